@@ -1,0 +1,51 @@
+"""What can go wrong, in words meant for the user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class LedgerError(Exception):
+    """A failure whose message says all that its user needs."""
+
+
+class NotFound(LedgerError):
+    """A read named a ledger, pool, player or event that does not exist."""
+
+
+class Unavailable(LedgerError):
+    """The database is locked, full or out of reach. The same call may succeed later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One fault in the input. `line` counts from 1: a file's line, or an event's place in its batch."""
+
+    cause: str
+    field: str | None = None
+    line: int | None = None
+    file: str | None = None
+
+    def __str__(self) -> str:
+        place = [self.file, f"line {self.line}" if self.line else None, self.field]
+        return ": ".join([*filter(None, place), self.cause])
+
+
+class Refused(LedgerError):
+    """The input is wrong, and none of it was stored."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+class Conflict(Refused):
+    """An id is already in use, with other content."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else the first few."""
+    names = list(known)
+    if nearest := get_close_matches(name, names, n=1) or [n for n in names if n.casefold() == name.casefold()]:
+        return f"; did you mean {nearest[0]!r}?"
+    return f"; known: {', '.join(names[:20])}{', …' * (len(names) > 20)}" if names else ""
