@@ -1,0 +1,46 @@
+"""Fork a journal, then rate forward."""
+
+import numpy as np
+
+from projections.journal import NONE, Journal, Past
+from projections.kernel import Scratch, Stretch, loop_of
+from projections.rulebook import Rulebook
+from projections.seating import Roll
+from projections.systems.base import System
+from projections.tape import Tape, joined
+from projections.timeline import Timeline
+
+
+def empty_journal(system: System) -> Journal:
+    return Journal(Tape.empty(system.posting), np.full((1, len(system.categories) or 1), NONE, np.int32))
+
+
+def replay(journal: Journal, start: int, timeline: Timeline, openings: Tape, rulebook: Rulebook, roll: Roll) -> Journal:
+    """The journal of `timeline`, given one that is right for the results before `start`, and which is not changed."""
+    first_seat, system = timeline.first_seat(start), rulebook.system
+    if start == len(timeline):
+        return journal.cut(first_seat)
+    results, seats = timeline.results.slice(start), timeline.seats.slice(first_seat)
+    shared, kept = journal.postings.parts(0, first_seat)
+    tail = np.zeros(len(kept) + len(seats), system.posting)
+    if len(kept):
+        tail = joined([kept, tail[len(kept) :]])
+    head = journal.head_before(first_seat, len(roll.players))
+    stretch = Stretch(results, seats, start, first_seat, openings.slice(), rulebook.table)
+    rate(stretch, roll, Past(shared, tail, head), system)
+    return Journal(journal.postings.fork(len(shared), tail), head)
+
+
+def rate(stretch: Stretch, roll: Roll, past: Past, system: System) -> None:
+    size = int(stretch.results["count"].max(initial=1))
+    scratch = Scratch(
+        chosen=np.empty(size, np.int64),
+        twins=np.empty(size, bool),
+        order=np.empty(size, np.int64),
+        seats=np.empty(size, stretch.seats.dtype),
+        guests=np.empty(size, bool),
+        before=np.empty(size, system.posting),
+        after=np.empty(size, system.posting),
+        blank=np.zeros(1, system.posting),
+    )
+    loop_of(system)(stretch, roll, past, scratch)

@@ -1,0 +1,19 @@
+"""The registry of rating systems."""
+
+from projections.errors import Problem, Refused, suggest
+from projections.systems.base import System
+from projections.systems.csr import CSR
+from projections.systems.decay_elo import DECAY_ELO
+from projections.systems.elo import ELO
+from projections.systems.glicko2 import GLICKO2
+from projections.systems.linear import LINEAR
+from projections.systems.nsa import NSA
+from projections.systems.tsr import TSR
+
+SYSTEMS = {system.name: system for system in (CSR, TSR, DECAY_ELO, LINEAR, NSA, GLICKO2, ELO)}
+
+
+def system_named(name: str) -> System:
+    if name not in SYSTEMS:
+        raise Refused(Problem(f"unknown system {name!r}{suggest(name, SYSTEMS)}", "system"))
+    return SYSTEMS[name]

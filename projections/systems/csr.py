@@ -1,0 +1,136 @@
+"""The ChesStresS Rating: Glicko-2 in five time categories, with a first-move term, seeds and a floor."""
+
+import math
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from projections.compiling import compiled
+from projections.events import CATEGORIES
+from projections.journal import NONE, Past, posting_at
+from projections.systems import glicko, glicko2
+from projections.systems.base import UNRATED, Param, Rules, System, Table, advantage, count, points, rounded
+from projections.tape import Record
+from projections.timeline import NO_CATEGORY
+
+BULLET, BLITZ, RAPID, CLASSICAL, CORRESPONDENCE = range(len(CATEGORIES))
+NO_PEAK = 0
+
+
+@compiled
+def category_of(game: Record, rules: Rules) -> int:
+    if game.variant:
+        return UNRATED
+    if game.category != NO_CATEGORY:
+        return int(game.category)
+    length = game.base + rules.moves * game.increment
+    if length < rules.blitz_from:
+        return BULLET
+    if length < rules.rapid_from:
+        return BLITZ
+    return RAPID if length <= rules.classical_above else CLASSICAL  # also with no clock, as in a what-if
+
+
+@compiled
+def begin(standing: Record, past: Past, rules: Rules) -> None:
+    """Seeds a new standing from the player's other categories."""
+    glicko.begin(standing, past, rules)
+    total = weights = 0.0
+    for category in range(CORRESPONDENCE + 1):
+        index = past.head[standing.player, category]
+        if index != NONE and posting_at(past, index).games >= rules.seed_games:
+            other = posting_at(past, index)
+            steps = abs(category - standing.category)
+            closeness = 1.0 if steps == 1 else rules.seed_two_steps if steps == 2 else rules.seed_far
+            weight = closeness / (other.deviation * other.deviation)
+            total += weight * other.rating
+            weights += weight
+    if weights > 0.0:
+        standing.rating, standing.deviation = total / weights, rules.seed_deviation
+
+
+@compiled
+def floor_of(standing: Record, rules: Rules) -> float:
+    if standing.peak == NO_PEAK:
+        return float(rules.min_floor)
+    return float(max((standing.peak - rules.floor_below_peak) // rules.floor_step * rules.floor_step, rules.min_floor))
+
+
+@compiled
+def raise_peak(standing: Record, rules: Rules) -> None:
+    if standing.deviation <= rules.provisional_above:
+        standing.peak = max(standing.peak, int(rounded(standing.rating)))
+
+
+@compiled
+def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
+    glicko.open_standing(standing, opening, rules)
+    standing.peak = NO_PEAK if math.isnan(opening.peak) else int(rounded(opening.peak))
+    raise_peak(standing, rules)
+
+
+@compiled
+def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+    glicko2.step(table, game, rules, past)
+    for seat in range(table.size):
+        before, after = table.before[seat], table.after[seat]
+        if after.rating < before.rating:  # the floor stops a fall, and never lifts anyone
+            after.rating = max(after.rating, min(floor_of(before, rules), before.rating))
+        raise_peak(after, rules)
+
+
+CSR = System(
+    name="csr",
+    summary="ChesStresS Rating: Glicko-2 in five time categories",
+    params=(
+        *glicko.PARAMS,
+        advantage(35),
+        count("moves", 40, "a game's estimated length is its base plus this many increments"),
+        Param("blitz_from", 180, 0, 86_400, "seconds of estimated length", at_most="rapid_from"),
+        Param("rapid_from", 480, 0, 86_400, "seconds of estimated length", at_most="classical_above"),
+        Param("classical_above", 1500, 0, 86_400, "seconds of estimated length"),
+        count("seed_games", 5, "the games that a category needs before it seeds others"),
+        Param("seed_deviation", 250, 1, 1000, "a seeded start's RD"),
+        Param("seed_two_steps", 0.5, 0, 1, "the closeness of a category two steps away"),
+        Param("seed_far", 0.25, 0, 1, "the closeness of a category further away"),
+        points("floor_below_peak", 400, "how far the floor is under the peak", whole=True),
+        count("floor_step", 100, "the floor is rounded down to a multiple of this", low=1),
+        points("min_floor", 100, "the lowest floor", whole=True),
+    ),
+    fields=[("peak", "i4")],
+    categories=CATEGORIES,
+    max_seats=2,
+    has_deviation=True,
+    step=step,
+    category_of=category_of,
+    begin=begin,
+    open=open_standing,
+    hurdles=(glicko.PROVISIONAL,),
+    extras={
+        "peak": lambda standing, rules: int(standing.peak) or None,
+        "floor": lambda standing, rules: int(floor_of(standing, rules)),
+    },
+)
+
+
+class TrainingRating(NamedTuple):
+    rating: float = 1500.0
+    deviation: float = 350.0
+    volatility: float = 0.06
+
+
+def training_rating(
+    player: TrainingRating, strength: float, score: float, *, idle_days: int = 0, white: bool | None = None
+) -> TrainingRating:
+    """A player's training rating after a game against a computer. It stores nothing.
+
+    `score` is 1, ½ or 0. `white` says whether the player moved first; None leaves the first move out.
+    """
+    if not (all(map(math.isfinite, (*player, strength))) and player.deviation > 0 and player.volatility > 0):
+        raise ValueError("the ratings must be finite, and the deviation and volatility above 0")
+    if not 0 <= score <= 1 or idle_days < 0:
+        raise ValueError("the score must be from 0 to 1, and idle_days at least 0")
+    rules, after = SimpleNamespace(**CSR.defaults), SimpleNamespace()
+    gap = player.rating - strength + (0 if white is None else rules.advantage if white else -rules.advantage)
+    evidence = glicko.meet(glicko.NO_EVIDENCE, gap, rules.min_deviation, score, 1.0, rules)
+    glicko.update(SimpleNamespace(day=0, **player._asdict()), after, evidence, idle_days, rules)
+    return TrainingRating(after.rating, float(after.deviation), after.volatility)

@@ -1,0 +1,84 @@
+"""An Estonian board-game site's rating: linear in the gap, with guests and levels."""
+
+import math
+
+from projections.compiling import compiled
+from projections.days import date_of
+from projections.journal import Past
+from projections.systems.base import Hurdle, Rules, System, Table, count, more_games, outcome, points, rounded
+from projections.tape import Record
+
+_LEVELS = {"knight": 1500, "rook": 1800, "queen": 2100, "king": 2400, "golden": 3000}
+
+
+@compiled
+def _change(sign: float, lead: float, guest: bool, against_guest: bool, rules: Rules) -> float:
+    """`sign` is +1, 0 or −1 for a win, draw or loss. `lead` is the opponent's rating less the player's."""
+    if guest == against_guest:
+        cap = rules.max_change if sign else rules.max_draw_change
+        change = min(max(rounded((rules.k * sign * rules.divisor + lead) / rules.divisor), -cap), cap)
+    elif guest:
+        change = rounded((rules.guest_k * sign * rules.guest_divisor + lead) / rules.guest_divisor)
+    else:
+        change = 0.0
+    return 0.0 if change * sign < 0.0 else float(change)  # a winner never loses, and a loser never gains
+
+
+@compiled
+def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+    for own in range(2):
+        other, after = 1 - own, table.after[own]
+        after.score, after.expected = outcome(table.seats[own].score, table.seats[other].score), math.nan
+        lead = table.before[other].rating - table.before[own].rating
+        after.rating += _change(2.0 * after.score - 1.0, lead, table.guests[own], table.guests[other], rules)
+        if not game.tournament_game:
+            after.active_day = game.day
+            after.qualifying_games += not table.guests[other]
+
+
+@compiled
+def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
+    standing.active_day, standing.qualifying_games = standing.day, standing.games
+
+
+def level(rating: float, guest: bool, rules: Rules) -> str:
+    reached = [name for name in _LEVELS if not guest and rating >= getattr(rules, f"{name}_from")]
+    return reached[-1] if reached else "pawn"
+
+
+LINEAR = System(
+    name="linear",
+    summary="Linear in the rating gap, with guests and levels",
+    params=(
+        points("start", 1500, "a new player's rating", whole=True),
+        points("k", 21, "the points for beating an equal", whole=True),
+        count("divisor", 36, "the gap that is worth one more point", low=1),
+        points("max_change", 42, "the most that a win or loss can move a rating", whole=True),
+        points("max_draw_change", 21, "the most that a draw can move a rating", whole=True),
+        points("guest_k", 80, "k for a guest against a registered player", whole=True),
+        count("guest_divisor", 5, "the divisor for a guest against a registered player", low=1),
+        count("min_games", 20, "the games against registered players that it takes to be listed", low=1),
+        count("active_days", 14, "the days after their last game for which a player stays listed"),
+        *(
+            points(f"{name}_from", rating, f"where the level {name} begins", at_most=above and f"{above}_from")
+            for (name, rating), above in zip(_LEVELS.items(), [*list(_LEVELS)[1:], None], strict=True)
+        ),
+    ),
+    fields=[("qualifying_games", "i4"), ("active_day", "i4")],
+    max_seats=2,
+    whole=True,
+    rates_guests=True,
+    step=step,
+    open=open_standing,
+    hurdles=(
+        Hurdle(
+            fails=lambda standings, day, rules: standings["qualifying_games"] < rules.min_games,
+            reason=lambda standing, rules: more_games(standing["qualifying_games"], rules.min_games),
+        ),
+        Hurdle(
+            fails=lambda standings, day, rules: day - standings["active_day"] > rules.active_days,
+            reason=lambda standing, rules: f"inactive since {date_of(standing['active_day'])}",
+        ),
+    ),
+    level=level,
+)

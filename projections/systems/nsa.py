@@ -1,0 +1,73 @@
+"""Scrabble3D's NSA-style rating, for two or more players."""
+
+from projections.compiling import compiled
+from projections.journal import Past
+from projections.systems.base import (
+    Hurdle,
+    Param,
+    Rules,
+    System,
+    Table,
+    count,
+    logistic,
+    more_games,
+    outcome,
+    points,
+    rounded,
+)
+from projections.tape import Record
+
+
+@compiled
+def _k(player: Record, rules: Rules) -> float:
+    veteran = player.games >= rules.veteran_games
+    if player.rating >= rules.high_from:
+        return float(rules.veteran_k_high if veteran else rules.k_high)
+    if player.rating >= rules.middle_from:
+        return float(rules.veteran_k_middle if veteran else rules.k_middle)
+    return float(rules.veteran_k if veteran else rules.k)
+
+
+@compiled
+def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+    opponents = table.size - 1
+    for own in range(table.size):
+        player, after = table.before[own], table.after[own]
+        # Sums of distances from ½, in which equal and opposite gaps cancel exactly, so an exact half stays exact.
+        score = edge = 0.0
+        for other in range(table.size):
+            if other != own:
+                gap = player.rating - table.before[other].rating
+                lead = logistic(rules.slope * abs(gap)) - 0.5
+                edge += lead if gap > 0.0 else -lead
+                score += outcome(table.seats[own].score, table.seats[other].score) - 0.5
+        after.rating += rounded(_k(player, rules) * (score - edge) / opponents)
+        after.score, after.expected = 0.5 + score / opponents, 0.5 + edge / opponents
+
+
+NSA = System(
+    name="nsa",
+    summary="Scrabble3D's NSA-style rating",
+    params=(
+        points("start", 1000, "a new player's rating", whole=True),
+        Param("slope", 0.0031879, 0.00001, 1, "the steepness of the expected-score curve"),
+        Param("k", 30, 0, 1000, "K under middle_from"),
+        Param("k_middle", 24, 0, 1000, "K from middle_from"),
+        Param("k_high", 15, 0, 1000, "K from high_from"),
+        Param("veteran_k", 20, 0, 1000, "k for a veteran"),
+        Param("veteran_k_middle", 16, 0, 1000, "k_middle for a veteran"),
+        Param("veteran_k_high", 10, 0, 1000, "k_high for a veteran"),
+        points("middle_from", 1800, "a rating", at_most="high_from"),
+        points("high_from", 2000, "a rating"),
+        count("veteran_games", 50, "the games that make a veteran"),
+        count("min_games", 10, "the games that it takes to be listed"),
+    ),
+    whole=True,
+    step=step,
+    hurdles=(
+        Hurdle(
+            fails=lambda standings, day, rules: standings["games"] < rules.min_games,
+            reason=lambda standing, rules: more_games(standing["games"], rules.min_games),
+        ),
+    ),
+)

@@ -1,0 +1,1 @@
+"""What a reader sees: each view is a pure function of a Reading."""

@@ -1,0 +1,80 @@
+"""The systems that there are, a ledger's pools, and a pool's rules."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from projections.journal import NONE
+from projections.pool import Pool
+from projections.systems import SYSTEMS
+from projections.systems.base import Param
+from projections.timeline import GAME, TOURNAMENT
+from projections.views.reading import Reading
+from projections.views.standings import Standings
+
+
+@dataclass(slots=True)
+class SystemInfo:
+    system: str
+    summary: str
+    categories: list[str]
+    params: list[Param]
+
+
+@dataclass(slots=True)
+class PoolInfo:
+    pool: str
+    system: str
+    categories: list[str]
+    players: int
+    results: int  # games and tournaments, rated or not
+    first_result: datetime | None
+    last_result: datetime | None
+
+
+@dataclass(slots=True)
+class RulesRow:
+    at: datetime | None  # None for the rules with which the pool began
+    position: int
+    params: dict[str, float]  # what was set then
+    previous: dict[str, float]
+    note: str | None
+
+
+@dataclass(slots=True)
+class PoolRules:
+    pool: str
+    system: str
+    as_of: datetime | None
+    position: int
+    params: dict[str, float]  # in force
+    rows: list[RulesRow]
+
+
+def systems() -> list[SystemInfo]:
+    return [SystemInfo(s.name, s.summary, list(s.categories), list(s.params)) for s in SYSTEMS.values()]
+
+
+def pools(reading: Reading) -> list[PoolInfo]:
+    return [_info(Standings(reading, pool)) for pool in reading.image.pools.values()]
+
+
+def _info(standings: Standings) -> PoolInfo:
+    pool, results = standings.pool, standings.pool.timeline.results
+    kinds = results.column("kind")[: standings.result_count]
+    played = np.flatnonzero((kinds == GAME) | (kinds == TOURNAMENT))
+    first, last = (standings.reading.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
+    players = int((standings.journal.head != NONE).any(axis=1).sum())
+    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, len(played), first, last)
+
+
+def rules(reading: Reading, pool: Pool) -> PoolRules:
+    book = pool.rulebook
+    rows = [RulesRow(None, pool.created.position, book.values(book.epochs[0]), {}, None)]
+    for change, earlier in zip(book.dated, book.epochs, strict=False):
+        if change.at <= reading.moment:
+            previous = {name: getattr(earlier, name) for name in change.params}
+            rows.append(RulesRow(reading.time(change.at), change.position, dict(change.params), previous, change.note))
+    in_force = book.values(book.at(reading.moment))
+    return PoolRules(pool.name, pool.system.name, reading.as_of, reading.image.position, in_force, rows)

@@ -1,0 +1,95 @@
+"""The list of verdicts, and which of them are in force."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from projections import events
+from projections.verdicts import Replacement, Ruling
+from projections.views.reading import Reading
+
+
+@dataclass(slots=True)
+class VerdictRow:
+    position: int
+    type: str  # ban, unban, void, unvoid, merge, unmerge or replace
+    id: str | None
+    recorded: datetime
+    by: str
+    in_force: bool  # never for a verdict that only lifts another
+    note: str | None = None
+    player: str | None = None
+    reason: str | None = None
+    since: datetime | None = None
+    keep_wins: bool = False
+    into: str | None = None
+    pool: str | None = None
+    target: str | None = None
+    batch: int | None = None  # the last position of a batch that was struck whole
+
+    @property
+    def subject(self) -> str:
+        """The verdict in a few words."""
+        what = self.player or self.target or f"the batch that ends at {self.batch}"
+        return f"{self.type} of {what}" + (f" into {self.into}" if self.into else "")
+
+    @property
+    def terms(self) -> str:
+        since = f"since {self.since.isoformat(' ', 'minutes')}" if self.since else None
+        return ", ".join(filter(None, (self.reason, since, "wins kept" * self.keep_wins, self.pool)))
+
+
+@dataclass(slots=True)
+class VerdictList:
+    position: int
+    rows: list[VerdictRow]
+
+
+def verdicts(reading: Reading) -> VerdictList:
+    return VerdictList(reading.image.position, describe(reading, reading.image.verdicts.rulings))
+
+
+def describe(reading: Reading, rulings: Sequence[Ruling]) -> list[VerdictRow]:
+    names = reading.labels.names({getattr(r, name) for r in rulings for name in ("player", "into") if hasattr(r, name)})
+    stamps = reading.labels.stamps(
+        {getattr(r, name) for r in rulings for name in ("position", "target", "first") if hasattr(r, name)}
+    )
+    in_force, rows = _in_force(reading), []
+    for ruling in rulings:
+        stamp = stamps[ruling.position]
+        row = VerdictRow(ruling.position, stamp.type, stamp.id, reading.time(stamp.recorded), stamp.by, False)
+        row.in_force, row.pool, row.note = (
+            ruling.position in in_force,
+            stamp.pool or None,
+            getattr(ruling, "note", None),
+        )
+        row.player, row.into = (names.get(getattr(ruling, name, 0)) for name in ("player", "into"))
+        match ruling:
+            case events.Ban():
+                row.reason, row.keep_wins = ruling.reason, ruling.keep_wins
+                row.since = None if ruling.since is None else reading.time(ruling.since)
+            case events.Strike() if ruling.first == ruling.last:
+                row.target = stamps[ruling.first].id
+            case events.Strike():
+                row.batch = ruling.last
+            case Replacement():
+                row.type, row.target = "replace", stamps[ruling.target].id
+        rows.append(row)
+    return rows
+
+
+def _in_force(reading: Reading) -> set[int]:
+    verdicts, docket = reading.image.verdicts, reading.image.verdicts.docket
+    positions = {merge.position for merge in docket.merges.values()}
+    positions |= {ban.position for ban in verdicts.governing.values()}
+    positions |= {ban.position for bans in docket.bans.values() for ban in bans if ban.reason != "cheating"}
+    lifted: list[events.Unvoid] = []
+    for ruling in reversed(verdicts.rulings):
+        if isinstance(ruling, events.Unvoid):
+            lifted.append(ruling)
+        elif isinstance(ruling, Replacement) or (
+            isinstance(ruling, events.Void)
+            and not any(undo.first <= ruling.first and ruling.last <= undo.last for undo in lifted)
+        ):
+            positions.add(ruling.position)
+    return positions

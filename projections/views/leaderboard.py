@@ -1,0 +1,121 @@
+"""The ranking of a pool."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from projections.tape import Array
+from projections.views.reading import Reading
+from projections.views.standings import UNRANKED, Standings
+
+
+@dataclass(slots=True)
+class BoardRow:
+    rank: int | None
+    player: str
+    category: str | None
+    rating: float
+    deviation: float | None
+    games: int
+    provisional: bool
+    level: str | None
+    unlisted: str | None  # why the row has no rank
+
+
+@dataclass(slots=True)
+class BoardSize:
+    category: str | None
+    listed: int
+    unlisted: int
+
+
+@dataclass(slots=True)
+class Leaderboard:
+    as_of: datetime | None
+    position: int
+    pool: str
+    system: str
+    last_result: datetime | None
+    listed: int
+    unlisted: int
+    categories: list[BoardSize]
+    rows: list[BoardRow]
+
+
+def leaderboard(
+    reading: Reading,
+    pool: str | None,
+    category: str | None = None,
+    *,
+    everyone: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    around: int | None = None,
+) -> Leaderboard:
+    """`limit` and `offset` count within each category. `around` centres the page on a player instead."""
+    standings = Standings(reading, reading.image.pool(pool))
+    sizes, rows = [], []
+    for index in standings.categories(category):
+        own = standings.rows["category"] == index
+        listed, shown = int((own & standings.listed).sum()), int((own & standings.shown).sum())
+        sizes.append(BoardSize(standings.system.category_name(index), listed, shown - listed))
+        among = standings.shown if everyone else standings.listed
+        if around is not None:
+            if (centre := standings.rows_of(around).get(index)) is None or not standings.shown[centre]:
+                continue
+            among = among.copy()
+            among[centre] = True
+        order = standings.by_rating(index, among)
+        if around is not None:
+            place = int(np.flatnonzero(order == centre)[0])
+            tied, _, start = _with_ties(standings, order, place, place + 1)
+            offset = max(0, start + tied.index(int(order[place])) - (limit or len(order) * 2) // 2)
+        rows += _page(standings, order, offset, len(order) if limit is None else min(offset + limit, len(order)))
+    last = standings.pool.timeline.results[standings.result_count - 1]["at"] if standings.result_count else None
+    return Leaderboard(
+        reading.as_of,
+        reading.image.position,
+        standings.pool.name,
+        standings.system.name,
+        None if last is None else reading.time(last),
+        sum(size.listed for size in sizes),
+        sum(size.unlisted for size in sizes),
+        sizes,
+        rows,
+    )
+
+
+def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tuple[list[int], Mapping[int, str], int]:
+    """The rows from `start` to `stop`, widened to whole ties and with those in order of id; names; the new start."""
+    falling = -standings.rows["rating"][order]
+    start, stop = int(falling.searchsorted(falling[start])), int(falling.searchsorted(falling[stop - 1], "right"))
+    players = standings.rows["player"][order[start:stop]].tolist()
+    names = standings.reading.labels.names(players)
+    ranked = sorted(zip(falling[start:stop].tolist(), map(names.get, players), order[start:stop].tolist(), strict=True))
+    return [row for *_, row in ranked], names, start
+
+
+def _page(standings: Standings, order: Array, start: int, stop: int) -> list[BoardRow]:
+    if start >= stop:
+        return []
+    widened, names, first = _with_ties(standings, order, start, stop)
+    page, system = widened[start - first : stop - first], standings.system
+    values = standings.rows[page][["player", "category", "rating", "deviation", "games"]].tolist()
+    listed = -standings.rows["rating"][order[standings.listed[order]]]
+    ranks = (listed.searchsorted(-standings.rows["rating"][page]) + 1) * standings.listed[page]
+    return [
+        BoardRow(
+            rank or None,
+            names[player],
+            system.category_name(category),
+            system.shown(rating),
+            standings.deviation(deviation),
+            games,
+            standings.is_provisional(deviation),
+            standings.level(rating, False),
+            standings.why_unlisted(row) if rank == UNRANKED else None,
+        )
+        for row, rank, (player, category, rating, deviation, games) in zip(page, ranks.tolist(), values, strict=True)
+    ]

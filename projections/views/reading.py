@@ -1,0 +1,52 @@
+"""An image, the moment at which it is read, and the names that it leaves to the store."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from projections.days import datetime_of, day_of, end_of
+from projections.image import Image
+
+
+class Stamp(NamedTuple):
+    """What the log says of an event, apart from its content."""
+
+    type: str
+    pool: str
+    id: str | None
+    recorded: int
+    by: str
+
+
+class Labels(Protocol):
+    def names(self, players: Iterable[int]) -> Mapping[int, str]: ...
+
+    def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    image: Image
+    labels: Labels
+    at: int | None = None  # None is the end of the day of the latest tick
+
+    @cached_property
+    def day(self) -> int:
+        return day_of(self.at, self.image.zone) if self.at is not None else self.image.day or 0
+
+    @cached_property
+    def moment(self) -> int:
+        return self.at if self.at is not None else end_of(self.day, self.image.zone)
+
+    @property
+    def as_of(self) -> datetime | None:
+        """None while nothing has happened and no date was asked for."""
+        return None if self.at is None and self.image.day is None else self.time(self.moment)
+
+    def time(self, moment: int) -> datetime:
+        return datetime_of(int(moment), self.image.zone)
+
+    def name(self, player: int) -> str:
+        return self.labels.names([player])[player]

@@ -1,0 +1,99 @@
+"""A Turbo tournament's table."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from projections.errors import NotFound
+from projections.events import FORMATS
+from projections.pool import Pool
+from projections.seating import is_banned, is_guest, is_struck, person_of
+from projections.systems.base import Rules
+from projections.tape import Array, Record
+from projections.views.reading import Reading
+
+
+@dataclass(slots=True)
+class TournamentRow:
+    player: str
+    agreement: float | None
+    votes: int
+    team: str | None  # wins-draws-losses, like `field`
+    field: str | None
+    before: float | None
+    after: float | None
+    deviation: float | None
+    top_ups: int
+    tokens: int
+    unrated: str | None  # why not
+
+
+@dataclass(slots=True)
+class TournamentTable:
+    tournament: str
+    pool: str
+    format: str
+    at: datetime
+    entry_fee: int
+    position: int
+    rows: list[TournamentRow]
+
+
+def tournament(reading: Reading, pool: Pool, name: str, position: int | None) -> TournamentTable:
+    """The table of the tournament that was recorded at `position`."""
+    closings = pool.ballots.closings
+    found = np.flatnonzero((closings.column("position") == position) & (closings.column("at") <= reading.moment))
+    if not len(found):
+        raise NotFound(f"the pool {pool.name!r} has no tournament {name!r}")
+    closing = closings[int(found[0])]
+    result = pool.timeline.results[pool.timeline.index_of((int(closing.at), closing.position, closing.position))]
+    rules, form = pool.rulebook.of_result(result), FORMATS[closing.format]
+    seats = pool.timeline.seats.slice(result.first, result.first + result.count)
+    entrants = {int(entrant["player"]): entrant for entrant in pool.ballots.entrants_of(closing)}
+    names, fee = reading.labels.names(seats["player"].tolist()), getattr(rules, f"fee_{form}")
+    reasons, rows = _reasons(reading, result, seats, rules), []
+    for seat, posting, reason in zip(seats, pool.postings_of(result), reasons, strict=True):
+        entrant, rated = entrants.get(int(seat["player"])), posting["player"] != 0
+        top_ups = 0 if entrant is None else int(entrant["top_ups"])
+        rows.append(
+            TournamentRow(
+                names[int(seat["player"])],
+                float(seat["score"]) if seat["votes"] else None,
+                int(seat["votes"]),
+                None if entrant is None else _record(entrant, ""),
+                _record(posting, "field_") if rated else None,
+                float(posting["before"]) if rated else None,
+                float(posting["rating"]) if rated else None,
+                float(posting["deviation"]) if rated else None,
+                top_ups,
+                fee + sum(getattr(rules, f"top_up_{n + 1}") for n in range(top_ups)),
+                None if rated else reason,
+            )
+        )
+    rows.sort(key=lambda row: (row.unrated is not None, -(row.agreement or 0), row.player))
+    return TournamentTable(name, pool.name, form, reading.time(result.at), fee, reading.image.position, rows)
+
+
+def _record(row: Record, prefix: str) -> str:
+    return "-".join(str(row[prefix + name]) for name in ("wins", "draws", "losses"))
+
+
+def _reasons(reading: Reading, result: Record, seats: Array, rules: Rules) -> list[str]:
+    """For each seat, why it is not rated, supposing that it is not."""
+    roll = reading.image.roll
+    if is_struck(roll, result) or result.unrated:
+        return ["void" if is_struck(roll, result) else "free tournament"] * len(seats)
+    persons = [person_of(roll, player) for player in seats["player"].tolist()]
+    seat_counts = np.bincount(np.array(persons, int)[seats["votes"] >= rules.min_votes])
+
+    def reason(seat: int, person: int) -> str:
+        if is_banned(roll, result, seats, 0, seat):
+            return "account closed"
+        if is_guest(roll, person):
+            return "guest"
+        if seats["votes"][seat] < rules.min_votes:
+            return f"fewer than {rules.min_votes} votes"
+        return "two accounts of one person" if seat_counts[person] > 1 else "no other player to compare with"
+
+    return [reason(seat, person) for seat, person in enumerate(persons)]
