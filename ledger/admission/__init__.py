@@ -1,0 +1,1 @@
+"""The wire form of events, and the checks against what is recorded."""

@@ -1,0 +1,90 @@
+"""What an event is checked against: the ledger, with the batch's earlier events."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NoReturn
+
+import orjson
+
+from ledger.store.directory import PLACEHOLDER, Known
+from ledger.store.log import rows_with_ids
+from ledger.store.scribe import Scribe
+from ledger.store.sessions import Row
+from ledger.store.transaction import Transaction
+from projections.days import MINUTE, day_number, day_of, moment_of
+from projections.errors import Problem, Refused, suggest
+from projections.rulebook import Rulebook
+from projections.verdicts import Docket
+
+State = dict[str, Any]
+MAX_MINUTES_AHEAD = 5
+UNKNOWN = 0  # the number of a name that nobody has
+
+
+def refuse(field: str | None, cause: str) -> NoReturn:
+    raise Refused(Problem(cause, field))
+
+
+class Context:
+    def __init__(self, transaction: Transaction, scribe: Scribe) -> None:
+        self.transaction, self.scribe = transaction, scribe
+        image = transaction.lagging_image
+        self.zone = image.zone
+        self.rulebooks = {name: pool.rulebook for name, pool in image.pools.items()}
+        self.latest_results: dict[str, int] = {}  # of this batch
+        self.known: dict[str, Known] = {}
+        self.by_id: dict[tuple[str, str], Row] = {}  # those that the present chunk names or adds
+        # A repeat of a stored event is only compared with it, and so adds no player and meets no check of the day.
+        self.is_repeat = False
+        self._latest_moment = scribe.now + MAX_MINUTES_AHEAD * MINUTE
+
+    @cached_property
+    def docket(self) -> Docket:
+        return self.transaction.lagging_image.verdicts.docket.copy()
+
+    def rulebook(self, pool: str) -> Rulebook:
+        if pool not in self.rulebooks:
+            refuse("pool", f"there is no pool {pool!r}{suggest(pool, self.rulebooks) or '; a pool event creates one'}")
+        return self.rulebooks[pool]
+
+    def moment(self, field: str, when: datetime) -> tuple[int, int]:
+        """The moment and its day. A time with no offset is local; in an hour that comes twice, it is the first."""
+        when = when.astimezone(self.zone) if when.tzinfo else when.replace(tzinfo=self.zone)
+        if (moment := moment_of(when)) > self._latest_moment:
+            refuse(field, f"{when.isoformat()} is more than {MAX_MINUTES_AHEAD} minutes in the future")
+        return moment, day_number(when)
+
+    def dated(self, when: datetime | None) -> State:
+        if when is None:
+            return {"at": self.scribe.now, "day": day_of(self.scribe.now, self.zone), "undated": True}
+        moment, day = self.moment("at", when)
+        return {"at": moment, "day": day}
+
+    def player(self, name: str, guest: bool | None = None, field: str = "players") -> int:
+        """The number of a player who needs no signing up."""
+        known = self.known.get(name)
+        if known is None:
+            if self.is_repeat:
+                return UNKNOWN
+            if PLACEHOLDER.fullmatch(name):
+                refuse(field, f"{name!r} has the form that is kept for erased players")
+            self.known[name] = known = Known(self.scribe.enrol(name, bool(guest)), bool(guest))
+        elif guest is not None and guest != known.guest and not self.is_repeat:
+            refuse(field, f"{name!r} is {'a guest' if known.guest else 'not a guest'}, as when they first appeared")
+        return known.player
+
+    def existing_player(self, field: str, name: str) -> Known:
+        if name not in self.known and not self.is_repeat:
+            refuse(field, f"there is no player {name!r}")
+        return self.known.get(name, Known(UNKNOWN, False))
+
+    def learn(self, names: set[str]) -> None:
+        players = self.transaction.lagging_image.roll.players
+        for name, (player, guest) in self.transaction.directory.find(names).items():
+            if guest is not None or player <= len(players):
+                self.known[name] = Known(player, bool(players["guest"][player - 1]) if guest is None else guest)
+
+    def stored(self, pool: str, id: str) -> tuple[int, str, State] | None:
+        """The position, topic and state of the event with this id."""
+        row = self.by_id.get((pool, id)) or next(iter(rows_with_ids(self.scribe.session, pool, [id])), None)
+        return None if row is None else (row[0], row[1], orjson.loads(row[6]))

@@ -1,0 +1,1 @@
+"""The parts of the Ledger class, a file for each kind of work."""

@@ -1,0 +1,54 @@
+"""API keys, and signing in to the console with one."""
+
+from collections.abc import Sequence
+
+from ledger.admission.text import id_for
+from ledger.api.core import Core
+from ledger.store import keys
+from ledger.store.keys import ROLES, Key, Role
+from projections.errors import Problem, Refused, suggest
+
+
+class Access(Core):
+    def create_key(self, name: str, role: Role, pools: Sequence[str] = ()) -> str:
+        """A new key, which is not stored and cannot be shown again. A service's key may be limited to `pools`."""
+        name, limits = id_for("name", name), sorted({id_for("pool", pool) for pool in pools})
+        if role not in ROLES:
+            raise Refused(Problem(f"unknown role {role!r}{suggest(role, ROLES)}", "role"))
+        if limits and role != "service":
+            raise Refused(Problem("only a service's key can be limited to pools", "pool"))
+        with self._transaction() as transaction:
+            with transaction.batch(self._author(None)):  # which begins the log, if this is the first write
+                secret = keys.create(transaction.session, name, role, limits)
+            transaction.changed = True
+        return secret
+
+    def keys(self) -> list[Key]:
+        with self.database.session() as session:
+            return keys.all_keys(session)
+
+    def revoke_key(self, name: str) -> None:
+        """It stops working at once, on every server, and so do its sign-ins."""
+        with self.database.session() as session:
+            keys.revoke(session, id_for("name", name))
+
+    def authenticate(self, secret: str) -> Key | None:
+        if not self.exists():
+            return None
+        with self.database.session() as session:
+            return keys.key_of(session, secret)
+
+    def sign_in(self, key: Key, seconds: int) -> str:
+        """A token for a cookie, which stands for the key for this long."""
+        with self.database.session() as session:
+            return keys.sign_in(session, key, seconds)
+
+    def signed_in(self, token: str) -> Key | None:
+        if not self.exists():
+            return None
+        with self.database.session() as session:
+            return keys.key_of_sign_in(session, token)
+
+    def sign_out(self, token: str) -> None:
+        with self.database.session() as session:
+            keys.sign_out(session, token)

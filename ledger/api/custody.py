@@ -1,0 +1,119 @@
+"""Proving a ledger, and moving it: audit, export and restore."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING
+
+from ledger.api.core import Core
+from ledger.store.chain import Head, head_at, head_of
+from ledger.store.directory import Directory, NameRow
+from ledger.store.follower import advanced
+from ledger.store.sessions import Session
+from projections.errors import LedgerError, Problem, Refused
+from projections.image import Image
+from projections.progress import silent
+from projections.views.reading import Reading
+from projections.views.seal import pools_that_differ, ratings_digest
+
+if TYPE_CHECKING:
+    from ledger.store.verify import Verifier
+
+_CHUNK = 10_000
+
+
+@dataclass(slots=True)
+class Audit:
+    ok: bool
+    position: int
+    hash: str
+    head: str  # POSITION:HASH, to keep for `expect`
+    seals: int
+    first_bad_position: int | None
+    problems: list[str]
+
+
+class Custody(Core):
+    def audit(self, expect: str | None = None) -> Audit:
+        """Proves the log and the ratings. `expect` is the head of an earlier audit, which must still be in the log."""
+        from ledger.store.verify import Verifier
+
+        expected = None if expect is None else re.fullmatch(r"([0-9]{1,10}):([0-9a-f]{64})", expect.strip().lower())
+        if expect is not None and not expected:
+            raise Refused(Problem("must be POSITION:HASH, as an audit prints it", "expect"))
+        verifier, (head, names) = Verifier(), self._head_and_names()
+        for entry in self._log.entries(head.position):
+            verifier.check(entry)
+            if entry.id % _CHUNK == 0:
+                self.progress("Checking the chain", entry.id, head.position)
+        verifier.check_directory(names)
+        if not head.position:
+            verifier.fail(1, "the log is empty")
+        with self.database.session() as session:
+            if expected and (found := head_at(session, int(expected[1])) or Head()).hash != expected[2]:
+                what = "was rewritten at or before this position" if found.position else f"ends at {head.position}"
+                verifier.fail(int(expected[1]), f"not the expected event: the log {what}")
+            for fault in session.index_faults():
+                verifier.fail(None, f"the id index: {fault}")
+            if not verifier.faults:  # a log that is not sound cannot be replayed
+                self._check_ratings(session, verifier, head)
+        faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
+        first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
+        return Audit(
+            not faults, head.position, head.hash, f"{head.position}:{head.hash}", len(verifier.seals), first, problems
+        )
+
+    def _check_ratings(self, session: Session, verifier: "Verifier", head: Head) -> None:
+        image, directory = Image(), Directory(session)
+        try:
+            for count, seal in enumerate(verifier.seals):
+                self.progress("Checking seals", count, len(verifier.seals))
+                image = advanced(image, session, seal.position - 1, silent).settled()
+                if (seal.covers, seal.digest) != (image.position, ratings_digest(Reading(image, directory))):
+                    verifier.fail(seal.position, "the seal does not match a replay")
+            del image
+            # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
+            live = Reading(self._follower.current(session)[0].known_at(head.position), directory)
+            rebuilt = Reading(advanced(Image(), session, head.position, self.progress), directory)
+            for pool in pools_that_differ(live, rebuilt):
+                verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
+        except LedgerError as error:
+            verifier.fail(None, str(error))
+
+    def export(self) -> Iterator[bytes]:
+        """The whole log and its names, as lines of JSON."""
+        from ledger.store.archive import lines_of
+
+        head, names = self._head_and_names()
+        return lines_of(self._log.entries(head.position), names, head)
+
+    def restore(self, file: IO[bytes]) -> int:
+        """Reads an export into an empty ledger, whole or not at all. Returns the position."""
+        from ledger.store.archive import verified
+
+        with TemporaryFile() as copy:
+            # Checked once before the database is touched, so that a damaged export leaves nothing behind.
+            copyfileobj(file, copy)
+            copy.seek(0)
+            total = sum(1 for _ in verified(copy, []))
+            copy.seek(0)
+            names: list[NameRow] = []
+            entries = verified(copy, names)
+            with self.database.writing() as session:
+                if head_of(session).position:
+                    raise LedgerError(f"{self.database} is not empty: restore needs a new file or database")
+                while chunk := list(islice(entries, _CHUNK)):
+                    self._log.recorder.insert_events(chunk, session=session)
+                    self.progress("Restoring", chunk[-1].id, total)
+                if names:
+                    session.insert("ledger_names", names)
+                advanced(Image(), session, total, self.progress)  # a log that cannot be replayed is refused too
+                session.run("COMMIT")
+        return total
+
+    def _head_and_names(self) -> tuple[Head, Iterable[NameRow]]:
+        with self.database.session(snapshot=True) as session:
+            return head_of(session), Directory(session).rows()

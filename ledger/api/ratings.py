@@ -1,0 +1,134 @@
+"""Reading ratings."""
+
+from typing import Unpack
+
+from ledger.admission.text import id_for
+from ledger.api.core import AsOf, Core
+from ledger.store.directory import Directory
+from projections.errors import Problem, Refused
+from projections.views import card, catalogue, changes, docket, history, leaderboard, statement, tournament
+from projections.views.reading import Reading
+
+
+def check_page(limit: int | None, offset: int = 0) -> None:
+    for field, value in (("limit", limit), ("offset", offset)):
+        if value is not None and value < 0:
+            raise Refused(Problem("cannot be negative", field))
+
+
+def pool_name(pool: str | None) -> str | None:
+    return None if pool is None else id_for("pool", pool)
+
+
+class Ratings(Core):
+    def leaderboard(
+        self,
+        pool: str | None = None,
+        *,
+        category: str | None = None,
+        all: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        around: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> leaderboard.Leaderboard:
+        """The ranking. `all` adds the unlisted. `limit` and `offset` count within each category, and `around`
+        centres the page on a player."""
+        check_page(limit, offset)
+        with self.reading(**when) as reading:
+            docket = reading.image.verdicts.docket
+            centre = None if around is None else docket.person_of(self.number_of(reading, around))
+            return leaderboard.leaderboard(
+                reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
+            )
+
+    def player(self, player: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> card.Card:
+        """The card: the player's standing in every pool and category."""
+        with self.reading(**when) as reading:
+            return card.card(reading, self.number_of(reading, player), pool_name(pool))
+
+    def history(
+        self,
+        player: str,
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        **when: Unpack[AsOf],
+    ) -> history.History:
+        """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
+        check_page(limit, offset)
+        with self.reading(**when) as reading:
+            number = self.number_of(reading, player)
+            return history.history(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+
+    def explain(
+        self,
+        player: str,
+        *,
+        pool: str | None = None,
+        complete: bool = False,
+        limit: int | None = None,
+        **when: Unpack[AsOf],
+    ) -> statement.Statement:
+        """Results, decay and corrections in the order in which they became known. They sum to the rating."""
+        check_page(limit)
+        with self.reading(**when) as reading:
+            number = self.number_of(reading, player)
+            return statement.statement(reading, number, pool_name(pool), complete=complete, limit=limit)
+
+    def tournament(self, id: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> tournament.TournamentTable:
+        """A Turbo tournament's table."""
+        with self.reading(**when) as reading:
+            voting = [name for name, each in reading.image.pools.items() if each.system.rates_votes]
+            found = reading.image.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
+            name = id_for("tournament", id)
+            return tournament.tournament(reading, found, name, _directory(reading).position_of(found.name, name))
+
+    def pools(self, **when: Unpack[AsOf]) -> list[catalogue.PoolInfo]:
+        with self.reading(**when) as reading:
+            return catalogue.pools(reading)
+
+    def rules(self, pool: str | None = None, **when: Unpack[AsOf]) -> catalogue.PoolRules:
+        """The parameters in force, and the dated list of changes."""
+        with self.reading(**when) as reading:
+            return catalogue.rules(reading, reading.image.pool(pool_name(pool)))
+
+    @staticmethod
+    def systems() -> list[catalogue.SystemInfo]:
+        return catalogue.systems()
+
+    def verdicts(self, **when: Unpack[AsOf]) -> docket.VerdictList:
+        """Every verdict, oldest first, and whether it is in force."""
+        with self.reading(**when) as reading:
+            return docket.verdicts(reading)
+
+    def changes(
+        self, after: int, *, position: int | None = None, limit: int | None = None, offset: int = 0
+    ) -> changes.Feed:
+        """The standings that differ from those at position `after`. To page, pass the first page's `position`."""
+        check_page(limit, offset)
+        with self.reading(position=position) as new:
+            if not 0 <= after <= new.image.position:
+                raise Refused(Problem(f"must be from 0 to {new.image.position}", "after"))
+            old = Reading(new.image.known_at(after), new.labels)
+            renamed = _directory(new).renamed(after, new.image.position) if after else {}
+            return changes.feed(old, new, renamed, limit=limit, offset=offset)
+
+    def search(self, text: str, *, limit: int = 20) -> list[str]:
+        """Players whose present name holds this text in any letter case, the closest first."""
+        check_page(limit)
+        wanted = id_for("text", text).casefold()
+        found = [name for name in self.player_names() if wanted in name.casefold()]
+        return sorted(found, key=lambda name: (name.casefold().index(wanted), len(name), name))[:limit]
+
+    def player_names(self) -> list[str]:
+        """Everyone's present name, in order of first appearance. Erased players have none."""
+        with self.database.session() as session:
+            return list(Directory(session).current_names().values())
+
+
+def _directory(reading: Reading) -> Directory:
+    assert isinstance(reading.labels, Directory)
+    return reading.labels

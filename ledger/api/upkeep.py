@@ -1,0 +1,114 @@
+"""The events that the ledger itself adds on request: its first, ticks, seals, renames and erasures."""
+
+from dataclasses import dataclass
+from datetime import date
+from zoneinfo import available_timezones
+
+from ledger.admission.text import When, id_for, moment_to_read
+from ledger.api.core import Core
+from ledger.store.directory import PLACEHOLDER, placeholder
+from ledger.store.scribe import now
+from ledger.store.transaction import Transaction
+from projections.days import date_of, day_of
+from projections.errors import LedgerError, Problem, Refused, Unavailable, suggest
+from projections.views.reading import Reading
+from projections.views.seal import ratings_digest
+
+
+@dataclass(slots=True)
+class Ticked:
+    day: date  # the ledger's day now
+    appended: int
+    position: int
+
+
+@dataclass(slots=True)
+class Sealed:
+    covers: int
+    digest: str
+    position: int
+
+
+@dataclass(slots=True)
+class Renamed:
+    player: str  # the name from now on
+    position: int
+
+
+class Upkeep(Core):
+    def init(self, timezone: str = "UTC") -> int:
+        """Creates the ledger, whose days follow this time zone for good. Returns the position."""
+        if timezone not in (zones := available_timezones() - {"localtime"}):
+            raise Refused(Problem(f"unknown time zone {timezone!r}{suggest(timezone, sorted(zones))}", "timezone"))
+        with self._transaction() as transaction:
+            if transaction.tip.head.position and (zone := transaction.lagging_image.timezone) != timezone:
+                raise LedgerError(f"the ledger {self.database} exists, and its time zone, {zone}, cannot change")
+            with transaction.batch(self._author(None), timezone):
+                pass
+        return transaction.tip.head.position
+
+    def tick(self, day: When | None = None, *, seal: bool = False, by: str | None = None) -> Ticked:
+        """Opens today, or an earlier `day`, unless the ledger is there already. `seal` also seals a day that has
+        no seal yet, so that any number of servers can all call this at midnight."""
+        zone, author = self.timezone, self._author(by)
+        asked = None if day is None else day_of(moment_to_read("date", day, zone), zone)
+        if asked is not None and asked > day_of(now(), zone):
+            raise Refused(Problem(f"{date_of(asked)} has not begun in {zone.key}", "date"))
+        with self._transaction() as transaction:
+            with transaction.batch(author) as scribe:
+                before = scribe.position
+                scribe.open_day(day_of(scribe.now, zone) if asked is None else asked)
+            assert scribe.day is not None
+            # The id index makes one seal a day a quick question.
+            if seal and not transaction.directory.position_of("", f"@seal-{date_of(scribe.day)}"):
+                self._seal(transaction, author, f"@seal-{date_of(scribe.day)}")
+        return Ticked(date_of(scribe.day), scribe.position - before, transaction.tip.head.position)
+
+    def seal(self) -> Sealed:
+        """Appends a digest of all ratings, which every later audit checks against a replay."""
+        self.database.require()
+        with self._transaction() as transaction:
+            return self._seal(transaction, self._author(None), None)
+
+    def rename(self, player: str, to: str, *, by: str | None = None) -> Renamed:
+        """Gives a player a new name. The old one stays as an alias, so that retries are still duplicates."""
+        name = id_for("to", to)
+        self.database.require()
+        with self._transaction() as transaction:
+            reading = Reading(transaction.image(), transaction.directory)
+            number, holder = self.number_of(reading, player), transaction.directory.find([name]).get(name)
+            if PLACEHOLDER.fullmatch(name) or transaction.directory.erased([number]):
+                raise Refused(Problem("an erased player keeps their placeholder, and nobody else can have one", "to"))
+            if holder and holder.player != number:
+                raise Refused(Problem(f"{name!r} is another player; if they are one person, merge them", "to"))
+            if reading.name(number) != name:
+                with transaction.batch(self._author(by)) as scribe:
+                    scribe.commit_to_name("rename", number, name, bool(reading.image.players[number - 1]["guest"]), {})
+        return Renamed(name, transaction.tip.head.position)
+
+    def erase(self, player: str, *, by: str | None = None) -> Renamed:
+        """Removes a person's names and salts for good: aliases and merged accounts too. No rating moves."""
+        self.database.require()
+        with self._transaction() as transaction:
+            reading = Reading(transaction.image(), transaction.directory)
+            number = self.number_of(reading, player)
+            accounts = reading.image.verdicts.docket.accounts_of(number)
+            if named := sorted(set(accounts) - transaction.directory.erased(accounts)):
+                with transaction.batch(self._author(by)) as scribe:
+                    scribe.add("erase", {"players": named})
+                    transaction.directory.forget(named)
+        try:
+            with self.database.session() as session:
+                session.scrub()
+        except Unavailable as error:
+            again = f"erase {placeholder(number)!r} to finish"
+            raise Unavailable(f"the name is deleted, but may remain in the files ({error}); {again}") from error
+        return Renamed(placeholder(number), transaction.tip.head.position)
+
+    @staticmethod
+    def _seal(transaction: Transaction, by: str, id: str | None) -> Sealed:
+        image = transaction.image()
+        digest = ratings_digest(Reading(image, transaction.directory))
+        with transaction.batch(by) as scribe:
+            scribe.add("seal", {"covers": image.position, "day": image.day, "digest": digest}, id=id)
+        return Sealed(image.position, digest, scribe.position)

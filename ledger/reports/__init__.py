@@ -1,0 +1,1 @@
+"""Rebuilt tables, analyses and plots."""

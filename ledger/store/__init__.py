@@ -1,0 +1,1 @@
+"""The log, its hash chain, the player directory and the cache."""

@@ -1,0 +1,111 @@
+"""Where a ledger is, and transactions on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from ledger.store import schema
+from ledger.store.sessions import PostgresSession, Session, SQLiteSession
+from projections.errors import LedgerError, NotFound, Unavailable
+
+DEFAULT_PATH = "ledger.db"
+LOCK_TIMEOUT = 30.0  # seconds
+_SQLITE_CACHE_KIB = 32_768
+
+
+def url_of(target: str | os.PathLike[str]) -> URL:
+    """A path or a URL as a URL. PostgreSQL is always reached through psycopg 3."""
+    if "://" not in str(target):
+        return URL.create("sqlite", database=str(Path(target).expanduser().absolute()))
+    try:
+        url = make_url(str(target))
+    except (ArgumentError, ValueError):
+        raise LedgerError("the database URL cannot be read; one looks like postgresql://user@host/name") from None
+    return url.set(drivername="postgresql+psycopg") if url.get_backend_name() in ("postgres", "postgresql") else url
+
+
+class Database:
+    def __init__(self, target: str | os.PathLike[str] | None = None, lock_timeout: float = LOCK_TIMEOUT) -> None:
+        self.url = url_of(target or os.environ.get("RATING_LEDGER_DB") or DEFAULT_PATH)
+        self.lock_timeout, self._has_ledger = lock_timeout, False
+        self.path: Path | None = None
+        options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "max_overflow": 60, "pool_use_lifo": True}
+        if self.url.get_backend_name() == "sqlite" and self.url.database not in (None, "", ":memory:"):
+            self.path = Path(str(self.url.database)).absolute()
+            self.engine = create_engine(self.url, connect_args={"timeout": lock_timeout}, **options)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        elif self.url.get_backend_name() == "postgresql":
+            try:
+                self.engine = create_engine(
+                    self.url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **options
+                )
+            except ImportError:
+                raise LedgerError("PostgreSQL needs the extra [postgres] of this package") from None
+        else:
+            raise LedgerError(f"a ledger is a SQLite file or a PostgreSQL database, and {self} is neither")
+
+    def __str__(self) -> str:
+        return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
+
+    def exists(self) -> bool:
+        if not self._has_ledger and (self.path is None or self.path.exists()):
+            with self._connected() as session:
+                self._has_ledger = session.has_ledger()
+        return self._has_ledger
+
+    def require(self) -> None:
+        if not self.exists():
+            raise NotFound(f"there is no ledger at {self}; the first append or import creates it")
+
+    @contextmanager
+    def session(self, *, snapshot: bool = False) -> Iterator[Session]:
+        """Each statement stands alone. Events never change, so most reads need no `snapshot`: they name the last
+        position that they want."""
+        self.require()
+        with self._connected() as session:
+            if snapshot:
+                session.begin_snapshot()
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Holds the write lock, and creates the tables if need be. What the caller does not COMMIT is rolled back."""
+        if self.path and not self.path.parent.is_dir():
+            raise NotFound(f"there is no folder {self.path.parent}")
+        exists = self.exists()
+        with self._connected() as session:
+            if exists:
+                session.begin_writing()
+            else:
+                session.begin_creating()
+                for statement in [] if session.has_ledger() else schema.statements(self.engine.dialect):
+                    session.run(statement)
+            yield session
+
+    @contextmanager
+    def _connected(self) -> Iterator[Session]:
+        driver, pooled = self.engine.dialect.loaded_dbapi, None
+        try:
+            pooled = self.engine.raw_connection()
+            yield (SQLiteSession if self.path else PostgresSession)(pooled.driver_connection, self.lock_timeout)
+        except (driver.Error, SQLAlchemyError) as error:
+            if pooled is not None:
+                pooled.invalidate()  # the next call starts afresh, so a fault that passes needs no restart
+            cause = " ".join(str(getattr(error, "orig", None) or error).split())
+            raise Unavailable(f"the database {self} cannot be used: {cause}") from error
+        finally:
+            if pooled is not None:
+                pooled.close()  # which rolls back
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    for pragma in ("synchronous = FULL", "fullfsync = ON", f"cache_size = -{_SQLITE_CACHE_KIB}"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,72 @@
+"""Adding events to the end of the chain, inside a transaction that holds the write lock."""
+
+import secrets
+import time
+from typing import Any, NamedTuple
+
+import orjson
+
+from ledger.store.chain import Head, commitment, link
+from ledger.store.directory import NameRow
+from ledger.store.sessions import Row, Session
+from projections.errors import LedgerError
+
+MAX_POSITION = 2**31 - 1  # the columns in memory hold positions in 32 bits
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+class Tip(NamedTuple):
+    """What the next event builds on."""
+
+    head: Head
+    day: int | None
+    players: int
+
+
+class Scribe:
+    """Writes one batch. Its events share a recording time, later than any before, and that marks them as a batch."""
+
+    def __init__(self, session: Session, tip: Tip, by: str) -> None:
+        self.session, self.by = session, by
+        self.position, self.hash, self.day, self.players = tip.head.position, tip.head.hash, tip.day, tip.players
+        self.now = now()
+        self.recorded = max(self.now, tip.head.recorded + 1)
+        self._rows: list[Row] = []
+        self._names: list[Row] = []
+
+    @property
+    def tip(self) -> Tip:
+        return Tip(Head(self.position, self.hash, self.recorded), self.day, self.players)
+
+    def add(self, topic: str, state: dict[str, Any], pool: str = "", id: str | None = None) -> Row:
+        self.position = position = self.position + 1
+        text = orjson.dumps(state).decode()
+        self.hash = digest = link(self.hash, position, topic, pool, id, self.recorded, self.by, text)
+        self._rows.append(row := (position, topic, pool, id, self.recorded, self.by, text, digest))
+        return row
+
+    def open_day(self, day: int) -> None:
+        if self.day is None or day > self.day:
+            self.day = day
+            self.add("tick", {"day": day})
+
+    def enrol(self, name: str, guest: bool) -> int:
+        self.players += 1
+        self.commit_to_name("player", self.players, name, guest, {"guest": True} if guest else {})
+        return self.players
+
+    def commit_to_name(self, topic: str, player: int, name: str, guest: bool, state: dict[str, Any]) -> None:
+        salt = secrets.token_hex(16)
+        self.add(topic, {"player": player, "commitment": commitment(salt, name), **state})
+        self._names.append(NameRow(self.position, player, name, salt, guest))
+
+    def flush(self) -> None:
+        if self.position > MAX_POSITION:
+            raise LedgerError(f"a ledger holds at most {MAX_POSITION:,} events")
+        for table, rows in (("ledger_events", self._rows), ("ledger_names", self._names)):
+            if rows:
+                self.session.insert(table, rows)
+                rows.clear()

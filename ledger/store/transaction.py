@@ -1,0 +1,58 @@
+"""The one write path: take the write lock, catch up, add batches, commit, and only then change memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ledger.store.chain import Head
+from ledger.store.directory import Directory
+from ledger.store.follower import Follower, advanced
+from ledger.store.scribe import Scribe, Tip
+from ledger.store.sessions import Session
+from projections.errors import LedgerError
+from projections.events import FORMAT_VERSION
+from projections.image import Image
+from projections.progress import Progress
+
+
+class Transaction:
+    def __init__(self, session: Session, follower: Follower, progress: Progress) -> None:
+        self.session, self.directory = session, Directory(session)
+        self._follower, self.progress = follower, progress
+        self.first_head = follower.current(session)[1]
+        # It lags behind the tip until someone needs ratings, so that batches share a replay, or need none.
+        self.lagging_image = follower.base()
+        self._image_hash = self.first_head.hash
+        self.changed = False
+        self.tip = Tip(self.first_head, self.lagging_image.day, len(self.lagging_image.players))
+
+    def image(self) -> Image:
+        """With every batch that is complete."""
+        self.adopt(self.fork(self.tip.head), self.tip.head)
+        return self.lagging_image
+
+    def fork(self, head: Head) -> Image:
+        return advanced(self.lagging_image, self.session, head.position, self.progress)
+
+    def adopt(self, image: Image, head: Head) -> None:
+        self.lagging_image, self._image_hash = image, head.hash
+
+    @contextmanager
+    def batch(self, by: str, timezone: str = "UTC") -> Iterator[Scribe]:
+        """All or nothing. The `timezone` matters only if this is the ledger's first batch."""
+        scribe = Scribe(self.session, self.tip, by)
+        self.session.run("SAVEPOINT batch")
+        try:
+            if not scribe.position:
+                scribe.add("ledger", {"format": FORMAT_VERSION, "timezone": timezone})
+            yield scribe
+            scribe.flush()
+        except LedgerError:
+            self.session.run("ROLLBACK TO batch")
+            raise
+        self.session.run("RELEASE batch")
+        if scribe.position != self.tip.head.position:
+            self.tip, self.changed = scribe.tip, True
+
+    def commit(self) -> None:
+        with self._follower.publishing(self.lagging_image, self._image_hash):
+            self.session.run("COMMIT")

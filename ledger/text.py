@@ -1,0 +1,42 @@
+"""Values as people read them, and users' text kept as text."""
+
+import math
+import re
+from datetime import datetime, time
+
+_TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def for_terminal(text: str) -> str:
+    """With escape sequences and changes of writing direction spelt out."""
+    return _TERMINAL_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def for_spreadsheet(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) else text
+
+
+def whole(rating: float | None) -> str:
+    """A rating as shown: halves go away from zero."""
+    return "" if rating is None else str(int(math.copysign(math.floor(abs(rating) + 0.5), rating)))
+
+
+def decimal(value: float | None, places: int = 1) -> str:
+    """A whole-number system's ratings are integers, and stay so."""
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.{places}f}"
+
+
+def signed(change: float, places: int = 1) -> str:
+    return f"{change:+d}" if isinstance(change, int) else f"{change:+.{places}f}"
+
+
+def short_time(when: datetime | None) -> str:
+    """The date alone for the very start or end of a day, which is how bare dates come in."""
+    return (
+        "" if when is None else f"{when:%Y-%m-%d}" if when.time() in (time.min, time.max) else f"{when:%Y-%m-%d %H:%M}"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,18 @@
+import pytest
+
+from ledger import Ledger
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """No test can touch the ledger or the cache of whoever runs it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RATING_LEDGER_DB", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    """The ledger that the command line uses by default."""
+    with Ledger(tmp_path / "ledger.db") as opened:
+        yield opened
