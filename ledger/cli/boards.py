@@ -1,0 +1,207 @@
+"""Commands that show ratings."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger.cli.call import Call, Category, Limit, Player, Pool, command
+from ledger.cli.output import Output
+from ledger.text import counted, decimal, short_time, signed, whole
+
+if TYPE_CHECKING:
+    from projections.views.card import Card
+    from projections.views.history import History
+    from projections.views.leaderboard import Leaderboard
+    from projections.views.statement import Statement
+
+OnlyPool = Annotated[str | None, typer.Option(help="Only this pool.")]
+_LONG_BEFORE = timedelta(days=30)
+_MOST_OPPONENTS_SHOWN = 3
+
+
+@command("Ratings", timed=True)
+def leaderboard(
+    call: Call,
+    pool: Pool = None,
+    category: Category = None,
+    all: Annotated[bool, typer.Option("--all", help="Add the unlisted, such as provisional ratings.")] = False,
+    limit: Limit = None,
+    offset: Annotated[int, typer.Option(min=0, help="Rows to pass over, in each category.")] = 0,
+    around: Annotated[str | None, typer.Option(metavar="PLAYER", help="The rows around this player.")] = None,
+) -> None:
+    """Show the ranking."""
+    from projections.views.leaderboard import BoardRow
+
+    board = call.ledger.leaderboard(
+        pool, category=category, all=all, limit=call.limit(limit), offset=offset, around=around, **call.when
+    )
+    call.out.show(board, lambda: _board(call.out, board, all, call.when.get("at") is None), board.rows, BoardRow)
+
+
+def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -> None:
+    out.line(f"{board.pool} ({board.system}) as of {short_time(board.as_of) or 'the start'}, position {board.position}")
+    for size in (size for size in board.categories if size.listed or size.unlisted):
+        out.line()
+        out.table(
+            ("#>", "Player", "Rating>", "RD>", "Games>", "Level", "Not listed"),
+            (
+                (
+                    row.rank,
+                    row.player,
+                    whole(row.rating) + "?" * row.provisional,
+                    whole(row.deviation),
+                    row.games,
+                    row.level,
+                    row.unlisted,
+                )
+                for row in board.rows
+                if row.category == size.category
+            ),
+            size.category,
+        )
+        hint = " (--all shows them)" * (bool(size.unlisted) and not everyone)
+        out.line(f"{size.listed:,} listed, {size.unlisted:,} unlisted{hint}")
+    if not board.listed and not board.unlisted:
+        out.line("Nobody has a rating yet.")
+    if at_latest and board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE:
+        out.line(f"The pool's last result is much older. For the board of that day: --at {board.last_result.date()}")
+
+
+@command("Ratings", timed=True)
+def player(call: Call, player: Player, pool: OnlyPool = None) -> None:
+    """Show a player's card: every pool and category."""
+    from projections.views.card import CardRow
+
+    card = call.ledger.player(player, pool=pool, **call.when)
+    call.out.show(card, lambda: _card(call.out, card), card.rows, CardRow)
+
+
+def _card(out: Output, card: "Card") -> None:
+    status = (
+        card.status + f" for {card.reason}" * bool(card.reason) + f", into {card.merged_into}" * bool(card.merged_into)
+    )
+    out.line(f"{card.player} ({status}) as of {short_time(card.as_of) or 'the start'}\n")
+    out.table(
+        (
+            "Pool",
+            "Category",
+            "Rating>",
+            "RD>",
+            "Games>",
+            "Rank>",
+            "Peak>",
+            "Floor>",
+            "Level",
+            "Last played",
+            "Not listed",
+        ),
+        (
+            (
+                *(row.pool, row.category, whole(row.rating) + "?" * row.provisional, whole(row.deviation), row.games),
+                *(
+                    row.rank,
+                    row.peak,
+                    row.floor,
+                    row.level,
+                    row.last_played,
+                    "seeded start" if row.seeded else row.unlisted,
+                ),
+            )
+            for row in card.rows
+        ),
+    )
+    if not card.rows:
+        out.line("No rated results.")
+
+
+@command("Ratings", timed=True)
+def history(call: Call, player: Player, pool: OnlyPool = None, category: Category = None, limit: Limit = None) -> None:
+    """Show a player's rated results, oldest first. With a limit it shows the latest."""
+    from projections.views.history import HistoryRow
+
+    found = call.ledger.history(player, pool=pool, category=category, limit=call.limit(limit), **call.when)
+    call.out.show(found, lambda: _history(call.out, found), found.rows, HistoryRow)
+
+
+def _history(out: Output, found: "History") -> None:
+    several, cells = len({row.pool for row in found.rows}) > 1, []
+    for row in found.rows:
+        what = ", ".join(row.opponents) or f"({row.kind.replace('_', ' ')})"
+        if row.opponent_count > _MOST_OPPONENTS_SHOWN:
+            what = counted(row.opponent_count, "player")
+        elif row.days:
+            what = f"(decay, {counted(row.days, 'day')})"
+        score = None if row.score is None else f"{row.score:.2g}"
+        amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
+        cells.append((short_time(row.at), row.pool * several, row.category, what, score, *amounts, row.event))
+    headers = ("When", "Pool", "Category", "Against", "Score>", "Expected>", "Before>", "Change>", "After>", "Event")
+    out.table(headers, cells, f"{found.player} as of {short_time(found.as_of) or 'the start'}")
+    if found.total > len(found.rows) or not found.total:
+        out.line(
+            f"The latest {len(found.rows)} of {found.total:,}; --limit shows more."
+            if found.total
+            else "No rated results."
+        )
+
+
+@command("Ratings", timed=True)
+def explain(
+    call: Call,
+    player: Player,
+    pool: OnlyPool = None,
+    complete: Annotated[bool, typer.Option("--complete", help="Itemise every correction, however slow.")] = False,
+    limit: Limit = None,
+) -> None:
+    """Show why a rating is what it is: results, decay and corrections, as they became known."""
+    from projections.views.statement import StatementRow
+
+    statement = call.ledger.explain(player, pool=pool, complete=complete, limit=call.limit(limit), **call.when)
+    call.out.show(statement, lambda: _statement(call.out, statement), statement.rows, StatementRow)
+
+
+def _statement(out: Output, statement: "Statement") -> None:
+    out.line(f"Statement for {statement.player} as of {short_time(statement.as_of) or 'the start'}")
+    for total in statement.totals:
+        out.line()
+        out.table(
+            ("Recorded", "Happened", "What", "Change>", "Rating>"),
+            (
+                (short_time(row.known), short_time(row.at), row.what, signed(row.change, 2), decimal(row.after, 2))
+                for row in statement.rows
+                if (row.pool, row.category) == (total.pool, total.category)
+            ),
+            " ".join(filter(None, (total.pool, total.category))),
+        )
+        out.line(f"Rating: {whole(total.rating)}")
+    if not statement.totals:
+        out.line("No rated results.")
+    if statement.folded_up_to:
+        out.line(f"Some corrections up to position {statement.folded_up_to} are not itemised; --complete does that.")
+
+
+@command("Ratings", timed=True)
+def tournament(
+    call: Call, id: Annotated[str, typer.Argument(help="The tournament's id.")], pool: Pool = None, limit: Limit = None
+) -> None:
+    """Show a Turbo tournament's table."""
+    from projections.views.tournament import TournamentRow
+
+    table = call.ledger.tournament(id, pool=pool, **call.when)
+    players, table.rows = len(table.rows), table.rows[: call.limit(limit)]
+    headers = ("Player", "Agreement>", "Votes>", "Team", "Field", "Before>", "After>", "RD>", "Tokens>", "Not rated")
+    cells = (
+        (
+            r.player,
+            decimal(r.agreement),
+            r.votes,
+            r.team,
+            r.field,
+            *map(whole, (r.before, r.after, r.deviation)),
+            r.tokens,
+            r.unrated,
+        )
+        for r in table.rows
+    )
+    title = f"{table.tournament} ({table.format}), {short_time(table.at)}, {counted(players, 'player')}"
+    call.out.show(table, lambda: call.out.table(headers, cells, title), table.rows, TournamentRow)

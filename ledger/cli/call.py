@@ -1,0 +1,118 @@
+"""What all commands share: the app, the common options, and the Call that carries them."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
+
+import typer
+
+from ledger.cli.output import Format, Output
+
+if TYPE_CHECKING:
+    from ledger.api.core import AsOf
+    from ledger.application import Ledger
+
+C = TypeVar("C", bound=Callable[Concatenate["Call", ...], None])
+Panel = Literal["Events", "Ratings", "Fair play", "Analysis", "Audit", "Setup"]
+TABLE_ROWS = 20
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_COMMON, _TIME = "Common options", "Time"
+Db = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH|URL", help="The ledger. Else RATING_LEDGER_DB, else ledger.db.", rich_help_panel=_COMMON
+    ),
+]
+FormatOption = Annotated[Format | None, typer.Option(help="By default, table.", rich_help_panel=_COMMON)]
+_By = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Who is recorded as doing it. By default, you.", rich_help_panel=_COMMON),
+]
+_At = Annotated[
+    str | None,
+    typer.Option(metavar="T", help="As things stood then, with all that is known now.", rich_help_panel=_TIME),
+]
+_KnownAt = Annotated[
+    str | None, typer.Option(metavar="T", help="With only what had been recorded by then.", rich_help_panel=_TIME)
+]
+_Position = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="With only the events up to this one.", rich_help_panel=_TIME)
+]
+Pool = Annotated[str | None, typer.Option(help="Needed only if there are several pools.")]
+Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id.")]
+Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
+Limit = Annotated[int | None, typer.Option(min=0, help=f"The most rows. By default {TABLE_ROWS} in a table, else all.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and store nothing.")]
+Note = Annotated[str | None, typer.Option(help="Why. It is permanent, so leave names out.")]
+
+
+@dataclass
+class Call:
+    db: str | None
+    by: str | None
+    when: "AsOf"
+    out: Output
+    stack: ExitStack
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from ledger.application import Ledger
+
+        return self.stack.enter_context(Ledger(self.db, by=self.by, progress=self.out.progress))
+
+    def limit(self, limit: int | None) -> int | None:
+        return TABLE_ROWS if limit is None and self.out.format == "table" else limit
+
+
+def command(
+    panel: Panel | None, name: str | None = None, *, timed: bool = False, writes: bool = False, group: typer.Typer = app
+) -> Callable[[C], C]:
+    """Registers a function that takes a Call. It gains --db and --format, the time options if it is `timed`, and
+    --by if it `writes`."""
+    shared: dict[str, Any] = {"at": _At, "known_at": _KnownAt, "position": _Position} if timed else {}
+    shared |= {"db": Db, "format": FormatOption} | ({"by": _By} if writes else {})
+
+    def register(function: C) -> C:
+        @wraps(function)
+        def run(context: typer.Context, **options: Any) -> None:
+            given, before_command = {key: options.pop(key) for key in shared}, context.find_root().params
+            when: Any = {key: given[key] for key in ("at", "known_at", "position") if timed}
+            with ExitStack() as stack:
+                out = stack.enter_context(Output(given["format"] or before_command["format"] or "table"))
+                function(Call(given["db"] or before_command["db"], given.get("by"), when, out, stack), **options)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            inspect.Parameter("context", keyword, annotation=typer.Context),
+            *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
+            *(inspect.Parameter(key, keyword, default=None, annotation=kind) for key, kind in shared.items()),
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        group.command(name, rich_help_panel=panel)(run)
+        return function
+
+    return register
+
+
+def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
+    group = typer.Typer(no_args_is_help=True)
+    app.add_typer(group, name=name, help=help, rich_help_panel=panel)
+    return group
+
+
+def parameters_from(pairs: list[str] | None) -> dict[str, float]:
+    """NAME=NUMBER pairs as parameters of a rating system."""
+    params = {}
+    for pair in pairs or ():
+        name, _, value = pair.partition("=")
+        try:
+            params[name.strip()] = float(value)
+        except ValueError:
+            raise typer.BadParameter(f"{pair!r} is not NAME=NUMBER, such as k=24") from None
+    return params

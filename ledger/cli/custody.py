@@ -1,0 +1,44 @@
+"""Commands that prove a ledger, and move it."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ledger.cli.call import Call, command
+from ledger.cli.events import File, opened
+from ledger.text import counted
+
+
+@command("Audit")
+def audit(
+    call: Call,
+    expect: Annotated[str | None, typer.Option(metavar="POSITION:HASH", help="The head from an earlier audit.")] = None,
+) -> None:
+    """Prove the log and the ratings, and print the head for an auditor to keep."""
+    found = call.ledger.audit(expect)
+    passed = f"The audit passed: {counted(found.position, 'event')}, {counted(found.seals, 'seal')}."
+    lines = [passed if found.ok else "The audit FAILED.", *found.problems, f"Head: {found.head}"]
+    call.out.show(found, lambda: call.out.line("\n".join(lines)))
+    if not found.ok:
+        raise typer.Exit(1)
+
+
+@command("Audit", writes=True)
+def seal(call: Call) -> None:
+    """Append a digest of all ratings, which later audits check."""
+    sealed = call.ledger.seal()
+    call.out.show(sealed, lambda: call.out.line(f"Sealed the ratings at position {sealed.covers}: {sealed.digest}"))
+
+
+@command("Audit")
+def export(call: Call) -> None:
+    """Write the whole log and its names to standard output, as JSON Lines."""
+    sys.stdout.buffer.writelines(call.ledger.export())
+
+
+@command("Audit")
+def restore(call: Call, file: File) -> None:
+    """Read an export into a new ledger, whole or not at all."""
+    position = call.ledger.restore(opened(call, file))
+    call.out.show({"position": position}, lambda: call.out.line(f"Restored {counted(position, 'event')}."))

@@ -1,0 +1,94 @@
+"""Commands that add events, and the one that shows them."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ledger.cli.call import Call, DryRun, Limit, command
+from ledger.text import counted, short_time
+
+if TYPE_CHECKING:
+    from ledger.api.appending import Receipt
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
+_IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}
+_MOST_SEATS_SHOWN = 6
+
+
+def opened(call: Call, file: str) -> Any:
+    return sys.stdin.buffer if file == "-" else call.stack.enter_context(open(file, "rb"))  # noqa: PTH123
+
+
+def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> None:
+    answer = {"appended": receipt.appended, "duplicates": receipt.duplicates, "position": receipt.position}
+    done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
+    repeats = f"; {counted(receipt.duplicates, 'duplicate')}" * bool(receipt.duplicates)
+    call.out.show(answer, lambda: call.out.line(f"{done}{repeats}. The log ends at position {receipt.position}."))
+
+
+@command("Events", writes=True)
+def append(call: Call, file: File, dry_run: DryRun = False) -> None:
+    """Append events, one JSON object on each line: all of them, or none."""
+    show_receipt(call, call.ledger.append_lines(opened(call, file), dry_run=dry_run), dry_run=dry_run)
+
+
+@command("Events", writes=True)
+def tick(
+    call: Call, date: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="By default, today.")] = None
+) -> None:
+    """Open a new day, so that decay and idleness move on. For cron, where no server runs."""
+    ticked = call.ledger.tick(date)
+    call.out.show(
+        ticked, lambda: call.out.line(f"The ledger is {'now' if ticked.appended else 'already'} at {ticked.day}.")
+    )
+
+
+@command("Events", timed=True)
+def log(
+    call: Call,
+    player: Annotated[str | None, typer.Option(help="Only events that name this player.")] = None,
+    pool: Annotated[str | None, typer.Option(help="Only this pool's events.")] = None,
+    type: Annotated[list[str] | None, typer.Option(help="Only this type, such as game. May be repeated.")] = None,
+    id: Annotated[str | None, typer.Option(help="Only the event with this id.")] = None,
+    since: Annotated[str | None, typer.Option("--since", "--from", metavar="T", help="Only from then on.")] = None,
+    until: Annotated[str | None, typer.Option("--until", "--to", metavar="T", help="Only up to then.")] = None,
+    after: Annotated[int | None, typer.Option(min=0, metavar="N", help="The first events after this position.")] = None,
+    limit: Limit = None,
+) -> None:
+    """Show events. With a limit it shows the latest, unless --after says where to begin."""
+    filters: dict[str, Any] = {"player": player, "pool": pool, "id": id, "since": since, "until": until}
+    page = call.ledger.log(
+        **filters, types=type or (), after=after or 0, limit=call.limit(limit), latest=after is None, **call.when
+    )
+    cells = (
+        (
+            row["position"],
+            short_time(row.get("at", row["recorded"])),
+            row["type"],
+            row.get("pool"),
+            row.get("id"),
+            _details(row),
+            row["by"],
+        )
+        for row in page.rows
+    )
+    headers = ("Position>", "When", "Type", "Pool", "Id", "Details", "By")
+    call.out.show(
+        page, lambda: call.out.table(headers, cells) if page.rows else call.out.line("No such events."), page.rows
+    )
+
+
+def _details(row: dict[str, Any]) -> str:
+    parts: list[str] = []
+    for name, value in row.items():
+        if name == "players":
+            seats = [f"{seat['id']} {seat['score']:g}" if "score" in seat else seat["id"] for seat in value]
+            parts.insert(0, ", ".join(seats) if len(seats) <= _MOST_SEATS_SHOWN else counted(len(seats), "player"))
+        elif name == "votes":
+            parts.append(counted(len(value), "vote"))
+        elif isinstance(value, dict):
+            parts += [] if row["type"] == "pool" else [" ".join(f"{key}={number:g}" for key, number in value.items())]
+        elif name not in _IN_OTHER_COLUMNS:
+            parts.append(name if value is True else f"{name}: {value}")
+    return "; ".join(parts)

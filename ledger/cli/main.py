@@ -1,0 +1,61 @@
+"""The entry point. Each module of commands registers its own, in the order in which the help lists them."""
+
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ledger.cli.call import Db, FormatOption, app
+from ledger.text import for_terminal
+from projections.errors import LedgerError
+
+for _module in ("events", "boards", "fair_play", "custody", "setup"):
+    import_module(f"ledger.cli.{_module}")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("rating-ledger"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    db: Db = None,
+    format: FormatOption = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Game ratings as an exact replay of an immutable event log.
+
+    To begin: rating-ledger import games.csv --pool club, then rating-ledger leaderboard.
+    """
+
+
+def main() -> None:
+    # Events come and go by the million, and form no cycles for the collector to find.
+    gc.set_threshold(100_000, 50, 100)
+    notices = logging.getLogger("projections")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    try:
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except LedgerError as error:
+        sys.exit(for_terminal(f"Error: {error}"))
+    except OSError as error:
+        sys.exit(for_terminal(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"))
+    except Exception as error:
+        if os.environ.get("RATING_LEDGER_DEBUG"):
+            raise
+        sys.exit(for_terminal(f"Internal error: {error!r}. RATING_LEDGER_DEBUG=1 shows where it arose."))
