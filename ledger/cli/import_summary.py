@@ -1,0 +1,86 @@
+"""An import's summary, in words."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from ledger.cli.output import Output
+from ledger.importers.summary import FileSummary, ImportSummary
+from ledger.text import counted, short_time
+
+_MOST_NAMES = 20
+
+
+def show_summary(out: Output, summary: ImportSummary, noun: str) -> None:
+    def as_table() -> None:
+        for file in summary.files:
+            _show_file(out, file, noun, summary.dry_run)
+        for line in _outcome(summary, noun):
+            out.line(line)
+
+    counts = {name: getattr(summary, name) for name in ("appended", "duplicates", "skipped", "position")}
+    out.show(summary, as_table, [counts])
+    for remark in _remarks(summary):
+        (out.line if out.format == "table" else out.say)(remark)
+
+
+def _show_file(out: Output, file: FileSummary, noun: str, in_detail: bool) -> None:
+    span = " to ".join(dict.fromkeys(f"{when:%Y-%m-%d}" for when in (file.first, file.last) if when))
+    out.line(f"{file.name}: {counted(file.rows, noun)}{span and ', '}{span}")
+    if in_detail:
+        for field, header in file.understood.items():
+            out.line(f"  {field}: {header}")
+        out.line()
+        out.table(("Line>", "When", "Players", "Details"), map(_sample_row, file.sample))
+        out.line()
+
+
+def _sample_row(event: dict[str, Any]) -> tuple[object, ...]:
+    seats = ", ".join(f"{seat['id']} {seat['score']:g}" for seat in event.get("players", ()))
+    details = []
+    for name, value in event.items():
+        if name == "clock":
+            details.append(f"{value['base']:g}+{value['increment']:g} s")
+        elif name not in ("line", "at", "players", "player"):
+            details.append(name if value is True else f"not {name}" if value is False else f"{name} {value}")
+    return event["line"], short_time(event["at"]), seats or event["player"], ", ".join(details)
+
+
+def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
+    added = summary.appended - summary.voided - summary.replaced
+    parts = [f"{'Would add' if summary.dry_run else 'Added'} {counted(added, noun)}"]
+    parts[0] += f" to {'the new pool ' * summary.created_pool}{summary.pool} ({summary.system})"
+    parts += [f"{summary.replaced:,} corrected"] * bool(summary.replaced)
+    parts += [f"{summary.voided:,} made void"] * bool(summary.voided)
+    parts += [counted(summary.duplicates, "duplicate")] * bool(summary.duplicates)
+    parts += [counted(summary.new_players, "new player")] * bool(summary.new_players)
+    yield "; ".join(parts) + "."
+    if summary.skipped:
+        yield "Skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in summary.skipped.items()) + "."
+    if summary.dry_run:
+        yield "Nothing was stored."
+    elif summary.appended and summary.appended == added:  # a replaced game cannot be brought back
+        yield f"To take this import back: rating-ledger void --batch {summary.position}"
+
+
+def _remarks(summary: ImportSummary) -> Iterator[str]:
+    for problem in summary.invalid:
+        yield f"Left out: {problem}"
+    counts = {
+        "Stored unrated, as casual, a variant or against a computer": summary.unrated,
+        "With a partial date, taken as the start of that year or month": summary.partial_dates,
+        "With no time control, taken as classical (--category says otherwise)": summary.default_category,
+        "Older than a player's opening, so that player's rating does not move": summary.before_opening,
+        "Duplicates that are void, until `unvoid ID` or `unvoid --batch N`": summary.void_duplicates,
+        "Recorded earlier and no longer in the file, but left standing": summary.kept_missing,
+        "Added beside a recorded game of the same players and time (if it is that game, `void` one)": summary.rematches,
+    }
+    for remark, count in counts.items():
+        if count:
+            yield f"{remark}: {counted(count, 'game')}."
+    if summary.look_alikes:
+        yield "Some new names differ from others only in case, accents or spacing. If they are one person, merge them:"
+    for new, known in summary.look_alikes[:_MOST_NAMES]:
+        yield f"  rating-ledger merge {shlex.quote(new)} --into {shlex.quote(known)}"
+    if len(summary.look_alikes) > _MOST_NAMES:
+        yield f"  … and {len(summary.look_alikes) - _MOST_NAMES:,} more, which --format json lists"

@@ -1,0 +1,81 @@
+"""The `import` command."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ledger.cli.call import Call, DryRun, command
+from ledger.cli.import_summary import show_summary
+from ledger.importers.options import ClockUnit, DateOrder, ImportOptions, InputFormat
+
+_READING, _AGAIN = "Reading the file", "Importing again"
+
+
+def _option(help: str, panel: str | None = None, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+@command("Events", "import", writes=True)
+def import_files(
+    call: Call,
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE…", help="PGN, Lichess NDJSON, CSV, Excel or Parquet, also compressed."),
+    ],
+    pool: Annotated[str | None, _option("A new one is created. Needed unless there is exactly one.")] = None,
+    system: Annotated[str | None, _option("The rating system of a new pool. By default, elo.")] = None,
+    dry_run: DryRun = False,
+    skip_invalid: Annotated[bool, _option("Leave bad rows out.", None, "--skip-invalid")] = False,
+    openings: Annotated[bool, _option("The table holds present ratings, not results.", None, "--openings")] = False,
+    reset: Annotated[bool, _option("Let openings override earlier results.", None, "--reset")] = False,
+    column: Annotated[
+        list[str] | None,
+        _option("A column's header or number, as in white=Weiß. May be repeated.", _READING, metavar="FIELD=HEADER"),
+    ] = None,
+    sheet: Annotated[
+        list[str] | None, _option("A workbook's sheet. May be repeated.", _READING, metavar="NAME")
+    ] = None,
+    date: Annotated[str | None, _option("The date of rows that have none.", _READING, metavar="YYYY-MM-DD")] = None,
+    date_order: Annotated[DateOrder | None, _option("How to read 01/02/2026.", _READING)] = None,
+    clock_unit: Annotated[ClockUnit | None, _option("How to read the 10 of 10+5 in a table.", _READING)] = None,
+    category: Annotated[str | None, _option("Of games with no time control. By default, classical.", _READING)] = None,
+    encoding: Annotated[str | None, _option("Such as cp1252 or utf-16. By default, UTF-8.", _READING)] = None,
+    input_format: Annotated[InputFormat | None, _option("If the file's name does not say.", _READING)] = None,
+    amend: Annotated[bool, _option("Record edited and deleted rows as corrections.", _AGAIN, "--amend")] = False,
+    keep_missing: Annotated[
+        bool, _option("Let games stand whose rows have left the file.", _AGAIN, "--keep-missing")
+    ] = False,
+    id_prefix: Annotated[str, _option("Keeps this table's ids apart from others'.", _AGAIN, metavar="TEXT")] = "",
+) -> None:
+    """Import results files: all that is new in them, or nothing."""
+    if reset and not openings:
+        raise typer.BadParameter("--reset goes with --openings")
+    options = ImportOptions(
+        pool=pool,
+        system=system,
+        openings=openings,
+        reset=reset,
+        input_format=input_format,
+        encoding=encoding,
+        sheets=sheet or (),
+        columns=_columns_from(column or []),
+        date=date,
+        date_order=date_order,
+        category=category and category.lower(),
+        clock_unit=clock_unit,
+        id_prefix=id_prefix,
+        dry_run=dry_run,
+        skip_invalid=skip_invalid,
+        amend=amend,
+        keep_missing=keep_missing,
+    )
+    show_summary(call.out, call.ledger.import_files(files, options), "opening" if openings else "game")
+
+
+def _columns_from(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise typer.BadParameter(
+                f"{pair!r} is not FIELD=HEADER, such as white=Weiß or date=1", param_hint="--column"
+            )
+    return dict(pair.split("=", 1) for pair in pairs)

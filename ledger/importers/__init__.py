@@ -1,0 +1,1 @@
+"""Results files in, events out. Only `options`, `recorded` and `summary` are cheap to import: the rest needs Polars."""

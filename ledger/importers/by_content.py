@@ -1,0 +1,165 @@
+"""Table rows that have no ids, held against what is recorded.
+
+Such a game's id is `KEY-TABLEFILE`, or `KEY.2-TABLEFILE` for a second equal row. KEY is made from the row's content,
+and finds the game again. TABLE is shared by all the rows of one table, as it grows and is renamed. FILE is a hash of
+the name that the file had.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+import polars as pl
+from xxhash import xxh3_64_hexdigest
+
+from ledger.importers import ids
+from ledger.importers.lineage import Changes, File, changes_since, pair
+from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
+from ledger.importers.recorded import Recorded, Result, Row
+
+TABLE, FILE = slice(-12, -4), slice(-4, None)
+
+
+@dataclass(slots=True)
+class Match:
+    """One file's rows, as far as they have been found among the recorded games."""
+
+    games: pl.DataFrame
+    file_mark: str
+    found: set[Recorded] = field(default_factory=set)
+    new: list[Row] = field(default_factory=list)
+    restored: list[Edit] = field(default_factory=list)  # rows that an import has corrected since
+
+
+class TableGames:
+    """The recorded games that came from tables with no ids."""
+
+    def __init__(self, recorded: Collection[Recorded], prefix: str) -> None:
+        self.recorded = recorded
+        self.pattern = re.compile(rf"({re.escape(prefix)}\d{{4}}-\d\d-\d\d-[0-9a-f]{{16}})(?:\.\d+)?-[0-9a-f]{{12}}")
+        self.by_key: dict[str, list[Recorded]] = defaultdict(list)
+        self.by_table: dict[str, list[Recorded]] = defaultdict(list)
+        for game in recorded:
+            if match := self.pattern.fullmatch(game.id):
+                self.by_key[match[1]].append(game)
+                self.by_table[game.id[TABLE]].append(game)
+
+    def match(
+        self, games: pl.DataFrame, names: Sequence[str], keep_missing: Collection[int], find: FindPlayers, plan: Plan
+    ) -> pl.DataFrame:
+        """Adds to the plan, and returns the rows that are no duplicates, with ids. `games` has keys for ids."""
+        matches = [
+            Match(part, xxh3_64_hexdigest(PurePath(names[part["file"][0]]).name.encode(errors="replace"))[:4])
+            for part in games.partition_by("file")
+        ]
+        for match in matches if self.recorded else ():
+            self.find_rows(match, find, plan)
+        accounted = {game for match in matches for game in match.found}
+        parts = []
+        for match in matches:
+            table = self.find_changes(match, accounted, match.games["file"][0] in keep_missing, plan)
+            parts.append(self.with_ids(match, table, plan))
+        new = pl.concat(parts)
+        if len(parts) > 1:  # files that overlap
+            first = new["id"].str.head(TABLE.start).is_first_distinct()
+            plan.duplicates += new["index"].filter(~first).to_list()
+            new = new.filter(first)
+        return new
+
+    def find_rows(self, match: Match, find: FindPlayers, plan: Plan) -> None:
+        def found(row: Row, game: Recorded) -> None:
+            match.found.add(game)
+            if game.successor and self.pattern.fullmatch(game.latest().id):
+                match.restored.append(Edit(row, game.latest()))
+            elif game.stands and row.other_details(game):
+                plan.edits.append(Edit(row, game))
+            else:
+                plan.duplicate(row, game)
+
+        unknown = []
+        waiting: dict[str, list[Recorded]] = {}
+        for row in rows_of(match.games):
+            if row.id in self.by_key and row.id not in waiting:
+                waiting[row.id] = sorted(self.by_key[row.id], key=lambda game: (game.stands, not game.successor))
+            if equals := waiting.get(row.id):
+                # Of equal rows that differ in detail, such as the clock, each takes its own game.
+                fits = (place for place in range(-1, -min(len(equals), 50) - 1, -1) if equals[place].stands)
+                found(row, equals.pop(next((place for place in fits if not row.other_details(equals[place])), -1)))
+            else:
+                unknown.append(row)
+        # The key differs, but not the game, once the file has a player's new name, or its times in another zone.
+        unknown = with_current_names(unknown, find)
+        others = [game for games in self.by_table.values() for game in games if game not in match.found]
+        same = pair([game for game in others if not game.successor], unknown, seats_and_time)
+        for game, row in same.items():
+            found(row, game)
+        taken = set(same.values())
+        match.new = [row for row in unknown if row not in taken]
+
+    def find_changes(self, match: Match, accounted: set[Recorded], keep: bool, plan: Plan) -> str:
+        """Adds the edited and the missing rows to the plan. Returns the mark of the table that this file is."""
+        for edit in match.restored:
+            if edit.game in match.found:  # the file has the row both as it was and as it became: two games
+                match.new.append(edit.row)
+            elif edit.game.void or edit.game in accounted:
+                plan.duplicate(edit.row, edit.game)
+            else:
+                plan.edits.append(edit)
+                match.found.add(edit.game)
+                accounted.add(edit.game)
+        mark = None
+        for table, games in sorted(self.related_tables(match).items(), key=lambda item: -len(item[1])):
+            same_name = any(game.id[FILE] == match.file_mark for game in self.by_table[table])
+            if changes := changes_since(games, self.outline(match), same_name):
+                mark = mark or table
+                add_changes(changes, match, accounted, keep, plan)
+        strangers = [game for game in self.recorded if game.stands and game not in accounted] if match.new else []
+        plan.rematches += len(pair(strangers, match.new, lambda game: [(game.at, frozenset(game.players))]))
+        return mark or ids.fingerprint(match.games["id"])
+
+    def related_tables(self, match: Match) -> dict[str, list[Recorded]]:
+        """The games that the file should hold, for each table that shares a row or a name with it."""
+        related = {}
+        for table, games in self.by_table.items():
+            # What came later under other names was never in this file, unless the file has some of it.
+            until = max((game.position for game in games if game.id[FILE] == match.file_mark), default=0)
+            if until and not any(game.position > until and game in match.found for game in games):
+                games = [game for game in games if game.position <= until]
+            games = [game for game in games if game.stands or game in match.found]
+            if games and (until or not match.found.isdisjoint(games)):
+                related[table] = games
+        return related
+
+    @staticmethod
+    def outline(match: Match) -> File:
+        first, last = match.games.select(first=pl.min("at"), last=pl.max("at")).row(0)
+        return File(
+            first, last, {name for game in (*match.found, *match.new) for name in game.players}, match.found, match.new
+        )
+
+    def with_ids(self, match: Match, table: str, plan: Plan) -> pl.DataFrame:
+        new = match.games.filter(~pl.col("index").is_in(plan.duplicates)) if plan.duplicates else match.games
+        before = ids.occurrences(new["id"])
+        if self.by_key:
+            before += pl.Series([len(self.by_key.get(key, ())) for key in new["id"]], dtype=pl.Int64)
+        return new.with_columns(id=ids.numbered(new["id"], before) + f"-{table}{match.file_mark}")
+
+
+def seats_and_time(game: Result) -> list[Hashable]:
+    seats = tuple(zip(game.players, game.scores, strict=True))
+    return [(game.at, frozenset(seats) if game.neutral else seats)]
+
+
+def add_changes(changes: Changes, match: Match, accounted: set[Recorded], keep_missing: bool, plan: Plan) -> None:
+    lacking = [game for game in (*changes.corrected, *changes.gone) if game not in accounted]
+    pairs = changes.rescored if keep_missing else changes.rescored | changes.corrected
+    edits = [Edit(row, game) for game, row in pairs.items() if game not in accounted]
+    plan.edits += edits
+    plan.kept_missing += changes.dropped + keep_missing * len(lacking)
+    if not keep_missing:
+        plan.gone += [(match.games["file"][0], game) for game in changes.gone if game not in accounted]
+    accounted.update(lacking, pairs)
+    edited = {edit.row for edit in edits}
+    match.new = [row for row in match.new if row not in edited]

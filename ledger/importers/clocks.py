@@ -1,0 +1,61 @@
+"""Time controls. One travels as text: `300 2`, base and increment in seconds, or the name of a category."""
+
+import re
+
+from ledger.importers.recorded import spelled
+from ledger.importers.scores import plain
+from projections.events import CATEGORIES
+
+CATEGORY_NAMES: dict[str, str] = {
+    **{name: name for name in CATEGORIES},
+    "ultrabullet": "bullet",
+    "standard": "classical",
+    "daily": "correspondence",
+}
+DAY = 86400
+NUMBER = r"\d{1,9}(?:[.,]\d+)?"
+DAYS = re.compile(rf"{NUMBER} ?(d|days?)( ?(per|a|/) ?(move|turn))?")
+PERIOD = re.compile(
+    rf"(?:g/?|\*|(?P<moves>\d+)/)?(?P<base>{NUMBER})"
+    r" ?(?P<unit>h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|'|s(?:ec(?:ond)?s?)?)?"
+    rf"(?: ?[+|] ?(?P<increment>{NUMBER}) ?(?:s(?:ec(?:ond)?s?)?|\"|'')?)?(?:[:;].*| ?d\d+)?"
+)
+SECONDS = {"h": 3600, "m": 60, "'": 60, "s": 1}
+
+
+class UnknownUnit(Exception):
+    """A clock such as 10+5, in a column that does not say whether 10 is minutes or seconds."""
+
+
+def parse_category(text: str) -> str:
+    if category := CATEGORY_NAMES.get(plain(text)):
+        return category
+    raise ValueError(f"is not one of {', '.join(CATEGORIES)}")
+
+
+def parse_clock(text: str, unit: str | None) -> str | None:
+    """The first period decides. An increment is always in seconds."""
+    text = plain(text)
+    if text in ("?", "n/a", "na"):
+        return None
+    if text in ("-", "inf", "unlimited") or DAYS.fullmatch(text):
+        return "correspondence"
+    if text in CATEGORY_NAMES:
+        return CATEGORY_NAMES[text]
+    if per_move := re.fullmatch(rf"({NUMBER})/move", text):  # engine matches
+        return spelled([0, number(per_move[1])])
+    period = PERIOD.fullmatch(text)
+    if not period or re.fullmatch(r"\d+(:\d\d)+(\+.*)?", text):  # 5:00 is not a first and a second period
+        raise ValueError("is not a time control, such as 300+2, 40/7200:3600, 5 min or 3 days")
+    base = number(period["base"])
+    if period["moves"] and base >= DAY * int(period["moves"]):
+        return "correspondence"
+    unit = period["unit"] or unit
+    if not unit:
+        raise UnknownUnit(text)
+    increment = number(period["increment"] or "0")
+    return spelled([base * SECONDS[unit[0]], increment]) if base or increment else None
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -1,0 +1,60 @@
+"""What an import needs of a ledger, and the pool that it goes to."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any, Protocol
+
+from ledger.admission.text import id_for
+from ledger.importers.options import ImportOptions
+from ledger.importers.recorded import Recorded
+from projections.errors import Conflict, Problem, Refused
+from projections.events import CATEGORIES
+from projections.systems import system_named
+from projections.systems.base import System
+from projections.views.catalogue import PoolRules
+
+DEFAULT_SYSTEM = "elo"
+
+
+class Receipt(Protocol):
+    appended: int
+    duplicates: int
+    position: int
+
+
+class Destination(Protocol):
+    @property
+    def timezone(self) -> tzinfo: ...
+    def exists(self) -> bool: ...
+    def pool_systems(self) -> dict[str, str]: ...
+    def rules(self, pool: str) -> PoolRules: ...
+    def player_names(self) -> list[str]: ...
+    def find_players(self, names: Collection[str]) -> dict[str, str]: ...
+    def recorded_games(self, pool: str) -> Mapping[str, Recorded]: ...
+    def opened_at(self, pool: str) -> dict[tuple[str, str | None], int]: ...
+    def append(self, events: Iterable[Any], *, dry_run: bool, total: int) -> Receipt: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    pool: str
+    system: System
+    is_new: bool
+
+
+def target_of(ledger: Destination, options: ImportOptions) -> Target:
+    systems = ledger.pool_systems()
+    if options.pool is None and len(systems) != 1:
+        choice = f"one of {', '.join(systems)}, or a new one" if systems else "the pool to create"
+        raise Refused(Problem(f"name {choice}", "--pool"))
+    pool = next(iter(systems)) if options.pool is None else id_for("--pool", options.pool)
+    system = system_named(options.system or systems.get(pool, DEFAULT_SYSTEM))
+    if systems.get(pool, system.name) != system.name:
+        cause = f"the pool {pool!r} is rated by {systems[pool]}; import into a new pool for {system.name}"
+        raise Conflict(Problem(cause, "--system"))
+    if system.rates_votes and not options.openings:
+        raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
+    if options.category and options.category not in CATEGORIES:
+        raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
+    return Target(pool, system, pool not in systems)

@@ -1,0 +1,149 @@
+"""An import, from the files to one batch."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ledger.importers import remarks
+from ledger.importers.destination import Destination, Target, target_of
+from ledger.importers.game_events import game_events
+from ledger.importers.games import SEPARATOR
+from ledger.importers.openings import opening_events
+from ledger.importers.options import ImportOptions
+from ledger.importers.plan import Plan
+from ledger.importers.reading import Progress, read_files
+from ledger.importers.reconcile import all_games, check_plan, reconcile, without_repeats
+from ledger.importers.rows import MAX_PROBLEMS, Reading, listed
+from ledger.importers.summary import ImportSummary
+from projections.errors import Conflict, Problem, Refused
+
+DEFAULT_CATEGORY = "classical"
+MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
+Events = Callable[[pl.DataFrame], Iterator[dict[str, Any]]]
+
+
+def import_files(
+    ledger: Destination, files: Sequence[str | Path], options: ImportOptions, progress: Progress
+) -> ImportSummary:
+    """Appends all that is new in the files as one batch, or raises Refused and stores nothing."""
+    if not files or isinstance(files, str):
+        raise Refused(Problem("must be a list of one file or more", "files"))
+    target = target_of(ledger, options)
+    readings = read_files(files, options, ledger.timezone, bool(target.system.categories), progress)
+    summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
+    job = Import(ledger, target, options, readings, summary)
+    if options.openings:
+        job.add_openings()
+    else:
+        job.add_games()
+    skipped = sum((reading.skipped + Counter(invalid=reading.invalid) for reading in readings), Counter[str]())
+    summary.skipped = dict(sorted(skipped.items()))
+    summary.invalid = job.problems()
+    return summary
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    ledger: Destination
+    target: Target
+    options: ImportOptions
+    readings: list[Reading]
+    summary: ImportSummary
+
+    def add_openings(self) -> None:
+        self.check_rows()
+        parts = (reading.rows.with_columns(file=file) for file, reading in enumerate(self.readings))
+        rows = pl.concat(parts).sort("at", maintain_order=True)
+        events = partial(opening_events, pool=self.target.pool, zone=self.ledger.timezone, reset=self.options.reset)
+        remarks.note_names(self.summary, rows["player"], self.ledger)
+        self.append([], rows, events)
+
+    def add_games(self) -> None:
+        ledger, target, summary, plan = self.ledger, self.target, self.summary, Plan()
+        for reading in self.readings:
+            refuse_crowds(reading, target)
+        games = without_repeats(all_games(self.readings, self.options), self.readings, ledger.timezone, plan)
+        self.check_rows()
+        recorded = {} if target.is_new else ledger.recorded_games(target.pool)
+        new = reconcile(games, self.readings, recorded, self.options, ledger.find_players, plan)
+        check_plan(plan, self.readings, self.options, ledger.timezone)
+
+        if target.system.categories:
+            summary.default_category = new["clock"].null_count()
+            new = new.with_columns(pl.col("clock").fill_null(DEFAULT_CATEGORY))
+        remarks.note_names(summary, remarks.seats_of(new), ledger)
+        note = "no longer in the table that it was imported from"
+        voids = [{"type": "void", "pool": target.pool, "target": game.id, "note": note} for _, game in plan.gone]
+        new = self.append(voids, new, partial(game_events, pool=target.pool))
+
+        summary.duplicates += len(plan.duplicates)
+        summary.replaced, summary.voided = new["replaces"].count(), len(voids)
+        summary.void_duplicates, summary.kept_missing = plan.void_duplicates, plan.kept_missing
+        summary.rematches = plan.rematches
+        summary.unrated, summary.partial_dates = int((~new["rated"]).sum()), int(new["partial"].sum())
+        summary.before_opening = remarks.before_openings(new, ledger, target)
+
+    def problems(self) -> list[Problem]:
+        in_order = (sorted(reading.problems, key=lambda problem: problem.line or 0) for reading in self.readings)
+        return list(chain.from_iterable(in_order))[:MAX_PROBLEMS]
+
+    def check_rows(self) -> None:
+        invalid = sum(reading.invalid for reading in self.readings)
+        if invalid and not self.options.skip_invalid:
+            advice = "Nothing was stored. Mend the file, or leave such rows out with --skip-invalid"
+            raise Refused(*listed(self.problems(), invalid, advice))
+
+    def append(self, verdicts: list[dict[str, Any]], rows: pl.DataFrame, events: Events) -> pl.DataFrame:
+        """Returns the rows that the ledger took."""
+        target, summary = self.target, self.summary
+        summary.files = [remarks.file_summary(reading, events, self.ledger.timezone) for reading in self.readings]
+        first = [{"type": "pool", "pool": target.pool, "system": target.system.name}] * target.is_new + verdicts
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                batch, total = chain(first, events(rows)), len(first) + rows.height
+                receipt = self.ledger.append(batch, dry_run=self.options.dry_run, total=total)
+            except Refused as refusal:
+                rows = self.without_refused(refusal, rows, len(first))
+            else:
+                summary.created_pool = target.is_new and receipt.appended > 0  # another import may have been quicker
+                summary.appended = receipt.appended - summary.created_pool
+                summary.duplicates = receipt.duplicates - (target.is_new and not summary.created_pool)
+                summary.position = receipt.position
+                return rows
+        raise Refused(*self.problems(), Problem(f"the ledger refused over {MAX_ATTEMPTS} rows; nothing was stored"))
+
+    def without_refused(self, refusal: Refused, rows: pl.DataFrame, before: int) -> pl.DataFrame:
+        """Traces the ledger's refusal back to the files, and raises it unless those rows may be left out."""
+        places: dict[int, Problem] = {}
+        for problem in refusal.problems:
+            if not problem.line or problem.line <= before:
+                raise type(refusal)(replace(problem, line=None)) from None
+            places.setdefault(problem.line - before - 1, problem)
+        traced = []
+        for place, problem in places.items():
+            reading = self.readings[rows["file"][place]]
+            cause = problem.cause.replace("say `reset`", "give --reset")
+            traced.append(Problem(cause, problem.field, rows["line"][place], reading.name))
+            reading.reject(traced[-1])
+        if isinstance(refusal, Conflict) and self.options.openings:
+            traced.append(Problem("To change an opening, import it under a later date"))
+        if isinstance(refusal, Conflict) or not self.options.skip_invalid:
+            raise type(refusal)(*traced) from None
+        return rows.filter(~pl.int_range(pl.len()).is_in(list(places)))
+
+
+def refuse_crowds(reading: Reading, target: Target) -> None:
+    most = target.system.max_seats
+    crowded = reading.rows["players"].str.count_matches(SEPARATOR, literal=True) >= most
+    if crowded.any():
+        for line in reading.rows["line"].filter(crowded):
+            reading.reject(
+                Problem(f"{target.system.name} rates games of at most {most} players", None, line, reading.name)
+            )
+        reading.rows = reading.rows.filter(~crowded)

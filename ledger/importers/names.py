@@ -1,0 +1,71 @@
+"""Players' names: which cells name nobody, and which new names look like known ones."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+from ledger.importers.rows import Rows, Skip
+
+MAX_LENGTH = 200
+NOBODY = {
+    **dict.fromkeys(("?", "??", "???", "nn", "n.n.", "n.n", "n. n.", "n, n", "nn, nn", "unknown"), "unknown player"),
+    **dict.fromkeys(("anonymous", "tbd", "tba", "n/a"), "unknown player"),
+    **dict.fromkeys(("bye", "(bye)", "-bye-", "- bye -", "*bye*", "spielfrei", "-", "–", "—"), "bye"),
+}
+ODD_LABEL = r"[^ -~]|^#"
+ODD_NAME = f"{ODD_LABEL}|(?i)^({'|'.join(map(pl.escape_regex, NOBODY))}),?$"
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
+UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # what pasting from a web page leaves in a name
+UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+
+
+def parse_label(text: str) -> str:
+    """A name or an id, as the ledger will store it."""
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"is longer than {MAX_LENGTH} characters")
+    if CONTROL.search(text):
+        raise ValueError("holds a line break or another control character")
+    if SPREADSHEET_ERROR.fullmatch(text):
+        raise ValueError("is a spreadsheet's error")
+    return unicodedata.normalize("NFC", text.translate(UNSEEN)).strip() or text
+
+
+def parse_name(text: str) -> str:
+    if reason := NOBODY.get(text.lower().rstrip(",")):
+        raise Skip(reason)
+    return parse_label(text)
+
+
+def read_labels(rows: Rows, field: str) -> pl.Series:
+    return parse_odd(rows, field, parse_label, ODD_LABEL)
+
+
+def read_names(rows: Rows, field: str) -> pl.Series:
+    return parse_odd(rows, field, parse_name, ODD_NAME)
+
+
+def parse_odd(rows: Rows, field: str, parser: Callable[[str], str], pattern: str) -> pl.Series:
+    """Most names and ids are plain ASCII and stand as they are. Only the others go through Python."""
+    texts = rows[field]
+    odd = texts.str.contains(pattern) | (texts.str.len_bytes() > MAX_LENGTH)
+    if not odd.any():
+        return texts
+    return rows.parse(field, parser, only=rows.evaluate(pl.when(odd).then(texts))).fill_null(texts)
+
+
+def folded(name: str) -> str:
+    """What is left of a name without case, accents and spacing."""
+    name = name.casefold()
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name).translate(UNACCENTED)
+        name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
+    return "".join(name.split())
+
+
+def look_alikes(new: Iterable[str], known: Iterable[str]) -> list[tuple[str, str]]:
+    """Each new name that folds to a known one or to an earlier new one, with that name."""
+    seen = {folded(name): name for name in known}
+    return [(name, other) for name in new if (other := seen.setdefault(folded(name), name)) != name]

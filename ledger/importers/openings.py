@@ -1,0 +1,90 @@
+"""A site's present ratings as `opening` events."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from ledger.importers import ids
+from ledger.importers.clocks import parse_category
+from ledger.importers.dates import read_dates
+from ledger.importers.names import read_names
+from ledger.importers.options import ImportOptions
+from ledger.importers.rows import Reading, Rows, Skip
+from ledger.importers.scores import UNFINISHED, parse_number, plain
+from ledger.importers.tables import skip_notes
+from projections.days import datetime_of
+from projections.events import CATEGORIES
+
+DETAILS = ("deviation", "volatility", "games", "peak")
+
+
+def read_openings(rows: Rows, options: ImportOptions, zone: tzinfo, has_categories: bool) -> Reading:
+    if "date" not in rows and not options.date:
+        raise rows.refused_whole("ratings need the date on which they stood; give --date, or a date column")
+    if "rating" not in rows:
+        rows = a_row_for_each_category(rows)
+    rows.skip(rows["rating"].is_null(), "no rating")
+    skip_notes(rows, ["player"])
+    rows.reject(rows["player"].is_null(), "player", "names no player")
+    players = read_names(rows, "player")
+    dates = read_dates(rows, options, zone)
+    categories = read_categories(rows, options) if has_categories else rows.blank
+    numbers = {
+        field: rows.parse(field, partial(parse_amount, field=field), pl.Float64) for field in ("rating", *DETAILS)
+    }
+    keys = "opening-" + ids.content_keys(dates, players, categories.alias("category"))
+    values = dates.with_columns(
+        line=rows["line"].cast(pl.Int64), id=keys, player=players, category=categories, **numbers
+    )
+    differs = values.select(pl.struct(*numbers).n_unique().over("id") > 1).to_series()
+    rows.reject(differs, "player", "'" + players + "' has two different ratings")
+    return rows.finish(values)
+
+
+def a_row_for_each_category(rows: Rows) -> Rows:
+    categories = [category for category in CATEGORIES if category in rows]
+    kept = [field for field in ("line", "player", "date") if field in rows]
+    cells = rows.cells.with_columns(fault=rows.faults)
+    cells = cells.unpivot(categories, index=[*kept, "fault"], variable_name="category", value_name="rating").sort(
+        "line"
+    )
+    for field in DETAILS:  # one figure cannot describe several ratings
+        if field in rows:
+            rows.ignore(field)
+    long = Rows(rows.name, cells.drop("fault"), rows.headers)
+    long.understood, long.faults = rows.understood, cells["fault"]
+    return long
+
+
+def read_categories(rows: Rows, options: ImportOptions) -> pl.Series:
+    if options.category:
+        rows["category"] = rows["category"].fill_null(options.category)
+    if "category" not in rows:
+        raise rows.refused_whole("this pool has a rating for each category; give --category, or a category column")
+    rows.reject(rows["category"].is_null(), "category", "is empty; give one to such rows with --category")
+    return rows.parse("category", parse_category)
+
+
+def parse_amount(text: str, field: str) -> float | None:
+    if UNFINISHED.fullmatch(plain(text)) or plain(text) in ("unrated", "unr"):
+        if field == "rating":
+            raise Skip("no rating")
+        return None
+    number = parse_number(text, large=field in ("rating", "games", "peak"))
+    if field == "games" and not number.is_integer():
+        raise ValueError("is not a whole number")
+    return number
+
+
+def opening_events(openings: pl.DataFrame, pool: str, zone: tzinfo, reset: bool) -> Iterator[dict[str, Any]]:
+    fields = openings.select("id", "player", "at", "category", "rating", *DETAILS).cast(
+        {"games": pl.Int64}, strict=False
+    )
+    for row in fields.iter_rows(named=True):
+        given = {field: value for field, value in row.items() if value is not None}
+        yield {"type": "opening", "pool": pool, **given, "at": datetime_of(row["at"], zone)} | (
+            {"reset": True} if reset else {}
+        )

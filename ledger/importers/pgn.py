@@ -1,0 +1,117 @@
+"""PGN games as results."""
+
+from datetime import tzinfo
+from functools import partial
+
+import polars as pl
+from xxhash import xxh3_64_hexdigest
+
+from ledger.importers import ids
+from ledger.importers.clocks import parse_clock
+from ledger.importers.dates import read_dates
+from ledger.importers.games import finish_games, parse_round, parse_variant, seat_players, skip_unfinished
+from ledger.importers.names import read_names
+from ledger.importers.options import ImportOptions
+from ledger.importers.pgn_syntax import Games, split_games
+from ledger.importers.rows import Reading, Rows
+from ledger.importers.scores import parse_result
+from ledger.importers.sources import Source
+
+# With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
+IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")
+TAGS = (*IDENTIFYING, "White", "Black", "Result", "Date", "UTCDate", "UTCTime", "TimeControl", "Variant")
+CASUAL_EVENT = r"(?i)^(casual|unrated)\b|^(play )?vs\.? (bot|computer|coach)$"
+COMPUTER = "lichess AI level "
+RESULT = r"1-0|0-1|1/2-1/2|\*"
+MAX_VARIATION_DEPTH = 100
+
+
+def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> Reading:
+    reading = Reading.joined([read_games(source.name, games, options, zone) for games in split_games(source, TAGS)])
+    games = reading.rows
+    if not games["from_site"].all():
+        # The same tags and moves with another result are another game, and so is each game that has no moves.
+        copy = pl.when(pl.col("id").str.ends_with("-")).then(pl.int_range(pl.len())).otherwise(-1)
+        games = games.with_columns(copy=copy)
+        distinct = games.filter(~pl.col("from_site")).select("id", "scores", "copy").unique(maintain_order=True)
+        numbered = ids.numbered(distinct["id"].str.strip_suffix("-"), ids.occurrences(distinct["id"]))
+        games = games.join(distinct.with_columns(own=numbered), ["id", "scores", "copy"], "left", maintain_order="left")
+        reading.rows = games.with_columns(id=pl.coalesce("own", "id")).drop("own", "copy")
+    return reading
+
+
+def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) -> Reading:
+    rows = Rows(name, games.tags, {"date": "Date"})
+    rows.understood.clear()
+    for side in ("White", "Black"):
+        rows.reject(rows[side].is_null() & (rows["Result"].is_null()), side, "the game has no such tag")
+        rows.skip(rows[side].is_null() & rows["Result"].is_not_null(), "unknown player")
+        if rows[side].str.contains("\\", literal=True).any():
+            rows[side] = pl.col(side).str.replace_all(r'\\(["\\])', "$1")
+    white, black = read_names(rows, "White"), read_names(rows, "Black")
+    players = seat_players(rows, [white, black])
+    if rows["Result"].has_nulls():
+        rows["Result"] = rows["Result"].fill_null(endings(games.move_text()))
+        rows.reject(rows["Result"].is_null(), "Result", "the game has no such tag, and its moves end in no result")
+    scores = rows.parse("Result", partial(parse_result, chess=True))
+    skip_unfinished(rows, scores)
+    rows["date"] = written_times(rows)
+    dated = rows["date"].is_not_null()
+    dates = read_dates(rows, options, zone)
+
+    game_ids = rows.blank
+    for tag in ("Site", "Link"):
+        if tag in rows:
+            game_ids = game_ids.fill_null(ids.site_ids(rows[tag]))
+    from_site = game_ids.is_not_null()
+    casual = rows["Event"].str.contains(CASUAL_EVENT) | game_ids.str.starts_with("chess.com/computer/")
+    if not from_site.all():
+        game_ids = game_ids.fill_null(content_ids(rows, dates, dated, players, games.move_text()))
+    return finish_games(
+        rows,
+        dates,
+        players,
+        scores,
+        id=game_ids,
+        from_site=from_site,
+        round=rows.parse("Round", parse_round, pl.Int64),
+        clock=rows.parse("TimeControl", partial(parse_clock, unit="seconds")),
+        variant=rows.parse("Variant", parse_variant),
+        rated=~casual,
+        computers=white.str.starts_with(COMPUTER).cast(pl.Int8) + black.str.starts_with(COMPUTER).cast(pl.Int8) * 2,
+    )
+
+
+def endings(moves: str) -> pl.Series:
+    return pl.Series(moves.split("\r")[1:]).str.extract(rf"({RESULT})\s*$")
+
+
+def written_times(rows: Rows) -> pl.Expr:
+    day, utc_day, utc_time = (
+        pl.when(~rows[tag].str.starts_with("?")).then(rows[tag]) for tag in ("Date", "UTCDate", "UTCTime")
+    )
+    return pl.coalesce(pl.format("{} {}Z", utc_day, utc_time), day, utc_day)
+
+
+def content_ids(rows: Rows, dates: pl.DataFrame, dated: pl.Series, players: pl.Series, moves: str) -> pl.Series:
+    """Ids that outlast annotating and wrapping. That of a game with no moves ends in `-`, until it is numbered."""
+    digests = pl.Series([xxh3_64_hexdigest(line) if line else "" for line in main_lines(moves)], dtype=pl.String)
+    tags = [rows[tag].fill_null("").alias(tag) for tag in IDENTIFYING]
+    written = dates.select(pl.when(dated | (digests == "")).then("written"))  # another --date makes no other game
+    keys = ids.content_keys(written, players, *tags, digests)
+    return keys.zip_with(digests != "", keys + "-")
+
+
+def main_lines(moves: str) -> list[bytes]:
+    """Each game's moves without variations, annotations, spacing and the result."""
+    text = pl.Series([moves])
+    for _ in range(MAX_VARIATION_DEPTH if "(" in moves else 0):
+        text, before = text.str.replace_all(r"\([^()\r]*\)", " "), text
+        if text.equals(before):
+            break
+    if "$" in moves:
+        text = text.str.replace_all(r"\$\d+", " ")
+    if text.str.contains("...", literal=True).any():
+        text = text.str.replace_all(r"\d+\.\.\.", " ")
+    games: bytes = text.str.replace_all(RESULT, " ").cast(pl.Binary)[0]
+    return games.translate(None, b" \t\n.+#!?").split(b"\r")[1:]

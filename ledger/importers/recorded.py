@@ -1,0 +1,105 @@
+"""A pool's recorded games and a file's rows, in one form, so that they can be compared."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import lru_cache
+from typing import Any
+
+from ledger.text import short_time
+from projections.days import datetime_of
+
+ERASED = re.compile(r"\[erased \d+\]")
+
+
+@dataclass(slots=True, eq=False)
+class Result:
+    id: str
+    at: int
+    players: tuple[str, ...]
+    scores: tuple[float, ...]
+    clock: str | None
+    variant: str | None
+    rated: bool
+    neutral: bool
+
+    def describe(self, zone: tzinfo) -> str:
+        seats = ", ".join(f"{player} {score:g}" for player, score in zip(self.players, self.scores, strict=True))
+        return f"{short_time(datetime_of(self.at, zone))} {seats}"
+
+
+@dataclass(slots=True, eq=False)
+class Recorded(Result):
+    position: int
+    void: bool
+    successor: "Recorded | None" = None
+
+    @property
+    def stands(self) -> bool:
+        return not (self.void or self.successor)
+
+    def latest(self) -> "Recorded":
+        game = self
+        while game.successor:
+            game = game.successor
+        return game
+
+
+@dataclass(slots=True, eq=False)
+class Row(Result):
+    index: int  # in the frame of all the import's games
+    file: int
+    line: int
+    from_site: bool
+    any_order: bool
+
+    def under(self, current: Mapping[str, str]) -> "Row":
+        """This row with the names that its players have now."""
+        return replace(self, players=tuple(current.get(name, name) for name in self.players))
+
+    def other_details(self, game: Result) -> list[str]:
+        """What differs besides time, players and scores. A row with no clock contradicts none."""
+        details = ("variant", "rated", "neutral", *["clock"] * bool(self.clock))
+        return [] if self.from_site else [name for name in details if getattr(self, name) != getattr(game, name)]
+
+    def differences(self, game: Result) -> list[str]:
+        found = ["date"] * (self.at != game.at and not self.from_site)
+        ours, theirs = (
+            dict(zip(self.players, self.scores, strict=True)),
+            dict(zip(game.players, game.scores, strict=True)),
+        )
+        strangers = [name for name in ours if name not in theirs]
+        erased = [name for name in theirs if name not in ours and ERASED.fullmatch(name)]
+        if self.any_order:
+            strangers.sort(key=ours.__getitem__)
+            erased.sort(key=theirs.__getitem__)
+        names = dict(zip(strangers, erased, strict=False))
+        ours = {names.get(name, name): score for name, score in ours.items()}
+        if ours.keys() != theirs.keys():
+            found += ["players"] + ["score"] * (sorted(self.scores) != sorted(game.scores))
+        elif ours != theirs:
+            found.append("score")
+        elif list(ours) != list(theirs) and not self.any_order:
+            found.append("order of players")
+        return found + self.other_details(game)
+
+
+def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence[str], void: bool) -> Recorded:
+    """From a game's stored state."""
+    clock = state.get("category") or ("correspondence" if "days" in state else None)
+    if not clock and "base" in state:
+        clock = timed(state["base"], state["increment"])
+    players, scores = tuple([names[player] for player in state["players"]]), tuple(state["scores"])
+    rated, neutral = "unrated" not in state, "neutral" in state
+    return Recorded(id, state["at"], players, scores, clock, state.get("variant"), rated, neutral, position, void)
+
+
+@lru_cache(1024)
+def timed(base: float, increment: float) -> str:
+    return spelled([base, increment])
+
+
+def spelled(numbers: Iterable[float]) -> str:
+    """Scores and clocks travel as text, such as `1 0` and `300 2`. Ids are made from it, so it must never change."""
+    return " ".join(repr(number + 0.0).removesuffix(".0") for number in numbers)

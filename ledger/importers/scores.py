@@ -1,0 +1,96 @@
+"""Numbers and results. A game's scores travel as text, such as `1 0`."""
+
+import re
+import unicodedata
+
+from ledger.importers.recorded import spelled
+from ledger.importers.rows import Skip
+
+WIN, DRAW, LOSS = "1 0", "0.5 0.5", "0 1"
+WORDS = {
+    **dict.fromkeys(("1", "w", "win", "wins", "won", "white", "h", "home", "first", "p1"), WIN),
+    **dict.fromkeys(("0", "l", "loss", "lost", "lose", "b", "black", "a", "away", "second", "p2"), LOSS),
+    **dict.fromkeys(("0.5", "d", "draw", "drawn", "drew", "t", "tie", "tied", "x", "=", "=-=", "=/=", "remis"), DRAW),
+}
+UNFINISHED = re.compile(
+    r"[-*?]*|\?[-:]\?|p-p|vs?|n/?a|nan|null|none|tb[ad]|postponed|cancell?ed|adjourned|aborted|unplayed|not played"
+)
+FORFEIT = re.compile(r"[-+] ?[-/:]? ?[-+]|\+|[01]f ?[-:] ?[01]f?|[01] ?[-:] ?[01] ?\(?f{1,2}\)?|w[/.]?o")
+FORFEIT_WORD = re.compile(r"\b(forfeit(ed)?|walkover|w/o|default(ed)?)\b")
+TWO_SCORES = re.compile(r"(-?[\d.,/ ]+?) ?[-:] ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
+DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | {"⁄": "/"})
+SIDES = {"white": 1, "w": 1, "home": 1, "h": 1, "first": 1, "black": 2, "b": 2, "away": 2, "a": 2, "second": 2}
+YES, NO = ("true", "t", "yes", "y", "1", "1.0", "x", "✓"), ("false", "f", "no", "n", "0", "0.0", "-")
+
+
+def plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text[:100].replace("½", " 1/2")).translate(DASHES)
+    return " ".join(text.lower().split()).removesuffix(".")
+
+
+def parse_number(text: str, *, large: bool = False) -> float:
+    """`large` says that the number is a rating or a count, so that 1,500 and 1.500 are not one and a half."""
+    text = plain(text)
+    if half := re.fullmatch(r"(?:(\d+) )?1/2", text):
+        return int(half[1] or 0) + 0.5
+    marks = "[ ',.]" if large else r"[ ']|,(?=\d+[.,])|\.(?=\d+[.,])"
+    if grouped := re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({marks})\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?", text):
+        text = text.replace(grouped[1], "")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError("could have a decimal comma or a thousands separator; write it without the comma")
+    if not re.fullmatch(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)(e[-+]?\d\d?)?", text):
+        raise ValueError("is not a number")
+    return float(text.replace(",", "."))
+
+
+def check_played(text: str) -> None:
+    if text == "bye":
+        raise Skip("bye")
+    if FORFEIT.fullmatch(text) or (FORFEIT_WORD.search(text) and "time" not in text):
+        raise Skip("forfeit")
+
+
+def parse_score(text: str) -> str | None:
+    """One player's score, or None where the cell says that there is none yet."""
+    check_played(plain(text))
+    return None if UNFINISHED.fullmatch(plain(text)) else spelled([parse_number(text)])
+
+
+def parse_result(text: str, words: dict[str, str] = WORDS, *, chess: bool = False) -> str | None:
+    """Both scores, or None where there are none yet. In chess, 0-0 says that neither player came."""
+    text = re.sub(r" (wins?|won)$", "", plain(text))
+    check_played(text)
+    if text in words:
+        return words[text]
+    if UNFINISHED.fullmatch(text):
+        return None
+    try:
+        if not (both := TWO_SCORES.fullmatch(text)):
+            return words[spelled([parse_number(text)])]
+        scores = spelled(map(parse_number, both.groups()))
+    except (KeyError, ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?-[a-z]{3}|[a-z]{3}-\d\d", text):
+            raise ValueError(
+                "is a result that a spreadsheet has turned into a date; format the column as text"
+            ) from None
+        raise ValueError("is not a result, such as 1-0, ½-½, 2:1, 0,5 or draw") from None
+    if chess and scores == "0 0":
+        raise Skip("forfeit")
+    return scores
+
+
+def parse_flag(text: str) -> bool:
+    text = plain(text)
+    if text not in (*YES, *NO, "rated", "casual", "unrated", "neutral", "draw"):
+        raise ValueError("is neither yes nor no")
+    return text not in (*NO, "casual", "unrated")
+
+
+def parse_side(text: str) -> int:
+    """A seat's number, from 1."""
+    text = plain(text)
+    if text.isdecimal():
+        return int(text[:9])
+    if text not in SIDES:
+        raise ValueError("is not white, black, home, away or a number")
+    return SIDES[text]

@@ -1,0 +1,43 @@
+"""What an import did, or in a dry run would do."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from projections.errors import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class FileSummary:
+    name: str
+    rows: int
+    first: datetime | None
+    last: datetime | None
+    understood: dict[str, str]  # the layout, and each field's column
+    sample: list[dict[str, Any]]  # its first few rows as events, each with its `line`
+
+
+@dataclass(slots=True, kw_only=True)
+class ImportSummary:
+    appended: int = 0  # games, openings and voids; not the pool
+    duplicates: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    position: int = 0
+    pool: str
+    system: str
+    created_pool: bool = False
+    dry_run: bool = False
+    files: list[FileSummary] = field(default_factory=list)
+    invalid: list[Problem] = field(default_factory=list)  # the first few rows that `skip_invalid` left out
+
+    replaced: int = 0
+    voided: int = 0
+    kept_missing: int = 0  # recorded rows that their table no longer has, and that stand
+    void_duplicates: int = 0
+    rematches: int = 0  # new rows with the players and time of a game that came from elsewhere
+    unrated: int = 0
+    partial_dates: int = 0
+    default_category: int = 0
+    before_opening: int = 0
+    new_players: int = 0
+    look_alikes: list[tuple[str, str]] = field(default_factory=list)  # (a new name, the name that it resembles)
