@@ -2,6 +2,8 @@ import pytest
 
 from ledger import Ledger
 
+pytest_plugins = ["tests.postgres"]
+
 
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):

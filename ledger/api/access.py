@@ -1,15 +1,43 @@
 """API keys, and signing in to the console with one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import Self, Unpack
 
 from ledger.admission.text import id_for
-from ledger.api.core import Core
+from ledger.api.core import AsOf, Core
 from ledger.store import keys
 from ledger.store.keys import ROLES, Key, Role
 from projections.errors import Problem, Refused, suggest
+from projections.views.reading import Reading
 
 
 class Access(Core):
+    _visible_pools: Collection[str] = ()  # empty for all
+
+    def limited_to(self, pools: Collection[str]) -> Self:
+        """A view for a limited key, whose ratings are read as if there were no other pools. It needs no closing."""
+        if not pools:
+            return self
+        view = copy(self)
+        view._visible_pools = pools
+        return view
+
+    @contextmanager
+    def reading(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Reading]:
+        with super().reading(from_log=from_log, **when) as reading:
+            if self._visible_pools:
+                pools = {name: pool for name, pool in reading.image.pools.items() if name in self._visible_pools}
+                reading = replace(reading, image=replace(reading.image, pools=pools))
+            yield reading
+
+    def pools_with_guests(self) -> set[str]:
+        """Those that a `guest_left` reaches."""
+        with self.reading() as reading:
+            return {name for name, pool in reading.image.pools.items() if pool.system.rates_guests}
+
     def create_key(self, name: str, role: Role, pools: Sequence[str] = ()) -> str:
         """A new key, which is not stored and cannot be shown again. A service's key may be limited to `pools`."""
         name, limits = id_for("name", name), sorted({id_for("pool", pool) for pool in pools})

@@ -1,21 +1,55 @@
 """The web application: the API and the console over one Ledger."""
 
-from fastapi import FastAPI
+from importlib.metadata import version
+from inspect import isawaitable
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
 
 from ledger.application import Ledger
+from ledger.server import openapi
+from ledger.server.edge import Edge, is_api
+from ledger.server.problems import problem_for
+from ledger.server.routes import events, feeds, oversight, players, pools
+from ledger.server.service import Service
 
 
 def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
-    app = FastAPI(title="Rating Ledger", docs_url=None, redoc_url=None)
-    app.state.ledger, app.state.public = ledger, public
-
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
+    service = Service(ledger, public=public)
+    app = FastAPI(
+        title="Rating Ledger",
+        version=version("rating-ledger"),
+        description=openapi.DESCRIPTION,
+        lifespan=service.running,
+        docs_url=None,  # these two pages load their scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
+    for module in (events, feeds, pools, players, oversight):
+        app.include_router(module.router)
+    openapi.complete(app)
     try:
         from ledger.server.console import install
     except ImportError:
-        return app
-    install(app)
+        pass
+    else:
+        install(app)
+    _answer_unrouted_calls(app)
+    app.add_middleware(Edge, metrics=service.metrics)
     return app
+
+
+def _answer_unrouted_calls(app: FastAPI) -> None:
+    """A wrong path or method gets a problem in the API, and the console's own page anywhere else."""
+    as_page = app.exception_handlers[HTTPException]
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        if not is_api(request.scope["path"]):
+            page = as_page(request, error)
+            return await page if isawaitable(page) else page
+        if error.status_code == 404:
+            error = HTTPException(404, "there is no such route; /openapi.json lists them. In an id, write / as %2F")
+        return problem_for(error)

@@ -1,5 +1,7 @@
 """The server as a process: its socket, its logs and its stop."""
 
+import gc
+import signal
 import socket
 import sys
 
@@ -7,9 +9,64 @@ import uvicorn
 
 from ledger.application import Ledger
 from ledger.server.app import create_app
+from ledger.server.logs import json_logs, log
+from projections.errors import LedgerError
+
+_STOP_SECONDS = 20  # for the requests under way
+_KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is the one to close
+# Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
+_SWITCH_SECONDS = 0.0005
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, ledger: Ledger, *, public: bool) -> None:
+        app = create_app(ledger, public=public)
+        self._service = app.state.service
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_STOP_SECONDS,
+        )
+        super().__init__(config)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        gc.freeze()  # what is loaded by now stays, and the collector need never look at it again
+        for listener in sockets or ():
+            host, port = listener.getsockname()[:2]
+            url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            log.info("serving", extra={"fields": {"url": url, "public": self._service.public}})
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._service.news.stop()  # or a feed that waits would hold up the stop
+        await super().shutdown(sockets)
+        log.info("stopped")
 
 
 def run(ledger: Ledger, host: str, port: int, *, public: bool) -> None:
-    listener = socket.create_server((host, port))
-    print(f"Serving at http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-    uvicorn.Server(uvicorn.Config(create_app(ledger, public=public), access_log=False)).run([listener])
+    """Serves until SIGTERM or Ctrl-C, and then finishes the requests under way."""
+    with _listener(host, port) as listener, json_logs():
+        keys = []
+        if ledger.exists():
+            ledger.warm()
+            keys = ledger.keys()
+        if all(key.revoked for key in keys):
+            log.warning(f"{ledger.database} has no key yet; `rating-ledger key create NAME --role admin` makes one")
+        server = _Server(ledger, public=public)
+        # uvicorn raises the signal again when it has stopped, which by default would kill the process.
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, server.handle_exit)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        server.run([listener])
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise LedgerError(f"cannot listen on {host}, port {port}: {error.strerror}") from None

@@ -16,6 +16,32 @@ from projections.errors import LedgerError, NotFound, Unavailable
 DEFAULT_PATH = "ledger.db"
 LOCK_TIMEOUT = 30.0  # seconds
 _SQLITE_CACHE_KIB = 32_768
+_POOL: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_size": 16, "max_overflow": 48, "pool_use_lifo": True}
+# So that a host which vanishes is noticed in half a minute, not in the hours that TCP takes. The URL may set others.
+_LIBPQ = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "30000",
+    "application_name": "rating-ledger",
+}
+
+
+class Located(LedgerError):
+    """Its message says where the database is. `brief` does not, and may be told to strangers."""
+
+    def __init__(self, message: str, brief: str) -> None:
+        super().__init__(message)
+        self.brief = brief
+
+
+class NoLedger(Located, NotFound):
+    pass
+
+
+class DatabaseFault(Located, Unavailable):
+    pass
 
 
 def url_of(target: str | os.PathLike[str]) -> URL:
@@ -34,18 +60,17 @@ class Database:
         self.url = url_of(target or os.environ.get("RATING_LEDGER_DB") or DEFAULT_PATH)
         self.lock_timeout, self._has_ledger = lock_timeout, False
         self.path: Path | None = None
-        options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "max_overflow": 60, "pool_use_lifo": True}
         if self.url.get_backend_name() == "sqlite" and self.url.database not in (None, "", ":memory:"):
             self.path = Path(str(self.url.database)).absolute()
-            self.engine = create_engine(self.url, connect_args={"timeout": lock_timeout}, **options)
+            self.engine = create_engine(self.url, connect_args={"timeout": lock_timeout}, **_POOL)
             event.listen(self.engine, "connect", _configure_sqlite)
         elif self.url.get_backend_name() == "postgresql":
+            url = self.url.set(query=_LIBPQ | dict(self.url.query) | {"client_encoding": "utf8"})
             try:
-                self.engine = create_engine(
-                    self.url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **options
-                )
+                self.engine = create_engine(url, pool_pre_ping=True, use_native_hstore=False, **_POOL)
             except ImportError:
                 raise LedgerError("PostgreSQL needs the extra [postgres] of this package") from None
+            event.listen(self.engine, "connect", self._configure_postgres)
         else:
             raise LedgerError(f"a ledger is a SQLite file or a PostgreSQL database, and {self} is neither")
 
@@ -60,7 +85,8 @@ class Database:
 
     def require(self) -> None:
         if not self.exists():
-            raise NotFound(f"there is no ledger at {self}; the first append or import creates it")
+            message = f"there is no ledger at {self}; the first append or import creates it"
+            raise NoLedger(message, "nothing has been recorded yet")
 
     @contextmanager
     def session(self, *, snapshot: bool = False) -> Iterator[Session]:
@@ -90,20 +116,28 @@ class Database:
     @contextmanager
     def _connected(self) -> Iterator[Session]:
         driver, pooled = self.engine.dialect.loaded_dbapi, None
+        kind = SQLiteSession if self.path else PostgresSession
         try:
             pooled = self.engine.raw_connection()
-            yield (SQLiteSession if self.path else PostgresSession)(pooled.driver_connection, self.lock_timeout)
+            yield kind(pooled.driver_connection, self.lock_timeout)
         except (driver.Error, SQLAlchemyError) as error:
             if pooled is not None:
                 pooled.invalidate()  # the next call starts afresh, so a fault that passes needs no restart
-            cause = " ".join(str(getattr(error, "orig", None) or error).split())
-            raise Unavailable(f"the database {self} cannot be used: {cause}") from error
+            fault = getattr(error, "orig", None) or error
+            message = f"the database {self} cannot be used: {' '.join(str(fault).split())}"
+            raise DatabaseFault(message, kind.in_brief(fault)) from error
         finally:
             if pooled is not None:
                 pooled.close()  # which rolls back
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _configure_postgres(self, connection: Any, _: object) -> None:
+        connection.execute(f"SET lock_timeout = {max(int(self.lock_timeout * 1000), 1)}")
+        # Off would acknowledge what a crash can lose. Any stricter setting of the server's stands.
+        if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+            connection.execute("SET synchronous_commit = on")
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

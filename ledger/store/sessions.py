@@ -15,6 +15,10 @@ import orjson
 from projections.errors import LedgerError, Unavailable
 
 Row = tuple[Any, ...]
+_LOCKED = "the database is locked by another process"
+_FULL = "the database's disk is full"
+_FAILING = "the database's disk is full or failing"
+_DOWN = "the database cannot be used just now"
 
 
 class Session(ABC):
@@ -23,6 +27,11 @@ class Session(ABC):
 
     def __init__(self, connection: Any, lock_timeout: float) -> None:
         self.connection, self.lock_timeout = connection, lock_timeout
+
+    @staticmethod
+    @abstractmethod
+    def in_brief(error: BaseException) -> str:
+        """The cause of a driver's error, with no path, host or user in it."""
 
     @abstractmethod
     def run(self, sql: str, *values: Any) -> list[Row]: ...
@@ -58,6 +67,11 @@ class Session(ABC):
 class SQLiteSession(Session):
     one_of = "IN (SELECT value FROM json_each(?))"
     lines_of = "CAST(group_concat({}, char(10)) AS BLOB)"
+
+    @staticmethod
+    def in_brief(error: BaseException) -> str:
+        causes = {sqlite3.SQLITE_BUSY: _LOCKED, sqlite3.SQLITE_FULL: _FULL, sqlite3.SQLITE_IOERR: _FAILING}
+        return causes.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DOWN)  # the low byte is the primary code
 
     def run(self, sql: str, *values: Any) -> list[Row]:
         rows: list[Row] = self.connection.execute(sql, values).fetchall()
@@ -106,8 +120,16 @@ class SQLiteSession(Session):
 class PostgresSession(Session):
     one_of = "= ANY(?)"
     lines_of = r"convert_to(string_agg({}::text, E'\n' ORDER BY position), 'UTF8')"
-    _CREATION_LOCK = 0x4C6564676572  # any number that other programs are unlikely to use
+    _LOCKS = 0x4C656467  # any number that other programs are unlikely to use
+    # Whatever the server's defaults, each statement must see what was committed while it waited for the lock.
+    _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    # Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
+    _WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
     _COPY_FROM = 50  # rows; fewer are quicker as plain inserts
+
+    @staticmethod
+    def in_brief(error: BaseException) -> str:
+        return {"55P03": _LOCKED, "53100": _FULL, "58030": _FAILING}.get(getattr(error, "sqlstate", ""), _DOWN)
 
     def run(self, sql: str, *values: Any) -> list[Row]:
         cursor = self.connection.execute(sql.replace("?", "%s"), values or None)
@@ -133,16 +155,14 @@ class PostgresSession(Session):
         self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def begin_creating(self) -> None:
-        self.run(f"{self._begin()}; SELECT pg_advisory_xact_lock({self._CREATION_LOCK})")
+        if (encoding := self.run("SHOW server_encoding")[0][0]) not in ("UTF8", "SQL_ASCII"):
+            raise LedgerError(f"that database's encoding is {encoding}, which cannot hold every name; it needs UTF8")
+        self.run(f"{self._BEGIN}; SELECT pg_advisory_xact_lock({self._LOCKS}, 0)")
         if self.has_ledger():
-            self.run("LOCK TABLE ledger_events IN EXCLUSIVE MODE")
+            self.run(self._WRITE_LOCK)
 
     def begin_writing(self) -> None:
-        self.run(f"{self._begin()}; LOCK TABLE ledger_events IN EXCLUSIVE MODE")
-
-    def _begin(self) -> str:
-        # Whatever the server's defaults, each statement must see what was committed while it waited for the lock.
-        return f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {int(self.lock_timeout * 1000)}"
+        self.run(f"{self._BEGIN}; {self._WRITE_LOCK}")
 
     def scrub(self) -> None:
         self.run("VACUUM FULL ledger_names")

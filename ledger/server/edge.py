@@ -1,0 +1,50 @@
+"""What every request passes through: the limit on forms, the metrics and the log."""
+
+import time
+
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ledger.server import limits
+from ledger.server.logs import log
+from ledger.server.metrics import Metrics
+
+_PROBES = ("/healthz", "/metrics")
+
+
+def is_api(path: str) -> bool:
+    return path.startswith("/v1/") or path in ("/v1", "/openapi.json", *_PROBES)
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._api(scope, receive, send)
+        app: ASGIApp = self._console
+        began, status = time.perf_counter(), 500
+        if is_api(scope["path"]):
+            # Routed as it was sent, or the player `x/history` would be the history of `x`. The route decodes its ids.
+            app, scope["path"] = self._api, scope["raw_path"].decode("ascii")
+
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            return await app(scope, receive, noting_status)
+        finally:
+            self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's pattern, never the URL: that may hold a name that is later erased, or a key put there by mistake.
+        method, route = scope["method"], getattr(scope.get("route"), "path", "other")
+        self._metrics.requests.labels(method, route, status).observe(seconds)
+        if status != 200 or route not in _PROBES:
+            fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
+            fields |= {"by": scope.get("key_name"), "client": (scope.get("client") or [None])[0]}
+            log.info("request", extra={"fields": fields})

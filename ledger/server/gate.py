@@ -1,0 +1,120 @@
+"""Who may call what. Every route of the API states its role, and the key is checked before anything else is read."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+from urllib.parse import unquote
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import Query
+from fastapi.routing import APIRoute
+
+from ledger.application import Ledger
+from ledger.server.lanes import Lane
+from ledger.server.problems import Forbidden, problem_for
+from ledger.server.service import Service, service_of
+from ledger.store.keys import Key, Role
+from projections.errors import Problem, Refused, suggest
+
+T = TypeVar("T")
+Access = Role | Literal["none", "public"]  # "public" is a reader, or with --public anyone
+
+
+@dataclass(slots=True)
+class Caller:
+    service: Service
+    secret: str | None
+    key: Key | None = None
+
+    async def identify(self) -> None:
+        """Asks the database, so a key that was revoked on any server fails."""
+        if (secret := self.secret) is None:
+            return
+        service = self.service
+        self.key = await service.lanes.run("quick", lambda: service.ledger.authenticate(secret))
+        if self.key is None:
+            raise self.turned_away()
+        service.known_keys[secret] = self.key
+
+    def turned_away(self) -> HTTPException:
+        self.service.known_keys.pop(self.secret or "", None)
+        cause = "this needs a key, as `Authorization: Bearer KEY`"
+        return HTTPException(
+            401, cause if self.secret is None else "the key is unknown or revoked", {"WWW-Authenticate": "Bearer"}
+        )
+
+    def require(self, access: Access) -> None:
+        if self.key is None:
+            if not (access == "public" and self.service.public):
+                raise self.turned_away()
+        elif access not in ("none", "public") and not self.key.has(access):
+            raise Forbidden(Problem(f"this needs the role {access}, and the key {self.key.name!r} is {self.key.role}"))
+
+    async def read(self, lane: Lane, function: Callable[[Ledger], T]) -> T:
+        """Runs a read on the ledger as this caller may see it."""
+        ledger = self.service.ledger.limited_to(self.key.pools if self.key else ())
+        return await self.service.lanes.run(lane, lambda: function(ledger))
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+class GuardedRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, access = super().get_route_handler(), (self.openapi_extra or {})["x-role"]
+        known = [param.alias for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
+
+        async def guarded(request: Request) -> Response:
+            try:
+                if access == "none":
+                    return await handle(request)
+                request.scope["caller"] = caller = Caller(service_of(request), _secret_of(request))
+                if request.method == "POST" and (key := caller.service.known_keys.get(caller.secret or "")):
+                    # The writer checks the key again before it stores anything.
+                    caller.key = key
+                    try:
+                        return await admitted(request, caller)
+                    except Exception:
+                        await caller.identify()  # a revoked key gets 401, whatever else is wrong
+                        raise
+                await caller.identify()
+                return await admitted(request, caller)
+            except Exception as error:
+                return problem_for(error)
+
+        async def admitted(request: Request, caller: Caller) -> Response:
+            request.scope["key_name"] = caller.key and caller.key.name
+            caller.require(access)
+            if request.scope["query_string"]:
+                _check_query(request, known)
+            request.scope["path_params"] = {name: unquote(value) for name, value in request.path_params.items()}
+            return await handle(request)
+
+        return guarded
+
+
+def _secret_of(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _check_query(request: Request, known: list[str]) -> None:
+    """A misspelt `dry_run` must not store the events, nor a misspelt `at` give today's ratings."""
+    for name in request.query_params:
+        if name not in known:
+            raise Refused(Problem(f"unknown parameter{suggest(name[:60], known)}", name[:60]))
+        if len(request.query_params.getlist(name)) > 1:
+            raise Refused(Problem("is given twice", name))
+
+
+def new_router(tag: str) -> APIRouter:
+    return APIRouter(route_class=GuardedRoute, tags=[tag])
+
+
+def needs(access: Access, model: Any = None, **openapi: Any) -> dict[str, Any]:
+    """The options of a route. Its `model` only describes the answer, which is serialised as it is."""
+    security: list[dict[str, list[str]]] = [] if access == "none" else [{"key": []}]
+    return {"response_model": model, "openapi_extra": {"x-role": access, "security": security} | openapi}

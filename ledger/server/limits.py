@@ -1,0 +1,14 @@
+"""What the server takes at most. docs/api.md lists these with the limits of an event itself."""
+
+BODY_BYTES = 8 * 1024 * 1024
+FORM_BYTES = 64 * 1024  # of the console
+BODY_SECONDS = 60  # for a body to arrive
+EVENTS = 10_000  # in a batch, and in one commit
+DEFAULT_PAGE = 1_000
+PAGE = 10_000
+WAIT_SECONDS = 60
+WAITING_READS = 1_000  # on the feeds, for news
+WAITING_WRITES = 1_000
+WAITING_BYTES = 8 * BODY_BYTES  # in the bodies of the waiting writes
+QUEUE_SECONDS = 30  # for a write to get its turn
+RETRY_AFTER_SECONDS = 1

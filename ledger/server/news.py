@@ -1,0 +1,72 @@
+"""One watch on the end of the log, for all the requests that wait for news, and for /healthz."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from ledger.application import Ledger
+from ledger.server import limits
+from ledger.server.logs import log
+from projections.errors import Unavailable
+
+_POLL_SECONDS = 0.1  # while anyone waits; this server's own writes need no poll
+_IDLE_POLL_SECONDS = 1.0
+_SILENCE_SECONDS = 15.0  # after which a database that neither answers nor fails counts as down
+
+
+class News:
+    """For use on the event loop only."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.position, self.stopping = 0, False
+        self.waiters: dict[asyncio.Future[None], int] = {}
+        self._polled, self._failing = time.monotonic(), False
+
+    @property
+    def database_up(self) -> bool:
+        return not self._failing and time.monotonic() - self._polled < _SILENCE_SECONDS
+
+    async def wait(self, after: int, seconds: float) -> None:
+        """Returns once the log has passed `after`, the time is up, or the server stops."""
+        if len(self.waiters) >= limits.WAITING_READS:
+            raise Unavailable("too many requests are waiting for news")
+        self.waiters[woken := asyncio.get_running_loop().create_future()] = after
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken, seconds)
+        finally:
+            del self.waiters[woken]
+
+    def announce(self, position: int) -> None:
+        self.position = position
+        for woken, after in self.waiters.items():
+            if (position > after or self.stopping) and not woken.done():
+                woken.set_result(None)
+
+    def stop(self) -> None:
+        self.stopping = True
+        self.announce(self.position)
+
+    async def watch(self) -> None:
+        loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1, "news")
+        try:
+            while True:
+                try:
+                    self.announce(await loop.run_in_executor(thread, lambda: self._ledger.position))
+                    self._note(None)
+                except Unavailable as error:
+                    self._note(error)
+                await asyncio.sleep(_POLL_SECONDS)
+                while not (self.waiters or self._failing) and time.monotonic() - self._polled < _IDLE_POLL_SECONDS:
+                    await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            thread.shutdown(wait=False)
+
+    def _note(self, error: Unavailable | None) -> None:
+        if error and not self._failing:
+            log.error("the database is down", extra={"fields": {"error": str(error)}})
+        elif self._failing and not error:
+            log.info("the database is back")
+        self._polled, self._failing = time.monotonic(), error is not None

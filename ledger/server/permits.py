@@ -1,0 +1,52 @@
+"""Which events a key may send."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ledger.admission.batch import SERVICE_TYPES
+from ledger.admission.text import clean_id
+from ledger.server.gate import Caller
+from ledger.server.problems import Forbidden
+from ledger.store.keys import Key
+from projections.errors import Problem, Refused
+from projections.events import TOPICS
+
+
+async def check_events(caller: Caller, key: Key, events: Sequence[Any]) -> None:
+    """What is malformed passes here, and is refused on admission."""
+    if key.has("admin"):
+        return
+    departure = None
+    for line, event in enumerate(events, 1):
+        if not isinstance(event, dict) or not isinstance(kind := event.get("type"), str) or kind not in TOPICS:
+            continue
+        if kind not in SERVICE_TYPES:
+            raise Forbidden(Problem(f"a service may send {', '.join(sorted(SERVICE_TYPES))}, not {kind}", "type", line))
+        if event.get("replaces") is not None:
+            raise Forbidden(Problem("only an admin may replace a game", "replaces", line))
+        if key.pools and _is_outside(event.get("pool"), key.pools):
+            raise Forbidden(Problem(f"the key is limited to {', '.join(key.pools)}", "pool", line))
+        if kind == "guest_left":
+            departure = departure or line
+    if key.pools and departure:
+        reached = await caller.service.lanes.run("read", caller.service.ledger.pools_with_guests)
+        if not reached <= set(key.pools):
+            cause = "a guest leaves every pool that rates guests, so a limited key must have them all"
+            raise Forbidden(Problem(cause, "type", departure))
+
+
+def _is_outside(pool: object, pools: list[str]) -> bool:
+    try:
+        return clean_id(pool) not in pools
+    except ValueError:
+        return False
+
+
+def within_pools(refusal: Refused, key: Key) -> Refused:
+    """A limited key may name a pool that does not exist yet. It is not told which others do."""
+    if not key.pools:
+        return refusal
+    hidden = "there is no such pool yet"
+    problems = (replace(p, cause=hidden) if p.cause.startswith("there is no pool") else p for p in refusal.problems)
+    return type(refusal)(*problems)

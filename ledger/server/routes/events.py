@@ -1,0 +1,104 @@
+"""Posting events."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import HTTPException, Query, Request, Response
+from starlette.requests import ClientDisconnect
+
+from ledger.admission.parsing import parse_json
+from ledger.api.appending import Batch, Receipt
+from ledger.server import limits, openapi, permits
+from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.problems import answer
+from ledger.server.writer import Revoked, Write, Writer
+from projections.errors import Refused
+from projections.views.changes import Change
+from projections.views.correction import Move
+
+router = new_router("Events")
+
+
+@dataclass(slots=True)
+class CorrectionCounts:
+    """Of the whole correction, however few of its rows are shown."""
+
+    moved: int
+    gained: int
+    lost: int
+    reranked: int
+
+
+@dataclass(slots=True)
+class Acknowledgement:
+    appended: int
+    duplicates: int
+    position: int
+    dry_run: bool
+    changes: list[Change | Move]
+    correction: CorrectionCounts | None
+
+
+@router.post("/v1/events", **needs("service", Acknowledgement, requestBody=openapi.EVENTS_BODY))
+async def append(
+    request: Request,
+    dry_run: Annotated[bool, Query(description="Answer as usual, and store nothing.")] = False,
+    limit: Annotated[
+        int, Query(ge=0, le=limits.PAGE, description="The most rows of a correction, the largest move first.")
+    ] = limits.DEFAULT_PAGE,
+) -> Response:
+    """Stores one event or an array, all or nothing, and answers with the new ratings once they are durable.
+
+    A service may send game, tally, tournament and guest_left, and no `replaces`. A retry gets its changes again.
+    """
+    caller = caller_of(request)
+    key, writer = caller.key, caller.service.writer
+    assert key
+    assert caller.secret
+    body = await _body_of(request, writer)
+    events = _events_in(body)
+    await permits.check_events(caller, key, events)
+    batch = Batch(events, key.name, changes=True, limit=limit)
+    try:
+        receipt = await writer.submit(Write(batch, len(events), len(body), caller.secret, dry_run))
+    except Revoked:
+        raise caller.turned_away() from None
+    except Refused as refusal:
+        raise permits.within_pools(refusal, key) from None
+    return answer(_acknowledgement(receipt, dry_run))
+
+
+async def _body_of(request: Request, writer: Writer) -> bytes:
+    _check_size(declared := int(request.headers.get("content-length", 0)))
+    writer.check_room(declared)
+    body = bytearray()
+    try:
+        async with asyncio.timeout(limits.BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                _check_size(len(body))
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, f"the body did not arrive within {limits.BODY_SECONDS} seconds") from None
+    return bytes(body)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.BODY_BYTES:
+        raise HTTPException(413, f"a body may have at most {limits.BODY_BYTES >> 20} MiB")
+
+
+def _events_in(body: bytes) -> list[Any]:
+    parsed = parse_json(body.removeprefix(b"\xef\xbb\xbf"))
+    events = parsed if isinstance(parsed, list) else [parsed]
+    if len(events) > limits.EVENTS:
+        raise HTTPException(413, f"a batch may have at most {limits.EVENTS:,} events, and this has {len(events):,}")
+    return events
+
+
+def _acknowledgement(receipt: Receipt, dry_run: bool) -> Acknowledgement:
+    done = Acknowledgement(receipt.appended, receipt.duplicates, receipt.position, dry_run, [*receipt.changes], None)
+    if correction := receipt.correction:
+        done.changes += correction.rows
+        done.correction = CorrectionCounts(correction.moved, correction.gained, correction.lost, correction.reranked)
+    return done

@@ -1,0 +1,102 @@
+"""The two feeds: the log, and the standings that have changed. Each page links to the next, for ever."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import Query, Request, Response
+
+from ledger.application import Ledger
+from ledger.server import limits
+from ledger.server.gate import Caller, caller_of, needs, new_router
+from ledger.server.problems import answer
+from ledger.server.routes.parameters import Offset, Position
+from ledger.store.scribe import MAX_POSITION
+from projections.views.changes import FeedRow
+
+router = new_router("Feeds")
+After = Annotated[int, Query(ge=0, le=MAX_POSITION, description="The position that the caller has reached.")]
+PageSize = Annotated[int, Query(ge=1, le=limits.PAGE, description="The most rows.")]
+Wait = Annotated[
+    float, Query(ge=0, le=limits.WAIT_SECONDS, description="With nothing new, wait this many seconds for news.")
+]
+
+
+@dataclass(slots=True)
+class EventsPage:
+    position: int  # the last event of this page
+    end: int  # of the log
+    more: bool
+    next: str
+    rows: list[dict[str, Any]]
+
+
+@dataclass(slots=True)
+class ChangesPage:
+    as_of: datetime | None
+    after: int
+    position: int
+    total: int
+    more: bool
+    next: str
+    rows: list[FeedRow]
+
+
+Page = TypeVar("Page", EventsPage, ChangesPage)
+
+
+@router.get("/v1/events", **needs("admin", EventsPage))
+async def log(request: Request, after: After = 0, limit: PageSize = limits.DEFAULT_PAGE, wait: Wait = 0) -> Response:
+    """The log in order of position, with names and times spelt out. Follow `next`."""
+
+    def read(ledger: Ledger) -> EventsPage:
+        page = ledger.log(after=after, limit=limit)
+        last = page.rows[-1]["position"] if page.rows else after
+        link = _link(request, after=last, limit=limit, wait=wait)
+        return EventsPage(last, page.position, last < page.position, link, page.rows)
+
+    return answer(await _with_news(caller_of(request), read, wait))
+
+
+@router.get("/v1/changes", **needs("reader", ChangesPage))
+async def changes(
+    request: Request,
+    after: After = 0,
+    limit: PageSize = limits.DEFAULT_PAGE,
+    wait: Wait = 0,
+    position: Position = None,
+    offset: Offset = 0,
+    total: Annotated[int | None, Query(ge=0, description="As on the first page. `next` fills it in.")] = None,
+) -> Response:
+    """The standings that differ from those at position `after`, whatever moved them. Follow `next`."""
+
+    def read(ledger: Ledger) -> ChangesPage:
+        start, feed = offset, ledger.changes(after, position=position, limit=limit, offset=offset)
+        if total not in (None, feed.total):  # an erasure since the first page took rows away, and shifted the rest
+            start, feed = 0, ledger.changes(after, position=position, limit=limit)
+        if more := start + limit < feed.total:
+            place = {"after": after, "position": feed.position, "offset": start + limit, "total": feed.total}
+        else:
+            place = {"after": feed.position}
+        link = _link(request, **place, limit=limit, wait=wait)
+        return ChangesPage(feed.as_of, after, feed.position, feed.total, more, link, feed.rows)
+
+    return answer(await _with_news(caller_of(request), read, 0 if position or offset else wait))
+
+
+async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float) -> Page:
+    deadline, news = time.monotonic() + wait, caller.service.news
+    while True:
+        page = await caller.read("feed", read)
+        if page.rows or news.stopping or (left := deadline - time.monotonic()) <= 0:
+            return page
+        await news.wait(page.position, left)
+        await caller.identify()  # the key may have been revoked in the meantime
+
+
+def _link(request: Request, **query: float) -> str:
+    given = {name: f"{value:.10g}" for name, value in query.items() if value or name == "after"}
+    return f"{request.scope['path']}?{urlencode(given)}"

@@ -1,0 +1,69 @@
+"""For admins and monitors: verdicts, the audit, health and metrics."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from ledger.api.custody import Audit
+from ledger.server import limits
+from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.lanes import SIZES, lane_for
+from ledger.server.problems import answer
+from ledger.server.routes.parameters import Limit, Offset, When
+from ledger.server.service import service_of
+from projections.errors import Unavailable
+from projections.views.docket import VerdictRow
+
+router = new_router("Oversight")
+
+
+@dataclass(slots=True)
+class Verdicts:
+    position: int
+    total: int
+    rows: list[VerdictRow]
+
+
+@dataclass(slots=True)
+class Health:
+    status: Literal["ok"]
+
+
+@router.get("/v1/verdicts", **needs("admin", Verdicts))
+async def verdicts(request: Request, when: When, limit: Limit = limits.DEFAULT_PAGE, offset: Offset = 0) -> Response:
+    """Bans, voids, merges and replacements, oldest first, and whether each is in force."""
+    found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.verdicts(**when))
+    return answer(Verdicts(found.position, len(found.rows), found.rows[offset : offset + limit]))
+
+
+@router.get("/v1/audit", **needs("admin", Audit))
+async def audit(
+    request: Request,
+    expect: Annotated[str | None, Query(description="POSITION:HASH, the `head` of an earlier audit.")] = None,
+) -> Response:
+    """Proves the log and this server's ratings. It reads the whole log. A failed audit is 200, with `ok` false."""
+    return answer(await caller_of(request).read("audit", lambda ledger: ledger.audit(expect)))
+
+
+@router.get("/healthz", **needs("none", Health))
+async def health(request: Request) -> Response:
+    """200 while the database answers. It asks nothing of the database itself, so it never waits."""
+    if not service_of(request).news.database_up:
+        raise Unavailable("the database does not answer")
+    return answer(Health("ok"))
+
+
+@router.get("/metrics", response_class=PlainTextResponse, **needs("reader"))
+async def metrics(request: Request) -> Response:
+    """In Prometheus's text format."""
+    service = service_of(request)
+    own = service.metrics
+    own.position.set(service.news.position)
+    own.waiting.labels("write").set(len(service.writer.waiting))
+    own.waiting.labels("news").set(len(service.news.waiters))
+    for lane in SIZES:
+        own.waiting.labels(lane).set(service.lanes.calls[lane])
+    return Response(generate_latest(own.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,83 @@
+"""Players: their cards, histories and statements."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from ledger.application import Ledger
+from ledger.server import limits
+from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.lanes import lane_for
+from ledger.server.problems import answer
+from ledger.server.routes.parameters import Category, Limit, Offset, OnlyPool, Player, When
+from projections.views.card import Card
+from projections.views.history import History
+from projections.views.statement import Statement
+
+router = new_router("Players")
+
+
+@dataclass(slots=True)
+class Match:
+    player: str
+
+
+@dataclass(slots=True)
+class Matches:
+    rows: list[Match]
+
+
+@router.get("/v1/players", **needs("reader", Matches))
+async def search(
+    request: Request,
+    q: Annotated[str, Query(description="Part of a name, in any letter case.", examples=["an"])],
+    limit: Limit = 20,
+) -> Response:
+    """Players whose name holds the text, the closest first."""
+    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=limit))
+    return answer(Matches([Match(name) for name in names]))
+
+
+@router.get("/v1/players/{id}", **needs("public", Card))
+async def card(request: Request, player: Player, when: When, pool: OnlyPool = None) -> Response:
+    """The player's standing in every pool and category. With no key, a closed account has no reason and no rows."""
+    caller = caller_of(request)
+    found = await caller.read(lane_for(when), lambda ledger: ledger.player(player, pool=pool, **when))
+    # Only a cheater loses their standings, so the rows would give the reason away.
+    return answer(found if caller.key or found.status != "closed" else replace(found, reason=None, rows=[]))
+
+
+@router.get("/v1/players/{id}/history", **needs("public", History))
+async def history(
+    request: Request,
+    player: Player,
+    when: When,
+    pool: OnlyPool = None,
+    category: Category = None,
+    limit: Limit = limits.DEFAULT_PAGE,
+    offset: Offset = 0,
+) -> Response:
+    """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
+    caller = caller_of(request)
+
+    def read(ledger: Ledger) -> History:
+        found = ledger.history(player, pool=pool, category=category, limit=limit, offset=offset, **when)
+        if caller.key or ledger.player(player, pool=pool, position=found.position).status != "closed":
+            return found
+        return replace(found, total=0, rows=[])
+
+    return answer(await caller.read(lane_for(when), read))
+
+
+@router.get("/v1/players/{id}/statement", **needs("reader", Statement))
+async def statement(
+    request: Request, player: Player, when: When, pool: OnlyPool = None, limit: Limit = limits.DEFAULT_PAGE
+) -> Response:
+    """Why a rating is what it is: results, decay and corrections. Only an admin gets the verdicts' notes."""
+    caller = caller_of(request)
+    found = await caller.read("costly", lambda ledger: ledger.explain(player, pool=pool, limit=limit, **when))
+    for row in [] if caller.key and caller.key.has("admin") else found.rows:
+        if row.verdict:
+            row.verdict.note = None
+    return answer(found)

@@ -1,0 +1,74 @@
+"""Pools, with their rules, leaderboards and tournaments."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Path, Query, Request, Response
+
+from ledger.application import Ledger
+from ledger.server import limits
+from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.lanes import lane_for
+from ledger.server.problems import answer
+from ledger.server.routes.parameters import Category, Limit, Offset, Pool, When
+from projections.views.catalogue import PoolInfo, PoolRules, SystemInfo
+from projections.views.leaderboard import Leaderboard
+from projections.views.tournament import TournamentTable
+
+router = new_router("Pools")
+
+
+@dataclass(slots=True)
+class Pools:
+    rows: list[PoolInfo]
+
+
+@dataclass(slots=True)
+class Systems:
+    rows: list[SystemInfo]
+
+
+@router.get("/v1/pools", **needs("public", Pools))
+async def pools(request: Request, when: When) -> Response:
+    """Each pool, with its system and its size."""
+    return answer(Pools(await caller_of(request).read(lane_for(when), lambda ledger: ledger.pools(**when))))
+
+
+@router.get("/v1/pools/{pool}/rules", **needs("public", PoolRules))
+async def rules(request: Request, pool: Pool, when: When) -> Response:
+    """The parameters in force, and the dated list of changes."""
+    return answer(await caller_of(request).read(lane_for(when), lambda ledger: ledger.rules(pool, **when)))
+
+
+@router.get("/v1/pools/{pool}/leaderboard", **needs("public", Leaderboard))
+async def leaderboard(
+    request: Request,
+    pool: Pool,
+    when: When,
+    category: Category = None,
+    all: Annotated[bool, Query(description="Add the unlisted, with `rank` null.")] = False,
+    limit: Limit = limits.DEFAULT_PAGE,
+    offset: Offset = 0,
+    around: Annotated[str | None, Query(description="Centre the page on this player.")] = None,
+) -> Response:
+    """The ranking. `limit` and `offset` count within each category. To page, pass the first page's `position`."""
+
+    def read(ledger: Ledger) -> Leaderboard:
+        return ledger.leaderboard(pool, category=category, all=all, limit=limit, offset=offset, around=around, **when)
+
+    return answer(await caller_of(request).read(lane_for(when), read))
+
+
+@router.get("/v1/pools/{pool}/tournaments/{id}", **needs("public", TournamentTable))
+async def tournament(
+    request: Request, pool: Pool, id: Annotated[str, Path(description="The tournament's id.")], when: When
+) -> Response:
+    """A Turbo tournament's table."""
+    caller = caller_of(request)
+    return answer(await caller.read(lane_for(when), lambda ledger: ledger.tournament(id, pool=pool, **when)))
+
+
+@router.get("/v1/systems", **needs("reader", Systems))
+async def systems() -> Response:
+    """The rating systems, with their parameters and defaults."""
+    return answer(Systems(Ledger.systems()))

@@ -1,0 +1,41 @@
+"""The parts of a running server, and the order in which they start and stop."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Request
+
+from ledger.application import Ledger
+from ledger.server.lanes import Lanes
+from ledger.server.metrics import Metrics
+from ledger.server.midnight import Midnight
+from ledger.server.news import News
+from ledger.server.writer import Writer
+from ledger.store.keys import Key
+
+
+class Service:
+    def __init__(self, ledger: Ledger, *, public: bool) -> None:
+        self.ledger, self.public = ledger, public
+        self.metrics, self.lanes, self.news = Metrics(), Lanes(), News(ledger)
+        self.writer = Writer(ledger, self.news, self.metrics)
+        self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        midnight = Midnight(self.ledger, self.metrics)
+        midnight.start()
+        watch = asyncio.create_task(self.news.watch())
+        try:
+            yield
+        finally:
+            midnight.stop()
+            watch.cancel()
+            await self.writer.close()
+            self.lanes.close()
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service

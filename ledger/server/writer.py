@@ -1,0 +1,119 @@
+"""The one writer. Whatever arrives during a commit shares the next one."""
+
+import asyncio
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from ledger.api.appending import Batch, Receipt
+from ledger.application import Ledger
+from ledger.server import limits
+from ledger.server.metrics import Metrics
+from ledger.server.news import News
+from projections.errors import Refused, Unavailable
+
+
+class Revoked(Exception):
+    """The write's key is no longer good."""
+
+
+Outcome = Receipt | Exception
+
+
+@dataclass(slots=True)
+class Write:
+    batch: Batch
+    events: int
+    size: int  # of its body
+    secret: str
+    dry_run: bool
+    queued: float = field(default_factory=time.monotonic)
+    outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
+
+
+class Writer:
+    """Its queue belongs to the event loop, and its thread sees one group at a time."""
+
+    def __init__(self, ledger: Ledger, news: News, metrics: Metrics) -> None:
+        self._ledger, self._news, self._metrics = ledger, news, metrics
+        self._thread = ThreadPoolExecutor(1, "writer")
+        self._draining: asyncio.Task[None] | None = None
+        self.waiting: deque[Write] = deque()
+        self._waiting_bytes = 0
+
+    def check_room(self, size: int) -> None:
+        if len(self.waiting) >= limits.WAITING_WRITES or self._waiting_bytes + size > limits.WAITING_BYTES:
+            raise Unavailable("too many writes are waiting, and this one was not stored")
+
+    async def submit(self, write: Write) -> Receipt:
+        """Returns once the write is durable."""
+        self.check_room(write.size)
+        self.waiting.append(write)
+        self._waiting_bytes += write.size
+        self._draining = self._draining or asyncio.create_task(self._drain())
+        if isinstance(outcome := await write.outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def close(self) -> None:
+        if self._draining:
+            await self._draining
+        self._thread.shutdown()
+
+    async def _drain(self) -> None:
+        try:
+            while self.waiting:
+                if group := self._next_group():
+                    outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._store, group)
+                    self._answer(group, outcomes)
+        finally:
+            self._draining = None
+
+    def _next_group(self) -> list[Write]:
+        """A dry run goes alone, since it is rolled back."""
+        group: list[Write] = []
+        events, overdue = 0, time.monotonic() - limits.QUEUE_SECONDS
+        while self.waiting:
+            write = self.waiting[0]
+            if group and (write.dry_run or group[0].dry_run or events + write.events > limits.EVENTS):
+                break
+            self._waiting_bytes -= self.waiting.popleft().size
+            if write.queued < overdue:
+                self._answer([write], [Unavailable("the write waited too long for its turn, and was not stored")])
+            else:
+                group.append(write)
+                events += write.events
+        return group
+
+    def _store(self, group: list[Write]) -> list[Outcome]:
+        try:
+            # Keys are checked here, once for a group, which spares each request a query and a thread.
+            good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
+            batches = [write.batch for write in group if write.secret in good]
+            stored = iter(self._ledger.append_each(batches, dry_run=group[0].dry_run) if batches else ())
+        except Unavailable as error:
+            return [error.with_traceback(None)] * len(group)
+        except Exception as error:  # nothing was committed, and whoever caused this is to fail alone
+            return [error] if len(group) == 1 else [self._store([write])[0] for write in group]
+        if not group[0].dry_run:
+            self._metrics.commits.observe(len(batches))
+        return [next(stored) if write.secret in good else Revoked() for write in group]
+
+    def _answer(self, group: list[Write], outcomes: list[Outcome]) -> None:
+        appended = duplicates = refused = position = 0
+        for write, outcome in zip(group, outcomes, strict=True):
+            if not write.outcome.cancelled():
+                write.outcome.set_result(outcome)
+            if isinstance(outcome, Receipt):
+                appended, duplicates = appended + outcome.appended, duplicates + outcome.duplicates
+                position = outcome.position
+            elif isinstance(outcome, Refused):
+                refused += write.events
+        if group[0].dry_run:
+            return
+        for name, count in (("appended", appended), ("duplicate", duplicates), ("refused", refused)):
+            if count:
+                self._metrics.events.labels(name).inc(count)
+        if appended:
+            self._news.announce(position)
