@@ -32,13 +32,15 @@ class Browsing(Core):
         since: When | None = None,
         until: When | None = None,
         after: int = 0,
+        before: int | None = None,
         limit: int | None = None,
         latest: bool = False,
         **when: Unpack[AsOf],
     ) -> LogPage:
         """Events in order of position, with names and times spelt out. `limit` keeps the first, or the `latest`.
 
-        `since` and `until` go by when an event happened or, if it has no such time, when it was recorded.
+        `after` and `before` are positions. `since` and `until` go by when an event happened or, if it has no such
+        time, when it was recorded.
         """
         check_page(limit, after)
         for kind in set(types) - events.TOPICS.keys():
@@ -52,9 +54,10 @@ class Browsing(Core):
             high = min(
                 2**63 if until is None else moment_to_read("until", until, reading.image.zone), reading.at or 2**63
             )
+            last = reading.image.position if before is None else min(max(before - 1, 0), reading.image.position)
             found = (
                 (event, hash)
-                for event, hash in self._events(after, reading.image.position, types, where, latest=latest, page=limit)
+                for event, hash in self._events(after, last, types, where, latest=latest, page=limit)
                 if low <= getattr(event, "at", event.recorded) <= high and (not number or number in players_in(event))
             )
             chosen = sorted(islice(found, limit), key=lambda pair: pair[0].position)

@@ -156,7 +156,7 @@ def advantage(default: float) -> Param:
 
 
 def more_games(played: int, needed: int) -> str:
-    return f"{needed - played} more game{'s' * (needed - played != 1)}"
+    return f"{needed - played} more game{'' if needed - played == 1 else 's'}"
 
 
 @compiled

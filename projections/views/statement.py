@@ -16,7 +16,7 @@ from projections.days import start_of
 from projections.image import Image
 from projections.pool import Pool
 from projections.tape import Array
-from projections.timeline import KINDS
+from projections.timeline import GAME, KINDS, TOURNAMENT
 from projections.views.docket import VerdictRow, describe
 from projections.views.history import track_of
 from projections.views.reading import Reading
@@ -39,6 +39,8 @@ class StatementRow:
     known: datetime | None = None  # when it was recorded
     position: int | None = None
     event: str | None = None
+    score: float | None = None  # of a result, like `expected`
+    expected: float | None = None
     cause: str | None = None  # of a correction
     verdict: VerdictRow | None = None
 
@@ -86,12 +88,15 @@ class _Account:
     day: int = 0
     rows: list[tuple[int, StatementRow]] = field(default_factory=list)
 
-    def post(self, kind: str, after: float, order: int, position: int | None = None, at: int | None = None) -> None:
+    def post(
+        self, kind: str, after: float, order: int, position: int | None = None, at: int | None = None
+    ) -> StatementRow:
         system, when = self.now.system, None if at is None else self.now.reading.time(at)
         place = self.now.pool.name, system.category_name(self.category)
         amounts = system.shown(self.rating), system.shown(after), system.shown(after - self.rating)
         self.rows.append((order, StatementRow(*place, kind, *amounts, at=when, position=position)))
         self.rating = after
+        return self.rows[-1][1]
 
     def decay_to(self, day: int, order: int) -> None:
         if (after := self.now.decayed(self.rating, self.day, day)) != self.rating:
@@ -109,8 +114,11 @@ class _Account:
 
     def follow(self, old: _View, new: _View, *, disturbed: bool) -> None:
         """Adds the lines for what was recorded between two views."""
-        fields = new.postings[["before", "rating", "day"]].tolist(), new.results[["position", "kind", "at"]].tolist()
-        for (before, after, day), (position, kind, at) in zip(*fields, strict=True):
+        fields = (
+            new.postings[["before", "rating", "day", "score", "expected"]].tolist(),
+            new.results[["position", "kind", "at"]].tolist(),
+        )
+        for (before, after, day, score, expected), (position, kind, at) in zip(*fields, strict=True):
             if not self.rows:
                 self.day = day
                 self.post("start", before, position)
@@ -118,7 +126,9 @@ class _Account:
             if not disturbed and before != self.rating and day >= self.day:
                 self.post("correction", before, position)
             in_order = before == self.rating
-            self.post(KINDS[kind], after if in_order else self.rating + (after - before), position, position, at)
+            row = self.post(KINDS[kind], after if in_order else self.rating + (after - before), position, position, at)
+            if kind in (GAME, TOURNAMENT):
+                row.score, row.expected = score, None if np.isnan(expected) else expected
         if not self.rows and new.exists:  # a standing that a verdict brought into being
             self.day = new.day
             self.post("start", old.rating, new.position)

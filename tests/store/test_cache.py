@@ -1,0 +1,110 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ledger import Ledger
+from ledger.store import cache, pages
+from tests.support import match, pool, ratings, win
+
+CACHE = Path("ledger.db-cache")
+
+
+def write(db, *events):
+    with Ledger(db) as ledger:
+        ledger.append(events)
+        ledger.leaderboard()
+
+
+def board():
+    with Ledger() as ledger:
+        return ratings(ledger)
+
+
+def test_a_warm_read_leaves_the_log_alone(monkeypatch):
+    write("ledger.db", pool(), win("a", "b"))
+    monkeypatch.delattr(pages, "read_page")
+    assert board() == {"a": 1516, "b": 1484}
+
+
+def test_a_stale_cache_is_brought_up_to_date():
+    write("ledger.db", pool(), win("a", "b", id="g"))
+    stale = CACHE.read_bytes()
+    write("ledger.db", win("c", "d", "2024-01-01"), {"type": "void", "pool": "p", "target": "g"})
+    CACHE.write_bytes(stale)
+    assert board() == {"c": 1516, "d": 1484}
+
+
+def test_damage_anywhere_changes_no_answer():
+    write("ledger.db", pool(), win("a", "b"))
+    good = CACHE.read_bytes()
+    flipped = (good[:at] + bytes([good[at] ^ 0x40]) + good[at + 1 :] for at in range(0, len(good), 13))
+    for damaged in (b"", good[:10], good[:-1], good + b"x", *flipped):
+        CACHE.unlink()
+        CACHE.write_bytes(damaged)
+        assert board() == {"a": 1516, "b": 1484}
+
+
+def test_another_ledgers_cache_is_ignored():
+    write("ledger.db", pool(), win("a", "b"))
+    write("other.db", pool(k=10), win("a", "b"))
+    shutil.copy("other.db-cache", CACHE)
+    assert board() == {"a": 1516, "b": 1484}
+
+
+def test_a_cache_that_is_ahead_of_a_restored_backup_is_ignored():
+    write("ledger.db", pool(), win("a", "b"))
+    shutil.copy("ledger.db", "backup.db")
+    write("ledger.db", win("a", "b"))
+    shutil.copy("backup.db", "ledger.db")
+    assert board() == {"a": 1516, "b": 1484}
+
+
+def test_a_cache_from_other_code_is_ignored(monkeypatch):
+    write("ledger.db", pool(), win("a", "b"))
+    assert cache.load(CACHE)
+    monkeypatch.setattr(cache, "source_digest", lambda *modules: "other")
+    assert cache.load(CACHE) is None
+
+
+def test_a_cache_that_cannot_be_written_is_no_error():
+    CACHE.mkdir()
+    write("ledger.db", pool(), win("a", "b"))
+    assert board() == {"a": 1516, "b": 1484}
+    assert sorted(path.name for path in Path().iterdir()) == ["ledger.db", "ledger.db-cache"]
+
+
+@pytest.mark.parametrize("chunk", [7, 1000])
+def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkeypatch, chunk):
+    computer = [{"id": "a", "score": 0}, {"id": "bot", "score": 1, "computer": True}, {"id": "b", "score": 2}]
+    ledger.append([pool(), pool("csr", 'Żółć "q"'), *(win("a", "b") for _ in range(200)), win("a", "c", id="g")])
+    rare = [
+        {"neutral": True},
+        {"rated": False},
+        {"variant": "960"},
+        {"tournament_game": True},
+        {"replaces": "g"},
+        {"players": computer},
+    ]
+    ledger.append(win("b", "c", "1850-01-01T00:00:00.000001", **fields) for fields in rare)
+    ledger.append(match({"a": score, "b": 0.1 + 0.2, "c": 1e300}) for score in (0.3, 5e-324, 2**53 + 2.0, -0.0))
+    clocks = [
+        {"clock": {"days": 0.5}},
+        {"clock": {"base": 179.5, "increment": 0.25}},
+        {"category": "rapid", "clock": {"days": 2}},
+    ]
+    ledger.append(win("a", "b", pool='Żółć "q"', **clock) for clock in clocks)
+
+    def columns():
+        with ledger.reading(from_log=True) as reading:
+            tapes = [
+                tape
+                for p in reading.image.pools.values()
+                for tape in (p.timeline.results, p.timeline.seats, p.journal.postings)
+            ]
+            return [tape.slice().tobytes() for tape in tapes], reading.image.verdicts.rulings
+
+    plain = columns()
+    monkeypatch.setattr(pages, "BULK_FROM", 0)
+    monkeypatch.setattr(pages, "_CHUNK", chunk)
+    assert columns() == plain
