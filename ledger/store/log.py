@@ -155,5 +155,5 @@ class EventLog(Application[str]):
 
 
 def rows_with_ids(session: Session, pool: str, ids: Collection[str]) -> list[Row]:
-    sql = f"SELECT {COLUMNS} FROM ledger_events WHERE pool = ? AND id {session.one_of} AND id IS NOT NULL"
+    sql = f"SELECT {COLUMNS} FROM ledger_events WHERE pool = ? AND id {session.one_of}"
     return session.run(sql, pool, session.listing(ids))

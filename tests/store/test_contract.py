@@ -1,6 +1,7 @@
 """What every store does. Each test runs on SQLite and on PostgreSQL."""
 
 import io
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -9,6 +10,7 @@ import pytest
 
 from ledger import Conflict, Ledger, LedgerError, NotFound, Refused, Unavailable
 from ledger.api.appending import Batch
+from ledger.store.log import rows_with_ids
 from ledger.store.pages import BULK_FROM
 from tests.postgres import connect, execute
 from tests.support import lines, match, pool, ratings, run, run_json, standing, win
@@ -101,6 +103,15 @@ def test_the_database_itself_keeps_ids_unique(ledger, db):
     ledger.append([pool(), win("a", "b", id="g")])
     with pytest.raises(Exception, match=r"(?i)unique"):
         execute(db, "INSERT INTO ledger_events VALUES (99, 'game', 'p', 'g', 0, 'x', '{}', '')")
+
+
+def test_ids_are_looked_up_in_the_index_without_a_scan_of_the_pool(ledger, db):
+    ledger.append([pool(), *(win("a", "b") for _ in range(3000))])
+    explain, lookup = ("EXPLAIN", r"Index Cond: .*id = ANY") if "://" in db else ("EXPLAIN QUERY PLAN", r"AND id=\?")
+    with ledger.database.session() as session:
+        plain = session.run
+        session.run = lambda sql, *values: plain(f"{explain} {sql}", *values)
+        assert re.search(lookup, str(rows_with_ids(session, "p", ["g", "h"])))
 
 
 @pytest.mark.parametrize("repeats", [1, 20], ids=["a few rows", "many rows"])
