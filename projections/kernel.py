@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
 
-from projections.compiling import compile_loop, compiled, source_digest
+from projections.compiling import compile_loop, compiled, prefetch, source_digest
 from projections.journal import NONE, Past, posting_at
 from projections.rulebook import epoch_of
 from projections.seating import Roll, is_banned, is_guest, is_struck, person_of, sort_seats, without_twins
@@ -40,6 +40,7 @@ class Scratch(NamedTuple):
 Loop = Callable[[Stretch, Roll, Past, Scratch], None]
 _loops: dict[System, Loop] = {}
 _building = Lock()
+_AHEAD = 3  # results
 
 
 def loop_of(system: System) -> Loop:
@@ -61,6 +62,8 @@ def _build(system: System) -> Loop:
             result = stretch.results[index]
             epoch = epoch_of(result, stretch.epochs, epoch)
             rules = stretch.epochs[epoch]
+            if index + 2 * _AHEAD < len(stretch.results):
+                _look_ahead(stretch, index, category_of(stretch.results[index + _AHEAD], rules), past)
             played = result.kind != OPENING and result.kind != GUEST_LEFT
             category = 0 if result.kind == GUEST_LEFT else category_of(result, rules)
             if category == UNRATED or result.unrated or is_struck(roll, result):
@@ -109,6 +112,17 @@ def _build(system: System) -> Loop:
                 past.head[after.player, category] = posting
 
     return loop
+
+
+@compiled
+def _look_ahead(stretch: Stretch, index: int, category: int, past: Past) -> None:
+    """Each player's last posting is somewhere else in memory, and waiting for it would take a third of the time."""
+    soon, later = stretch.results[index + _AHEAD], stretch.results[index + 2 * _AHEAD]
+    for seat in range(min(later.count, 2)):
+        prefetch(past.head, stretch.seats[later.first - stretch.first_seat + seat].player)
+    for seat in range(min(soon.count, 2)):
+        posting = past.head[stretch.seats[soon.first - stretch.first_seat + seat].player, max(category, 0)]
+        prefetch(past.tail, posting - len(past.shared))  # an address outside the array is harmless
 
 
 @compiled

@@ -155,7 +155,7 @@ def test_a_database_of_the_first_format_opens_and_takes_writes():
         db.executescript((FIXTURES / "format-1.sql").read_text())
     with Ledger() as ledger:
         assert b"".join(ledger.export()) == (FIXTURES / "format-1.jsonl").read_bytes()
-        assert ledger.append(win("x", "y", pool="elo"), changes=True).changes[0].after == 1505
+        assert ledger.append(win("x", "y", "2024-04-01", pool="elo"), changes=True).changes[0].after == 1505
         assert ledger.authenticate(ledger.create_key("site", "service")).name == "site"
         assert ledger.audit().ok
 
