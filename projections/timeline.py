@@ -82,8 +82,10 @@ class Timeline:
     def index_of(self, order: tuple[int, ...]) -> int:
         """Where a result with this `order_of` stands, or would stand."""
         high = self.results.count_up_to("at", order[0])
-        if not high or order_of(self.results[high - 1]) < order:
+        if not high or (last := order_of(self.results[high - 1])) < order:
             return high
+        if last == order:
+            return high - 1
         low = self.results.count_up_to("at", order[0] - 1)
         return bisect_left(range(high), order, low, key=lambda index: order_of(self.results[index]))
 

@@ -86,9 +86,11 @@ class Appending(Core):
                 results.append((receipt, admitted.results))
                 if admitted.alters_checks and batch is not batches[-1]:
                     transaction.image()
-            for receipt, own in results:
-                if own:
-                    receipt.changes = changes_by(Reading(transaction.image(), transaction.directory), own)
+            if any(own for _, own in results):
+                reading = Reading(transaction.image(), transaction.directory)
+                for (receipt, _), own in zip(results, changes_by(reading, [own for _, own in results]), strict=True):
+                    receipt.changes = own
+            for receipt, _ in results:
                 receipt.position = (transaction.first_head if dry_run else transaction.tip.head).position
         return outcomes
 

@@ -1,6 +1,6 @@
 """What a service needs to keep up: the ratings that its results gave, and the standings that changed since."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,8 @@ from projections.pool import Pool
 from projections.tape import Array, record_type
 from projections.views.reading import Reading
 from projections.views.standings import Standings
+
+_POSTED = ("player", "category", "before", "rating", "deviation")
 
 
 @dataclass(slots=True)
@@ -47,29 +49,25 @@ class Feed:
     rows: list[FeedRow]
 
 
-def changes_by(reading: Reading, results: Iterable[tuple[str, str, tuple[int, ...]]]) -> list[Change]:
-    """The postings of results, each given as its pool ("" for every pool), its id and its `order_of`."""
+def changes_by(reading: Reading, batches: Sequence[Sequence[tuple[str, str, tuple[int, ...]]]]) -> list[list[Change]]:
+    """The postings of each batch's results. A result is its pool ("" for every pool), its id and its `order_of`."""
     image = reading.image
     found: list[tuple[Any, ...]] = []
-    for pool_name, event, order in results:
-        for pool in [image.pools[pool_name]] if pool_name else image.pools.values():
-            if (result := pool.timeline.find(order)) is not None:
-                postings = pool.postings_of(result)[["player", "category", "before", "rating", "deviation"]].tolist()
-                found += [(pool, event, *posting) for posting in postings if posting[0]]
-    names = reading.labels.names({player for _, _, player, *_ in found})
-    return [
-        Change(
-            names[player],
-            pool.name,
-            pool.system.category_name(category),
-            pool.system.shown(before),
-            pool.system.shown(after),
-            deviation if pool.system.has_deviation else None,
-            event,
-            _current(pool, player, category, reading.day),
-        )
-        for pool, event, player, category, before, after, deviation in found
-    ]
+    for batch, results in enumerate(batches):
+        for pool_name, event, order in results:
+            for pool in [image.pools[pool_name]] if pool_name else image.pools.values():
+                if (result := pool.timeline.find(order)) is not None:
+                    rows = pool.postings_of(result)
+                    postings = zip(*(rows[name].tolist() for name in _POSTED), strict=True)
+                    found += [(batch, pool, event, *posting) for posting in postings if posting[0]]
+    names = reading.labels.names({player for _, _, _, player, *_ in found})
+    changes: list[list[Change]] = [[] for _ in batches]
+    for batch, pool, event, player, category, before, after, deviation in found:
+        system = pool.system
+        place = names[player], pool.name, system.category_name(category)
+        values = system.shown(before), system.shown(after), deviation if system.has_deviation else None
+        changes[batch].append(Change(*place, *values, event, _current(pool, player, category, reading.day)))
+    return changes
 
 
 def _current(pool: Pool, player: int, category: int, day: int) -> float:
