@@ -1,6 +1,7 @@
 """Ledger: the one Python API, under the command line and the server alike."""
 
 from ledger.api.access import Access
+from ledger.api.analysis import Analysis
 from ledger.api.browsing import Browsing
 from ledger.api.custody import Custody
 from ledger.api.fair_play import FairPlay
@@ -8,5 +9,5 @@ from ledger.api.importing import Importing
 from ledger.api.upkeep import Upkeep
 
 
-class Ledger(Importing, FairPlay, Upkeep, Browsing, Custody, Access):
+class Ledger(Importing, FairPlay, Upkeep, Browsing, Analysis, Custody, Access):
     """A log of events, and the ratings that follow from it."""

@@ -1,0 +1,102 @@
+"""Rebuilt tables into a database, in one transaction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sql
+from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
+
+from ledger.reports.tables import SCHEMAS
+from ledger.store.database import LOCK_TIMEOUT
+from ledger.store.schema import EVENTS
+from projections.errors import LedgerError, NotFound, Problem, Refused, Unavailable
+
+_TYPES: dict[Any, Any] = {
+    pl.Int64: sql.BigInteger,
+    pl.Float64: sql.Double,
+    pl.Boolean: sql.Boolean,
+    pl.String: sql.UnicodeText,
+    pl.Date: sql.Date,
+    pl.Datetime: sql.DateTime(timezone=True),
+}
+_OPTIONS = {"sqlite": {"timeout": LOCK_TIMEOUT}, "postgresql": {"connect_timeout": 10}}
+
+
+def _mark(table: str) -> str:
+    """A constraint of this name says who made the table. Unlike a list of tables, it goes when the table is dropped."""
+    return f"{table}_by_rating_ledger"
+
+
+def _definition(table: str) -> sql.Table:
+    columns = [sql.Column(name, _TYPES[kind.base_type()]) for name, kind in SCHEMAS[table].items()]
+    return sql.Table(table, sql.MetaData(), *columns, sql.CheckConstraint(sql.column("position") >= 0, _mark(table)))
+
+
+class DatabaseTarget:
+    def __init__(self, connection: sql.Connection, place: str, tables: Sequence[str]) -> None:
+        self.connection, self.place = connection, place
+        if connection.dialect.name == "sqlite":  # its driver would leave CREATE TABLE outside the transaction
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        elif connection.dialect.name == "postgresql":
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {int(LOCK_TIMEOUT * 1000)}")
+        found = sql.inspect(connection)
+        if found.has_table(EVENTS.name):
+            raise Refused(Problem(f"{place} holds a ledger; name another database", "into"))
+        self.existing = [table for table in tables if found.has_table(table)]
+        for table in self.existing:
+            if not (
+                table in found.get_table_names()
+                and _mark(table) in [check["name"] for check in found.get_check_constraints(table)]
+                and [column["name"] for column in found.get_columns(table)] == SCHEMAS[table].names()
+            ):
+                cause = f"{place} has a table {table} that rebuild did not make, or whose columns were changed"
+                raise Refused(Problem(f"{cause}; drop it, or name another database", "into"))
+
+    def write(self, table: str, frames: Iterable[pl.DataFrame]) -> str:
+        definition = _definition(table)
+        if table in self.existing:  # emptied, not dropped, so that views, indexes and grants on it stay
+            if self.connection.dialect.name == "postgresql":  # or two rebuilds at once would both keep their rows
+                self.connection.exec_driver_sql(f"LOCK TABLE {table} IN EXCLUSIVE MODE")
+            self.connection.execute(definition.delete())
+        else:
+            definition.create(self.connection)
+        for frame in frames:
+            if len(frame):
+                self._insert(definition, frame)
+        return self.place
+
+    def _insert(self, table: sql.Table, frame: pl.DataFrame) -> None:
+        driver: Any = self.connection.connection.driver_connection
+        if self.connection.dialect.driver == "pysqlite":
+            texts = frame.with_columns(pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f"))
+            driver.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * frame.width)})", texts.iter_rows())
+        elif self.connection.dialect.driver == "psycopg":
+            with driver.cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(frame.write_csv(include_header=False, quote_style="non_numeric"))
+        else:
+            self.connection.execute(table.insert(), frame.to_dicts())
+
+
+@contextmanager
+def into_database(url: sql.URL, file: Path | None, tables: Sequence[str]) -> Iterator[DatabaseTarget]:
+    place = str(file or url.set(query={}).render_as_string(hide_password=True))
+    if file and not file.parent.is_dir():
+        raise NotFound(f"there is no folder {file.parent}")
+    try:
+        engine = sql.create_engine(url, connect_args=_OPTIONS.get(url.get_backend_name(), {}))
+    except (ImportError, NoSuchModuleError) as error:
+        raise LedgerError(f"there is no driver for {url.drivername}: {error}") from None
+    is_new = file is not None and not file.exists()
+    try:
+        with engine.begin() as connection:
+            yield DatabaseTarget(connection, place, tables)
+    except (SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
+        cause = " ".join(str(getattr(error, "orig", None) or error).split())
+        raise Unavailable(f"the database {place} cannot be written: {cause}") from error
+    finally:
+        engine.dispose()
+        if file and is_new and file.exists() and not file.stat().st_size:
+            file.unlink()

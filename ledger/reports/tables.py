@@ -1,0 +1,195 @@
+"""The tables that `rebuild` writes, each as a run of frames. docs/analysis.md describes the columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ledger.reports.periods import period_ends, standings_at
+from ledger.reports.report import categories_of, frame_of, names_of
+from ledger.store.directory import Directory
+from projections.errors import Problem, Refused, suggest
+from projections.pool import Pool
+from projections.tape import Array, spans
+from projections.timeline import GAME, KINDS, TOURNAMENT
+from projections.verdicts import REPLACED
+from projections.views import docket
+from projections.views.reading import Reading
+from projections.views.standings import UNRANKED, Standings
+
+CHUNK = 200_000  # rows in memory at a time, roughly
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("position", "rank", "games", "players", "batch"), pl.Int64),
+    **dict.fromkeys(("rating", "deviation", "volatility", "before", "after", "base", "increment"), pl.Float64),
+    **dict.fromkeys(("score", "expected", "score1", "score2"), pl.Float64),
+    **dict.fromkeys(("provisional", "neutral", "in_force", "keep_wins"), pl.Boolean),
+    **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
+    **dict.fromkeys(("at", "recorded", "since"), pl.Datetime("us", "UTC")),
+}
+_COLUMNS = {
+    "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
+    " position",
+    "postings": "pool category at day event position kind player score expected before after deviation volatility"
+    " games",
+    "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
+    " neutral",
+    "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
+    " batch note",
+}
+SCHEMAS = {
+    table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
+}
+
+
+def checked_tables(names: str | Sequence[str] | None, every: str | None, since: object) -> list[str]:
+    """The tables that were asked for, by default all. One string may name several, with commas."""
+    given = names.split(",") if isinstance(names, str) else SCHEMAS if names is None else names
+    tables = list(dict.fromkeys(name.strip().lower() for name in given if name.strip()))
+    for name in tables or [""]:
+        if name not in SCHEMAS:
+            raise Refused(Problem(f"there is no table {name!r}{suggest(name, SCHEMAS)}", "tables"))
+    if every is not None and "standings" not in tables:
+        raise Refused(Problem("applies only to the table standings", "every"))
+    if since is not None and every is None:
+        raise Refused(Problem("is the date of the first board, so it needs `every`", "from"))
+    return tables
+
+
+class Tables:
+    def __init__(self, reading: Reading, pool: str | None, every: str | None = None, since: int | None = None) -> None:
+        self.reading, self.only, self.every, self.since = reading, pool, every, since
+        self.pools = list(reading.image.pools.values()) if pool is None else [reading.image.pool(pool)]
+
+    def frames(self, table: str) -> Iterator[pl.DataFrame]:
+        """At least one frame, so that an empty table still has its columns."""
+        schema = SCHEMAS[table]
+        yield schema.to_frame()
+        if table == "verdicts":
+            yield self._verdicts()
+            return
+        build = {"standings": self._standings, "postings": self._postings, "games": self._games}[table]
+        for pool in self.pools:
+            for frame in build(pool):
+                absent = [] if pool.system.has_deviation else ["deviation", "volatility"]
+                frame = frame.with_columns(*(pl.lit(None).alias(name) for name in absent), pool=pl.lit(pool.name))
+                yield frame.select(schema.names()).cast(schema)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        """By player number."""
+        numbers = np.arange(len(self.reading.image.players) + 1)
+        return names_of(self.reading, numbers)
+
+    @cached_property
+    def _ids(self) -> pl.Series:
+        """By position."""
+        assert isinstance(self.reading.labels, Directory)
+        session, last = self.reading.labels.session, self.reading.image.position
+        lines = ", ".join(session.lines_of.format(column) for column in ("position", "coalesce(id, '')"))
+        sql = f"SELECT {lines} FROM ledger_events WHERE position > ? AND position <= ?"
+        parts = [pl.Series([""])]
+        for start in range(0, last, CHUNK):
+            texts = session.run(sql, start, min(start + CHUNK, last))[0]
+            positions, ids = (pl.Series([text.decode()]).str.split("\n")[0] for text in texts)
+            parts.append(ids.gather(positions.cast(pl.Int64).arg_sort()))
+        return pl.concat(parts, rechunk=True)
+
+    def _standings(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        reading = self.reading
+        moments = [reading.moment] if self.every is None else period_ends(reading, pool, self.every, self.since)
+        boards: list[dict[str, Array]] = []
+        size = 0
+        for number, (standings, played) in enumerate(standings_at(reading, pool, moments), 1):
+            boards.append(_board(standings, played))
+            size += len(played)
+            if size >= CHUNK or number == len(moments):
+                columns = {name: np.concatenate([board[name] for board in boards]) for name in boards[0]}
+                frame = pl.DataFrame(columns).with_columns(
+                    pl.col("rank").replace(UNRANKED, None),
+                    player=self._names.gather(columns["player"]),
+                    position=reading.image.position,
+                    level="level" if pool.system.level else None,
+                )
+                frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
+                yield frame.with_columns(category=categories_of(pool.system, frame["category"]))
+                boards, size = [], 0
+
+    def _results(self, pool: Pool) -> Iterator[Array]:
+        count = Standings(self.reading, pool).result_count
+        for start in range(0, count, CHUNK // 2):
+            yield pool.timeline.results.slice(start, min(start + CHUNK // 2, count))
+
+    def _postings(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        for results in self._results(pool):
+            postings = pool.journal.postings.take(spans(results["first"], results["count"]))
+            fields = ("player", "category", "day", "score", "expected", "before", "deviation", "volatility", "games")
+            events = frame_of(results, "at", "position", "kind")[np.repeat(np.arange(len(results)), results["count"])]
+            frame = frame_of(postings, *fields, "rating").hstack(events).filter(pl.col("player") != 0)
+            yield frame.with_columns(
+                pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
+                after="rating",
+                player=self._names.gather(frame["player"]),
+                category=categories_of(pool.system, frame["category"]),
+                event=self._ids.gather(frame["position"]),
+                kind=pl.Series(KINDS).gather(frame["kind"]),
+            )
+
+    def _games(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        struck = np.append(self.reading.image.roll.struck, 0)
+        for results in self._results(pool):
+            games = results[results["kind"] == GAME]
+            indices = spans(games["first"], games["count"])
+            seats, postings = pool.timeline.seats.take(indices), pool.journal.postings.take(indices)
+            firsts = np.cumsum(games["count"]) - games["count"]
+            rated = np.add.reduceat(postings["player"] != 0, firsts) > 0
+            marks = struck.take(games["position"], mode="clip")
+            status = np.select([rated, marks & REPLACED != 0, marks != 0], [0, 1, 2], 3)
+            named = frame_of(seats, "score").with_columns(player=self._names.gather(seats["player"].copy()))
+            category = categories_of(pool.system, np.maximum.reduceat(postings["category"], firsts))
+            yield frame_of(games, "at", "day", "position", "count", "base", "increment", "neutral").with_columns(
+                *(
+                    named[name].gather(firsts + seat).alias(f"{name}{seat + 1}")
+                    for name in named.columns
+                    for seat in (0, 1)
+                ),
+                players="count",
+                others=_other_seats(named, firsts, games["count"]),
+                increment=pl.when(pl.col("base").is_not_null()).then("increment"),
+                category=pl.when(pl.Series(rated)).then(category),
+                event=self._ids.gather(games["position"].copy()),
+                status=pl.Series(["rated", "replaced", "void", "unrated"]).gather(status),
+            )
+
+    def _verdicts(self) -> pl.DataFrame:
+        rows = [
+            asdict(row) | {"event": row.id, "author": row.by, "merged_into": row.into}
+            for row in docket.verdicts(self.reading).rows
+            if self.only is None or row.pool in (None, self.only)
+        ]
+        return pl.DataFrame(
+            [[row[name] for name in SCHEMAS["verdicts"]] for row in rows], SCHEMAS["verdicts"], orient="row"
+        )
+
+
+def _board(standings: Standings, played: Array) -> dict[str, Array]:
+    """The rows of `leaderboard --all`, as columns."""
+    shown, system = standings.shown, standings.system
+    rows = standings.rows[shown]
+    board = {name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games")}
+    board |= {"as_of": np.full(len(rows), standings.reading.day), "rank": standings.ranks[shown]}
+    board["last_played"] = played[shown]
+    board["provisional"] = rows["deviation"] > (standings.rules.provisional_above if system.has_deviation else 0)
+    if system.level:
+        ratings, places = np.unique(rows["rating"], return_inverse=True)
+        board["level"] = np.array([standings.level(rating, False) for rating in ratings.tolist()], str)[places]
+    return board
+
+
+def _other_seats(seats: pl.DataFrame, firsts: Array, counts: Array) -> pl.Series:
+    """Each game's seats after the second, as a JSON array; null for a game of two."""
+    others = seats[spans(firsts + 2, counts - 2)].with_columns(game=np.repeat(np.arange(len(counts)), counts - 2))
+    texts = others.group_by("game").agg(text=pl.struct("player", "score").struct.json_encode().str.join(","))
+    return pl.repeat(None, len(counts), dtype=pl.String, eager=True).scatter(texts["game"], "[" + texts["text"] + "]")
