@@ -52,4 +52,7 @@ def _answer_unrouted_calls(app: FastAPI) -> None:
             return await page if isawaitable(page) else page
         if error.status_code == 404:
             error = HTTPException(404, "there is no such route; /openapi.json lists them. In an id, write / as %2F")
+        elif operations := app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None)):
+            allowed = ", ".join(sorted(operations)).upper()  # the router would name only the first route of the path
+            error = HTTPException(405, f"this route takes {allowed}", {"Allow": allowed})
         return problem_for(error)

@@ -39,18 +39,20 @@ class Writer:
         self._ledger, self._news, self._metrics = ledger, news, metrics
         self._thread = ThreadPoolExecutor(1, "writer")
         self._draining: asyncio.Task[None] | None = None
-        self.waiting: deque[Write] = deque()
+        self._waiting: deque[Write] = deque()
         self._waiting_bytes = 0
+        self.unanswered = 0  # waiting, or being stored
 
     def check_room(self, size: int) -> None:
-        if len(self.waiting) >= limits.WAITING_WRITES or self._waiting_bytes + size > limits.WAITING_BYTES:
+        if self.unanswered >= limits.WAITING_WRITES or self._waiting_bytes + size > limits.WAITING_BYTES:
             raise Unavailable("too many writes are waiting, and this one was not stored")
 
     async def submit(self, write: Write) -> Receipt:
         """Returns once the write is durable."""
         self.check_room(write.size)
-        self.waiting.append(write)
+        self._waiting.append(write)
         self._waiting_bytes += write.size
+        self.unanswered += 1
         self._draining = self._draining or asyncio.create_task(self._drain())
         if isinstance(outcome := await write.outcome, Exception):
             raise outcome
@@ -63,7 +65,7 @@ class Writer:
 
     async def _drain(self) -> None:
         try:
-            while self.waiting:
+            while self._waiting:
                 if group := self._next_group():
                     outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._store, group)
                     self._answer(group, outcomes)
@@ -74,11 +76,11 @@ class Writer:
         """A dry run goes alone, since it is rolled back."""
         group: list[Write] = []
         events, overdue = 0, time.monotonic() - limits.QUEUE_SECONDS
-        while self.waiting:
-            write = self.waiting[0]
+        while self._waiting:
+            write = self._waiting[0]
             if group and (write.dry_run or group[0].dry_run or events + write.events > limits.EVENTS):
                 break
-            self._waiting_bytes -= self.waiting.popleft().size
+            self._waiting_bytes -= self._waiting.popleft().size
             if write.queued < overdue:
                 self._answer([write], [Unavailable("the write waited too long for its turn, and was not stored")])
             else:
@@ -101,6 +103,7 @@ class Writer:
         return [next(stored) if write.secret in good else Revoked() for write in group]
 
     def _answer(self, group: list[Write], outcomes: list[Outcome]) -> None:
+        self.unanswered -= len(group)
         appended = duplicates = refused = position = 0
         for write, outcome in zip(group, outcomes, strict=True):
             if not write.outcome.cancelled():

@@ -62,7 +62,7 @@ async def metrics(request: Request) -> Response:
     service = service_of(request)
     own = service.metrics
     own.position.set(service.news.position)
-    own.waiting.labels("write").set(len(service.writer.waiting))
+    own.waiting.labels("write").set(service.writer.unanswered)
     own.waiting.labels("news").set(len(service.news.waiters))
     for lane in SIZES:
         own.waiting.labels(lane).set(service.lanes.calls[lane])
