@@ -1,95 +1,193 @@
 """An analyst's questions. None of them writes to the log. Polars is imported only once one is asked."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ledger.admission.text import When, moment_to_read
-from ledger.api.core import AsOf, Core
+from ledger.api.core import AsOf
 from ledger.api.ratings import pool_name
+from ledger.api.rebuilding import Rebuilding, start_moment
+from projections.errors import Problem, Refused
 from projections.views.reading import Reading
 
 if TYPE_CHECKING:
-    import polars as pl
-
+    from ledger.reports.backtest import Grid
     from ledger.reports.report import Report
 
-
-@dataclass(slots=True)
-class Written:
-    table: str
-    rows: int
-    into: str
+Names = str | Sequence[str]  # one, or several
 
 
-@dataclass(slots=True)
-class Rebuilt:
-    as_of: datetime | None
-    position: int
-    events: int  # how many were replayed
-    tables: list[Written]
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
-def _start(reading: Reading, field: str, when: When | None) -> int | None:
-    """Where a stretch of time begins: a bare date is the start of its day."""
-    return None if when is None else moment_to_read(field, when, reading.image.zone, end_of_day=False)
+class Analysis(Rebuilding):
+    def diff(
+        self, since: When, *, pool: str | None = None, category: str | None = None, **when: Unpack[AsOf]
+    ) -> "Report":
+        """The standings that changed from the board at `since` to the one at `at`, the highest rise first."""
+        from ledger.reports.comparing import diff
 
+        with self.reading(**when) as reading:
+            start = moment_to_read("from", since, reading.image.zone)
+            return diff(reading, reading.image.pool(pool_name(pool)), start, category)
 
-class Analysis(Core):
-    def rebuild(
+    def what_if(
+        self,
+        pool: str | None = None,
+        *,
+        system: str | None = None,
+        params: Mapping[str, float] | None = None,
+        without: Names = (),
+        category: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """The real board beside that of the same games under other rules, or without some players."""
+        from ledger.reports.comparing import what_if
+
+        with self.reading(**when) as reading:
+            absent = [self._person(reading, player) for player in _listed(without)]
+            return what_if(reading, reading.image.pool(pool_name(pool)), system, params or {}, absent, category)
+
+    def backtest(
+        self,
+        pool: str | None = None,
+        *,
+        systems: Names = (),
+        params: "Grid | None" = None,
+        since: When | None = None,
+        category: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """How well each system, with each combination of `params`, predicted the games from `since` on; the best
+        first. `about["calibration"]` has the predictions by tenths."""
+        from ledger.reports.backtest import backtest
+
+        with self.reading(**when) as reading:
+            found, start = reading.image.pool(pool_name(pool)), start_moment(reading, "from", since)
+            return backtest(reading, found, _listed(systems), params or {}, start, category, self.progress)
+
+    def tune(
+        self,
+        pool: str | None = None,
+        *,
+        system: str | None = None,
+        params: Names = (),
+        split: When | None = None,
+        holdout: float | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """Searches `params` on the games before `split`, and scores the current and the tuned rules on the rest: by
+        default the last fifth. `about["params"]` has what it found."""
+        from ledger.reports.tuning import HOLDOUT, tune
+
+        if split is not None and holdout is not None:
+            raise Refused(Problem("give either split or holdout, not both", "holdout"))
+        with self.reading(**when) as reading:
+            found, moment = reading.image.pool(pool_name(pool)), start_moment(reading, "split", split)
+            share = HOLDOUT if holdout is None else holdout
+            return tune(reading, found, system, _listed(params), moment, share, self.progress)
+
+    def predict(
+        self,
+        first: str,
+        second: str,
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        neutral: bool = False,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """Each player's expected score, and their points for a win, a draw and a loss. `first` is White, or at home."""
+        from ledger.reports.predicting import predict
+
+        with self.reading(**when) as reading:
+            pair = self._pair(reading, first, second)
+            return predict(reading, reading.image.pool(pool_name(pool)), pair, category, neutral)
+
+    def versus(
+        self,
+        player: str,
+        opponent: str | None = None,
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """The player's record in rated games against one opponent, or against each: a row for each pool and opponent,
+        the most games first."""
+        from ledger.reports.versus import versus
+
+        with self.reading(**when) as reading:
+            own, other = (
+                (self._person(reading, player), None) if opponent is None else self._pair(reading, player, opponent)
+            )
+            return versus(reading, own, other, pool_name(pool), category)
+
+    def suspects(self, pool: str | None = None, *, threshold: float | None = None, **when: Unpack[AsOf]) -> "Report":
+        """Open accounts whose results stand out: a row for each piece of evidence, the most surprising first."""
+        from ledger.reports.suspects import THRESHOLD, suspects
+
+        if threshold is not None and not math.isfinite(threshold):
+            raise Refused(Problem("must be a finite number", "threshold"))
+        with self.reading(**when) as reading:
+            return suspects(reading, reading.image.pool(pool_name(pool)), THRESHOLD if threshold is None else threshold)
+
+    def plot_rating(
+        self,
+        players: Names,
+        into: str | os.PathLike[str],
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """Draws ratings over time, with their deviation bands, into an .svg or .png file. Returns the points."""
+        from ledger.reports import plots, series
+
+        with self.reading(**when) as reading:
+            if not (persons := [self._person(reading, player) for player in _listed(players)]):
+                raise Refused(Problem("name at least one", "players"))
+            rows = series.ratings_over_time(reading, reading.image.pool(pool_name(pool)), persons, category)
+        plots.save(plots.rating, rows, self._picture(into))
+        return rows
+
+    def plot_distribution(
         self,
         into: str | os.PathLike[str],
         *,
-        tables: str | Sequence[str] | None = None,
         pool: str | None = None,
-        every: str | None = None,
-        since: When | None = None,
-        files: str | None = None,
-        **when: Unpack[AsOf],
-    ) -> Rebuilt:
-        """Replays the log alone into a .db file, a database URL, a .parquet or .csv file, or a folder of `files`.
-
-        `every` (day, week, month or year) gives the standings at the end of each such period, from `since` on.
-        """
-        from ledger.reports import targets
-        from ledger.reports.tables import Tables, checked_tables
-
-        names = checked_tables(tables, every, since)
-        self.database.require()
-        with (
-            targets.opened(into, names, files, self.database) as target,
-            self.reading(from_log=True, **when) as reading,
-        ):
-            source = Tables(reading, pool_name(pool), every, _start(reading, "from", since))
-            written = [Written(name, 0, "") for name in names]
-            for each in written:
-                each.into = target.write(each.table, self._counted(source.frames(each.table), each))
-            return Rebuilt(reading.as_of, reading.image.position, reading.image.position, written)
-
-    def _counted(self, frames: Iterator["pl.DataFrame"], written: Written) -> Iterator["pl.DataFrame"]:
-        for frame in frames:
-            yield frame
-            written.rows += len(frame)
-            self.progress(f"Writing {written.table}", written.rows, None)
-
-    def table(
-        self,
-        name: str,
-        *,
-        pool: str | None = None,
-        every: str | None = None,
-        since: When | None = None,
+        category: str | None = None,
         **when: Unpack[AsOf],
     ) -> "Report":
-        """One of the tables that `rebuild` writes: standings, postings, games or verdicts."""
-        import polars as pl
+        """Draws a histogram of each category's ratings, and returns the ratings."""
+        from ledger.reports import plots, series
 
-        from ledger.reports.report import report
-        from ledger.reports.tables import Tables, checked_tables
-
-        (name,) = checked_tables([name], every, since)
         with self.reading(**when) as reading:
-            source = Tables(reading, pool_name(pool), every, _start(reading, "from", since))
-            return report(pl.concat(source.frames(name)), reading)
+            rows = series.distribution(reading, reading.image.pool(pool_name(pool)), category)
+        plots.save(plots.distribution, rows, self._picture(into))
+        return rows
+
+    def plot_calibration(self, backtest: "Report", into: str | os.PathLike[str]) -> None:
+        """Draws the mean score against the expected score, for the best rows of what `backtest` returned."""
+        from ledger.reports import plots
+
+        plots.save(plots.calibration, backtest, self._picture(into))
+
+    def _picture(self, into: str | os.PathLike[str]) -> Path:
+        from ledger.reports.targets import spare_ledger
+
+        spare_ledger(path := Path(into).expanduser(), self.database)
+        return path
+
+    def _person(self, reading: Reading, player: str) -> int:
+        return reading.image.verdicts.docket.person_of(self.number_of(reading, player))
+
+    def _pair(self, reading: Reading, first: str, second: str) -> list[int]:
+        pair = [self._person(reading, first), self._person(reading, second)]
+        if pair[0] == pair[1]:
+            raise Refused(Problem(f"{first!r} and {second!r} are the same player"))
+        return pair

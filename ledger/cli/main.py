@@ -13,7 +13,19 @@ from ledger.cli.call import Db, FormatOption, app
 from ledger.text import for_terminal
 from projections.errors import LedgerError
 
-for _module in ("events", "importing", "boards", "fair_play", "rebuild", "custody", "setup", "serve"):
+for _module in (
+    "events",
+    "importing",
+    "boards",
+    "fair_play",
+    "rebuild",
+    "analysis",
+    "backtest",
+    "plots",
+    "custody",
+    "setup",
+    "serve",
+):
     import_module(f"ledger.cli.{_module}")
 
 

@@ -1,0 +1,95 @@
+"""The log as tables."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Unpack
+
+from ledger.admission.text import When, moment_to_read
+from ledger.api.core import AsOf, Core
+from ledger.api.ratings import pool_name
+from projections.views.reading import Reading
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ledger.reports.report import Report
+
+
+@dataclass(slots=True)
+class Written:
+    table: str
+    rows: int
+    into: str
+
+
+@dataclass(slots=True)
+class Rebuilt:
+    as_of: datetime | None
+    position: int
+    events: int  # how many were replayed
+    tables: list[Written]
+
+
+def start_moment(reading: Reading, field: str, when: When | None) -> int | None:
+    """Where a stretch of time begins: a bare date is the start of its day."""
+    return None if when is None else moment_to_read(field, when, reading.image.zone, end_of_day=False)
+
+
+class Rebuilding(Core):
+    def rebuild(
+        self,
+        into: str | os.PathLike[str],
+        *,
+        tables: str | Sequence[str] | None = None,
+        pool: str | None = None,
+        every: str | None = None,
+        since: When | None = None,
+        files: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> Rebuilt:
+        """Replays the log alone into a .db file, a database URL, a .parquet or .csv file, or a folder of `files`.
+
+        `every` (day, week, month or year) gives the standings at the end of each such period, from `since` on.
+        """
+        from ledger.reports import targets
+        from ledger.reports.tables import Tables, checked_tables
+
+        names = checked_tables(tables, every, since)
+        self.database.require()
+        with (
+            targets.opened(into, names, files, self.database) as target,
+            self.reading(from_log=True, **when) as reading,
+        ):
+            source = Tables(reading, pool_name(pool), every, start_moment(reading, "from", since))
+            written = [Written(name, 0, "") for name in names]
+            for each in written:
+                each.into = target.write(each.table, self._counted(source.frames(each.table), each))
+            return Rebuilt(reading.as_of, reading.image.position, reading.image.position, written)
+
+    def _counted(self, frames: Iterator["pl.DataFrame"], written: Written) -> Iterator["pl.DataFrame"]:
+        for frame in frames:
+            yield frame
+            written.rows += len(frame)
+            self.progress(f"Writing {written.table}", written.rows, None)
+
+    def table(
+        self,
+        name: str,
+        *,
+        pool: str | None = None,
+        every: str | None = None,
+        since: When | None = None,
+        **when: Unpack[AsOf],
+    ) -> "Report":
+        """One of the tables that `rebuild` writes: standings, postings, games or verdicts."""
+        import polars as pl
+
+        from ledger.reports.report import report
+        from ledger.reports.tables import Tables, checked_tables
+
+        (name,) = checked_tables([name], every, since)
+        with self.reading(**when) as reading:
+            source = Tables(reading, pool_name(pool), every, start_moment(reading, "from", since))
+            return report(pl.concat(source.frames(name)), reading)

@@ -1,0 +1,201 @@
+"""Commands that compare boards and players."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger.cli.boards import OnlyPool
+from ledger.cli.call import Call, Category, Limit, Player, Pool, command, parameters_from
+from ledger.cli.reports import change, heading, note_the_rest, show
+from ledger.text import decimal, short_time, whole
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SECTION_ROWS = 10
+
+
+@command("Analysis", timed=True)
+def diff(
+    call: Call,
+    since: Annotated[str, typer.Option("--from", metavar="T", help="The earlier board.")],
+    to: Annotated[str | None, typer.Option(metavar="T", help="The later board. By default, the latest.")] = None,
+    pool: Pool = None,
+    category: Category = None,
+    all: Annotated[bool, typer.Option("--all", help="A table, too, shows those on neither board.")] = False,
+    limit: Annotated[int | None, typer.Option(min=0, help="The most rows; in a table, of each list.")] = None,
+) -> None:
+    """Show risers, fallers and changes of rank between two dates."""
+    import polars as pl
+
+    if to is not None:
+        if call.when.get("at") is not None:
+            raise typer.BadParameter("--to and --at mean the same here; give one")
+        call.when["at"] = to
+    found = call.ledger.diff(since, pool=pool, category=category, **call.when)
+
+    def tables() -> None:
+        call.out.line(f"{heading(found)}, against {short_time(found.about['since'])}")
+        listed = found.filter(pl.col("rank_before").is_not_null() | pl.col("rank_after").is_not_null())
+        rows, was, now = found if all or not len(listed) else listed, pl.col("rank_before"), pl.col("rank_after")
+        sections = {
+            "Risers": rows.filter(pl.col("change") > 0),
+            "Fallers": rows.filter(pl.col("change") < 0).sort("change", maintain_order=True),
+            "Changes of rank, from the top": rows.filter(was.ne_missing(now)).sort(pl.coalesce(now, was), "player"),
+            "Newcomers": rows.filter(pl.col("before").is_null()).sort(-pl.col("after"), "player"),
+        }
+        for title, section in sections.items():
+            if len(section):
+                _moves(call, f"{title} ({len(section):,})", section.head(_SECTION_ROWS if limit is None else limit))
+        if len(rows) < len(found):
+            call.out.line(f"\n{len(found) - len(rows):,} more were on neither board (--all shows them).")
+        if not len(found):
+            call.out.line("Nothing changed.")
+
+    show(call, found, tables, found[:limit])
+
+
+def _moves(call: Call, title: str, rows: "pl.DataFrame") -> None:
+    call.out.line()
+    call.out.table(
+        ("Player", "Category", "Before>", "After>", "Change>", "# before>", "# after>", "Places>", "Games>"),
+        (
+            (player, category, whole(before), whole(after), change(points), was, now, change(places, 0), games)
+            for player, category, before, after, points, was, now, places, games in rows.iter_rows()
+        ),
+        title,
+    )
+
+
+@command("Analysis", "what-if", timed=True)
+def what_if(
+    call: Call,
+    pool: Pool = None,
+    param: Annotated[list[str] | None, typer.Option(metavar="NAME=NUMBER", help="Another value. Repeatable.")] = None,
+    system: Annotated[str | None, typer.Option(help="Another rating system.")] = None,
+    without: Annotated[list[str] | None, typer.Option(metavar="PLAYER", help="Leave out. Repeatable.")] = None,
+    category: Category = None,
+    limit: Limit = None,
+) -> None:
+    """Show the same games under other rules, or without a player, beside the real board."""
+    import polars as pl
+
+    params = parameters_from(param)
+    found = call.ledger.what_if(
+        pool, system=system, params=params, without=without or (), category=category, **call.when
+    )
+    most = call.limit(limit)
+    rows = found if most is None else found.filter(pl.int_range(pl.len()).over("category") < most)
+
+    def tables() -> None:
+        terms = [*filter(None, [system]), *(f"{name}={value:g}" for name, value in params.items())]
+        terms += [f"without {name}" for name in found.about["without"]]
+        call.out.line(f"{heading(found)}; what if: {', '.join(terms)}")
+        for (name,), part in rows.partition_by("category", as_dict=True).items():
+            cells = (
+                (other_rank, player, whole(other), rank, whole(rating), change(points), change(places, 0))
+                for player, _, rank, rating, other_rank, other, points, places in part.iter_rows()
+            )
+            call.out.line()
+            call.out.table(("#>", "Player", "What if>", "Real #>", "Real>", "Change>", "Places>"), cells, name)
+        note_the_rest(call, len(rows), len(found))
+
+    show(call, found, tables, rows)
+
+
+@command("Analysis", timed=True)
+def predict(
+    call: Call,
+    first: Annotated[str, typer.Argument(metavar="A", help="Who moves first, or is at home.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="Their opponent.")],
+    pool: Pool = None,
+    category: Category = None,
+    neutral: Annotated[bool, typer.Option("--neutral", help="Neither has the advantage.")] = False,
+) -> None:
+    """Show the expected score of a game, and the points at stake."""
+    found = call.ledger.predict(first, second, pool=pool, category=category, neutral=neutral, **call.when)
+    headers = ("Category", "Player", "Rating>", "RD>", "Expected>", "Win>", "Draw>", "Loss>")
+    cells = (
+        (name, player, whole(rating), whole(deviation), decimal(expected, 3), *map(change, stakes))
+        for player, _, name, rating, deviation, expected, *stakes in found.iter_rows()
+    )
+    title = f"{heading(found)}; {'neutral' if neutral else f'{first} is first or at home'}"
+    show(call, found, lambda: call.out.table(headers, cells, title))
+
+
+@command("Analysis", timed=True)
+def versus(
+    call: Call,
+    player: Player,
+    opponent: Annotated[str | None, typer.Argument(help="By default, each opponent.")] = None,
+    pool: OnlyPool = None,
+    category: Category = None,
+    limit: Limit = None,
+) -> None:
+    """Show a player's record in rated games against another, or against each opponent."""
+    found = call.ledger.versus(player, opponent, pool=pool, category=category, **call.when)
+    rows, several = found[: call.limit(limit)], found["pool"].n_unique() > 1
+
+    def tables() -> None:
+        headers = (
+            "Pool",
+            "Against",
+            "Games>",
+            "Won>",
+            "Drawn>",
+            "Lost>",
+            "Score>",
+            "Expected>",
+            "Points>",
+            "First",
+            "Last",
+        )
+        cells = (
+            (name * several, *record, decimal(score), decimal(expected), change(points), first.date(), last.date())
+            for name, *record, score, expected, points, first, last in rows.iter_rows()
+        )
+        call.out.table(
+            headers, cells, f"{found.about['player']} as of {short_time(found.about['as_of']) or 'the start'}"
+        )
+        note_the_rest(call, len(rows), len(found))
+        if not len(found):
+            call.out.line("No rated games.")
+        elif opponent is not None:
+            games = (
+                (short_time(at), where * several, name, f"{score:g}", decimal(expected, 2), change(points), event)
+                for where, name, at, event, _, score, expected, points in found.about["latest"].iter_rows()
+            )
+            call.out.line()
+            call.out.table(("When", "Pool", "Category", "Score>", "Expected>", "Points>", "Event"), games, "Latest")
+
+    show(call, found, tables, rows)
+
+
+@command("Analysis", timed=True)
+def suspects(
+    call: Call,
+    pool: Pool = None,
+    threshold: Annotated[float | None, typer.Option(help="The least surprise, by default 2. Lower finds more.")] = None,
+    limit: Limit = None,
+) -> None:
+    """Show accounts whose results stand out, with the evidence. It bans nobody."""
+    found = call.ledger.suspects(pool, threshold=threshold, **call.when)
+    rows = found[: call.limit(limit)]
+
+    def table() -> None:
+        cells = (
+            (
+                r["player"],
+                r["signal"].replace("_", " "),
+                decimal(r["surprise"]),
+                r["evidence"],
+                r["first"].date(),
+                r["last"].date(),
+            )
+            for r in rows.to_dicts()
+        )
+        call.out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, heading(found))
+        note_the_rest(call, len(rows), len(found))
+        call.out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
+
+    show(call, found, table, rows)

@@ -1,0 +1,132 @@
+"""Accounts whose results stand out. docs/analysis.md gives the method, and how well it does on simulated seasons."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ledger.reports.report import Report, frame_of, names_of, report, times_of
+from ledger.reports.rerating import rerated, until
+from projections.pool import Pool
+from projections.rulebook import Rulebook
+from projections.systems.glicko2 import GLICKO2
+from projections.timeline import GAME, TOURNAMENT
+from projections.views.reading import Reading
+
+THRESHOLD = 2.0  # the least surprise: powers of ten by which misconduct explains the results better than luck
+ASSISTED_ODDS = 10  # what help does to a player's odds: 400 points
+THROWN = 0.97  # how surely a game that is thrown is lost
+KNOWN_BELOW = 150  # the deviation under which a rating says enough to be surprised by a result
+MIN_GAMES = 6
+FED_SCORE, FED_POINTS, FED_SHARE, FED_GAMES = 0.85, 50, 0.5, 10
+FLOOR_RUN, FLOOR_FALL = 10, 100
+
+_score, _expected, _change = pl.col("score"), pl.col("expected"), pl.col("change")
+_is_known = pl.col("deviation") < KNOWN_BELOW
+_EVIDENCE = {
+    "games": pl.len().cast(pl.Int64),
+    "score": _score.sum(),
+    "expected": _expected.sum(),
+    "change": _change.sum(),
+    "first": pl.col("at").first(),
+    "last": pl.col("at").last(),
+}
+_COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor")
+
+
+def suspects(reading: Reading, pool: Pool, threshold: float) -> Report:
+    pool = until(pool, reading.moment)
+    seats = _seats(reading, pool)
+    found = [_above_expectation(seats, threshold), _fed(seats, threshold), _losing_runs(seats, pool, threshold)]
+    rows = pl.concat(found, how="diagonal").select(_COLUMNS)
+    rows = rows.with_columns(
+        *(times_of(rows[name], reading.image.timezone) for name in ("first", "last")),
+        pl.col("at_floor").fill_null(False),
+        player=names_of(reading, rows["player"]),
+        opponent=pl.when(pl.col("opponent").is_not_null()).then(names_of(reading, rows["opponent"].fill_null(0))),
+    )
+    rows = rows.with_columns(evidence=pl.Series([_in_words(row) for row in rows.to_dicts()], dtype=pl.String))
+    return report(rows.sort(-pl.col("surprise"), "player", "signal", "opponent"), reading, pool, threshold=threshold)
+
+
+def _seats(reading: Reading, pool: Pool) -> pl.DataFrame:
+    """The rated seats of open accounts, by player and then in order of play."""
+    judge = pool
+    if not pool.system.has_deviation:  # it cannot tell a newcomer's climb, or a return from decay, from an upset
+        rules = pool.rulebook.values(pool.rulebook.at(reading.moment))
+        kept = {name: rules[name] for name in ("start", "advantage") if name in rules}
+        judge = rerated(reading, pool, Rulebook(GLICKO2, kept))
+    own, judged, results = pool.journal.postings.slice(), judge.journal.postings.slice(), pool.timeline.results.slice()
+    seats = frame_of(judged, "player", "result", "score", "expected", "deviation").with_row_index("posting")
+    seats = seats.with_columns(change=own["rating"] - own["before"]).filter(pl.col("player") != 0)
+    result, person = seats["result"].to_numpy(), seats["player"].to_numpy()
+    of_two = np.bincount(result)[result] == 2
+    return (
+        seats.with_columns(
+            _expected.clip(0.001, 0.999),  # no single result proves anything
+            at=results["at"][result],
+            opponent=np.where(of_two, np.bincount(result, person)[result] - person, 0).astype(np.int32),
+        )
+        .filter(np.isin(results["kind"][result], (GAME, TOURNAMENT)) & ~np.isin(person, reading.image.verdicts.closed))
+        .sort("player", maintain_order=True)
+    )
+
+
+def _support(chance: pl.Expr | float) -> pl.Expr:
+    """The powers of ten by which a result is likelier with this chance of winning than with the expected score."""
+    return _score * (chance / _expected).log10() + (1 - _score) * ((1 - chance) / (1 - _expected)).log10()
+
+
+def _above_expectation(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    """Each player's best stretch of consecutive games, by Page's cumulative sum."""
+    assisted = ASSISTED_ODDS * _expected / (ASSISTED_ODDS * _expected + 1 - _expected)
+    total, place, rise = (_support(assisted) * _is_known).cum_sum(), pl.int_range(pl.len()), pl.col("rise")
+    seats = seats.with_columns(total=total.over("player"))
+    seats = seats.with_columns(rise=(pl.col("total") - pl.col("total").cum_min().clip(upper_bound=0)).over("player"))
+    # A player with many games has as many chances of a lucky stretch.
+    seats = seats.with_columns(surprise=(rise.max() - pl.len().log10()).over("player"))
+    seats = seats.filter(pl.col("surprise") >= threshold).filter((place <= rise.arg_max()).over("player"))
+    stretch = seats.filter(((rise <= 0).cum_sum(reverse=True) == 0).over("player"))
+    found = stretch.group_by("player").agg(pl.col("surprise").first(), **_EVIDENCE)
+    return found.filter(pl.col("games") >= MIN_GAMES).with_columns(signal=pl.lit("above_expectation"))
+
+
+def _fed(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    """Nearly all wins against one opponent, which are either unlikely or most of what the player ever gained."""
+    gain, games = _change.clip(lower_bound=0).sum(), pl.col("games")
+    pairs = seats.group_by("player", "opponent").agg(**_EVIDENCE, support=_support(THROWN).sum(), gain=gain)
+    pairs = pairs.with_columns(
+        surprise=pl.col("support") - pl.len().over("player").log10(),
+        share=pl.col("gain") / pl.col("gain").sum().over("player"),
+        signal=pl.lit("fed"),
+    )
+    return pairs.filter(
+        (pl.col("opponent") != 0) & (games >= MIN_GAMES) & (_score >= FED_SCORE * games) & (_change >= FED_POINTS),
+        (pl.col("surprise") >= threshold) | ((pl.col("share") >= FED_SHARE) & (games >= FED_GAMES)),
+    )
+
+
+def _losing_runs(seats: pl.DataFrame, pool: Pool, threshold: float) -> pl.DataFrame:
+    """Each player's most telling run of losses, if it is unlikely or takes them far down to their floor."""
+    seats = seats.with_columns(run=(_score > 0).cum_sum(), chances=pl.len().over("player"))
+    runs = seats.filter(_score == 0).group_by("player", "run")
+    surprise = (_support(1 - THROWN) * _is_known).sum() - pl.col("chances").first().log10()
+    found = runs.agg(pl.col("posting").last(), **_EVIDENCE, surprise=surprise).filter(pl.col("games") >= MIN_GAMES)
+    is_unlikely, is_deep = pl.col("surprise") >= threshold, (pl.col("games") >= FLOOR_RUN) & (_change <= -FLOOR_FALL)
+    found = found.filter(is_unlikely | is_deep)
+    floors = [_is_at_floor(pool, posting, at) for posting, at in found.select("posting", "last").iter_rows()]
+    found = found.with_columns(at_floor=pl.Series(floors, dtype=pl.Boolean), signal=pl.lit("losing_run"))
+    found = found.filter(is_unlikely | pl.col("at_floor")).sort("at_floor", "surprise", "posting")
+    return found.unique("player", keep="last")
+
+
+def _is_at_floor(pool: Pool, posting: int, moment: int) -> bool:
+    standing, floor_of = pool.journal.postings[posting], pool.system.extras.get("floor")
+    return bool(standing.rating <= (floor_of(standing, pool.rulebook.at(moment)) if floor_of else pool.system.lowest))
+
+
+def _in_words(row: dict[str, Any]) -> str:
+    what = f"Scored {round(row['score'], 1):g} of {row['games']}" if row["score"] else f"Lost {row['games']} in a row"
+    against = f" against {row['opponent']}" if row["opponent"] else ""
+    floor = ", down to the floor" * row["at_floor"]
+    return f"{what}{against}, with {row['expected']:.1f} expected: {row['change']:+.0f} points{floor}"
