@@ -31,8 +31,11 @@ class Importing(Ratings, Appending):
         with self.reading() as reading:
             return {name: pool.system.name for name, pool in reading.image.pools.items()}
 
-    def recorded_games(self, pool: str) -> dict[str, Recorded]:
-        """A pool's games by id, in order of position, struck ones too, under the players' present names."""
+    def recorded_games(self, pool: str, ids: Collection[str] | None = None) -> dict[str, Recorded]:
+        """A pool's games by id, oldest record first, struck ones too, under the players' present names.
+
+        With `ids`, only those games and the ones that replace them.
+        """
         sql = "SELECT position, id, state FROM ledger_events WHERE position > ? AND position <= ?"
         sql += " AND topic = 'game' AND pool || '' = ? ORDER BY position"  # the || keeps it off the id index
         games: dict[int, Recorded] = {}
@@ -44,9 +47,11 @@ class Importing(Ratings, Appending):
                 self.progress("Reading recorded games", start, last)
                 for position, id, text in session.run(sql, start, min(start + _PAGE, last), pool):
                     state = orjson.loads(text)
-                    games[position] = recorded_from(id, position, state, names, position in void)
-                    if "replaces" in state:
-                        games[state["replaces"]].successor = games[position]
+                    replaced = games.get(state.get("replaces"))
+                    if replaced or ids is None or id in ids:
+                        games[position] = recorded_from(id, position, state, names, position in void)
+                    if replaced:
+                        replaced.successor = games[position]
         return {game.id: game for game in games.values()}
 
     def opened_at(self, pool: str) -> dict[tuple[str, str | None], int]:

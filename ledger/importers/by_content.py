@@ -20,6 +20,7 @@ from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current
 from ledger.importers.recorded import Recorded, Result, Row
 
 TABLE, FILE = slice(-12, -4), slice(-4, None)
+MOST_COMPARED = 200
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class TableGames:
     ) -> pl.DataFrame:
         """Adds to the plan, and returns the rows that are no duplicates, with ids. `games` has keys for ids."""
         matches = [
-            Match(part, xxh3_64_hexdigest(PurePath(names[part["file"][0]]).name.encode(errors="replace"))[:4])
+            Match(part, xxh3_64_hexdigest(PurePath(names[part["file"][0]]).name.encode())[:4])
             for part in games.partition_by("file")
         ]
         for match in matches if self.recorded else ():
@@ -81,12 +82,13 @@ class TableGames:
         unknown = []
         waiting: dict[str, list[Recorded]] = {}
         for row in rows_of(match.games):
-            if row.id in self.by_key and row.id not in waiting:
-                waiting[row.id] = sorted(self.by_key[row.id], key=lambda game: (game.stands, not game.successor))
-            if equals := waiting.get(row.id):
-                # Of equal rows that differ in detail, such as the clock, each takes its own game.
-                fits = (place for place in range(-1, -min(len(equals), 50) - 1, -1) if equals[place].stands)
-                found(row, equals.pop(next((place for place in fits if not row.other_details(equals[place])), -1)))
+            equals = self.by_key.get(row.id, ())
+            if len(equals) > 1 and row.id not in waiting:
+                waiting[row.id] = sorted(equals, key=lambda game: (game.stands, not game.successor))
+            if len(equals) == 1 and equals[0] not in match.found:
+                found(row, equals[0])
+            elif left := waiting.get(row.id):
+                found(row, left.pop(best_fit(row, left)))
             else:
                 unknown.append(row)
         # The key differs, but not the game, once the file has a player's new name, or its times in another zone.
@@ -145,6 +147,12 @@ class TableGames:
         if self.by_key:
             before += pl.Series([len(self.by_key.get(key, ())) for key in new["id"]], dtype=pl.Int64)
         return new.with_columns(id=ids.numbered(new["id"], before) + f"-{table}{match.file_mark}")
+
+
+def best_fit(row: Row, equals: Sequence[Recorded]) -> int:
+    """Of equal rows that differ in a detail, such as the clock, each takes its own game. Those that stand are last."""
+    places = range(len(equals))[::-1][:MOST_COMPARED]
+    return next((place for place in places if equals[place].stands and not row.other_details(equals[place])), -1)
 
 
 def seats_and_time(game: Result) -> list[Hashable]:

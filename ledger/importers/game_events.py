@@ -8,7 +8,7 @@ import polars as pl
 
 from ledger.importers.games import SEPARATOR
 
-CHUNK = 20_000
+CHUNK = 10_000
 DETAILS = ("clock", "variant", "rated", "neutral")
 
 

@@ -31,6 +31,8 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     width = max(map(len, heads[separator])) if row is None else len(heads[separator][row])
     if width > MAX_COLUMNS:
         raise source.refused(f"a table may have at most {MAX_COLUMNS} columns")
+    if width > 20 and width * text.count("\n") > 10 * len(text) + 10_000_000:  # each would be padded in memory
+        raise source.refused(f"most of its lines have far fewer than the header's {width} cells")
     names = [*map(str, range(width)), OVERFLOW]
     if '"' in text:
         return pl.concat(quoted_rows(source, text, separator, names))

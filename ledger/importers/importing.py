@@ -70,7 +70,8 @@ class Import:
             refuse_crowds(reading, target)
         games = without_repeats(all_games(self.readings, self.options), self.readings, ledger.timezone, plan)
         self.check_rows()
-        recorded = {} if target.is_new else ledger.recorded_games(target.pool)
+        wanted = None if target.is_new or games["keyed"].any() else set(games["id"])
+        recorded = {} if target.is_new else ledger.recorded_games(target.pool, wanted)
         new = reconcile(games, self.readings, recorded, self.options, ledger.find_players, plan)
         check_plan(plan, self.readings, self.options, ledger.timezone)
 

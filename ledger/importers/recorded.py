@@ -60,6 +60,8 @@ class Row(Result):
 
     def other_details(self, game: Result) -> list[str]:
         """What differs besides time, players and scores. A row with no clock contradicts none."""
+        if (self.variant, self.rated, self.neutral, self.clock) == (game.variant, game.rated, game.neutral, game.clock):
+            return []
         details = ("variant", "rated", "neutral", *["clock"] * bool(self.clock))
         return [] if self.from_site else [name for name in details if getattr(self, name) != getattr(game, name)]
 

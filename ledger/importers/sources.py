@@ -145,6 +145,7 @@ def open_sources(path: str, options: ImportOptions, progress: Callable[[int, int
             if decompress := DECOMPRESSORS.get(PurePath(name).suffix.lower()):
                 stream = decompress(stream)
             encoding = options.encoding or "utf-8-sig"
+            name = name.encode(errors="replace").decode()  # a path need not be text
             return Source(name, found, stream, encoding, lambda: progress(file.tell(), size) if size else None)
 
         if not path.lower().endswith(".zip"):

@@ -84,8 +84,7 @@ def read_clocks(rows: Rows, options: ImportOptions) -> pl.Series:
     named = "category" in options.columns or rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any()
     if "category" in rows and not named:  # an age group, say
         rows.ignore("category")
-    in_header = UNIT.search(simplified(rows.headers.get("clock", "")))
-    unit = options.clock_unit or (in_header[1] if in_header else None)
+    unit = options.clock_unit or unit_of_clocks(rows)
     if "increment" in rows and "clock" in rows:
         increments = rows.parse("increment", lambda text: spelled([parse_number(text)]))
         bare = pl.col("clock").str.contains(r"^[\d.,]+$")
@@ -100,3 +99,12 @@ def read_clocks(rows: Rows, options: ImportOptions) -> pl.Series:
             raise rows.refused("clock", first, f"the clocks, such as {first!r}, have no unit; {fix}") from None
 
     return rows.parse("clock", parse).fill_null(rows.parse("category", parse_category))
+
+
+def unit_of_clocks(rows: Rows) -> str | None:
+    """The unit that the header names. A copy of PGN's TimeControl tag is in seconds, as a base of 300 shows."""
+    header = simplified(rows.headers.get("clock", ""))
+    if named := UNIT.search(header):
+        return named[1]
+    is_tag = header == "timecontrol" and rows["clock"].unique().str.contains(r"^([3-9]\d\d|[1-9]\d{3,})\+").any()
+    return "seconds" if is_tag else None

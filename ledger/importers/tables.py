@@ -18,7 +18,7 @@ NOT_A_NAME = r"(?i)^([-=_*: ]+|((grand|sub) ?)?totals?:?|sum|average)$"
 def read_tables(source: Source, vocabulary: Vocabulary, options: ImportOptions) -> Iterator[Rows]:
     columns = vocabulary.check(options.columns)
     if source.format == "csv":
-        by_name = not is_by_number(columns)
+        by_name = not is_by_number(vocabulary, columns)
         grids = {"": csv_grid(source, lambda row: by_name and vocabulary.match(row, columns) is not None)}
     else:
         grids = sheet_grids(source, options.sheets) if source.format == "excel" else {"": parquet_grid(source)}
@@ -44,8 +44,10 @@ def head(grid: pl.DataFrame) -> list[list[str]]:
     return [[(cell or "").strip() for cell in row] for row in rows]
 
 
-def is_by_number(columns: Mapping[str, str]) -> bool:
-    return bool(columns) and all(header.isdecimal() for header in columns.values())
+def is_by_number(vocabulary: Vocabulary, columns: Mapping[str, str]) -> bool:
+    """Whether the columns are given by number, and are enough, so that the table needs no header."""
+    given = {field: header for field, header in columns.items() if header}
+    return all(header.isdecimal() for header in given.values()) and vocabulary.is_enough(set(given))
 
 
 def find_header(
@@ -53,18 +55,15 @@ def find_header(
 ) -> tuple[int, list[str], dict[str, int]] | None:
     """How many rows precede the data, the header's cells, and the column of each field."""
     rows = head(grid)
-    numbers = {field: header for field, header in columns.items() if header.isdecimal()}
-    if rows and is_by_number(columns) and (fields := vocabulary.match([""] * len(rows[0]), numbers)):
-        # The numbers are enough. A first row is still a header if it has no digit where the others do.
-        cells = [[row[column] for column in fields.values()] for row in rows]
-        has_digits = [any(letter.isdigit() for letter in "".join(row)) for row in cells]
-        if len(rows) < 2 or has_digits[0] or not all(has_digits[1:3]) or "date" not in fields:
-            named = vocabulary.match(rows[0], {})
-            return (
-                (1, rows[0], vocabulary.match(rows[0], columns) or fields)
-                if named
-                else (0, [""] * len(rows[0]), fields)
-            )
+    if rows and is_by_number(vocabulary, columns):
+        blank = [""] * len(rows[0])
+        if not (fields := vocabulary.match(blank, columns)):
+            return None
+        # There is a header after all if one is recognised, or if the first row has words where dates should be.
+        above = next((above for above, row in enumerate(rows) if vocabulary.match(row, {})), None)
+        if above is None and not ("date" in fields and rows[0][fields["date"]].replace(" ", "").isalpha()):
+            return 0, blank, fields
+        return (above or 0) + 1, rows[above or 0], vocabulary.match(rows[above or 0], columns) or fields
     for above, row in enumerate(rows):
         if fields := vocabulary.match(row, columns):
             return above + 1, row, fields
@@ -115,6 +114,7 @@ def rows_under(name: str, grid: pl.DataFrame, above: int, header: list[str], fie
     blank = pl.all_horizontal(pl.col(list(fields)).is_null())
     header_again = pl.all_horizontal(pl.col(field).eq_missing(header[column]) for field, column in fields.items())
     rows = Rows(name, cells.filter(~blank & ~header_again), labels)
+    rows.understood["header"] = f"line {grid['line'][above - 1]}" if above else "none"
     if unused:
         rows.understood["not used"] = ", ".join(unused)
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")

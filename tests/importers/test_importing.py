@@ -116,6 +116,12 @@ def test_a_row_that_came_later_is_watched_too(load):
         load(JANUARY + changed(FEBRUARY, 0, "1-0", "0-1"), "v3.csv")
 
 
+def test_equal_rows_that_differ_in_detail_may_be_sorted(load):
+    rows = [f"{JANUARY[0]},{clock}" for clock in ("blitz", "rapid", "bullet")]
+    load(rows, header=f"{HEADER},clock")
+    assert counts(load(sorted(rows), header=f"{HEADER},clock")) == (0, 3)
+
+
 def test_an_edited_detail(ledger, load):
     load([f"{JANUARY[0]},no"], header=f"{HEADER},rated")
     with pytest.raises(Conflict, match="changed in rated"):

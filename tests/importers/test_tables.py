@@ -159,7 +159,8 @@ def test_what_a_time_column_holds(read):
     ("header", "cell", "options"),
     [
         ("clock", "5+3", {"clock_unit": "minutes"}),
-        ("TimeControl", "300+3", {"clock_unit": "seconds"}),
+        ("clock", "300+3", {"clock_unit": "seconds"}),
+        ("time_control", "300+3", {}),
         ("Time control (min)", "5|3", {}),
         ("clock", "5 min + 3 sec", {}),
         ("base_seconds,increment", "300,3", {}),
@@ -172,6 +173,8 @@ def test_clocks(read, header, cell, options):
 def test_a_clocks_unit_is_never_guessed(read):
     with pytest.raises(Refused, match=r"line 2: clock: .*--clock-unit"):
         read(with_column("clock", "300+3"))
+    with pytest.raises(Refused, match="--clock-unit"):
+        read(with_column("TimeControl", "180+2"))
     assert "clock" not in read(with_column("clock", "300+3"), columns={"clock": ""}).events[0]
 
 
@@ -191,7 +194,7 @@ def test_columns_by_header_and_by_number(read):
     with pytest.raises(Refused, match=r"'Tag', 'Weiß'.* not recognised.*--column"):
         read(german)
     assert read(german, columns={"date": "tag", "white": "Weiß", "player2": "Schwarz", "result": "4"}).games == GAMES
-    numbers = {"date": "1", "white": "2", "black": "3", "result": "4"}
+    numbers = {"date": "1", "white": "2", "black": "3", "result": "4", "clock": ""}
     for text in (german, CLEAN, CLEAN.partition("\n")[2]):
         found = read(text, columns=numbers)
         assert (found.games, found.problems) == (GAMES, [])
