@@ -4,12 +4,12 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_ORDINAL = _EPOCH.toordinal()
-_MICROSECOND = timedelta(microseconds=1)
 MINUTE = 60_000_000
 
 
 def moment_of(when: datetime) -> int:
-    return (when - _EPOCH) // _MICROSECOND
+    since = when - _EPOCH
+    return (since.days * 86_400 + since.seconds) * 1_000_000 + since.microseconds  # dividing timedeltas is slow
 
 
 def datetime_of(moment: int, zone: tzinfo) -> datetime:

@@ -17,7 +17,7 @@ from ledger.store.log import rows_with_ids
 from ledger.store.sessions import Row
 from projections.errors import Conflict, Problem, Refused
 
-CHUNK = 2_000
+CHUNK = 1_000
 POOL_ID = "@pool"
 SERVICE_TYPES = frozenset({"game", "tally", "tournament", "guest_left"})
 _LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
@@ -75,7 +75,8 @@ def _look_up(chunk: list[Event], context: Context) -> None:
         elif event.get("id"):
             ids[event.get("pool") or ""].append(event["id"])
         if "players" in event:
-            names.update([seat["id"] for seat in event["players"] or ()])
+            for seat in event["players"] or ():
+                names.add(seat["id"])
         elif "votes" in event:
             with suppress(Refused):  # said again in its turn, with the line
                 names.update(results.voters_of(event))
@@ -83,7 +84,7 @@ def _look_up(chunk: list[Event], context: Context) -> None:
             names.update(event[key] for key in ("player", "into") if key in event)
     session = context.scribe.session
     context.by_id = {(pool, row[3]): row for pool in ids for row in rows_with_ids(session, pool, ids[pool])}
-    context.learn({name for name in names if name not in context.known})
+    context.learn(names.difference(context.known))
 
 
 def _admit_one(event: Event, line: int, context: Context, admitted: Admitted, with_results: bool) -> None:

@@ -11,7 +11,7 @@ from ledger.store.log import rows_with_ids
 from ledger.store.scribe import Scribe
 from ledger.store.sessions import Row
 from ledger.store.transaction import Transaction
-from projections.days import MINUTE, day_number, day_of, moment_of
+from projections.days import MINUTE, day_of, end_of, moment_of, start_of
 from projections.errors import Problem, Refused, suggest
 from projections.rulebook import Rulebook
 from projections.verdicts import Docket
@@ -37,6 +37,7 @@ class Context:
         # A repeat of a stored event is only compared with it, and so adds no player and meets no check of the day.
         self.is_repeat = False
         self._latest_moment = scribe.now + MAX_MINUTES_AHEAD * MINUTE
+        self._day, self._day_start, self._day_end = 0, 0, -1
 
     @cached_property
     def docket(self) -> Docket:
@@ -47,18 +48,19 @@ class Context:
             refuse("pool", f"there is no pool {pool!r}{suggest(pool, self.rulebooks) or '; a pool event creates one'}")
         return self.rulebooks[pool]
 
-    def moment(self, field: str, when: datetime) -> tuple[int, int]:
-        """The moment and its day. A time with no offset is local; in an hour that comes twice, it is the first."""
-        when = when.astimezone(self.zone) if when.tzinfo else when.replace(tzinfo=self.zone)
-        if (moment := moment_of(when)) > self._latest_moment:
+    def moment(self, field: str, when: datetime) -> int:
+        """A time with no offset is local. In an hour that comes twice, it is the first."""
+        moment = moment_of(when if when.tzinfo else when.replace(tzinfo=self.zone))
+        if moment > self._latest_moment:
             refuse(field, f"{when.isoformat()} is more than {MAX_MINUTES_AHEAD} minutes in the future")
-        return moment, day_number(when)
+        return moment
 
     def dated(self, when: datetime | None) -> State:
-        if when is None:
-            return {"at": self.scribe.now, "day": day_of(self.scribe.now, self.zone), "undated": True}
-        moment, day = self.moment("at", when)
-        return {"at": moment, "day": day}
+        moment = self.scribe.now if when is None else self.moment("at", when)
+        if not self._day_start <= moment <= self._day_end:  # most events are on the day of the one before
+            self._day = day_of(moment, self.zone)
+            self._day_start, self._day_end = start_of(self._day, self.zone), end_of(self._day, self.zone)
+        return {"at": moment, "day": self._day} if when else {"at": moment, "day": self._day, "undated": True}
 
     def player(self, name: str, guest: bool | None = None, field: str = "players") -> int:
         """The number of a player who needs no signing up."""

@@ -15,20 +15,22 @@ def game(event: Event, context: Context) -> State:
     if len(seats) > system.max_seats:
         refuse("players", f"{system.name} rates games of {system.max_seats} players, and this has {len(seats)}")
     state = context.dated(event.get("at"))
-    state["players"] = players = [context.player(seat["id"], seat.get("guest")) for seat in seats]
+    players, scores = state["players"], state["scores"] = [], []
+    for seat in seats:
+        players.append(context.player(seat["id"], seat.get("guest")))
+        scores.append(seat["score"])
+        if seat.get("computer") and "computers" not in state:
+            state["computers"] = [bool(each.get("computer")) for each in seats]
     if len(set(players)) < len(players):
         _refuse_twice("players", players, [seat["id"] for seat in seats], "cannot play against themselves")
-    state["scores"] = [seat["score"] for seat in seats]
-    for seat in seats:
-        if seat.get("computer"):
-            state["computers"] = [bool(seat.get("computer")) for seat in seats]
     if (clock := event.get("clock")) is not None:
-        if (clock.get("days") is None) == (clock.get("base") is None) or (clock.get("days") and clock.get("increment")):
-            refuse("clock", "must have `base` and `increment` in seconds, or else `days`")
-        if clock.get("days"):
-            state["days"] = clock["days"]
+        base, increment, days = clock.get("base"), clock.get("increment"), clock.get("days")
+        if base is not None and not days:
+            state["base"], state["increment"] = base, increment or 0.0
+        elif days and base is None and not increment:
+            state["days"] = days
         else:
-            state["base"], state["increment"] = clock["base"], clock.get("increment") or 0.0
+            refuse("clock", "must have `base` and `increment` in seconds, or else `days`")
     if category := event.get("category"):
         state["category"] = category
     elif system.categories and clock is None:

@@ -35,7 +35,7 @@ def ban(event: Event, context: Context) -> State:
         if event.get(field) and event["reason"] != "cheating":
             refuse(field, f"is only for cheating: a ban for {event['reason']} changes no rating")
     if event.get("since"):
-        state["since"] = context.moment("since", event["since"])[0]
+        state["since"] = context.moment("since", event["since"])
     return state | ({"keep_wins": True} if event.get("keep_wins") else {})
 
 
