@@ -10,7 +10,7 @@ from ledger.application import Ledger
 from ledger.server import openapi
 from ledger.server.edge import Edge, is_api
 from ledger.server.problems import problem_for
-from ledger.server.routes import events, feeds, oversight, players, pools
+from ledger.server.routes import events, feeds, matchups, oversight, players, pools
 from ledger.server.service import Service
 
 
@@ -27,7 +27,7 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
-    for module in (events, feeds, pools, players, oversight):
+    for module in (events, feeds, pools, players, matchups, oversight):
         app.include_router(module.router)
     openapi.complete(app)
     try:

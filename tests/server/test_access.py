@@ -23,6 +23,8 @@ ROUTES = {
     "GET /v1/pools/{pool}/rules": ("/v1/pools/club/rules", "reader", "nobody"),
     "GET /v1/pools/{pool}/leaderboard": ("/v1/pools/club/leaderboard", "reader", "nobody"),
     "GET /v1/pools/{pool}/tournaments/{id}": ("/v1/pools/turbo/tournaments/t1", "reader", "nobody"),
+    "GET /v1/pools/{pool}/predict": ("/v1/pools/club/predict?first=ana&second=bo", "reader", "reader"),
+    "GET /v1/players/{id}/versus": ("/v1/players/ana/versus", "reader", "reader"),
     "GET /v1/players": ("/v1/players?q=a", "reader", "reader"),
     "GET /v1/players/{id}": ("/v1/players/ana", "reader", "nobody"),
     "GET /v1/players/{id}/history": ("/v1/players/ana/history", "reader", "nobody"),
@@ -113,7 +115,14 @@ class TestALimitedKey:
 
     def test_it_reads_as_if_there_were_no_other_pools(self, closed_site, limited, own_pool):
         ok(post(limited, win("ana", "bo", pool=own_pool)))
-        for path in ("pools", "changes", "players/ana", "players/ana/history", "players/ana/statement"):
+        for path in (
+            "pools",
+            "changes",
+            "players/ana",
+            "players/ana/history",
+            "players/ana/statement",
+            "players/ana/versus",
+        ):
             assert {row["pool"] for row in ok(limited.get(f"/v1/{path}"))["rows"]} == {own_pool}, path
         for path in ("pools/club/leaderboard", "pools/club/rules?position=9", "players/ana?pool=club"):
             assert "did you mean" not in problem(limited.get(f"/v1/{path}"), 404)["detail"]

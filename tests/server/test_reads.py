@@ -62,6 +62,15 @@ def test_both_kinds_of_time(closed_site, own_pool):
     assert players(f"position={first}") == players(f"known_at={recorded.isoformat()}") == {"early", "b"}
 
 
+def test_predict_and_versus(closed_site, own_pool):
+    ok(post(closed_site.service, win("ana", "bo", pool=own_pool)))
+    ana, _ = ok(closed_site.reader.get(f"/v1/pools/{own_pool}/predict?first=ana&second=bo"))["rows"]
+    # 1516 against 1484: 1 ÷ (1 + 10^(−32 ÷ 400)) = 0.54592, and a win pays 32 × 0.45408.
+    assert (ana["expected"], ana["win"]) == pytest.approx((0.54592, 14.5305), abs=1e-4)
+    (record,) = ok(closed_site.reader.get(f"/v1/players/bo/versus?opponent=ana&pool={own_pool}"))["rows"]
+    assert (record["games"], record["losses"], record["change"]) == (1, 1, -16)
+
+
 def test_search(closed_site, own_pool):
     ok(post(closed_site.service, win("MacQuux", "quux", pool=own_pool)))
     assert ok(closed_site.reader.get("/v1/players?q=QUU"))["rows"] == [{"player": "quux"}, {"player": "MacQuux"}]
