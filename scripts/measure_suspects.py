@@ -7,24 +7,25 @@ import argparse
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ledger import Ledger
 from scripts.simulate import Season, simulate
 
 PLANTED = 10  # of each kind, in each season
+KINDS = {"above_expectation": "cheaters", "near_perfect": "cheaters", "fed": "boosters", "losing_run": "sandbaggers"}
 
 
 def tally(season: Season, flagged: set[tuple[str, str]]) -> Counter[tuple[str, str]]:
-    """For each signal, and for all together: the accounts planted, those flagged, and those that are both."""
-    kinds = {"above_expectation": season.cheaters, "fed": season.boosters, "losing_run": season.sandbaggers}
-    wanted = {signal: set(names) for signal, names in kinds.items()}
-    wanted["any"] = {name for names in kinds.values() for name in names}
+    """For each kind of misconduct, and for any: the accounts planted, those flagged for it, and those that are both."""
+    wanted = {kind: set(getattr(season, kind)) for kind in KINDS.values()}
+    wanted["any"] = set().union(*wanted.values())
     counts: Counter[tuple[str, str]] = Counter()
-    for signal, planted in wanted.items():
-        found = {player for player, own in flagged if signal in (own, "any")}
-        counts[signal, "planted"], counts[signal, "flagged"] = len(planted), len(found)
-        counts[signal, "right"] = len(found & planted)
-        counts[signal, "honest"] = len(found - wanted["any"] - set(season.feeders))
+    for kind, planted in wanted.items():
+        found = {player for player, signal in flagged if kind in (KINDS[signal], "any")}
+        counts[kind, "planted"], counts[kind, "flagged"] = len(planted), len(found)
+        counts[kind, "right"] = len(found & planted)
+        counts[kind, "honest"] = len(found - wanted["any"] - set(season.feeders))
     return counts
 
 
@@ -42,20 +43,21 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=100_000)
     parser.add_argument("--players", type=int, default=1_000)
     parser.add_argument("--threshold", type=float)
+    parser.add_argument("--honest-for", type=float, nargs=2, default=(0.2, 0.6), help="shares of a cheater's season")
     options = parser.parse_args()
-    print("| system | signal | planted | flagged | precision | recall | honest accounts flagged |")
+    plants: dict[str, Any] = dict.fromkeys(KINDS.values(), PLANTED) | {"honest_for": options.honest_for}
+    print("| system | kind | planted | flagged | precision | recall | honest accounts flagged |")
     print("| --- " * 7 + "|")
     for system in options.systems:
         counts: Counter[tuple[str, str]] = Counter()
         for seed in options.seeds:
-            season = simulate(
-                options.games, options.players, seed=seed, cheaters=PLANTED, boosters=PLANTED, sandbaggers=PLANTED
+            counts.update(
+                measure(simulate(options.games, options.players, seed=seed, **plants), system, options.threshold)
             )
-            counts.update(measure(season, system, options.threshold))
-        for signal in dict.fromkeys(signal for signal, _ in counts):
-            planted, flagged, right, honest = (counts[signal, n] for n in ("planted", "flagged", "right", "honest"))
+        for kind in dict.fromkeys(kind for kind, _ in counts):
+            planted, flagged, right, honest = (counts[kind, n] for n in ("planted", "flagged", "right", "honest"))
             shares = f"{right / max(flagged, 1):.0%} | {right / planted:.0%}"
-            print(f"| `{system}` | {signal} | {planted} | {flagged} | {shares} | {honest} |")
+            print(f"| `{system}` | {kind} | {planted} | {flagged} | {shares} | {honest} |")
 
 
 if __name__ == "__main__":

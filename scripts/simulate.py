@@ -97,10 +97,11 @@ def simulate(
     cheaters: int = 0,
     boosters: int = 0,
     sandbaggers: int = 0,
+    honest_for: tuple[float, float] = (0.2, 0.6),
 ) -> Season:
     """A season in which honest players have a hidden skill that drifts, and the planted ones misbehave.
 
-    A cheater plays from the first day, and some way into the season starts to use an engine in nine games of ten.
+    A cheater plays from the first day, is `honest_for` a share of the season, then uses an engine in nine games of ten.
     A booster's feeder throws 10 to 40 games to them. A sandbagger throws 8 to 30 games in a row, up to three times.
     """
     planted = cheaters + 2 * boosters + sandbaggers
@@ -122,7 +123,7 @@ def simulate(
     progress = elapsed / (days * DAY)
 
     engine_from = np.full(players, np.inf)
-    engine_from[cheating] = random.uniform(0.2, 0.6, cheaters)
+    engine_from[cheating] = random.uniform(*honest_for, cheaters)
 
     def strength(player: Ints) -> Floats:
         assisted = (progress >= engine_from[player]) & (random.random(games) < 0.9)

@@ -6,7 +6,7 @@ import typer
 
 from ledger.cli.boards import OnlyPool
 from ledger.cli.call import Call, Category, Limit, Player, Pool, command, parameters_from
-from ledger.cli.reports import change, heading, note_the_rest, show
+from ledger.cli.reports import change, note_the_rest, show
 from ledger.text import decimal, short_time, whole
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def diff(
     found = call.ledger.diff(since, pool=pool, category=category, **call.when)
 
     def tables() -> None:
-        call.out.line(f"{heading(found)}, against {short_time(found.about['since'])}")
+        call.out.line(f"{found.heading}, against {short_time(found.about['since'])}")
         listed = found.filter(pl.col("rank_before").is_not_null() | pl.col("rank_after").is_not_null())
         rows, was, now = found if all or not len(listed) else listed, pl.col("rank_before"), pl.col("rank_after")
         sections = {
@@ -90,7 +90,7 @@ def what_if(
     def tables() -> None:
         terms = [*filter(None, [system]), *(f"{name}={value:g}" for name, value in params.items())]
         terms += [f"without {name}" for name in found.about["without"]]
-        call.out.line(f"{heading(found)}; what if: {', '.join(terms)}")
+        call.out.line(f"{found.heading}; what if: {', '.join(terms)}")
         for (name,), part in rows.partition_by("category", as_dict=True).items():
             cells = (
                 (other_rank, player, whole(other), rank, whole(rating), change(points), change(places, 0))
@@ -119,7 +119,7 @@ def predict(
         (name, player, whole(rating), whole(deviation), decimal(expected, 3), *map(change, stakes))
         for player, _, name, rating, deviation, expected, *stakes in found.iter_rows()
     )
-    title = f"{heading(found)}; {'neutral' if neutral else f'{first} is first or at home'}"
+    title = f"{found.heading}; {'neutral' if neutral else f'{first} is first or at home'}"
     show(call, found, lambda: call.out.table(headers, cells, title))
 
 
@@ -194,7 +194,7 @@ def suspects(
             )
             for r in rows.to_dicts()
         )
-        call.out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, heading(found))
+        call.out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, found.heading)
         note_the_rest(call, len(rows), len(found))
         call.out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
 

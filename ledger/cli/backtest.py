@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ledger.cli.call import Call, Category, Limit, Pool, command
-from ledger.cli.reports import heading, note_the_rest, show
+from ledger.cli.reports import note_the_rest, show
 from ledger.text import counted, decimal, short_time
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def backtest(
 
     def tables() -> None:
         cells = ((row["system"], *_settings(row, params), *_measures(row)) for row in rows.to_dicts())
-        title = f"{heading(found)}: {counted(found['games'][0], 'game')}" + ", the best first" * (len(found) > 1)
+        title = f"{found.heading}: {counted(found['games'][0], 'game')}" + ", the best first" * (len(found) > 1)
         call.out.table((*headers, *_MEASURES.values()), cells, title)
         note_the_rest(call, len(rows), len(found))
         call.out.line("Lower is better, but for accuracy. Always saying 0.5 has a log loss of 0.69315.")
@@ -123,7 +123,7 @@ def tune(
     def tables() -> None:
         current, tuned = found.to_dicts()
         learnt, tested = counted(tuned["train_games"], "game"), counted(tuned["games"], "game")
-        call.out.line(f"{heading(found)}\nTuned {tuned['system']} on {learnt} before {short_time(about['split'])}.\n")
+        call.out.line(f"{found.heading}\nTuned {tuned['system']} on {learnt} before {short_time(about['split'])}.\n")
         labels = [*params, "Log loss in tuning", *(name.rstrip(">") for name in _MEASURES.values())]
         columns = [
             [*_settings(row, params), decimal(row["train_log_loss"], 5), *_measures(row)] for row in (current, tuned)

@@ -5,7 +5,6 @@ from dataclasses import make_dataclass
 from typing import TYPE_CHECKING
 
 from ledger.cli.call import Call
-from ledger.text import short_time
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,11 +22,6 @@ def show(call: Call, report: "Report", as_table: Callable[[], object], rows: "pl
         name: value.to_dicts() if isinstance(value, pl.DataFrame) else value for name, value in report.about.items()
     }
     call.out.show(about | {"rows": records}, as_table, records, make_dataclass("Row", rows.columns))
-
-
-def heading(report: "Report") -> str:
-    about = report.about
-    return f"{about['pool']} ({about['system']}) as of {short_time(about['as_of']) or 'the start'}"
 
 
 def change(value: float | None, places: int = 1) -> str:

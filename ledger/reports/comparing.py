@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, names_of, report
-from ledger.reports.rerating import rerated, rulebook_for, until
+from ledger.reports.rerating import rulebook_for, until
 from projections import events
 from projections.errors import Problem, Refused
 from projections.image import Page
@@ -50,13 +50,11 @@ def what_if(
         image = image.after(Page(bans[-1].position, [*bans]))
     imagined, other = replace(reading, image=image), image.pool(pool.name)
     if system is not None or params:
-        other = rerated(imagined, other, rulebook)
+        other = other.rated_by(rulebook, image.roll)
     rows = _side_by_side(real, Standings(imagined, other), category)
     rows = rows.sort("order", "rank_after", -pl.col("after"), -pl.col("before"), "player", nulls_last=True)
-    rows = rows.select(
-        *("player", "category", pl.col("rank_before").alias("rank"), pl.col("before").alias("rating")),
-        *(pl.col("rank_after").alias("what_if_rank"), pl.col("after").alias("what_if_rating"), *_CHANGES),
-    )
+    names = {"rank_before": "rank", "before": "rating", "rank_after": "what_if_rank", "after": "what_if_rating"}
+    rows = rows.select("player", "category", *names, *_CHANGES).rename(names)
     left_out = [reading.name(player) for player in without]
     return report(rows, reading, pool, what_if_system=other.system.name, params=dict(params), without=left_out)
 

@@ -62,7 +62,7 @@ def into_files(paths: Mapping[str, Path]) -> Iterator[FileTarget]:
 def _checksum(path: Path) -> str:
     """Of the name as well, since a copy that someone has put aside is theirs."""
     with path.open("rb") as file:
-        return file_digest(file, lambda: xxh3_128(bytes(Path(path.name)))).hexdigest()  # type: ignore[arg-type, return-value]
+        return file_digest(file, lambda: xxh3_128(bytes(Path(path.name)))).hexdigest()
 
 
 def _listed(folder: Path) -> set[str]:

@@ -38,7 +38,7 @@ def standings_at(reading: Reading, pool: Pool, moments: Sequence[int]) -> Iterat
 
     Each must be used before the next is asked for: all look at one working copy of the latest postings.
     """
-    head = np.full(pool.journal.head.shape, NONE)
+    head: Array = np.full(pool.journal.head.shape, NONE)
     latest, played, done = np.zeros(head.size, pool.system.posting), np.zeros(head.size, np.int32), 0
     for moment in moments:
         standings = Standings(replace(reading, at=moment), pool)

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ledger.reports.report import Report
-from ledger.text import counted, for_terminal, short_time
+from ledger.text import counted, for_terminal
 from projections.errors import Problem, Refused
 
 MAX_LINES = 10  # as many as there are colours
-_BAND_STEPS = 1_000  # more than a picture can show
+_BAND_POINTS = 2_000  # more than a picture can show
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is a name
     "svg.fonttype": "none",
@@ -40,42 +42,53 @@ def save(draw: Callable[[Figure, Report], str], rows: Report, path: Path) -> Non
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG leaves its text to the viewer's fonts
         figure, picture = Figure((9, 5), dpi=130, layout="constrained"), BytesIO()
-        title = f"{draw(figure, rows)}\n{rows.about['pool']}, as of {short_time(rows.about['as_of'])}"
-        figure.suptitle(for_terminal(title))
+        figure.suptitle(for_terminal(f"{draw(figure, rows)}\n{rows.heading}"))
         figure.savefig(picture, format=format, metadata={"Date": None})
     path.write_bytes(picture.getvalue())
 
 
 def rating(figure: Figure, rows: Report) -> str:
-    axes, lines = figure.subplots(), rows.partition_by("player", "category", as_dict=True)
-    if len(lines) > MAX_LINES:
-        raise Refused(
-            Problem(f"that is {len(lines)} lines, and the most is {MAX_LINES}; name a category or fewer players")
-        )
-    drawn = []
-    for line in lines.values():
-        line = line.with_columns(pl.col("at").dt.replace_time_zone(None))
-        drawn += axes.plot(line["at"].to_numpy(), line["rating"].to_numpy(), linewidth=1.2)
-        if not line["deviation"].has_nulls():
-            band = line[np.unique(np.linspace(0, len(line) - 1, 2 * _BAND_STEPS).round().astype(int))]
-            edges = (band["rating"] + side * 2 * band["deviation"] for side in (-1, 1))
-            axes.fill_between(band["at"].to_numpy(), *edges, color=drawn[-1].get_color(), alpha=0.15, linewidth=0)
-    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
-    axes.margins(x=0.01)
-    axes.set_ylabel("Rating" if rows["deviation"].has_nulls() else "Rating, with a band of ±2 RD")
-    labels = [for_terminal(", ".join(filter(None, key))) for key in lines]
-    figure.legend(drawn, labels, loc="outside lower center", ncols=min(len(labels), 5))
-    return f"Rating over time ({rows.about['system']})"
+    players = rows["player"].unique(maintain_order=True).to_list()
+    if len(players) > MAX_LINES:
+        raise Refused(Problem(f"a plot has room for {MAX_LINES}, and these are {len(players)}", "players"))
+    parts, drawn = rows.partition_by("category", as_dict=True), {}
+    panels = _panels(figure, len(parts), sharey=True)
+    for axes, ((category,), part) in zip(panels, parts.items(), strict=True):
+        for (player,), line in part.partition_by("player", as_dict=True).items():
+            drawn[player] = _rating_line(axes, line, f"C{players.index(player)}")
+        axes.set_title(category or "", loc="left", fontsize="medium")
+        axes.set_ylabel("Rating")
+        axes.margins(x=0.01)
+    panels[-1].xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))  # type: ignore[no-untyped-call]
+    panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
+    if len(players) > 1:
+        figure.legend(drawn.values(), map(for_terminal, drawn), loc="outside lower center", ncols=min(len(drawn), 5))
+    whose = players[0] if len(players) == 1 else "Ratings"
+    return f"{whose} over time" + ", with a band of ±2 RD" * (not rows["deviation"].has_nulls())
+
+
+def _panels(figure: Figure, count: int, *, sharey: bool = False) -> list[Axes]:
+    """One for each category, from top to bottom."""
+    figure.set_figheight(max(5, 1.2 + 1.7 * count))
+    return list(figure.subplots(count, sharex=True, sharey=sharey, squeeze=False)[:, 0])
+
+
+def _rating_line(axes: Axes, line: pl.DataFrame, colour: str) -> Line2D:
+    at = line["at"].dt.replace_time_zone(None).to_numpy()
+    ratings, deviations = line["rating"].to_numpy(), line["deviation"].to_numpy()
+    if not line["deviation"].has_nulls():
+        some = np.unique(np.linspace(0, len(line) - 1, _BAND_POINTS).round().astype(int))
+        low, high = (ratings[some] + side * deviations[some] for side in (-2, 2))
+        axes.fill_between(at[some], low, high, color=colour, alpha=0.18, linewidth=0)
+    return axes.plot(at, ratings, color=colour, linewidth=1.2, marker="o", markersize=4, markevery=[-1])[0]
 
 
 def distribution(figure: Figure, rows: Report) -> str:
     parts = rows.partition_by("category", as_dict=True)
-    figure.set_figheight(max(5, 1.2 + 1.5 * len(parts)))
     ratings = rows["rating"].to_numpy()
     bins = int(np.clip(2 * np.sqrt(len(rows) / len(parts)), 8, 60))
     edges = list(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]).tick_values(ratings.min() - 1, ratings.max() + 1))
-    panels = figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0]
+    panels = _panels(figure, len(parts))
     for axes, ((category,), part) in zip(panels, parts.items(), strict=True):
         groups = [part.filter(listed=listed)["rating"].to_numpy() for listed in (True, False)]
         axes.hist(groups, edges, stacked=True, color=["C0", "0.75"], label=["listed", "unlisted"], rwidth=0.92)
@@ -86,7 +99,7 @@ def distribution(figure: Figure, rows: Report) -> str:
     panels[-1].set_xlabel("Rating")
     if not rows["listed"].all():
         panels[0].legend()
-    return f"Distribution of ratings ({rows.about['system']})"
+    return "Distribution of ratings"
 
 
 def calibration(figure: Figure, rows: Report) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ledger.text import short_time
 from projections.pool import Pool
 from projections.systems.base import System
 from projections.tape import Array
@@ -17,6 +18,11 @@ class Report(pl.DataFrame):
     """A Polars frame. `about` has its `as_of` and `position`, and whatever else is not a row."""
 
     about: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def heading(self) -> str:
+        """Of a report on one pool."""
+        return f"{self.about['pool']} ({self.about['system']}) as of {short_time(self.about['as_of']) or 'the start'}"
 
 
 def report(rows: pl.DataFrame, reading: Reading, pool: Pool | None = None, **about: Any) -> Report:

@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from projections.errors import Problem, Refused
-from projections.pool import News, Pool, Shift
+from projections.pool import Pool
 from projections.rulebook import Rulebook
 from projections.systems import system_named
 from projections.tape import Tape
 from projections.timeline import Timeline
-from projections.views.reading import Reading
 
 
 def until(pool: Pool, moment: int) -> Pool:
@@ -35,15 +32,6 @@ def rulebook_for(pool: Pool, system: str | None, params: Mapping[str, float]) ->
     first, *_ = [chosen.checked(params, own.values(rules)) for rules in own.epochs]
     changes = (replace(c, params={n: v for n, v in c.params.items() if n not in params}) for c in own.changes)
     return Rulebook(chosen, first, tuple(changes))
-
-
-def rerated(reading: Reading, pool: Pool, rulebook: Rulebook) -> Pool:
-    image = reading.image
-    other = pool.rated_by(rulebook, image.roll)
-    if rulebook.system.rates_guests and not pool.system.rates_guests:  # its timeline lacks the guests' leaving
-        nobody = np.zeros(0, int)
-        return other.after(News(), image.departures.slice(), Shift(image.roll, nobody, nobody))
-    return other
 
 
 def require_games(pool: Pool) -> None:

@@ -6,11 +6,14 @@ import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, report, times_of
+from projections.days import day_of
 from projections.errors import NotFound
 from projections.pool import Pool
 from projections.views.history import Track, tracks_of
 from projections.views.reading import Reading
 from projections.views.standings import Standings
+
+_DECAY_SAMPLES = 400
 
 
 def ratings_over_time(reading: Reading, pool: Pool, persons: Sequence[int], category: str | None) -> Report:
@@ -23,23 +26,27 @@ def ratings_over_time(reading: Reading, pool: Pool, persons: Sequence[int], cate
 
 
 def _line(track: Track) -> pl.DataFrame:
-    """The rating before and after each result, and at the reading's moment."""
-    standings, postings = track.standings, track.postings
-    now = standings.decayed(postings["rating"][-1], postings["day"][-1])
-    deviations = np.repeat(postings["deviation"], 2)
-    return pl.DataFrame(
+    """The rating on both sides of each result, at the reading's moment, and along the way if it decays."""
+    standings, postings, times = track.standings, track.postings, track.results["at"]
+    system, reading = standings.system, standings.reading
+    samples = np.linspace(times[0], reading.moment, _DECAY_SAMPLES * system.decays, endpoint=False).astype(np.int64)
+    samples = np.append(samples, reading.moment)
+    latest = times.searchsorted(samples, "right") - 1
+    sampled = [
+        standings.decayed(postings["rating"][index], postings["day"][index], day_of(moment, reading.image.zone))
+        for index, moment in zip(latest.tolist(), samples.tolist(), strict=True)
+    ]
+    follows = np.concatenate([np.arange(len(times)), latest, np.arange(len(times) - 1)])  # each point's last posting
+    line = pl.DataFrame(
         {
-            "category": categories_of(standings.system, np.full(2 * len(postings), track.category)),
-            "at": times_of(
-                np.append(np.repeat(track.results["at"], 2)[1:], standings.reading.moment),
-                standings.reading.image.timezone,
-            ),
-            "rating": np.column_stack([postings["rating"], np.append(postings["before"][1:], now)]).ravel(),
-            "deviation": pl.Series(deviations if standings.system.has_deviation else deviations * np.nan).fill_nan(
-                None
-            ),
-        }
+            "category": categories_of(system, np.full(len(follows), track.category)),
+            "at": times_of(np.concatenate([times, samples, times[1:]]), reading.image.timezone),
+            "rating": np.concatenate([postings["rating"], sampled, postings["before"][1:]]),
+            "deviation": postings["deviation"][follows] if system.has_deviation else None,
+        },
+        schema_overrides={"deviation": pl.Float64},
     )
+    return line.sort(pl.Series(follows), maintain_order=True)
 
 
 def distribution(reading: Reading, pool: Pool, category: str | None) -> Report:

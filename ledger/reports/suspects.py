@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, frame_of, names_of, report, times_of
-from ledger.reports.rerating import rerated, until
+from ledger.reports.rerating import until
 from projections.pool import Pool
 from projections.rulebook import Rulebook
 from projections.systems.glicko2 import GLICKO2
@@ -19,10 +19,12 @@ THROWN = 0.97  # how surely a game that is thrown is lost
 KNOWN_BELOW = 150  # the deviation under which a rating says enough to be surprised by a result
 MIN_GAMES = 6
 FED_SCORE, FED_POINTS, FED_SHARE, FED_GAMES = 0.85, 50, 0.5, 10
+PERFECT_GAMES, PERFECT_SCORE, PERFECT_SURPLUS = 20, 0.9, 2
 FLOOR_RUN, FLOOR_FALL = 10, 100
 
 _score, _expected, _change = pl.col("score"), pl.col("expected"), pl.col("change")
 _is_known = pl.col("deviation") < KNOWN_BELOW
+_assisted = ASSISTED_ODDS * _expected / (ASSISTED_ODDS * _expected + 1 - _expected)
 _EVIDENCE = {
     "games": pl.len().cast(pl.Int64),
     "score": _score.sum(),
@@ -38,7 +40,7 @@ def suspects(reading: Reading, pool: Pool, threshold: float) -> Report:
     pool = until(pool, reading.moment)
     seats = _seats(reading, pool)
     found = [_above_expectation(seats, threshold), _fed(seats, threshold), _losing_runs(seats, pool, threshold)]
-    rows = pl.concat(found, how="diagonal").select(_COLUMNS)
+    rows = pl.concat([*found, _near_perfect(seats)], how="diagonal").select(_COLUMNS)
     rows = rows.with_columns(
         *(times_of(rows[name], reading.image.timezone) for name in ("first", "last")),
         pl.col("at_floor").fill_null(False),
@@ -54,8 +56,8 @@ def _seats(reading: Reading, pool: Pool) -> pl.DataFrame:
     judge = pool
     if not pool.system.has_deviation:  # it cannot tell a newcomer's climb, or a return from decay, from an upset
         rules = pool.rulebook.values(pool.rulebook.at(reading.moment))
-        kept = {name: rules[name] for name in ("start", "advantage") if name in rules}
-        judge = rerated(reading, pool, Rulebook(GLICKO2, kept))
+        kept: dict[str, float] = {name: rules[name] for name in ("start", "advantage") if name in rules}
+        judge = pool.rated_by(Rulebook(GLICKO2, kept), reading.image.roll)
     own, judged, results = pool.journal.postings.slice(), judge.journal.postings.slice(), pool.timeline.results.slice()
     seats = frame_of(judged, "player", "result", "score", "expected", "deviation").with_row_index("posting")
     seats = seats.with_columns(change=own["rating"] - own["before"]).filter(pl.col("player") != 0)
@@ -79,8 +81,7 @@ def _support(chance: pl.Expr | float) -> pl.Expr:
 
 def _above_expectation(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
     """Each player's best stretch of consecutive games, by Page's cumulative sum."""
-    assisted = ASSISTED_ODDS * _expected / (ASSISTED_ODDS * _expected + 1 - _expected)
-    total, place, rise = (_support(assisted) * _is_known).cum_sum(), pl.int_range(pl.len()), pl.col("rise")
+    total, place, rise = (_support(_assisted) * _is_known).cum_sum(), pl.int_range(pl.len()), pl.col("rise")
     seats = seats.with_columns(total=total.over("player"))
     seats = seats.with_columns(rise=(pl.col("total") - pl.col("total").cum_min().clip(upper_bound=0)).over("player"))
     # A player with many games has as many chances of a lucky stretch.
@@ -89,6 +90,15 @@ def _above_expectation(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
     stretch = seats.filter(((rise <= 0).cum_sum(reverse=True) == 0).over("player"))
     found = stretch.group_by("player").agg(pl.col("surprise").first(), **_EVIDENCE)
     return found.filter(pl.col("games") >= MIN_GAMES).with_columns(signal=pl.lit("above_expectation"))
+
+
+def _near_perfect(seats: pl.DataFrame) -> pl.DataFrame:
+    """Someone who cheats from the first game has no rating to exceed. Like a champion, they only hardly ever lose."""
+    records, games = seats.group_by("player").agg(**_EVIDENCE, surprise=_support(_assisted).sum()), pl.col("games")
+    found = records.filter(
+        games >= PERFECT_GAMES, _score >= PERFECT_SCORE * games, _score >= _expected + PERFECT_SURPLUS
+    )
+    return found.with_columns(signal=pl.lit("near_perfect"))
 
 
 def _fed(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:

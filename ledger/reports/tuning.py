@@ -44,7 +44,8 @@ def tune(
             raise NotFound(f"there are no rated games {side} {reading.time(split):%Y-%m-%d %H:%M}; tune needs both")
     current = rulebook_for(pool, system, {})
     known = {param.name: param for param in current.system.params}
-    names = list(dict.fromkeys(names)) or [name for name in USUAL if name in known]
+    usual = [name for name in USUAL if name in known and (name != "advantage" or _first_can_lose(earlier))]
+    names = list(dict.fromkeys(names)) or usual
     # The values in force before the split: later ones were chosen by people who had seen the test's games.
     start = {name: getattr(current.at(split - 1), name, 0) for name in names}
     rulebook_for(pool, system, start)
@@ -72,6 +73,13 @@ def _split(trial: Trial, holdout: float) -> int:
         raise NotFound("tune needs rated games at two different times at least: earlier to learn, later to test")
     first_held = max(len(moments) - max(round(len(moments) * holdout), 1), moments.searchsorted(moments[0], "right"))
     return int(moments[first_held])
+
+
+def _first_can_lose(trial: Trial) -> bool:
+    """If the winner is always listed first, an advantage would only read the result off the listing."""
+    games, seats = trial.pool.timeline.results.take(trial.games), trial.pool.timeline.seats
+    firsts = games["first"][~games["neutral"]]
+    return bool((seats.take(firsts)["score"] < seats.take(firsts + 1)["score"]).any())
 
 
 def _search(

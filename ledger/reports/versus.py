@@ -1,5 +1,7 @@
 """A player's record in rated games, by opponent. The cost follows the player's games, not the pool's."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -23,7 +25,7 @@ def versus(reading: Reading, person: int, opponent: int | None, pool: str | None
     tracks = tracks_of(reading, person, pool, category)
     games = pl.concat([_MEETING.to_frame(), *map(_meetings, tracks)])
     games = games.with_columns(at=times_of(games["at"], reading.image.timezone))
-    about: dict[str, object] = {"player": reading.name(person)}
+    about: dict[str, Any] = {"player": reading.name(person)}
     if opponent is not None:
         games = games.filter(opponent=opponent)
         latest = games.sort("at", "position").tail(LATEST_GAMES)
@@ -55,7 +57,7 @@ def _meetings(track: Track) -> pl.DataFrame:
     game = game[rivals]
     own_scores, rival_count = scores[is_own][game], np.bincount(game)[game]
     return (
-        frame_of(results, "at", "position")[game]
+        frame_of(results.take(game), "at", "position")
         .with_columns(
             pool=pl.lit(pool.name),
             category=categories_of(pool.system, np.full(len(game), track.category)),

@@ -1,0 +1,121 @@
+from math import log
+
+import pytest
+
+from ledger import Ledger, NotFound, Refused
+from scripts.simulate import FIRST_MOVE, simulate
+from tests.support import draw, loss, match, opening, pool, win
+
+
+def test_the_measures_match_a_hand_calculation(ledger):
+    # Three favourites by 400 points, so each expects 10/11: one wins, one draws and one loses. Then two equals meet.
+    ledger.append([pool(), *(opening(name, 1900) for name in "ace")])
+    ledger.append([win("a", "b"), draw("c", "d"), loss("e", "f"), win("g", "h")])
+    found = ledger.backtest()
+    (row,) = found.to_dicts()
+    assert row["games"] == 4
+    assert row["log_loss"] == pytest.approx((log(1.1) + (log(1.1) + log(11)) / 2 + log(11) + log(2)) / 4)
+    assert row["brier"] == pytest.approx(((1 / 11) ** 2 + (9 / 22) ** 2 + (10 / 11) ** 2 + 0.25) / 4)
+    assert row["accuracy"] == pytest.approx((1 + 0 + 0.5) / 3)
+    assert row["calibration_error"] == pytest.approx(6 / 8 * 9 / 22)
+    assert found.about["calibration"].select("low", "predictions", "expected", "score").rows() == [
+        pytest.approx(bin) for bin in [(0, 3, 1 / 11, 0.5), (0.5, 2, 0.5, 0.5), (0.9, 3, 10 / 11, 0.5)]
+    ]
+
+
+def test_a_prediction_is_made_before_its_game_and_earlier_games_still_count_toward_it(ledger):
+    ledger.append([pool(), *(win("a", "b", f"2024-03-0{day}") for day in (1, 2, 3))])
+    found = ledger.backtest(params={"k": [0, 400, 32]}, since="2024-03-02", at="2024-03-02")
+    assert found.select("k", "games").rows() == [(400, 1), (32, 1), (0, 1)]
+    assert found["log_loss"].to_list() == pytest.approx([log(1.1), log(1 + 10 ** (-32 / 400)), log(2)])
+
+
+def test_a_game_of_many_counts_once(ledger):
+    ledger.append([pool(), opening("a", 1900), win("a", "b"), match({"c": 3, "d": 2, "e": 1})])
+    assert ledger.backtest()["log_loss"][0] == pytest.approx((log(1.1) + log(2)) / 2)
+
+
+def test_systems_are_compared_on_the_games_that_all_of_them_rate(ledger):
+    ledger.append([pool(), opening("a", 1900), win("a", "b"), match({"c": 3, "d": 2, "e": 1})])
+    ledger.append([win("f", "g", variant="chess960"), win("h", "i", rated=False)])
+    assert ledger.backtest()["games"].to_list() == [3]
+    found = ledger.backtest(systems=["elo", "csr"], params={"k": [16, 32]})
+    assert found.select("system", "k", "games").rows() == [("elo", 16, 1), ("elo", 32, 1), ("csr", None, 1)]
+    assert found["log_loss"][0] == pytest.approx(log(1.1))
+
+
+def test_a_certain_prediction_that_fails_leaves_the_loss_finite(ledger):
+    ledger.append([pool(), opening("a", 90_000), loss("a", "b")])
+    assert ledger.backtest()["log_loss"][0] == pytest.approx(15 * log(10), rel=0.001)
+
+
+def test_banned_games_are_not_scored_unless_one_looks_back(ledger):
+    seen = ledger.append([pool(), draw("a", "b"), win("cheat", "b")]).position
+    ledger.ban("cheat", reason="cheating")
+    assert ledger.backtest().select("games", "accuracy").row(0) == (1, None)
+    assert ledger.backtest(position=seen)["games"][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"pool": "p"}, "linear has no expected score"),
+        ({"pool": "turbo"}, "needs a pool of games"),
+        ({"pool": "p", "systems": "elo", "params": {"tau": 1}}, "elo has no such parameter"),
+        ({"pool": "p", "systems": "elo", "params": {"k": [8, -1]}}, "from 0 to 1000"),
+        ({"pool": "p", "systems": "elo", "params": {"k": range(100), "advantage": range(100)}}, "the most is 2,000"),
+        ({"pool": "p", "systems": "elo", "since": "2024-06-01"}, "no rated games"),
+    ],
+)
+def test_what_cannot_be_scored_says_why(ledger, options, cause):
+    ledger.append([pool("linear"), pool("tsr", "turbo"), win("a", "b")])
+    with pytest.raises((Refused, NotFound), match=cause):
+        ledger.backtest(**options)
+
+
+def test_tune_finds_the_simulated_first_move_and_wins_on_later_games(ledger):
+    position = ledger.append([pool(), *simulate(15_000, 40).events("p")]).position
+    found = ledger.tune()
+    current, tuned = found.to_dicts()
+    assert tuned["advantage"] == pytest.approx(FIRST_MOVE, abs=10)
+    assert (current["advantage"], current["k"], tuned["train_games"], tuned["games"]) == (0, 32, 12_000, 3_000)
+    assert found.about["gain"] > 2 * found.about["gain_error"] > 0
+    again = ledger.backtest(params=found.about["params"], since=found.about["split"])
+    assert again["log_loss"][0] == tuned["log_loss"]
+    assert ledger.position == position
+
+
+def test_tune_does_not_see_the_games_that_it_holds_out():
+    earlier, found = list(simulate(400, 10, days=50).events("p")), []
+    for outcome in (win, loss):
+        with Ledger(f"{outcome.__name__}.db") as ledger:
+            ledger.append([pool(), *earlier, *(outcome(f"a{n}", f"b{n}", "2024-06-01") for n in range(400))])
+            found.append(ledger.tune(split="2024-06-01").about)
+    assert found[0]["params"] == found[1]["params"]
+    assert found[0]["gain"] > 0 > found[1]["gain"]
+
+
+def test_tune_finds_no_advantage_in_listing_the_winner_first(ledger):
+    ledger.append([pool(), *(win(*("ab" if day % 2 else "ba"), f"2024-03-{day}") for day in range(10, 30))])
+    assert list(ledger.tune().about["params"]) == ["k"]
+
+
+def test_tune_keeps_parameters_within_each_other_s_bounds(ledger):
+    ledger.append([pool("linear"), *simulate(300, 10).events("p")])
+    assert 0 < ledger.tune(system="glicko2").about["params"]["start_volatility"] <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"at": "2024-03-01"}, "two different times"),
+        ({"split": "2024-01-01"}, "no rated games before"),
+        ({"split": "2024-06-01"}, "no rated games from"),
+        ({"holdout": 20}, "between 0 and 1"),
+        ({"params": "kay"}, "no such parameter"),
+    ],
+)
+def test_what_cannot_be_tuned_says_why(ledger, options, cause):
+    ledger.append([pool(), win("a", "b", "2024-03-01"), win("a", "b", "2024-03-02")])
+    with pytest.raises((Refused, NotFound), match=cause):
+        ledger.tune(**options)

@@ -1,0 +1,49 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scripts import simulate as simulator
+from scripts.simulate import simulate
+
+
+def test_a_seed_fixes_the_season():
+    assert simulate(500, 20, seed=3).frame().equals(simulate(500, 20, seed=3).frame())
+    assert not simulate(500, 20, seed=3).frame().equals(simulate(500, 20, seed=4).frame())
+
+
+def test_a_season_is_in_order_and_skewed_and_the_stronger_and_white_do_better():
+    season = simulate(50_000, 500, days=10, cheaters=2, boosters=2, sandbaggers=2)
+    assert (np.diff(season.time) > 0).all()
+    assert season.frame()["time"][-1] < "2024-01-11"
+    assert (season.white != season.black).all()
+    assert np.sort(np.bincount(season.white))[-50:].sum() > 0.3 * len(season)
+    assert 0.52 < season.score.mean() < 0.56
+    assert season.score[season.skill[season.white] > season.skill[season.black]].mean() > 0.6
+    assert season.frame()["white"][:2].to_list() == season.cheaters
+    assert len({*season.cheaters, *season.boosters, *season.feeders, *season.sandbaggers}) == 8
+
+
+def test_the_csv_and_the_events_are_the_same_games(monkeypatch):
+    monkeypatch.setattr(simulator, "CHUNK", 40)
+    season = simulate(100, 10)
+    season.write_csv("season.csv")
+    results = {1: "1-0", 0.5: "1/2-1/2", 0: "0-1"}
+    assert list(csv.reader(Path("season.csv").read_text().splitlines()))[1:] == [
+        [
+            game["id"],
+            game["at"],
+            white["id"],
+            black["id"],
+            results[white["score"]],
+            "{base}+{increment}".format(**game["clock"]),
+        ]
+        for game in season.events("p")
+        for white, black in [game["players"]]
+    ]
+
+
+def test_too_few_players_for_the_planted_are_refused():
+    with pytest.raises(ValueError, match="can't hold"):
+        simulate(100, 3, boosters=1)

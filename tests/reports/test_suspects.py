@@ -1,0 +1,80 @@
+import pytest
+
+from scripts.measure_suspects import measure, tally
+from scripts.simulate import simulate
+from tests.support import draw, loss, opening, pool, win
+
+BLITZ = {"category": "blitz"}
+FIELD = [f"p{number}" for number in range(60)]
+
+
+def club(system, **others):
+    everyone = dict.fromkeys(FIELD, 1500) | others
+    extra = BLITZ if system == "csr" else {}
+    return [pool(system), *(opening(name, rating, 50, **extra) for name, rating in everyone.items())]
+
+
+def signals(ledger, **options):
+    return ledger.suspects(**options).select("player", "signal").rows()
+
+
+@pytest.mark.parametrize("system", ["csr", "linear"])
+def test_a_sudden_winning_stretch_stands_out_and_is_dated(ledger, system):
+    ledger.append(club(system, cheat=1500))
+    ledger.append(draw("cheat", name, "2024-03-01", **BLITZ) for name in FIELD[:20])
+    ledger.append(win("cheat", name, "2024-03-02", **BLITZ) for name in FIELD[20:45])
+    ledger.append(loss("cheat", name, "2024-03-03", **BLITZ) for name in FIELD[45:48])
+    (row,) = ledger.suspects().to_dicts()
+    assert (row["player"], row["signal"], row["games"], row["score"]) == ("cheat", "above_expectation", 25, 25)
+    assert row["first"].day == row["last"].day == 2
+    assert row["evidence"].startswith("Scored 25 of 25")
+    assert not signals(ledger, at="2024-03-01")
+    assert not signals(ledger, threshold=row["surprise"] + 0.1)
+
+
+def test_a_newcomer_who_never_loses_stands_out_and_a_known_master_does_not(ledger):
+    ledger.append([*club("elo", master=2300), *(win(one, name) for one in ("new", "master") for name in FIELD[:30])])
+    assert signals(ledger) == [("new", "near_perfect")]
+
+
+def test_points_from_one_opponent_name_the_opponent(ledger):
+    ledger.append([pool(), *(win("booster", "feeder") for _ in range(12)), *(draw("booster", n) for n in FIELD[:5])])
+    (row,) = ledger.suspects().to_dicts()
+    assert (row["player"], row["signal"], row["opponent"], row["games"]) == ("booster", "fed", "feeder", 12)
+    assert row["change"] == pytest.approx(ledger.versus("booster", "feeder")["change"][0])
+
+
+def test_a_losing_run_says_when_it_reaches_the_floor(ledger):
+    ledger.append([*club("csr", sandbagger=1900), *(loss("sandbagger", name, **BLITZ) for name in FIELD)])
+    (row,) = ledger.suspects().to_dicts()
+    assert (row["signal"], row["games"], row["change"], row["at_floor"]) == ("losing_run", 60, -400, True)
+    assert row["evidence"].endswith("-400 points, down to the floor")
+
+
+def test_it_bans_nobody_and_leaves_out_closed_accounts(ledger):
+    position = ledger.append([pool(), *(win("booster", "feeder") for _ in range(12))]).position
+    assert signals(ledger) == [("booster", "fed")]
+    assert ledger.position == position
+    ledger.ban("booster", reason="abuse")
+    assert not signals(ledger)
+    assert signals(ledger, position=position)
+
+
+@pytest.mark.parametrize("system", ["elo", "csr", "tsr"])
+def test_an_empty_pool_has_none(ledger, system):
+    ledger.append(pool(system))
+    assert not signals(ledger)
+
+
+def test_most_planted_accounts_of_a_simulated_season_are_found_and_few_others():
+    counts = measure(simulate(15_000, 150, seed=7, cheaters=3, boosters=3, sandbaggers=3), "csr")
+    assert counts["any", "right"] >= 6
+    assert counts["any", "honest"] <= 2
+
+
+def test_a_flag_is_right_only_for_its_own_kind():
+    season = simulate(100, 10, cheaters=1, boosters=1)
+    honest = next(name for name in season.names if name not in season.cheaters + season.boosters + season.feeders)
+    counts = tally(season, {(name, "fed") for name in (*season.cheaters, *season.feeders, honest)})
+    assert [counts["boosters", name] for name in ("planted", "flagged", "right", "honest")] == [1, 3, 0, 1]
+    assert counts["any", "right"] == 1
