@@ -6,7 +6,7 @@ the ledger's calendar. Both are stored, so a later change to the world's time zo
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, TypeVar, dataclass_transform, get_args
 
 FORMAT_VERSION = 1
 
@@ -16,7 +16,12 @@ Reason = Literal["cheating", "abuse", "underage"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-stored = dataclass(frozen=True, kw_only=True)
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+def stored(kind: type[T]) -> type[T]:
+    return dataclass(frozen=True, kw_only=True)(kind)
 
 
 @stored
