@@ -1,0 +1,96 @@
+"""Reads that gather what a page shows, each from a single reading."""
+
+from typing import Unpack
+
+from ledger.api.core import AsOf
+from ledger.api.ratings import Ratings, check_page, pool_name
+from ledger.store.directory import Directory
+from projections.errors import NotFound
+from projections.views.account import Account, account
+from projections.views.correction import Correction, correction
+from projections.views.overview import Overview, TournamentList, overview, tournaments
+from projections.views.profile import Profile, profile
+from projections.views.reading import Reading
+
+_MOST_MATCHES = 2_000
+
+
+class Overviews(Ratings):
+    def overview(
+        self,
+        pool: str | None = None,
+        *,
+        category: str | None = None,
+        all: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+        around: str | None = None,
+        matching: str | None = None,
+        **when: Unpack[AsOf],
+    ) -> Overview:
+        """One category's board and distribution. `matching` keeps the players whom a `search` for it finds."""
+        check_page(limit, offset)
+        names = None if matching is None else self.search(matching, limit=_MOST_MATCHES)
+        with self.reading(**when) as reading:
+            docket = reading.image.verdicts.docket
+            centre = None if around is None else docket.person_of(self.number_of(reading, around))
+            among = None if names is None else _persons(reading, names)
+            return overview(
+                reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre, among=among
+            )
+
+    def tournaments(
+        self, pool: str | None = None, *, limit: int = 50, offset: int = 0, **when: Unpack[AsOf]
+    ) -> TournamentList:
+        """A pool's Turbo tournaments, the latest first."""
+        check_page(limit, offset)
+        with self.reading(**when) as reading:
+            return tournaments(reading, pool_name(pool), limit=limit, offset=offset)
+
+    def profile(
+        self,
+        player: str,
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        limit: int = 25,
+        offset: int = 0,
+        **when: Unpack[AsOf],
+    ) -> Profile:
+        """The card, with one standing's curve and a page of its history."""
+        check_page(limit, offset)
+        with self.reading(**when) as reading:
+            number = self.number_of(reading, player)
+            return profile(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+
+    def account(
+        self,
+        player: str,
+        *,
+        pool: str | None = None,
+        category: str | None = None,
+        limit: int = 25,
+        offset: int = 0,
+        **when: Unpack[AsOf],
+    ) -> Account:
+        """A page of one standing's statement, from its latest line, and its corrections as a chart marks them."""
+        check_page(limit, offset)
+        with self.reading(**when) as reading:
+            number = self.number_of(reading, player)
+            return account(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+
+    def effect(self, position: int, *, limit: int | None = None) -> Correction:
+        """Whom the verdict at this position moved, when it was given."""
+        check_page(limit)
+        with self.reading(position=position) as reading:
+            new = reading.image
+            if not new.verdicts.rulings or new.verdicts.rulings[-1].position != position:
+                raise NotFound(f"there is no verdict at position {position}")
+            return correction(new.known_at(position - 1), new, reading.labels, dry_run=False, limit=limit)
+
+
+def _persons(reading: Reading, names: list[str]) -> list[int]:
+    """The accounts that are rated for these names, in the names' order."""
+    assert isinstance(reading.labels, Directory)
+    known, docket = reading.labels.find(names), reading.image.verdicts.docket
+    return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))

@@ -1,0 +1,24 @@
+"""The style sheets and the icon. Their addresses carry a digest, so a browser may keep them for good."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+_FOLDER = Path(__file__).with_name("static")
+_STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts"))
+_ICON = (_FOLDER / "icon.svg").read_bytes()
+_HEADERS = {"Cache-Control": "public, max-age=31536000, immutable", "X-Content-Type-Options": "nosniff"}
+VERSION = sha256(_STYLE + _ICON).hexdigest()[:12]
+
+
+def _serving(path: str, content: bytes, media_type: str) -> Route:
+    async def asset(request: Request) -> Response:
+        return Response(content, headers=_HEADERS, media_type=media_type)
+
+    return Route(path, asset)
+
+
+ROUTES = [_serving("/static/console.css", _STYLE, "text/css"), _serving("/static/icon.svg", _ICON, "image/svg+xml")]

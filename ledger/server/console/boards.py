@@ -1,0 +1,83 @@
+"""The pools, and each one's leaderboard, tournaments and rules."""
+
+from datetime import timedelta
+
+from starlette.responses import Response
+
+from ledger.application import Ledger
+from ledger.server.console.pages import page
+from ledger.server.console.visit import Visit
+from projections.views.catalogue import PoolInfo
+from projections.views.overview import Overview
+
+ROWS = 50
+_POOLS, _LEADERS, _AROUND = 12, 5, 21
+_LONG_BEFORE = timedelta(days=30)
+_SYSTEMS = {info.system: info for info in Ledger.systems()}
+
+
+async def pools(visit: Visit) -> Response:
+    offset = visit.offset(_POOLS)
+
+    def read(ledger: Ledger) -> tuple[list[PoolInfo], list[Overview]]:
+        every = ledger.pools(**visit.when) if ledger.exists() else []
+        shown = every[offset : offset + _POOLS]
+        return every, [ledger.overview(each.pool, limit=_LEADERS, **visit.when) for each in shown]
+
+    every, tops = await visit.run(read)
+    cards = list(zip(every[offset:], tops, strict=False))
+    return visit.render("pools", pools=every, cards=cards, systems=_SYSTEMS, offset=offset, size=_POOLS)
+
+
+async def leaderboard(visit: Visit) -> Response:
+    around, matching, offset = visit.get("around"), (visit.get("q") or "").strip() or None, visit.offset(ROWS)
+    found = await visit.run(
+        lambda ledger: ledger.overview(
+            visit.get("pool"),
+            category=visit.get("category"),
+            all=bool(visit.get("all")),
+            limit=_AROUND if around else ROWS,
+            offset=offset,
+            around=around,
+            matching=matching,
+            **visit.when,
+        ),
+        "costly" if matching else None,
+    )
+    board = found.board
+    quiet = board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE
+    values = {"around": around, "matching": matching, "offset": offset, "size": ROWS, "quiet": quiet}
+    return visit.render("leaderboard", overview=found, board=board, system=_SYSTEMS[board.system], **values)
+
+
+async def tournaments(visit: Visit) -> Response:
+    offset = visit.offset(ROWS)
+    found, info = await visit.run(
+        lambda ledger: (
+            ledger.tournaments(visit.get("pool"), limit=ROWS, offset=offset, **visit.when),
+            ledger.rules(visit.get("pool")),
+        )
+    )
+    return visit.render("tournaments", found=found, system=_SYSTEMS[info.system], offset=offset, size=ROWS)
+
+
+async def tournament(visit: Visit) -> Response:
+    offset = visit.offset(ROWS)
+    table = await visit.run(lambda ledger: ledger.tournament(visit.need("id"), pool=visit.get("pool"), **visit.when))
+    return visit.render("tournament", table=table, offset=offset, size=ROWS)
+
+
+async def rules(visit: Visit) -> Response:
+    found, overview = await visit.run(
+        lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0))
+    )
+    return visit.render("rules", rules=found, system=_SYSTEMS[found.system], has_tournaments=overview.has_tournaments)
+
+
+ROUTES = [
+    page("/", pools, "reader"),
+    page("/leaderboard", leaderboard, "reader"),
+    page("/tournaments", tournaments, "reader"),
+    page("/tournament", tournament, "reader"),
+    page("/rules", rules, "reader"),
+]

@@ -1,0 +1,150 @@
+"""Where things go on a chart, in percent of its width and height, so that one drawing fits any screen."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from projections.days import moment_of
+from projections.views.account import Account
+from projections.views.curve import Point
+from projections.views.distribution import Distribution, round_step
+
+_PROBES = 48
+_MARGIN = 0.06  # of the ratings' range, above and below
+
+
+class Tick(NamedTuple):
+    place: float
+    label: str
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+    point: Point
+
+
+class Jump(NamedTuple):
+    spot: Spot
+    from_y: float
+    change: float
+
+
+class Probe(NamedTuple):
+    """A strip that shows its point's values under the pointer."""
+
+    left: float
+    width: float
+    spot: Spot
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    height: float
+    low: int
+    high: int
+    players: int
+
+
+@dataclass(slots=True)
+class RatingChart:
+    line: str  # SVG points, like the next three
+    band: str
+    floor: str
+    shown: str
+    jumps: list[Jump]
+    probes: list[Probe]
+    last: Spot
+    dates: list[Tick]
+    ratings: list[Tick]
+
+
+@dataclass(slots=True)
+class Scale:
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        return round(100 * (value - self.start) / (self.end - self.start or 1), 2)
+
+
+def rating_chart(curve: Sequence[Point], account: Account | None) -> RatingChart:
+    shown, marks = (account.shown, account.marks) if account else ([], [])
+    if shown and curve[-1].place < shown[-1].place:  # the latest results were struck
+        curve = [*curve, curve[-1]._replace(place=shown[-1].place)]
+    every = [*curve, *shown]
+    first, last = min(every, key=lambda point: point.place), curve[-1]
+    x, y = Scale(first.place, last.place), _heights(curve, shown)
+
+    def spot(point: Point) -> Spot:
+        return Spot(x(point.place), y(point.rating), point)
+
+    def drawn(pairs: Iterable[tuple[int, float]]) -> str:
+        return " ".join(f"{x(place):g},{y(rating):g}" for place, rating in pairs)
+
+    edges = [(p.place, p.rating + sign * p.deviation) for sign in (1, -1) for p in curve[::sign] if p.deviation]
+    floors = [(p.place, a.floor) for a, b in pairwise(curve) for p in (a, b) if a.floor]
+    step = round_step((y.start - y.end) / 6)
+    return RatingChart(
+        drawn((point.place, point.rating) for point in curve),
+        drawn(edges),
+        drawn([*_corners(floors), (last.place, last.floor)] if last.floor else []),
+        drawn((point.place, point.rating) for point in shown),
+        [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change) for mark in marks],
+        _probes([spot(point) for point in curve]),
+        spot(last),
+        [Tick(x(moment_of(day)), label) for day, label in _dates(first, last)],
+        [Tick(y(value), str(value)) for value in range(math.ceil(y.end / step) * step, int(y.start) + 1, step)],
+    )
+
+
+def _heights(curve: Sequence[Point], shown: Sequence[Point]) -> Scale:
+    """Room for the ratings, the present floor, and the band once it has settled: a newcomer's would dwarf the rest."""
+    reach = sorted(point.deviation or 0 for point in curve)[len(curve) // 2]
+    values = [point.rating + side for point in curve for side in (-reach, reach)] + [point.rating for point in shown]
+    if (floor := curve[-1].floor) and floor > min(values) - 500:
+        values.append(floor)
+    margin = max((max(values) - min(values)) * _MARGIN, 5)
+    return Scale(max(values) + margin, min(values) - margin)
+
+
+def _corners(steps: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Without the points inside a level stretch."""
+    return [p for i, p in enumerate(steps) if not (0 < i < len(steps) - 1 and steps[i - 1][1] == steps[i + 1][1])]
+
+
+def _probes(spots: Sequence[Spot]) -> list[Probe]:
+    chosen = list({round(spot.x * _PROBES / 100): spot for spot in spots}.values())
+    edges = [0, *((a.x + b.x) / 2 for a, b in pairwise(chosen)), 100]
+    return [Probe(round(a, 2), round(b - a, 2), spot) for a, b, spot in zip(edges, edges[1:], chosen, strict=False)]
+
+
+def _dates(first: Point, last: Point) -> list[tuple[datetime, str]]:
+    """Up to seven round dates between the two."""
+    start = first.at.replace(hour=0, minute=0, second=0, microsecond=0)
+    days = (last.place - moment_of(start)) // 86_400_000_000 + 1
+    if days <= 84:
+        step = next(step for step in (1, 2, 4, 7, 14) if days <= 6 * step)
+        ticks = [(day := start + timedelta(n), f"{day.day} {day:%b}") for n in range(0, days, step)]
+    else:
+        step = next((step for step in (1, 2, 3, 6) if days <= 6 * 31 * step), 12 * round_step(days / 365 / 7))
+        months = range(start.year * 12 // step * step, start.year * 12 + 12 + days // 28, step)
+        starts = (start.replace(year=month // 12, month=month % 12 + 1, day=1) for month in months)
+        ticks = [(day, f"{day:%Y}" if day.month == 1 else f"{day:%b}") for day in starts]
+    inside = [(day, label) for day, label in ticks if first.place <= moment_of(day) <= last.place]
+    return inside or [(first.at, f"{start.day} {start:%b}")]
+
+
+def histogram(spread: Distribution) -> tuple[list[Bar], list[Tick]]:
+    low, width, high = spread.low, spread.width, spread.low + spread.width * len(spread.counts)
+    x, y = Scale(low, high), Scale(0, max(spread.counts))
+    bars = [
+        Bar(x(start), x(low + width), max(y(count), 1.5 * bool(count)), start, start + width - 1, count)
+        for start, count in zip(range(low, high, width), spread.counts, strict=True)
+    ]
+    step = round_step(max(width, (high - low) / 5))
+    return bars, [Tick(x(value), str(value)) for value in range(-(-low // step) * step, high + 1, step)]

@@ -1,0 +1,70 @@
+"""What every page passes through: who may see it, the check on forms, and errors as pages."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from ledger.server.console import cookies
+from ledger.server.console.rendering import url
+from ledger.server.console.visit import Visit
+from ledger.server.problems import Forbidden, problem_for, told
+from projections.errors import LedgerError, NotFound, Problem
+
+Access = Literal["anyone", "reader", "admin"]  # with --public, anyone is a reader
+Handler = Callable[[Visit], Awaitable[Response]]
+_TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong", 503: "The ledger is busy"}
+
+
+def page(path: str, handler: Handler, access: Access, method: Literal["GET", "POST"] = "GET") -> Route:
+    async def endpoint(request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            await visit.identify()
+            if visit.key is None and (access == "admin" or (access == "reader" and not visit.may_read)):
+                return visit.redirect(url("/sign-in", next=visit.here() if method == "GET" else "/desk"))
+            if access == "admin" and not visit.is_admin:
+                raise Forbidden(Problem("the fair-play desk needs an admin's key"))
+            if method == "POST":
+                await _read_form(visit, "ledger_form" if path == "/sign-in" else "ledger_session")
+            return await handler(visit)
+        except Exception as error:
+            return _error_page(visit, error)
+
+    return Route(path, endpoint, methods=[method])
+
+
+async def _read_form(visit: Visit, cookie: cookies.Cookie) -> None:
+    with suppress(ClientDisconnect):
+        form = await visit.request.form(max_files=0)
+        visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
+    if not cookies.is_own_form(visit.request, cookies.read(visit.request, cookie), visit.form.get("token", "")):
+        raise Forbidden(Problem("the form has expired, or is from another site; go back, reload it and try again"))
+
+
+def _error_page(visit: Visit, error: Exception) -> Response:
+    if isinstance(error, NotFound) and visit.as_seen:
+        return visit.render("unseen", 404)
+    problem = problem_for(error)  # which also logs what is our own fault
+    if isinstance(error, LedgerError):
+        cause = told(error)
+    else:
+        cause = error.detail if isinstance(error, HTTPException) else "the server's log has the cause"
+    title = _TITLES.get(problem.status_code, "That cannot be done")
+    response = visit.render("error", problem.status_code, title=title, cause=cause, status=problem.status_code)
+    response.headers.update(
+        {name: problem.headers[name] for name in ("Retry-After", "Allow") if name in problem.headers}
+    )
+    return response
+
+
+async def unrouted(request: Request, error: Exception) -> Response:
+    visit = Visit(request)
+    with suppress(LedgerError):
+        await visit.identify()
+    missing = isinstance(error, HTTPException) and error.status_code == 404
+    return _error_page(visit, HTTPException(404, "there is no page at this address") if missing else error)

@@ -1,0 +1,66 @@
+"""The templates, and the words and numbers that they share."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ledger import text
+from ledger.server.console import assets, charts
+
+
+def url(path: str, /, **query: Any) -> str:
+    """Ids go in the query: in a path, browsers and proxies rewrite `..` and `%2F`."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    return day(when) if when.time() in (time.min, time.max) else f"{day(when)}, {when:%H:%M}"
+
+
+def shifted(when: date, days: int) -> date:
+    return when + timedelta(days)
+
+
+def change(points: float, places: int = 1) -> str:
+    """With a true minus sign. A move too small for its places gets one more."""
+    places += 0 < abs(points) < 0.5 * 10**-places
+    return text.signed(points, places).replace("-", "−") if points else "0"
+
+
+def score(value: float) -> str:
+    return "½" if value == 0.5 else f"{value:.2g}"
+
+
+def plain(value: float) -> str:
+    """A parameter, in full and with no exponent."""
+    return f"{value:.12f}".rstrip("0").rstrip(".")
+
+
+def excerpt(event: Mapping[str, Any], most: int = 4_000) -> str:
+    """An event as JSON, cut short if it has thousands of seats."""
+    whole = orjson.dumps(event, option=orjson.OPT_INDENT_2).decode()
+    return whole if len(whole) <= most else f"{whole[:most]}\n… and {len(whole) - most:,} more characters"
+
+
+templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals |= {"url": url, "charts": charts, "asset_version": assets.VERSION}
+templates.filters |= {
+    function.__name__: function
+    for function in (day, moment, shifted, change, score, plain, excerpt, text.whole, text.decimal, text.counted)
+} | {"commas": "{:,}".format, "sentence": lambda words: words[:1].upper() + words[1:]}

@@ -1,0 +1,60 @@
+"""Signing in with a key, and out."""
+
+import re
+import secrets
+
+from starlette.responses import Response
+
+from ledger.server.console import cookies
+from ledger.server.console.pages import page
+from ledger.server.console.visit import Visit
+
+# A browser reads `//host` and `/\host` as another site, and drops tabs and line breaks before it does.
+_OWN_ADDRESS = re.compile(r"/([a-z][a-z/-]*)?(\?[!-~]*)?")
+
+
+def _next(visit: Visit) -> str:
+    address = visit.get("next") or "/"
+    return address if _OWN_ADDRESS.fullmatch(address) else "/"
+
+
+async def form(visit: Visit, *, refused: bool = False) -> Response:
+    secret = cookies.read(visit.request, "ledger_form")
+    if not re.fullmatch("[0-9a-f]{64}", secret):
+        secret = secrets.token_hex(32)
+    response = visit.render(
+        "sign_in", 403 if refused else 200, token=cookies.form_token(secret), next=_next(visit), refused=refused
+    )
+    response.headers["Cache-Control"] = "no-store"
+    cookies.write(visit.request, response, "ledger_form", secret)
+    return response
+
+
+async def sign_in(visit: Visit) -> Response:
+    key = await visit.run(lambda ledger: ledger.authenticate(visit.form.get("key", "").strip()), "quick")
+    if key is None:
+        return await form(visit, refused=True)
+    await _end_session(visit)
+    session = await visit.run(lambda ledger: ledger.sign_in(key, cookies.SESSION_SECONDS), "quick")
+    response = visit.redirect(_next(visit))
+    cookies.write(visit.request, response, "ledger_session", session)
+    return response
+
+
+async def sign_out(visit: Visit) -> Response:
+    await _end_session(visit)
+    response = visit.redirect("/")
+    cookies.write(visit.request, response, "ledger_session", "")
+    return response
+
+
+async def _end_session(visit: Visit) -> None:
+    if visit.key:
+        await visit.run(lambda ledger: ledger.sign_out(cookies.read(visit.request, "ledger_session")), "quick")
+
+
+ROUTES = [
+    page("/sign-in", form, "anyone"),
+    page("/sign-in", sign_in, "anyone", "POST"),
+    page("/sign-out", sign_out, "anyone", "POST"),
+]

@@ -1,0 +1,123 @@
+"""One request for a page: who asks, for what, and as of when."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, TypeVar
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from ledger.admission.text import FIRST_YEAR, LAST_YEAR
+from ledger.api.core import AsOf
+from ledger.application import Ledger
+from ledger.server.console import cookies
+from ledger.server.console.rendering import templates, url
+from ledger.server.lanes import Lane, lane_for
+from ledger.server.service import service_of
+from ledger.store.keys import Key
+from projections.errors import Problem, Refused
+
+T = TypeVar("T")
+_POLICY = (
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Vary": "Cookie",
+}
+
+
+@dataclass
+class Visit:
+    request: Request
+    key: Key | None = None
+    form: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.key is not None and self.key.has("admin")
+
+    @property
+    def may_read(self) -> bool:
+        return self.key is not None or service_of(self.request).public
+
+    @property
+    def token(self) -> str:
+        return cookies.form_token(cookies.read(self.request, "ledger_session"))
+
+    async def identify(self) -> None:
+        """Asks the database each time, so revoking a key ends its sessions on every server."""
+        if session := cookies.read(self.request, "ledger_session"):
+            self.key = await self.run(lambda ledger: ledger.signed_in(session), "quick")
+            self.request.scope["key_name"] = self.key and self.key.name
+
+    async def run(self, function: Callable[[Ledger], T], lane: Lane | None = None) -> T:
+        """Calls the ledger, as this visitor may see it, off the event loop."""
+        service = service_of(self.request)
+        ledger = service.ledger.limited_to(self.key.pools if self.key else ())
+        return await service.lanes.run(lane or lane_for(self.when), lambda: function(ledger))
+
+    def get(self, name: str) -> str | None:
+        """A field of the form or of the query. An empty one is not given."""
+        return self.form.get(name) or self.request.query_params.get(name) or None
+
+    def need(self, name: str) -> str:
+        if (value := self.get(name)) is None:
+            raise Refused(Problem("is missing", name))
+        return value
+
+    def number(self, name: str) -> int | None:
+        if (value := self.get(name)) is None:
+            return None
+        if not (value.isascii() and value.isdigit() and len(value) <= 9 and int(value)):
+            raise Refused(Problem("must be a whole number from 1", name))
+        return int(value)
+
+    def offset(self, size: int, name: str = "page") -> int:
+        return ((self.number(name) or 1) - 1) * size
+
+    @property
+    def date(self) -> date | None:
+        if (value := self.get("date")) is None:
+            return None
+        try:
+            if FIRST_YEAR <= (asked := date.fromisoformat(value)).year <= LAST_YEAR:
+                return asked
+        except ValueError:
+            pass
+        raise Refused(Problem(f"must be a day from the year {FIRST_YEAR} on, such as 2026-03-01", "date"))
+
+    @property
+    def as_seen(self) -> bool:
+        return self.get("view") == "seen" and self.get("date") is not None
+
+    @property
+    def when(self) -> AsOf:
+        if self.get("view") not in (None, "seen", "corrected"):
+            raise Refused(Problem("must be corrected or seen", "view"))
+        position = self.number("position")
+        return AsOf(known_at=self.date, position=position) if self.as_seen else AsOf(at=self.date, position=position)
+
+    def when_at(self, position: int) -> AsOf:
+        """For a page's further reads, so that they agree with its first."""
+        return AsOf(at=None if self.as_seen else self.date, position=position)
+
+    def link(self, path: str, /, **query: Any) -> str:
+        """Another page, at the same point in time."""
+        times = {"date": self.get("date"), "view": "seen" if self.as_seen else None, "position": self.get("position")}
+        return url(path, **times | query)
+
+    def here(self, **changes: Any) -> str:
+        """This page, with some of its query changed."""
+        return url(self.request.scope["path"], **dict(self.request.query_params) | changes)
+
+    def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        page = templates.get_template(f"{template}.html").render(visit=self, **values)
+        return HTMLResponse(page, status, _HEADERS | {"Cache-Control": "no-store" if self.key else "no-cache"})
+
+    def redirect(self, address: str) -> Response:
+        return RedirectResponse(address, 303, _HEADERS | {"Cache-Control": "no-store"})

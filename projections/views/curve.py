@@ -1,0 +1,68 @@
+"""A rating over time, in few enough points to draw."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from projections.days import MINUTE, start_of
+from projections.tape import Array, Record
+from projections.views.history import Track
+
+STRETCHES = 160  # of equal time, of which each keeps at most four points
+_DAY = 24 * 60 * MINUTE
+
+
+class Point(NamedTuple):
+    place: int  # the moment, or a little later: see `spread`
+    at: datetime
+    rating: float
+    deviation: float | None = None
+    floor: int | None = None
+
+
+def curve(track: Track) -> list[Point]:
+    """The rating before the first result and after each one, thinned, with any decay in between."""
+    standings, postings = track.standings, track.postings
+    moments = np.append(track.results["at"][0], track.results["at"])
+    steps = np.append(0, np.arange(len(postings)))
+    ratings = np.append(postings["before"][0], postings["rating"])
+    places, floor = spread(moments), standings.system.extras.get("floor")
+
+    def point(index: int, posting: Record) -> Point:
+        lowest = floor(posting, standings.pool.rulebook.at(moments[index])) if floor else None
+        at, deviation = standings.reading.time(moments[index]), standings.deviation(posting["deviation"])
+        return Point(int(places[index]), at, float(ratings[index]), deviation, lowest)
+
+    points = [point(index, postings[steps[index]]) for index in thinned(places, ratings).tolist()]
+    return sorted(points + _decay(track), key=lambda point: point.place) if standings.system.decays else points
+
+
+def spread(moments: Array) -> Array:
+    """Results that share a moment, as those of a file with dates alone do, spaced out over up to a day."""
+    distinct, firsts, group, sizes = np.unique(moments, return_index=True, return_inverse=True, return_counts=True)
+    room = np.minimum(np.diff(distinct, append=distinct[-1] + _DAY), _DAY)
+    places: Array = moments + room[group] * (np.arange(len(moments)) - firsts[group]) // sizes[group]
+    return places
+
+
+def thinned(places: Array, ratings: Array) -> Array:
+    """The indices of the first, last, lowest and highest point of each stretch: no peak is smoothed away."""
+    if len(places) <= 4 * STRETCHES:
+        return np.arange(len(places))
+    firsts = np.unique(places.searchsorted(np.linspace(places[0], places[-1], STRETCHES, endpoint=False)))
+    kept = [
+        (first, first + len(part) - 1, first + part.argmin(), first + part.argmax())
+        for first, part in zip(firsts, np.split(ratings, firsts[1:]), strict=True)
+    ]
+    return np.unique(kept)
+
+
+def _decay(track: Track) -> list[Point]:
+    """The rating at the start of some days, up to the reading's."""
+    reading, played, points = track.standings.reading, track.postings["day"], []
+    for day in np.unique(np.linspace(played[0], reading.day, STRETCHES).astype(int))[1:].tolist():
+        last, moment = track.postings[played.searchsorted(day) - 1], start_of(day, reading.image.zone)
+        rating = track.standings.decayed(float(last["rating"]), int(last["day"]), day)
+        points.append(Point(moment - 1, reading.time(moment), rating))
+    return points

@@ -1,0 +1,95 @@
+"""One category of a pool at a glance: a page of its board, its distribution and its latest tournaments."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from projections.events import FORMATS
+from projections.views.distribution import Distribution, distribution
+from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, leaderboard
+from projections.views.reading import Reading
+from projections.views.standings import Standings
+
+
+@dataclass(slots=True)
+class Overview:
+    board: Leaderboard  # its `categories` has every category, and its `rows` are of one
+    size: BoardSize  # of that one
+    everyone: bool  # whether the unlisted are included
+    distribution: Distribution | None
+    has_tournaments: bool
+
+
+@dataclass(slots=True)
+class TournamentEntry:
+    tournament: str | None
+    format: str
+    at: datetime
+
+
+@dataclass(slots=True)
+class TournamentList:
+    pool: str
+    total: int
+    rows: list[TournamentEntry]  # the latest first
+
+
+def overview(
+    reading: Reading,
+    pool: str | None,
+    category: str | None,
+    *,
+    everyone: bool,
+    limit: int,
+    offset: int = 0,
+    around: int | None = None,
+    among: Collection[int] | None = None,
+) -> Overview:
+    """With no category, the fullest. A board on which nobody is listed shows the unlisted. `among` picks players."""
+    standings = Standings(reading, reading.image.pool(pool))
+    sizes = leaderboard(reading, pool, limit=0).categories
+    index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
+    size, everyone = sizes[index], everyone or not sizes[index].listed
+    board = leaderboard(reading, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
+    board.categories = sizes
+    if among is not None:
+        board.rows = _rows_of(standings, index, among, limit)
+    counted = (standings.shown if everyone else standings.listed) & (standings.rows["category"] == index)
+    spread = distribution(standings.rows["rating"][counted])
+    return Overview(board, size, everyone, spread, standings.system.rates_votes)
+
+
+def _rows_of(standings: Standings, category: int, players: Collection[int], limit: int) -> list[BoardRow]:
+    """The rows of the first of these players who are on the board, listed or not, by rating."""
+    found = (standings.rows_of(player).get(category) for player in players)
+    rows = [row for row in found if row is not None and standings.shown[row]][:limit]
+    values = standings.rows[rows][["player", "rating", "deviation", "games"]].tolist()
+    names, system = standings.reading.labels.names(player for player, *_ in values), standings.system
+    picked = [
+        BoardRow(
+            int(standings.ranks[row]) or None,
+            names[player],
+            system.category_name(category),
+            system.shown(rating),
+            standings.deviation(deviation),
+            games,
+            standings.is_provisional(deviation),
+            standings.level(rating, False),
+            standings.why_unlisted(row),
+        )
+        for row, (player, rating, deviation, games) in zip(rows, values, strict=True)
+    ]
+    return sorted(picked, key=lambda row: (-row.rating, row.player))
+
+
+def tournaments(reading: Reading, pool: str | None, *, limit: int, offset: int) -> TournamentList:
+    found = reading.image.pool(pool)
+    closings = found.ballots.closings.slice()
+    closings = closings[closings["at"] <= reading.moment]
+    latest_first = np.argsort(closings["at"], kind="stable")[::-1]
+    page = closings[latest_first[offset : offset + limit]][["position", "format", "at"]].tolist()
+    stamps = reading.labels.stamps(position for position, *_ in page)
+    rows = [TournamentEntry(stamps[position].id, FORMATS[form], reading.time(at)) for position, form, at in page]
+    return TournamentList(found.name, len(closings), rows)
