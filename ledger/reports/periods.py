@@ -45,10 +45,11 @@ def standings_at(reading: Reading, pool: Pool, moments: Sequence[int]) -> Iterat
         stop = pool.timeline.first_seat(standings.result_count)
         if stop > done:
             postings, done = pool.journal.postings.slice(done, stop), stop
-            rated = np.flatnonzero(postings["player"])[::-1]
-            keys = postings["player"][rated].astype(int) * head.shape[1] + postings["category"][rated]
-            keys, last = np.unique(keys, return_index=True)
-            latest[keys] = postings.take(rated[last])
+            last = np.full(head.shape, NONE)
+            np.maximum.at(last, (postings["player"], postings["category"]), np.arange(len(postings)))
+            last[0] = NONE  # the blank postings of seats that are not rated
+            keys = np.flatnonzero(last != NONE)
+            latest[keys] = postings.take(last.flat[keys])
             head.flat[keys], played[keys] = keys, latest["day"][keys]
         standings.journal = Journal(Tape.of(latest), head)
         yield standings, played[standings.keys]

@@ -71,8 +71,14 @@ class DatabaseTarget:
     def _insert(self, table: sql.Table, frame: pl.DataFrame) -> None:
         driver: Any = self.connection.connection.driver_connection
         if self.connection.dialect.driver == "pysqlite":
-            texts = frame.with_columns(pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string("%F %T%.6f"))
-            driver.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * frame.width)})", texts.iter_rows())
+            # The driver binds None and booleans several times slower than numbers and text.
+            plain = frame.select(column for column in frame if column.null_count() < len(frame)).with_columns(
+                pl.col(pl.Boolean).cast(pl.Int8),
+                pl.col(pl.Date).cast(pl.String),
+                pl.col(pl.Datetime).dt.to_string("%F %T%.6f"),
+            )
+            names, marks = '", "'.join(plain.columns), ", ".join("?" * plain.width)
+            driver.executemany(f'INSERT INTO {table.name} ("{names}") VALUES ({marks})', plain.iter_rows())
         elif self.connection.dialect.driver == "psycopg":
             with driver.cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT csv)") as copy:
                 copy.write(frame.write_csv(include_header=False, quote_style="non_numeric"))

@@ -1,5 +1,6 @@
 """Accounts whose results stand out. docs/analysis.md gives the method, and how well it does on simulated seasons."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,19 @@ from ledger.reports.rerating import until
 from projections.pool import Pool
 from projections.rulebook import Rulebook
 from projections.systems.glicko2 import GLICKO2
+from projections.tape import Array
 from projections.timeline import GAME, TOURNAMENT
 from projections.views.reading import Reading
 
 THRESHOLD = 2.0  # the least surprise: powers of ten by which misconduct explains the results better than luck
 ASSISTED_ODDS = 10  # what help does to a player's odds: 400 points
 THROWN = 0.97  # how surely a game that is thrown is lost
-KNOWN_BELOW = 150  # the deviation under which a rating says enough to be surprised by a result
+KNOWN_BELOW = 200  # the deviation under which a rating says enough to be surprised by a result
 MIN_GAMES = 6
 FED_SCORE, FED_POINTS, FED_SHARE, FED_GAMES = 0.85, 50, 0.5, 10
-PERFECT_GAMES, PERFECT_SCORE, PERFECT_SURPLUS = 20, 0.9, 2
+PERFECT_GAMES, PERFECT_SCORE, PERFECT_SURPLUS = 20, 0.95, 2
 FLOOR_RUN, FLOOR_FALL = 10, 100
+_CHUNK = 200_000  # seats
 
 _score, _expected, _change = pl.col("score"), pl.col("expected"), pl.col("change")
 _is_known = pl.col("deviation") < KNOWN_BELOW
@@ -38,9 +41,11 @@ _COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor")
 
 def suspects(reading: Reading, pool: Pool, threshold: float) -> Report:
     pool = until(pool, reading.moment)
-    seats = _seats(reading, pool)
-    found = [_above_expectation(seats, threshold), _fed(seats, threshold), _losing_runs(seats, pool, threshold)]
-    rows = pl.concat([*found, _near_perfect(seats)], how="diagonal").select(_COLUMNS)
+    found = []
+    for seats in _seats(reading, pool):
+        found += [_above_expectation(seats, threshold), _near_perfect(seats)]
+        found += [_fed(seats, threshold), _losing_runs(seats, pool, threshold)]
+    rows = pl.concat(found, how="diagonal").select(_COLUMNS)
     rows = rows.with_columns(
         *(times_of(rows[name], reading.image.timezone) for name in ("first", "last")),
         pl.col("at_floor").fill_null(False),
@@ -51,27 +56,32 @@ def suspects(reading: Reading, pool: Pool, threshold: float) -> Report:
     return report(rows.sort(-pl.col("surprise"), "player", "signal", "opponent"), reading, pool, threshold=threshold)
 
 
-def _seats(reading: Reading, pool: Pool) -> pl.DataFrame:
-    """The rated seats of open accounts, by player and then in order of play."""
-    judge = pool
+def _judged(reading: Reading, pool: Pool) -> Array:
+    """The postings whose expected scores the results are held against."""
     if not pool.system.has_deviation:  # it cannot tell a newcomer's climb, or a return from decay, from an upset
         rules = pool.rulebook.values(pool.rulebook.at(reading.moment))
         kept: dict[str, float] = {name: rules[name] for name in ("start", "advantage") if name in rules}
-        judge = pool.rated_by(Rulebook(GLICKO2, kept), reading.image.roll)
-    own, judged, results = pool.journal.postings.slice(), judge.journal.postings.slice(), pool.timeline.results.slice()
-    seats = frame_of(judged, "player", "result", "score", "expected", "deviation").with_row_index("posting")
-    seats = seats.with_columns(change=own["rating"] - own["before"]).filter(pl.col("player") != 0)
-    result, person = seats["result"].to_numpy(), seats["player"].to_numpy()
-    of_two = np.bincount(result)[result] == 2
-    return (
-        seats.with_columns(
+        pool = pool.rated_by(Rulebook(GLICKO2, kept), reading.image.roll)
+    return pool.journal.postings.slice()
+
+
+def _seats(reading: Reading, pool: Pool) -> Iterator[pl.DataFrame]:
+    """The rated seats of open accounts, by player and then in order of play; some players at a time."""
+    judged, results = _judged(reading, pool), pool.timeline.results.slice()
+    persons, played = judged["player"].copy(), np.isin(results["kind"], (GAME, TOURNAMENT))
+    sizes, sums = (np.add.reduceat(values, results["first"], dtype=int) for values in (persons != 0, persons))
+    wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *reading.image.verdicts.closed])
+    order = np.flatnonzero(wanted)[np.argsort(persons[wanted], kind="stable")]
+    for indices in np.split(order, persons[order].searchsorted(persons[order[_CHUNK::_CHUNK]])):
+        postings, own = judged.take(indices), pool.journal.postings.take(indices)
+        result = postings["result"]
+        yield frame_of(postings, "player", "score", "expected", "deviation").with_columns(
             _expected.clip(0.001, 0.999),  # no single result proves anything
+            posting=indices,
+            change=own["rating"] - own["before"],
             at=results["at"][result],
-            opponent=np.where(of_two, np.bincount(result, person)[result] - person, 0).astype(np.int32),
+            opponent=np.where(sizes[result] == 2, sums[result] - postings["player"], 0),
         )
-        .filter(np.isin(results["kind"][result], (GAME, TOURNAMENT)) & ~np.isin(person, reading.image.verdicts.closed))
-        .sort("player", maintain_order=True)
-    )
 
 
 def _support(chance: pl.Expr | float) -> pl.Expr:

@@ -1,4 +1,5 @@
 import pytest
+from polars.testing import assert_frame_equal
 
 from scripts.measure_suspects import measure, tally
 from scripts.simulate import simulate
@@ -70,6 +71,14 @@ def test_most_planted_accounts_of_a_simulated_season_are_found_and_few_others():
     counts = measure(simulate(15_000, 150, seed=7, cheaters=3, boosters=3, sandbaggers=3), "csr")
     assert counts["any", "right"] >= 6
     assert counts["any", "honest"] <= 2
+
+
+def test_taking_some_players_at_a_time_changes_nothing(ledger, monkeypatch):
+    ledger.append([pool(), *simulate(2_000, 30, cheaters=1, boosters=1, sandbaggers=1).events("p")])
+    whole = ledger.suspects(threshold=0)
+    monkeypatch.setattr("ledger.reports.suspects._CHUNK", 150)
+    assert len(whole) > 2
+    assert_frame_equal(ledger.suspects(threshold=0), whole)
 
 
 def test_a_flag_is_right_only_for_its_own_kind():
