@@ -135,6 +135,8 @@ class Database:
 
     def _configure_postgres(self, connection: Any, _: object) -> None:
         connection.execute(f"SET lock_timeout = {max(int(self.lock_timeout * 1000), 1)}")
+        # Every query has its index. A plan that was made while the tables were small would go on scanning them.
+        connection.execute("SET enable_seqscan = off; SET jit = off")
         # Off would acknowledge what a crash can lose. Any stricter setting of the server's stands.
         if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
             connection.execute("SET synchronous_commit = on")

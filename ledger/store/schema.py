@@ -18,7 +18,8 @@ EVENTS = Table(
     Column("author", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("hash", Text, nullable=False),
-    Index("ledger_event_ids", "pool", "id", unique=True, sqlite_where=_HAS_ID, postgresql_where=_HAS_ID),
+    # The id leads. Otherwise a planner that takes a pool for small, as it does a new one, scans all of the pool.
+    Index("ledger_event_ids", "id", "pool", unique=True, sqlite_where=_HAS_ID, postgresql_where=_HAS_ID),
 )
 NAMES = Table(
     "ledger_names",

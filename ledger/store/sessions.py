@@ -132,7 +132,7 @@ class PostgresSession(Session):
     _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
     # Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
     _WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
-    _COPY_FROM = 50  # rows; fewer are quicker as plain inserts
+    _COPY_FROM = 50  # rows; fewer are quicker in one plain INSERT
 
     @staticmethod
     def in_brief(error: BaseException) -> str:
@@ -146,11 +146,11 @@ class PostgresSession(Session):
         return list(values)
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
-        cursor = self.connection.cursor()
         if len(rows) < self._COPY_FROM:
-            cursor.executemany(f"INSERT INTO {table} VALUES ({','.join(['%s'] * len(rows[0]))})", rows)
+            places = ",".join([f"({','.join('?' * len(rows[0]))})"] * len(rows))
+            self.run(f"INSERT INTO {table} VALUES {places}", *(value for row in rows for value in row))
             return
-        with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+        with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
 

@@ -105,9 +105,11 @@ def test_the_database_itself_keeps_ids_unique(ledger, db):
         execute(db, "INSERT INTO ledger_events VALUES (99, 'game', 'p', 'g', 0, 'x', '{}', '')")
 
 
-def test_ids_are_looked_up_in_the_index_without_a_scan_of_the_pool(ledger, db):
+def test_ids_are_looked_up_in_the_index_even_if_the_statistics_are_old(ledger, db):
+    ledger.append([pool(name="old"), *(win("a", "b", pool="old") for _ in range(300))])
+    execute(db, "ANALYZE")
     ledger.append([pool(), *(win("a", "b") for _ in range(3000))])
-    explain, lookup = ("EXPLAIN", r"Index Cond: .*id = ANY") if "://" in db else ("EXPLAIN QUERY PLAN", r"AND id=\?")
+    explain, lookup = ("EXPLAIN", r"Index Cond: .*id = ANY") if "://" in db else ("EXPLAIN QUERY PLAN", r"\bid=\?")
     with ledger.database.session() as session:
         plain = session.run
         session.run = lambda sql, *values: plain(f"{explain} {sql}", *values)
