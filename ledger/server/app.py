@@ -1,13 +1,13 @@
 """The web application: the API and the console over one Ledger."""
 
 from importlib.metadata import version
-from inspect import isawaitable
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from ledger.application import Ledger
-from ledger.server import openapi
+from ledger.server import console, openapi
 from ledger.server.edge import Edge, is_api
 from ledger.server.problems import problem_for
 from ledger.server.routes import events, feeds, matchups, oversight, players, pools
@@ -30,12 +30,7 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
     for module in (events, feeds, pools, players, matchups, oversight):
         app.include_router(module.router)
     openapi.complete(app)
-    try:
-        from ledger.server.console import install
-    except ImportError:
-        pass
-    else:
-        install(app)
+    console.install(app)
     _answer_unrouted_calls(app)
     app.add_middleware(Edge, metrics=service.metrics)
     return app
@@ -43,13 +38,13 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
 
 def _answer_unrouted_calls(app: FastAPI) -> None:
     """A wrong path or method gets a problem in the API, and the console's own page anywhere else."""
-    as_page = app.exception_handlers[HTTPException]
+    as_page: Any = app.exception_handlers[HTTPException]
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
         if not is_api(request.scope["path"]):
-            page = as_page(request, error)
-            return await page if isawaitable(page) else page
+            page: Response = await as_page(request, error)
+            return page
         if error.status_code == 404:
             error = HTTPException(404, "there is no such route; /openapi.json lists them. In an id, write / as %2F")
         elif operations := app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None)):

@@ -1,5 +1,6 @@
 """Who may call what. Every route of the API states its role, and the key is checked before anything else is read."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -15,7 +16,7 @@ from ledger.server.lanes import Lane
 from ledger.server.problems import Forbidden, problem_for
 from ledger.server.service import Service, service_of
 from ledger.store.keys import Key, Role
-from projections.errors import Problem, Refused, suggest
+from projections.errors import Problem, Refused, Unavailable, suggest
 
 T = TypeVar("T")
 Access = Role | Literal["none", "public"]  # "public" is a reader, or with --public anyone
@@ -82,6 +83,8 @@ class GuardedRoute(APIRoute):
                         raise
                 await caller.identify()
                 return await admitted(request, caller)
+            except asyncio.CancelledError:  # it outlasted the time that a stop allows
+                return problem_for(Unavailable("the server is stopping"))
             except Exception as error:
                 return problem_for(error)
 

@@ -11,7 +11,7 @@ from ledger.server import limits
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")
-Lane = Literal["quick", "read", "feed", "costly", "audit"]
+Lane = Literal["quick", "read", "feed", "costly", "desk", "audit"]
 
 
 class Size(NamedTuple):
@@ -24,6 +24,7 @@ SIZES: dict[Lane, Size] = {
     "read": Size(2, 500),
     "feed": Size(2, limits.WAITING_READS),
     "costly": Size(1, 32),  # whatever may replay
+    "desk": Size(1, 8),  # admins' work in the console, which the public must not be able to crowd out
     "audit": Size(1, 2),
 }
 

@@ -1,5 +1,6 @@
 """What the server takes at most. docs/api.md lists these with the limits of an event itself."""
 
+HEADER_BYTES = 64 * 1024
 BODY_BYTES = 8 * 1024 * 1024
 FORM_BYTES = 64 * 1024  # of the console
 BODY_SECONDS = 60  # for a body to arrive

@@ -6,16 +6,38 @@ import socket
 import sys
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ledger.application import Ledger
+from ledger.server import limits
 from ledger.server.app import create_app
 from ledger.server.logs import json_logs, log
-from projections.errors import LedgerError
+from projections.errors import LedgerError, Unavailable
 
 _STOP_SECONDS = 20  # for the requests under way
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is the one to close
 # Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
 _SWITCH_SECONDS = 0.0005
+
+
+class _Protocol(HttpToolsProtocol):
+    """The parser would keep headers without end, and that before any key is checked."""
+
+    _unfinished = 0  # bytes since the last complete headers or piece of a body
+
+    def data_received(self, data: bytes) -> None:
+        self._unfinished += len(data)
+        super().data_received(data)
+        if self._unfinished > limits.HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The URL and headers may have at most {limits.HEADER_BYTES >> 10} KiB.")
+
+    def on_headers_complete(self) -> None:
+        self._unfinished = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._unfinished = 0
+        super().on_body(body)
 
 
 class _Server(uvicorn.Server):
@@ -24,6 +46,7 @@ class _Server(uvicorn.Server):
         self._service = app.state.service
         config = uvicorn.Config(
             app,
+            http=_Protocol,
             ws="none",
             lifespan="on",
             log_config=None,
@@ -63,6 +86,12 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool) -> None:
             signal.signal(stop, server.handle_exit)
         sys.setswitchinterval(_SWITCH_SECONDS)
         server.run([listener])
+        ledger.progress = _abandon
+
+
+def _abandon(*_: object) -> None:
+    """Ends a long read that nobody waits for any more, such as an audit, whose thread would hold up the exit."""
+    raise Unavailable("the server has stopped")
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """Posting events."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -108,6 +109,13 @@ def test_a_large_body_is_refused_before_it_is_sent(closed_site, key, status):
 def test_a_large_body_of_unstated_length_is_cut_off(closed_site):
     chunks = (b" " * 2**20 for _ in range(9))
     assert "8 MiB" in problem(closed_site.service.post("/v1/events", content=chunks), 413)["detail"]
+
+
+def test_headers_without_end_are_cut_off(closed_site):
+    connection = socket.create_connection(("127.0.0.1", closed_site.server.port), timeout=60)
+    connection.sendall(b"GET /healthz HTTP/1.1\r\nX-Long: ".ljust(limits.HEADER_BYTES + 1, b"x"))
+    status, text = finish(connection)
+    assert (status, "at most 64 KiB" in text) == (400, True)
 
 
 def test_the_consoles_forms_have_a_limit_too(closed_site):
