@@ -69,7 +69,7 @@ def describe(reading: Reading, rulings: Sequence[Ruling]) -> list[VerdictRow]:
                 row.reason, row.keep_wins = ruling.reason, ruling.keep_wins
                 row.since = None if ruling.since is None else reading.time(ruling.since)
             case events.Strike() if ruling.first == ruling.last:
-                row.target = stamps[ruling.first].id
+                row.pool, row.target = stamps[ruling.first].pool, stamps[ruling.first].id
             case events.Strike():
                 row.batch = ruling.last
             case Replacement():
