@@ -1,6 +1,6 @@
 """One standing's statement for a reader: a page of its lines, and the course that the rating was seen to take."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
@@ -68,6 +68,8 @@ def _name_opponents(reading: Reading, player: int, lines: list[Line]) -> None:
 
 def _course(reading: Reading, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:
     """A correction has no time of play, so it is drawn after the latest result that was known before it."""
+    opened = [row.kind for row in rows[:2]] == ["start", "opening"]  # nobody saw that start
+    rows = _with_corrections_joined(rows[opened:])
     large = [index for index, row in enumerate(rows) if row.kind == "correction" and abs(row.change) >= LEAST_MARKED]
     marked = sorted(sorted(large, key=lambda index: -abs(rows[index].change))[:MOST_MARKS])
     first = next((moment_of(row.at) for row in rows if row.at), None)
@@ -84,3 +86,14 @@ def _course(reading: Reading, rows: list[StatementRow]) -> tuple[list[Point], li
     kept = thinned(places[: marked[-1] + 1], ratings[: marked[-1] + 1]).tolist()
     drawn = sorted({*kept, *marked, *(index - 1 for index in marked)})
     return [point(index) for index in drawn], [Mark(point(index), rows[index].change) for index in marked]
+
+
+def _with_corrections_joined(rows: list[StatementRow]) -> list[StatementRow]:
+    """Corrections with no result between them share a place on the chart. A ban and its undo leave no mark."""
+    joined: list[StatementRow] = []
+    for row in rows:
+        if joined and row.kind == joined[-1].kind == "correction":
+            joined[-1] = replace(row, before=joined[-1].before, change=joined[-1].change + row.change)
+        else:
+            joined.append(row)
+    return joined

@@ -7,6 +7,7 @@ import numpy as np
 
 from projections.days import MINUTE, start_of
 from projections.tape import Array, Record
+from projections.timeline import OPENING
 from projections.views.history import Track
 
 STRETCHES = 160  # of equal time, of which each keeps at most four points
@@ -22,11 +23,12 @@ class Point(NamedTuple):
 
 
 def curve(track: Track) -> list[Point]:
-    """The rating before the first result and after each one, thinned, with any decay in between."""
+    """The rating at its start and after each result, thinned, with any decay in between."""
     standings, postings = track.standings, track.postings
-    moments = np.append(track.results["at"][0], track.results["at"])
-    steps = np.append(0, np.arange(len(postings)))
-    ratings = np.append(postings["before"][0], postings["rating"])
+    steps, ratings = np.arange(len(postings)), postings["rating"]
+    if track.results["kind"][0] != OPENING:
+        steps, ratings = np.append(0, steps), np.append(postings["before"][0], ratings)
+    moments = track.results["at"][steps]
     places, floor = spread(moments), standings.system.extras.get("floor")
 
     def point(index: int, posting: Record) -> Point:

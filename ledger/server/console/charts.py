@@ -92,7 +92,7 @@ def rating_chart(curve: Sequence[Point], account: Account | None) -> RatingChart
     return RatingChart(
         drawn((point.place, point.rating) for point in curve),
         drawn(edges),
-        drawn([*_corners(floors), (last.place, last.floor)] if last.floor else []),
+        drawn([*_corners(floors), (last.place, last.floor)] if last.floor and last.floor > y.end else []),
         drawn((point.place, point.rating) for point in shown),
         [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change) for mark in marks],
         _probes([spot(point) for point in curve]),
@@ -127,8 +127,8 @@ def _dates(first: Point, last: Point) -> list[tuple[datetime, str]]:
     """Up to seven round dates between the two."""
     start = first.at.replace(hour=0, minute=0, second=0, microsecond=0)
     days = (last.place - moment_of(start)) // 86_400_000_000 + 1
-    if days <= 84:
-        step = next(step for step in (1, 2, 4, 7, 14) if days <= 6 * step)
+    if days <= 70:
+        step = next(step for step in (1, 2, 4, 7, 14) if days <= 5 * step)
         ticks = [(day := start + timedelta(n), f"{day.day} {day:%b}") for n in range(0, days, step)]
     else:
         step = next((step for step in (1, 2, 3, 6) if days <= 6 * 31 * step), 12 * round_step(days / 365 / 7))
@@ -136,7 +136,10 @@ def _dates(first: Point, last: Point) -> list[tuple[datetime, str]]:
         starts = (start.replace(year=month // 12, month=month % 12 + 1, day=1) for month in months)
         ticks = [(day, f"{day:%Y}" if day.month == 1 else f"{day:%b}") for day in starts]
     inside = [(day, label) for day, label in ticks if first.place <= moment_of(day) <= last.place]
-    return inside or [(first.at, f"{start.day} {start:%b}")]
+    inside = inside or [(first.at, f"{start.day} {start:%b}")]
+    if not any(label.isdigit() for _, label in inside):
+        inside[0] = (inside[0][0], f"{inside[0][1]} {inside[0][0]:%Y}")
+    return inside
 
 
 def histogram(spread: Distribution) -> tuple[list[Bar], list[Tick]]:

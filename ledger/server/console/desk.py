@@ -17,7 +17,7 @@ async def suspects(visit: Visit) -> Response:
     pools, offset = await visit.run(lambda ledger: ledger.pools(), "read"), visit.offset(ROWS)
     pool = visit.get("pool") or next((each.pool for each in sorted(pools, key=lambda each: -each.results)), None)
     evidence: dict[str, list[dict[str, Any]]] = {}
-    for row in await visit.run(lambda ledger: ledger.suspects(pool).to_dicts(), "costly") if pool else []:
+    for row in await visit.run(lambda ledger: ledger.suspects(pool).to_dicts(), "desk") if pool else []:
         evidence.setdefault(row["player"], []).append(row)
     return visit.render("desk/suspects", pools=pools, pool=pool, rows=list(evidence.items()), offset=offset, size=ROWS)
 
@@ -37,7 +37,7 @@ async def log(visit: Visit) -> Response:
                 limit=ROWS + 1,
                 latest=True,
             ),
-            "costly" if kind or any(filters.values()) else "read",  # a filter may read the whole log
+            "desk" if kind or any(filters.values()) else "read",  # a filter may read the whole log
         )
         rows = found.rows[::-1]
     except (NotFound, Refused) as error:

@@ -1,11 +1,13 @@
 """A player's page, and the search for one."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
+from projections.errors import Unavailable
 from projections.views.account import Account
 from projections.views.docket import VerdictRow
 from projections.views.profile import Profile
@@ -43,8 +45,12 @@ async def player(visit: Visit) -> Response:
     if profile.card.status == "closed" and not visit.key:
         # Only a cheater loses their standings, so anything more would give the reason away.
         return visit.render("closed", player=profile.card.player)
-    tab = visit.get("tab") or ("statement" if profile.quick_statement else "results")
-    account = await _account(visit, profile, offset) if tab == "statement" or profile.quick_statement else None
+    account, tab = None, visit.get("tab")
+    if tab == "statement":
+        account = await _account(visit, profile, offset)
+    elif profile.quick_statement:
+        with suppress(Unavailable):  # a busy server still shows the rest
+            account = await _account(visit, profile, offset)
     return visit.render(
         "player",
         profile=profile,
@@ -52,7 +58,7 @@ async def player(visit: Visit) -> Response:
         account=account,
         rivals=await _rivals(visit, profile),
         verdicts=await _verdicts(visit, profile),
-        tab=tab,
+        tab=tab or ("statement" if account else "results"),
         offset=offset,
         size=LINES,
     )

@@ -30,10 +30,11 @@ def shifted(when: date, days: int) -> date:
     return when + timedelta(days)
 
 
-def change(points: float, places: int = 1) -> str:
-    """With a true minus sign. A move too small for its places gets one more."""
-    places += 0 < abs(points) < 0.5 * 10**-places
-    return text.signed(points, places).replace("-", "−") if points else "0"
+def change(points: float) -> str:
+    """With a true minus sign. A verdict moves distant players by next to nothing."""
+    if abs(points) < 0.005:
+        return "≈0" if points else "0"
+    return text.signed(points, 2 if abs(points) < 0.05 else 1).replace("-", "−")
 
 
 def score(value: float) -> str:

@@ -56,7 +56,7 @@ async def preview(visit: Visit) -> Response:
         return outcome.correction, id
 
     try:
-        correction, id = await visit.run(rehearse, "costly")
+        correction, id = await visit.run(rehearse, "desk")
     except Refused as refusal:
         return await form(visit, refusal)
     return visit.render("desk/preview", event=event, id=id, correction=correction)
@@ -70,7 +70,7 @@ async def confirm(visit: Visit) -> Response:
         return receipt.appended, next(row.position for row in ledger.verdicts().rows if row.id == event["id"])
 
     try:
-        appended, position = await visit.run(record, "costly")
+        appended, position = await visit.run(record, "desk")
     except Refused as refusal:
         return await form(visit, refusal)
     return visit.redirect(url("/desk/verdict", at=position, stored="now" if appended else "before"))
@@ -81,7 +81,7 @@ async def verdict(visit: Visit) -> Response:
     docket = await visit.run(lambda ledger: ledger.verdicts(), "read")
     if (row := next((row for row in docket.rows if row.position == position), None)) is None:
         raise NotFound("there is no verdict at that position")
-    correction = await visit.run(lambda ledger: ledger.effect(row.position, limit=ROWS), "costly")
+    correction = await visit.run(lambda ledger: ledger.effect(row.position, limit=ROWS), "desk")
     return visit.render("desk/verdict", verdict=row, correction=correction)
 
 

@@ -1,0 +1,73 @@
+"""The series behind the charts, and where they are drawn."""
+
+import numpy as np
+import pytest
+
+from ledger import NotFound
+from ledger.server.console.charts import histogram, rating_chart
+from projections.views.curve import STRETCHES, spread, thinned
+from projections.views.distribution import distribution
+from tests.support import loss, opening, pool, win
+
+HOUR = 3_600_000_000
+
+
+def test_thinning_keeps_both_ends_and_a_lone_peak():
+    ratings = np.random.default_rng(1).normal(1500, 10, 100_000)
+    ratings[[31_337, 77_777]] = 2000, 1000
+    kept = thinned(np.arange(100_000) * HOUR, ratings).tolist()
+    assert len(kept) <= 4 * STRETCHES
+    assert {0, 31_337, 77_777, 99_999} <= set(kept)
+
+
+def test_results_of_one_moment_share_the_time_up_to_the_next_or_a_day():
+    assert (spread(np.array([0, 0, 2, 100, 100, 100]) * HOUR) / HOUR).tolist() == [0, 1, 2, 100, 108, 116]
+
+
+def test_a_rating_is_in_the_bin_of_the_number_that_is_shown():
+    found = distribution(np.array([1399.4, 1399.5, 1450.0, 1800.0]))
+    assert (found.low, found.width, found.counts) == (1300, 100, [1, 2, 0, 0, 0, 1])
+    bars, _ = histogram(found)
+    assert [(bar.low, bar.high, bar.height) for bar in bars[:3]] == [
+        (1300, 1399, 50),
+        (1400, 1499, 100),
+        (1500, 1599, 0),
+    ]
+    assert distribution(np.array([-7.0, -7.0])).counts == [2]
+    assert distribution(np.array([])) is None
+
+
+def test_a_curve_follows_decay_between_results(ledger):
+    ledger.append([pool("decay-elo"), opening("ana", 500, at="2024-03-01")])
+    curve = ledger.profile("ana", at="2024-03-31").curve
+    assert [point.rating for point in curve] == list(range(500, 439, -2))
+
+
+def test_a_curves_floor_follows_the_peak(ledger):
+    ledger.append([pool("csr"), *(opening(name, 1899, 50, category="blitz") for name in ("ana", "bo"))])
+    ledger.append(win("ana", "bo", category="blitz"))
+    assert [point.floor for point in ledger.profile("ana").curve] == [1400, 1500]
+
+
+def test_a_correction_is_drawn_from_the_rating_that_was_seen_to_the_corrected_one(ledger):
+    ledger.append([pool(), win("ana", "bo", "2024-03-01"), loss("ana", "cheat", "2024-03-11")])
+    ledger.ban("cheat", reason="cheating")
+    account = ledger.account("ana")
+    assert [point.rating for point in account.shown] == pytest.approx([1500, 1516, 1499.264, 1516], abs=0.001)
+    chart = rating_chart(ledger.profile("ana").curve, account)
+    (jump,) = chart.jumps
+    assert (jump.spot.x, jump.spot.y) == (100, chart.last.y)
+    # The ratings from 1499.264 to 1516, with 5 points of margin on each side.
+    assert (jump.spot.y, jump.from_y) == pytest.approx((100 * 5 / 26.736, 100 * 21.736 / 26.736), abs=0.01)
+    assert [tick.label for tick in chart.dates] == ["1 Mar 2024", "5 Mar", "9 Mar"]
+    ledger.unban("cheat")
+    assert ledger.account("ana").marks == []
+
+
+def test_a_verdicts_effect_stays_what_it_was(ledger):
+    ledger.append([pool(), win("cheat", "ana")])
+    position = ledger.ban("cheat", reason="cheating").position
+    ledger.append(win("ana", "bo", "2024-03-02"))
+    assert [(row.player, row.before, row.after) for row in ledger.effect(position).rows] == [("ana", 1484, 1500)]
+    with pytest.raises(NotFound):
+        ledger.effect(position + 1)
