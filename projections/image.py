@@ -144,7 +144,11 @@ def with_tapes(part: Any, change: Callable[[Tape], Tape]) -> Any:
         return change(part)
     if isinstance(part, dict):
         return {name: with_tapes(pool, change) for name, pool in part.items()}
-    return replace(part, **{name: with_tapes(getattr(part, name), change) for name in _HOLDERS[type(part)]})
+    changed = {}
+    for name in _HOLDERS[type(part)]:
+        if (new := with_tapes(old := getattr(part, name), change)) is not old:
+            changed[name] = new
+    return replace(part, **changed) if changed else part
 
 
 _HOLDERS = {

@@ -1,6 +1,6 @@
 """One pool: what was recorded for it, and the journal that follows from that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -57,6 +57,10 @@ class Pool:
         timeline = Timeline(Tape.empty(RESULT), Tape.empty(VOTER if system.rates_votes else SEAT))
         rulebook = Rulebook(system, created.params)
         return Pool(created, rulebook, Tape.empty(OPENING_ROW), Ballots(), timeline, empty_journal(system))
+
+    def among(self, pools: Mapping[str, "Pool"]) -> "Pool":
+        """This pool in an earlier image: an empty one, if it did not exist yet."""
+        return pools.get(self.name) or Pool.new(self.created)
 
     @property
     def name(self) -> str:

@@ -43,6 +43,14 @@ def spans(firsts: Array, counts: Array) -> Array:
     return indices
 
 
+def union(*numbers: Array) -> Array:
+    """Like np.union1d, and many times quicker for numbers that count up from 0."""
+    present = np.zeros(max(part.max(initial=0) for part in numbers) + 1, bool)
+    for part in numbers:
+        present[part] = True
+    return np.flatnonzero(present)
+
+
 def _raw(rows: Array) -> Array:
     # Records are copied field by field; bytes are copied many times faster.
     return rows.view(np.uint8)
@@ -131,12 +139,13 @@ class Tape:
 
         The tail overwrites the buffer's end. While another tape can still see that end, nothing happens.
         """
-        buffer, split, no_tail = self._buffer, len(self.shared), np.empty(0, self.dtype)
+        buffer, split = self._buffer, len(self.shared)
+        if not len(self.tail) and split < len(buffer.rows):
+            return self
+        no_tail = np.empty(0, self.dtype)
         if len(self) >= len(buffer.rows):
             # Unused room costs address space only, until it is written to.
             return Tape(_Buffer(joined(self.parts(), room=len(self) + 16)), len(self), no_tail)
-        if not len(self.tail):
-            return self
         with buffer.lock:
             if any(len(tape.shared) > split for tape in buffer.tapes):
                 return self

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -292,15 +292,17 @@ class LedgerMachine(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_invariants(system):
-    seen = Counter()
-    seeded = settings(
-        derandomize=True,
+    search = settings(
         database=None,
         deadline=None,
         max_examples=EXAMPLES,
         stateful_step_count=30,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: LedgerMachine(system, seen), settings=seeded)
     other_input = set() if SYSTEMS[system].rates_votes else {"tally", "tournament"}
-    assert set(+seen) >= set(TOPICS) - other_input | {"rated", "compared with a clean ledger"}
+    seen, wanted = Counter(), set(TOPICS) - other_input | {"rated", "compared with a clean ledger"}
+    for number in range(10):  # further seeds only until every type of event has come up
+        run_state_machine_as_test(seed(number)(lambda: LedgerMachine(system, seen)), settings=search)
+        if set(+seen) >= wanted:
+            break
+    assert set(+seen) >= wanted

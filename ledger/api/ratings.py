@@ -6,7 +6,7 @@ from ledger.admission.text import id_for
 from ledger.api.core import AsOf, Core
 from ledger.store.directory import Directory
 from projections.errors import Problem, Refused
-from projections.views import card, catalogue, changes, docket, history, leaderboard, statement, tournament
+from projections.views import card, catalogue, docket, feed, history, leaderboard, statement, tournament
 from projections.views.reading import Reading
 
 
@@ -106,7 +106,7 @@ class Ratings(Core):
 
     def changes(
         self, after: int, *, position: int | None = None, limit: int | None = None, offset: int = 0
-    ) -> changes.Feed:
+    ) -> feed.Feed:
         """The standings that differ from those at position `after`. To page, pass the first page's `position`."""
         check_page(limit, offset)
         with self.reading(position=position) as new:
@@ -114,7 +114,7 @@ class Ratings(Core):
                 raise Refused(Problem(f"must be from 0 to {new.image.position}", "after"))
             old = Reading(new.image.known_at(after), new.labels)
             renamed = _directory(new).renamed(after, new.image.position) if after else {}
-            return changes.feed(old, new, renamed, limit=limit, offset=offset)
+            return feed.feed(old, new, renamed, limit=limit, offset=offset)
 
     def search(self, text: str, *, limit: int = 20) -> list[str]:
         """Players whose present name holds this text in any letter case, the closest first."""

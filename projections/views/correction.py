@@ -6,7 +6,7 @@ import numpy as np
 
 from projections.image import Image
 from projections.pool import Pool
-from projections.tape import Array, joined, record_type, spans
+from projections.tape import Array, joined, record_type, spans, union
 from projections.views.reading import Labels, Reading
 from projections.views.standings import UNRANKED, Standings
 
@@ -65,14 +65,14 @@ def correction(old: Image, new: Image, labels: Labels, *, dry_run: bool, limit: 
     height = np.where(pairs["rank_after"] == UNRANKED, pairs["rank_before"] - 0.5, pairs["rank_after"])
     moves = pairs.take(moved[np.argsort(-abs(change[moved]), kind="stable")[:limit]])
     ranks = pairs.take(reranked[np.argsort(height[reranked], kind="stable")[:limit]])
-    names = labels.names(np.union1d(moves["player"], ranks["player"]).tolist())
+    names = labels.names(union(moves["player"], ranks["player"]).tolist())
     named = [(pool.name, pool.system.categories or (None,), pool.system.shown) for pool in pools]
     return Correction(
         old.position if dry_run else new.position,
         dry_run,
         len(moved),
-        len(np.unique(pairs["player"][change > 0])),
-        len(np.unique(pairs["player"][change < 0])),
+        len(union(pairs["player"][change > 0])),
+        len(union(pairs["player"][change < 0])),
         len(reranked),
         [
             Move(names[player], name, categories[category], shown(was), shown(now), direct, a or None, b or None)
@@ -88,11 +88,11 @@ def correction(old: Image, new: Image, labels: Labels, *, dry_run: bool, limit: 
 
 def _pairs(before: Reading, after: Reading, pool: Pool, index: int) -> Array:
     """Each standing of a pool that either reading has."""
-    old_pool = before.image.pools.get(pool.name) or Pool.new(pool.created)
+    old_pool = pool.among(before.image.pools)
     if old_pool.journal is pool.journal and np.array_equal(before.image.verdicts.closed, after.image.verdicts.closed):
         return np.empty(0, _PAIR)
     sides = {"before": Standings(before, old_pool), "after": Standings(after, pool)}
-    keys = np.union1d(sides["before"].keys, sides["after"].keys)
+    keys = union(sides["before"].keys, sides["after"].keys)
     pairs = np.zeros(len(keys), _PAIR)
     pairs["pool"] = index
     pairs["player"], pairs["category"] = np.divmod(keys, pool.journal.head.shape[1])

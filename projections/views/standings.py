@@ -14,8 +14,9 @@ UNRANKED = 0
 
 
 class Standings:
-    def __init__(self, reading: Reading, pool: Pool) -> None:
-        self.reading, self.pool, self.system = reading, pool, pool.system
+    def __init__(self, reading: Reading, pool: Pool, only: Array | None = None) -> None:
+        """With `only` some keys, the other standings are left out, and so ranks mean nothing."""
+        self.reading, self.pool, self.system, self._only = reading, pool, pool.system, only
         self.rules = pool.rulebook.at(reading.moment)
         self.result_count = pool.timeline.results.count_up_to("at", reading.moment)
 
@@ -27,8 +28,7 @@ class Standings:
     @cached_property
     def rows(self) -> Array:
         """Each standing's latest posting, decayed to the day, in order of player and category."""
-        head = self.journal.head.ravel()
-        rows = self.journal.postings.take(head[head != NONE])
+        rows = self.journal.postings.take(self.journal.head.ravel()[self.keys])
         if self.system.decays:
             pairs = list(zip(rows["rating"].tolist(), rows["day"].tolist(), strict=True))
             decayed = {pair: self.decayed(*pair) for pair in set(pairs)}
@@ -38,7 +38,12 @@ class Standings:
     @cached_property
     def keys(self) -> Array:
         """A number for each row, which is the same in any reading, and rises from row to row."""
-        return np.flatnonzero(self.journal.head.ravel() != NONE)
+        head = self.journal.head.ravel()
+        if self._only is None:
+            return np.flatnonzero(head != NONE)
+        keys = self._only[self._only < len(head)]
+        present: Array = keys[head[keys] != NONE]
+        return present
 
     @cached_property
     def guests(self) -> Array:

@@ -214,7 +214,7 @@ def _rewind(
         if reading.at is not None and reading.at < then.moment:
             then = replace(then, at=reading.at)
         for name, pool in pools.items():
-            standings = Standings(then, image.pools.get(name) or Pool.new(pool.created))
+            standings = Standings(then, pool.among(image.pools))
             for category in standings.categories():
                 views.setdefault((name, category), []).append(
                     _view(standings, person, category, 0 if is_last else earlier)

@@ -15,7 +15,7 @@ from ledger.server.gate import Caller, caller_of, needs, new_router
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
 from ledger.store.scribe import MAX_POSITION
-from projections.views.changes import FeedRow
+from projections.views.feed import FeedRow
 
 router = new_router("Feeds")
 After = Annotated[int, Query(ge=0, le=MAX_POSITION, description="The position that the caller has reached.")]
