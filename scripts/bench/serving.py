@@ -1,0 +1,139 @@
+"""Measures of a running server, over loopback."""
+
+import asyncio
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from ledger import Ledger
+from scripts.bench import bare
+from scripts.bench.rig import COMMAND, Rig, Site, report
+
+_SMALL, _APPENDS, _CLIENTS, _LOAD = 100_000, 5_000, 32, 20_000
+_STARTING_SECONDS = 600
+_numbers = count()
+
+
+class Server(NamedTuple):
+    port: int
+    pid: int
+    key: str
+
+    def post(self, bodies: list[bytes], clients: int = 1, query: str = "") -> list[float]:
+        """Each request's seconds. The client is bare, so that it leaves the processor to the server."""
+        head = f"POST /v1/events{query} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
+        head += "Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+        remaining, times = iter(bodies), []
+
+        async def client() -> None:
+            reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+            for body in remaining:
+                start = time.perf_counter()
+                writer.write(head.encode() % len(body) + body)
+                headers = await reader.readuntil(b"\r\n\r\n")
+                answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split()[0]))
+                times.append(time.perf_counter() - start)
+                if not headers.startswith(b"HTTP/1.1 200"):
+                    raise RuntimeError(answer)
+            writer.close()
+
+        async def together() -> None:
+            await asyncio.wait_for(asyncio.gather(*(client() for _ in range(clients))), 300)
+
+        asyncio.run(together())
+        return times
+
+    def memory(self, field: str) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return 1024 * int(status.split(f"{field}:")[1].split()[0])
+
+
+@contextmanager
+def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
+    log = rig.folder / "server.log"
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
+        try:
+            deadline = time.monotonic() + _STARTING_SECONDS
+            while not (address := re.search(r"http://127\.0\.0\.1:([0-9]+)", log.read_text())):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    sys.exit(log.read_text())
+                time.sleep(0.1)
+            yield Server(int(address[1]), process.pid, key)
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def _serving(rig: Rig, site: Site) -> Iterator[Server]:
+    with Ledger(site.db) as ledger:
+        key = ledger.create_key(f"bench-{next(_numbers)}", "admin")
+    with _started(rig, [*COMMAND, "serve", "--db", site.db, "--port", "0"], key) as server:
+        yield server
+
+
+def _games(site: Site, how_many: int, *, late_share: float = 0) -> list[bytes]:
+    """Games that go on from the ledger's last at the season's pace, so an hour holds as many as it did before."""
+    with Ledger(site.db) as ledger:
+        last = ledger.leaderboard(limit=0).last_result or datetime.now(UTC)
+    pace, dice = timedelta(days=365) / len(site.season), np.random.default_rng(next(_numbers))
+    events = zip(
+        range(how_many), site.season.events("p"), dice.permutation(how_many) < late_share * how_many, strict=False
+    )
+    return [
+        orjson.dumps(game | {"id": f"live{next(_numbers)}", "at": last + pace * (n + 1) - timedelta(hours=int(late))})
+        for n, game, late in events
+    ]
+
+
+def latency(rig: Rig) -> None:
+    for on_postgres in (False, True) if rig.postgres else (False,):
+        both, label = [], ", PostgreSQL" * on_postgres
+        for site in (rig.site(games, on_postgres=on_postgres) for games in (rig.games, _SMALL)):
+            games = _games(site, _APPENDS, late_share=0.01)
+            with _serving(rig, site) as server:
+                both.append(np.percentile(server.post(games), [50, 99, 100]) * 1000)
+        for name, large, small in zip(("median", "p99", "maximum"), *both, strict=True):
+            measure, figures = f"one append, {name} ÷ that at {_SMALL:,}{label}", f"{large:.2f} ms and {small:.2f} ms"
+            report(measure, figures, large / small, most=0 if name == "maximum" else 1.5)
+
+
+def throughput(rig: Rig) -> None:
+    def rate(server: Server, games: list[bytes]) -> float:
+        start = time.perf_counter()
+        return len(server.post(games, _CLIENTS)) / (time.perf_counter() - start)
+
+    for on_postgres in (False, True) if rig.postgres else (False,):
+        games = _games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD)
+        with _started(rig, [sys.executable, bare.__file__, str(rig.folder / "bare.db")]) as server:
+            theirs = rate(server, games)
+        with _serving(rig, site) as server:
+            ours = rate(server, games)
+        measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
+        report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.5)
+
+
+def ban(rig: Rig) -> None:
+    site, peer = rig.site(rig.games), rig.peer
+    cheater, games = site.season.cheaters[0], _games(site, 300)
+    verdicts = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
+    with _serving(rig, site) as server:
+        server.post(games)
+        at_rest = server.memory("VmRSS")
+        Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # resets the peak
+        for query, what in (("?limit=100", "the 100 largest moves"), ("", "every move")):
+            took = float(np.median(server.post([orjson.dumps(verdict) for verdict in verdicts * 3], query=query)[::2]))
+            report(f"the peer's script ÷ a ban, answering {what}", f"{took:.2f} s", peer.script / took, least=20)
+        peak = server.memory("VmHWM")
+    at_scale = rig.games >= 10_000_000  # below that, the interpreter's own memory is most of the figure
+    report("server's bytes a game, at rest", f"{at_rest / 1e6:,.0f} MB", at_rest / rig.games, most=250 * at_scale)
+    report("server's bytes a game, at a ban's peak", f"{peak / 1e6:,.0f} MB", peak / rig.games, most=500 * at_scale)
