@@ -27,8 +27,9 @@ def prefetch(rows: Any, index: int) -> None:
 
 @cache
 def source_digest(*modules: str) -> str:
-    """A digest of this package's source, and of these modules'."""
-    files = [*sorted(Path(__file__).parent.rglob("*.py")), *(Path(str(sys.modules[m].__file__)) for m in modules)]
+    """A digest of all source that ratings depend on: this package's but for the views, and these modules'."""
+    files = sorted(file for pattern in ("*.py", "systems/*.py") for file in Path(__file__).parent.glob(pattern))
+    files += [Path(str(sys.modules[module].__file__)) for module in modules]
     return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 

@@ -111,7 +111,8 @@ def _admit_one(event: Event, line: int, context: Context, admitted: Admitted, wi
         if topic != "game" or "replaces" in state:
             _note_effects(topic, state, line, row, context, admitted, with_results)
     if with_results and topic in _ON_TIMELINE:
-        admitted.results.append((pool, row[3], (state["at"], state.get("place", row[0]), row[0])))
+        place: int = state.get("place") or row[0]
+        admitted.results.append((pool, row[3], (state["at"], place, row[0])))
 
 
 def _note_effects(

@@ -1,6 +1,7 @@
 """The entry point. Each module of commands registers its own, in the order in which the help lists them."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -52,6 +53,8 @@ def options(
 def main() -> None:
     # Events come and go by the million, and form no cycles for the collector to find.
     gc.set_threshold(100_000, 50, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # names are in any script, whatever the locale says
     notices = logging.getLogger("projections")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)

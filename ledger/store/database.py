@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import URL, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from ledger.store import schema
 from ledger.store.sessions import PostgresSession, Session, SQLiteSession
 from projections.errors import LedgerError, NotFound, Unavailable
 
@@ -108,6 +107,8 @@ class Database:
             if exists:
                 session.begin_writing()
             else:
+                from ledger.store import schema  # it loads every dialect's code, which reads do without
+
                 session.begin_creating()
                 for statement in [] if session.has_ledger() else schema.statements(self.engine.dialect):
                     session.run(statement)

@@ -64,7 +64,7 @@ class EntryMapper(Mapper[str]):
             state = self.transcoder.decode(entry.state)
             if entry.topic == "ledger" and state["format"] > events.FORMAT_VERSION:
                 raise LedgerError(f"this ledger has format {state['format']}, which needs a newer rating-ledger")
-            stamp = {"position": entry.id, "recorded": entry.recorded, "by": entry.by}
+            stamp: dict[str, Any] = {"position": entry.id, "recorded": entry.recorded, "by": entry.by}
             return events.TOPICS[entry.topic](**stamp, pool=entry.pool, id=entry.event_id, **state)
         except (KeyError, TypeError, ValueError) as error:
             raise Damaged(f"the event at position {entry.id} cannot be read") from error

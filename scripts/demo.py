@@ -1,0 +1,65 @@
+"""A tour of the command line on a simulated season. It works in .demo/ alone, and starts afresh each time."""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ledger import Ledger
+from scripts.simulate import simulate
+
+FOLDER = Path(".demo")
+DB = FOLDER / "ledger.db"
+COMMAND = [sys.executable, "-m", "ledger", "--db", str(DB)]
+BOARD = ("leaderboard", "--category", "blitz", "--limit", "8")
+
+
+def show(story: str, *arguments: str) -> None:
+    print(f"\n# {story}\n$ rating-ledger {shlex.join(arguments)}", flush=True)
+    subprocess.run([*COMMAND, *arguments], check=True)
+
+
+def import_season() -> str:
+    """Returns the planted cheater."""
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir()
+    season, file = simulate(30_000, 200, seed=6, days=180, cheaters=1), FOLDER / "season.csv"
+    season.write_csv(file)
+    story = f"A simulated season: {len(season):,} chess games, and one planted cheater, {season.cheaters[0]}."
+    show(story, "import", str(file), "--pool", "chess", "--system", "csr")
+    return season.cheaters[0]
+
+
+def tour() -> None:
+    cheater = import_season()
+    show("The board at the end of the season.", *BOARD)
+    with Ledger(DB) as ledger:
+        position = ledger.position
+        moves = ledger.ban(cheater, reason="cheating", dry_run=True).rows
+    victim = next(move.player for move in moves if move.direct)
+    show("Ban the cheater. Who gets how many points back?", "ban", cheater, "--reason", "cheating", "--limit", "8")
+    show("The board, as if the cheater had never played.", *BOARD)
+    show("What support sends to a player whose rating moved overnight.", "explain", victim, "--limit", "2")
+    show("An earlier date, with all that is known now.", *BOARD, "--at", "2024-05-31")
+    show("The same date, as people saw it then.", *BOARD, "--at", "2024-05-31", "--position", str(position))
+    show("Anyone can check the log and the ratings.", "audit")
+    print(f"\nTo go on: .venv/bin/rating-ledger --db {DB} --help, or `make serve` for the console.")
+
+
+def serve(port: str) -> None:
+    if not DB.exists():
+        import_season()
+    with Ledger(DB) as ledger:
+        key = ledger.create_key(f"demo-{len(ledger.keys()) + 1}", "admin")
+    print(f"\nAnyone may read the boards. For the fair-play desk, sign in with this key:\n\n    {key}\n", flush=True)
+    os.execv(sys.executable, [*COMMAND, "serve", "--public", "--port", port])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--serve", metavar="PORT", help="serve the demo's ledger instead")
+    port = parser.parse_args().serve
+    serve(port) if port else tour()

@@ -1,0 +1,195 @@
+"""Fills the tables of docs/systems.md by running the product. A test fails when the page is out of date."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, timedelta
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ledger import Ledger
+from ledger.text import decimal, signed, whole
+from projections.systems import SYSTEMS, glicko
+
+PAGE = Path(__file__).parents[1] / "docs/systems.md"
+DAY = date(2024, 3, 11)
+Rows = Iterable[Sequence[object]]  # the first is the header
+_MARKED = re.compile(r"(<!-- made: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_ids = count()
+
+
+@contextmanager
+def scratch(system: str, *events: dict[str, Any]) -> Iterator[Ledger]:
+    with TemporaryDirectory() as folder, Ledger(Path(folder, "ledger.db")) as ledger:
+        ledger.create_pool("p", system)
+        ledger.append({"pool": "p", "at": DAY, "id": next(_ids)} | event for event in events)
+        yield ledger
+
+
+def opening(player: str, rating: float, deviation: float = 100, idle: int = 0, **more: Any) -> dict[str, Any]:
+    return {
+        "type": "opening",
+        "player": player,
+        "rating": rating,
+        "deviation": deviation,
+        "at": DAY - timedelta(idle),
+    } | more
+
+
+def game(*scores: float, guest: bool = False, **more: Any) -> dict[str, Any]:
+    seats = [{"id": "abcd"[seat], "score": score, "guest": guest and not seat} for seat, score in enumerate(scores)]
+    return {"type": "game", "players": seats} | more
+
+
+def idle_growth() -> Rows:
+    days = (7, 30, 90, 180, 365, 730)
+    yield "Idle days", *days
+    with scratch("glicko2") as ledger, ledger.reading() as reading:
+        rules = reading.image.pool("p").rulebook.epochs[0]
+    for start in (60, 100):
+        yield f"RD from {start}", *(whole(glicko.grown(start, rules.start_volatility, idle, rules)) for idle in days)
+
+
+def csr_games() -> Rows:
+    yield "Case", "Player", "Before", "Expected", "After", "RD"
+    blitz: dict[str, Any] = {"category": "blitz"}
+    cases = {
+        "Two new players; White wins": [game(1, 0, **blitz)],
+        "±60 and ±80, idle a day; a draw": [
+            opening("a", 1843, 60, 1, **blitz),
+            opening("b", 1700, 80, 1, **blitz),
+            game(1, 1, **blitz),
+        ],
+        "±50 and ±60; White wins": [
+            opening("a", 1843, 50, **blitz),
+            opening("b", 1600, 60, **blitz),
+            game(1, 0, **blitz),
+        ],
+    }
+    for case, events in cases.items():
+        with scratch("csr", *events) as ledger:
+            for label, colour, player in ((case, "White", "a"), ("", "Black", "b")):
+                row = ledger.history(player).rows[-1]
+                yield (
+                    label,
+                    colour,
+                    whole(row.before),
+                    *(decimal(value, 3) for value in (row.expected, row.after, row.deviation)),
+                )
+
+
+def csr_categories() -> Rows:
+    clocks = ((1, 0), (1, 2), (2, 1), (3, 0), (5, 0), (10, 0), (25, 0), (30, 0))
+    yield "Minutes + seconds", *(f"{minutes}+{seconds}" for minutes, seconds in clocks)
+    with scratch("csr", *(game(1, 0, clock={"base": 60 * m, "increment": s}) for m, s in clocks)) as ledger:
+        yield "Category", *(row.category for row in ledger.history("a").rows)
+
+
+def csr_seeds() -> Rows:
+    known = (("blitz", 1900, 60, 40), ("rapid", 1800, 90, 12), ("correspondence", 1600, 120, 6))
+    yield "Category", "Rating", "RD", "Games", "Seeded"
+    with scratch("csr", *(opening("a", r, rd, category=name, games=n) for name, r, rd, n in known)) as ledger:
+        for row in ledger.player("a").rows:
+            yield row.category, whole(row.rating), whole(row.deviation), row.games, "yes" * row.seeded
+
+
+def csr_floors() -> Rows:
+    peaks = (1450, 1843, 2000, 2399, 2400)
+    yield "Peak", *peaks
+    with scratch("csr", *(opening(str(peak), peak, category="blitz") for peak in peaks)) as ledger:
+        yield "Floor", *(ledger.player(str(peak)).rows[0].floor for peak in peaks)
+
+
+def tsr_example() -> Rows:
+    table = (("Anna", 72, 31, 2), ("Ben", 65, 28, 1), ("Cleo", 64.5, 25, 2), ("Dev", 50, 12, 1), ("Eve", 80, 9, 2))
+    players = [{"id": n, "agreement": a, "votes": v, "wins": w, "losses": 3 - w} for n, a, v, w in table]
+    before = opening("Ben", 1620, 90, 3), opening("Cleo", 1480, 120, 10), opening("Dev", 1550, 70, 1)
+    yield "Player", "Agreement", "Votes", "Team", "Field", "Before", "After", "RD", "After a ban of Anna"
+    with scratch("tsr", *before, {"type": "tournament", "id": "t", "format": "10min", "players": players}) as ledger:
+        rows = ledger.tournament("t").rows
+        ledger.ban("Anna", reason="cheating")
+        corrected = {row.player: row.after for row in ledger.tournament("t").rows}
+        for r in rows:
+            after = (decimal(value, 3) for value in (r.after, r.deviation, corrected[r.player]))
+            yield r.player, r.agreement, r.votes, r.team, r.field or r.unrated, whole(r.before), *after
+
+
+def decay_series() -> Rows:
+    yield "Straight wins between equals", *range(1, 8)
+    with scratch("decay-elo", *(game(1, 0) for _ in range(7))) as ledger:
+        yield "Points in all", *(row.after for row in ledger.history("a").rows)
+
+
+def decay_days() -> Rows:
+    days = (1, 7, 30, 90, 365, 426)
+    yield "Idle days", *days
+    for start in (500, 1000):
+        with scratch("decay-elo", opening("a", start)) as ledger:
+            yield f"From {start}", *(ledger.player("a", at=DAY + timedelta(idle)).rows[0].rating for idle in days)
+
+
+def linear_games() -> Rows:
+    yield "Player", "Opponent", "Win", "Draw", "Loss"
+    for own, other, guest in (
+        (1500, 1500, False),
+        (1500, 1518, False),
+        (1500, 2400, False),
+        (2400, 1500, False),
+        (1500, 2000, True),
+    ):
+        changes = []
+        for score in (1, 0.5, 0):
+            openings = [opening("b", other)] + [opening("a", own)] * (not guest)
+            with scratch("linear", *openings, game(score, 0.5, guest=guest)) as ledger:
+                changes.append(signed(ledger.player("a").rows[0].rating - own))
+        yield f"{own}{' (guest)' * guest}", other, *changes
+
+
+def nsa_games() -> Rows:
+    yield "Equal newcomers", "Changes, from first place to last"
+    for players in (2, 3, 4):
+        with scratch("nsa", game(*range(players))) as ledger:
+            yield players, ", ".join(signed(row.rating - 1000) for row in ledger.leaderboard(all=True).rows)
+
+
+def parameters(name: str) -> Rows:
+    """Those of the shared Glicko-2 step are listed once, as `glicko`."""
+    yield "Parameter", "Default", "Meaning"
+    for param in (
+        glicko.PARAMS
+        if name == "glicko"
+        else (p for p in SYSTEMS[name].params if p not in glicko.PARAMS or not SYSTEMS[name].has_deviation)
+    ):
+        yield f"`{param.name}`", f"{param.default:.10g}", param.meaning
+
+
+EXAMPLES: dict[str, Callable[[], Rows]] = {
+    make.__name__: make
+    for make in (
+        idle_growth,
+        csr_games,
+        csr_categories,
+        csr_seeds,
+        csr_floors,
+        tsr_example,
+        decay_series,
+        decay_days,
+        linear_games,
+        nsa_games,
+    )
+}
+
+
+def filled(page: str) -> str:
+    def table(marked: re.Match[str]) -> str:
+        header, *rows = EXAMPLES[marked[2]]() if marked[2] in EXAMPLES else parameters(marked[2])
+        lines = (f"| {' | '.join(map(str, row))} |\n" for row in (header, ["---"] * len(header), *rows))
+        return marked[1] + "".join(lines) + marked[3]
+
+    return _MARKED.sub(table, page)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

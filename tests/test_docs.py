@@ -1,0 +1,87 @@
+"""The manual is true: its examples run, its links lead somewhere, and its tables are the product's."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from scripts import systems_page
+from tests.support import lines, pool, run, run_json, win
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def blocks(page, info):
+    return re.findall(rf"^```{info}\n(.*?)^```$", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def name(page):
+    return page.name
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python) run")], ids=name)
+def test_the_examples_run(page):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    commands = [["bash", "-euo", "pipefail", "-c", "".join(blocks(page, "sh run"))]]
+    for command in commands + [[sys.executable, "-c", block] for block in blocks(page, "python run")]:
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_layout_is_the_trees():
+    paths = re.findall(r"`((?:ledger|projections|scripts|tests)/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_systems_page_is_made_by_the_product():
+    page = systems_page.PAGE.read_text(encoding="utf-8")
+    assert systems_page.filled(page) == page, "run `make docs`"
+    assert systems_page.filled(page.replace("| 1651.602 |", "| 1 |")) == page
+
+
+def test_a_system_is_added_as_the_guide_says(tmp_path):
+    """In a copy of the package, which the command finds first, since it is in the current folder."""
+    shutil.copytree(ROOT / "projections", tmp_path / "projections", ignore=shutil.ignore_patterns("__pycache__"))
+    Path("projections/systems/stakes.py").write_text(blocks(ROOT / "CONTRIBUTING.md", "python system")[0])
+    registry = Path("projections/systems/__init__.py")
+    listed = registry.read_text().replace(", ELO)}", ", ELO, STAKES)}")
+    registry.write_text(f"from projections.systems.stakes import STAKES\n{listed}")
+
+    games = win("a", "b", "2024-03-02"), win("cheat", "a"), win("a", "c")
+    run("append", "-", stdin=lines(pool("stakes", stake=7), *games))
+    assert [(row["player"], row["after"]) for row in run_json("ban", "cheat", "--reason", "cheating")["rows"]] == [
+        ("a", 114)
+    ]
+    rows = run_json("leaderboard", "--all")["rows"]
+    assert [(row["player"], row["rating"], row["unlisted"]) for row in rows] == [
+        ("a", 114, None),
+        ("b", 93, "1 more game"),
+        ("c", 93, "1 more game"),
+    ]
+
+
+def test_the_demo_runs_twice_and_touches_no_other_ledger(monkeypatch):
+    monkeypatch.setenv("RATING_LEDGER_DB", "mine.db")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    for _ in range(2):
+        tour = subprocess.run([sys.executable, "-m", "scripts.demo"], capture_output=True, text=True, check=True).stdout
+    cheater = re.search(r"planted cheater, (\S+)\.", tour)[1]
+    assert len(re.findall(rf"^1 +{cheater} ", tour, re.MULTILINE)) == 2  # before the ban, and as people saw it then
+    assert f"correction: ban of {cheater}" in tour
+    assert [path.name for path in Path().iterdir()] == [".demo"]
