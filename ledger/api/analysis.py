@@ -178,9 +178,9 @@ class Analysis(Rebuilding):
         plots.save(plots.calibration, backtest, self._picture(into))
 
     def _picture(self, into: str | os.PathLike[str]) -> Path:
-        from ledger.reports.targets import spare_ledger
+        from ledger.reports.targets import path_of, spare_ledger
 
-        spare_ledger(path := Path(into).expanduser(), self.database)
+        spare_ledger(path := path_of(into), self.database)
         return path
 
     def _person(self, reading: Reading, player: str) -> int:

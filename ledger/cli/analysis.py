@@ -99,6 +99,8 @@ def what_if(
             call.out.line()
             call.out.table(("#>", "Player", "What if>", "Real #>", "Real>", "Change>", "Places>"), cells, name)
         note_the_rest(call, len(rows), len(found))
+        if not len(found):
+            call.out.line("Nobody has a rating yet.")
 
     show(call, found, tables, rows)
 

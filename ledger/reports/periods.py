@@ -22,6 +22,8 @@ def period_ends(reading: Reading, pool: Pool, every: str, since: int | None) -> 
     """The last moment of each period from the pool's first result on. The reading's own moment ends the last."""
     if every not in _INTERVALS:
         raise Refused(Problem(f"unknown period {every!r}{suggest(every, _INTERVALS)}", "every"))
+    if since is not None and since > reading.moment:
+        raise Refused(Problem(f"is after the last board's date, {date_of(reading.day)}", "from"))
     if not len(pool.timeline):
         return []
     first, zone = int(pool.timeline.results[0]["day"]), reading.image.zone

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 import sqlalchemy as sql
-from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from ledger.reports.tables import SCHEMAS
 from ledger.store.database import LOCK_TIMEOUT
@@ -95,6 +95,8 @@ def into_database(url: sql.URL, file: Path | None, tables: Sequence[str]) -> Ite
         engine = sql.create_engine(url, connect_args=_OPTIONS.get(url.get_backend_name(), {}))
     except (ImportError, NoSuchModuleError) as error:
         raise LedgerError(f"there is no driver for {url.drivername}: {error}") from None
+    except (ArgumentError, ValueError):
+        raise Refused(Problem("the URL cannot be used; a SQLite one looks like sqlite:///ratings.db", "into")) from None
     is_new = file is not None and not file.exists()
     try:
         with engine.begin() as connection:

@@ -69,7 +69,8 @@ def _seats(reading: Reading, pool: Pool) -> Iterator[pl.DataFrame]:
     """The rated seats of open accounts, by player and then in order of play; some players at a time."""
     judged, results = _judged(reading, pool), pool.timeline.results.slice()
     persons, played = judged["player"].copy(), np.isin(results["kind"], (GAME, TOURNAMENT))
-    sizes, sums = (np.add.reduceat(values, results["first"], dtype=int) for values in (persons != 0, persons))
+    edges = np.append(results["first"], len(persons))
+    sizes, sums = (np.diff(np.append(0, values).cumsum()[edges]) for values in (persons != 0, persons))
     wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *reading.image.verdicts.closed])
     order = np.flatnonzero(wanted)[np.argsort(persons[wanted], kind="stable")]
     for indices in np.split(order, persons[order].searchsorted(persons[order[_CHUNK::_CHUNK]])):

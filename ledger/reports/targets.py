@@ -27,9 +27,8 @@ def opened(
     into: str | os.PathLike[str], tables: Sequence[str], files: str | None, ledger: Database
 ) -> AbstractContextManager[Target]:
     """Nothing shows at the target until the block has ended without an error."""
-    if not (text := os.fspath(into)):
-        _refuse("is empty")
-    path, suffix = Path(text).expanduser(), Path(text).suffix.lower()
+    text, path = os.fspath(into), path_of(into)
+    suffix = path.suffix.lower()
     is_folder = "://" not in text and (text.endswith(("/", os.sep)) or path.is_dir() or not suffix)
     if files is not None and (files not in FORMATS or not (is_folder or suffix == f".{files}")):
         raise Refused(Problem(f"must be {' or '.join(FORMATS)}, and is for a folder", "files"))
@@ -52,6 +51,16 @@ def opened(
     for each in paths.values():
         spare_ledger(each, ledger)
     return into_files(paths)
+
+
+def path_of(into: str | os.PathLike[str]) -> Path:
+    if not os.fspath(into):
+        _refuse("is empty")
+    try:
+        (path := Path(into).expanduser()).resolve()
+    except RuntimeError as error:  # an unknown user's home, or a loop of links
+        _refuse(f"{into}: {error}")
+    return path
 
 
 def spare_ledger(path: Path, ledger: Database) -> None:

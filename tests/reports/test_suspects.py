@@ -67,6 +67,14 @@ def test_an_empty_pool_has_none(ledger, system):
     assert not signals(ledger)
 
 
+def test_tournaments_count_too_and_one_may_be_empty(ledger):
+    votes = [{"id": name, "votes": 20, "agreement": share} for name, share in (("seer", 99), ("a", 50), ("b", 50))]
+    held = {"type": "tournament", "pool": "p", "format": "5min", "at": "2024-03-01"}
+    ledger.append([pool("tsr"), *(opening(seat["id"], 1500, 50) for seat in votes)])
+    ledger.append([*(held | {"id": n, "players": votes} for n in range(20)), held | {"id": "empty"}])
+    assert ("seer", "near_perfect") in signals(ledger)
+
+
 def test_most_planted_accounts_of_a_simulated_season_are_found_and_few_others():
     counts = measure(simulate(15_000, 150, seed=7, cheaters=3, boosters=3, sandbaggers=3), "csr")
     assert counts["any", "right"] >= 6
