@@ -22,11 +22,12 @@ class Traffic:
     def __init__(self, servers, key):
         self.urls, self.key = [server.url for server in servers], key
         self.acknowledged, self.retries, self.stopping = [], 0, threading.Event()
+        self.pause = 0  # seconds between a client's games
 
     def client(self, number):
         chance = random.Random(number)
         with httpx.Client(headers={"Authorization": f"Bearer {self.key}"}, timeout=PATIENCE, trust_env=False) as http:
-            while not self.stopping.is_set():
+            while not self.stopping.wait(self.pause):
                 games = [self._game(chance) for _ in range(chance.choice((1, 1, 3)))]
                 answer = self._until_answered(http, chance, "POST", "/v1/events", json=games)
                 assert {answer["appended"], answer["duplicates"]} == {0, len(games)}
@@ -64,9 +65,11 @@ def test_every_acknowledged_event_is_stored_once(db, request):
         clients = [threads.submit(traffic.client, number) for number in range(CLIENTS)]
 
         def after_some_traffic():
+            traffic.pause = 0
             goal = len(traffic.acknowledged) + 60
             eventually(lambda: len(traffic.acknowledged) > goal or any(client.done() for client in clients))
             time.sleep(chance.random() / 5)
+            traffic.pause = 0.2  # the calls under way meet the fault; later ones leave the processor to a restart
 
         try:
             for victim in (one, two, chance.choice((one, two))):
