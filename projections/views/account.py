@@ -42,11 +42,10 @@ class Account:
 def account(
     reading: Reading, player: int, pool: str | None, category: str | None, *, limit: int, offset: int
 ) -> Account:
-    """With no pool, the first standing that the statement has: a verdict may have left the card empty."""
+    """Of the first standing that `pool` and `category` leave, even one that a verdict took off the card."""
     whole = statement(reading, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
-    if pool is None and whole.totals:
-        pool, category = whole.totals[0].pool, whole.totals[0].category
-    rows = [row for row in whole.rows if (row.pool, row.category) == (pool, category)]
+    chosen = next(((each.pool, each.category) for each in whole.totals if category in (None, each.category)), None)
+    rows = [row for row in whole.rows if (row.pool, row.category) == chosen]
     lines = [Line(row) for row in rows[::-1][offset : offset + limit]]
     if lines:
         _name_opponents(reading, player, lines)

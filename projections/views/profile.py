@@ -18,7 +18,7 @@ class Profile:
     standing: CardRow | None  # the one that the rest is of
     curve: list[Point]
     history: History | None
-    quick_statement: bool  # whether a statement would take no more than about a second
+    quick_statement: bool  # whether a statement would take no more than a second or two
 
 
 def profile(

@@ -85,9 +85,10 @@ def test_the_results_leave_out_what_the_statement_corrects(site):
 
 
 def test_a_player_whose_only_game_was_struck_still_has_a_statement(site):
-    site.ledger.append([pool(name="lone"), win("lone-1", "lone-2", pool="lone", id="only")])
+    site.ledger.append([pool("csr", "lone"), win("lone-1", "lone-2", pool="lone", id="only", category="rapid")])
     site.ledger.void("only", pool="lone")
-    assert re.search(r"Correction .* \+16\.0 1500 .* lone-1 no longer counts", text(site, "/player?id=lone-2"))
+    for address in ("/player?id=lone-2", "/player?id=lone-2&pool=lone"):
+        assert re.search(r"Correction .* \+151\.6 1500 .* lone-1 no longer counts", text(site, address))
 
 
 def test_a_game_of_several_and_a_merged_account(site):
