@@ -43,13 +43,14 @@ def clean_time(value: object) -> datetime:
     """A time, with or without an offset. A bare date is the start of its day. Raises ValueError with the cause."""
     if isinstance(value, str):
         try:
-            value = datetime.fromisoformat(value)
+            when = datetime.fromisoformat(value)
         except ValueError:
             shown = repr(value[:40])
             raise ValueError(f"{shown} is not an ISO 8601 time, such as 2026-03-01 or 2026-03-01T18:00:00Z") from None
-    elif not isinstance(value, date):
+    elif isinstance(value, date):
+        when = value if isinstance(value, datetime) else datetime.combine(value, time())
+    else:
         raise ValueError("must be an ISO 8601 time, as text, such as 2026-03-01T18:00:00Z")
-    when = value if isinstance(value, datetime) else datetime.combine(value, time())
     if not FIRST_YEAR <= when.year <= LAST_YEAR:
         raise ValueError(f"is before the year {FIRST_YEAR}" if when.year < FIRST_YEAR else "is too far in the future")
     return when

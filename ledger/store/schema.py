@@ -1,6 +1,6 @@
 """The tables, and the triggers that keep the log append-only."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Dialect, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, ClauseElement, Column, Dialect, Index, Integer, MetaData, Table, Text, text
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 _metadata = MetaData()
@@ -67,5 +67,8 @@ _GUARDS = {
 def statements(dialect: Dialect) -> list[str]:
     """The SQL that creates an empty ledger."""
     tables = _metadata.sorted_tables
-    elements = [*map(CreateTable, tables), *(CreateIndex(index) for table in tables for index in table.indexes)]
+    elements: list[ClauseElement] = [
+        *map(CreateTable, tables),
+        *(CreateIndex(index) for table in tables for index in table.indexes),
+    ]
     return [*(str(element.compile(dialect=dialect)) for element in elements), *_GUARDS[dialect.name]]

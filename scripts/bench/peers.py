@@ -57,11 +57,15 @@ def with_elote(competitor: str) -> Callable[[Games], None]:
 
 
 # Like csr, these keep an uncertainty beside each rating. Plain Elo does much less, and is measured for comparison.
-PEERS = {"glicko2": with_glicko2, "openskill": with_openskill, "elote": partial(with_elote, "Glicko2Competitor")}
+PEERS: dict[str, Callable[[], Callable[[Games], None]]] = {
+    "glicko2": with_glicko2,
+    "openskill": with_openskill,
+    "elote": partial(with_elote, "Glicko2Competitor"),
+}
 PLAIN_ELO = "elote-elo"
 
 if __name__ == "__main__":
-    rate = {**PEERS, PLAIN_ELO: partial(with_elote, "EloCompetitor")}[sys.argv[1]]()
+    rate = with_elote("EloCompetitor") if sys.argv[1] == PLAIN_ELO else PEERS[sys.argv[1]]()
     with open(sys.argv[2], newline="") as file:  # noqa: PTH123
         rows = islice(csv.reader(file), 1, int(sys.argv[3]) + 1 if sys.argv[3:] else None)
         games = [(white, black, SCORES[result]) for _, _, white, black, result, _ in rows]
