@@ -14,8 +14,20 @@ Record: TypeAlias = Any  # one row of an Array, with its fields as attributes
 Fields: TypeAlias = Sequence[tuple[str, str]]
 
 
+class _Row(np.void):  # type: ignore[misc]
+    """Fields as attributes, as compiled code has them. np.record gives that too, but slows every other use."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (self.dtype.names or ()):
+            raise AttributeError(name)
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
 def record_type(fields: Fields) -> np.dtype[Any]:
-    return np.dtype((np.record, list(fields)))
+    return np.dtype((_Row, list(fields)))
 
 
 def records(rows: Iterable[tuple[Any, ...]], dtype: np.dtype[Any]) -> Array:

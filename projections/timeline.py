@@ -41,7 +41,8 @@ ORDER = ("at", "place", "position")
 
 
 def order_of(result: Record) -> tuple[int, ...]:
-    return tuple(int(result[name]) for name in ORDER)
+    order: tuple[int, ...] = result.item()[: len(ORDER)]  # they are a result's first fields
+    return order
 
 
 class Results(NamedTuple):

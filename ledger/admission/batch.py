@@ -52,17 +52,17 @@ class Admitted:
 def admit(events: Iterable[Any], context: Context, *, total: int | None, with_results: bool) -> Admitted:
     """Checks the events, and hands the new ones to the scribe."""
     admitted, remaining, line = Admitted(), iter(events), 1
-    while chunk := checked(list(islice(remaining, CHUNK)), line):
-        _look_up(chunk, context)
+    while sent := list(islice(remaining, CHUNK)):
+        if line > 1:
+            context.scribe.flush()
+            context.transaction.progress("Storing events", line - 1, total)
+        _look_up(chunk := checked(sent, line), context)
         try:
             for event in chunk:
                 _admit_one(event, line, context, admitted, with_results)
                 line += 1
         except Refused as refusal:
             raise type(refusal)(*(replace(problem, line=line) for problem in refusal.problems)) from None
-        context.scribe.flush()
-        if line > CHUNK:
-            context.transaction.progress("Storing events", line - 1, total)
     return admitted
 
 

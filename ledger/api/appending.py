@@ -135,6 +135,7 @@ class Appending(Core):
             admitted = admit(batch.events, Context(transaction, scribe), total=batch.total, with_results=batch.changes)
             receipt = Receipt(admitted.appended, admitted.duplicates, scribe.position)
             if admitted.openings or (admitted.corrects and batch.changes):
+                scribe.flush()
                 before, after = transaction.image(), transaction.fork(scribe.tip.head)
                 check_openings(after, admitted.openings)
                 if admitted.corrects and batch.changes:

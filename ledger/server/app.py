@@ -24,6 +24,7 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
         docs_url=None,  # these two pages load their scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold URLs, and so names
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service

@@ -1,6 +1,8 @@
 """What every request passes through: the limit on forms, the metrics and the log."""
 
+import logging
 import time
+from functools import cache
 
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,7 +21,7 @@ def is_api(path: str) -> bool:
 class Edge:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
-        self._metrics = metrics
+        self._histogram_for = cache(metrics.requests.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -43,8 +45,9 @@ class Edge:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, never the URL: that may hold a name that is later erased, or a key put there by mistake.
         method, route = scope["method"], getattr(scope.get("route"), "path", "other")
-        self._metrics.requests.labels(method, route, status).observe(seconds)
+        self._histogram_for(method, route, status).observe(seconds)
         if status != 200 or route not in _PROBES:
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
             fields |= {"by": scope.get("key_name"), "client": (scope.get("client") or [None])[0]}
-            log.info("request", extra={"fields": fields})
+            # Not log.info, whose search of the stack for its caller would double the cost.
+            log.handle(log.makeRecord(log.name, logging.INFO, "", 0, "request", (), None, extra={"fields": fields}))

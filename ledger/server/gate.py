@@ -65,8 +65,10 @@ def caller_of(request: Request) -> Caller:
 
 class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, access = super().get_route_handler(), (self.openapi_extra or {})["x-role"]
+        described = self.openapi_extra or {}
+        handle, access = super().get_route_handler(), described["x-role"]
         known = [param.alias for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
+        known += [parameter["name"] for parameter in described.get("parameters", ())]
 
         async def guarded(request: Request) -> Response:
             try:

@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 import orjson
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -49,8 +50,8 @@ def told(error: LedgerError) -> str:
 
 def problem_for(error: Exception) -> Response:
     headers = dict(_HEADERS)
-    if isinstance(error, RequestValidationError):
-        error = Refused(*(Problem(e["msg"].replace("Input should", "must"), str(e["loc"][1])) for e in error.errors()))
+    if isinstance(error, RequestValidationError | ValidationError):
+        error = Refused(*(Problem(e["msg"].replace("Input should", "must"), str(e["loc"][-1])) for e in error.errors()))
     if isinstance(error, HTTPException):
         status, detail = error.status_code, error.detail
         headers |= error.headers or {}

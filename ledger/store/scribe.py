@@ -36,6 +36,7 @@ class Scribe:
         self.recorded = max(self.now, tip.head.recorded + 1)
         self._rows: list[Row] = []
         self._names: list[Row] = []
+        self._has_savepoint = False
 
     @property
     def tip(self) -> Tip:
@@ -64,6 +65,23 @@ class Scribe:
         self._names.append(NameRow(self.position, player, name, salt, guest))
 
     def flush(self) -> None:
+        """Inserts what there is so far, so that queries see it, in a way that `take_back` can undo."""
+        if not self._has_savepoint:
+            self.session.run("SAVEPOINT batch")
+            self._has_savepoint = True
+        self._insert()
+
+    def take_back(self) -> None:
+        if self._has_savepoint:
+            self.session.run("ROLLBACK TO batch")
+
+    def finish(self) -> None:
+        """Most batches insert nothing until here, and so need no savepoint."""
+        self._insert()
+        if self._has_savepoint:
+            self.session.run("RELEASE batch")
+
+    def _insert(self) -> None:
         if self.position > MAX_POSITION:
             raise LedgerError(f"a ledger holds at most {MAX_POSITION:,} events")
         for table, rows in (("ledger_events", self._rows), ("ledger_names", self._names)):

@@ -40,16 +40,14 @@ class Transaction:
     def batch(self, by: str, timezone: str = "UTC") -> Iterator[Scribe]:
         """All or nothing. The `timezone` matters only if this is the ledger's first batch."""
         scribe = Scribe(self.session, self.tip, by)
-        self.session.run("SAVEPOINT batch")
         try:
             if not scribe.position:
                 scribe.add("ledger", {"format": FORMAT_VERSION, "timezone": timezone})
             yield scribe
-            scribe.flush()
         except LedgerError:
-            self.session.run("ROLLBACK TO batch")
+            scribe.take_back()
             raise
-        self.session.run("RELEASE batch")
+        scribe.finish()
         if scribe.position != self.tip.head.position:
             self.tip, self.changed = scribe.tip, True
 

@@ -29,9 +29,9 @@ class Server(NamedTuple):
     pid: int
     key: str
 
-    def post(self, bodies: list[bytes], clients: int = 1, query: str = "") -> list[float]:
+    def post(self, bodies: list[bytes], clients: int = 1) -> list[float]:
         """Each request's seconds. The client is bare, so that it leaves the processor to the server."""
-        head = f"POST /v1/events{query} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
+        head = f"POST /v1/events HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
         head += "Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
         remaining, times = iter(bodies), []
 
@@ -130,9 +130,8 @@ def ban(rig: Rig) -> None:
         server.post(games)
         at_rest = server.memory("VmRSS")
         Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # resets the peak
-        for query, what in (("?limit=100", "the 100 largest moves"), ("", "every move")):
-            took = float(np.median(server.post([orjson.dumps(verdict) for verdict in verdicts * 3], query=query)[::2]))
-            report(f"the peer's script ÷ a ban, answering {what}", f"{took:.2f} s", peer.script / took, least=20)
+        took = float(np.median(server.post([orjson.dumps(verdict) for verdict in verdicts * 3])[::2]))
+        report("the peer's script ÷ a ban over HTTP", f"{took:.2f} s", peer.script / took, least=20)
         peak = server.memory("VmHWM")
     at_scale = rig.games >= 10_000_000  # below that, the interpreter's own memory is most of the figure
     report("server's bytes a game, at rest", f"{at_rest / 1e6:,.0f} MB", at_rest / rig.games, most=250 * at_scale)

@@ -2,9 +2,10 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import HTTPException, Query, Request, Response
+from fastapi import HTTPException, Request, Response
+from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
 from ledger.admission.parsing import parse_json
@@ -40,14 +41,24 @@ class Acknowledgement:
     correction: CorrectionCounts | None
 
 
-@router.post("/v1/events", **needs("service", Acknowledgement, requestBody=openapi.EVENTS_BODY))
-async def append(
-    request: Request,
-    dry_run: Annotated[bool, Query(description="Answer as usual, and store nothing.")] = False,
-    limit: Annotated[
-        int, Query(ge=0, le=limits.PAGE, description="The most rows of a correction, the largest move first.")
-    ] = limits.DEFAULT_PAGE,
-) -> Response:
+class _Options(BaseModel):
+    """Read only when there is a query. FastAPI's own reading would take a tenth of every append's time."""
+
+    dry_run: bool = Field(False, description="Answer as usual, and store nothing.")
+    limit: int = Field(
+        limits.DEFAULT_PAGE, ge=0, le=limits.PAGE, description="The most rows of a correction, the largest move first."
+    )
+
+
+_NO_OPTIONS = _Options()
+_PARAMETERS = [
+    {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+    for name, schema in _Options.model_json_schema()["properties"].items()
+]
+
+
+@router.post("/v1/events", **needs("service", Acknowledgement, requestBody=openapi.EVENTS_BODY, parameters=_PARAMETERS))
+async def append(request: Request) -> Response:
     """Stores one event or an array, all or nothing, and answers with the new ratings once they are durable.
 
     A service may send game, tally, tournament and guest_left, and no `replaces`. A retry gets its changes again.
@@ -56,17 +67,18 @@ async def append(
     key, writer = caller.key, caller.service.writer
     assert key
     assert caller.secret
+    options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
     body = await _body_of(request, writer)
     events = _events_in(body)
     await permits.check_events(caller, key, events)
-    batch = Batch(events, key.name, changes=True, limit=limit)
+    batch = Batch(events, key.name, changes=True, limit=options.limit)
     try:
-        receipt = await writer.submit(Write(batch, len(events), len(body), caller.secret, dry_run))
+        receipt = await writer.submit(Write(batch, len(events), len(body), caller.secret, options.dry_run))
     except Revoked:
         raise caller.turned_away() from None
     except Refused as refusal:
         raise permits.within_pools(refusal, key) from None
-    return answer(_acknowledgement(receipt, dry_run))
+    return answer(_acknowledgement(receipt, options.dry_run))
 
 
 async def _body_of(request: Request, writer: Writer) -> bytes:
