@@ -54,7 +54,8 @@ def serve(port: str) -> None:
         import_season()
     with Ledger(DB) as ledger:
         key = ledger.create_key(f"demo-{len(ledger.keys()) + 1}", "admin")
-    print(f"\nAnyone may read the boards. For the fair-play desk, sign in with this key:\n\n    {key}\n", flush=True)
+    print(f"\nOpen http://127.0.0.1:{port}/ in a browser. Ctrl-C stops the server.")
+    print(f"For the fair-play desk, sign in with this key:\n\n    {key}\n", flush=True)
     os.execv(sys.executable, [*COMMAND, "serve", "--public", "--port", port])
 
 
