@@ -1,6 +1,6 @@
 """Appending events."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 from ledger.admission.text import When
 from ledger.api.core import Core
 from ledger.api.ratings import pool_name
+from ledger.store.sessions import Session
 from ledger.store.transaction import Transaction
 from projections.errors import Refused
 from projections.views.changes import Change, changes_by
@@ -41,6 +42,7 @@ class Batch:
     changes: bool = False  # whether to work out `changes` and `correction`
     limit: int | None = None  # on the rows of the correction
     total: int | None = None  # how many events there are, for a progress bar
+    check: Callable[[Session], None] | None = None  # runs first, under the write lock, and may refuse the batch
 
 
 class Appending(Core):
@@ -131,6 +133,8 @@ class Appending(Core):
         from ledger.admission.context import Context
         from ledger.admission.pools import check_openings
 
+        if batch.check:
+            batch.check(transaction.session)
         with transaction.batch(self._author(batch.by)) as scribe:
             admitted = admit(batch.events, Context(transaction, scribe), total=batch.total, with_results=batch.changes)
             receipt = Receipt(admitted.appended, admitted.duplicates, scribe.position)

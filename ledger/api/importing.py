@@ -1,16 +1,20 @@
 """Importing files, and what an import needs to know of the ledger."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import orjson
 
-from ledger.api.appending import Appending
+from ledger.api.appending import Appending, Batch, Receipt
 from ledger.api.ratings import Ratings
+from ledger.importers.destination import Overtaken
 from ledger.importers.options import ImportOptions
-from ledger.importers.recorded import Recorded, recorded_from
+from ledger.importers.recorded import GONE_NOTE, Opening, Recorded, recorded_from
 from ledger.importers.summary import ImportSummary
 from ledger.store.directory import Directory, placeholder
+from ledger.store.sessions import Session
+from projections.errors import Problem
 from projections.timeline import OPENING
 from projections.verdicts import VOID
 
@@ -25,7 +29,7 @@ class Importing(Ratings, Appending):
         return import_files(self, files, options or ImportOptions(), self.progress)
 
     def pool_systems(self) -> dict[str, str]:
-        """Each pool's system. Unlike `pools`, it rates nothing."""
+        """Each pool's system, or none where there is no ledger yet."""
         if not self.exists():
             return {}
         with self.reading() as reading:
@@ -42,30 +46,50 @@ class Importing(Ratings, Appending):
         with self.reading() as reading, self.database.session() as session:
             last, present = reading.image.position, Directory(session).current_names()
             names = [present.get(player) or placeholder(player) for player in range(len(reading.image.players) + 1)]
-            void = set((reading.image.verdicts.docket.struck & VOID).nonzero()[0].tolist())
+            erased = {player for player in range(1, len(names)) if player not in present}
             for start in range(0, last, _PAGE):
                 self.progress("Reading recorded games", start, last)
                 for position, id, text in session.run(sql, start, min(start + _PAGE, last), pool):
                     state = orjson.loads(text)
                     replaced = games.get(state.get("replaces"))
                     if replaced or ids is None or id in ids:
-                        games[position] = recorded_from(id, position, state, names, position in void)
+                        games[position] = recorded_from(id, position, state, names)
+                        games[position].has_erased = not erased.isdisjoint(state["players"])
                     if replaced:
                         replaced.successor = games[position]
+            void = games.keys() & (reading.image.verdicts.docket.struck & VOID).nonzero()[0].tolist()
+            singled_out = _voided_singly(session, pool) if void else set()
+            for position in void:
+                games[position].void, games[position].taken_back = True, position not in singled_out
         return {game.id: game for game in games.values()}
 
-    def opened_at(self, pool: str) -> dict[tuple[str, str | None], int]:
-        """The moment of each player's latest opening in each category, void ones aside."""
+    def recorded_openings(self, pool: str) -> list[Opening]:
+        """Oldest first, under the players' present names."""
         with self.reading() as reading:
             found, docket = reading.image.pool(pool), reading.image.verdicts.docket
             results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
             players = found.timeline.seats.take(results["first"])["player"].tolist()
-            names, openings = reading.labels.names(set(players)), results[["position", "category", "at"]].tolist()
-            return {
-                (names[player], found.system.category_name(category)): at
-                for player, (position, category, at) in zip(players, openings, strict=True)
-                if not docket.mark_of(position)
-            }
+            names, stamps = reading.labels.names(set(players)), reading.labels.stamps(results["position"].tolist())
+            category_name = found.system.category_name
+            return [
+                Opening(
+                    str(stamps[position].id), names[player], category_name(category), at, bool(docket.mark_of(position))
+                )
+                for player, (position, category, at) in zip(
+                    players, results[["position", "category", "at"]].tolist(), strict=True
+                )
+            ]
+
+    def append_import(self, events: Iterable[Any], pool: str, seen: int, *, dry_run: bool, total: int) -> Receipt:
+        """Appends, unless the pool has got games with generated ids since position `seen`: no id would catch those."""
+
+        def check(session: Session) -> None:
+            sql = "SELECT 1 FROM ledger_events WHERE position > ? AND topic = 'game' AND pool || '' = ?"
+            sql += " AND (id LIKE ? OR id LIKE ?) LIMIT 1"
+            if session.run(sql, seen, pool, f"%____-__-__-{'_' * 16}%", "undated-%"):
+                raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
+
+        return self._append(Batch(events, total=total, check=check), dry_run)
 
     def find_players(self, names: Collection[str]) -> dict[str, str]:
         """The present name for each of these that is a known name or alias."""
@@ -75,3 +99,10 @@ class Importing(Ratings, Appending):
             known = Directory(session).find(names)
             present = Directory(session).names({each.player for each in known.values()})
             return {name: present[each.player] for name, each in known.items()}
+
+
+def _voided_singly(session: Session, pool: str) -> set[int]:
+    """The positions on which there is a verdict of their own, which no import overrules. A batch's void has no pool."""
+    rows = session.run("SELECT state FROM ledger_events WHERE topic = 'void' AND pool || '' = ?", pool)
+    voids = (orjson.loads(state) for (state,) in rows)
+    return {void["first"] for void in voids if void.get("note") != GONE_NOTE}

@@ -47,11 +47,12 @@ def _sample_row(event: dict[str, Any]) -> tuple[object, ...]:
 
 
 def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
-    added = summary.appended - summary.voided - summary.replaced
+    added = summary.appended - summary.voided - summary.replaced - summary.restored
     parts = [f"{'Would add' if summary.dry_run else 'Added'} {counted(added, noun)}"]
     parts[0] += f" to {'the new pool ' * summary.created_pool}{summary.pool} ({summary.system})"
     parts += [f"{summary.replaced:,} corrected"] * bool(summary.replaced)
     parts += [f"{summary.voided:,} made void"] * bool(summary.voided)
+    parts += [f"{summary.restored:,} restored"] * bool(summary.restored)
     parts += [counted(summary.duplicates, "duplicate")] * bool(summary.duplicates)
     parts += [counted(summary.new_players, "new player")] * bool(summary.new_players)
     yield "; ".join(parts) + "."
@@ -71,7 +72,8 @@ def _remarks(summary: ImportSummary) -> Iterator[str]:
         "With a partial date, taken as the start of that year or month": summary.partial_dates,
         "With no time control, taken as classical (--category says otherwise)": summary.default_category,
         "Older than a player's opening, so that player's rating does not move": summary.before_opening,
-        "Duplicates that are void, until `unvoid ID` or `unvoid --batch N`": summary.void_duplicates,
+        "Duplicates that are void (`unvoid` restores them; so does --amend, for a batch)": summary.void_duplicates,
+        "Equal to a row of another file, so taken as duplicates (--id-prefix would count them again)": summary.shared,
         "Recorded earlier and no longer in the file, but left standing": summary.kept_missing,
         "Added beside a recorded game of the same players and time (if it is that game, `void` one)": summary.rematches,
     }

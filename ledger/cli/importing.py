@@ -41,10 +41,13 @@ def import_files(
     category: Annotated[str | None, _option("Of games with no time control. By default, classical.", _READING)] = None,
     encoding: Annotated[str | None, _option("Such as cp1252 or utf-16. By default, UTF-8.", _READING)] = None,
     input_format: Annotated[InputFormat | None, _option("If the file's name does not say.", _READING)] = None,
-    amend: Annotated[bool, _option("Record edited and deleted rows as corrections.", _AGAIN, "--amend")] = False,
+    amend: Annotated[
+        bool, _option("Record edited, deleted and returned rows as corrections.", _AGAIN, "--amend")
+    ] = False,
     keep_missing: Annotated[
         bool, _option("Let games stand whose rows have left the file.", _AGAIN, "--keep-missing")
     ] = False,
+    keep_void: Annotated[bool, _option("Leave void the games that were taken back.", _AGAIN, "--keep-void")] = False,
     id_prefix: Annotated[str, _option("Keeps this table's ids apart from others'.", _AGAIN, metavar="TEXT")] = "",
 ) -> None:
     """Import results files: all that is new in them, or nothing."""
@@ -68,6 +71,7 @@ def import_files(
         skip_invalid=skip_invalid,
         amend=amend,
         keep_missing=keep_missing,
+        keep_void=keep_void,
     )
     show_summary(call.out, call.ledger.import_files(files, options), "opening" if openings else "game")
 

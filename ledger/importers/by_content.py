@@ -9,15 +9,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import PurePath
 
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from ledger.importers import ids
+from ledger.importers.erased import confirmed_placeholders, placeholders_in
 from ledger.importers.lineage import Changes, File, changes_since, pair
 from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
-from ledger.importers.recorded import Recorded, Result, Row
+from ledger.importers.recorded import Recorded, Result, Row, is_erased
+from ledger.importers.rows import Reading
 
 TABLE, FILE = slice(-12, -4), slice(-4, None)
 MOST_COMPARED = 200
@@ -29,6 +32,7 @@ class Match:
 
     games: pl.DataFrame
     file_mark: str
+    has_dates: bool
     found: set[Recorded] = field(default_factory=set)
     new: list[Row] = field(default_factory=list)
     restored: list[Edit] = field(default_factory=list)  # rows that an import has corrected since
@@ -37,8 +41,8 @@ class Match:
 class TableGames:
     """The recorded games that came from tables with no ids."""
 
-    def __init__(self, recorded: Collection[Recorded], prefix: str) -> None:
-        self.recorded = recorded
+    def __init__(self, recorded: Collection[Recorded], prefix: str, zone: tzinfo) -> None:
+        self.recorded, self.zone = recorded, zone
         self.pattern = re.compile(rf"({re.escape(prefix)}\d{{4}}-\d\d-\d\d-[0-9a-f]{{16}})(?:\.\d+)?-[0-9a-f]{{12}}")
         self.by_key: dict[str, list[Recorded]] = defaultdict(list)
         self.by_table: dict[str, list[Recorded]] = defaultdict(list)
@@ -48,33 +52,40 @@ class TableGames:
                 self.by_table[game.id[TABLE]].append(game)
 
     def match(
-        self, games: pl.DataFrame, names: Sequence[str], keep_missing: Collection[int], find: FindPlayers, plan: Plan
+        self, games: pl.DataFrame, readings: Sequence[Reading], keep_missing: bool, find: FindPlayers, plan: Plan
     ) -> pl.DataFrame:
         """Adds to the plan, and returns the rows that are no duplicates, with ids. `games` has keys for ids."""
+        files = [(part, readings[part["file"][0]]) for part in games.partition_by("file")]
         matches = [
-            Match(part, xxh3_64_hexdigest(PurePath(names[part["file"][0]]).name.encode())[:4])
-            for part in games.partition_by("file")
+            Match(part, xxh3_64_hexdigest(PurePath(file.name).name.encode())[:4], "date" in file.understood)
+            for part, file in files
         ]
         for match in matches if self.recorded else ():
             self.find_rows(match, find, plan)
         accounted = {game for match in matches for game in match.found}
         parts = []
-        for match in matches:
-            table = self.find_changes(match, accounted, match.games["file"][0] in keep_missing, plan)
+        for match, (_, file) in zip(matches, files, strict=True):
+            # A row that was left out as invalid is not gone.
+            table = self.find_changes(match, accounted, keep_missing or file.invalid > 0, plan)
             parts.append(self.with_ids(match, table, plan))
         new = pl.concat(parts)
         if len(parts) > 1:  # files that overlap
             first = new["id"].str.head(TABLE.start).is_first_distinct()
             plan.duplicates += new["index"].filter(~first).to_list()
+            plan.shared += int((~first).sum())
             new = new.filter(first)
         return new
 
     def find_rows(self, match: Match, find: FindPlayers, plan: Plan) -> None:
+        placeholders: dict[str, str] = {}
+
         def found(row: Row, game: Recorded) -> None:
             match.found.add(game)
+            if game.has_erased and row.id in game.id:
+                placeholders.update(placeholders_in(row, game))
             if game.successor and self.pattern.fullmatch(game.latest().id):
                 match.restored.append(Edit(row, game.latest()))
-            elif game.stands and row.other_details(game):
+            elif plan.may_replace(game) and row.other_details(game):
                 plan.edits.append(Edit(row, game))
             else:
                 plan.duplicate(row, game)
@@ -92,8 +103,10 @@ class TableGames:
             else:
                 unknown.append(row)
         # The key differs, but not the game, once the file has a player's new name, or its times in another zone.
-        unknown = with_current_names(unknown, find)
+        current = with_current_names(unknown, find)
         others = [game for games in self.by_table.values() for game in games if game not in match.found]
+        placeholders |= confirmed_placeholders(others, unknown, current, self.zone)
+        unknown = [row.under(placeholders) for row in current] if placeholders else current
         same = pair([game for game in others if not game.successor], unknown, seats_and_time)
         for game, row in same.items():
             found(row, game)
@@ -105,7 +118,7 @@ class TableGames:
         for edit in match.restored:
             if edit.game in match.found:  # the file has the row both as it was and as it became: two games
                 match.new.append(edit.row)
-            elif edit.game.void or edit.game in accounted:
+            elif not plan.may_replace(edit.game) or edit.game in accounted:
                 plan.duplicate(edit.row, edit.game)
             else:
                 plan.edits.append(edit)
@@ -117,6 +130,8 @@ class TableGames:
             if changes := changes_since(games, self.outline(match), same_name):
                 mark = mark or table
                 add_changes(changes, match, accounted, keep, plan)
+            elif not same_name and match.new:
+                plan.shared += len(match.found.intersection(games))
         strangers = [game for game in self.recorded if game.stands and game not in accounted] if match.new else []
         plan.rematches += len(pair(strangers, match.new, lambda game: [(game.at, frozenset(game.players))]))
         return mark or ids.fingerprint(match.games["id"])
@@ -137,9 +152,8 @@ class TableGames:
     @staticmethod
     def outline(match: Match) -> File:
         first, last = match.games.select(first=pl.min("at"), last=pl.max("at")).row(0)
-        return File(
-            first, last, {name for game in (*match.found, *match.new) for name in game.players}, match.found, match.new
-        )
+        players = {name for game in (*match.found, *match.new) for name in game.players}
+        return File(first, last, players, match.found, match.new, match.has_dates)
 
     def with_ids(self, match: Match, table: str, plan: Plan) -> pl.DataFrame:
         new = match.games.filter(~pl.col("index").is_in(plan.duplicates)) if plan.duplicates else match.games
@@ -161,6 +175,11 @@ def seats_and_time(game: Result) -> list[Hashable]:
 
 
 def add_changes(changes: Changes, match: Match, accounted: set[Recorded], keep_missing: bool, plan: Plan) -> None:
+    # Only an erased player's name differs: the file has their last one, or has blotted it out.
+    same = {game: row for game, row in changes.corrected.items() if not row.differences(game)}
+    for game, row in same.items():
+        plan.duplicate(row, game)
+    accounted.update(same)
     lacking = [game for game in (*changes.corrected, *changes.gone) if game not in accounted]
     pairs = changes.rescored if keep_missing else changes.rescored | changes.corrected
     edits = [Edit(row, game) for game, row in pairs.items() if game not in accounted]
@@ -168,6 +187,9 @@ def add_changes(changes: Changes, match: Match, accounted: set[Recorded], keep_m
     plan.kept_missing += changes.dropped + keep_missing * len(lacking)
     if not keep_missing:
         plan.gone += [(match.games["file"][0], game) for game in changes.gone if game not in accounted]
+        # A row that was changed past recognition is gone and new, but no reason to bring a name back.
+        erased = {name for game in changes.gone if game.has_erased for name in game.players if is_erased(name)}
+        plan.unnamed |= {(row.file, row.line): row for row in match.new if not erased.isdisjoint(row.players)}
     accounted.update(lacking, pairs)
-    edited = {edit.row for edit in edits}
+    edited = {*(edit.row for edit in edits), *same.values()}
     match.new = [row for row in match.new if row not in edited]

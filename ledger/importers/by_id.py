@@ -1,10 +1,11 @@
 """Games that have ids, held against what is recorded. A correction of `g1` is `g1~2`, the next `g1~3`."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import count
 
 import polars as pl
 
+from ledger.importers.games import SEPARATOR
 from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
 from ledger.importers.recorded import Recorded, Row
 
@@ -19,28 +20,40 @@ def match_by_id(games: pl.DataFrame, recorded: Mapping[str, Recorded], find_play
         overruled = not latest.id.startswith(f"{row.id}~") and not all(map(row.differences, versions(game)))
         if not differences or overruled:
             plan.duplicate(row, game)
-        elif all(is_another_game(row, old) for old in versions(game)):
+        elif not latest.taken_back and all(is_another_game(row, old) for old in versions(game)):
             plan.clashes.append(Edit(row, latest))
-        elif latest.void:
-            plan.duplicate(row, game)
-        else:
+        elif plan.may_replace(latest):
             plan.edits.append(Edit(row, latest))
+        else:
+            plan.duplicate(row, game)
+
+
+def withdrawn(
+    unplayed: pl.DataFrame, recorded: Mapping[str, Recorded], find_players: FindPlayers
+) -> Iterator[Recorded]:
+    """The recorded games whose rows now have no result. A fixture that only has the same number is not one."""
+    for game_id, at, players in unplayed.iter_rows():
+        if game_id in recorded and (game := recorded[game_id].latest()).stands and at in (None, game.at):
+            names = (players or "").split(SEPARATOR)
+            current = find_players(names)
+            if not {current.get(name) for name in names}.isdisjoint(game.players):
+                yield game
 
 
 def versions(game: Recorded | None) -> list[Recorded]:
-    chain = []
+    found = []
     while game:
-        chain.append(game)
+        found.append(game)
         game = game.successor
-    return chain
+    return found
 
 
 def is_another_game(row: Row, game: Recorded) -> bool:
     """As when each month's file numbers its games from 1."""
     differences = set(row.differences(game))
-    strangers = "players" in differences and set(row.players).isdisjoint(game.players)
+    strangers = "players" in differences and set(row.as_in(game).players).isdisjoint(game.players)
     return strangers or ("date" in differences and bool({"players", "score", "order of players"} & differences))
 
 
-def correction_id(game_id: str, recorded: Mapping[str, Recorded]) -> str:
+def correction_id(game_id: str, recorded: Container[str]) -> str:
     return next(name for version in count(2) if (name := f"{game_id}~{version}") not in recorded)

@@ -50,7 +50,7 @@ def parse_clock(text: str, unit: str | None) -> str | None:
     base = number(period["base"])
     if period["moves"] and base >= DAY * int(period["moves"]):
         return "correspondence"
-    unit = period["unit"] or unit
+    unit = period["unit"] or ("minutes" if text.startswith("g") else unit)  # G/90 is "game in 90 minutes"
     if not unit:
         raise UnknownUnit(text)
     increment = number(period["increment"] or "0")

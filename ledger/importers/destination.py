@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from ledger.admission.text import id_for
 from ledger.importers.options import ImportOptions
-from ledger.importers.recorded import Recorded
+from ledger.importers.recorded import Opening, Recorded
 from projections.errors import Conflict, Problem, Refused
 from projections.events import CATEGORIES
 from projections.systems import system_named
@@ -15,6 +15,10 @@ from projections.systems.base import System
 from projections.views.catalogue import PoolRules
 
 DEFAULT_SYSTEM = "elo"
+
+
+class Overtaken(Conflict):
+    """Another import went into the pool while this one compared its rows with what was recorded."""
 
 
 class Receipt(Protocol):
@@ -26,14 +30,16 @@ class Receipt(Protocol):
 class Destination(Protocol):
     @property
     def timezone(self) -> tzinfo: ...
+    @property
+    def position(self) -> int: ...
     def exists(self) -> bool: ...
     def pool_systems(self) -> dict[str, str]: ...
     def rules(self, pool: str) -> PoolRules: ...
     def player_names(self) -> list[str]: ...
     def find_players(self, names: Collection[str]) -> dict[str, str]: ...
     def recorded_games(self, pool: str, ids: Collection[str] | None) -> Mapping[str, Recorded]: ...
-    def opened_at(self, pool: str) -> dict[tuple[str, str | None], int]: ...
-    def append(self, events: Iterable[Any], *, dry_run: bool, total: int) -> Receipt: ...
+    def recorded_openings(self, pool: str) -> list[Opening]: ...
+    def append_import(self, events: Iterable[Any], pool: str, seen: int, *, dry_run: bool, total: int) -> Receipt: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +47,11 @@ class Target:
     pool: str
     system: System
     is_new: bool
+    seen: int  # the end of the log, before the import first looked at it
 
 
 def target_of(ledger: Destination, options: ImportOptions) -> Target:
-    systems = ledger.pool_systems()
+    seen, systems = ledger.position, ledger.pool_systems()
     if options.pool is None and len(systems) != 1:
         choice = f"one of {', '.join(systems)}, or a new one" if systems else "the pool to create"
         raise Refused(Problem(f"name {choice}", "--pool"))
@@ -57,4 +64,4 @@ def target_of(ledger: Destination, options: ImportOptions) -> Target:
         raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
     if options.category and options.category not in CATEGORIES:
         raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
-    return Target(pool, system, pool not in systems)
+    return Target(pool, system, pool not in systems, seen)

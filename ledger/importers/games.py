@@ -15,6 +15,7 @@ UNKNOWN_ROUND = 1 << 62
 OPTIONAL = {
     "id": pl.lit(None, pl.String),
     "replaces": pl.lit(None, pl.String),
+    "tags_and_moves": pl.lit(None, pl.String),  # with time and players, what the id of a PGN game was made from
     "round": pl.lit(UNKNOWN_ROUND, pl.Int64),
     "clock": pl.lit(None, pl.String),
     "variant": pl.lit(None, pl.String),
@@ -41,9 +42,12 @@ def skip_unfinished(rows: Rows, scores: pl.Series) -> None:
 def finish_games(rows: Rows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series) -> Reading:
     optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
     games = dates.with_columns(line=rows["line"].cast(pl.Int64), players=players, scores=scores, **optional)
-    return rows.finish(
-        games.with_columns(rated=pl.col("rated") & pl.col("variant").is_null() & (pl.col("computers") == 0))
-    )
+    rated = pl.col("rated") & pl.col("variant").is_null() & (pl.col("computers") == 0)
+    reading = rows.finish(games.with_columns(rated=rated))
+    if reading.skipped:  # a site never takes a result back, but its older export has the game still running
+        unplayed = games.filter(rows.skips.is_in(["unfinished", "forfeit", "bye"]), ~pl.col("from_site"))
+        reading.unplayed.append(unplayed.select("id", "at", "players").drop_nulls("id"))
+    return reading
 
 
 def parse_round(text: str) -> int | None:

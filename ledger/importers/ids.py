@@ -4,11 +4,13 @@ Ids are permanent, so what goes into these hashes must never change, and none ho
 """
 
 from collections.abc import Iterator
+from datetime import timedelta, tzinfo
 
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from ledger.importers.games import SEPARATOR
+from projections.days import datetime_of
 
 LICHESS_URL = r"^(?:https?://)?(?:www\.)?lichess\.org/(?:game/)?([A-Za-z0-9]{1,8})(?:[A-Za-z0-9]{4})?(?:/white|/black)?/?(?:[#?].*)?$"
 LICHESS_PAGES = ["analysis", "training", "practice", "study", "editor", "paste", "broadcas", "tourname", "swiss", "tv"]
@@ -42,6 +44,15 @@ def content_keys(frame: pl.DataFrame, *content: str | pl.Series) -> pl.Series:
     ]
     day = pl.col("written").cast(pl.Datetime("us")).dt.date().cast(pl.String)
     return frame.select(pl.concat_str(day.fill_null("undated"), pl.concat(digests), separator="-")).to_series()
+
+
+def content_hashes(at: int | None, zone: tzinfo, *content: str) -> list[str]:
+    """What `content_keys` may have made for a game at this instant: its time was written with an offset, or without."""
+    text = SEPARATOR.join(content)
+    if at is None:
+        return [xxh3_64_hexdigest(text.encode())]
+    offset = (datetime_of(at, zone).utcoffset() or timedelta()) // timedelta(microseconds=1)
+    return [xxh3_64_hexdigest(f"{written}{SEPARATOR}{text}".encode()) for written in {at, at + offset}]
 
 
 def chunks(texts: pl.Series, size: int = 1 << 16) -> Iterator[list[bytes]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -11,20 +12,22 @@ from typing import Any
 import polars as pl
 
 from ledger.importers import remarks
-from ledger.importers.destination import Destination, Target, target_of
+from ledger.importers.destination import Destination, Overtaken, Target, target_of
 from ledger.importers.game_events import game_events
 from ledger.importers.games import SEPARATOR
-from ledger.importers.openings import opening_events
+from ledger.importers.openings import as_recorded, opening_events
 from ledger.importers.options import ImportOptions
 from ledger.importers.plan import Plan
 from ledger.importers.reading import Progress, read_files
 from ledger.importers.reconcile import all_games, check_plan, reconcile, without_repeats
 from ledger.importers.rows import MAX_PROBLEMS, Reading, listed
 from ledger.importers.summary import ImportSummary
+from ledger.store.directory import PLACEHOLDER
 from projections.errors import Conflict, Problem, Refused
 
 DEFAULT_CATEGORY = "classical"
 MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
+MAX_OVERTAKEN = 10
 Events = Callable[[pl.DataFrame], Iterator[dict[str, Any]]]
 
 
@@ -36,6 +39,16 @@ def import_files(
         raise Refused(Problem("must be a list of one file or more", "files"))
     target = target_of(ledger, options)
     readings = read_files(files, options, ledger.timezone, bool(target.system.categories), progress)
+    for _ in range(MAX_OVERTAKEN):
+        with suppress(Overtaken):
+            return import_readings(ledger, readings, options)
+    return import_readings(ledger, readings, options)
+
+
+def import_readings(ledger: Destination, readings: list[Reading], options: ImportOptions) -> ImportSummary:
+    """The rows are compared without the write lock, so that other writers need not wait for that."""
+    readings = [replace(reading, problems=list(reading.problems)) for reading in readings]  # it rejects more rows
+    target = target_of(ledger, options)
     summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
     job = Import(ledger, target, options, readings, summary)
     if options.openings:
@@ -61,34 +74,47 @@ class Import:
         parts = (reading.rows.with_columns(file=file) for file, reading in enumerate(self.readings))
         rows = pl.concat(parts).sort("at", maintain_order=True)
         events = partial(opening_events, pool=self.target.pool, zone=self.ledger.timezone, reset=self.options.reset)
+        if not self.target.is_new:
+            recorded = self.ledger.recorded_openings(self.target.pool)
+            rows = as_recorded(rows, recorded, self.ledger.find_players, self.options.amend)
+        erased = rows.filter(pl.col("player").str.contains(f"^{PLACEHOLDER.pattern}$"))
+        self.describe_files(
+            events, {(file, line): name for file, line, name in erased["file", "line", "player"].rows()}
+        )
         remarks.note_names(self.summary, rows["player"], self.ledger)
         self.append([], rows, events)
 
     def add_games(self) -> None:
-        ledger, target, summary, plan = self.ledger, self.target, self.summary, Plan()
+        ledger, target, summary = self.ledger, self.target, self.summary
+        plan = Plan(revives=self.options.amend and not self.options.keep_void)
         for reading in self.readings:
             refuse_crowds(reading, target)
         games = without_repeats(all_games(self.readings, self.options), self.readings, ledger.timezone, plan)
         self.check_rows()
-        wanted = None if target.is_new or games["keyed"].any() else set(games["id"])
-        recorded = {} if target.is_new else ledger.recorded_games(target.pool, wanted)
-        new = reconcile(games, self.readings, recorded, self.options, ledger.find_players, plan)
-        check_plan(plan, self.readings, self.options, ledger.timezone)
+        recorded = {} if target.is_new else ledger.recorded_games(target.pool, wanted_ids(games, self.readings))
+        new = reconcile(games, self.readings, recorded, self.options, ledger.find_players, ledger.timezone, plan)
+        check_plan(plan, not new.is_empty(), self.readings, self.options, ledger.timezone)
 
         if target.system.categories:
             summary.default_category = new["clock"].null_count()
             new = new.with_columns(pl.col("clock").fill_null(DEFAULT_CATEGORY))
         remarks.note_names(summary, remarks.seats_of(new), ledger)
-        note = "no longer in the table that it was imported from"
-        voids = [{"type": "void", "pool": target.pool, "target": game.id, "note": note} for _, game in plan.gone]
-        new = self.append(voids, new, partial(game_events, pool=target.pool))
+        verdicts, events = plan.verdicts(target.pool), partial(game_events, pool=target.pool)
+        self.describe_files(events, {place: SEPARATOR.join(row.players) for place, row in plan.unnamed.items()})
+        new = self.append(verdicts, new, events)
 
-        summary.duplicates += len(plan.duplicates)
-        summary.replaced, summary.voided = new["replaces"].count(), len(voids)
+        summary.duplicates += len(plan.duplicates) - len(plan.returned) * plan.revives
+        summary.replaced, summary.voided = new["replaces"].count(), len(plan.gone)
+        summary.restored = len(verdicts) - len(plan.gone)
         summary.void_duplicates, summary.kept_missing = plan.void_duplicates, plan.kept_missing
-        summary.rematches = plan.rematches
+        summary.rematches, summary.shared = plan.rematches, plan.shared
         summary.unrated, summary.partial_dates = int((~new["rated"]).sum()), int(new["partial"].sum())
         summary.before_opening = remarks.before_openings(new, ledger, target)
+
+    def describe_files(self, events: Events, masks: dict[tuple[int, int], str]) -> None:
+        for file, reading in enumerate(self.readings):
+            own = {line: masks[file, line] for line in reading.rows["line"].head() if (file, line) in masks}
+            self.summary.files.append(remarks.file_summary(reading, events, self.ledger.timezone, own))
 
     def problems(self) -> list[Problem]:
         in_order = (sorted(reading.problems, key=lambda problem: problem.line or 0) for reading in self.readings)
@@ -103,12 +129,15 @@ class Import:
     def append(self, verdicts: list[dict[str, Any]], rows: pl.DataFrame, events: Events) -> pl.DataFrame:
         """Returns the rows that the ledger took."""
         target, summary = self.target, self.summary
-        summary.files = [remarks.file_summary(reading, events, self.ledger.timezone) for reading in self.readings]
         first = [{"type": "pool", "pool": target.pool, "system": target.system.name}] * target.is_new + verdicts
         for _ in range(MAX_ATTEMPTS):
             try:
                 batch, total = chain(first, events(rows)), len(first) + rows.height
-                receipt = self.ledger.append(batch, dry_run=self.options.dry_run, total=total)
+                receipt = self.ledger.append_import(
+                    batch, target.pool, target.seen, dry_run=self.options.dry_run, total=total
+                )
+            except Overtaken:
+                raise
             except Refused as refusal:
                 rows = self.without_refused(refusal, rows, len(first))
             else:
@@ -133,10 +162,17 @@ class Import:
             traced.append(Problem(cause, problem.field, rows["line"][place], reading.name))
             reading.reject(traced[-1])
         if isinstance(refusal, Conflict) and self.options.openings:
-            traced.append(Problem("To change an opening, import it under a later date"))
+            traced.append(Problem("To change an opening, `void` it and give --amend, or import it under a later date"))
         if isinstance(refusal, Conflict) or not self.options.skip_invalid:
             raise type(refusal)(*traced) from None
         return rows.filter(~pl.int_range(pl.len()).is_in(list(places)))
+
+
+def wanted_ids(games: pl.DataFrame, readings: Sequence[Reading]) -> set[str] | None:
+    """Which recorded games matter. A row with no id of its own may be an edit of any."""
+    if games["keyed"].any() or games["tags_and_moves"].count():
+        return None
+    return set(chain(games["id"], *(frame["id"] for reading in readings for frame in reading.unplayed)))
 
 
 def refuse_crowds(reading: Reading, target: Target) -> None:

@@ -20,6 +20,7 @@ class File:
     players: set[str]
     found: set[Recorded]  # the recorded games that it holds
     new: Sequence[Row]
+    has_dates: bool  # of its own, and not from --date
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,8 @@ def changes_since(table: Sequence[Recorded], file: File, same_name: bool) -> Cha
     evidence = same + len(rescored) + len(respelled)
     in_range = [game for game in missing if file.first <= game.at <= file.last]
     if same_name:
-        is_whole = 2 * evidence >= len(table) or len(table) == len(moved) == len(file.new) > 2
+        all_moved = len(table) == len(moved) > 2 and (len(moved) == len(file.new) or not file.has_dates)
+        is_whole = 2 * evidence >= len(table) or all_moved
     else:
         is_whole = same > 0 and 2 * (evidence + bool(moved)) > len(table)
     if is_whole:

@@ -1,6 +1,6 @@
 """A site's present ratings as `opening` events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from functools import partial
 from typing import Any
@@ -8,10 +8,13 @@ from typing import Any
 import polars as pl
 
 from ledger.importers import ids
+from ledger.importers.by_id import correction_id
 from ledger.importers.clocks import parse_category
 from ledger.importers.dates import read_dates
 from ledger.importers.names import read_names
 from ledger.importers.options import ImportOptions
+from ledger.importers.plan import FindPlayers
+from ledger.importers.recorded import Opening
 from ledger.importers.rows import Reading, Rows, Skip
 from ledger.importers.scores import UNFINISHED, parse_number, plain
 from ledger.importers.tables import skip_notes
@@ -77,6 +80,22 @@ def parse_amount(text: str, field: str) -> float | None:
     if field == "games" and not number.is_integer():
         raise ValueError("is not a whole number")
     return number
+
+
+def as_recorded(openings: pl.DataFrame, recorded: Sequence[Opening], find: FindPlayers, amend: bool) -> pl.DataFrame:
+    """A row that is recorded gets that opening's id and player, whatever has become of the name since.
+
+    With `amend`, one whose opening is void gets a new id.
+    """
+    by_id = {each.id: each for each in recorded}
+    standing = {(each.player, each.category, each.at): each.id for each in recorded if not each.void}
+    current = find(openings["player"].to_list())
+    seats = []
+    for id, name, category, at in openings.select("id", "player", "category", "at").iter_rows():
+        player = by_id[id].player if id in by_id else current.get(name, name)
+        own = correction_id(id, by_id) if amend and id in by_id else id
+        seats.append((standing.get((player, category, at), own), player))
+    return openings.with_columns(pl.DataFrame(seats, {"id": pl.String, "player": pl.String}, orient="row"))
 
 
 def opening_events(openings: pl.DataFrame, pool: str, zone: tzinfo, reset: bool) -> Iterator[dict[str, Any]]:

@@ -32,3 +32,4 @@ class ImportOptions:
     skip_invalid: bool = False
     amend: bool = False
     keep_missing: bool = False
+    keep_void: bool = False

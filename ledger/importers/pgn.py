@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from ledger.importers import ids
 from ledger.importers.clocks import parse_clock
 from ledger.importers.dates import read_dates
-from ledger.importers.games import finish_games, parse_round, parse_variant, seat_players, skip_unfinished
+from ledger.importers.games import SEPARATOR, finish_games, parse_round, parse_variant, seat_players, skip_unfinished
 from ledger.importers.names import read_names
 from ledger.importers.options import ImportOptions
 from ledger.importers.pgn_syntax import Games, split_games
@@ -19,7 +19,7 @@ from ledger.importers.sources import Source
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
 IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")
-TAGS = (*IDENTIFYING, "White", "Black", "Result", "Date", "UTCDate", "UTCTime", "TimeControl", "Variant")
+TAGS = (*IDENTIFYING, "White", "Black", "Result", "Date", "UTCDate", "UTCTime", "TimeControl", "Variant", "Termination")
 CASUAL_EVENT = r"(?i)^(casual|unrated)\b|^(play )?vs\.? (bot|computer|coach)$"
 COMPUTER = "lichess AI level "
 RESULT = r"1-0|0-1|1/2-1/2|\*"
@@ -31,10 +31,10 @@ def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> Reading:
     games = reading.rows
     if not games["from_site"].all():
         # The same tags and moves with another result are another game, and so is each game that has no moves.
-        copy = pl.when(pl.col("id").str.ends_with("-")).then(pl.int_range(pl.len())).otherwise(-1)
+        copy = pl.when(pl.col("tags_and_moves").str.ends_with(SEPARATOR)).then(pl.int_range(pl.len())).otherwise(-1)
         games = games.with_columns(copy=copy)
         distinct = games.filter(~pl.col("from_site")).select("id", "scores", "copy").unique(maintain_order=True)
-        numbered = ids.numbered(distinct["id"].str.strip_suffix("-"), ids.occurrences(distinct["id"]))
+        numbered = ids.numbered(distinct["id"], ids.occurrences(distinct["id"]))
         games = games.join(distinct.with_columns(own=numbered), ["id", "scores", "copy"], "left", maintain_order="left")
         reading.rows = games.with_columns(id=pl.coalesce("own", "id")).drop("own", "copy")
     return reading
@@ -54,6 +54,7 @@ def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) ->
         rows["Result"] = rows["Result"].fill_null(endings(games.move_text()))
         rows.reject(rows["Result"].is_null(), "Result", "the game has no such tag, and its moves end in no result")
     scores = rows.parse("Result", partial(parse_result, chess=True))
+    rows.skip(rows["Termination"].is_in(["Unplayed", "unplayed"]) & scores.is_not_null(), "forfeit")
     skip_unfinished(rows, scores)
     rows["date"] = written_times(rows)
     dated = rows["date"].is_not_null()
@@ -65,8 +66,10 @@ def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) ->
             game_ids = game_ids.fill_null(ids.site_ids(rows[tag]))
     from_site = game_ids.is_not_null()
     casual = rows["Event"].str.contains(CASUAL_EVENT) | game_ids.str.starts_with("chess.com/computer/")
+    rest = rows.blank
     if not from_site.all():
-        game_ids = game_ids.fill_null(content_ids(rows, dates, dated, players, games.move_text()))
+        rest = rest.zip_with(from_site, tags_and_moves(rows, games.move_text()))
+        game_ids = game_ids.fill_null(content_ids(dates, dated, players, rest))
     return finish_games(
         rows,
         dates,
@@ -74,6 +77,7 @@ def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) ->
         scores,
         id=game_ids,
         from_site=from_site,
+        tags_and_moves=rest,
         round=rows.parse("Round", parse_round, pl.Int64),
         clock=rows.parse("TimeControl", partial(parse_clock, unit="seconds")),
         variant=rows.parse("Variant", parse_variant),
@@ -93,13 +97,16 @@ def written_times(rows: Rows) -> pl.Expr:
     return pl.coalesce(pl.format("{} {}Z", utc_day, utc_time), day, utc_day)
 
 
-def content_ids(rows: Rows, dates: pl.DataFrame, dated: pl.Series, players: pl.Series, moves: str) -> pl.Series:
-    """Ids that outlast annotating and wrapping. That of a game with no moves ends in `-`, until it is numbered."""
+def tags_and_moves(rows: Rows, moves: str) -> pl.Series:
+    """The identifying tags and a hash of the moves, which outlasts annotating and wrapping. It is empty for none."""
     digests = pl.Series([xxh3_64_hexdigest(line) if line else "" for line in main_lines(moves)], dtype=pl.String)
     tags = [rows[tag].fill_null("").alias(tag) for tag in IDENTIFYING]
-    written = dates.select(pl.when(dated | (digests == "")).then("written"))  # another --date makes no other game
-    keys = ids.content_keys(written, players, *tags, digests)
-    return keys.zip_with(digests != "", keys + "-")
+    return rows.evaluate(pl.concat_str(*tags, digests, separator=SEPARATOR))
+
+
+def content_ids(dates: pl.DataFrame, dated: pl.Series, players: pl.Series, rest: pl.Series) -> pl.Series:
+    written = dates.select(pl.when(dated | rest.str.ends_with(SEPARATOR)).then("written"))  # --date makes no other game
+    return ids.content_keys(written, players, rest)
 
 
 def main_lines(moves: str) -> list[bytes]:

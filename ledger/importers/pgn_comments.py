@@ -9,6 +9,10 @@ COMMENT_OR_TAG = r'\{[^}]*\}|\[\s*\w+\s*"(?:[^"\\]|\\.)*"\s*\]'
 COMMENT_END = r"^[^}]*\}\s*"
 
 
+class Unclosed(Exception):
+    """The comment that starts on this line runs through another game's tags, up to the } of a comment of that game."""
+
+
 def leaves_open(lines: pl.Series) -> pl.Series:
     """Whether each line, begun outside a comment, ends inside one. A brace in a tag or after `;` opens none."""
     return lines.str.replace_all(COMMENT_OR_TAG, "").str.contains(r"^[^;]*\{")
@@ -23,6 +27,7 @@ def without_long_comments(lines: pl.Series, first_line: int, open_since: int | N
         return lines, None
     reopeners = set(suspects.filter(leaves_open(texts.str.replace(COMMENT_END, ""))))
     closers = lines.str.contains("}", literal=True).arg_true().to_list()
+    game_starts = lines.str.starts_with("[Event ").arg_true().to_list()
     covered, ends, index = np.zeros(len(lines), bool), [], 0
     while True:
         if not open_since:
@@ -33,6 +38,9 @@ def without_long_comments(lines: pl.Series, first_line: int, open_since: int | N
             covered[index:] = True
             break
         end = closers[found]
+        game = bisect_left(game_starts, index)
+        if game < bisect_left(game_starts, end) and lines[game_starts[game] : end + 1].str.contains(r"^[^}]*\{").any():
+            raise Unclosed(open_since)
         covered[index:end] = True
         ends.append(end)
         open_since, index = first_line + end if end in reopeners else None, end + 1

@@ -13,13 +13,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledger.importers.pgn_comments import without_long_comments
+from ledger.importers.pgn_comments import Unclosed, without_long_comments
 from ledger.importers.rows import trimmed
 from ledger.importers.sources import MAX_LINE, Source
 
 TAG = r'\[\s*([A-Za-z0-9_]+)\s*"((?:[^"\\]|\\.)*|.{0,1000}?)"\s*\]'  # the second choice: quotes that nobody escaped
 COMMENT = r"\{[^}\n\r]*\}?|;[^\n\r]*"
 TOKEN = re.compile(rf"{COMMENT}|{TAG}|[^\[{{;]+|\[")
+NEVER_ENDS = "the comment that starts here with { never ends"
 MOVES = 0
 MAX_GAME_LINES = 1_000_000
 
@@ -55,7 +56,10 @@ def split_games(source: Source, wanted: Sequence[str]) -> Iterator[Games]:
         lines = pl.Series("text", [text]).str.split("\n").explode()
         if comment_line or "{" in text:
             whole = lines
-            lines, comment_line = without_long_comments(whole.clone(), first_line, comment_line)
+            try:
+                lines, comment_line = without_long_comments(whole.clone(), first_line, comment_line)
+            except Unclosed as unclosed:
+                raise source.refused(NEVER_ENDS, *unclosed.args) from None
             text = text if lines.equals(whole) else lines.str.join("\n")[0]
         items = itemize(lines, text, first_line)
         items = items if pending is None else pl.concat([pending, items], rechunk=True)
@@ -69,7 +73,7 @@ def split_games(source: Source, wanted: Sequence[str]) -> Iterator[Games]:
             raise source.refused(cause, pending["line"][0])
         pending = pl.DataFrame(pending.to_dict(as_series=False), pending.schema)  # a slice would keep its block alive
     if comment_line:
-        raise source.refused("the comment that starts here with { never ends", comment_line)
+        raise source.refused(NEVER_ENDS, comment_line)
     if pending is None or pending.is_empty():
         raise source.refused('holds no PGN game: there is no tag such as [White "…"]')
     yield gather(pending, np.zeros(1, np.int64), wanted)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import polars as pl
 
 from ledger.importers.games import SEPARATOR
-from ledger.importers.recorded import Recorded, Row
+from ledger.importers.recorded import GONE_NOTE, Recorded, Row
 
 FindPlayers = Callable[[Collection[str]], Mapping[str, str]]
 
@@ -20,17 +21,35 @@ class Edit:
 
 @dataclass(slots=True)
 class Plan:
+    revives: bool = False  # whether a row brings back a game that was taken back
     duplicates: list[int] = field(default_factory=list)  # indexes of rows
     void_duplicates: int = 0
     edits: list[Edit] = field(default_factory=list)
     gone: list[tuple[int, Recorded]] = field(default_factory=list)  # with the file that lacks the game
     clashes: list[Edit] = field(default_factory=list)  # the id is the same, but hardly the game
+    returned: dict[Recorded, Row] = field(default_factory=dict)  # duplicates of games that were taken back
+    unnamed: dict[tuple[int, int], Row] = field(default_factory=dict)  # by file and line, with placeholders
     kept_missing: int = 0
     rematches: int = 0
+    shared: int = 0  # duplicates of another table's rows
+
+    def may_replace(self, game: Recorded) -> bool:
+        return not game.successor and (not game.void or (self.revives and game.taken_back))
 
     def duplicate(self, row: Row, game: Recorded) -> None:
         self.duplicates.append(row.index)
-        self.void_duplicates += game.latest().void
+        if game.has_erased:
+            self.unnamed[row.file, row.line] = row.as_in(game)
+        if (game := game.latest()).taken_back:
+            self.returned[game] = row
+        self.void_duplicates += not self.may_replace(game)
+
+    def verdicts(self, pool: str) -> list[dict[str, Any]]:
+        """They go before the games, since a void game cannot be replaced."""
+        revived = [*self.returned, *(edit.game for edit in self.edits if edit.game.void)] if self.revives else []
+        return [{"type": "unvoid", "pool": pool, "target": game.id} for game in dict.fromkeys(revived)] + [
+            {"type": "void", "pool": pool, "target": game.id, "note": GONE_NOTE} for _, game in self.gone
+        ]
 
 
 def with_current_names(rows: list[Row], find_players: FindPlayers) -> list[Row]:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
+from itertools import islice
 
 import polars as pl
 
 from ledger.importers import ids
 from ledger.importers.by_content import TableGames
-from ledger.importers.by_id import correction_id, match_by_id
-from ledger.importers.games import oldest_first
+from ledger.importers.by_id import correction_id, match_by_id, withdrawn
+from ledger.importers.by_moves import match_by_moves
+from ledger.importers.games import SEPARATOR, oldest_first
 from ledger.importers.options import ImportOptions
-from ledger.importers.plan import FindPlayers, Plan, rows_of
+from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of
 from ledger.importers.recorded import Recorded, Row
 from ledger.importers.rows import MAX_PROBLEMS, Reading, listed
 from projections.errors import Conflict, Problem
@@ -54,30 +56,47 @@ def reconcile(
     recorded: Mapping[str, Recorded],
     options: ImportOptions,
     find_players: FindPlayers,
+    zone: tzinfo,
     plan: Plan,
 ) -> pl.DataFrame:
     """Fills the plan, and returns the games to append, in the order of play."""
     keyed, named = games.filter("keyed"), games.filter(~pl.col("keyed"))
     match_by_id(named, recorded, find_players, plan)
+    if recorded and not options.keep_missing:
+        match_by_moves(named, recorded, find_players, zone, plan)
+    for file, reading in enumerate(readings):
+        for unplayed in reading.unplayed if recorded else ():
+            only_unplayed = unplayed.join(named, "id", "anti", maintain_order="left").unique("id", maintain_order=True)
+            gone = [(file, game) for game in withdrawn(only_unplayed, recorded, find_players)]
+            plan.kept_missing += len(gone) * options.keep_missing
+            plan.gone += [] if options.keep_missing else gone
     parts = [named.filter(~pl.col("index").is_in(plan.duplicates))]
     if keyed.height:
-        # A row that was left out as invalid is not gone.
-        keep_missing = {file for file, reading in enumerate(readings) if options.keep_missing or reading.invalid}
-        tables = TableGames(recorded.values(), options.id_prefix)
-        parts.append(tables.match(keyed, [reading.name for reading in readings], keep_missing, find_players, plan))
+        tables = TableGames(recorded.values(), options.id_prefix, zone)
+        parts.append(tables.match(keyed, readings, options.keep_missing, find_players, plan))
     new = pl.concat(parts)
-    if plan.edits:
-        replaced = {edit.row.index: edit.game.id for edit in plan.edits}
-        renamed = {edit.row.index: correction_id(edit.row.id, recorded) for edit in plan.edits}
-        index = pl.col("index")
-        new = new.with_columns(
-            replaces=index.replace_strict(replaced, default=None),
-            id=pl.when("keyed").then("id").otherwise(index.replace_strict(renamed, default=pl.col("id"))),
-        )
-    return new.sort("at", "round", "index")
+    return with_corrections(new, recorded, plan).sort("at", "round", "index")
 
 
-def check_plan(plan: Plan, readings: Sequence[Reading], options: ImportOptions, zone: tzinfo) -> None:
+def with_corrections(new: pl.DataFrame, recorded: Mapping[str, Recorded], plan: Plan) -> pl.DataFrame:
+    """An edited row replaces its game, has its clock by default, and leaves an erased player erased."""
+    plan.edits = [Edit(edit.row.as_in(edit.game), edit.game) for edit in plan.edits]
+    plan.unnamed |= {(edit.row.file, edit.row.line): edit.row for edit in plan.edits if edit.game.has_erased}
+    rows = [*plan.unnamed.values(), *(edit.row for edit in plan.edits)]
+    corrections = {
+        "players": {row.index: SEPARATOR.join(row.players) for row in rows},
+        "clock": {edit.row.index: edit.game.clock for edit in plan.edits if edit.game.clock and not edit.row.clock},
+        "replaces": {edit.row.index: edit.game.id for edit in plan.edits},
+        "id": {edit.row.index: correction_id(edit.row.id, recorded) for edit in plan.edits if edit.row.id in recorded},
+    }
+    return new.with_columns(
+        pl.col("index").replace_strict(values, default=pl.col(column)).alias(column)
+        for column, values in corrections.items()
+        if values
+    )
+
+
+def check_plan(plan: Plan, adds: bool, readings: Sequence[Reading], options: ImportOptions, zone: tzinfo) -> None:
     """Refuses what --amend cannot settle and, without it, every change to a recorded game."""
 
     def at(row: Row, cause: str) -> Problem:
@@ -90,19 +109,29 @@ def check_plan(plan: Plan, readings: Sequence[Reading], options: ImportOptions, 
         ]
         advice = "If this file numbers its own games, give it an --id-prefix. Otherwise correct one thing at a time"
         raise Conflict(*listed(problems, len(plan.clashes), advice))
-    if options.amend or not (plan.edits or plan.gone):
+    # A file that adds nothing contradicts nothing. One that does would go in only in part, without its void games.
+    returned = plan.returned if adds and not options.keep_void else {}
+    if options.amend or not (plan.edits or plan.gone or returned):
         return
     problems = []
     for edit in sorted(plan.edits, key=lambda edit: (edit.row.file, edit.row.line))[:MAX_PROBLEMS]:
-        what = " and ".join(edit.row.differences(edit.game))
+        what = " and ".join(edit.row.differences(edit.game)) or "tags or moves"
         was, now = edit.game.describe(zone), edit.row.describe(zone)
         change = f"{now}" if was == now else f"was {was}; is now {now}"
         problems.append(at(edit.row, f"changed in {what}: {change} (game {edit.game.id})"))
+    for file, game in plan.gone[:MAX_PROBLEMS]:
+        what = "has no result now" if any(map(len, readings[file].unplayed)) else "is gone"
+        problems.append(Problem(f"a row {what}: {game.describe(zone)} (game {game.id})", file=readings[file].name))
     problems += [
-        Problem(f"a row is gone: {game.describe(zone)} (game {game.id})", file=readings[file].name)
-        for file, game in plan.gone[:MAX_PROBLEMS]
+        at(row, f"was taken back, and is void: {game.describe(zone)} (game {game.id})")
+        for game, row in islice(returned.items(), MAX_PROBLEMS)
     ]
     advice = "Nothing was stored. --amend records these corrections"
-    if plan.gone or any(edit.row.id not in edit.game.id for edit in plan.edits):
-        advice += "; --keep-missing lets rows that have left the file stand; --id-prefix takes it as a table of its own"
-    raise Conflict(*listed(problems, len(plan.edits) + len(plan.gone), advice))
+    moved = (edit for edit in plan.edits if edit.row.id not in edit.game.id)
+    if plan.gone or any(edit.row.differences(edit.game) != ["score"] for edit in moved):
+        advice += "; --keep-missing lets the recorded games stand, and adds what is new"
+    if any(reading.rows["id"].has_nulls() for reading in readings) and (plan.edits or plan.gone):
+        advice += "; --id-prefix takes it as a table of its own"
+    if returned:
+        advice += "; --keep-void leaves void what was taken back, which --amend alone restores"
+    raise Conflict(*listed(problems, len(plan.edits) + len(plan.gone) + len(returned), advice))

@@ -1,16 +1,16 @@
 """A pool's recorded games and a file's rows, in one form, so that they can be compared."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import lru_cache
 from typing import Any
 
+from ledger.store.directory import PLACEHOLDER
 from ledger.text import short_time
 from projections.days import datetime_of
 
-ERASED = re.compile(r"\[erased \d+\]")
+GONE_NOTE = "no longer in the table that it was imported from"
 
 
 @dataclass(slots=True, eq=False)
@@ -24,6 +24,10 @@ class Result:
     rated: bool
     neutral: bool
 
+    def named_players(self) -> tuple[str | None, ...]:
+        """With None for one who was erased."""
+        return tuple([None if is_erased(name) else name for name in self.players])
+
     def describe(self, zone: tzinfo) -> str:
         seats = ", ".join(f"{player} {score:g}" for player, score in zip(self.players, self.scores, strict=True))
         return f"{short_time(datetime_of(self.at, zone))} {seats}"
@@ -32,7 +36,9 @@ class Result:
 @dataclass(slots=True, eq=False)
 class Recorded(Result):
     position: int
-    void: bool
+    void: bool = False
+    taken_back: bool = False  # void with its whole batch or for leaving its table, not by a verdict on itself
+    has_erased: bool = False
     successor: "Recorded | None" = None
 
     @property
@@ -58,6 +64,21 @@ class Row(Result):
         """This row with the names that its players have now."""
         return replace(self, players=tuple(current.get(name, name) for name in self.players))
 
+    def as_in(self, game: Result) -> "Row":
+        """This row with the game's erased players in place of the names that may have been theirs."""
+        erased = [name for name in game.players if name not in self.players and is_erased(name)]
+        if not erased:
+            return self
+        strangers = [name for name in self.players if name not in game.players]
+        if self.any_order:
+            strangers.sort(key=lambda name: self.scores[self.players.index(name)])
+            erased.sort(key=lambda name: game.scores[game.players.index(name)])
+        if not self.any_order or len(strangers) > len(erased):
+            in_seat = dict(zip(game.players, self.players, strict=False))
+            seated = [in_seat[name] for name in erased if in_seat.get(name) in strangers]
+            strangers = list(dict.fromkeys(seated + strangers))
+        return self.under(dict(zip(strangers, erased, strict=False)))
+
     def other_details(self, game: Result) -> list[str]:
         """What differs besides time, players and scores. A row with no clock contradicts none."""
         if (self.variant, self.rated, self.neutral, self.clock) == (game.variant, game.rated, game.neutral, game.clock):
@@ -67,17 +88,8 @@ class Row(Result):
 
     def differences(self, game: Result) -> list[str]:
         found = ["date"] * (self.at != game.at and not self.from_site)
-        ours, theirs = (
-            dict(zip(self.players, self.scores, strict=True)),
-            dict(zip(game.players, game.scores, strict=True)),
-        )
-        strangers = [name for name in ours if name not in theirs]
-        erased = [name for name in theirs if name not in ours and ERASED.fullmatch(name)]
-        if self.any_order:
-            strangers.sort(key=ours.__getitem__)
-            erased.sort(key=theirs.__getitem__)
-        names = dict(zip(strangers, erased, strict=False))
-        ours = {names.get(name, name): score for name, score in ours.items()}
+        players = self.players if self.players == game.players else self.as_in(game).players
+        ours, theirs = dict(zip(players, self.scores, strict=True)), dict(zip(game.players, game.scores, strict=True))
         if ours.keys() != theirs.keys():
             found += ["players"] + ["score"] * (sorted(self.scores) != sorted(game.scores))
         elif ours != theirs:
@@ -87,14 +99,27 @@ class Row(Result):
         return found + self.other_details(game)
 
 
-def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence[str], void: bool) -> Recorded:
+@dataclass(frozen=True, slots=True)
+class Opening:
+    id: str
+    player: str
+    category: str | None
+    at: int
+    void: bool
+
+
+def is_erased(name: str) -> bool:
+    return PLACEHOLDER.fullmatch(name) is not None
+
+
+def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence[str]) -> Recorded:
     """From a game's stored state."""
     clock = state.get("category") or ("correspondence" if "days" in state else None)
     if not clock and "base" in state:
         clock = timed(state["base"], state["increment"])
     players, scores = tuple([names[player] for player in state["players"]]), tuple(state["scores"])
     rated, neutral = "unrated" not in state, "neutral" in state
-    return Recorded(id, state["at"], players, scores, clock, state.get("variant"), rated, neutral, position, void)
+    return Recorded(id, state["at"], players, scores, clock, state.get("variant"), rated, neutral, position)
 
 
 @lru_cache(1024)

@@ -1,6 +1,6 @@
 """What the summary points out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import tzinfo
 from types import SimpleNamespace
 from typing import Any
@@ -21,12 +21,19 @@ SAMPLE_ROWS = 5
 
 
 def file_summary(
-    reading: Reading, events: Callable[[pl.DataFrame], Iterator[dict[str, Any]]], zone: tzinfo
+    reading: Reading,
+    events: Callable[[pl.DataFrame], Iterator[dict[str, Any]]],
+    zone: tzinfo,
+    masks: Mapping[int, str],
 ) -> FileSummary:
+    """`masks` has the players of those lines that name an erased one, with the placeholder instead."""
     rows = reading.rows
     span = rows.select(first=pl.min("at"), last=pl.max("at")).row(0)
     first, last = (None if at is None else datetime_of(at, zone) for at in span)
     head = rows.head(SAMPLE_ROWS)
+    if masks:
+        names = "players" if "players" in head else "player"
+        head = head.with_columns(pl.col("line").replace_strict(masks, default=pl.col(names)).alias(names))
     sample = [
         {"line": line}
         | {key: value for key, value in event.items() if key not in ("type", "pool", "id")}
@@ -51,7 +58,8 @@ def seats_of(games: pl.DataFrame) -> pl.Series:
 
 def before_openings(games: pl.DataFrame, ledger: Destination, target: Target) -> int:
     """How many of the games are older than an opening of one of their players, in their category."""
-    opened = {} if target.is_new or games.is_empty() else ledger.opened_at(target.pool)
+    openings = [] if target.is_new or games.is_empty() else ledger.recorded_openings(target.pool)
+    opened = {(each.player, each.category): each.at for each in openings if not each.void}  # the latest of each
     if not opened:
         return 0
     older = games.filter("rated", pl.col("at") < max(opened.values()))

@@ -29,6 +29,7 @@ class Reading:
     invalid: int = 0
     problems: list[Problem] = field(default_factory=list)  # the first few of the invalid rows
     understood: dict[str, str] = field(default_factory=dict)
+    unplayed: list[pl.DataFrame] = field(default_factory=list)  # `id`, `at` and `players` of skipped rows with ids
 
     def reject(self, problem: Problem) -> None:
         self.invalid += 1
@@ -44,6 +45,7 @@ class Reading:
             sum(part.invalid for part in parts),
             [problem for part in parts for problem in part.problems][:MAX_PROBLEMS],
             parts[0].understood,
+            [frame for part in parts for frame in part.unplayed],
         )
 
 

@@ -19,7 +19,7 @@ class FileSummary:
 
 @dataclass(slots=True, kw_only=True)
 class ImportSummary:
-    appended: int = 0  # games, openings and voids; not the pool
+    appended: int = 0  # games, openings and verdicts; not the pool
     duplicates: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     position: int = 0
@@ -32,9 +32,11 @@ class ImportSummary:
 
     replaced: int = 0
     voided: int = 0
+    restored: int = 0  # games that had been taken back
     kept_missing: int = 0  # recorded rows that their table no longer has, and that stand
     void_duplicates: int = 0
     rematches: int = 0  # new rows with the players and time of a game that came from elsewhere
+    shared: int = 0  # duplicates that equal a row of another table
     unrated: int = 0
     partial_dates: int = 0
     default_category: int = 0

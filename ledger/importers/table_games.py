@@ -23,6 +23,7 @@ SPREADSHEET_DAY = r"^1(899-12-3[01]|904-01-01) "  # what a cell with only a time
 def read_table_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> Reading:
     layout = layout_of(set(rows.headers)) or SEATS
     rows.understood = {"layout": layout, **rows.understood}
+    reject_thousands(rows)
     if layout == SEATS:
         rows = gather_seats(rows)
     seating = LAYOUTS[layout](rows, options)
@@ -46,6 +47,16 @@ def read_table_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> Readin
         neutral=rows.parse("neutral", parse_flag, pl.Boolean).fill_null(seating.neutral),
         any_order=seating.any_order,
     )
+
+
+def reject_thousands(rows: Rows) -> None:
+    """A score of 1.200 may be the higher one, in a table that also has 950 or 3,5."""
+    scores = {field: rows[field].unique() for field in rows.headers if "score" in field}
+    if any(texts.str.contains(r"^-?(\d{3}|\d+,\d+)$").any() for texts in scores.values()):
+        cause = "'{}' could have a decimal point or a thousands separator; write it without the point"
+        for field, texts in scores.items():
+            doubtful = texts.filter(texts.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$"))
+            rows.reject(rows[field].is_in(doubtful.implode()), field, pl.format(cause, field))
 
 
 def mostly(cells: pl.Series, pattern: str) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from ledger.importers.game_events import game_events
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
+from tests.importers.club import HEADER
 
 
 class Read:
@@ -41,3 +42,11 @@ def read(write):
         return Read(reading)
 
     return read
+
+
+@pytest.fixture
+def load(ledger, write):
+    def load(rows, name="r.csv", header=HEADER, pool="p", **options):
+        return ledger.import_files([write(name, "\n".join([header, *rows]))], ImportOptions(pool=pool, **options))
+
+    return load

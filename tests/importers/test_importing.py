@@ -5,28 +5,8 @@ from xxhash import xxh3_64_hexdigest as digest
 
 from ledger import Conflict, Refused
 from ledger.importers.options import ImportOptions
+from tests.importers.club import FEBRUARY, HEADER, JANUARY, MARCH, changed, counts
 from tests.support import pool, ratings, run, run_json, standing, win
-
-HEADER = "date,white,black,result"
-JANUARY = ["2024-01-05,Ana,Bo,1-0", "2024-01-12,Bo,Cy,1-0", "2024-01-19,Cy,Ana,0-1", "2024-01-26,Di,Ana,1/2-1/2"]
-FEBRUARY = [row.replace("-01-", "-02-") for row in JANUARY]
-MARCH = [row.replace("-01-", "-03-") for row in JANUARY]
-
-
-@pytest.fixture
-def load(ledger, write):
-    def load(rows, name="r.csv", header=HEADER, pool="p", **options):
-        return ledger.import_files([write(name, "\n".join([header, *rows]))], ImportOptions(pool=pool, **options))
-
-    return load
-
-
-def counts(summary):
-    return summary.appended, summary.duplicates
-
-
-def changed(rows, index, old, new):
-    return [row.replace(old, new) if place == index else row for place, row in enumerate(rows)]
 
 
 def test_games_are_rated_oldest_first(ledger, load):

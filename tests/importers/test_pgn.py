@@ -83,9 +83,19 @@ def test_a_brace_in_a_tag_opens_no_comment(pgn):
     assert pgn(game(Event="a { b") + SECOND).games == BOTH
 
 
-def test_a_comment_that_never_ends_is_refused(pgn):
+@pytest.mark.parametrize("rest", ["", game("1. c4 {fine} e5"), game("1. c4 {fine\nso far} e5")])
+def test_a_comment_that_never_ends_is_refused(pgn, rest):
     with pytest.raises(Refused, match=r"line 7: the comment .* never ends"):
-        pgn(game("1. e4 { oh") + SECOND)
+        pgn(game("1. e4 { oh") + SECOND + rest)
+
+
+def test_an_unplayed_game_of_a_broadcast_is_a_forfeit(pgn):
+    found = pgn(game("", Termination="Unplayed") + SECOND)
+    assert (found.games, found.skipped) == (BOTH[1:], {"forfeit": 1})
+
+
+def test_game_in_90_is_minutes(pgn):
+    assert pgn(game(TimeControl="G/90+30")).events[0]["clock"] == {"base": 5400, "increment": 30}
 
 
 @pytest.mark.parametrize(

@@ -313,3 +313,10 @@ def test_files_that_cannot_be_read(read, name, content, cause):
 
 def test_a_header_alone_is_no_games(read):
     assert read("date,white,black,result\n").games == []
+
+
+@pytest.mark.parametrize("other", ["950", "3,5"])
+def test_a_score_that_may_have_a_thousands_point_is_not_guessed(read, other):
+    header = "date;home;away;home score;away score\n"
+    assert "thousands separator" in read(f"{header}2024-01-05;Ana;Bo;1.200;{other}").problems[0]
+    assert read(f"{header}2024-01-05;Ana;Bo;9.875;9.5").games == [("Ana", 9.875, "Bo", 9.5)]

@@ -1,0 +1,35 @@
+"""Which names in a table are erased players'. The ledger has forgotten them, but a game's key can confirm one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import tzinfo
+from itertools import islice
+
+from ledger.importers import ids
+from ledger.importers.recorded import Recorded, Row, spelled
+
+MOST_GUESSES = 200  # for one game
+
+
+def placeholders_in(row: Row, game: Recorded) -> dict[str, str]:
+    """For a row that has the game's key, and so its players in its order."""
+    seats = zip(row.players, game.players, game.named_players(), strict=True)
+    return {name: placeholder for name, placeholder, named in seats if named is None}
+
+
+def confirmed_placeholders(
+    missing: Iterable[Recorded], written: Sequence[Row], current: Sequence[Row], zone: tzinfo
+) -> dict[str, str]:
+    """From rows whose score or date was edited: with the recorded ones put back, they give the game's key."""
+    missing = [game for game in missing if game.has_erased]
+    met: dict[str, dict[tuple[str, ...], Row]] = defaultdict(dict)
+    for row, now in zip(written, current, strict=True) if missing else ():
+        for name in now.players:
+            met[name][row.players] = row
+    found: dict[str, str] = {}
+    for game in missing:
+        opponent = next(filter(None, game.named_players()), "")
+        for row in islice(met[opponent].values(), MOST_GUESSES):
+            if any(each in game.id for each in ids.content_hashes(game.at, zone, *row.players, spelled(game.scores))):
+                found |= placeholders_in(row, game)
+    return found
