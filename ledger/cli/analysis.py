@@ -38,10 +38,11 @@ def diff(
         call.out.line(f"{found.heading}, against {short_time(found.about['since'])}")
         listed = found.filter(pl.col("rank_before").is_not_null() | pl.col("rank_after").is_not_null())
         rows, was, now = found if all or not len(listed) else listed, pl.col("rank_before"), pl.col("rank_after")
+        moved = rows.filter(was.ne_missing(now), pl.col("before").is_not_null())
         sections = {
             "Risers": rows.filter(pl.col("change") > 0),
             "Fallers": rows.filter(pl.col("change") < 0).sort("change", maintain_order=True),
-            "Changes of rank, from the top": rows.filter(was.ne_missing(now)).sort(pl.coalesce(now, was), "player"),
+            "Changes of rank, from the top": moved.sort(pl.coalesce(now, was), "player"),
             "Newcomers": rows.filter(pl.col("before").is_null()).sort(-pl.col("after"), "player"),
         }
         for title, section in sections.items():
