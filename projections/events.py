@@ -15,6 +15,7 @@ Format = Literal["5min", "10min", "15min", "30min", "marathon", "free"]
 Reason = Literal["cheating", "abuse", "underage"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 FORMATS: tuple[Format, ...] = get_args(Format)
+REASONS: tuple[Reason, ...] = get_args(Reason)
 
 T = TypeVar("T")
 
@@ -211,3 +212,10 @@ TOPICS: dict[str, type[Event]] = {
     "unmerge": Unmerge,
 }
 TOPIC_OF = {kind: topic for topic, kind in TOPICS.items()}
+
+
+def players_in(event: Event) -> list[int]:
+    return [
+        *getattr(event, "players", ()),
+        *(getattr(event, name) for name in ("player", "into") if hasattr(event, name)),
+    ]

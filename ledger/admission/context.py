@@ -10,6 +10,7 @@ from ledger.store.directory import PLACEHOLDER, Known
 from ledger.store.log import rows_with_ids
 from ledger.store.scribe import Scribe
 from ledger.store.sessions import Row
+from ledger.store.states import Damaged
 from ledger.store.transaction import Transaction
 from projections.days import MINUTE, day_of, end_of, moment_of, start_of
 from projections.errors import Problem, Refused, suggest
@@ -83,6 +84,10 @@ class Context:
     def learn(self, names: set[str]) -> None:
         players = self.transaction.lagging_image.roll.players
         for name, (player, guest) in self.transaction.directory.find(names).items():
+            if (
+                guest is not None and not 1 <= player <= self.scribe.players
+            ):  # an event that named it would stay for good
+                raise Damaged(f"the directory gives {name!r} a number that no player has")
             if guest is not None or player <= len(players):
                 self.known[name] = Known(player, bool(players["guest"][player - 1]) if guest is None else guest)
 

@@ -10,7 +10,7 @@ from ledger.api.core import AsOf, Core
 from ledger.api.ratings import check_page
 from projections import events
 from projections.errors import Problem, Refused, suggest
-from projections.views.readable import players_in, readable
+from projections.views.readable import readable
 
 _PAGE = 2_000
 
@@ -51,16 +51,16 @@ class Browsing(Core):
             if number:
                 where.append(("state LIKE ?", f"%{number}%"))  # only a first sieve
             low = -(2**63) if since is None else moment_to_read("since", since, reading.image.zone, end_of_day=False)
-            high = min(
-                2**63 if until is None else moment_to_read("until", until, reading.image.zone), reading.at or 2**63
-            )
+            high = 2**63 if until is None else moment_to_read("until", until, reading.image.zone)
+            high = high if reading.at is None else min(high, reading.at)
             last = reading.image.position if before is None else min(max(before - 1, 0), reading.image.position)
             found = (
                 (event, hash)
                 for event, hash in self._events(after, last, types, where, latest=latest, page=limit)
-                if low <= getattr(event, "at", event.recorded) <= high and (not number or number in players_in(event))
+                if low <= getattr(event, "at", event.recorded) <= high
+                and (not number or number in events.players_in(event))
             )
-            chosen = sorted(islice(found, limit), key=lambda pair: pair[0].position)
+            chosen = sorted(islice(found, limit and min(limit, last)), key=lambda pair: pair[0].position)
             rows = readable(reading, [event for event, _ in chosen])
             return LogPage(
                 reading.image.position, [row | {"hash": hash} for row, (_, hash) in zip(rows, chosen, strict=True)]

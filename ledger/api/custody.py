@@ -13,6 +13,7 @@ from ledger.store.chain import Head, head_at, head_of
 from ledger.store.directory import Directory, NameRow
 from ledger.store.follower import advanced
 from ledger.store.sessions import Session
+from ledger.store.states import Damaged
 from projections.errors import LedgerError, Problem, Refused
 from projections.image import Image
 from projections.progress import silent
@@ -80,6 +81,8 @@ class Custody(Core):
             rebuilt = Reading(advanced(Image(), session, head.position, self.progress), directory)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
+        except Damaged as damage:
+            verifier.fail(damage.position, damage.what)
         except LedgerError as error:
             verifier.fail(None, str(error))
 
@@ -110,7 +113,10 @@ class Custody(Core):
                     self.progress("Restoring", chunk[-1].id, total)
                 if names:
                     session.insert("ledger_names", names)
-                advanced(Image(), session, total, self.progress)  # a log that cannot be replayed is refused too
+                try:
+                    advanced(Image(), session, total, self.progress)  # a log that cannot be replayed is refused too
+                except Damaged as damage:
+                    raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
                 session.run("COMMIT")
         return total
 

@@ -46,7 +46,10 @@ class DatabaseFault(Located, Unavailable):
 def url_of(target: str | os.PathLike[str]) -> URL:
     """A path or a URL as a URL. PostgreSQL is always reached through psycopg 3."""
     if "://" not in str(target):
-        return URL.create("sqlite", database=str(Path(target).expanduser().absolute()))
+        try:
+            return URL.create("sqlite", database=str(Path(target).expanduser().absolute()))
+        except RuntimeError:
+            raise LedgerError(f"there is no home folder {Path(target).parts[0]}") from None
     try:
         url = make_url(str(target))
     except (ArgumentError, ValueError):
@@ -61,7 +64,10 @@ class Database:
         self.path: Path | None = None
         if self.url.get_backend_name() == "sqlite" and self.url.database not in (None, "", ":memory:"):
             self.path = Path(str(self.url.database)).absolute()
-            self.engine = create_engine(self.url, connect_args={"timeout": lock_timeout}, **_POOL)
+            try:
+                self.engine = create_engine(self.url, connect_args={"timeout": lock_timeout}, **_POOL)
+            except (ArgumentError, ValueError):
+                raise LedgerError("the database URL cannot be read; one looks like sqlite:///ledger.db") from None
             event.listen(self.engine, "connect", _configure_sqlite)
         elif self.url.get_backend_name() == "postgresql":
             url = self.url.set(query=_LIBPQ | dict(self.url.query) | {"client_encoding": "utf8"})
@@ -126,6 +132,10 @@ class Database:
                 pooled.invalidate()  # the next call starts afresh, so a fault that passes needs no restart
             fault = getattr(error, "orig", None) or error
             message = f"the database {self} cannot be used: {' '.join(str(fault).split())}"
+            if getattr(fault, "sqlite_errorname", None) == "SQLITE_READONLY_DIRECTORY":
+                message = (
+                    f"the folder of {self} is read-only, and SQLite writes beside a file even to read it; use a copy"
+                )
             raise DatabaseFault(message, kind.in_brief(fault)) from error
         finally:
             if pooled is not None:

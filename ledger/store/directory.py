@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from ledger.store.sessions import Session
+from ledger.store.states import check_stamp
 from projections.views.reading import Stamp
 
 PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
@@ -60,6 +61,8 @@ class Directory:
         sql = "SELECT position, topic, pool, id, recorded, author FROM ledger_events WHERE position "
         sql += self.session.one_of
         rows = self.session.run(sql, self.session.listing(wanted)) if wanted else []
+        for position, _, *stamp in rows:
+            check_stamp(position, *stamp)
         return {position: Stamp(*stamp) for position, *stamp in rows}
 
     def rows(self) -> list[NameRow]:

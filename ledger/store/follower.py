@@ -18,13 +18,20 @@ class Published(NamedTuple):
     hash: str  # of the event at the image's position
 
 
-def advanced(image: Image, session: Session, last: int, progress: Progress) -> Image:
-    """A fork of the image that includes the log up to `last`. This is the only way from the log to ratings."""
+def advanced(image: Image, session: Session, last: int, progress: Progress, *, own: bool = False) -> Image:
+    """A fork of the image that includes the log up to `last`. This is the only way from the log to ratings.
+
+    Events that are a transaction's `own` have just been admitted, and are not checked again.
+    """
     if last == image.position:
         return image
-    from ledger.store.pages import read_page  # a warm read does without the decoders
+    from ledger.store.coherence import check_coherence  # a warm read does without these
+    from ledger.store.pages import read_page
 
-    return image.after(read_page(session, image.position, last, progress))
+    page = read_page(session, image.position, last, progress)
+    if not own:
+        check_coherence(image, page)
+    return image.after(page)
 
 
 class Follower:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import orjson
 from eventsourcing.application import Application
@@ -13,17 +14,13 @@ from eventsourcing.utils import Environment, EnvType
 from ledger.store.chain import head_of
 from ledger.store.database import Database
 from ledger.store.sessions import Row, Session
+from ledger.store.states import Damaged, check_stamp, check_state
 from projections import events
 from projections.errors import LedgerError
 
 STREAM = "ledger"
 COLUMNS = "position, topic, pool, id, recorded, author, state, hash"
 PAGE = 10_000
-
-
-class Damaged(LedgerError):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"the log is damaged: {what}. `rating-ledger audit` finds the first bad position")
 
 
 @dataclass(frozen=True)
@@ -60,14 +57,26 @@ class EntryMapper(Mapper[str]):
     def to_domain_event(self, stored_event: StoredEvent) -> Any:
         assert isinstance(stored_event, Entry)
         entry = stored_event
+        check_stamp(entry.id, entry.pool, entry.event_id, entry.recorded, entry.by)
         try:
             state = self.transcoder.decode(entry.state)
             if entry.topic == "ledger" and state["format"] > events.FORMAT_VERSION:
                 raise LedgerError(f"this ledger has format {state['format']}, which needs a newer rating-ledger")
+            check_state(entry.topic, state)
             stamp: dict[str, Any] = {"position": entry.id, "recorded": entry.recorded, "by": entry.by}
-            return events.TOPICS[entry.topic](**stamp, pool=entry.pool, id=entry.event_id, **state)
-        except (KeyError, TypeError, ValueError) as error:
-            raise Damaged(f"the event at position {entry.id} cannot be read") from error
+            event = events.TOPICS[entry.topic](**stamp, pool=entry.pool, id=entry.event_id, **state)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise Damaged("the event cannot be read", entry.id) from error
+        if isinstance(event, events.Genesis):
+            _check_zone(event.timezone)
+        return event
+
+
+def _check_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise LedgerError(f"the ledger's time zone, {name!r}, is not one that this machine knows") from None
 
 
 MAPPER = EntryMapper(OrjsonTranscoder())

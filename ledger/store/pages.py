@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ledger.store.log import COLUMNS, MAPPER, Damaged, Entry
+from ledger.store.log import COLUMNS, MAPPER, Entry
 from ledger.store.sessions import Session
+from ledger.store.states import Damaged
 from projections.events import CATEGORIES
 from projections.image import Page
 from projections.progress import Progress
@@ -45,7 +46,9 @@ def read_page(session: Session, after: int, last: int, progress: Progress) -> Pa
                 progress("Reading the log", start - after, last - after)
                 found += _read_many(session, page, start, min(start + _CHUNK, last))
             progress("Reading the log", last - after, last - after)
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        for row in session.run(f"SELECT {COLUMNS} {_RANGE} AND topic = 'game' ORDER BY position", after, last):
+            MAPPER.to_domain_event(Entry.of(row))  # slow, but it can say which game
         raise Damaged(f"a game after position {after} cannot be read") from error
     if found != last - after:
         raise Damaged(f"events are missing between positions {after} and {last}")

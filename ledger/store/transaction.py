@@ -31,7 +31,7 @@ class Transaction:
         return self.lagging_image
 
     def fork(self, head: Head) -> Image:
-        return advanced(self.lagging_image, self.session, head.position, self.progress)
+        return advanced(self.lagging_image, self.session, head.position, self.progress, own=True)
 
     def adopt(self, image: Image, head: Head) -> None:
         self.lagging_image, self._image_hash = image, head.hash

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ledger.store.chain import Head, commitment, link
 from ledger.store.directory import NameRow
 from ledger.store.log import MAPPER, Entry
+from ledger.store.states import Damaged
 from projections import events
 from projections.errors import LedgerError
 
@@ -54,7 +55,7 @@ class Verifier:
             try:
                 self._note(MAPPER.to_domain_event(entry))
             except LedgerError as error:
-                self.fail(position, str(error))
+                self.fail(position, error.what if isinstance(error, Damaged) else str(error))
 
     def _note(self, event: events.Event) -> None:
         if isinstance(event, events.Player):

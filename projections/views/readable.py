@@ -13,15 +13,8 @@ _SEAT_ARRAYS = {"scores": "score", "computers": "computer", "agreements": "agree
 _INTERNAL = ("day", "undated", "place", "commitment")
 
 
-def players_in(event: events.Event) -> list[int]:
-    return [
-        *getattr(event, "players", ()),
-        *(getattr(event, name) for name in ("player", "into") if hasattr(event, name)),
-    ]
-
-
 def readable(reading: Reading, stored: Sequence[events.Event]) -> list[dict[str, Any]]:
-    names = reading.labels.names({player for event in stored for player in players_in(event)})
+    names = reading.labels.names({player for event in stored for player in events.players_in(event)})
     targets = reading.labels.stamps(
         {p for e in stored for name in ("replaces", "first") if (p := getattr(e, name, None))}
     )

@@ -164,3 +164,60 @@ def test_a_newer_format_is_refused_by_name(head):
     tamper(change("state = replace(state, '\"format\":1', '\"format\":2')", 1), rehash=True)
     with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="format 2, which needs a newer"):
         ledger.leaderboard()
+
+
+def rewrite(old, new, position):
+    return change(f"state = replace(state, '{old}', '{new}')", position), position
+
+
+def become(topic, state, position=G3):
+    return change(f"topic = '{topic}', state = '{json.dumps(state)}'", position), position
+
+
+NONSENSE = {
+    "a player who never was": rewrite("[3,1]", "[3,900000000]", G3),
+    "a negative player": rewrite("[3,1]", "[3,-5]", G3),
+    "a player who comes later": rewrite("[1,2]", "[1,3]", G1),
+    "a number given out of turn": rewrite('"player":3', '"player":7', 7),
+    "no score": rewrite("[1.0,0.0]", "[1.0,null]", G3),
+    "too many scores": rewrite("[1.0,0.0]", "[1,2,3]", G3),
+    "a day past the calendar": rewrite('"day":', '"day":999', 5),
+    "a parameter out of range": rewrite('"scale":400', '"scale":0', 2),
+    "an unknown system": rewrite('"elo"', '"other"', 2),
+    "an unknown pool": (change("pool = 'other'", G3), G3),
+    "a merge in a circle": become("merge", {"player": 1, "into": 1}),
+    "an unmerge of nobody's merge": become("unmerge", {"player": 1}),
+    "a ban of a name": become("ban", {"player": "a", "reason": "cheating"}),
+    "a void of the future": become("void", {"first": 1, "last": 2_000_000_000}),
+}
+
+
+@pytest.mark.parametrize("kind", NONSENSE)
+def test_a_log_with_right_hashes_and_no_sense_is_never_rated_or_restored(head, kind):
+    script, position = NONSENSE[kind]
+    tamper(script, rehash=True)
+    with Ledger(use_cache=False) as ledger, Ledger("copy.db") as copy:
+        with pytest.raises(LedgerError, match=f"damaged at position {position}:"):
+            ledger.leaderboard()
+        assert ledger.audit().first_bad_position == position
+        with pytest.raises(Refused, match=f"line {position}: the export is damaged"):
+            copy.restore(io.BytesIO(b"".join(ledger.export())))
+        assert not copy.exists()
+
+
+def test_an_unknown_time_zone_is_named(head):
+    tamper(rewrite("Europe/Warsaw", "Mars/Olympus", 1)[0], rehash=True)
+    with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="time zone, 'Mars/Olympus'"):
+        ledger.leaderboard()
+
+
+def test_a_damaged_directory_does_not_spread_to_the_log(ledger, head):
+    tamper("UPDATE ledger_names SET player = 99 WHERE name = 'a'")
+    with pytest.raises(LedgerError, match="a number that no player has"):
+        ledger.append(win("a", "b"))
+    assert ledger.position == G3
+
+
+def test_a_path_in_nobodys_home_is_refused():
+    with pytest.raises(LedgerError, match="no home folder ~nosuchuser"):
+        Ledger("~nosuchuser/x.db")

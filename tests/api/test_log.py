@@ -60,3 +60,8 @@ def test_the_time_zone_is_for_good(ledger):
         ledger.init("Europe/Warsaw")
     with pytest.raises(Refused, match="did you mean 'Europe/Warsaw'"):
         ledger.init("Europe/Warsow")
+
+
+def test_the_first_moment_of_1970_and_a_huge_limit_are_like_any_others(ledger):
+    assert ids(ledger, at="1970-01-01T00:00:00Z") == []
+    assert len(ids(ledger, limit=10**30)) == 13
