@@ -4,27 +4,20 @@ The ledger is rewound to just before and just after each event that disturbed th
 between the two is that event's correction.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
-from typing import NamedTuple
-
-import numpy as np
 
 from projections.days import start_of
-from projections.image import Image
-from projections.pool import Pool
-from projections.tape import Array
 from projections.timeline import GAME, KINDS, TOURNAMENT
+from projections.views.disturbances import RULING, Disturbance, accounts_ever_of, disturbances
 from projections.views.docket import VerdictRow, describe
-from projections.views.history import track_of
 from projections.views.reading import Reading
+from projections.views.rewinding import Sight, rewind
 from projections.views.standings import Standings
 
-# Each disturbance costs a replay. Unless a complete statement is asked for, older ones are folded into the results.
-MAX_DISTURBANCES = 100  # of each sort: verdicts, the player's own late results, and other late results
-MAX_REPLAYED = 20_000_000  # seats
+_NOTHING = 1e-9  # points: a difference this small is left by adding floats in another order
 
 
 @dataclass(slots=True)
@@ -67,17 +60,6 @@ class Statement:
     rows: list[StatementRow]
 
 
-class _View(NamedTuple):
-    """One standing at one position."""
-
-    position: int
-    day: int
-    rating: float  # a newcomer's, if there is no standing
-    exists: bool
-    postings: Array  # those recorded since the view before
-    results: Array
-
-
 @dataclass
 class _Account:
     """One standing's lines, and the rating and day that they have reached."""
@@ -85,7 +67,8 @@ class _Account:
     now: Standings
     category: int
     rating: float = 0.0
-    day: int = 0
+    day: int | None = None  # None while there is no standing, and so nothing to decay
+    overdue: int | None = None  # the position of a result that came after its day's decay was shown
     rows: list[tuple[int, StatementRow]] = field(default_factory=list)
 
     def post(
@@ -94,14 +77,18 @@ class _Account:
         system, when = self.now.system, None if at is None else self.now.reading.time(at)
         place = self.now.pool.name, system.category_name(self.category)
         amounts = system.shown(self.rating), system.shown(after), system.shown(after - self.rating)
+        order = max(order, self.rows[-1][0]) if self.rows else order  # within a batch, lines keep the order of play
         self.rows.append((order, StatementRow(*place, kind, *amounts, at=when, position=position)))
         self.rating = after
         return self.rows[-1][1]
 
-    def decay_to(self, day: int, order: int) -> None:
-        if (after := self.now.decayed(self.rating, self.day, day)) != self.rating:
+    def decayed(self, day: int, seen: Sight) -> float:
+        return self.rating if self.day is None else self.now.system.decayed(self.rating, self.day, day, seen.epochs)
+
+    def decay_to(self, day: int, seen: Sight, order: int) -> None:
+        if (after := self.decayed(day, seen)) != self.rating:
             self.post("decay", after, order, at=start_of(day, self.now.reading.image.zone))
-        self.day = max(self.day, day)
+        self.day = None if self.day is None else max(self.day, day)
 
     def latest(self, limit: int | None) -> list[tuple[int, StatementRow]]:
         if limit is None or len(self.rows) <= limit + 1:
@@ -112,127 +99,65 @@ class _Account:
         )
         return [(order, forward), *self.rows[len(self.rows) - limit :]]
 
-    def follow(self, old: _View, new: _View, *, disturbed: bool) -> None:
-        """Adds the lines for what was recorded between two views."""
-        fields = (
-            new.postings[["before", "rating", "day", "score", "expected"]].tolist(),
-            new.results[["position", "kind", "at"]].tolist(),
-        )
-        for (before, after, day, score, expected), (position, kind, at) in zip(*fields, strict=True):
-            if not self.rows:
-                self.day = day
-                self.post("start", before, position)
-            self.decay_to(old.day if disturbed else day, position)
-            if not disturbed and before != self.rating and day >= self.day:
-                self.post("correction", before, position)
-            in_order = before == self.rating
+    def follow(self, old: Sight, new: Sight, *, disturbed: bool) -> None:
+        """Adds the lines for what was recorded between two sights."""
+        if disturbed and (len(new.postings) or new.rating != old.rating):
+            self.decay_to(old.day, old, new.position)
+        postings = new.postings[["before", "rating", "day", "score", "expected"]].tolist()
+        results = new.results[["position", "kind", "at"]].tolist()
+        for (before, after, day, score, expected), (position, kind, at) in zip(postings, results, strict=True):
+            self._reach(before, day, new, position, disturbed=disturbed)
+            in_order = abs(before - self.rating) <= _NOTHING
             row = self.post(KINDS[kind], after if in_order else self.rating + (after - before), position, position, at)
             if kind in (GAME, TOURNAMENT):
-                row.score, row.expected = score, None if np.isnan(expected) else expected
-        if not self.rows and new.exists:  # a standing that a verdict brought into being
-            self.day = new.day
-            self.post("start", old.rating, new.position)
-        if self.rows and abs(new.rating - self.now.decayed(self.rating, self.day, new.day)) > 1e-9:
-            self.decay_to(new.day, new.position)
-            self.post("correction", new.rating, new.position, new.position if disturbed else None)
+                row.score, row.expected = score, None if math.isnan(expected) else expected
+        if self.day is None and new.exists:  # a standing that a verdict brought into being
+            self._reach(old.rating, new.day, new, new.position, disturbed=disturbed)
+        if self.day is not None and abs(new.rating - self.decayed(new.day, new)) > _NOTHING:
+            self.decay_to(new.day, new, new.position)
+            self.post("correction", new.rating, new.position, new.position if disturbed else self.overdue)
+        self.day, self.overdue = self.day if new.exists else None, None
+
+    def _reach(self, before: float, day: int, seen: Sight, position: int, *, disturbed: bool) -> None:
+        """Adds the lines that lead to the rating which the player brought to a result."""
+        if self.day is None:
+            if not self.rows or before != self.rating:  # a start can move while it is not used, as a seed does
+                self.post("start", before, position)
+            self.day = day
+        elif day < self.day:
+            self.overdue = position
+        else:
+            self.decay_to(day, seen, position)
+            if not disturbed and abs(before - self.rating) > _NOTHING:
+                self.post("correction", before, position, self.overdue)
 
 
 def statement(reading: Reading, player: int, pool: str | None, *, complete: bool, limit: int | None) -> Statement:
     """`limit` keeps the latest lines of each standing, after one that brings the others forward."""
     image = reading.image
     person = image.verdicts.docket.person_of(player)
-    pools = list(image.pools.values()) if pool is None else [image.pool(pool)]
-    accounts = np.array(image.verdicts.docket.accounts_of(player))
-    pools = [each for each in pools if len(each.timeline.seats_of(accounts))]
-    disturbances, folded = _disturbances(image, pools, accounts, complete)
-    stops = sorted({image.position, *disturbances, *disturbances.values()}, reverse=True)
-    views, cut_short = _rewind(
-        replace(reading, image=replace(image, pools={p.name: p for p in pools})), person, stops, complete
-    )
+    pools, accounts = image.pools.values() if pool is None else [image.pool(pool)], accounts_ever_of(reading, person)
+    played = [each for each in pools if len(each.timeline.seats_of(accounts))]
+    found, folded = disturbances(reading, person, played, complete=complete)
+    ending_at = {each.last: each for each in found}
+    stops = {image.position, *ending_at, *(each.first - 1 for each in found)}
+    sights, cut_short = rewind(reading, person, played, stops, complete=complete)
     lines, totals = [], []
-    for (name, category), series in views.items():
+    for (name, category), series in sights.items():
         account = _Account(Standings(reading, image.pools[name]), category)
-        nothing = series[0]._replace(position=0)
-        for old, new in pairwise([nothing, *series]):
-            account.follow(old, new, disturbed=disturbances.get(new.position) == old.position)
+        for old, new in pairwise([series[0], *series]):
+            account.follow(old, new, disturbed=new is not old and new.position in ending_at)
         if account.rows:
-            account.decay_to(reading.day, image.position)
+            account.decay_to(reading.day, series[-1], image.position)
             lines += account.latest(limit)
-            totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(series[-1].rating)))
+            rating = series[-1].rating if series[-1].exists else account.rating
+            totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(rating)))
     rows = [row for _, row in sorted(lines, key=lambda line: line[0])]
-    _label(reading, rows, disturbances)
+    _label(reading, rows, ending_at)
     return Statement(reading.name(player), reading.as_of, image.position, max(folded, cut_short), totals, rows)
 
 
-def _disturbances(image: Image, pools: list[Pool], accounts: Array, complete: bool) -> tuple[dict[int, int], int]:
-    """The last position of each disturbance, with the position before it; and the latest one that was left out."""
-    own: list[tuple[int, int]] = []
-    others: list[tuple[int, int]] = []
-    first_known = image.position
-    for pool in pools:
-        results = pool.timeline.results
-        positions = results.column("position")
-        mine = np.searchsorted(results.column("first"), pool.timeline.seats_of(accounts), "right") - 1
-        first_known = min(first_known, int(positions[mine].min()))
-        # A result is late if one that follows it in time was recorded before it.
-        late = positions > np.minimum.accumulate(positions[::-1])[::-1]
-        own += [(position, position - 1) for position in np.unique(positions[mine][late[mine]]).tolist()]
-        late[mine], late[mine[-1] :] = False, False
-        others += _runs(positions, late)
-        others += [(position, position - 1) for position in _late_tallies(pool)]
-    rulings = [(ruling.position, ruling.position - 1) for ruling in image.verdicts.rulings]
-    sorts = [sorted(pair for pair in sort if pair[0] > first_known) for sort in (others, own, rulings)]
-    cut = 0 if complete else -MAX_DISTURBANCES
-    left_out = max((pair[0] for sort in sorts for pair in sort[:cut]), default=0)
-    return dict(pair for sort in sorts for pair in sort[cut:]), left_out
-
-
-def _runs(positions: Array, late: Array) -> Iterator[tuple[int, int]]:
-    """Late results that were recorded one after another, as in an import, are one disturbance."""
-    order = np.argsort(positions)
-    edges = np.flatnonzero(np.diff(late[order], prepend=False, append=False))
-    return zip(positions[order[edges[1::2] - 1]].tolist(), (positions[order[edges[::2]]] - 1).tolist(), strict=True)
-
-
-def _late_tallies(pool: Pool) -> list[int]:
-    closed = dict(pool.ballots.closings.slice()[["key", "position"]].tolist())
-    tallies = pool.ballots.tallies.slice()[["key", "position"]].tolist()
-    return [position for key, position in tallies if position > closed.get(key, position)]
-
-
-def _rewind(
-    reading: Reading, person: int, stops: list[int], complete: bool
-) -> tuple[dict[tuple[str, int], list[_View]], int]:
-    """Each standing at each stop, oldest first; and the stop at which the replays ran over their limit, or 0."""
-    views: dict[tuple[str, int], list[_View]] = {}
-    image, pools, replayed = reading.image, reading.image.pools, 0
-    for stop, earlier in pairwise([*stops, 0]):
-        image = image.known_at(stop)
-        replayed += sum(len(pool.journal.postings.tail) for pool in image.pools.values())
-        is_last = not earlier or (replayed > MAX_REPLAYED and not complete)
-        then = Reading(image, reading.labels, reading.at if stop == reading.image.position else None)
-        if reading.at is not None and reading.at < then.moment:
-            then = replace(then, at=reading.at)
-        for name, pool in pools.items():
-            standings = Standings(then, pool.among(image.pools))
-            for category in standings.categories():
-                views.setdefault((name, category), []).append(
-                    _view(standings, person, category, 0 if is_last else earlier)
-                )
-        if is_last:
-            break
-    return {key: series[::-1] for key, series in views.items()}, stop if earlier else 0
-
-
-def _view(standings: Standings, person: int, category: int, since: int) -> _View:
-    _, _, postings, results = track_of(standings, person, category)
-    last = postings[-1] if len(postings) else standings.start(person, category)
-    rating, new = standings.decayed(float(last["rating"]), int(last["day"])), results["position"] > since
-    reading = standings.reading
-    return _View(reading.image.position, reading.day, rating, len(postings) > 0, postings[new], results[new])
-
-
-def _label(reading: Reading, rows: list[StatementRow], disturbances: dict[int, int]) -> None:
+def _label(reading: Reading, rows: list[StatementRow], ending_at: dict[int, Disturbance]) -> None:
     stamps = reading.labels.stamps({row.position for row in rows if row.position})
     corrected = {row.position for row in rows if row.kind == "correction"}
     rulings = [ruling for ruling in reading.image.verdicts.rulings if ruling.position in corrected]
@@ -244,10 +169,13 @@ def _label(reading: Reading, rows: list[StatementRow], disturbances: dict[int, i
             continue
         if row.position is None:
             row.cause = "other corrections and late results"
+        elif (run := ending_at.get(row.position)) and run.first < run.last:
+            what = "a batch of verdicts" if run.sort == RULING else "results that arrived late"
+            row.cause = f"{what}, up to {row.event}"
         elif row.position in verdicts:
             row.verdict = verdicts[row.position]
             row.cause = row.verdict.subject
-        elif disturbances[row.position] < row.position - 1:
-            row.cause = f"results that arrived late, up to {row.event}"
+        elif stamps[row.position].type == "rules":
+            row.cause = "a change of rules"
         else:
             row.cause = f"the {stamps[row.position].type} {row.event} arrived late"

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from projections.views import statement
+from projections.views import disturbances
 from tests.support import opening, pool, win
 
 
@@ -53,10 +53,73 @@ def test_decay_comes_before_the_correction_of_that_day(ledger):
 
 
 def test_older_corrections_are_folded_and_it_says_so(ledger, monkeypatch):
-    monkeypatch.setattr(statement, "MAX_DISTURBANCES", 1)
+    monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
     ledger.append([pool(), win("a", "b", id="g1"), win("c", "a", id="g2")])
     older = ledger.void("g2").position
     ledger.void("g1")
     assert lines(ledger, "a") == [("start", 1500), ("game g1", 16), ("correction: void of g1", -16)]
     assert (ledger.explain("a").folded_up_to, ledger.explain("a", complete=True).folded_up_to) == (older, 0)
+    assert len(lines(ledger, "a", complete=True)) == 5
+
+
+def test_a_batch_that_is_out_of_order_within_itself_corrects_nothing(ledger):
+    ledger.append([pool(), win("a", "c", "2024-03-02", id="second"), win("a", "b", "2024-03-01", id="first")])
+    assert lines(ledger, "a") == [("start", 1500), ("game first", 16), ("game second", 15.26)]
+
+
+def test_a_verdict_between_late_results_takes_neither_of_their_corrections(ledger):
+    ledger.append([pool(), win("a", "b", "2024-03-05", id="g")])
+    ledger.append(win("b", "c", "2024-03-01", id="one"))
+    ledger.ban("c", reason="cheating")
+    ledger.append(win("d", "b", "2024-03-02", id="two"))
+    assert lines(ledger, "a")[2:] == [
+        ("correction: the game one arrived late", 0.74),
+        ("correction: ban of c", -0.74),
+        ("correction: the game two arrived late", -0.74),
+    ]
+
+
+def test_a_merge_that_was_undone_stays_on_the_statement(ledger):
+    ledger.append([pool(), win("twin", "b")])
+    ledger.append(win("a", "c", rated=False))
+    ledger.merge("twin", into="a")
+    ledger.unmerge("twin")
+    assert lines(ledger, "a") == [
+        ("start", 1500),
+        ("correction: merge of twin into a", 16),
+        ("correction: unmerge of twin", -16),
+    ]
+
+
+def test_a_backdated_change_of_decay_is_named(ledger):
+    ledger.append([pool("decay-elo"), opening("a", 300, id="o")])
+    ledger.tick("2024-03-04")
+    ledger.set_rules({"decay_divisor": 45_000}, at="2024-03-02")
+    # 300, 299, 298, 297 was seen. Now it is 299, and then ⌈299² ÷ 45000⌉ = 2 a day: 297, 295.
+    assert lines(ledger, "a")[2:] == [("decay", -3), ("correction: a change of rules", -2)]
+
+
+def test_a_seed_that_moves_while_it_is_unused_is_no_correction(ledger):
+    ledger.append([pool("csr"), win("a", "b", category="blitz", id="gone")])
+    ledger.void("gone")
+    ledger.append([opening("a", 1900, category="rapid", games=5), win("a", "b", "2024-03-02", category="blitz")])
+    rows = [row for row in ledger.explain("a").rows if row.category == "blitz"]
+    assert [(row.kind, row.after) for row in rows[2:4]] == [("correction", 1500), ("start", approx(1900))]
+
+
+def test_verdicts_that_cannot_move_the_rating_do_not_crowd_out_those_that_did(ledger, monkeypatch):
+    monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
+    ledger.append([pool(), pool(name="q"), win("a", "b", id="g"), win("c", "d", id="h", pool="q")])
+    ledger.void("g", pool="p")
+    ledger.void("h", pool="q")
+    ledger.ban("b", reason="abuse")
+    assert lines(ledger, "a") == [("start", 1500), ("game g", 16), ("correction: void of g", -16)]
+
+
+def test_each_verdict_of_a_batch_is_named_unless_there_are_too_many(ledger, monkeypatch):
+    ledger.append([pool(), win("a", "b", id="g1"), win("a", "c", id="g2")])
+    last = ledger.void("g2", "g1").position
+    assert lines(ledger, "a")[3:] == [("correction: void of g2", -15.26), ("correction: void of g1", -16)]
+    monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
+    assert lines(ledger, "a")[3:] == [(f"correction: a batch of verdicts, up to @{last}", -31.26)]
     assert len(lines(ledger, "a", complete=True)) == 5
