@@ -31,11 +31,13 @@ class Docket:
     def __init__(self) -> None:
         self.bans: dict[int, tuple[events.Ban, ...]] = {}
         self.merges: dict[int, events.Merge] = {}
+        self._merged_into: dict[int, set[int]] = {}  # `merges`, the other way round
         self._marks: Array = np.zeros(0, np.uint8)
 
     def copy(self) -> "Docket":
         docket = Docket()
         docket.bans, docket.merges, docket._marks = dict(self.bans), dict(self.merges), self._marks.copy()
+        docket._merged_into = {into: set(players) for into, players in self._merged_into.items()}
         return docket
 
     def enter(self, ruling: Ruling) -> None:
@@ -47,8 +49,9 @@ class Docket:
                     self.bans.pop(account, None)
             case events.Merge():
                 self.merges[ruling.player] = ruling
+                self._merged_into.setdefault(ruling.into, set()).add(ruling.player)
             case events.Unmerge():
-                del self.merges[ruling.player]
+                self._merged_into[self.merges.pop(ruling.player).into].remove(ruling.player)
             case events.Void():
                 self._marks_to(ruling.last)[ruling.first :] |= VOID
             case events.Unvoid():
@@ -76,8 +79,11 @@ class Docket:
         return player
 
     def accounts_of(self, player: int) -> list[int]:
-        person = self.person_of(player)
-        return [person, *(account for account in self.merges if self.person_of(account) == person)]
+        """All of this person's accounts, first the one that is rated."""
+        accounts = [self.person_of(player)]
+        for account in accounts:
+            accounts += self._merged_into.get(account, ())
+        return accounts
 
     def bans_of(self, player: int) -> list[events.Ban]:
         """The bans in force on any of this person's accounts, oldest first."""
@@ -119,13 +125,14 @@ class Verdicts:
     @cached_property
     def accounts(self) -> Array:
         """An ACCOUNT for each player number, as far as the last one that a verdict touches."""
-        touched = {*self.governing, *self.docket.merges}
-        accounts = _plain_accounts(max(touched, default=0) + 1)
-        for player in touched:
-            person = self.docket.person_of(player)
-            accounts["person"][player] = person
-            if ban := self.governing.get(person):
-                accounts[player] = (person, ALWAYS if ban.since is None else ban.since, ban.keep_wins)
+        merges = self.docket.merges
+        accounts = _plain_accounts(max((*self.governing, *merges), default=0) + 1)
+        for person in self.governing.keys() | {merge.into for merge in merges.values() if merge.into not in merges}:
+            ban = self.governing.get(person)
+            terms = (NEVER, False) if ban is None else (ALWAYS if ban.since is None else ban.since, ban.keep_wins)
+            for player in self.docket.accounts_of(person):
+                if player < len(accounts):
+                    accounts[player] = (person, *terms)
         return accounts
 
     def players_treated_otherwise(self, other: "Verdicts") -> Array:

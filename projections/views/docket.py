@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+
 from projections import events
 from projections.verdicts import Replacement, Ruling
 from projections.views.reading import Reading
@@ -83,13 +85,12 @@ def _in_force(reading: Reading) -> set[int]:
     positions = {merge.position for merge in docket.merges.values()}
     positions |= {ban.position for ban in verdicts.governing.values()}
     positions |= {ban.position for bans in docket.bans.values() for ban in bans if ban.reason != "cheating"}
-    lifted: list[events.Unvoid] = []
+    lifted = np.zeros(len(docket.struck), bool)  # by a later unvoid
     for ruling in reversed(verdicts.rulings):
         if isinstance(ruling, events.Unvoid):
-            lifted.append(ruling)
+            lifted[ruling.first : ruling.last + 1] = True
         elif isinstance(ruling, Replacement) or (
-            isinstance(ruling, events.Void)
-            and not any(undo.first <= ruling.first and ruling.last <= undo.last for undo in lifted)
+            isinstance(ruling, events.Void) and not lifted[ruling.first : ruling.last + 1].all()
         ):
             positions.add(ruling.position)
     return positions

@@ -8,6 +8,7 @@ from projections.errors import NotFound, suggest
 from projections.journal import NONE, Journal
 from projections.pool import Pool
 from projections.tape import Array, Record
+from projections.views.decay import decayed_to
 from projections.views.reading import Reading
 
 UNRANKED = 0
@@ -30,9 +31,7 @@ class Standings:
         """Each standing's latest posting, decayed to the day, in order of player and category."""
         rows = self.journal.postings.take(self.journal.head.ravel()[self.keys])
         if self.system.decays:
-            pairs = list(zip(rows["rating"].tolist(), rows["day"].tolist(), strict=True))
-            decayed = {pair: self.decayed(*pair) for pair in set(pairs)}
-            rows["rating"] = [decayed[pair] for pair in pairs]
+            rows["rating"] = decayed_to(self.reading.day, rows, self.pool.rulebook)
         return rows
 
     @cached_property

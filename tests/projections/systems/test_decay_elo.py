@@ -153,3 +153,17 @@ def test_the_day_of_a_change_decays_by_the_old_rules(ledger, start):
     assert [ratings(ledger, at=day(after))["a"] for after in (1, 2, 3)] == [299, 298, 289]
     ledger.append(draw("a", "b", day(3)))
     assert ledger.history("a").rows[-1].before == 289
+
+
+def test_a_board_decays_day_by_day_through_long_idleness_and_changes_of_rules(ledger):
+    starts = {f"p{day}": (day, 40 + 97 * day) for day in range(1, 29)}
+    ledger.append([pool("decay-elo"), *(opening(p, r, at=f"2022-01-{day:02}") for p, (day, r) in starts.items())])
+    ledger.set_rules({"decay_divisor": 50_000}, at="2022-01-20")
+    ledger.set_rules({"decay_divisor": 900_000}, at="2022-04-10")  # day 100 of the year
+
+    def by_hand(since, rating):
+        for day in range(since + 1, 366):
+            rating -= -(-(rating**2) // (125_000 if day <= 20 else 50_000 if day <= 100 else 900_000))
+        return rating
+
+    assert ratings(ledger, at="2022-12-31") == {player: by_hand(*start) for player, start in starts.items()}
