@@ -53,7 +53,7 @@ def values(ledger, **when):
     ]
 
 
-def without(player, event):
+def without(player, event, wins_kept=False):
     """The event as it would be had the player never existed, or None."""
     if event.get("player") == player:
         return None
@@ -62,6 +62,9 @@ def without(player, event):
     seats = [seat for seat in event.get("players", ()) if seat["id"] != player]
     if event["type"] == "game" and len(seats) < 2:  # it may still be a verdict's target
         return event | {"players": [{"id": "x", "score": 0}, {"id": "y", "score": 0}], "rated": False}
+    if wins_kept and event["type"] == "game" and len(seats) == 2 < len(event["players"]):
+        # Another's ban keeps only games that were recorded with two seats, and this one was not.
+        seats.append({"id": "x", "score": 0, "computer": True})
     return event | {"players": seats} if "players" in event else event
 
 
@@ -229,7 +232,8 @@ class LedgerMachine(RuleBasedStateMachine):
         with TemporaryDirectory() as folder, Ledger(Path(folder, "clean.db")) as clean:
             clean.init("Europe/Warsaw")
             gone = {event.get("id") for event in self.sent if not without(player, event)}
-            kept = [without(player, event) for event in self.sent if event.get("target", "") not in gone]
+            wins_kept = any(event.get("keep_wins") for event in self.sent)
+            kept = [without(player, event, wins_kept) for event in self.sent if event.get("target", "") not in gone]
             # An opening that was accepted stays so, whatever is rated before it now.
             clean.append(
                 event | {"reset": True} if event["type"] == "opening" else event for event in filter(None, kept)
