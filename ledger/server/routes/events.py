@@ -44,9 +44,12 @@ class Acknowledgement:
 class _Options(BaseModel):
     """Read only when there is a query. FastAPI's own reading would take a tenth of every append's time."""
 
-    dry_run: bool = Field(False, description="Answer as usual, and store nothing.")
+    dry_run: bool = Field(default=False, description="Answer as usual, and store nothing.")
     limit: int = Field(
-        limits.DEFAULT_PAGE, ge=0, le=limits.PAGE, description="The most rows of a correction, the largest move first."
+        default=limits.DEFAULT_PAGE,
+        ge=0,
+        le=limits.PAGE,
+        description="The most rows of a correction, the largest move first.",
     )
 
 
