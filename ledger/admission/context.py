@@ -84,9 +84,8 @@ class Context:
     def learn(self, names: set[str]) -> None:
         players = self.transaction.lagging_image.roll.players
         for name, (player, guest) in self.transaction.directory.find(names).items():
-            if (
-                guest is not None and not 1 <= player <= self.scribe.players
-            ):  # an event that named it would stay for good
+            # An event that named such a number would stay for good.
+            if guest is not None and player not in range(1, self.scribe.players + 1):
                 raise Damaged(f"the directory gives {name!r} a number that no player has")
             if guest is not None or player <= len(players):
                 self.known[name] = Known(player, bool(players["guest"][player - 1]) if guest is None else guest)

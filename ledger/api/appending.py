@@ -97,13 +97,23 @@ class Appending(Core):
         return outcomes
 
     def create_pool(self, pool: str, system: str, params: Mapping[str, float] | None = None) -> Receipt:
-        return self.append({"type": "pool", "pool": pool, "system": system, "params": dict(params or {})})
+        return self._append_built(
+            Batch([{"type": "pool", "pool": pool, "system": system, "params": dict(params or {})}])
+        )
 
     def set_rules(
         self, params: Mapping[str, float], *, pool: str | None = None, at: When | None = None, note: str | None = None
     ) -> Receipt:
         """Changes parameters from a moment on, by default now. Earlier results keep their rules."""
-        return self.append({"type": "rules", "pool": self._only(pool), "params": dict(params), "at": at, "note": note})
+        event = {"type": "rules", "pool": self._only(pool), "params": dict(params), "at": at, "note": note}
+        return self._append_built(Batch([event]))
+
+    def _append_built(self, batch: Batch, dry_run: bool = False) -> Receipt:
+        """For events that are built from a call's arguments, where a refusal has no line to name."""
+        try:
+            return self._append(batch, dry_run)
+        except Refused as refusal:
+            raise type(refusal)(*(replace(problem, line=None) for problem in refusal.problems)) from None
 
     def _only(self, pool: str | None) -> str:
         with self.database.session() as session:

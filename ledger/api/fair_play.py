@@ -1,7 +1,6 @@
 """Verdicts. Each answers with whom it moves, and a dry run gives the same answer."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from ledger.admission.text import When
@@ -63,11 +62,7 @@ class FairPlay(Appending):
             raise Refused(Problem("the verdict names nobody and nothing"))
         self.database.require()
         events = [verdict | {"note": options.get("note")} for verdict in verdicts]
-        try:
-            receipt = self._append(
-                Batch(events, options.get("by"), True, options.get("limit")), options.get("dry_run", False)
-            )
-        except Refused as refusal:
-            raise Refused(*(replace(problem, line=None) for problem in refusal.problems)) from None
+        batch = Batch(events, options.get("by"), True, options.get("limit"))
+        receipt = self._append_built(batch, options.get("dry_run", False))
         assert receipt.correction
         return receipt.correction

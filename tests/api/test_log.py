@@ -65,3 +65,10 @@ def test_the_time_zone_is_for_good(ledger):
 def test_the_first_moment_of_1970_and_a_huge_limit_are_like_any_others(ledger):
     assert ids(ledger, at="1970-01-01T00:00:00Z") == []
     assert len(ids(ledger, limit=10**30)) == 13
+
+
+def test_a_refused_pool_or_change_of_rules_names_no_line(ledger):
+    with pytest.raises(Refused, match=r"^params\.k: must be"):
+        ledger.create_pool("new", "elo", {"k": -1})
+    with pytest.raises(Refused, match=r"^params\.k: must be"):
+        ledger.set_rules({"k": -1}, pool="p")
