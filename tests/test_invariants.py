@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -298,6 +298,7 @@ class LedgerMachine(RuleBasedStateMachine):
 def test_invariants(system):
     search = settings(
         database=None,
+        phases=[Phase.generate],  # shrinking would take many minutes, and a failure is only 30 steps
         deadline=None,
         max_examples=EXAMPLES,
         stateful_step_count=30,

@@ -35,6 +35,12 @@ class AsOf(TypedDict, total=False):
     position: int | None  # only the events up to this one
 
 
+def directory_of(reading: Reading) -> Directory:
+    """A view sees a reading's Labels. The Ledger may also look names up in them."""
+    assert isinstance(reading.labels, Directory)
+    return reading.labels
+
+
 class Core:
     def __init__(
         self,
@@ -108,8 +114,7 @@ class Core:
     def number_of(self, reading: Reading, player: str) -> int:
         """The number of the player with this name or alias."""
         name = id_for("player", player)
-        assert isinstance(reading.labels, Directory)
-        known = reading.labels.find([name]).get(name)
+        known = directory_of(reading).find([name]).get(name)
         if known is None or known.player > len(reading.image.players):
             raise NotFound(f"there is no player {name!r}" + (" at that point of the log" if known else ""))
         return known.player

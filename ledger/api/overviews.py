@@ -2,9 +2,8 @@
 
 from typing import Unpack
 
-from ledger.api.core import AsOf
+from ledger.api.core import AsOf, directory_of
 from ledger.api.ratings import Ratings, check_page, pool_name
-from ledger.store.directory import Directory
 from projections.errors import NotFound
 from projections.views.account import Account, account
 from projections.views.correction import Correction, correction
@@ -91,6 +90,5 @@ class Overviews(Ratings):
 
 def _persons(reading: Reading, names: list[str]) -> list[int]:
     """The accounts that are rated for these names, in the names' order."""
-    assert isinstance(reading.labels, Directory)
-    known, docket = reading.labels.find(names), reading.image.verdicts.docket
+    known, docket = directory_of(reading).find(names), reading.image.verdicts.docket
     return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))

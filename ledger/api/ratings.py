@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from ledger.admission.text import id_for
-from ledger.api.core import AsOf, Core
+from ledger.api.core import AsOf, Core, directory_of
 from ledger.store.directory import Directory
 from projections.errors import Problem, Refused
 from projections.views import card, catalogue, docket, feed, history, leaderboard, statement, tournament
@@ -84,7 +84,7 @@ class Ratings(Core):
             voting = [name for name, each in reading.image.pools.items() if each.system.rates_votes]
             found = reading.image.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
             name = id_for("tournament", id)
-            return tournament.tournament(reading, found, name, _directory(reading).position_of(found.name, name))
+            return tournament.tournament(reading, found, name, directory_of(reading).position_of(found.name, name))
 
     def pools(self, **when: Unpack[AsOf]) -> list[catalogue.PoolInfo]:
         with self.reading(**when) as reading:
@@ -113,7 +113,7 @@ class Ratings(Core):
             if not 0 <= after <= new.image.position:
                 raise Refused(Problem(f"must be from 0 to {new.image.position}", "after"))
             old = Reading(new.image.known_at(after), new.labels)
-            renamed = _directory(new).renamed(after, new.image.position) if after else {}
+            renamed = directory_of(new).renamed(after, new.image.position) if after else {}
             return feed.feed(old, new, renamed, limit=limit, offset=offset)
 
     def search(self, text: str, *, limit: int = 20) -> list[str]:
@@ -127,8 +127,3 @@ class Ratings(Core):
         """Everyone's present name, in order of first appearance. Erased players have none."""
         with self.database.session() as session:
             return list(Directory(session).current_names().values())
-
-
-def _directory(reading: Reading) -> Directory:
-    assert isinstance(reading.labels, Directory)
-    return reading.labels

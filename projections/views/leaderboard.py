@@ -101,10 +101,15 @@ def _page(standings: Standings, order: Array, start: int, stop: int) -> list[Boa
     if start >= stop:
         return []
     widened, names, first = _with_ties(standings, order, start, stop)
-    page, system = widened[start - first : stop - first], standings.system
-    values = standings.rows[page][["player", "category", "rating", "deviation", "games"]].tolist()
+    page = widened[start - first : stop - first]
     listed = -standings.rows["rating"][order[standings.listed[order]]]
     ranks = (listed.searchsorted(-standings.rows["rating"][page]) + 1) * standings.listed[page]
+    return board_rows(standings, page, ranks, names)
+
+
+def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mapping[int, str]) -> list[BoardRow]:
+    system = standings.system
+    values = standings.rows[page][["player", "category", "rating", "deviation", "games"]].tolist()
     return [
         BoardRow(
             rank or None,

@@ -8,7 +8,7 @@ import numpy as np
 
 from projections.events import FORMATS
 from projections.views.distribution import Distribution, distribution
-from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, leaderboard
+from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard
 from projections.views.reading import Reading
 from projections.views.standings import Standings
 
@@ -65,22 +65,8 @@ def _rows_of(standings: Standings, category: int, players: Collection[int], limi
     """The rows of the first of these players who are on the board, listed or not, by rating."""
     found = (standings.rows_of(player).get(category) for player in players)
     rows = [row for row in found if row is not None and standings.shown[row]][:limit]
-    values = standings.rows[rows][["player", "rating", "deviation", "games"]].tolist()
-    names, system = standings.reading.labels.names(player for player, *_ in values), standings.system
-    picked = [
-        BoardRow(
-            int(standings.ranks[row]) or None,
-            names[player],
-            system.category_name(category),
-            system.shown(rating),
-            standings.deviation(deviation),
-            games,
-            standings.is_provisional(deviation),
-            standings.level(rating, False),
-            standings.why_unlisted(row),
-        )
-        for row, (player, rating, deviation, games) in zip(rows, values, strict=True)
-    ]
+    names = standings.reading.labels.names(standings.rows["player"][rows].tolist())
+    picked = board_rows(standings, rows, standings.ranks[rows], names)
     return sorted(picked, key=lambda row: (-row.rating, row.player))
 
 

@@ -156,3 +156,10 @@ def test_a_first_dry_run_creates_nothing(tmp_path):
         receipt = ledger.append([pool(), win("a", "b")], dry_run=True, changes=True)
     assert (receipt.appended, receipt.position, receipt.changes[0].after) == (2, 0, 1516)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Etc/GMT+12"])
+def test_the_earliest_times_that_are_admitted_can_be_read_by_another_process(ledger, zone):
+    ledger.init(zone)
+    ledger.append([pool(), *(win("a", "b", f"1800-01-01T00:00{offset}") for offset in ("", "+23:59", "-23:59"))])
+    assert ledger.audit().problems == []
