@@ -19,6 +19,7 @@ class Revoked(Exception):
 
 
 Outcome = Receipt | Exception
+_MOST_TURNS = 8
 
 
 @dataclass(slots=True)
@@ -66,11 +67,21 @@ class Writer:
     async def _drain(self) -> None:
         try:
             while self._waiting:
+                await self._let_arrivals_in()
                 if group := self._next_group():
                     outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._store, group)
                     self._answer(group, outcomes)
         finally:
             self._draining = None
+
+    async def _let_arrivals_in(self) -> None:
+        """Requests that are already at the door join this commit. A lone one waits for a turn of the loop, no more."""
+        for _ in range(_MOST_TURNS):
+            waiting = len(self._waiting)
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # one turn reads the sockets, and the next runs the routes
+            if len(self._waiting) == waiting:
+                return
 
     def _next_group(self) -> list[Write]:
         """A dry run goes alone, since it is rolled back."""

@@ -19,7 +19,7 @@ from ledger import Ledger
 from scripts.bench import bare
 from scripts.bench.rig import COMMAND, Rig, Site, report
 
-_SMALL, _APPENDS, _CLIENTS, _LOAD = 100_000, 5_000, 32, 20_000
+_SMALL, _APPENDS, _CLIENTS, _LOAD, _ROUNDS = 100_000, 5_000, 32, 8_000, 5
 _STARTING_SECONDS = 600
 _numbers = count()
 
@@ -60,7 +60,7 @@ class Server(NamedTuple):
 
 @contextmanager
 def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
-    log = rig.folder / "server.log"
+    log = rig.folder / f"server-{next(_numbers)}.log"
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
         try:
             deadline = time.monotonic() + _STARTING_SECONDS
@@ -113,11 +113,11 @@ def throughput(rig: Rig) -> None:
         return len(server.post(games, _CLIENTS)) / (time.perf_counter() - start)
 
     for on_postgres in (False, True) if rig.postgres else (False,):
-        games = _games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD)
-        with _started(rig, [sys.executable, bare.__file__, str(rig.folder / "bare.db")]) as server:
-            theirs = rate(server, games)
-        with _serving(rig, site) as server:
-            ours = rate(server, games)
+        games = _games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD * _ROUNDS)
+        rounds = [games[start : start + _LOAD] for start in range(0, len(games), _LOAD)]
+        command = [sys.executable, bare.__file__, str(rig.folder / "bare.db")]
+        with _serving(rig, site) as server, _started(rig, command) as yardstick:
+            ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
         measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
         report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.5)
 
