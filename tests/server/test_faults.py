@@ -44,7 +44,7 @@ def queued(server, key, client, event, query=""):
 
 def patched(*statements):
     """The program, with some statements run first."""
-    return "-c", "\n".join([*statements, "import ledger.__main__"])
+    return "-c", "\n".join([*statements, "import ledger.__main__ as m; m.start()"])
 
 
 def test_a_locked_database_gives_503_and_heals(db):

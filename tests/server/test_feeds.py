@@ -33,7 +33,7 @@ def test_a_copy_stays_right_through_bans_late_results_decay_and_erasure(ledger):
     ledger.append([pool("elo", "e"), pool("decay-elo", "d"), opening("a", 500, pool="d")])
     key = ledger.create_key("site", "reader")
     # This server's day stays in the past, so that the test can move it on.
-    stopped_clock = "import time; time.time_ns = lambda: 1709294400 * 10**9; import ledger.__main__"
+    stopped_clock = "import time; time.time_ns = lambda: 1709294400 * 10**9; import ledger.__main__ as m; m.start()"
     with Server(ledger.database.path, program=("-c", stopped_clock)) as server:
         mirror = Mirror(server.client(key), "/v1/changes?limit=2")
 
