@@ -13,7 +13,10 @@ from tests.server.calls import ok, problem
 from tests.serving import Server, eventually
 from tests.support import opening, pool
 
-CLOCK_FROM_FILE = "import pathlib, time; time.time_ns = lambda: int(pathlib.Path('clock').read_text()); import ledger.__main__ as m; m.start()"
+CLOCK_FROM_FILE = (
+    "import pathlib, time; time.time_ns = lambda: int(pathlib.Path('clock').read_text());"
+    " import ledger.__main__ as m; m.start()"
+)
 
 
 def set_clock(folder, time):
