@@ -1,6 +1,7 @@
 """Moments (microseconds since 1970, UTC) and days (since 1970-01-01, on the ledger's calendar)."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_ORDINAL = _EPOCH.toordinal()
@@ -28,6 +29,7 @@ def day_of(moment: int, zone: tzinfo) -> int:
     return day_number(datetime_of(moment, zone))
 
 
+@lru_cache(64)  # every batch asks for the bounds of its day
 def start_of(day: int, zone: tzinfo) -> int:
     return moment_of(datetime.combine(date_of(day), time(), zone))
 
