@@ -83,30 +83,11 @@ def _card(out: Output, card: "Card") -> None:
     )
     out.line(f"{card.player} ({status}) as of {short_time(card.as_of) or 'the start'}\n")
     out.table(
-        (
-            "Pool",
-            "Category",
-            "Rating>",
-            "RD>",
-            "Games>",
-            "Rank>",
-            "Peak>",
-            "Floor>",
-            "Level",
-            "Last played",
-            "Not listed",
-        ),
+        ("Pool", "Category", "Rating>", "RD>", "Games>", "Rank>", "Peak>", "Floor>", "Level", "Not listed"),
         (
             (
                 *(row.pool, row.category, whole(row.rating) + "?" * row.provisional, whole(row.deviation), row.games),
-                *(
-                    row.rank,
-                    row.peak,
-                    row.floor,
-                    row.level,
-                    row.last_played,
-                    "seeded start" if row.seeded else row.unlisted,
-                ),
+                *(row.rank, row.peak, row.floor, row.level, "seeded start" if row.seeded else row.unlisted),
             )
             for row in card.rows
         ),
@@ -116,15 +97,22 @@ def _card(out: Output, card: "Card") -> None:
 
 
 @command("Ratings", timed=True)
-def history(call: Call, player: Player, pool: OnlyPool = None, category: Category = None, limit: Limit = None) -> None:
+def history(
+    call: Call,
+    player: Player,
+    pool: OnlyPool = None,
+    category: Category = None,
+    limit: Limit = None,
+    ids: Annotated[bool, typer.Option("--ids", help="Add the events' ids, which `void` takes, to the table.")] = False,
+) -> None:
     """Show a player's rated results, oldest first. With a limit it shows the latest."""
     from projections.views.history import HistoryRow
 
     found = call.ledger.history(player, pool=pool, category=category, limit=call.limit(limit), **call.when)
-    call.out.show(found, lambda: _history(call.out, found), found.rows, HistoryRow)
+    call.out.show(found, lambda: _history(call.out, found, ids), found.rows, HistoryRow)
 
 
-def _history(out: Output, found: "History") -> None:
+def _history(out: Output, found: "History", ids: bool) -> None:
     several, cells = len({row.pool for row in found.rows}) > 1, []
     for row in found.rows:
         what = ", ".join(row.opponents) or f"({row.kind.replace('_', ' ')})"
@@ -134,7 +122,9 @@ def _history(out: Output, found: "History") -> None:
             what = f"(decay, {counted(row.days, 'day')})"
         score = None if row.score is None else f"{row.score:.2g}"
         amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
-        cells.append((short_time(row.at), row.pool * several, row.category, what, score, *amounts, row.event))
+        cells.append(
+            (short_time(row.at), row.pool * several, row.category, what, score, *amounts, row.event if ids else None)
+        )
     headers = ("When", "Pool", "Category", "Against", "Score>", "Expected>", "Before>", "Change>", "After>", "Event")
     out.table(headers, cells, f"{found.player} as of {short_time(found.as_of) or 'the start'}")
     if found.total > len(found.rows) or not found.total:

@@ -57,7 +57,7 @@ class Output:
         console = Console(width=None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE, highlight=False)
         if title:
             console.print(Text(for_terminal(title), "bold"))
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for header in (headers[index] for index in kept):
             table.add_column(
                 Text(header.rstrip(">")), justify="right" if header.endswith(">") else "left", overflow="fold"

@@ -178,3 +178,7 @@ def test_a_closed_pipe_is_no_error_message(ledger):
     ledger.append([pool(), *(win("a", "b") for _ in range(2000))])
     done = subprocess.run(f"{sys.executable} -m ledger export | head -n 1", shell=True, capture_output=True, text=True)
     assert (done.stdout.count("\n"), done.stderr) == (1, "")
+
+
+def test_a_historys_table_has_ids_on_request(club):
+    assert ("g1" in run("history", "ana").stdout, "g1" in run("history", "ana", "--ids").stdout) == (False, True)
