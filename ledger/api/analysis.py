@@ -183,9 +183,6 @@ class Analysis(Rebuilding):
         spare_ledger(path := path_of(into), self.database)
         return path
 
-    def _person(self, reading: Reading, player: str) -> int:
-        return reading.image.verdicts.docket.person_of(self.number_of(reading, player))
-
     def _pair(self, reading: Reading, first: str, second: str) -> list[int]:
         pair = [self._person(reading, first), self._person(reading, second)]
         if pair[0] == pair[1]:

@@ -119,6 +119,10 @@ class Core:
             raise NotFound(f"there is no player {name!r}" + (" at that point of the log" if known else ""))
         return known.player
 
+    def _person(self, reading: Reading, player: str) -> int:
+        """The account that is rated for this player's results."""
+        return reading.image.verdicts.docket.person_of(self.number_of(reading, player))
+
     @staticmethod
     def _position_for(session: Session, last: int, zone: ZoneInfo, when: AsOf) -> int:
         position, known_at = when.get("position"), when.get("known_at")

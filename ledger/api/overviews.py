@@ -31,8 +31,7 @@ class Overviews(Ratings):
         check_page(limit, offset)
         names = None if matching is None else self.search(matching, limit=_MOST_MATCHES)
         with self.reading(**when) as reading:
-            docket = reading.image.verdicts.docket
-            centre = None if around is None else docket.person_of(self.number_of(reading, around))
+            centre = None if around is None else self._person(reading, around)
             among = None if names is None else _persons(reading, names)
             return overview(
                 reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre, among=among

@@ -36,8 +36,7 @@ class Ratings(Core):
         centres the page on a player."""
         check_page(limit, offset)
         with self.reading(**when) as reading:
-            docket = reading.image.verdicts.docket
-            centre = None if around is None else docket.person_of(self.number_of(reading, around))
+            centre = None if around is None else self._person(reading, around)
             return leaderboard.leaderboard(
                 reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
             )
