@@ -54,7 +54,6 @@ def _build(system: System) -> Loop:
     # Closed over, not passed in: a function that is passed as an argument defeats Numba's disk cache.
     step, category_of, seated, begin = system.step, system.category_of, system.seated, system.begin
     open_standing, decayed, rates_guests, max_seats = system.open, system.decayed, system.rates_guests, system.max_seats
-    unlimited = system.rates_votes
 
     def loop(stretch: Stretch, roll: Roll, past: Past, scratch: Scratch) -> None:
         seats, chosen, epoch = stretch.seats, scratch.chosen, 0
@@ -80,7 +79,7 @@ def _build(system: System) -> Loop:
                     chosen[size] = seat
                     size += 1
             size = without_twins(roll, seats, chosen, size, scratch.twins)
-            if size < (2 if played else 1) or (size > max_seats and not unlimited):
+            if size < (2 if played else 1) or size > max_seats:
                 continue
 
             for place in range(size):

@@ -1,6 +1,7 @@
 """The ChesStresS Turbo StresS Rating: Glicko-2 over how well each player senses their team's votes."""
 
 import math
+import sys
 
 from projections.compiling import compiled
 from projections.journal import Past
@@ -71,6 +72,7 @@ TSR = System(
         *(count(f"top_up_{n}", price, f"tokens for top-up {n}") for n, price in enumerate(_TOP_UPS, 1)),
     ),
     fields=[("field_wins", "i4"), ("field_draws", "i4"), ("field_losses", "i4")],
+    max_seats=sys.maxsize,  # any number of players may vote
     has_deviation=True,
     rates_votes=True,
     step=step,
