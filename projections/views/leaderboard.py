@@ -58,9 +58,7 @@ def leaderboard(
     standings = Standings(reading, reading.image.pool(pool))
     sizes, rows = [], []
     for index in standings.categories(category):
-        own = standings.rows["category"] == index
-        listed, shown = int((own & standings.listed).sum()), int((own & standings.shown).sum())
-        sizes.append(BoardSize(standings.system.category_name(index), listed, shown - listed))
+        sizes.append(size_of(standings, index))
         among = standings.shown if everyone else standings.listed
         if around is not None:
             if (centre := standings.rows_of(around).get(index)) is None or not standings.shown[centre]:
@@ -85,6 +83,12 @@ def leaderboard(
         sizes,
         rows,
     )
+
+
+def size_of(standings: Standings, category: int) -> BoardSize:
+    own = standings.rows["category"] == category
+    listed, shown = int((own & standings.listed).sum()), int((own & standings.shown).sum())
+    return BoardSize(standings.system.category_name(category), listed, shown - listed)
 
 
 def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tuple[list[int], Mapping[int, str], int]:

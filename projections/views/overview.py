@@ -8,7 +8,7 @@ import numpy as np
 
 from projections.events import FORMATS
 from projections.views.distribution import Distribution, distribution
-from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard
+from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard, size_of
 from projections.views.reading import Reading
 from projections.views.standings import Standings
 
@@ -49,7 +49,7 @@ def overview(
 ) -> Overview:
     """With no category, the fullest. A board on which nobody is listed shows the unlisted. `among` picks players."""
     standings = Standings(reading, reading.image.pool(pool))
-    sizes = leaderboard(reading, pool, limit=0).categories
+    sizes = [size_of(standings, index) for index in standings.categories()]
     index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
     size, everyone = sizes[index], everyone or not sizes[index].listed
     board = leaderboard(reading, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
