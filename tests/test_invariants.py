@@ -246,12 +246,12 @@ class LedgerMachine(RuleBasedStateMachine):
     @invariant()
     def live_ratings_equal_a_rebuild(self):
         """Invariant 1."""
-        with self.ledger.reading() as live, self.ledger.reading(from_log=True) as rebuilt:
+        with self.ledger.snapshot() as live, self.ledger.snapshot(from_log=True) as rebuilt:
             assert pools_that_differ(live, rebuilt) == []
-            for name, each in live.image.pools.items():
+            for name, each in live.state.pools.items():
                 assert (
                     each.journal.postings.slice().tobytes()
-                    == rebuilt.image.pools[name].journal.postings.slice().tobytes()
+                    == rebuilt.state.pools[name].journal.postings.slice().tobytes()
                 )
 
     @invariant()

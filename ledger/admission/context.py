@@ -6,16 +6,16 @@ from typing import Any, NoReturn
 
 import orjson
 
+from ledger.store.batch_writer import BatchWriter
 from ledger.store.directory import PLACEHOLDER, Known
 from ledger.store.log import rows_with_ids
-from ledger.store.scribe import Scribe
 from ledger.store.sessions import Row
 from ledger.store.states import Damaged
 from ledger.store.transaction import Transaction
 from projections.days import MINUTE, day_of, end_of, moment_of, start_of
 from projections.errors import Problem, Refused, suggest
-from projections.rulebook import Rulebook
-from projections.verdicts import Docket
+from projections.state.rulebook import Rulebook
+from projections.state.verdicts import Docket
 
 State = dict[str, Any]
 MAX_MINUTES_AHEAD = 5
@@ -27,11 +27,11 @@ def refuse(field: str | None, cause: str) -> NoReturn:
 
 
 class Context:
-    def __init__(self, transaction: Transaction, scribe: Scribe) -> None:
+    def __init__(self, transaction: Transaction, scribe: BatchWriter) -> None:
         self.transaction, self.scribe = transaction, scribe
-        image = transaction.lagging_image
-        self.zone = image.zone
-        self.rulebooks = {name: pool.rulebook for name, pool in image.pools.items()}
+        state = transaction.lagging_state
+        self.zone = state.zone
+        self.rulebooks = {name: pool.rulebook for name, pool in state.pools.items()}
         self.latest_results: dict[str, int] = {}  # of this batch
         self.known: dict[str, Known] = {}
         self.by_id: dict[tuple[str, str], Row] = {}  # those that the present chunk names or adds
@@ -42,7 +42,7 @@ class Context:
 
     @cached_property
     def docket(self) -> Docket:
-        return self.transaction.lagging_image.verdicts.docket.copy()
+        return self.transaction.lagging_state.verdicts.docket.copy()
 
     def rulebook(self, pool: str) -> Rulebook:
         if pool not in self.rulebooks:
@@ -82,7 +82,7 @@ class Context:
         return self.known.get(name, Known(UNKNOWN, False))
 
     def learn(self, names: set[str]) -> None:
-        players = self.transaction.lagging_image.roll.players
+        players = self.transaction.lagging_state.roll.players
         for name, (player, guest) in self.transaction.directory.find(names).items():
             # An event that named such a number would stay for good.
             if guest is not None and player not in range(1, self.scribe.players + 1):

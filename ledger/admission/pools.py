@@ -6,12 +6,12 @@ from ledger.admission.context import Context, State, refuse
 from ledger.admission.parsing import Event
 from projections import events
 from projections.days import datetime_of
+from projections.engine.journal import NONE
 from projections.errors import Problem, Refused
-from projections.image import Image
-from projections.journal import NONE
-from projections.rulebook import Rulebook
+from projections.state.ledger_state import LedgerState
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GAME, OPENING, TOURNAMENT
 from projections.systems import system_named
-from projections.timeline import GAME, OPENING, TOURNAMENT
 
 DEFAULT_OPENING_DEVIATION = 100.0
 
@@ -45,8 +45,8 @@ def rules(event: Event, context: Context) -> State:
 
 
 def _latest_result(name: str, context: Context) -> int | None:
-    latest, image = context.latest_results.get(name), context.transaction.image()
-    results = image.pools[name].timeline.results if name in image.pools else ()
+    latest, state = context.latest_results.get(name), context.transaction.state()
+    results = state.pools[name].timeline.results if name in state.pools else ()
     for index in reversed(range(len(results))):
         result = results[index]
         if result["kind"] in (GAME, TOURNAMENT) and not context.docket.mark_of(result["position"]):
@@ -72,10 +72,10 @@ def opening(event: Event, context: Context) -> State:
     return state | {key: event[key] for key in ("category", "volatility", "peak", "reset") if event.get(key)}
 
 
-def check_openings(image: Image, openings: Sequence[tuple[int, str, int, int]]) -> None:
+def check_openings(state: LedgerState, openings: Sequence[tuple[int, str, int, int]]) -> None:
     """Refuses an opening, given as (line, pool, at, position), that wipes out a result recorded before it."""
     for line, name, at, position in openings:
-        pool = image.pools[name]
+        pool = state.pools[name]
         posting = pool.postings_of(pool.timeline.find((at, position, position)))[0]
         index = int(posting["previous"]) if posting["player"] else NONE
         while index != NONE:
@@ -84,7 +84,7 @@ def check_openings(image: Image, openings: Sequence[tuple[int, str, int, int]]) 
             if result["kind"] == OPENING:
                 break
             if result["kind"] in (GAME, TOURNAMENT) and result["position"] < position:
-                when = datetime_of(int(result["at"]), image.zone).isoformat()
+                when = datetime_of(int(result["at"]), state.zone).isoformat()
                 cause = f"would wipe out this player's rated result of {when}; date it earlier, or say `reset`"
                 raise Refused(Problem(cause, "at", line))
             index = int(earlier["previous"])

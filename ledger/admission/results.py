@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ledger.admission.context import UNKNOWN, Context, State, refuse
 from ledger.admission.parsing import Event
 from ledger.admission.text import id_for
-from projections.rulebook import Rulebook
-from projections.verdicts import Replacement
+from projections.state.rulebook import Rulebook
+from projections.state.verdicts import Replacement
 
 
 def game(event: Event, context: Context) -> State:

@@ -7,7 +7,7 @@ from ledger.admission.context import Context, State, refuse
 from ledger.admission.parsing import Event
 from ledger.store.chain import head_at, position_known_at
 from projections import events
-from projections.verdicts import REPLACED, VOID
+from projections.state.verdicts import REPLACED, VOID
 
 _VOIDABLE = ("game", "tally", "tournament", "opening")
 Translate = Callable[[Event, Context], State]

@@ -1,6 +1,6 @@
 """API keys, and signing in to the console with one."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -11,32 +11,38 @@ from ledger.api.core import AsOf, Core
 from ledger.store import keys
 from ledger.store.keys import ROLES, Key, Role
 from projections.errors import Problem, Refused, suggest
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 
 class Access(Core):
-    _visible_pools: Collection[str] = ()  # empty for all
+    _lenses: tuple[Callable[[Snapshot], Snapshot], ...] = ()
 
-    def limited_to(self, pools: Collection[str]) -> Self:
-        """A view for a limited key, whose ratings are read as if there were no other pools. It needs no closing."""
-        if not pools:
-            return self
+    def seen_through(self, lens: Callable[[Snapshot], Snapshot]) -> Self:
+        """A view of this ledger whose every read sees its snapshot through `lens`. It needs no closing."""
         view = copy(self)
-        view._visible_pools = pools
+        view._lenses = (*self._lenses, lens)
         return view
 
+    def limited_to(self, pools: Collection[str]) -> Self:
+        """A view for a limited key, whose ratings are read as if there were no other pools."""
+
+        def lens(snapshot: Snapshot) -> Snapshot:
+            visible = {name: pool for name, pool in snapshot.state.pools.items() if name in pools}
+            return replace(snapshot, state=replace(snapshot.state, pools=visible))
+
+        return self.seen_through(lens) if pools else self
+
     @contextmanager
-    def reading(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Reading]:
-        with super().reading(from_log=from_log, **when) as reading:
-            if self._visible_pools:
-                pools = {name: pool for name, pool in reading.image.pools.items() if name in self._visible_pools}
-                reading = replace(reading, image=replace(reading.image, pools=pools))
-            yield reading
+    def snapshot(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Snapshot]:
+        with super().snapshot(from_log=from_log, **when) as snapshot:
+            for lens in self._lenses:
+                snapshot = lens(snapshot)
+            yield snapshot
 
     def pools_with_guests(self) -> set[str]:
         """Those that a `guest_left` reaches."""
-        with self.reading() as reading:
-            return {name for name, pool in reading.image.pools.items() if pool.system.rates_guests}
+        with self.snapshot() as snapshot:
+            return {name for name, pool in snapshot.state.pools.items() if pool.system.rates_guests}
 
     def create_key(self, name: str, role: Role, pools: Sequence[str] = ()) -> str:
         """A new key, which is not stored and cannot be shown again. A service's key may be limited to `pools`."""

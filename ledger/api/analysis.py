@@ -11,7 +11,7 @@ from ledger.api.core import AsOf
 from ledger.api.ratings import pool_name
 from ledger.api.rebuilding import Rebuilding, start_moment
 from projections.errors import Problem, Refused
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ledger.reports.backtest import Grid
@@ -31,9 +31,9 @@ class Analysis(Rebuilding):
         """The standings that changed from the board at `since` to the one at `at`, the highest rise first."""
         from ledger.reports.comparing import diff
 
-        with self.reading(**when) as reading:
-            start = moment_to_read("from", since, reading.image.zone)
-            return diff(reading, reading.image.pool(pool_name(pool)), start, category)
+        with self.snapshot(**when) as snapshot:
+            start = moment_to_read("from", since, snapshot.state.zone)
+            return diff(snapshot, snapshot.state.pool(pool_name(pool)), start, category)
 
     def what_if(
         self,
@@ -48,9 +48,9 @@ class Analysis(Rebuilding):
         """The real board beside that of the same games under other rules, or without some players."""
         from ledger.reports.comparing import what_if
 
-        with self.reading(**when) as reading:
-            absent = [self._person(reading, player) for player in _listed(without)]
-            return what_if(reading, reading.image.pool(pool_name(pool)), system, params or {}, absent, category)
+        with self.snapshot(**when) as snapshot:
+            absent = [self._person(snapshot, player) for player in _listed(without)]
+            return what_if(snapshot, snapshot.state.pool(pool_name(pool)), system, params or {}, absent, category)
 
     def backtest(
         self,
@@ -66,9 +66,9 @@ class Analysis(Rebuilding):
         first. `about["calibration"]` has the predictions by tenths."""
         from ledger.reports.backtest import backtest
 
-        with self.reading(**when) as reading:
-            found, start = reading.image.pool(pool_name(pool)), start_moment(reading, "from", since)
-            return backtest(reading, found, _listed(systems), params or {}, start, category, self.progress)
+        with self.snapshot(**when) as snapshot:
+            found, start = snapshot.state.pool(pool_name(pool)), start_moment(snapshot, "from", since)
+            return backtest(snapshot, found, _listed(systems), params or {}, start, category, self.progress)
 
     def tune(
         self,
@@ -86,10 +86,10 @@ class Analysis(Rebuilding):
 
         if split is not None and holdout is not None:
             raise Refused(Problem("give either split or holdout, not both", "holdout"))
-        with self.reading(**when) as reading:
-            found, moment = reading.image.pool(pool_name(pool)), start_moment(reading, "split", split)
+        with self.snapshot(**when) as snapshot:
+            found, moment = snapshot.state.pool(pool_name(pool)), start_moment(snapshot, "split", split)
             share = HOLDOUT if holdout is None else holdout
-            return tune(reading, found, system, _listed(params), moment, share, self.progress)
+            return tune(snapshot, found, system, _listed(params), moment, share, self.progress)
 
     def predict(
         self,
@@ -104,9 +104,9 @@ class Analysis(Rebuilding):
         """Each player's expected score, and their points for a win, a draw and a loss. `first` is White, or at home."""
         from ledger.reports.predicting import predict
 
-        with self.reading(**when) as reading:
-            pair = self._pair(reading, first, second)
-            return predict(reading, reading.image.pool(pool_name(pool)), pair, category, neutral)
+        with self.snapshot(**when) as snapshot:
+            pair = self._pair(snapshot, first, second)
+            return predict(snapshot, snapshot.state.pool(pool_name(pool)), pair, category, neutral)
 
     def versus(
         self,
@@ -121,11 +121,11 @@ class Analysis(Rebuilding):
         the most games first."""
         from ledger.reports.versus import versus
 
-        with self.reading(**when) as reading:
+        with self.snapshot(**when) as snapshot:
             own, other = (
-                (self._person(reading, player), None) if opponent is None else self._pair(reading, player, opponent)
+                (self._person(snapshot, player), None) if opponent is None else self._pair(snapshot, player, opponent)
             )
-            return versus(reading, own, other, pool_name(pool), category)
+            return versus(snapshot, own, other, pool_name(pool), category)
 
     def suspects(self, pool: str | None = None, *, threshold: float | None = None, **when: Unpack[AsOf]) -> "Report":
         """Open accounts whose results stand out: a row for each piece of evidence, the most surprising first."""
@@ -133,8 +133,10 @@ class Analysis(Rebuilding):
 
         if threshold is not None and not math.isfinite(threshold):
             raise Refused(Problem("must be a finite number", "threshold"))
-        with self.reading(**when) as reading:
-            return suspects(reading, reading.image.pool(pool_name(pool)), THRESHOLD if threshold is None else threshold)
+        with self.snapshot(**when) as snapshot:
+            return suspects(
+                snapshot, snapshot.state.pool(pool_name(pool)), THRESHOLD if threshold is None else threshold
+            )
 
     def plot_rating(
         self,
@@ -148,10 +150,10 @@ class Analysis(Rebuilding):
         """Draws ratings over time, with their deviation bands, into an .svg or .png file. Returns the points."""
         from ledger.reports import plots, series
 
-        with self.reading(**when) as reading:
-            if not (persons := [self._person(reading, player) for player in _listed(players)]):
+        with self.snapshot(**when) as snapshot:
+            if not (persons := [self._person(snapshot, player) for player in _listed(players)]):
                 raise Refused(Problem("name at least one", "players"))
-            rows = series.ratings_over_time(reading, reading.image.pool(pool_name(pool)), persons, category)
+            rows = series.ratings_over_time(snapshot, snapshot.state.pool(pool_name(pool)), persons, category)
         plots.save(plots.rating, rows, self._picture(into))
         return rows
 
@@ -166,8 +168,8 @@ class Analysis(Rebuilding):
         """Draws a histogram of each category's ratings, and returns the ratings."""
         from ledger.reports import plots, series
 
-        with self.reading(**when) as reading:
-            rows = series.distribution(reading, reading.image.pool(pool_name(pool)), category)
+        with self.snapshot(**when) as snapshot:
+            rows = series.distribution(snapshot, snapshot.state.pool(pool_name(pool)), category)
         plots.save(plots.distribution, rows, self._picture(into))
         return rows
 
@@ -183,8 +185,8 @@ class Analysis(Rebuilding):
         spare_ledger(path := path_of(into), self.database)
         return path
 
-    def _pair(self, reading: Reading, first: str, second: str) -> list[int]:
-        pair = [self._person(reading, first), self._person(reading, second)]
+    def _pair(self, snapshot: Snapshot, first: str, second: str) -> list[int]:
+        pair = [self._person(snapshot, first), self._person(snapshot, second)]
         if pair[0] == pair[1]:
             raise Refused(Problem(f"{first!r} and {second!r} are the same player"))
         return pair

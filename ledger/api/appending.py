@@ -15,7 +15,7 @@ from ledger.store.transaction import Transaction
 from projections.errors import Refused
 from projections.views.changes import Change, changes_by
 from projections.views.correction import Correction, correction
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ledger.admission.batch import Admitted
@@ -87,10 +87,10 @@ class Appending(Core):
                 outcomes.append(receipt)
                 results.append((receipt, admitted.results))
                 if admitted.alters_checks and batch is not batches[-1]:
-                    transaction.image()
+                    transaction.state()
             if any(own for _, own in results):
-                reading = Reading(transaction.image(), transaction.directory)
-                for (receipt, _), own in zip(results, changes_by(reading, [own for _, own in results]), strict=True):
+                snapshot = Snapshot(transaction.state(), transaction.directory)
+                for (receipt, _), own in zip(results, changes_by(snapshot, [own for _, own in results]), strict=True):
                     receipt.changes = own
             for receipt, _ in results:
                 receipt.position = (transaction.first_head if dry_run else transaction.tip.head).position
@@ -150,7 +150,7 @@ class Appending(Core):
             receipt = Receipt(admitted.appended, admitted.duplicates, scribe.position)
             if admitted.openings or (admitted.corrects and batch.changes):
                 scribe.flush()
-                before, after = transaction.image(), transaction.fork(scribe.tip.head)
+                before, after = transaction.state(), transaction.fork(scribe.tip.head)
                 check_openings(after, admitted.openings)
                 if admitted.corrects and batch.changes:
                     receipt.correction = correction(

@@ -45,15 +45,15 @@ class Browsing(Core):
         check_page(limit, after)
         for kind in set(types) - events.TOPICS.keys():
             raise Refused(Problem(f"unknown type {kind!r}{suggest(kind, events.TOPICS)}", "type"))
-        with self.reading(**when) as reading:
+        with self.snapshot(**when) as snapshot:
             where = [(f"{name} = ?", id_for(name, value)) for name, value in (("pool", pool), ("id", id)) if value]
-            number = None if player is None else self.number_of(reading, player)
+            number = None if player is None else self.number_of(snapshot, player)
             if number:
                 where.append(("state LIKE ?", f"%{number}%"))  # only a first sieve
-            low = -(2**63) if since is None else moment_to_read("since", since, reading.image.zone, end_of_day=False)
-            high = 2**63 if until is None else moment_to_read("until", until, reading.image.zone)
-            high = high if reading.at is None else min(high, reading.at)
-            last = reading.image.position if before is None else min(max(before - 1, 0), reading.image.position)
+            low = -(2**63) if since is None else moment_to_read("since", since, snapshot.state.zone, end_of_day=False)
+            high = 2**63 if until is None else moment_to_read("until", until, snapshot.state.zone)
+            high = high if snapshot.at is None else min(high, snapshot.at)
+            last = snapshot.state.position if before is None else min(max(before - 1, 0), snapshot.state.position)
             found = (
                 (event, hash)
                 for event, hash in self._events(after, last, types, where, latest=latest, page=limit)
@@ -61,9 +61,9 @@ class Browsing(Core):
                 and (not number or number in events.players_in(event))
             )
             chosen = sorted(islice(found, limit and min(limit, last)), key=lambda pair: pair[0].position)
-            rows = readable(reading, [event for event, _ in chosen])
+            rows = readable(snapshot, [event for event, _ in chosen])
             return LogPage(
-                reading.image.position, [row | {"hash": hash} for row, (_, hash) in zip(rows, chosen, strict=True)]
+                snapshot.state.position, [row | {"hash": hash} for row, (_, hash) in zip(rows, chosen, strict=True)]
             )
 
     def _events(

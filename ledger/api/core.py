@@ -1,4 +1,4 @@
-"""Opening a ledger, and the two doors that everything else goes through: a reading and a transaction."""
+"""Opening a ledger, and the two doors that everything else goes through: a snapshot and a transaction."""
 
 import getpass
 import os
@@ -19,9 +19,9 @@ from ledger.store.follower import Follower, advanced
 from ledger.store.sessions import Session
 from ledger.store.transaction import Transaction
 from projections.errors import NotFound, Problem, Refused, Unavailable
-from projections.image import Image
 from projections.progress import Progress, silent
-from projections.views.reading import Reading
+from projections.state.ledger_state import LedgerState
+from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ledger.store.log import EventLog
@@ -35,10 +35,10 @@ class AsOf(TypedDict, total=False):
     position: int | None  # only the events up to this one
 
 
-def directory_of(reading: Reading) -> Directory:
-    """A view sees a reading's Labels. The Ledger may also look names up in them."""
-    assert isinstance(reading.labels, Directory)
-    return reading.labels
+def directory_of(snapshot: Snapshot) -> Directory:
+    """A view sees a snapshot's Labels. The Ledger may also look names up in them."""
+    assert isinstance(snapshot.labels, Directory)
+    return snapshot.labels
 
 
 class Core:
@@ -92,36 +92,36 @@ class Core:
 
     def warm(self) -> None:
         """Does now what the first reads and writes of a long-lived process would otherwise wait for."""
-        with self.reading() as reading:
-            for pool in reading.image.pools.values():
-                pool.compile(reading.image.roll)
-        del reading
+        with self.snapshot() as snapshot:
+            for pool in snapshot.state.pools.values():
+                pool.compile(snapshot.state.roll)
+        del snapshot
         self._follower.save()
         self._follower.settle()
 
     @contextmanager
-    def reading(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Reading]:
-        """A Reading that includes every write acknowledged so far. `from_log` replays it afresh, with no cache."""
+    def snapshot(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Snapshot]:
+        """A Snapshot that includes every write acknowledged so far. `from_log` replays it afresh, with no cache."""
         with self.database.session() as session:
-            image, head = (Image(), head_of(session)) if from_log else self._follower.current(session)
+            state, head = (LedgerState(), head_of(session)) if from_log else self._follower.current(session)
             self._used |= not from_log
-            zone = self.timezone if from_log else image.zone
+            zone = self.timezone if from_log else state.zone
             position = self._position_for(session, head.position, zone, when)
             at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, zone)
-            image = advanced(image, session, position, self.progress) if from_log else image.known_at(position)
-            yield Reading(image, Directory(session), at)
+            state = advanced(state, session, position, self.progress) if from_log else state.known_at(position)
+            yield Snapshot(state, Directory(session), at)
 
-    def number_of(self, reading: Reading, player: str) -> int:
+    def number_of(self, snapshot: Snapshot, player: str) -> int:
         """The number of the player with this name or alias."""
         name = id_for("player", player)
-        known = directory_of(reading).find([name]).get(name)
-        if known is None or known.player > len(reading.image.players):
+        known = directory_of(snapshot).find([name]).get(name)
+        if known is None or known.player > len(snapshot.state.players):
             raise NotFound(f"there is no player {name!r}" + (" at that point of the log" if known else ""))
         return known.player
 
-    def _person(self, reading: Reading, player: str) -> int:
+    def _person(self, snapshot: Snapshot, player: str) -> int:
         """The account that is rated for this player's results."""
-        return reading.image.verdicts.docket.person_of(self.number_of(reading, player))
+        return snapshot.state.verdicts.docket.person_of(self.number_of(snapshot, player))
 
     @staticmethod
     def _position_for(session: Session, last: int, zone: ZoneInfo, when: AsOf) -> int:

@@ -15,10 +15,10 @@ from ledger.store.follower import advanced
 from ledger.store.sessions import Session
 from ledger.store.states import Damaged
 from projections.errors import LedgerError, Problem, Refused
-from projections.image import Image
 from projections.progress import silent
-from projections.views.reading import Reading
+from projections.state.ledger_state import LedgerState
 from projections.views.seal import pools_that_differ, ratings_digest
+from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ledger.store.verify import Verifier
@@ -68,17 +68,17 @@ class Custody(Core):
         )
 
     def _check_ratings(self, session: Session, verifier: "Verifier", head: Head) -> None:
-        image, directory = Image(), Directory(session)
+        state, directory = LedgerState(), Directory(session)
         try:
             for count, seal in enumerate(verifier.seals):
                 self.progress("Checking seals", count, len(verifier.seals))
-                image = advanced(image, session, seal.position - 1, silent).settled()
-                if (seal.covers, seal.digest) != (image.position, ratings_digest(Reading(image, directory))):
+                state = advanced(state, session, seal.position - 1, silent).settled()
+                if (seal.covers, seal.digest) != (state.position, ratings_digest(Snapshot(state, directory))):
                     verifier.fail(seal.position, "the seal does not match a replay")
-            del image
+            del state
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
-            live = Reading(self._follower.current(session)[0].known_at(head.position), directory)
-            rebuilt = Reading(advanced(Image(), session, head.position, self.progress), directory)
+            live = Snapshot(self._follower.current(session)[0].known_at(head.position), directory)
+            rebuilt = Snapshot(advanced(LedgerState(), session, head.position, self.progress), directory)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:
@@ -114,7 +114,9 @@ class Custody(Core):
                 if names:
                     session.insert("ledger_names", names)
                 try:
-                    advanced(Image(), session, total, self.progress)  # a log that cannot be replayed is refused too
+                    advanced(
+                        LedgerState(), session, total, self.progress
+                    )  # a log that cannot be replayed is refused too
                 except Damaged as damage:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
                 session.run("COMMIT")

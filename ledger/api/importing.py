@@ -15,8 +15,8 @@ from ledger.importers.summary import ImportSummary
 from ledger.store.directory import Directory, placeholder
 from ledger.store.sessions import Session
 from projections.errors import Problem
-from projections.timeline import OPENING
-from projections.verdicts import VOID
+from projections.state.timeline import OPENING
+from projections.state.verdicts import VOID
 
 _PAGE = 50_000
 
@@ -32,8 +32,8 @@ class Importing(Ratings, Appending):
         """Each pool's system, or none where there is no ledger yet."""
         if not self.exists():
             return {}
-        with self.reading() as reading:
-            return {name: pool.system.name for name, pool in reading.image.pools.items()}
+        with self.snapshot() as snapshot:
+            return {name: pool.system.name for name, pool in snapshot.state.pools.items()}
 
     def recorded_games(self, pool: str, ids: Collection[str] | None = None) -> dict[str, Recorded]:
         """A pool's games by id, oldest record first, struck ones too, under the players' present names.
@@ -43,9 +43,9 @@ class Importing(Ratings, Appending):
         sql = "SELECT position, id, state FROM ledger_events WHERE position > ? AND position <= ?"
         sql += " AND topic = 'game' AND pool || '' = ? ORDER BY position"  # the || keeps it off the id index
         games: dict[int, Recorded] = {}
-        with self.reading() as reading, self.database.session() as session:
-            last, present = reading.image.position, Directory(session).current_names()
-            names = [present.get(player) or placeholder(player) for player in range(len(reading.image.players) + 1)]
+        with self.snapshot() as snapshot, self.database.session() as session:
+            last, present = snapshot.state.position, Directory(session).current_names()
+            names = [present.get(player) or placeholder(player) for player in range(len(snapshot.state.players) + 1)]
             erased = {player for player in range(1, len(names)) if player not in present}
             for start in range(0, last, _PAGE):
                 self.progress("Reading recorded games", start, last)
@@ -57,7 +57,7 @@ class Importing(Ratings, Appending):
                         games[position].has_erased = not erased.isdisjoint(state["players"])
                     if replaced:
                         replaced.successor = games[position]
-            void = games.keys() & (reading.image.verdicts.docket.struck & VOID).nonzero()[0].tolist()
+            void = games.keys() & (snapshot.state.verdicts.docket.struck & VOID).nonzero()[0].tolist()
             singled_out = _voided_singly(session, pool) if void else set()
             for position in void:
                 games[position].void, games[position].taken_back = True, position not in singled_out
@@ -65,11 +65,11 @@ class Importing(Ratings, Appending):
 
     def recorded_openings(self, pool: str) -> list[Opening]:
         """Oldest first, under the players' present names."""
-        with self.reading() as reading:
-            found, docket = reading.image.pool(pool), reading.image.verdicts.docket
+        with self.snapshot() as snapshot:
+            found, docket = snapshot.state.pool(pool), snapshot.state.verdicts.docket
             results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
             players = found.timeline.seats.take(results["first"])["player"].tolist()
-            names, stamps = reading.labels.names(set(players)), reading.labels.stamps(results["position"].tolist())
+            names, stamps = snapshot.labels.names(set(players)), snapshot.labels.stamps(results["position"].tolist())
             category_name = found.system.category_name
             return [
                 Opening(

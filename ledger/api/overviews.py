@@ -1,4 +1,4 @@
-"""Reads that gather what a page shows, each from a single reading."""
+"""Reads that gather what a page shows, each from a single snapshot."""
 
 from typing import Unpack
 
@@ -9,7 +9,7 @@ from projections.views.account import Account, account
 from projections.views.correction import Correction, correction
 from projections.views.overview import Overview, TournamentList, overview, tournaments
 from projections.views.profile import Profile, profile
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 _MOST_MATCHES = 2_000
 
@@ -30,11 +30,18 @@ class Overviews(Ratings):
         """One category's board and distribution. `matching` keeps the players whom a `search` for it finds."""
         check_page(limit, offset)
         names = None if matching is None else self.search(matching, limit=_MOST_MATCHES)
-        with self.reading(**when) as reading:
-            centre = None if around is None else self._person(reading, around)
-            among = None if names is None else _persons(reading, names)
+        with self.snapshot(**when) as snapshot:
+            centre = None if around is None else self._person(snapshot, around)
+            among = None if names is None else _persons(snapshot, names)
             return overview(
-                reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre, among=among
+                snapshot,
+                pool_name(pool),
+                category,
+                everyone=all,
+                limit=limit,
+                offset=offset,
+                around=centre,
+                among=among,
             )
 
     def tournaments(
@@ -42,8 +49,8 @@ class Overviews(Ratings):
     ) -> TournamentList:
         """A pool's Turbo tournaments, the latest first."""
         check_page(limit, offset)
-        with self.reading(**when) as reading:
-            return tournaments(reading, pool_name(pool), limit=limit, offset=offset)
+        with self.snapshot(**when) as snapshot:
+            return tournaments(snapshot, pool_name(pool), limit=limit, offset=offset)
 
     def profile(
         self,
@@ -57,9 +64,9 @@ class Overviews(Ratings):
     ) -> Profile:
         """The card, with one standing's curve and a page of its history."""
         check_page(limit, offset)
-        with self.reading(**when) as reading:
-            number = self.number_of(reading, player)
-            return profile(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+        with self.snapshot(**when) as snapshot:
+            number = self.number_of(snapshot, player)
+            return profile(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
 
     def account(
         self,
@@ -73,21 +80,21 @@ class Overviews(Ratings):
     ) -> Account:
         """A page of one standing's statement, from its latest line, and its corrections as a chart marks them."""
         check_page(limit, offset)
-        with self.reading(**when) as reading:
-            number = self.number_of(reading, player)
-            return account(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+        with self.snapshot(**when) as snapshot:
+            number = self.number_of(snapshot, player)
+            return account(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
 
     def effect(self, position: int, *, limit: int | None = None) -> Correction:
         """Whom the verdict at this position moved, when it was given."""
         check_page(limit)
-        with self.reading(position=position) as reading:
-            new = reading.image
+        with self.snapshot(position=position) as snapshot:
+            new = snapshot.state
             if not new.verdicts.rulings or new.verdicts.rulings[-1].position != position:
                 raise NotFound(f"there is no verdict at position {position}")
-            return correction(new.known_at(position - 1), new, reading.labels, dry_run=False, limit=limit)
+            return correction(new.known_at(position - 1), new, snapshot.labels, dry_run=False, limit=limit)
 
 
-def _persons(reading: Reading, names: list[str]) -> list[int]:
+def _persons(snapshot: Snapshot, names: list[str]) -> list[int]:
     """The accounts that are rated for these names, in the names' order."""
-    known, docket = directory_of(reading).find(names), reading.image.verdicts.docket
+    known, docket = directory_of(snapshot).find(names), snapshot.state.verdicts.docket
     return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))

@@ -6,8 +6,9 @@ from ledger.admission.text import id_for
 from ledger.api.core import AsOf, Core, directory_of
 from ledger.store.directory import Directory
 from projections.errors import Problem, Refused
-from projections.views import card, catalogue, docket, feed, history, leaderboard, statement, tournament
-from projections.views.reading import Reading
+from projections.systems.turbo import table as tournament
+from projections.views import card, catalogue, docket, feed, history, leaderboard, statement
+from projections.views.snapshot import Snapshot
 
 
 def check_page(limit: int | None, offset: int = 0) -> None:
@@ -35,16 +36,16 @@ class Ratings(Core):
         """The ranking. `all` adds the unlisted. `limit` and `offset` count within each category, and `around`
         centres the page on a player."""
         check_page(limit, offset)
-        with self.reading(**when) as reading:
-            centre = None if around is None else self._person(reading, around)
+        with self.snapshot(**when) as snapshot:
+            centre = None if around is None else self._person(snapshot, around)
             return leaderboard.leaderboard(
-                reading, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
+                snapshot, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
             )
 
     def player(self, player: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> card.Card:
         """The card: the player's standing in every pool and category."""
-        with self.reading(**when) as reading:
-            return card.card(reading, self.number_of(reading, player), pool_name(pool))
+        with self.snapshot(**when) as snapshot:
+            return card.card(snapshot, self.number_of(snapshot, player), pool_name(pool))
 
     def history(
         self,
@@ -58,9 +59,9 @@ class Ratings(Core):
     ) -> history.History:
         """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
         check_page(limit, offset)
-        with self.reading(**when) as reading:
-            number = self.number_of(reading, player)
-            return history.history(reading, number, pool_name(pool), category, limit=limit, offset=offset)
+        with self.snapshot(**when) as snapshot:
+            number = self.number_of(snapshot, player)
+            return history.history(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
 
     def explain(
         self,
@@ -73,26 +74,26 @@ class Ratings(Core):
     ) -> statement.Statement:
         """Results, decay and corrections in the order in which they became known. They sum to the rating."""
         check_page(limit)
-        with self.reading(**when) as reading:
-            number = self.number_of(reading, player)
-            return statement.statement(reading, number, pool_name(pool), complete=complete, limit=limit)
+        with self.snapshot(**when) as snapshot:
+            number = self.number_of(snapshot, player)
+            return statement.statement(snapshot, number, pool_name(pool), complete=complete, limit=limit)
 
     def tournament(self, id: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> tournament.TournamentTable:
         """A Turbo tournament's table."""
-        with self.reading(**when) as reading:
-            voting = [name for name, each in reading.image.pools.items() if each.system.rates_votes]
-            found = reading.image.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
+        with self.snapshot(**when) as snapshot:
+            voting = [name for name, each in snapshot.state.pools.items() if each.system.rates_votes]
+            found = snapshot.state.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
             name = id_for("tournament", id)
-            return tournament.tournament(reading, found, name, directory_of(reading).position_of(found.name, name))
+            return tournament.tournament(snapshot, found, name, directory_of(snapshot).position_of(found.name, name))
 
     def pools(self, **when: Unpack[AsOf]) -> list[catalogue.PoolInfo]:
-        with self.reading(**when) as reading:
-            return catalogue.pools(reading)
+        with self.snapshot(**when) as snapshot:
+            return catalogue.pools(snapshot)
 
     def rules(self, pool: str | None = None, **when: Unpack[AsOf]) -> catalogue.PoolRules:
         """The parameters in force, and the dated list of changes."""
-        with self.reading(**when) as reading:
-            return catalogue.rules(reading, reading.image.pool(pool_name(pool)))
+        with self.snapshot(**when) as snapshot:
+            return catalogue.rules(snapshot, snapshot.state.pool(pool_name(pool)))
 
     @staticmethod
     def systems() -> list[catalogue.SystemInfo]:
@@ -100,19 +101,19 @@ class Ratings(Core):
 
     def verdicts(self, **when: Unpack[AsOf]) -> docket.VerdictList:
         """Every verdict, oldest first, and whether it is in force."""
-        with self.reading(**when) as reading:
-            return docket.verdicts(reading)
+        with self.snapshot(**when) as snapshot:
+            return docket.verdicts(snapshot)
 
     def changes(
         self, after: int, *, position: int | None = None, limit: int | None = None, offset: int = 0
     ) -> feed.Feed:
         """The standings that differ from those at position `after`. To page, pass the first page's `position`."""
         check_page(limit, offset)
-        with self.reading(position=position) as new:
-            if not 0 <= after <= new.image.position:
-                raise Refused(Problem(f"must be from 0 to {new.image.position}", "after"))
-            old = Reading(new.image.known_at(after), new.labels)
-            renamed = directory_of(new).renamed(after, new.image.position) if after else {}
+        with self.snapshot(position=position) as new:
+            if not 0 <= after <= new.state.position:
+                raise Refused(Problem(f"must be from 0 to {new.state.position}", "after"))
+            old = Snapshot(new.state.known_at(after), new.labels)
+            renamed = directory_of(new).renamed(after, new.state.position) if after else {}
             return feed.feed(old, new, renamed, limit=limit, offset=offset)
 
     def search(self, text: str, *, limit: int = 20) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from ledger.admission.text import When, moment_to_read
 from ledger.api.core import AsOf, Core
 from ledger.api.ratings import pool_name
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,9 +32,9 @@ class Rebuilt:
     tables: list[Written]
 
 
-def start_moment(reading: Reading, field: str, when: When | None) -> int | None:
+def start_moment(snapshot: Snapshot, field: str, when: When | None) -> int | None:
     """Where a stretch of time begins: a bare date is the start of its day."""
-    return None if when is None else moment_to_read(field, when, reading.image.zone, end_of_day=False)
+    return None if when is None else moment_to_read(field, when, snapshot.state.zone, end_of_day=False)
 
 
 class Rebuilding(Core):
@@ -60,13 +60,13 @@ class Rebuilding(Core):
         self.database.require()
         with (
             targets.opened(into, names, files, self.database) as target,
-            self.reading(from_log=True, **when) as reading,
+            self.snapshot(from_log=True, **when) as snapshot,
         ):
-            source = Tables(reading, pool_name(pool), every, start_moment(reading, "from", since))
+            source = Tables(snapshot, pool_name(pool), every, start_moment(snapshot, "from", since))
             written = [Written(name, 0, "") for name in names]
             for each in written:
                 each.into = target.write(each.table, self._counted(source.frames(each.table), each))
-            return Rebuilt(reading.as_of, reading.image.position, reading.image.position, written)
+            return Rebuilt(snapshot.as_of, snapshot.state.position, snapshot.state.position, written)
 
     def _counted(self, frames: Iterator["pl.DataFrame"], written: Written) -> Iterator["pl.DataFrame"]:
         for frame in frames:
@@ -90,6 +90,6 @@ class Rebuilding(Core):
         from ledger.reports.tables import Tables, checked_tables
 
         (name,) = checked_tables([name], every, since)
-        with self.reading(**when) as reading:
-            source = Tables(reading, pool_name(pool), every, start_moment(reading, "from", since))
-            return report(pl.concat(source.frames(name)), reading)
+        with self.snapshot(**when) as snapshot:
+            source = Tables(snapshot, pool_name(pool), every, start_moment(snapshot, "from", since))
+            return report(pl.concat(source.frames(name)), snapshot)

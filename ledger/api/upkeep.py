@@ -6,13 +6,13 @@ from zoneinfo import available_timezones
 
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.api.core import Core
+from ledger.store.batch_writer import now
 from ledger.store.directory import PLACEHOLDER, placeholder
-from ledger.store.scribe import now
 from ledger.store.transaction import Transaction
 from projections.days import date_of, day_of
 from projections.errors import LedgerError, Problem, Refused, Unavailable, suggest
-from projections.views.reading import Reading
 from projections.views.seal import ratings_digest
+from projections.views.snapshot import Snapshot
 
 
 @dataclass(slots=True)
@@ -41,7 +41,7 @@ class Upkeep(Core):
         if timezone not in (zones := available_timezones() - {"localtime"}):
             raise Refused(Problem(f"unknown time zone {timezone!r}{suggest(timezone, sorted(zones))}", "timezone"))
         with self._transaction() as transaction:
-            if transaction.tip.head.position and (zone := transaction.lagging_image.timezone) != timezone:
+            if transaction.tip.head.position and (zone := transaction.lagging_state.timezone) != timezone:
                 raise LedgerError(f"the ledger {self.database} exists, and its time zone, {zone}, cannot change")
             with transaction.batch(self._author(None), timezone):
                 pass
@@ -75,24 +75,24 @@ class Upkeep(Core):
         name = id_for("to", to)
         self.database.require()
         with self._transaction() as transaction:
-            reading = Reading(transaction.image(), transaction.directory)
-            number, holder = self.number_of(reading, player), transaction.directory.find([name]).get(name)
+            snapshot = Snapshot(transaction.state(), transaction.directory)
+            number, holder = self.number_of(snapshot, player), transaction.directory.find([name]).get(name)
             if PLACEHOLDER.fullmatch(name) or transaction.directory.erased([number]):
                 raise Refused(Problem("an erased player keeps their placeholder, and nobody else can have one", "to"))
             if holder and holder.player != number:
                 raise Refused(Problem(f"{name!r} is another player; if they are one person, merge them", "to"))
-            if reading.name(number) != name:
+            if snapshot.name(number) != name:
                 with transaction.batch(self._author(by)) as scribe:
-                    scribe.commit_to_name("rename", number, name, bool(reading.image.players[number - 1]["guest"]), {})
+                    scribe.commit_to_name("rename", number, name, bool(snapshot.state.players[number - 1]["guest"]), {})
         return Renamed(name, transaction.tip.head.position)
 
     def erase(self, player: str, *, by: str | None = None) -> Renamed:
         """Removes a person's names and salts for good: aliases and merged accounts too. No rating moves."""
         self.database.require()
         with self._transaction() as transaction:
-            reading = Reading(transaction.image(), transaction.directory)
-            number = self.number_of(reading, player)
-            accounts = reading.image.verdicts.docket.accounts_of(number)
+            snapshot = Snapshot(transaction.state(), transaction.directory)
+            number = self.number_of(snapshot, player)
+            accounts = snapshot.state.verdicts.docket.accounts_of(number)
             if named := sorted(set(accounts) - transaction.directory.erased(accounts)):
                 with transaction.batch(self._author(by)) as scribe:
                     scribe.add("erase", {"players": named})
@@ -107,8 +107,8 @@ class Upkeep(Core):
 
     @staticmethod
     def _seal(transaction: Transaction, by: str, id: str | None) -> Sealed:
-        image = transaction.image()
-        digest = ratings_digest(Reading(image, transaction.directory))
+        state = transaction.state()
+        digest = ratings_digest(Snapshot(state, transaction.directory))
         with transaction.batch(by) as scribe:
-            scribe.add("seal", {"covers": image.position, "day": image.day, "digest": digest}, id=id)
-        return Sealed(image.position, digest, scribe.position)
+            scribe.add("seal", {"covers": state.position, "day": state.day, "digest": digest}, id=id)
+        return Sealed(state.position, digest, scribe.position)

@@ -175,7 +175,7 @@ def tournament(
     call: Call, id: Annotated[str, typer.Argument(help="The tournament's id.")], pool: Pool = None, limit: Limit = None
 ) -> None:
     """Show a Turbo tournament's table."""
-    from projections.views.tournament import TournamentRow
+    from projections.systems.turbo.table import TournamentRow
 
     table = call.ledger.tournament(id, pool=pool, **call.when)
     players, table.rows = len(table.rows), table.rows[: call.limit(limit)]

@@ -14,8 +14,8 @@ from ledger.importers.rows import Reading
 from ledger.importers.summary import FileSummary, ImportSummary
 from projections.days import datetime_of
 from projections.events import CATEGORIES
+from projections.state.timeline import NO_CATEGORY
 from projections.systems.base import System
-from projections.timeline import NO_CATEGORY
 
 SAMPLE_ROWS = 5
 

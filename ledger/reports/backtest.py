@@ -11,11 +11,11 @@ from ledger.reports.report import Report, report
 from ledger.reports.rerating import rulebook_for, until
 from ledger.reports.scoring import BINS, Score, Trial
 from projections.errors import Problem, Refused, suggest
-from projections.pool import Pool
 from projections.progress import Progress
-from projections.rulebook import Rulebook
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
 from projections.systems import system_named
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 MAX_CANDIDATES = 2_000
 MEASURES = ("games", "log_loss", "brier", "accuracy", "calibration_error")
@@ -23,7 +23,7 @@ Grid = Mapping[str, float | Sequence[float]]
 
 
 def backtest(
-    reading: Reading,
+    snapshot: Snapshot,
     pool: Pool,
     systems: Sequence[str],
     grid: Grid,
@@ -31,8 +31,8 @@ def backtest(
     category: str | None,
     progress: Progress,
 ) -> Report:
-    pool = until(pool, reading.moment)
-    trial = Trial.of(reading, pool, since, category)
+    pool = until(pool, snapshot.moment)
+    trial = Trial.of(snapshot, pool, since, category)
     rulebooks = _candidates(pool, systems or [pool.system.name], grid)
     ranked = sorted(zip(rulebooks, trial.scores(rulebooks, progress), strict=True), key=lambda pair: pair[1].log_loss)
     labels = [{"system": book.system.name} | {name: book.params.get(name) for name in grid} for book, _ in ranked]
@@ -41,7 +41,7 @@ def backtest(
     floats = dict.fromkeys(grid, pl.Float64)
     return report(
         pl.DataFrame(rows, schema_overrides=floats | {"accuracy": pl.Float64}),
-        reading,
+        snapshot,
         pool,
         params=list(grid),
         calibration=pl.DataFrame(bins, schema_overrides=floats),

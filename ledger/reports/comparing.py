@@ -9,29 +9,29 @@ from ledger.reports.report import Report, categories_of, frame_of, names_of, rep
 from ledger.reports.rerating import rulebook_for, until
 from projections import events
 from projections.errors import Problem, Refused
-from projections.image import Page
-from projections.pool import Pool
-from projections.views.reading import Reading
+from projections.state.ledger_state import Page
+from projections.state.pool import Pool
+from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
 _CHANGES = {"change": pl.col("after") - pl.col("before"), "rank_change": pl.col("rank_before") - pl.col("rank_after")}
 
 
-def diff(reading: Reading, pool: Pool, since: int, category: str | None) -> Report:
-    if since > reading.moment:
+def diff(snapshot: Snapshot, pool: Pool, since: int, category: str | None) -> Report:
+    if since > snapshot.moment:
         raise Refused(
-            Problem(f"is after the other board's date, {reading.time(reading.moment):%Y-%m-%d %H:%M}", "from")
+            Problem(f"is after the other board's date, {snapshot.time(snapshot.moment):%Y-%m-%d %H:%M}", "from")
         )
-    rows = _side_by_side(Standings(replace(reading, at=since), pool), Standings(reading, pool), category)
+    rows = _side_by_side(Standings(replace(snapshot, at=since), pool), Standings(snapshot, pool), category)
     rows = rows.with_columns(games=(pl.col("games_after") - pl.col("games_before").fill_null(0)).clip(lower_bound=0))
     moved = pl.col("change").ne_missing(0) | pl.col("rank_before").ne_missing(pl.col("rank_after"))
     rows = rows.filter(moved | (pl.col("games") > 0)).sort(-pl.col("change"), "player", "order", nulls_last=True)
     columns = ("player", "category", "before", "after", "change", "rank_before", "rank_after", "rank_change", "games")
-    return report(rows.select(columns), reading, pool, since=reading.time(since))
+    return report(rows.select(columns), snapshot, pool, since=snapshot.time(since))
 
 
 def what_if(
-    reading: Reading,
+    snapshot: Snapshot,
     pool: Pool,
     system: str | None,
     params: Mapping[str, float],
@@ -40,23 +40,23 @@ def what_if(
 ) -> Report:
     if system is None and not params and not without:
         raise Refused(Problem("say what would be different: a parameter, the system, or a player to leave out"))
-    rulebook, real = rulebook_for(pool, system, params), Standings(reading, pool)
-    image = replace(reading.image, pools={pool.name: until(pool, reading.moment)})
+    rulebook, real = rulebook_for(pool, system, params), Standings(snapshot, pool)
+    state = replace(snapshot.state, pools={pool.name: until(pool, snapshot.moment)})
     if without:
         bans = [
-            events.Ban(position=image.position + number, recorded=0, by="", player=player, reason="cheating")
+            events.Ban(position=state.position + number, recorded=0, by="", player=player, reason="cheating")
             for number, player in enumerate(without, 1)
         ]
-        image = image.after(Page(bans[-1].position, [*bans]))
-    imagined, other = replace(reading, image=image), image.pool(pool.name)
+        state = state.after(Page(bans[-1].position, [*bans]))
+    imagined, other = replace(snapshot, state=state), state.pool(pool.name)
     if system is not None or params:
-        other = other.rated_by(rulebook, image.roll)
+        other = other.rated_by(rulebook, state.roll)
     rows = _side_by_side(real, Standings(imagined, other), category)
     rows = rows.sort("order", "rank_after", -pl.col("after"), -pl.col("before"), "player", nulls_last=True)
     names = {"rank_before": "rank", "before": "rating", "rank_after": "what_if_rank", "after": "what_if_rating"}
     rows = rows.select("player", "category", *names, *_CHANGES).rename(names)
-    left_out = [reading.name(player) for player in without]
-    return report(rows, reading, pool, what_if_system=other.system.name, params=dict(params), without=left_out)
+    left_out = [snapshot.name(player) for player in without]
+    return report(rows, snapshot, pool, what_if_system=other.system.name, params=dict(params), without=left_out)
 
 
 def _side_by_side(before: Standings, after: Standings, category: str | None) -> pl.DataFrame:
@@ -71,7 +71,7 @@ def _side_by_side(before: Standings, after: Standings, category: str | None) -> 
     if category is not None:
         rows = rows.filter(pl.col("order").is_in(wanted))
     names = {
-        "player": names_of(before.reading, rows["player"]),
+        "player": names_of(before.snapshot, rows["player"]),
         "category": categories_of(divided.system, rows["order"]),
     }
     return rows.with_columns(**names, **_CHANGES)

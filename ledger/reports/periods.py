@@ -7,35 +7,36 @@ import numpy as np
 import polars as pl
 
 from projections.days import date_of, day_of, end_of
+from projections.engine.journal import NONE, Journal
+from projections.engine.segments import Tape
 from projections.errors import Problem, Refused, suggest
-from projections.journal import NONE, Journal
-from projections.pool import Pool
-from projections.tape import Array, Tape
-from projections.views.reading import Reading
+from projections.records import Array
+from projections.state.pool import Pool
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 MAX_BOARDS = 100_000
 _INTERVALS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 
 
-def period_ends(reading: Reading, pool: Pool, every: str, since: int | None) -> list[int]:
-    """The last moment of each period from the pool's first result on. The reading's own moment ends the last."""
+def period_ends(snapshot: Snapshot, pool: Pool, every: str, since: int | None) -> list[int]:
+    """The last moment of each period from the pool's first result on. The snapshot's own moment ends the last."""
     if every not in _INTERVALS:
         raise Refused(Problem(f"unknown period {every!r}{suggest(every, _INTERVALS)}", "every"))
-    if since is not None and since > reading.moment:
-        raise Refused(Problem(f"is after the last board's date, {date_of(reading.day)}", "from"))
+    if since is not None and since > snapshot.moment:
+        raise Refused(Problem(f"is after the last board's date, {date_of(snapshot.day)}", "from"))
     if not len(pool.timeline):
         return []
-    first, zone = int(pool.timeline.results[0]["day"]), reading.image.zone
+    first, zone = int(pool.timeline.results[0]["day"]), snapshot.state.zone
     first = first if since is None else max(first, day_of(since, zone))
-    days = pl.date_range(date_of(first), date_of(reading.day), eager=True)
+    days = pl.date_range(date_of(first), date_of(snapshot.day), eager=True)
     starts = days.filter(days.dt.truncate(_INTERVALS[every]) == days).cast(pl.Int32)
     if len(starts) > MAX_BOARDS:
         raise Refused(Problem(f"that is {len(starts):,} boards, and the most is {MAX_BOARDS:,}", "every"))
-    return [*(end_of(start - 1, zone) for start in starts if start > first), reading.moment]
+    return [*(end_of(start - 1, zone) for start in starts if start > first), snapshot.moment]
 
 
-def standings_at(reading: Reading, pool: Pool, moments: Sequence[int]) -> Iterator[tuple[Standings, Array]]:
+def standings_at(snapshot: Snapshot, pool: Pool, moments: Sequence[int]) -> Iterator[tuple[Standings, Array]]:
     """The standings at each of these rising moments, with the day of each row's last result.
 
     Each must be used before the next is asked for: all look at one working copy of the latest postings.
@@ -43,7 +44,7 @@ def standings_at(reading: Reading, pool: Pool, moments: Sequence[int]) -> Iterat
     head: Array = np.full(pool.journal.head.shape, NONE)
     latest, played, done = np.zeros(head.size, pool.system.posting), np.zeros(head.size, np.int32), 0
     for moment in moments:
-        standings = Standings(replace(reading, at=moment), pool)
+        standings = Standings(replace(snapshot, at=moment), pool)
         stop = pool.timeline.first_seat(standings.result_count)
         if stop > done:
             postings, done = pool.journal.postings.slice(done, stop), stop
@@ -58,5 +59,5 @@ def standings_at(reading: Reading, pool: Pool, moments: Sequence[int]) -> Iterat
         if pool.system.decays:  # so that the next board decays from here, and not from each last result again
             latest["rating"][standings.keys], latest["day"][standings.keys] = (
                 standings.rows["rating"],
-                standings.reading.day,
+                standings.snapshot.day,
             )

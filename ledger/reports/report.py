@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from ledger.text import short_time
-from projections.pool import Pool
+from projections.records import Array
+from projections.state.pool import Pool
 from projections.systems.base import System
-from projections.tape import Array
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 
 class Report(pl.DataFrame):
@@ -25,16 +25,16 @@ class Report(pl.DataFrame):
         return f"{self.about['pool']} ({self.about['system']}) as of {short_time(self.about['as_of']) or 'the start'}"
 
 
-def report(rows: pl.DataFrame, reading: Reading, pool: Pool | None = None, **about: Any) -> Report:
+def report(rows: pl.DataFrame, snapshot: Snapshot, pool: Pool | None = None, **about: Any) -> Report:
     made = Report(rows)
     where = {"pool": pool.name, "system": pool.system.name} if pool else {}
-    made.about = {"as_of": reading.as_of, "position": reading.image.position, **where, **about}
+    made.about = {"as_of": snapshot.as_of, "position": snapshot.state.position, **where, **about}
     return made
 
 
-def names_of(reading: Reading, players: Array | pl.Series) -> pl.Series:
+def names_of(snapshot: Snapshot, players: Array | pl.Series) -> pl.Series:
     numbers, places = np.unique(players, return_inverse=True)
-    names = reading.labels.names(numbers.tolist())
+    names = snapshot.labels.names(numbers.tolist())
     return pl.Series([names[number] for number in numbers.tolist()], dtype=pl.String).gather(places)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from projections.engine.segments import Tape
 from projections.errors import Problem, Refused
-from projections.pool import Pool
-from projections.rulebook import Rulebook
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import Timeline
 from projections.systems import system_named
-from projections.tape import Tape
-from projections.timeline import Timeline
 
 
 def until(pool: Pool, moment: int) -> Pool:

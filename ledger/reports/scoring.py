@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ledger.reports.rerating import require_games
+from projections.engine.seating import Roll
 from projections.errors import NotFound, Problem, Refused
-from projections.pool import Pool
 from projections.progress import Progress, silent
-from projections.rulebook import Rulebook
-from projections.seating import Roll
-from projections.tape import Array
-from projections.timeline import GAME
-from projections.views.reading import Reading
+from projections.records import Array
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GAME
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 BINS = 10
@@ -43,14 +43,14 @@ class Trial:
     seats: Array  # indices of postings
 
     @staticmethod
-    def of(reading: Reading, pool: Pool, since: int | None = None, category: str | None = None) -> "Trial":
+    def of(snapshot: Snapshot, pool: Pool, since: int | None = None, category: str | None = None) -> "Trial":
         """The seats that the pool itself rates, in games from a moment on."""
         require_games(pool)
         postings, results = pool.journal.postings, pool.timeline.results.slice()
         games = (results["kind"] == GAME) & (since is None or results["at"] >= since)
         wanted = np.repeat(games, results["count"]) & (postings.column("player") != 0)
-        wanted &= np.isin(postings.column("category"), Standings(reading, pool).categories(category))
-        return Trial(pool, reading.image.roll, np.flatnonzero(wanted))
+        wanted &= np.isin(postings.column("category"), Standings(snapshot, pool).categories(category))
+        return Trial(pool, snapshot.state.roll, np.flatnonzero(wanted))
 
     @cached_property
     def games(self) -> Array:

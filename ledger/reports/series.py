@@ -8,39 +8,39 @@ import polars as pl
 from ledger.reports.report import Report, categories_of, frame_of, report, times_of
 from projections.days import day_of
 from projections.errors import NotFound
-from projections.pool import Pool
+from projections.state.pool import Pool
 from projections.views.history import Track, tracks_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 _DECAY_SAMPLES = 400
 
 
-def ratings_over_time(reading: Reading, pool: Pool, persons: Sequence[int], category: str | None) -> Report:
+def ratings_over_time(snapshot: Snapshot, pool: Pool, persons: Sequence[int], category: str | None) -> Report:
     lines = []
     for person in dict.fromkeys(persons):
-        if not (tracks := tracks_of(reading, person, pool.name, category)):
-            raise NotFound(f"{reading.name(person)!r} has no rated results in {category or pool.name}")
-        lines += [_line(track).select(pl.lit(reading.name(person)).alias("player"), pl.all()) for track in tracks]
-    return report(pl.concat(lines), reading, pool)
+        if not (tracks := tracks_of(snapshot, person, pool.name, category)):
+            raise NotFound(f"{snapshot.name(person)!r} has no rated results in {category or pool.name}")
+        lines += [_line(track).select(pl.lit(snapshot.name(person)).alias("player"), pl.all()) for track in tracks]
+    return report(pl.concat(lines), snapshot, pool)
 
 
 def _line(track: Track) -> pl.DataFrame:
-    """The rating on both sides of each result, at the reading's moment, and along the way if it decays."""
+    """The rating on both sides of each result, at the snapshot's moment, and along the way if it decays."""
     standings, postings, times = track.standings, track.postings, track.results["at"]
-    system, reading = standings.system, standings.reading
-    samples = np.linspace(times[0], reading.moment, _DECAY_SAMPLES * system.decays, endpoint=False).astype(np.int64)
-    samples = np.append(samples, reading.moment)
+    system, snapshot = standings.system, standings.snapshot
+    samples = np.linspace(times[0], snapshot.moment, _DECAY_SAMPLES * system.decays, endpoint=False).astype(np.int64)
+    samples = np.append(samples, snapshot.moment)
     latest = times.searchsorted(samples, "right") - 1
     sampled = [
-        standings.decayed(postings["rating"][index], postings["day"][index], day_of(moment, reading.image.zone))
+        standings.decayed(postings["rating"][index], postings["day"][index], day_of(moment, snapshot.state.zone))
         for index, moment in zip(latest.tolist(), samples.tolist(), strict=True)
     ]
     follows = np.concatenate([np.arange(len(times)), latest, np.arange(len(times) - 1)])  # each point's last posting
     line = pl.DataFrame(
         {
             "category": categories_of(system, np.full(len(follows), track.category)),
-            "at": times_of(np.concatenate([times, samples, times[1:]]), reading.image.timezone),
+            "at": times_of(np.concatenate([times, samples, times[1:]]), snapshot.state.timezone),
             "rating": np.concatenate([postings["rating"], sampled, postings["before"][1:]]),
             "deviation": postings["deviation"][follows] if system.has_deviation else None,
         },
@@ -49,12 +49,12 @@ def _line(track: Track) -> pl.DataFrame:
     return line.sort(pl.Series(follows), maintain_order=True)
 
 
-def distribution(reading: Reading, pool: Pool, category: str | None) -> Report:
+def distribution(snapshot: Snapshot, pool: Pool, category: str | None) -> Report:
     """The ratings of `leaderboard --all`."""
-    standings = Standings(reading, pool)
+    standings = Standings(snapshot, pool)
     wanted = standings.shown & np.isin(standings.rows["category"], standings.categories(category))
     if not wanted.any():
         raise NotFound(f"nobody has a rating in {category or pool.name} yet")
     rows = frame_of(standings.rows, "category", "rating").with_columns(listed=standings.listed).filter(wanted)
     rows = rows.sort("category", "rating")
-    return report(rows.with_columns(category=categories_of(pool.system, rows["category"])), reading, pool)
+    return report(rows.with_columns(category=categories_of(pool.system, rows["category"])), snapshot, pool)

@@ -8,12 +8,12 @@ import polars as pl
 
 from ledger.reports.report import Report, frame_of, names_of, report, times_of
 from ledger.reports.rerating import until
-from projections.pool import Pool
-from projections.rulebook import Rulebook
+from projections.records import Array
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems.glicko2 import GLICKO2
-from projections.tape import Array
-from projections.timeline import GAME, TOURNAMENT
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 THRESHOLD = 2.0  # the least surprise: powers of ten by which misconduct explains the results better than luck
 ASSISTED_ODDS = 10  # what help does to a player's odds: 400 points
@@ -39,39 +39,39 @@ _EVIDENCE = {
 _COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor")
 
 
-def suspects(reading: Reading, pool: Pool, threshold: float) -> Report:
-    pool = until(pool, reading.moment)
+def suspects(snapshot: Snapshot, pool: Pool, threshold: float) -> Report:
+    pool = until(pool, snapshot.moment)
     found = []
-    for seats in _seats(reading, pool):
+    for seats in _seats(snapshot, pool):
         found += [_above_expectation(seats, threshold), _near_perfect(seats)]
         found += [_fed(seats, threshold), _losing_runs(seats, pool, threshold)]
     rows = pl.concat(found, how="diagonal").select(_COLUMNS)
     rows = rows.with_columns(
-        *(times_of(rows[name], reading.image.timezone) for name in ("first", "last")),
+        *(times_of(rows[name], snapshot.state.timezone) for name in ("first", "last")),
         pl.col("at_floor").fill_null(False),
-        player=names_of(reading, rows["player"]),
-        opponent=pl.when(pl.col("opponent").is_not_null()).then(names_of(reading, rows["opponent"].fill_null(0))),
+        player=names_of(snapshot, rows["player"]),
+        opponent=pl.when(pl.col("opponent").is_not_null()).then(names_of(snapshot, rows["opponent"].fill_null(0))),
     )
     rows = rows.with_columns(evidence=pl.Series([_in_words(row) for row in rows.to_dicts()], dtype=pl.String))
-    return report(rows.sort(-pl.col("surprise"), "player", "signal", "opponent"), reading, pool, threshold=threshold)
+    return report(rows.sort(-pl.col("surprise"), "player", "signal", "opponent"), snapshot, pool, threshold=threshold)
 
 
-def _judged(reading: Reading, pool: Pool) -> Array:
+def _judged(snapshot: Snapshot, pool: Pool) -> Array:
     """The postings whose expected scores the results are held against."""
     if not pool.system.has_deviation:  # it cannot tell a newcomer's climb, or a return from decay, from an upset
-        rules = pool.rulebook.values(pool.rulebook.at(reading.moment))
+        rules = pool.rulebook.values(pool.rulebook.at(snapshot.moment))
         kept: dict[str, float] = {name: rules[name] for name in ("start", "advantage") if name in rules}
-        pool = pool.rated_by(Rulebook(GLICKO2, kept), reading.image.roll)
+        pool = pool.rated_by(Rulebook(GLICKO2, kept), snapshot.state.roll)
     return pool.journal.postings.slice()
 
 
-def _seats(reading: Reading, pool: Pool) -> Iterator[pl.DataFrame]:
+def _seats(snapshot: Snapshot, pool: Pool) -> Iterator[pl.DataFrame]:
     """The rated seats of open accounts, by player and then in order of play; some players at a time."""
-    judged, results = _judged(reading, pool), pool.timeline.results.slice()
+    judged, results = _judged(snapshot, pool), pool.timeline.results.slice()
     persons, played = judged["player"].copy(), np.isin(results["kind"], (GAME, TOURNAMENT))
     edges = np.append(results["first"], len(persons))
     sizes, sums = (np.diff(np.append(0, values).cumsum()[edges]) for values in (persons != 0, persons))
-    wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *reading.image.verdicts.closed])
+    wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *snapshot.state.verdicts.closed])
     order = np.flatnonzero(wanted)[np.argsort(persons[wanted], kind="stable")]
     for indices in np.split(order, persons[order].searchsorted(persons[order[_CHUNK::_CHUNK]])):
         postings, own = judged.take(indices), pool.journal.postings.take(indices)

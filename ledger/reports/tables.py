@@ -12,12 +12,12 @@ from ledger.reports.periods import period_ends, standings_at
 from ledger.reports.report import categories_of, frame_of, names_of
 from ledger.store.directory import Directory
 from projections.errors import Problem, Refused, suggest
-from projections.pool import Pool
-from projections.tape import Array, spans
-from projections.timeline import GAME, KINDS, TOURNAMENT
-from projections.verdicts import REPLACED
+from projections.records import Array, spans
+from projections.state.pool import Pool
+from projections.state.timeline import GAME, KINDS, TOURNAMENT
+from projections.state.verdicts import REPLACED
 from projections.views import docket
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
 CHUNK = 200_000  # rows in memory at a time, roughly
@@ -59,9 +59,11 @@ def checked_tables(names: str | Sequence[str] | None, every: str | None, since: 
 
 
 class Tables:
-    def __init__(self, reading: Reading, pool: str | None, every: str | None = None, since: int | None = None) -> None:
-        self.reading, self.only, self.every, self.since = reading, pool, every, since
-        self.pools = list(reading.image.pools.values()) if pool is None else [reading.image.pool(pool)]
+    def __init__(
+        self, snapshot: Snapshot, pool: str | None, every: str | None = None, since: int | None = None
+    ) -> None:
+        self.snapshot, self.only, self.every, self.since = snapshot, pool, every, since
+        self.pools = list(snapshot.state.pools.values()) if pool is None else [snapshot.state.pool(pool)]
 
     def frames(self, table: str) -> Iterator[pl.DataFrame]:
         """At least one frame, so that an empty table still has its columns."""
@@ -80,14 +82,14 @@ class Tables:
     @cached_property
     def _names(self) -> pl.Series:
         """By player number."""
-        numbers = np.arange(len(self.reading.image.players) + 1)
-        return names_of(self.reading, numbers)
+        numbers = np.arange(len(self.snapshot.state.players) + 1)
+        return names_of(self.snapshot, numbers)
 
     @cached_property
     def _ids(self) -> pl.Series:
         """By position."""
-        assert isinstance(self.reading.labels, Directory)
-        session, last = self.reading.labels.session, self.reading.image.position
+        assert isinstance(self.snapshot.labels, Directory)
+        session, last = self.snapshot.labels.session, self.snapshot.state.position
         lines = ", ".join(session.lines_of.format(column) for column in ("position", "coalesce(id, '')"))
         sql = f"SELECT {lines} FROM ledger_events WHERE position > ? AND position <= ?"
         parts = [pl.Series([""])]
@@ -98,11 +100,11 @@ class Tables:
         return pl.concat(parts, rechunk=True)
 
     def _standings(self, pool: Pool) -> Iterator[pl.DataFrame]:
-        reading = self.reading
-        moments = [reading.moment] if self.every is None else period_ends(reading, pool, self.every, self.since)
+        snapshot = self.snapshot
+        moments = [snapshot.moment] if self.every is None else period_ends(snapshot, pool, self.every, self.since)
         boards: list[dict[str, Array]] = []
         size = 0
-        for number, (standings, played) in enumerate(standings_at(reading, pool, moments), 1):
+        for number, (standings, played) in enumerate(standings_at(snapshot, pool, moments), 1):
             boards.append(_board(standings, played))
             size += len(played)
             if size >= CHUNK or number == len(moments):
@@ -110,7 +112,7 @@ class Tables:
                 frame = pl.DataFrame(columns).with_columns(
                     pl.col("rank").replace(UNRANKED, None),
                     player=self._names.gather(columns["player"]),
-                    position=reading.image.position,
+                    position=snapshot.state.position,
                     level="level" if pool.system.level else None,
                 )
                 frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
@@ -118,7 +120,7 @@ class Tables:
                 boards, size = [], 0
 
     def _results(self, pool: Pool) -> Iterator[Array]:
-        count = Standings(self.reading, pool).result_count
+        count = Standings(self.snapshot, pool).result_count
         for start in range(0, count, CHUNK // 2):
             yield pool.timeline.results.slice(start, min(start + CHUNK // 2, count))
 
@@ -138,7 +140,7 @@ class Tables:
             )
 
     def _games(self, pool: Pool) -> Iterator[pl.DataFrame]:
-        struck = np.append(self.reading.image.roll.struck, 0)
+        struck = np.append(self.snapshot.state.roll.struck, 0)
         for results in self._results(pool):
             games = results[results["kind"] == GAME]
             indices = spans(games["first"], games["count"])
@@ -166,7 +168,7 @@ class Tables:
     def _verdicts(self) -> pl.DataFrame:
         rows = [
             asdict(row) | {"event": row.id, "author": row.by, "merged_into": row.into}
-            for row in docket.verdicts(self.reading).rows
+            for row in docket.verdicts(self.snapshot).rows
             if self.only is None or row.pool in (None, self.only)
         ]
         return pl.DataFrame(
@@ -179,7 +181,7 @@ def _board(standings: Standings, played: Array) -> dict[str, Array]:
     shown, system = standings.shown, standings.system
     rows = standings.rows[shown]
     board = {name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games")}
-    board |= {"as_of": np.full(len(rows), standings.reading.day), "rank": standings.ranks[shown]}
+    board |= {"as_of": np.full(len(rows), standings.snapshot.day), "rank": standings.ranks[shown]}
     board["last_played"] = played[shown]
     board["provisional"] = rows["deviation"] > (standings.rules.provisional_above if system.has_deviation else 0)
     if system.level:

@@ -12,11 +12,11 @@ from ledger.reports.report import Report, report
 from ledger.reports.rerating import rulebook_for, until
 from ledger.reports.scoring import Trial, log_losses
 from projections.errors import NotFound, Problem, Refused
-from projections.pool import Pool
 from projections.progress import Progress
-from projections.rulebook import Rulebook
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
 from projections.systems.base import Param
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 HOLDOUT = 0.2
 # Searched by default, by any system that has them. The rest decide who is listed, or hardly move a prediction.
@@ -28,7 +28,7 @@ _MAX_ROUNDS = 40
 
 
 def tune(
-    reading: Reading,
+    snapshot: Snapshot,
     pool: Pool,
     system: str | None,
     names: Sequence[str],
@@ -36,12 +36,12 @@ def tune(
     holdout: float,
     progress: Progress,
 ) -> Report:
-    pool = until(pool, reading.moment)
-    split = _split(Trial.of(reading, pool), holdout) if split is None else split
-    earlier, later = Trial.of(reading, until(pool, split - 1)), Trial.of(reading, pool, split)
+    pool = until(pool, snapshot.moment)
+    split = _split(Trial.of(snapshot, pool), holdout) if split is None else split
+    earlier, later = Trial.of(snapshot, until(pool, split - 1)), Trial.of(snapshot, pool, split)
     for trial, side in ((earlier, "before"), (later, "from")):
         if not len(trial.seats):
-            raise NotFound(f"there are no rated games {side} {reading.time(split):%Y-%m-%d %H:%M}; tune needs both")
+            raise NotFound(f"there are no rated games {side} {snapshot.time(split):%Y-%m-%d %H:%M}; tune needs both")
     current = rulebook_for(pool, system, {})
     known = {param.name: param for param in current.system.params}
     usual = [name for name in USUAL if name in known and (name != "advantage" or _first_can_lose(earlier))]
@@ -55,13 +55,13 @@ def tune(
     trained, tested = earlier.scores(books), later.scores(books)
     rows = [
         {"rules": label, "system": current.system.name}
-        | {name: float(getattr(book.at(reading.moment), name)) for name in names}
+        | {name: float(getattr(book.at(snapshot.moment), name)) for name in names}
         | {"train_games": train.games, "train_log_loss": train.log_loss, **measures(test)}
         for label, book, train, test in zip(("current", "tuned"), books, trained, tested, strict=True)
     ]
     frame = pl.DataFrame(rows, schema_overrides={"accuracy": pl.Float64})
     gain = {"gain": tested[0].log_loss - tested[1].log_loss, "gain_error": _standard_error(later, books)}
-    return report(frame, reading, pool, split=reading.time(split), params=best, **gain)
+    return report(frame, snapshot, pool, split=snapshot.time(split), params=best, **gain)
 
 
 def _split(trial: Trial, holdout: float) -> int:

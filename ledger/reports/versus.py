@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, names_of, report, times_of
-from projections.tape import spans
-from projections.timeline import GAME
+from projections.records import spans
+from projections.state.timeline import GAME
 from projections.views.history import Track, tracks_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 LATEST_GAMES = 10
 _MEETING = pl.Schema(
@@ -21,17 +21,17 @@ _MEETING = pl.Schema(
 )
 
 
-def versus(reading: Reading, person: int, opponent: int | None, pool: str | None, category: str | None) -> Report:
-    tracks = tracks_of(reading, person, pool, category)
+def versus(snapshot: Snapshot, person: int, opponent: int | None, pool: str | None, category: str | None) -> Report:
+    tracks = tracks_of(snapshot, person, pool, category)
     games = pl.concat([_MEETING.to_frame(), *map(_meetings, tracks)])
-    games = games.with_columns(at=times_of(games["at"], reading.image.timezone))
-    about: dict[str, Any] = {"player": reading.name(person)}
+    games = games.with_columns(at=times_of(games["at"], snapshot.state.timezone))
+    about: dict[str, Any] = {"player": snapshot.name(person)}
     if opponent is not None:
         games = games.filter(opponent=opponent)
         latest = games.sort("at", "position").tail(LATEST_GAMES)
-        stamps = reading.labels.stamps(latest["position"].to_list())
+        stamps = snapshot.labels.stamps(latest["position"].to_list())
         ids = pl.Series("event", [stamps[position].id for position in latest["position"]], pl.String)
-        about |= {"opponent": reading.name(opponent), "latest": latest.drop("opponent").insert_column(3, ids)}
+        about |= {"opponent": snapshot.name(opponent), "latest": latest.drop("opponent").insert_column(3, ids)}
     score, expected = pl.col("score"), pl.col("expected")
     rows = games.group_by("pool", "opponent").agg(
         games=pl.len().cast(pl.Int64),
@@ -42,8 +42,8 @@ def versus(reading: Reading, person: int, opponent: int | None, pool: str | None
         first=pl.col("at").min(),
         last=pl.col("at").max(),
     )
-    rows = rows.with_columns(opponent=names_of(reading, rows["opponent"]))
-    return report(rows.sort(-pl.col("games"), "opponent", "pool"), reading, **about)
+    rows = rows.with_columns(opponent=names_of(snapshot, rows["opponent"]))
+    return report(rows.sort(-pl.col("games"), "opponent", "pool"), snapshot, **about)
 
 
 def _meetings(track: Track) -> pl.DataFrame:

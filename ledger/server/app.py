@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from ledger.application import Ledger
 from ledger.server import console, openapi
-from ledger.server.edge import Edge, is_api
+from ledger.server.middleware import Middleware, is_api
 from ledger.server.problems import problem_for
 from ledger.server.routes import events, feeds, matchups, oversight, players, pools
 from ledger.server.service import Service
@@ -33,7 +33,7 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
     openapi.complete(app)
     console.install(app)
     _answer_unrouted_calls(app)
-    app.add_middleware(Edge, metrics=service.metrics)
+    app.add_middleware(Middleware, metrics=service.metrics)
     return app
 
 

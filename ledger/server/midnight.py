@@ -8,7 +8,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from ledger.application import Ledger
 from ledger.server.logs import log
 from ledger.server.metrics import Metrics
-from ledger.store.scribe import now
+from ledger.store.batch_writer import now
 from projections.days import day_of, start_of
 from projections.errors import LedgerError
 

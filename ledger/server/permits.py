@@ -6,7 +6,7 @@ from typing import Any
 
 from ledger.admission.batch import SERVICE_TYPES
 from ledger.admission.text import clean_id
-from ledger.server.gate import Caller
+from ledger.server.auth import Caller
 from ledger.server.problems import Forbidden
 from ledger.store.keys import Key
 from projections.errors import Problem, Refused

@@ -66,7 +66,7 @@ class _Server(uvicorn.Server):
             log.info("serving", extra={"fields": {"url": url, "public": self._service.public}})
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._service.news.stop()  # or a feed that waits would hold up the stop
+        self._service.log_watch.stop()  # or a feed that waits would hold up the stop
         await super().shutdown(sockets)
         log.info("stopped")
 

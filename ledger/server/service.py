@@ -8,9 +8,9 @@ from fastapi import Request
 
 from ledger.application import Ledger
 from ledger.server.lanes import Lanes
+from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
 from ledger.server.midnight import Midnight
-from ledger.server.news import News
 from ledger.server.writer import Writer
 from ledger.store.keys import Key
 
@@ -18,15 +18,15 @@ from ledger.store.keys import Key
 class Service:
     def __init__(self, ledger: Ledger, *, public: bool) -> None:
         self.ledger, self.public = ledger, public
-        self.metrics, self.lanes, self.news = Metrics(), Lanes(), News(ledger)
-        self.writer = Writer(ledger, self.news, self.metrics)
+        self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
+        self.writer = Writer(ledger, self.log_watch, self.metrics)
         self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked
 
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
         midnight = Midnight(self.ledger, self.metrics)
         midnight.start()
-        watch = asyncio.create_task(self.news.watch())
+        watch = asyncio.create_task(self.log_watch.watch())
         try:
             yield
         finally:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from ledger.api.appending import Batch, Receipt
 from ledger.application import Ledger
 from ledger.server import limits
+from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
-from ledger.server.news import News
 from projections.errors import Refused, Unavailable
 
 
@@ -36,8 +36,8 @@ class Write:
 class Writer:
     """Its queue belongs to the event loop, and its thread sees one group at a time."""
 
-    def __init__(self, ledger: Ledger, news: News, metrics: Metrics) -> None:
-        self._ledger, self._news, self._metrics = ledger, news, metrics
+    def __init__(self, ledger: Ledger, log_watch: LogWatch, metrics: Metrics) -> None:
+        self._ledger, self._log_watch, self._metrics = ledger, log_watch, metrics
         self._thread = ThreadPoolExecutor(1, "writer")
         self._draining: asyncio.Task[None] | None = None
         self._waiting: deque[Write] = deque()
@@ -130,4 +130,4 @@ class Writer:
             if count:
                 self._metrics.events.labels(name).inc(count)
         if appended:
-            self._news.announce(position)
+            self._log_watch.announce(position)

@@ -19,13 +19,14 @@ from xxhash import xxh3_128
 
 from ledger.store.database import Database
 from projections import events
-from projections.compiling import source_digest
-from projections.image import Image, with_tapes
-from projections.journal import Journal
-from projections.pool import Pool
+from projections.engine.compiling import source_digest
+from projections.engine.journal import Journal
+from projections.engine.segments import Tape
+from projections.records import Array
+from projections.state.ledger_state import LedgerState, with_tapes
+from projections.state.pool import Pool
+from projections.state.verdicts import Replacement, Verdicts
 from projections.systems import SYSTEMS
-from projections.tape import Array, Tape
-from projections.verdicts import Replacement, Verdicts
 
 _CHECKSUM, _LENGTH, _ALIGNMENT = 16, 8, 8
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (*events.TOPICS.values(), Replacement)}
@@ -44,23 +45,23 @@ def _code_digest() -> str:
     return source_digest(*(system.step.__module__ for system in SYSTEMS.values())) + sha256(decoder).hexdigest()[:16]
 
 
-def save(path: Path, image: Image, hash: str) -> None:
+def save(path: Path, state: LedgerState, hash: str) -> None:
     """A cache is a convenience, so one that cannot be written is left out."""
-    columns: list[tuple[Array, ...]] = [(pool.journal.head,) for pool in image.pools.values()]
+    columns: list[tuple[Array, ...]] = [(pool.journal.head,) for pool in state.pools.values()]
 
     def note(tape: Tape) -> Tape:
         columns.append(tape.parts())
         return tape
 
-    with_tapes(image, note)
-    kept = [event for pool in image.pools.values() for event in (pool.created, *pool.rulebook.changes)]
+    with_tapes(state, note)
+    kept = [event for pool in state.pools.values() for event in (pool.created, *pool.rulebook.changes)]
     header = orjson.dumps(
         {
             "code": _code_digest(),
-            "position": image.position,
+            "position": state.position,
             "hash": hash,
-            "timezone": image.timezone,
-            "events": [(type(event).__name__, event) for event in (*kept, *image.verdicts.rulings)],
+            "timezone": state.timezone,
+            "events": [(type(event).__name__, event) for event in (*kept, *state.verdicts.rulings)],
             "sizes": [sum(part.nbytes for part in parts) for parts in columns],
         }
     )
@@ -88,7 +89,7 @@ def _pieces(header: bytes, columns: list[tuple[Array, ...]]) -> Iterator[Any]:
     yield from (part.reshape(-1).view(np.uint8) for parts in columns for part in parts)
 
 
-def load(path: Path) -> tuple[Image, str] | None:
+def load(path: Path) -> tuple[LedgerState, str] | None:
     """The image and the hash of its last event, unless the file is absent, damaged or from other code."""
     try:
         with path.open("rb") as file:
@@ -115,5 +116,5 @@ def load(path: Path) -> tuple[Image, str] | None:
             pool, rulebook=pool.rulebook.after(changes), journal=Journal(pool.journal.postings, head)
         )
     verdicts = Verdicts().after([event for event in kept if isinstance(event, events.Verdict | Replacement)])
-    skeleton = Image(header["position"], header["timezone"], verdicts=verdicts, pools=pools)
+    skeleton = LedgerState(header["position"], header["timezone"], verdicts=verdicts, pools=pools)
     return with_tapes(skeleton, lambda tape: Tape.of(np.frombuffer(next(columns), tape.dtype))), header["hash"]

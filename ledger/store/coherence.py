@@ -8,16 +8,16 @@ import numpy as np
 from ledger.store.states import DAY, FIRST_DAY, LAST_DAY, Damaged
 from projections import events
 from projections.errors import LedgerError
-from projections.image import Entry, Image, Page
-from projections.rulebook import Rulebook
+from projections.records import Array
+from projections.state.ledger_state import Entry, LedgerState, Page
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import Results
+from projections.state.verdicts import Docket, Replacement
 from projections.systems import system_named
-from projections.tape import Array
-from projections.timeline import Results
-from projections.verdicts import Docket, Replacement
 
 
-def check_coherence(image: Image, page: Page) -> None:
-    known = _Known(image)
+def check_coherence(state: LedgerState, page: Page) -> None:
+    known = _Known(state)
     for event in page.events:
         try:
             known.enter(event)
@@ -34,15 +34,15 @@ def check_coherence(image: Image, page: Page) -> None:
 class _Known:
     """The players, pools and merges that an event may refer to."""
 
-    def __init__(self, image: Image) -> None:
-        self.image, self.old_players = image, len(image.players)
+    def __init__(self, state: LedgerState) -> None:
+        self.state, self.old_players = state, len(state.players)
         self.enrolled: list[int] = []  # the positions of the page's new players
         self.pools: dict[str, tuple[int, Rulebook]] = {}  # those that the page creates or changes
         self.docket: Docket | None = None
 
     def pool(self, name: str) -> tuple[int, Rulebook]:
         """Where the pool was created, and its rules."""
-        return self.pools.get(name) or (self.image.pools[name].created.position, self.image.pools[name].rulebook)
+        return self.pools.get(name) or (self.state.pools[name].created.position, self.state.pools[name].rulebook)
 
     def enter(self, event: Entry) -> None:
         _require(isinstance(event, events.Genesis) == (event.position == 1))
@@ -56,7 +56,7 @@ class _Known:
         _require(max(events.players_in(event), default=0) <= self.old_players + len(self.enrolled))
         match event:
             case events.NewPool():
-                _require(event.pool not in self.pools and event.pool not in self.image.pools)
+                _require(event.pool not in self.pools and event.pool not in self.state.pools)
                 system = system_named(event.system)
                 self.pools[event.pool] = event.position, Rulebook(system, system.checked(event.params))
             case events.RulesChange():
@@ -70,7 +70,7 @@ class _Known:
             case events.Strike():
                 _require(event.first <= event.last < event.position)
             case events.Merge() | events.Unmerge():
-                self.docket = docket = self.docket or self.image.verdicts.docket.copy()
+                self.docket = docket = self.docket or self.state.verdicts.docket.copy()
                 if isinstance(event, events.Merge):
                     _require(event.player not in docket.merges and docket.person_of(event.into) != event.player)
                 docket.enter(event)
@@ -78,7 +78,7 @@ class _Known:
     def unfit(self, pool: str, games: Results, enrolled: Array) -> Array:
         """The positions of the games that cannot be as they are."""
         rows, players, positions = games.rows, games.seats["player"], games.rows["position"]
-        if (pool not in self.pools and pool not in self.image.pools) or self.pool(pool)[1].system.rates_votes:
+        if (pool not in self.pools and pool not in self.state.pools) or self.pool(pool)[1].system.rates_votes:
             return positions
         days = rows["at"] // DAY
         bad = (positions < self.pool(pool)[0]) | (rows["count"] < 2) | (abs(rows["day"] - days) > 1)

@@ -8,7 +8,7 @@ import orjson
 
 from ledger.store.sessions import Session
 from ledger.store.states import check_stamp
-from projections.views.reading import Stamp
+from projections.views.snapshot import Stamp
 
 PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
 

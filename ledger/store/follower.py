@@ -9,76 +9,76 @@ from typing import NamedTuple
 from ledger.store import cache
 from ledger.store.chain import FIRST_PREVIOUS_HASH, Head, head_at, head_of
 from ledger.store.sessions import Session
-from projections.image import Image
 from projections.progress import Progress
+from projections.state.ledger_state import LedgerState
 
 
 class Published(NamedTuple):
-    image: Image
+    state: LedgerState
     hash: str  # of the event at the image's position
 
 
-def advanced(image: Image, session: Session, last: int, progress: Progress, *, own: bool = False) -> Image:
+def advanced(state: LedgerState, session: Session, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
     """A fork of the image that includes the log up to `last`. This is the only way from the log to ratings.
 
     Events that are a transaction's `own` have just been admitted, and are not checked again.
     """
-    if last == image.position:
-        return image
+    if last == state.position:
+        return state
     from ledger.store.coherence import check_coherence  # a warm read does without these
     from ledger.store.pages import read_page
 
-    page = read_page(session, image.position, last, progress)
+    page = read_page(session, state.position, last, progress)
     if not own:
-        check_coherence(image, page)
-    return image.after(page)
+        check_coherence(state, page)
+    return state.after(page)
 
 
 class Follower:
     def __init__(self, cache_path: Path | None, progress: Progress) -> None:
         self._cache_path, self._progress = cache_path, progress
-        self._published = Published(Image(), FIRST_PREVIOUS_HASH)
+        self._published = Published(LedgerState(), FIRST_PREVIOUS_HASH)
         self._cached_hash = FIRST_PREVIOUS_HASH
         self._lock = RLock()
         self._forks = 0
 
-    def current(self, session: Session) -> tuple[Image, Head]:
+    def current(self, session: Session) -> tuple[LedgerState, Head]:
         """An image that includes every event committed before the call, and the end of the log that it stands for."""
         published, head = self._published, head_of(session)
         if published.hash == head.hash:
-            return published.image, head
+            return published.state, head
         del published  # or it would keep its successor from settling
         with self._lock:
             head = head_of(session)
             if self._published.hash != head.hash:
-                if not self._published.image.position or not _belongs(self._published, session):
+                if not self._published.state.position or not _belongs(self._published, session):
                     self._published = self._from_cache(session, head)
                 self._published = Published(advanced(self.base(), session, head.position, self._progress), head.hash)
-            return self._published.image, head
+            return self._published.state, head
 
-    def base(self) -> Image:
+    def base(self) -> LedgerState:
         """The published image, to fork from. Settling copies it once, which a process that forks once can spare."""
         with self._lock:
             self._forks += 1
             if self._forks > 2:
                 self.settle()
-            return self._published.image
+            return self._published.state
 
     def settle(self) -> None:
         with self._lock:
-            self._published = Published(self._published.image.settled(), self._published.hash)
+            self._published = Published(self._published.state.settled(), self._published.hash)
 
     @contextmanager
-    def publishing(self, image: Image, hash: str) -> Iterator[None]:
+    def publishing(self, state: LedgerState, hash: str) -> Iterator[None]:
         """Publishes a fork once the block has committed its events. Readers wait, where they would replay it again."""
         with self._lock:
             yield
-            self._published = Published(image, hash)
+            self._published = Published(state, hash)
 
     def save(self) -> None:
-        image, hash = self._published
+        state, hash = self._published
         if self._cache_path and hash != self._cached_hash:
-            cache.save(self._cache_path, image, hash)
+            cache.save(self._cache_path, state, hash)
             self._cached_hash = hash
 
     def _from_cache(self, session: Session, head: Head) -> Published:
@@ -86,10 +86,10 @@ class Follower:
         if cached and cached[0].position <= head.position and _belongs(Published(*cached), session):
             self._cached_hash = cached[1]
             return Published(*cached)
-        return Published(Image(), FIRST_PREVIOUS_HASH)
+        return Published(LedgerState(), FIRST_PREVIOUS_HASH)
 
 
 def _belongs(published: Published, session: Session) -> bool:
     """Whether an image is of this log. It is not after a backup was put back, or for another ledger's cache."""
-    head = head_at(session, published.image.position)
+    head = head_at(session, published.state.position)
     return head is not None and head.hash == published.hash

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import orjson
 
-from ledger.store.scribe import now
+from ledger.store.batch_writer import now
 from ledger.store.sessions import Row, Session
 from projections.days import datetime_of
 from projections.errors import NotFound, Problem, Refused, suggest

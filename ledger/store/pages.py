@@ -10,11 +10,11 @@ from ledger.store.log import COLUMNS, MAPPER, Entry
 from ledger.store.sessions import Session
 from ledger.store.states import Damaged
 from projections.events import CATEGORIES
-from projections.image import Page
 from projections.progress import Progress
-from projections.tape import Array
-from projections.timeline import GAME, NO_CATEGORY, SEAT, new_results
-from projections.verdicts import Replacement
+from projections.records import Array
+from projections.state.ledger_state import Page
+from projections.state.timeline import GAME, NO_CATEGORY, SEAT, new_results
+from projections.state.verdicts import Replacement
 
 BULK_FROM = 20_000  # events; fewer are read sooner than Polars is imported
 _CHUNK = 200_000

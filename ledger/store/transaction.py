@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ledger.store.batch_writer import BatchWriter, Tip
 from ledger.store.chain import Head
 from ledger.store.directory import Directory
 from ledger.store.follower import Follower, advanced
-from ledger.store.scribe import Scribe, Tip
 from ledger.store.sessions import Session
 from projections.errors import LedgerError
 from projections.events import FORMAT_VERSION
-from projections.image import Image
 from projections.progress import Progress
+from projections.state.ledger_state import LedgerState
 
 
 class Transaction:
@@ -20,26 +20,26 @@ class Transaction:
         self._follower, self.progress = follower, progress
         self.first_head = follower.current(session)[1]
         # It lags behind the tip until someone needs ratings, so that batches share a replay, or need none.
-        self.lagging_image = follower.base()
+        self.lagging_state = follower.base()
         self._image_hash = self.first_head.hash
         self.changed = False
-        self.tip = Tip(self.first_head, self.lagging_image.day, len(self.lagging_image.players))
+        self.tip = Tip(self.first_head, self.lagging_state.day, len(self.lagging_state.players))
 
-    def image(self) -> Image:
+    def state(self) -> LedgerState:
         """With every batch that is complete."""
         self.adopt(self.fork(self.tip.head), self.tip.head)
-        return self.lagging_image
+        return self.lagging_state
 
-    def fork(self, head: Head) -> Image:
-        return advanced(self.lagging_image, self.session, head.position, self.progress, own=True)
+    def fork(self, head: Head) -> LedgerState:
+        return advanced(self.lagging_state, self.session, head.position, self.progress, own=True)
 
-    def adopt(self, image: Image, head: Head) -> None:
-        self.lagging_image, self._image_hash = image, head.hash
+    def adopt(self, state: LedgerState, head: Head) -> None:
+        self.lagging_state, self._image_hash = state, head.hash
 
     @contextmanager
-    def batch(self, by: str, timezone: str = "UTC") -> Iterator[Scribe]:
+    def batch(self, by: str, timezone: str = "UTC") -> Iterator[BatchWriter]:
         """All or nothing. The `timezone` matters only if this is the ledger's first batch."""
-        scribe = Scribe(self.session, self.tip, by)
+        scribe = BatchWriter(self.session, self.tip, by)
         try:
             if not scribe.position:
                 scribe.add("ledger", {"format": FORMAT_VERSION, "timezone": timezone})
@@ -52,5 +52,5 @@ class Transaction:
             self.tip, self.changed = scribe.tip, True
 
     def commit(self) -> None:
-        with self._follower.publishing(self.lagging_image, self._image_hash):
+        with self._follower.publishing(self.lagging_state, self._image_hash):
             self.session.run("COMMIT")

@@ -8,7 +8,7 @@ from projections.systems.elo import ELO
 from projections.systems.glicko2 import GLICKO2
 from projections.systems.linear import LINEAR
 from projections.systems.nsa import NSA
-from projections.systems.tsr import TSR
+from projections.systems.turbo.tsr import TSR
 
 SYSTEMS = {system.name: system for system in (CSR, TSR, DECAY_ELO, LINEAR, NSA, GLICKO2, ELO)}
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from projections.compiling import compiled
+from projections.engine.compiling import compiled
+from projections.engine.journal import POSTING_FIELDS, Past
 from projections.errors import Problem, Refused, suggest
-from projections.journal import POSTING_FIELDS, Past
-from projections.tape import Array, Fields, Record, record_type
+from projections.records import Array, Fields, Record, record_type
 
 Rules: TypeAlias = Any  # the parameters in force, as attributes
 Epochs: TypeAlias = Sequence[Rules] | Array  # all of a pool's Rules, oldest first
@@ -45,7 +45,7 @@ class Param:
 
 
 @dataclass(frozen=True)
-class Hurdle:
+class ListingRule:
     """Something that keeps a standing off the leaderboard."""
 
     fails: Callable[[Array, int, Rules], Array]  # (standings, day, rules)
@@ -99,7 +99,7 @@ class System:
     open: Callable[[Record, Record, Rules], None] = open_plainly  # completes a standing from an opening
     decayed: Callable[[float, int, int, Epochs], float] = no_decay
 
-    hurdles: tuple[Hurdle, ...] = ()
+    listing_rules: tuple[ListingRule, ...] = ()
     # What a card shows besides the rating, by name, each from (standing, rules).
     extras: Mapping[str, Callable[[Record, Rules], Any]] = field(default_factory=dict)
     level: Callable[[float, bool, Rules], str] | None = None  # (rating, guest, rules)

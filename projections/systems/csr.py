@@ -4,13 +4,13 @@ import math
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from projections.compiling import compiled
+from projections.engine.compiling import compiled
+from projections.engine.journal import NONE, Past, posting_at
 from projections.events import CATEGORIES
-from projections.journal import NONE, Past, posting_at
+from projections.records import Record
+from projections.state.timeline import NO_CATEGORY
 from projections.systems import glicko, glicko2
 from projections.systems.base import UNRATED, Param, Rules, System, Table, advantage, count, points, rounded
-from projections.tape import Record
-from projections.timeline import NO_CATEGORY
 
 BULLET, BLITZ, RAPID, CLASSICAL, CORRESPONDENCE = range(len(CATEGORIES))
 NO_PEAK = 0
@@ -104,7 +104,7 @@ CSR = System(
     category_of=category_of,
     begin=begin,
     open=open_standing,
-    hurdles=(glicko.PROVISIONAL,),
+    listing_rules=(glicko.PROVISIONAL,),
     extras={
         "peak": lambda standing, rules: int(standing.peak) or None,
         "floor": lambda standing, rules: int(floor_of(standing, rules)),

@@ -2,11 +2,11 @@
 
 import math
 
-from projections.compiling import compiled
 from projections.days import MINUTE
-from projections.journal import NONE, Past, posting_at
+from projections.engine.compiling import compiled
+from projections.engine.journal import NONE, Past, posting_at
+from projections.records import Record
 from projections.systems.base import Epochs, Param, Rules, System, Table, elo_expected, outcome, points, rounded
-from projections.tape import Record
 
 
 @compiled

@@ -1,9 +1,9 @@
 """Plain Elo."""
 
-from projections.compiling import compiled
-from projections.journal import Past
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
 from projections.systems.base import Param, Rules, System, Table, advantage, elo_expected, head_start, outcome, points
-from projections.tape import Record
 
 
 @compiled

@@ -4,10 +4,10 @@ system"."""
 import math
 from typing import NamedTuple
 
-from projections.compiling import compiled
-from projections.journal import Past
-from projections.systems.base import Hurdle, Param, Rules, logistic, points
-from projections.tape import Record
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
+from projections.systems.base import ListingRule, Param, Rules, logistic, points
 
 PARAMS = (
     points("start", 1500, "a new player's rating"),
@@ -21,7 +21,7 @@ PARAMS = (
     Param("provisional_above", 110, 1, 1000, "a rating with a higher RD is provisional"),
     Param("tolerance", 0.000001, 1e-12, 0.01, "when the search for the new volatility stops"),
 )
-PROVISIONAL = Hurdle(
+PROVISIONAL = ListingRule(
     fails=lambda standings, day, rules: standings["deviation"] > rules.provisional_above,
     reason=lambda standing, rules: "provisional",
 )

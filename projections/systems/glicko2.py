@@ -1,10 +1,10 @@
 """Plain Glicko-2, a game at a time."""
 
-from projections.compiling import compiled
-from projections.journal import Past
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
 from projections.systems import glicko
 from projections.systems.base import Rules, System, Table, advantage, head_start, outcome
-from projections.tape import Record
 
 
 @compiled
@@ -29,5 +29,5 @@ GLICKO2 = System(
     step=step,
     begin=glicko.begin,
     open=glicko.open_standing,
-    hurdles=(glicko.PROVISIONAL,),
+    listing_rules=(glicko.PROVISIONAL,),
 )

@@ -2,11 +2,11 @@
 
 import math
 
-from projections.compiling import compiled
 from projections.days import date_of
-from projections.journal import Past
-from projections.systems.base import Hurdle, Rules, System, Table, count, more_games, outcome, points, rounded
-from projections.tape import Record
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
+from projections.systems.base import ListingRule, Rules, System, Table, count, more_games, outcome, points, rounded
 
 _LEVELS = {"knight": 1500, "rook": 1800, "queen": 2100, "king": 2400, "golden": 3000}
 
@@ -70,12 +70,12 @@ LINEAR = System(
     rates_guests=True,
     step=step,
     open=open_standing,
-    hurdles=(
-        Hurdle(
+    listing_rules=(
+        ListingRule(
             fails=lambda standings, day, rules: standings["qualifying_games"] < rules.min_games,
             reason=lambda standing, rules: more_games(standing["qualifying_games"], rules.min_games),
         ),
-        Hurdle(
+        ListingRule(
             fails=lambda standings, day, rules: day - standings["active_day"] > rules.active_days,
             reason=lambda standing, rules: f"inactive since {date_of(standing['active_day'])}",
         ),

@@ -1,9 +1,10 @@
 """Scrabble3D's NSA-style rating, for two or more players."""
 
-from projections.compiling import compiled
-from projections.journal import Past
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
 from projections.systems.base import (
-    Hurdle,
+    ListingRule,
     Param,
     Rules,
     System,
@@ -15,7 +16,6 @@ from projections.systems.base import (
     points,
     rounded,
 )
-from projections.tape import Record
 
 
 @compiled
@@ -64,8 +64,8 @@ NSA = System(
     ),
     whole=True,
     step=step,
-    hurdles=(
-        Hurdle(
+    listing_rules=(
+        ListingRule(
             fails=lambda standings, day, rules: standings["games"] < rules.min_games,
             reason=lambda standing, rules: more_games(standing["games"], rules.min_games),
         ),

@@ -1,1 +1,1 @@
-"""What a reader sees: each view is a pure function of a Reading."""
+"""What a reader sees: each view is a pure function of a Snapshot."""

@@ -8,7 +8,7 @@ import numpy as np
 from projections.days import moment_of
 from projections.views.curve import Point, spread, thinned
 from projections.views.history import MAX_OPPONENTS_NAMED
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.statement import StatementRow, statement
 
 LINES_DRAWN = 5_000  # the latest
@@ -40,32 +40,32 @@ class Account:
 
 
 def account(
-    reading: Reading, player: int, pool: str | None, category: str | None, *, limit: int, offset: int
+    snapshot: Snapshot, player: int, pool: str | None, category: str | None, *, limit: int, offset: int
 ) -> Account:
     """Of the first standing that `pool` and `category` leave, even one that a verdict took off the card."""
-    whole = statement(reading, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
+    whole = statement(snapshot, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
     chosen = next(((each.pool, each.category) for each in whole.totals if category in (None, each.category)), None)
     rows = [row for row in whole.rows if (row.pool, row.category) == chosen]
     lines = [Line(row) for row in rows[::-1][offset : offset + limit]]
     if lines:
-        _name_opponents(reading, player, lines)
-    return Account(lines, len(rows) > offset + limit, bool(whole.folded_up_to), *_course(reading, rows))
+        _name_opponents(snapshot, player, lines)
+    return Account(lines, len(rows) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows))
 
 
-def _name_opponents(reading: Reading, player: int, lines: list[Line]) -> None:
+def _name_opponents(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
-    pool, accounts = reading.image.pool(lines[0].row.pool), reading.image.verdicts.docket.accounts_of(player)
+    pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.docket.accounts_of(player)
     played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
     positions = pool.timeline.results.column("position")
     for result in pool.timeline.results.take(np.flatnonzero(np.isin(positions, np.array(list(played), int)))):
         line, seats = played[result.position], pool.timeline.seats.slice(result.first, result.first + result.count)
         rivals = seats["player"][~np.isin(seats["player"], accounts) & ~seats["computer"]].tolist()
-        names = reading.labels.names(rivals[:MAX_OPPONENTS_NAMED])
+        names = snapshot.labels.names(rivals[:MAX_OPPONENTS_NAMED])
         line.opponents, line.opponent_count = [names[rival] for rival in rivals[:MAX_OPPONENTS_NAMED]], len(rivals)
         line.struck = accounts[0] not in pool.postings_of(result)["player"]
 
 
-def _course(reading: Reading, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:
+def _course(snapshot: Snapshot, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:
     """A correction has no time of play, so it is drawn after the latest result that was known before it."""
     opened = [row.kind for row in rows[:2]] == ["start", "opening"]  # nobody saw that start
     rows = _with_corrections_joined(rows[opened:])
@@ -80,7 +80,7 @@ def _course(reading: Reading, rows: list[StatementRow]) -> tuple[list[Point], li
         places[index] = places[index - 1]
 
     def point(index: int) -> Point:
-        return Point(int(places[index]), rows[index].known or reading.time(moments[index]), rows[index].after)
+        return Point(int(places[index]), rows[index].known or snapshot.time(moments[index]), rows[index].after)
 
     kept = thinned(places[: marked[-1] + 1], ratings[: marked[-1] + 1]).tolist()
     drawn = sorted({*kept, *marked, *(index - 1 for index in marked)})

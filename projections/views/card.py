@@ -5,8 +5,8 @@ from datetime import date, datetime
 from typing import Literal
 
 from projections.days import date_of
-from projections.tape import Record
-from projections.views.reading import Reading
+from projections.records import Record
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 Status = Literal["active", "guest", "closed", "merged"]
@@ -42,22 +42,22 @@ class Card:
     rows: list[CardRow]
 
 
-def card(reading: Reading, player: int, pool: str | None = None) -> Card:
+def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     """A merged account's card shows the standings of the account that it went into."""
-    image, docket = reading.image, reading.image.verdicts.docket
+    state, docket = snapshot.state, snapshot.state.verdicts.docket
     person, bans = docket.person_of(player), docket.bans_of(player)
-    guest = bool(image.roll.players["guest"][person - 1])
+    guest = bool(state.roll.players["guest"][person - 1])
     status: Status = "closed" if bans else "merged" if person != player else "guest" if guest else "active"
-    governing = image.verdicts.governing.get(person) or (bans[-1] if bans else None)
-    pools = image.pools.values() if pool is None else [image.pool(pool)]
+    governing = state.verdicts.governing.get(person) or (bans[-1] if bans else None)
+    pools = state.pools.values() if pool is None else [state.pool(pool)]
     return Card(
-        reading.name(player),
+        snapshot.name(player),
         status,
         governing.reason if governing else None,
-        reading.name(person) if person != player else None,
-        reading.as_of,
-        image.position,
-        [row for each in pools for row in _rows(Standings(reading, each), person, guest)],
+        snapshot.name(person) if person != player else None,
+        snapshot.as_of,
+        state.position,
+        [row for each in pools for row in _rows(Standings(snapshot, each), person, guest)],
     )
 
 

@@ -5,12 +5,12 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.journal import NONE
-from projections.pool import Pool
+from projections.engine.journal import NONE
+from projections.state.pool import Pool
+from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems import SYSTEMS
 from projections.systems.base import Param
-from projections.timeline import GAME, TOURNAMENT
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 
@@ -56,25 +56,25 @@ def systems() -> list[SystemInfo]:
     return [SystemInfo(s.name, s.summary, list(s.categories), list(s.params)) for s in SYSTEMS.values()]
 
 
-def pools(reading: Reading) -> list[PoolInfo]:
-    return [_info(Standings(reading, pool)) for pool in reading.image.pools.values()]
+def pools(snapshot: Snapshot) -> list[PoolInfo]:
+    return [_info(Standings(snapshot, pool)) for pool in snapshot.state.pools.values()]
 
 
 def _info(standings: Standings) -> PoolInfo:
     pool, results = standings.pool, standings.pool.timeline.results
     kinds = results.column("kind")[: standings.result_count]
     played = np.flatnonzero((kinds == GAME) | (kinds == TOURNAMENT))
-    first, last = (standings.reading.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
+    first, last = (standings.snapshot.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
     players = int((standings.journal.head != NONE).any(axis=1).sum())
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, len(played), first, last)
 
 
-def rules(reading: Reading, pool: Pool) -> PoolRules:
+def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
     book = pool.rulebook
     rows = [RulesRow(None, pool.created.position, book.values(book.epochs[0]), {}, None)]
     for change, earlier in zip(book.dated, book.epochs, strict=False):
-        if change.at <= reading.moment:
+        if change.at <= snapshot.moment:
             previous = {name: getattr(earlier, name) for name in change.params}
-            rows.append(RulesRow(reading.time(change.at), change.position, dict(change.params), previous, change.note))
-    in_force = book.values(book.at(reading.moment))
-    return PoolRules(pool.name, pool.system.name, reading.as_of, reading.image.position, in_force, rows)
+            rows.append(RulesRow(snapshot.time(change.at), change.position, dict(change.params), previous, change.note))
+    in_force = book.values(book.at(snapshot.moment))
+    return PoolRules(pool.name, pool.system.name, snapshot.as_of, snapshot.state.position, in_force, rows)

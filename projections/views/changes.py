@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from projections.pool import Pool
-from projections.views.reading import Reading
+from projections.state.pool import Pool
+from projections.views.snapshot import Snapshot
 
 _POSTED = ("player", "category", "before", "rating", "deviation")
 
@@ -22,24 +22,24 @@ class Change:
     current: float | None = None  # the rating now: not `after`, if the player has later results
 
 
-def changes_by(reading: Reading, batches: Sequence[Sequence[tuple[str, str, tuple[int, ...]]]]) -> list[list[Change]]:
+def changes_by(snapshot: Snapshot, batches: Sequence[Sequence[tuple[str, str, tuple[int, ...]]]]) -> list[list[Change]]:
     """The postings of each batch's results. A result is its pool ("" for every pool), its id and its `order_of`."""
-    image = reading.image
+    state = snapshot.state
     found: list[tuple[Any, ...]] = []
     for batch, results in enumerate(batches):
         for pool_name, event, order in results:
-            for pool in [image.pools[pool_name]] if pool_name else image.pools.values():
+            for pool in [state.pools[pool_name]] if pool_name else state.pools.values():
                 if (result := pool.timeline.find(order)) is not None:
                     rows = pool.postings_of(result)
                     postings = zip(*(rows[name].tolist() for name in _POSTED), strict=True)
                     found += [(batch, pool, event, *posting) for posting in postings if posting[0]]
-    names = reading.labels.names({player for _, _, _, player, *_ in found})
+    names = snapshot.labels.names({player for _, _, _, player, *_ in found})
     changes: list[list[Change]] = [[] for _ in batches]
     for batch, pool, event, player, category, before, after, deviation in found:
         system = pool.system
         place = names[player], pool.name, system.category_name(category)
         values = system.shown(before), system.shown(after), deviation if system.has_deviation else None
-        changes[batch].append(Change(*place, *values, event, _current(pool, player, category, reading.day)))
+        changes[batch].append(Change(*place, *values, event, _current(pool, player, category, snapshot.day)))
     return changes
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from projections.image import Image
-from projections.pool import Pool
-from projections.tape import Array, joined, record_type, spans, union
-from projections.views.reading import Labels, Reading
+from projections.records import Array, joined, record_type, spans, union
+from projections.state.ledger_state import LedgerState
+from projections.state.pool import Pool
+from projections.views.snapshot import Labels, Snapshot
 from projections.views.standings import UNRANKED, Standings
 
 
@@ -52,10 +52,10 @@ _PAIR = record_type(
 )
 
 
-def correction(old: Image, new: Image, labels: Labels, *, dry_run: bool, limit: int | None) -> Correction:
+def correction(old: LedgerState, new: LedgerState, labels: Labels, *, dry_run: bool, limit: int | None) -> Correction:
     """Accounts that are closed or merged away on either side are the verdict's subjects, and have no Move."""
-    after, pools = Reading(new, labels), list(new.pools.values())
-    before = Reading(old, labels, after.moment)
+    after, pools = Snapshot(new, labels), list(new.pools.values())
+    before = Snapshot(old, labels, after.moment)
     pairs = joined([np.empty(0, _PAIR), *(_pairs(before, after, pool, index) for index, pool in enumerate(pools))])
     subjects = [player for side in (old, new) for player in (*side.verdicts.closed, *side.verdicts.docket.merges)]
     others = ~np.isin(pairs["player"], subjects)
@@ -86,10 +86,10 @@ def correction(old: Image, new: Image, labels: Labels, *, dry_run: bool, limit: 
     )
 
 
-def _pairs(before: Reading, after: Reading, pool: Pool, index: int) -> Array:
-    """Each standing of a pool that either reading has."""
-    old_pool = pool.among(before.image.pools)
-    if old_pool.journal is pool.journal and np.array_equal(before.image.verdicts.closed, after.image.verdicts.closed):
+def _pairs(before: Snapshot, after: Snapshot, pool: Pool, index: int) -> Array:
+    """Each standing of a pool that either snapshot has."""
+    old_pool = pool.among(before.state.pools)
+    if old_pool.journal is pool.journal and np.array_equal(before.state.verdicts.closed, after.state.verdicts.closed):
         return np.empty(0, _PAIR)
     sides = {"before": Standings(before, old_pool), "after": Standings(after, pool)}
     keys = union(sides["before"].keys, sides["after"].keys)
@@ -101,11 +101,11 @@ def _pairs(before: Reading, after: Reading, pool: Pool, index: int) -> Array:
         pairs[name][present], pairs[f"rank_{name}"][present] = side.rows["rating"], side.ranks
         absent = np.delete(np.arange(len(keys)), present)
         pairs[name][absent] = [side.start(*key).rating for key in pairs[absent][["player", "category"]].tolist()]
-    pairs["direct"] = np.isin(keys, _direct_keys(before.image, after.image, [old_pool, pool]))
+    pairs["direct"] = np.isin(keys, _direct_keys(before.state, after.state, [old_pool, pool]))
     return pairs
 
 
-def _direct_keys(old: Image, new: Image, pools: list[Pool]) -> Array:
+def _direct_keys(old: LedgerState, new: LedgerState, pools: list[Pool]) -> Array:
     """The standings that were, or now are, rated in a result that was struck, restored or reseated."""
     players = new.verdicts.players_treated_otherwise(old.verdicts)
     struck = new.verdicts.positions_treated_otherwise(old.verdicts)

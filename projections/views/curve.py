@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.days import MINUTE, start_of
-from projections.tape import Array, Record
-from projections.timeline import OPENING
+from projections.records import Array, Record
+from projections.state.timeline import OPENING
 from projections.views.history import Track
 
 STRETCHES = 160  # of equal time, of which each keeps at most four points
@@ -33,7 +33,7 @@ def curve(track: Track) -> list[Point]:
 
     def point(index: int, posting: Record) -> Point:
         lowest = floor(posting, standings.pool.rulebook.at(moments[index])) if floor else None
-        at, deviation = standings.reading.time(moments[index]), standings.deviation(posting["deviation"])
+        at, deviation = standings.snapshot.time(moments[index]), standings.deviation(posting["deviation"])
         return Point(int(places[index]), at, float(ratings[index]), deviation, lowest)
 
     points = [point(index, postings[steps[index]]) for index in thinned(places, ratings).tolist()]
@@ -61,10 +61,10 @@ def thinned(places: Array, ratings: Array) -> Array:
 
 
 def _decay(track: Track) -> list[Point]:
-    """The rating at the start of some days, up to the reading's."""
-    reading, played, points = track.standings.reading, track.postings["day"], []
-    for day in np.unique(np.linspace(played[0], reading.day, STRETCHES).astype(int))[1:].tolist():
-        last, moment = track.postings[played.searchsorted(day) - 1], start_of(day, reading.image.zone)
+    """The rating at the start of some days, up to the snapshot's."""
+    snapshot, played, points = track.standings.snapshot, track.postings["day"], []
+    for day in np.unique(np.linspace(played[0], snapshot.day, STRETCHES).astype(int))[1:].tolist():
+        last, moment = track.postings[played.searchsorted(day) - 1], start_of(day, snapshot.state.zone)
         rating = track.standings.decayed(float(last["rating"]), int(last["day"]), day)
-        points.append(Point(moment - 1, reading.time(moment), rating))
+        points.append(Point(moment - 1, snapshot.time(moment), rating))
     return points

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from projections.rulebook import Rulebook
+from projections.records import Array
+from projections.state.rulebook import Rulebook
 from projections.systems.base import Rules, System
-from projections.tape import Array
 
 _SHORT = 8  # days; so few are quicker to count than to look up
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from projections.tape import Array
+from projections.records import Array
 
 MOST_BINS = 28
 

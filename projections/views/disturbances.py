@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from projections import events
-from projections.pool import Pool
-from projections.tape import Array, joined, record_type, records
-from projections.views.reading import Reading
+from projections.records import Array, joined, record_type, records
+from projections.state.pool import Pool
+from projections.views.snapshot import Snapshot
 
 MAX_DISTURBANCES = 100  # of each sort, unless all are asked for
 OTHERS, OWN, RULING = range(3)
@@ -26,26 +26,28 @@ class Disturbance(NamedTuple):
     sort: int
 
 
-def disturbances(reading: Reading, person: int, pools: list[Pool], *, complete: bool) -> tuple[list[Disturbance], int]:
+def disturbances(
+    snapshot: Snapshot, person: int, pools: list[Pool], *, complete: bool
+) -> tuple[list[Disturbance], int]:
     """Those in these pools since the person's first result; and the position of the latest that was left out, or 0."""
-    accounts, first_known = accounts_ever_of(reading, person), reading.image.position
-    marks = [_rulings(reading, pools, complete)]
+    accounts, first_known = accounts_ever_of(snapshot, person), snapshot.state.position
+    marks = [_rulings(snapshot, pools, complete)]
     for number, pool in enumerate(pools, 1):
         own = np.searchsorted(pool.timeline.results.column("first"), pool.timeline.seats_of(accounts), "right") - 1
         marks += [_results(pool, own, -number), _late_tallies(pool, -number)]
         first_known = min(first_known, int(marks[-2]["position"][own].min()))
     every = joined(marks)
-    found = _noticed(reading, _runs(every[every["position"] > first_known]))
+    found = _noticed(snapshot, _runs(every[every["position"] > first_known]))
     sorts = [[each for each in found if each.sort == sort] for sort in (OTHERS, OWN, RULING)]
     cut = 0 if complete else -MAX_DISTURBANCES
     left_out = max((each.last for sort in sorts for each in sort[:cut]), default=0)
     return [each for sort in sorts for each in sort[cut:]], left_out
 
 
-def accounts_ever_of(reading: Reading, person: int) -> Array:
+def accounts_ever_of(snapshot: Snapshot, person: int) -> Array:
     """The accounts whose results count for this person, or once did."""
     merged_into = defaultdict(list)
-    for ruling in reading.image.verdicts.rulings:
+    for ruling in snapshot.state.verdicts.rulings:
         if isinstance(ruling, events.Merge):
             merged_into[ruling.into].append(ruling.player)
     accounts = [person]
@@ -54,12 +56,12 @@ def accounts_ever_of(reading: Reading, person: int) -> Array:
     return np.unique(accounts)
 
 
-def _rulings(reading: Reading, pools: list[Pool], complete: bool) -> Array:
+def _rulings(snapshot: Snapshot, pools: list[Pool], complete: bool) -> Array:
     """Those that can move a rating in these pools. A batch of more than can be itemised is one group."""
-    rulings = [r for r in reading.image.verdicts.rulings if not isinstance(r, events.Ban) or r.reason == "cheating"]
+    rulings = [r for r in snapshot.state.verdicts.rulings if not isinstance(r, events.Ban) or r.reason == "cheating"]
     positions = [event.position for pool in pools for event in pool.rulebook.changes] + [r.position for r in rulings]
     names = {"", *(pool.name for pool in pools)}
-    batch_of = {p: stamp.recorded for p, stamp in reading.labels.stamps(positions).items() if stamp.pool in names}
+    batch_of = {p: stamp.recorded for p, stamp in snapshot.labels.stamps(positions).items() if stamp.pool in names}
     large = {batch for batch, size in Counter(batch_of.values()).items() if size > MAX_DISTURBANCES and not complete}
     return records(((p, 0, batch if batch in large else p, RULING) for p, batch in batch_of.items()), _MARK)
 
@@ -94,9 +96,9 @@ def _runs(marks: Array) -> list[tuple[Disturbance, int]]:
     return [(Disturbance(first, last, sort), overtakes) for first, last, sort, overtakes in runs]
 
 
-def _noticed(reading: Reading, runs: list[tuple[Disturbance, int]]) -> list[Disturbance]:
+def _noticed(snapshot: Snapshot, runs: list[tuple[Disturbance, int]]) -> list[Disturbance]:
     """Nobody sees half of a batch, so one that is only out of order within itself disturbs nothing."""
-    stamps = reading.labels.stamps({position for run, overtakes in runs for position in (run.last, overtakes)})
+    stamps = snapshot.labels.stamps({position for run, overtakes in runs for position in (run.last, overtakes)})
     batches = {
         stamps[run.last].recorded
         for run, overtakes in runs

@@ -7,8 +7,8 @@ from datetime import datetime
 import numpy as np
 
 from projections import events
-from projections.verdicts import Replacement, Ruling
-from projections.views.reading import Reading
+from projections.state.verdicts import Replacement, Ruling
+from projections.views.snapshot import Snapshot
 
 
 @dataclass(slots=True)
@@ -47,19 +47,21 @@ class VerdictList:
     rows: list[VerdictRow]
 
 
-def verdicts(reading: Reading) -> VerdictList:
-    return VerdictList(reading.image.position, describe(reading, reading.image.verdicts.rulings))
+def verdicts(snapshot: Snapshot) -> VerdictList:
+    return VerdictList(snapshot.state.position, describe(snapshot, snapshot.state.verdicts.rulings))
 
 
-def describe(reading: Reading, rulings: Sequence[Ruling]) -> list[VerdictRow]:
-    names = reading.labels.names({getattr(r, name) for r in rulings for name in ("player", "into") if hasattr(r, name)})
-    stamps = reading.labels.stamps(
+def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
+    names = snapshot.labels.names(
+        {getattr(r, name) for r in rulings for name in ("player", "into") if hasattr(r, name)}
+    )
+    stamps = snapshot.labels.stamps(
         {getattr(r, name) for r in rulings for name in ("position", "target", "first") if hasattr(r, name)}
     )
-    in_force, rows = _in_force(reading), []
+    in_force, rows = _in_force(snapshot), []
     for ruling in rulings:
         stamp = stamps[ruling.position]
-        row = VerdictRow(ruling.position, stamp.type, stamp.id, reading.time(stamp.recorded), stamp.by, False)
+        row = VerdictRow(ruling.position, stamp.type, stamp.id, snapshot.time(stamp.recorded), stamp.by, False)
         row.in_force, row.pool, row.note = (
             ruling.position in in_force,
             stamp.pool or None,
@@ -69,7 +71,7 @@ def describe(reading: Reading, rulings: Sequence[Ruling]) -> list[VerdictRow]:
         match ruling:
             case events.Ban():
                 row.reason, row.keep_wins = ruling.reason, ruling.keep_wins
-                row.since = None if ruling.since is None else reading.time(ruling.since)
+                row.since = None if ruling.since is None else snapshot.time(ruling.since)
             case events.Strike() if ruling.first == ruling.last:
                 row.pool, row.target = stamps[ruling.first].pool, stamps[ruling.first].id
             case events.Strike():
@@ -80,8 +82,8 @@ def describe(reading: Reading, rulings: Sequence[Ruling]) -> list[VerdictRow]:
     return rows
 
 
-def _in_force(reading: Reading) -> set[int]:
-    verdicts, docket = reading.image.verdicts, reading.image.verdicts.docket
+def _in_force(snapshot: Snapshot) -> set[int]:
+    verdicts, docket = snapshot.state.verdicts, snapshot.state.verdicts.docket
     positions = {merge.position for merge in docket.merges.values()}
     positions |= {ban.position for ban in verdicts.governing.values()}
     positions |= {ban.position for bans in docket.bans.values() for ban in bans if ban.reason != "cheating"}

@@ -6,9 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.pool import Pool
-from projections.tape import Array, joined, record_type, union
-from projections.views.reading import Reading
+from projections.records import Array, joined, record_type, union
+from projections.state.pool import Pool
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 _STATE = [("rating", "f8"), ("deviation", "f8"), ("games", "i4"), ("listed", "?"), ("present", "?")]
@@ -37,9 +37,9 @@ class Feed:
     rows: list[FeedRow]
 
 
-def feed(old: Reading, new: Reading, renamed: Mapping[int, str | None], *, limit: int | None, offset: int) -> Feed:
+def feed(old: Snapshot, new: Snapshot, renamed: Mapping[int, str | None], *, limit: int | None, offset: int) -> Feed:
     """`old` is a fork of `new`. `renamed` has each renamed player's old name, unless that has been erased."""
-    pools = list(new.image.pools.values())
+    pools = list(new.state.pools.values())
     entries = joined([np.empty(0, _ENTRY), *(_entries(old, new, pool, n, renamed) for n, pool in enumerate(pools))])
     page = entries[offset : None if limit is None else offset + limit]
     names, rows = new.labels.names(union(page["player"]).tolist()), []
@@ -49,14 +49,14 @@ def feed(old: Reading, new: Reading, renamed: Mapping[int, str | None], *, limit
         deviation = deviation if present and pool.system.has_deviation else None
         category = pool.system.category_name(category)
         rows.append(FeedRow(name, player, pool.name, category, shown, deviation, games, listed, not present))
-    return Feed(new.as_of, old.image.position, new.image.position, len(entries), rows)
+    return Feed(new.as_of, old.state.position, new.state.position, len(entries), rows)
 
 
-def _entries(old: Reading, new: Reading, pool: Pool, index: int, renamed: Mapping[int, str | None]) -> Array:
+def _entries(old: Snapshot, new: Snapshot, pool: Pool, index: int, renamed: Mapping[int, str | None]) -> Array:
     """A removal for each standing under a former name, and then each standing that differs."""
-    old_pool = pool.among(old.image.pools)
+    old_pool = pool.among(old.state.pools)
     only = None
-    if (old.day, old.image.verdicts, old_pool.rulebook) == (new.day, new.image.verdicts, pool.rulebook) and not renamed:
+    if (old.day, old.state.verdicts, old_pool.rulebook) == (new.day, new.state.verdicts, pool.rulebook) and not renamed:
         only = _reposted(old_pool, pool)  # the usual case, in which nothing moves a standing but a posting
     sides = Standings(old, old_pool, only), Standings(new, pool, only)
     keys = union(sides[0].keys, sides[1].keys)

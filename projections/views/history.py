@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from projections.days import start_of
-from projections.journal import NONE
-from projections.tape import Array
-from projections.timeline import GAME, KINDS, OPENING, TOURNAMENT
-from projections.views.reading import Reading
+from projections.engine.journal import NONE
+from projections.records import Array
+from projections.state.timeline import GAME, KINDS, OPENING, TOURNAMENT
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 MAX_OPPONENTS_NAMED = 50
@@ -57,16 +57,16 @@ def track_of(standings: Standings, person: int, category: int) -> Track:
     return Track(standings, category, postings, standings.pool.timeline.results.take(postings["result"]))
 
 
-def tracks_of(reading: Reading, player: int, pool: str | None = None, category: str | None = None) -> list[Track]:
+def tracks_of(snapshot: Snapshot, player: int, pool: str | None = None, category: str | None = None) -> list[Track]:
     """The player's standings that have any posting. With no pool, those of every pool."""
-    image = reading.image
-    pools = [image.pool(pool)] if pool is not None else list(image.pools.values())
+    state = snapshot.state
+    pools = [state.pool(pool)] if pool is not None else list(state.pools.values())
     if category is not None:
         pools = [each for each in pools if category in each.system.categories] or pools
-    person = image.verdicts.docket.person_of(player)
+    person = state.verdicts.docket.person_of(player)
     return [
         track_of(standings, person, index)
-        for standings in (Standings(reading, each) for each in pools)
+        for standings in (Standings(snapshot, each) for each in pools)
         for index in standings.categories(category)
         if standings.journal.latest(person, index) != NONE
     ]
@@ -81,7 +81,7 @@ class _Line(NamedTuple):
 
 
 def history(
-    reading: Reading,
+    snapshot: Snapshot,
     player: int,
     pool: str | None = None,
     category: str | None = None,
@@ -90,22 +90,22 @@ def history(
     offset: int = 0,
 ) -> History:
     """`limit` and `offset` count back from the latest line."""
-    tracks = tracks_of(reading, player, pool, category)
+    tracks = tracks_of(snapshot, player, pool, category)
     lines = sorted(line for number, track in enumerate(tracks) for line in _lines(track, number))
     stop = max(len(lines) - offset, 0)
     page = lines[0 if limit is None else max(stop - limit, 0) : stop]
     rivals = [_opponents(tracks[line.track], line.step) if line.is_result else [] for line in page]
-    names = reading.labels.names({player for players in rivals for player in players[:MAX_OPPONENTS_NAMED]})
+    names = snapshot.labels.names({player for players in rivals for player in players[:MAX_OPPONENTS_NAMED]})
     rows = [
         _result_row(tracks[line.track], line.step, [names[p] for p in players[:MAX_OPPONENTS_NAMED]], len(players))
         if line.is_result
         else _decay_row(tracks[line.track], line)
         for line, players in zip(page, rivals, strict=True)
     ]
-    stamps = reading.labels.stamps(row.position for row in rows if row.position)
+    stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
     for row in rows:
         row.event = stamps[row.position].id if row.position else None
-    return History(reading.name(player), reading.as_of, reading.image.position, len(lines), rows)
+    return History(snapshot.name(player), snapshot.as_of, snapshot.state.position, len(lines), rows)
 
 
 def _lines(track: Track, number: int) -> list[_Line]:
@@ -114,11 +114,11 @@ def _lines(track: Track, number: int) -> list[_Line]:
     if not track.standings.system.decays:
         # An opening at the very start is only the first result's `before`. With decay, the lines add up from 0.
         return lines[1:] if track.results["kind"][0] == OPENING else lines
-    reading = track.standings.reading
-    days = [*track.postings["day"].tolist(), reading.day]
+    snapshot = track.standings.snapshot
+    days = [*track.postings["day"].tolist(), snapshot.day]
     for step, rating in enumerate(track.postings["rating"].tolist()):
         if rating > 0 and days[step + 1] > days[step]:
-            lines.append(_Line(start_of(days[step + 1], reading.image.zone), False, 0, number, step))
+            lines.append(_Line(start_of(days[step + 1], snapshot.state.zone), False, 0, number, step))
     return lines
 
 
@@ -133,7 +133,7 @@ def _result_row(track: Track, step: int, opponents: list[str], count: int) -> Hi
     posting, result = track.postings[step], track.results[step]
     played = result["kind"] in (GAME, TOURNAMENT)
     return HistoryRow(
-        standings.reading.time(result["at"]),
+        standings.snapshot.time(result["at"]),
         None,
         standings.pool.name,
         system.category_name(track.category),
@@ -152,8 +152,8 @@ def _result_row(track: Track, step: int, opponents: list[str], count: int) -> Hi
 def _decay_row(track: Track, line: _Line) -> HistoryRow:
     standings, system = track.standings, track.standings.system
     rating, since = float(track.postings["rating"][line.step]), int(track.postings["day"][line.step])
-    until = int(track.postings["day"][line.step + 1]) if line.step + 1 < len(track.postings) else standings.reading.day
-    at, category = standings.reading.time(line.at), system.category_name(track.category)
+    until = int(track.postings["day"][line.step + 1]) if line.step + 1 < len(track.postings) else standings.snapshot.day
+    at, category = standings.snapshot.time(line.at), system.category_name(track.category)
     before, after = system.shown(rating), system.shown(standings.decayed(rating, since, until))
     return HistoryRow(
         at, None, standings.pool.name, category, [], None, None, before, after, "decay", days=until - since

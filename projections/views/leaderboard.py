@@ -6,8 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.tape import Array
-from projections.views.reading import Reading
+from projections.records import Array
+from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
 
@@ -45,7 +45,7 @@ class Leaderboard:
 
 
 def leaderboard(
-    reading: Reading,
+    snapshot: Snapshot,
     pool: str | None,
     category: str | None = None,
     *,
@@ -55,7 +55,7 @@ def leaderboard(
     around: int | None = None,
 ) -> Leaderboard:
     """`limit` and `offset` count within each category. `around` centres the page on a player instead."""
-    standings = Standings(reading, reading.image.pool(pool))
+    standings = Standings(snapshot, snapshot.state.pool(pool))
     sizes, rows = [], []
     for index in standings.categories(category):
         sizes.append(size_of(standings, index))
@@ -73,11 +73,11 @@ def leaderboard(
         rows += _page(standings, order, offset, len(order) if limit is None else min(offset + limit, len(order)))
     last = standings.pool.timeline.results[standings.result_count - 1]["at"] if standings.result_count else None
     return Leaderboard(
-        reading.as_of,
-        reading.image.position,
+        snapshot.as_of,
+        snapshot.state.position,
         standings.pool.name,
         standings.system.name,
-        None if last is None else reading.time(last),
+        None if last is None else snapshot.time(last),
         sum(size.listed for size in sizes),
         sum(size.unlisted for size in sizes),
         sizes,
@@ -96,7 +96,7 @@ def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tup
     falling = -standings.rows["rating"][order]
     start, stop = int(falling.searchsorted(falling[start])), int(falling.searchsorted(falling[stop - 1], "right"))
     players = standings.rows["player"][order[start:stop]].tolist()
-    names = standings.reading.labels.names(players)
+    names = standings.snapshot.labels.names(players)
     ranked = sorted(zip(falling[start:stop].tolist(), map(names.get, players), order[start:stop].tolist(), strict=True))
     return [row for *_, row in ranked], names, start
 

@@ -9,7 +9,7 @@ import numpy as np
 from projections.events import FORMATS
 from projections.views.distribution import Distribution, distribution
 from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard, size_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 
@@ -37,7 +37,7 @@ class TournamentList:
 
 
 def overview(
-    reading: Reading,
+    snapshot: Snapshot,
     pool: str | None,
     category: str | None,
     *,
@@ -48,11 +48,11 @@ def overview(
     among: Collection[int] | None = None,
 ) -> Overview:
     """With no category, the fullest. A board on which nobody is listed shows the unlisted. `among` picks players."""
-    standings = Standings(reading, reading.image.pool(pool))
+    standings = Standings(snapshot, snapshot.state.pool(pool))
     sizes = [size_of(standings, index) for index in standings.categories()]
     index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
     size, everyone = sizes[index], everyone or not sizes[index].listed
-    board = leaderboard(reading, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
+    board = leaderboard(snapshot, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
     board.categories = sizes
     if among is not None:
         board.rows = _rows_of(standings, index, among, limit)
@@ -65,17 +65,17 @@ def _rows_of(standings: Standings, category: int, players: Collection[int], limi
     """The rows of the first of these players who are on the board, listed or not, by rating."""
     found = (standings.rows_of(player).get(category) for player in players)
     rows = [row for row in found if row is not None and standings.shown[row]][:limit]
-    names = standings.reading.labels.names(standings.rows["player"][rows].tolist())
+    names = standings.snapshot.labels.names(standings.rows["player"][rows].tolist())
     picked = board_rows(standings, rows, standings.ranks[rows], names)
     return sorted(picked, key=lambda row: (-row.rating, row.player))
 
 
-def tournaments(reading: Reading, pool: str | None, *, limit: int, offset: int) -> TournamentList:
-    found = reading.image.pool(pool)
+def tournaments(snapshot: Snapshot, pool: str | None, *, limit: int, offset: int) -> TournamentList:
+    found = snapshot.state.pool(pool)
     closings = found.ballots.closings.slice()
-    closings = closings[closings["at"] <= reading.moment]
+    closings = closings[closings["at"] <= snapshot.moment]
     latest_first = np.argsort(closings["at"], kind="stable")[::-1]
     page = closings[latest_first[offset : offset + limit]][["position", "format", "at"]].tolist()
-    stamps = reading.labels.stamps(position for position, *_ in page)
-    rows = [TournamentEntry(stamps[position].id, FORMATS[form], reading.time(at)) for position, form, at in page]
+    stamps = snapshot.labels.stamps(position for position, *_ in page)
+    rows = [TournamentEntry(stamps[position].id, FORMATS[form], snapshot.time(at)) for position, form, at in page]
     return TournamentList(found.name, len(closings), rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from projections.views.card import Card, CardRow, card
 from projections.views.curve import Point, curve
 from projections.views.history import History, history, tracks_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 # A statement replays the pool once for each verdict, and makes a line for each of the player's games.
@@ -22,19 +22,19 @@ class Profile:
 
 
 def profile(
-    reading: Reading, player: int, pool: str | None, category: str | None, *, limit: int, offset: int
+    snapshot: Snapshot, player: int, pool: str | None, category: str | None, *, limit: int, offset: int
 ) -> Profile:
     """Of the standings that `pool` and `category` leave, the one with the most games. `offset` is from the latest."""
     if pool is not None:
-        Standings(reading, reading.image.pool(pool)).categories(category)  # refuses what does not exist
-    own = card(reading, player)
+        Standings(snapshot, snapshot.state.pool(pool)).categories(category)  # refuses what does not exist
+    own = card(snapshot, player)
     rows = [row for row in own.rows if pool in (None, row.pool) and category in (None, row.category) and not row.seeded]
     row = max(rows, key=lambda row: row.games, default=None)
-    pools = reading.image.pools.values() if row is None else [reading.image.pool(row.pool)]
-    quick = len(reading.image.verdicts.rulings) * sum(len(each.timeline) for each in pools) <= _QUICK_REPLAYS
+    pools = snapshot.state.pools.values() if row is None else [snapshot.state.pool(row.pool)]
+    quick = len(snapshot.state.verdicts.rulings) * sum(len(each.timeline) for each in pools) <= _QUICK_REPLAYS
     if row is None:
         return Profile(own, None, [], None, quick)
-    (track,) = tracks_of(reading, player, row.pool, row.category)
-    results = history(reading, player, row.pool, row.category, limit=limit, offset=offset)
+    (track,) = tracks_of(snapshot, player, row.pool, row.category)
+    results = history(snapshot, player, row.pool, row.category, limit=limit, offset=offset)
     games = sum(each.games for each in own.rows if each.pool == row.pool)
     return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES)

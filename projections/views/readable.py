@@ -5,7 +5,7 @@ from typing import Any
 
 from projections import events
 from projections.days import date_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 _SEAT_ARRAYS = {"scores": "score", "computers": "computer", "agreements": "agreement"} | {
     name: name for name in ("wins", "draws", "losses", "votes", "top_ups")
@@ -13,9 +13,9 @@ _SEAT_ARRAYS = {"scores": "score", "computers": "computer", "agreements": "agree
 _INTERNAL = ("day", "undated", "place", "commitment")
 
 
-def readable(reading: Reading, stored: Sequence[events.Event]) -> list[dict[str, Any]]:
-    names = reading.labels.names({player for event in stored for player in events.players_in(event)})
-    targets = reading.labels.stamps(
+def readable(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[dict[str, Any]]:
+    names = snapshot.labels.names({player for event in stored for player in events.players_in(event)})
+    targets = snapshot.labels.stamps(
         {p for e in stored for name in ("replaces", "first") if (p := getattr(e, name, None))}
     )
     rows = []
@@ -23,7 +23,7 @@ def readable(reading: Reading, stored: Sequence[events.Event]) -> list[dict[str,
         row: dict[str, Any] = {"position": event.position, "type": events.TOPIC_OF[type(event)]}
         row |= {name: value for name, value in vars(event).items() if value not in (None, "") and value is not False}
         row = {name: value for name, value in row.items() if name not in _INTERNAL}
-        row |= {name: reading.time(row[name]) for name in ("recorded", "at", "since") if name in row}
+        row |= {name: snapshot.time(row[name]) for name in ("recorded", "at", "since") if name in row}
         row |= {name: names[row[name]] for name in ("player", "into") if name in row}
         players = [names[player] for player in row.pop("players", ())]
         match event:

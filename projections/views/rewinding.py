@@ -4,11 +4,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from projections.pool import Pool
+from projections.records import Array
+from projections.state.pool import Pool
 from projections.systems.base import Epochs
-from projections.tape import Array
 from projections.views.history import track_of
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 MAX_REPLAYED = 20_000_000  # seats
@@ -28,21 +28,21 @@ class Sight(NamedTuple):
 
 
 def rewind(
-    reading: Reading, person: int, pools: list[Pool], stops: set[int], *, complete: bool
+    snapshot: Snapshot, person: int, pools: list[Pool], stops: set[int], *, complete: bool
 ) -> tuple[dict[tuple[str, int], list[Sight]], int]:
     """Each standing at each stop, oldest first; and the stop at which the replays ran over their limit, or 0."""
     sights: dict[tuple[str, int], list[Sight]] = {}
-    image, replayed = replace(reading.image, pools={pool.name: pool for pool in pools}), 0
+    state, replayed = replace(snapshot.state, pools={pool.name: pool for pool in pools}), 0
     for stop, earlier in pairwise([*sorted(stops, reverse=True), 0]):
-        image = image.known_at(stop)
-        replayed += sum(len(pool.journal.postings.tail) for pool in image.pools.values())
-        replayed += _SEATS_A_RULING * len(image.verdicts.rulings)
+        state = state.known_at(stop)
+        replayed += sum(len(pool.journal.postings.tail) for pool in state.pools.values())
+        replayed += _SEATS_A_RULING * len(state.verdicts.rulings)
         is_last = not earlier or (replayed > MAX_REPLAYED and not complete)
-        then = Reading(image, reading.labels, reading.at if stop == reading.image.position else None)
-        if reading.at is not None and reading.at < then.moment:
-            then = replace(then, at=reading.at)
+        then = Snapshot(state, snapshot.labels, snapshot.at if stop == snapshot.state.position else None)
+        if snapshot.at is not None and snapshot.at < then.moment:
+            then = replace(then, at=snapshot.at)
         for pool in pools:
-            standings = Standings(then, pool.among(image.pools))
+            standings = Standings(then, pool.among(state.pools))
             for category in standings.categories():
                 sight = _sight(standings, person, category, 0 if is_last else earlier)
                 sights.setdefault((pool.name, category), []).append(sight)
@@ -55,5 +55,5 @@ def _sight(standings: Standings, person: int, category: int, since: int) -> Sigh
     _, _, postings, results = track_of(standings, person, category)
     last = postings[-1] if len(postings) else standings.start(person, category)
     rating, new = standings.decayed(float(last["rating"]), int(last["day"])), results["position"] > since
-    reading, epochs = standings.reading, standings.pool.rulebook.epochs
-    return Sight(reading.image.position, reading.day, rating, len(postings) > 0, epochs, postings[new], results[new])
+    snapshot, epochs = standings.snapshot, standings.pool.rulebook.epochs
+    return Sight(snapshot.state.position, snapshot.day, rating, len(postings) > 0, epochs, postings[new], results[new])

@@ -1,25 +1,25 @@
-"""A pool's standings at a reading's moment, as columns: who is listed, and at what rank."""
+"""A pool's standings at a snapshot's moment, as columns: who is listed, and at what rank."""
 
 from functools import cached_property
 
 import numpy as np
 
+from projections.engine.journal import NONE, Journal
 from projections.errors import NotFound, suggest
-from projections.journal import NONE, Journal
-from projections.pool import Pool
-from projections.tape import Array, Record
+from projections.records import Array, Record
+from projections.state.pool import Pool
 from projections.views.decay import decayed_to
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 UNRANKED = 0
 
 
 class Standings:
-    def __init__(self, reading: Reading, pool: Pool, only: Array | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, pool: Pool, only: Array | None = None) -> None:
         """With `only` some keys, the other standings are left out, and so ranks mean nothing."""
-        self.reading, self.pool, self.system, self._only = reading, pool, pool.system, only
-        self.rules = pool.rulebook.at(reading.moment)
-        self.result_count = pool.timeline.results.count_up_to("at", reading.moment)
+        self.snapshot, self.pool, self.system, self._only = snapshot, pool, pool.system, only
+        self.rules = pool.rulebook.at(snapshot.moment)
+        self.result_count = pool.timeline.results.count_up_to("at", snapshot.moment)
 
     @cached_property
     def journal(self) -> Journal:
@@ -31,12 +31,12 @@ class Standings:
         """Each standing's latest posting, decayed to the day, in order of player and category."""
         rows = self.journal.postings.take(self.journal.head.ravel()[self.keys])
         if self.system.decays:
-            rows["rating"] = decayed_to(self.reading.day, rows, self.pool.rulebook)
+            rows["rating"] = decayed_to(self.snapshot.day, rows, self.pool.rulebook)
         return rows
 
     @cached_property
     def keys(self) -> Array:
-        """A number for each row, which is the same in any reading, and rises from row to row."""
+        """A number for each row, which is the same in any snapshot, and rises from row to row."""
         head = self.journal.head.ravel()
         if self._only is None:
             return np.flatnonzero(head != NONE)
@@ -46,12 +46,12 @@ class Standings:
 
     @cached_property
     def guests(self) -> Array:
-        guests: Array = self.reading.image.roll.players["guest"][self.rows["player"] - 1]
+        guests: Array = self.snapshot.state.roll.players["guest"][self.rows["player"] - 1]
         return guests
 
     @cached_property
     def closed(self) -> Array:
-        return np.isin(self.rows["player"], self.reading.image.verdicts.closed)
+        return np.isin(self.rows["player"], self.snapshot.state.verdicts.closed)
 
     @cached_property
     def shown(self) -> Array:
@@ -61,7 +61,7 @@ class Standings:
     @cached_property
     def failed(self) -> list[Array]:
         """For each of the system's hurdles, the rows that fail it."""
-        return [hurdle.fails(self.rows, self.reading.day, self.rules) for hurdle in self.system.hurdles]
+        return [rule.fails(self.rows, self.snapshot.day, self.rules) for rule in self.system.listing_rules]
 
     @cached_property
     def listed(self) -> Array:
@@ -100,17 +100,17 @@ class Standings:
     def why_unlisted(self, row: int) -> str | None:
         if not self.shown[row]:
             return "closed" if self.closed[row] else "guest"
-        hurdles = zip(self.system.hurdles, self.failed, strict=True)
-        return next((hurdle.reason(self.rows[row], self.rules) for hurdle, failed in hurdles if failed[row]), None)
+        listing_rules = zip(self.system.listing_rules, self.failed, strict=True)
+        return next((rule.reason(self.rows[row], self.rules) for rule, failed in listing_rules if failed[row]), None)
 
     def decayed(self, rating: float, since: int, until: int | None = None) -> float:
-        until = self.reading.day if until is None else until
+        until = self.snapshot.day if until is None else until
         return self.system.decayed(rating, since, until, self.pool.rulebook.epochs)
 
     def start(self, player: int, category: int) -> Record:
         """The standing with which a player who has none would come to a first game."""
         standing = np.zeros(1, self.system.posting)[0]
-        standing.player, standing.category, standing.day = player, category, self.reading.day
+        standing.player, standing.category, standing.day = player, category, self.snapshot.day
         standing.player *= player < len(self.journal.head)  # number 0 has no other standings to seed from
         self.system.begin(standing, self.journal.past, self.rules)
         return standing

@@ -10,11 +10,11 @@ from datetime import datetime
 from itertools import pairwise
 
 from projections.days import start_of
-from projections.timeline import GAME, KINDS, TOURNAMENT
+from projections.state.timeline import GAME, KINDS, TOURNAMENT
 from projections.views.disturbances import RULING, Disturbance, accounts_ever_of, disturbances
 from projections.views.docket import VerdictRow, describe
-from projections.views.reading import Reading
 from projections.views.rewinding import Sight, rewind
+from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
 _NOTHING = 1e-9  # points: a difference this small is left by adding floats in another order
@@ -74,7 +74,7 @@ class _Account:
     def post(
         self, kind: str, after: float, order: int, position: int | None = None, at: int | None = None
     ) -> StatementRow:
-        system, when = self.now.system, None if at is None else self.now.reading.time(at)
+        system, when = self.now.system, None if at is None else self.now.snapshot.time(at)
         place = self.now.pool.name, system.category_name(self.category)
         amounts = system.shown(self.rating), system.shown(after), system.shown(after - self.rating)
         order = max(order, self.rows[-1][0]) if self.rows else order  # within a batch, lines keep the order of play
@@ -87,7 +87,7 @@ class _Account:
 
     def decay_to(self, day: int, seen: Sight, order: int) -> None:
         if (after := self.decayed(day, seen)) != self.rating:
-            self.post("decay", after, order, at=start_of(day, self.now.reading.image.zone))
+            self.post("decay", after, order, at=start_of(day, self.now.snapshot.state.zone))
         self.day = None if self.day is None else max(self.day, day)
 
     def latest(self, limit: int | None) -> list[tuple[int, StatementRow]]:
@@ -132,39 +132,39 @@ class _Account:
                 self.post("correction", before, position, self.overdue)
 
 
-def statement(reading: Reading, player: int, pool: str | None, *, complete: bool, limit: int | None) -> Statement:
+def statement(snapshot: Snapshot, player: int, pool: str | None, *, complete: bool, limit: int | None) -> Statement:
     """`limit` keeps the latest lines of each standing, after one that brings the others forward."""
-    image = reading.image
-    person = image.verdicts.docket.person_of(player)
-    pools, accounts = image.pools.values() if pool is None else [image.pool(pool)], accounts_ever_of(reading, person)
+    state = snapshot.state
+    person = state.verdicts.docket.person_of(player)
+    pools, accounts = state.pools.values() if pool is None else [state.pool(pool)], accounts_ever_of(snapshot, person)
     played = [each for each in pools if len(each.timeline.seats_of(accounts))]
-    found, folded = disturbances(reading, person, played, complete=complete)
+    found, folded = disturbances(snapshot, person, played, complete=complete)
     ending_at = {each.last: each for each in found}
-    stops = {image.position, *ending_at, *(each.first - 1 for each in found)}
-    sights, cut_short = rewind(reading, person, played, stops, complete=complete)
+    stops = {state.position, *ending_at, *(each.first - 1 for each in found)}
+    sights, cut_short = rewind(snapshot, person, played, stops, complete=complete)
     lines, totals = [], []
     for (name, category), series in sights.items():
-        account = _Account(Standings(reading, image.pools[name]), category)
+        account = _Account(Standings(snapshot, state.pools[name]), category)
         for old, new in pairwise([series[0], *series]):
             account.follow(old, new, disturbed=new is not old and new.position in ending_at)
         if account.rows:
-            account.decay_to(reading.day, series[-1], image.position)
+            account.decay_to(snapshot.day, series[-1], state.position)
             lines += account.latest(limit)
             rating = series[-1].rating if series[-1].exists else account.rating
             totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(rating)))
     rows = [row for _, row in sorted(lines, key=lambda line: line[0])]
-    _label(reading, rows, ending_at)
-    return Statement(reading.name(player), reading.as_of, image.position, max(folded, cut_short), totals, rows)
+    _label(snapshot, rows, ending_at)
+    return Statement(snapshot.name(player), snapshot.as_of, state.position, max(folded, cut_short), totals, rows)
 
 
-def _label(reading: Reading, rows: list[StatementRow], ending_at: dict[int, Disturbance]) -> None:
-    stamps = reading.labels.stamps({row.position for row in rows if row.position})
+def _label(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Disturbance]) -> None:
+    stamps = snapshot.labels.stamps({row.position for row in rows if row.position})
     corrected = {row.position for row in rows if row.kind == "correction"}
-    rulings = [ruling for ruling in reading.image.verdicts.rulings if ruling.position in corrected]
-    verdicts = {verdict.position: verdict for verdict in describe(reading, rulings)}
+    rulings = [ruling for ruling in snapshot.state.verdicts.rulings if ruling.position in corrected]
+    verdicts = {verdict.position: verdict for verdict in describe(snapshot, rulings)}
     for row in rows:
         if row.position:
-            row.known, row.event = reading.time(stamps[row.position].recorded), stamps[row.position].id
+            row.known, row.event = snapshot.time(stamps[row.position].recorded), stamps[row.position].id
         if row.kind != "correction":
             continue
         if row.position is None:

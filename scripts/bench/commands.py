@@ -11,7 +11,7 @@ from ledger import Ledger
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
 from projections.progress import silent
-from projections.rulebook import Rulebook
+from projections.state.rulebook import Rulebook
 from projections.systems import SYSTEMS
 from scripts.bench.rig import COMMAND, Rig, output, report, seconds
 
@@ -20,10 +20,10 @@ _PGN_GAMES = 100_000
 
 def kernel(rig: Rig) -> None:
     peer_rate = rig.games / rig.peer.loop
-    with Ledger(rig.site(rig.games).db) as ledger, ledger.reading() as reading:
-        pool, rates = reading.image.pool("p"), {}
+    with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshot() as reading:
+        pool, rates = reading.state.pool("p"), {}
         for system in (system for system in SYSTEMS.values() if not system.rates_votes):
-            replay = partial(pool.rated_by, Rulebook(system, {}), reading.image.roll)
+            replay = partial(pool.rated_by, Rulebook(system, {}), reading.state.roll)
             replay()
             rates[system.name] = rig.games / seconds(replay, 3)
     csr = rates.pop("csr")

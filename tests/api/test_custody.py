@@ -94,8 +94,8 @@ def test_a_kept_head_holds_as_the_log_grows(ledger, head):
 
 
 def test_live_ratings_that_differ_from_the_log_fail(ledger, head):
-    with ledger.reading() as reading:
-        postings = reading.image.pools["p"].journal.postings
+    with ledger.snapshot() as snapshot:
+        postings = snapshot.state.pools["p"].journal.postings
         postings[len(postings) - 1].rating += 1e-9
     assert "differ from a rebuild" in ledger.audit().problems[0]
 

@@ -9,8 +9,8 @@ from pytest import approx
 import projections
 from ledger import Ledger
 from projections import events
-from projections.image import Image, Page
-from projections.timeline import GAME, SEAT, new_results
+from projections.state.ledger_state import LedgerState, Page
+from projections.state.timeline import GAME, SEAT, new_results
 from tests.support import pool, ratings, win
 
 STAMP = {"recorded": 0, "by": "test"}
@@ -37,7 +37,7 @@ def test_a_ban_in_a_million_games_replays_only_from_the_cheaters_first():
     created = events.NewPool(position=1999, pool="p", system="elo", params={}, **STAMP)
     ban = events.Ban(position=2000 + games, player=cheater, reason="cheating", **STAMP)
 
-    before = Image().after(Page(ban.position - 1, [*players, created], {"p": [results]})).settled()
+    before = LedgerState().after(Page(ban.position - 1, [*players, created], {"p": [results]})).settled()
     old = before.pools["p"].journal.postings
     after = before.after(Page(ban.position, [ban]))
     new = after.pools["p"].journal.postings

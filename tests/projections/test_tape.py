@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from projections.tape import Tape, record_type, records
+from projections.engine.segments import Tape
+from projections.records import record_type, records
 
 ROW = record_type([("position", "i4"), ("flag", "?")])
 

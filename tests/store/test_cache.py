@@ -96,13 +96,13 @@ def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkey
     ledger.append(win("a", "b", pool='Żółć "q"', **clock) for clock in clocks)
 
     def columns():
-        with ledger.reading(from_log=True) as reading:
+        with ledger.snapshot(from_log=True) as snapshot:
             tapes = [
                 tape
-                for p in reading.image.pools.values()
+                for p in snapshot.state.pools.values()
                 for tape in (p.timeline.results, p.timeline.seats, p.journal.postings)
             ]
-            return [tape.slice().tobytes() for tape in tapes], reading.image.verdicts.rulings
+            return [tape.slice().tobytes() for tape in tapes], snapshot.state.verdicts.rulings
 
     plain = columns()
     monkeypatch.setattr(pages, "BULK_FROM", 0)

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from ledger.admission.parsing import parse_json
 from ledger.api.appending import Batch, Receipt
 from ledger.server import limits, openapi, permits
-from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.problems import answer
 from ledger.server.writer import Revoked, Write, Writer
 from projections.errors import Refused

@@ -11,10 +11,10 @@ from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
 from ledger.server import limits
-from ledger.server.gate import Caller, caller_of, needs, new_router
+from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
-from ledger.store.scribe import MAX_POSITION
+from ledger.store.batch_writer import MAX_POSITION
 from projections.views.feed import FeedRow
 
 router = new_router("Feeds")
@@ -88,12 +88,12 @@ async def changes(
 
 
 async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float) -> Page:
-    deadline, news = time.monotonic() + wait, caller.service.news
+    deadline, log_watch = time.monotonic() + wait, caller.service.log_watch
     while True:
         page = await caller.read("feed", read)
-        if page.rows or news.stopping or (left := deadline - time.monotonic()) <= 0:
+        if page.rows or log_watch.stopping or (left := deadline - time.monotonic()) <= 0:
             return page
-        await news.wait(page.position, left)
+        await log_watch.wait(page.position, left)
         await caller.identify()  # the key may have been revoked in the meantime
 
 

@@ -8,7 +8,7 @@ from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
 from ledger.server import limits
-from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import lane_for
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Category, Limit, Offset, OnlyPool, Player, Pool, When

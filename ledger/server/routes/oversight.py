@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from ledger.api.custody import Audit
 from ledger.server import limits
-from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import SIZES, lane_for
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Limit, Offset, When
@@ -51,7 +51,7 @@ async def audit(
 @router.get("/healthz", **needs("none", Health))
 async def health(request: Request) -> Response:
     """200 while the database answers. It asks nothing of the database itself, so it never waits."""
-    if not service_of(request).news.database_up:
+    if not service_of(request).log_watch.database_up:
         raise Unavailable("the database does not answer")
     return answer(Health("ok"))
 
@@ -61,9 +61,9 @@ async def metrics(request: Request) -> Response:
     """In Prometheus's text format."""
     service = service_of(request)
     own = service.metrics
-    own.position.set(service.news.position)
+    own.position.set(service.log_watch.position)
     own.waiting.labels("write").set(service.writer.unanswered)
-    own.waiting.labels("news").set(len(service.news.waiters))
+    own.waiting.labels("news").set(len(service.log_watch.waiters))
     for lane in SIZES:
         own.waiting.labels(lane).set(service.lanes.calls[lane])
     return Response(generate_latest(own.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -7,7 +7,7 @@ from fastapi import Depends, Path, Query
 
 from ledger.api.core import AsOf
 from ledger.server import limits
-from ledger.store.scribe import MAX_POSITION
+from ledger.store.batch_writer import MAX_POSITION
 
 _LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d)([:.\d]*) (?=\d\d(:?\d\d)?$)")
 

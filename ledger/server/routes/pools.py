@@ -7,13 +7,13 @@ from fastapi import Path, Query, Request, Response
 
 from ledger.application import Ledger
 from ledger.server import limits
-from ledger.server.gate import caller_of, needs, new_router
+from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import lane_for
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Category, Limit, Offset, Pool, When
+from projections.systems.turbo.table import TournamentTable
 from projections.views.catalogue import PoolInfo, PoolRules, SystemInfo
 from projections.views.leaderboard import Leaderboard
-from projections.views.tournament import TournamentTable
 
 router = new_router("Pools")
 

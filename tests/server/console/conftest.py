@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ledger import Ledger
-from ledger.store import scribe
+from ledger.store import batch_writer
 from projections.days import moment_of
 from tests.programs import missing
 from tests.server.console.pages import NAMES, signed_in
@@ -71,7 +71,7 @@ def site(tmp_path_factory):
     with Ledger(tmp_path_factory.mktemp("console") / "site.db", by="secret-judge") as ledger:
         with pytest.MonkeyPatch.context() as patch:
             for day, events in _days():
-                patch.setattr(scribe, "now", lambda day=day: moment_of(datetime.fromisoformat(f"{day}T20:00Z")))
+                patch.setattr(batch_writer, "now", lambda day=day: moment_of(datetime.fromisoformat(f"{day}T20:00Z")))
                 ledger.append(events)
         keys = {role: ledger.create_key(f"the-{role}", role) for role in ("reader", "service", "admin")}
         with Server(ledger.database.path, "--public") as server:

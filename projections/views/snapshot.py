@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from projections.days import datetime_of, day_of, end_of
-from projections.image import Image
+from projections.state.ledger_state import LedgerState
 
 
 class Stamp(NamedTuple):
@@ -27,26 +27,26 @@ class Labels(Protocol):
 
 
 @dataclass(frozen=True)
-class Reading:
-    image: Image
+class Snapshot:
+    state: LedgerState
     labels: Labels
     at: int | None = None  # None is the end of the day of the latest tick
 
     @cached_property
     def day(self) -> int:
-        return day_of(self.at, self.image.zone) if self.at is not None else self.image.day or 0
+        return day_of(self.at, self.state.zone) if self.at is not None else self.state.day or 0
 
     @cached_property
     def moment(self) -> int:
-        return self.at if self.at is not None else end_of(self.day, self.image.zone)
+        return self.at if self.at is not None else end_of(self.day, self.state.zone)
 
     @property
     def as_of(self) -> datetime | None:
         """None while nothing has happened and no date was asked for."""
-        return None if self.at is None and self.image.day is None else self.time(self.moment)
+        return None if self.at is None and self.state.day is None else self.time(self.moment)
 
     def time(self, moment: int) -> datetime:
-        return datetime_of(int(moment), self.image.zone)
+        return datetime_of(int(moment), self.state.zone)
 
     def name(self, player: int) -> str:
         return self.labels.names([player])[player]

@@ -28,7 +28,7 @@ def prefetch(rows: Any, index: int) -> None:
 @cache
 def source_digest(*modules: str) -> str:
     """A digest of all source that ratings depend on: this package's but for the views, and these modules'."""
-    files = sorted(file for pattern in ("*.py", "systems/*.py") for file in Path(__file__).parent.glob(pattern))
+    files = sorted(file for file in Path(__file__).parents[1].rglob("*.py") if "views" not in file.parts[-2:])
     files += [Path(str(sys.modules[module].__file__)) for module in modules]
     return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 

@@ -5,13 +5,13 @@ from datetime import datetime
 
 import numpy as np
 
+from projections.engine.seating import is_banned, is_guest, is_struck, person_of
 from projections.errors import NotFound
 from projections.events import FORMATS
-from projections.pool import Pool
-from projections.seating import is_banned, is_guest, is_struck, person_of
+from projections.records import Array, Record
+from projections.state.pool import Pool
 from projections.systems.base import Rules
-from projections.tape import Array, Record
-from projections.views.reading import Reading
+from projections.views.snapshot import Snapshot
 
 
 @dataclass(slots=True)
@@ -40,10 +40,10 @@ class TournamentTable:
     rows: list[TournamentRow]
 
 
-def tournament(reading: Reading, pool: Pool, name: str, position: int | None) -> TournamentTable:
+def tournament(snapshot: Snapshot, pool: Pool, name: str, position: int | None) -> TournamentTable:
     """The table of the tournament that was recorded at `position`."""
     closings = pool.ballots.closings
-    found = np.flatnonzero((closings.column("position") == position) & (closings.column("at") <= reading.moment))
+    found = np.flatnonzero((closings.column("position") == position) & (closings.column("at") <= snapshot.moment))
     if not len(found):
         raise NotFound(f"the pool {pool.name!r} has no tournament {name!r}")
     closing = closings[int(found[0])]
@@ -51,8 +51,8 @@ def tournament(reading: Reading, pool: Pool, name: str, position: int | None) ->
     rules, form = pool.rulebook.of_result(result), FORMATS[closing.format]
     seats = pool.timeline.seats.slice(result.first, result.first + result.count)
     entrants = {int(entrant["player"]): entrant for entrant in pool.ballots.entrants_of(closing)}
-    names, fee = reading.labels.names(seats["player"].tolist()), getattr(rules, f"fee_{form}")
-    reasons, rows = _reasons(reading, result, seats, rules), []
+    names, fee = snapshot.labels.names(seats["player"].tolist()), getattr(rules, f"fee_{form}")
+    reasons, rows = _reasons(snapshot, result, seats, rules), []
     for seat, posting, reason in zip(seats, pool.postings_of(result), reasons, strict=True):
         entrant, rated = entrants.get(int(seat["player"])), posting["player"] != 0
         top_ups = 0 if entrant is None else int(entrant["top_ups"])
@@ -72,16 +72,16 @@ def tournament(reading: Reading, pool: Pool, name: str, position: int | None) ->
             )
         )
     rows.sort(key=lambda row: (row.unrated is not None, -(row.agreement or 0), row.player))
-    return TournamentTable(name, pool.name, form, reading.time(result.at), fee, reading.image.position, rows)
+    return TournamentTable(name, pool.name, form, snapshot.time(result.at), fee, snapshot.state.position, rows)
 
 
 def _record(row: Record, prefix: str) -> str:
     return "-".join(str(row[prefix + name]) for name in ("wins", "draws", "losses"))
 
 
-def _reasons(reading: Reading, result: Record, seats: Array, rules: Rules) -> list[str]:
+def _reasons(snapshot: Snapshot, result: Record, seats: Array, rules: Rules) -> list[str]:
     """For each seat, why it is not rated, supposing that it is not."""
-    roll = reading.image.roll
+    roll = snapshot.state.roll
     if is_struck(roll, result) or result.unrated:
         return ["void" if is_struck(roll, result) else "free tournament"] * len(seats)
     persons = [person_of(roll, player) for player in seats["player"].tolist()]

@@ -26,7 +26,7 @@ class Tip(NamedTuple):
     players: int
 
 
-class Scribe:
+class BatchWriter:
     """Writes one batch. Its events share a recording time, later than any before, and that marks them as a batch."""
 
     def __init__(self, session: Session, tip: Tip, by: str) -> None:

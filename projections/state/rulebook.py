@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
 
-from projections.compiling import compiled
+from projections.engine.compiling import compiled
 from projections.events import RulesChange
+from projections.records import Array, Record, record_type, records
+from projections.state.verdicts import ALWAYS
 from projections.systems.base import Epochs, Rules, System
-from projections.tape import Array, Record, record_type, records
-from projections.verdicts import ALWAYS
 
 _FROM = [("from_at", "i8"), ("from_position", "i8"), ("from_day", "i8")]
 

@@ -18,7 +18,7 @@ def is_api(path: str) -> bool:
     return path.startswith("/v1/") or path in ("/v1", "/openapi.json", *_PROBES)
 
 
-class Edge:
+class Middleware:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
         self._histogram_for = cache(metrics.requests.labels)

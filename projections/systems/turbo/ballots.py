@@ -6,9 +6,10 @@ from hashlib import blake2b
 
 import numpy as np
 
+from projections.engine.segments import Tape
 from projections.events import FORMATS, Tally, Tournament
-from projections.tape import Array, Tape, joined, record_type, records, spans
-from projections.timeline import NO_CATEGORY, SEAT_FIELDS, TOURNAMENT, Results, new_results
+from projections.records import Array, joined, record_type, records, spans
+from projections.state.timeline import NO_CATEGORY, SEAT_FIELDS, TOURNAMENT, Results, new_results
 
 # A voter's `score` is their agreement. `team_score` is NaN with no team games.
 VOTER = record_type([*SEAT_FIELDS, ("votes", "i4"), ("team_score", "f8")])

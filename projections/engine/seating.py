@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from projections.compiling import compiled
-from projections.tape import Array, Record
-from projections.timeline import GAME, GUEST_LEFT, OPENING
+from projections.engine.compiling import compiled
+from projections.records import Array, Record
+from projections.state.timeline import GAME, GUEST_LEFT, OPENING
 
 
 class Roll(NamedTuple):

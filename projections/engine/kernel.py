@@ -4,13 +4,13 @@ from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
 
-from projections.compiling import compile_loop, compiled, prefetch, source_digest
-from projections.journal import NONE, Past, posting_at
-from projections.rulebook import epoch_of
-from projections.seating import Roll, is_banned, is_guest, is_struck, person_of, sort_seats, without_twins
+from projections.engine.compiling import compile_loop, compiled, prefetch, source_digest
+from projections.engine.journal import NONE, Past, posting_at
+from projections.engine.seating import Roll, is_banned, is_guest, is_struck, person_of, sort_seats, without_twins
+from projections.records import Array, Record
+from projections.state.rulebook import epoch_of
+from projections.state.timeline import GUEST_LEFT, OPENING
 from projections.systems.base import UNRATED, System, Table
-from projections.tape import Array, Record
-from projections.timeline import GUEST_LEFT, OPENING
 
 
 class Stretch(NamedTuple):

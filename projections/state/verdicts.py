@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from projections import events
-from projections.tape import Array, record_type
+from projections.records import Array, record_type
 
 NEVER, ALWAYS = np.iinfo(np.int64).max, np.iinfo(np.int64).min
 VOID, REPLACED = 1, 2

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from projections import events
-from projections.ballots import VOTER, Ballots
-from projections.journal import Journal
-from projections.kernel import Stretch
-from projections.replay import empty_journal, rate, replay
-from projections.rulebook import Rulebook
-from projections.seating import Roll
+from projections.engine.journal import Journal
+from projections.engine.kernel import Stretch
+from projections.engine.replay import empty_journal, rate, replay
+from projections.engine.seating import Roll
+from projections.engine.segments import Tape
+from projections.records import Array, Record, record_type, records
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GUEST_LEFT, OPENING, RESULT, SEAT, Results, Timeline, new_results
 from projections.systems import system_named
 from projections.systems.base import System
-from projections.tape import Array, Record, Tape, record_type, records
-from projections.timeline import GUEST_LEFT, OPENING, RESULT, SEAT, Results, Timeline, new_results
+from projections.systems.turbo.ballots import VOTER, Ballots
 
 OPENING_ROW = record_type(
     [("position", "i4"), ("games", "i4"), ("deviation", "f8"), ("volatility", "f8"), ("peak", "f8")]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections.compiling import compiled
-from projections.tape import Array, Record, Tape
+from projections.engine.compiling import compiled
+from projections.engine.segments import Tape
+from projections.records import Array, Record
 
 NONE = -1
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.tape import Array, Record, Tape, joined, record_type, spans
+from projections.engine.segments import Tape
+from projections.records import Array, Record, joined, record_type, spans
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from projections.journal import NONE, Journal, Past
-from projections.kernel import Scratch, Stretch, loop_of
-from projections.rulebook import Rulebook
-from projections.seating import Roll
+from projections.engine.journal import NONE, Journal, Past
+from projections.engine.kernel import Scratch, Stretch, loop_of
+from projections.engine.seating import Roll
+from projections.engine.segments import Tape
+from projections.records import joined
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import Timeline
 from projections.systems.base import System
-from projections.tape import Tape, joined
-from projections.timeline import Timeline
 
 
 def empty_journal(system: System) -> Journal:

@@ -3,11 +3,11 @@
 import math
 import sys
 
-from projections.compiling import compiled
-from projections.journal import Past
+from projections.engine.compiling import compiled
+from projections.engine.journal import Past
+from projections.records import Record
 from projections.systems import glicko
 from projections.systems.base import Param, Rules, System, Table, count, outcome
-from projections.tape import Record
 
 _FEES = {"5min": 30, "10min": 50, "15min": 70, "30min": 120, "marathon": 150, "free": 0}
 _TOP_UPS = (100, 200, 400)
@@ -79,5 +79,5 @@ TSR = System(
     seated=has_voted_enough,
     begin=glicko.begin,
     open=glicko.open_standing,
-    hurdles=(glicko.PROVISIONAL,),
+    listing_rules=(glicko.PROVISIONAL,),
 )

@@ -10,14 +10,15 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from projections import events
-from projections.ballots import Ballots
+from projections.engine.journal import Journal
+from projections.engine.seating import Roll
+from projections.engine.segments import Tape
 from projections.errors import NotFound, suggest
-from projections.journal import Journal
-from projections.pool import News, Pool, Shift
-from projections.seating import Roll
-from projections.tape import Tape, record_type, records
-from projections.timeline import Results, Timeline
-from projections.verdicts import Replacement, Verdicts
+from projections.records import record_type, records
+from projections.state.pool import News, Pool, Shift
+from projections.state.timeline import Results, Timeline
+from projections.state.verdicts import Replacement, Verdicts
+from projections.systems.turbo.ballots import Ballots
 
 TICK = record_type([("position", "i4"), ("day", "i4")])
 PLAYER = record_type([("position", "i4"), ("guest", "?")])
@@ -40,7 +41,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Image:
+class LedgerState:
     position: int = 0
     timezone: str = "UTC"
     ticks: Tape = field(default_factory=lambda: Tape.empty(TICK))
@@ -72,38 +73,38 @@ class Image:
             return next(iter(self.pools.values()))
         raise NotFound(f"say which pool: {', '.join(self.pools)}" if self.pools else "there is no pool yet")
 
-    def after(self, page: Page) -> "Image":
+    def after(self, page: Page) -> "LedgerState":
         """A fork that includes the page."""
-        image = self._with_record_of(page)
-        shift = image._shift_from(self)
+        state = self._with_record_of(page)
+        shift = state._shift_from(self)
         news = _news_of(page)
         pools = {**self.pools, **{created.pool: Pool.new(created) for created in page.only(events.NewPool)}}
-        touches_all = image.verdicts is not self.verdicts or image.departures is not self.departures
+        touches_all = state.verdicts is not self.verdicts or state.departures is not self.departures
         for name in pools if touches_all else news:
-            departures = image.departures.slice(len(self.departures) if name in self.pools else 0)
+            departures = state.departures.slice(len(self.departures) if name in self.pools else 0)
             pools[name] = pools[name].after(news[name], departures, shift)
-        return replace(image, pools=pools)
+        return replace(state, pools=pools)
 
-    def known_at(self, position: int) -> "Image":
+    def known_at(self, position: int) -> "LedgerState":
         """A fork without the events after `position`."""
         if position == self.position:
             return self
         ticks, players, departures = (tape.known_at(position) for tape in (self.ticks, self.players, self.departures))
-        image = Image(position, self.timezone, ticks, players, departures, self.verdicts.known_at(position))
-        shift = image._shift_from(self)
+        state = LedgerState(position, self.timezone, ticks, players, departures, self.verdicts.known_at(position))
+        shift = state._shift_from(self)
         known = [pool for pool in self.pools.values() if pool.created.position <= position]
-        return replace(image, pools={pool.name: pool.known_at(position, shift) for pool in known})
+        return replace(state, pools={pool.name: pool.known_at(position, shift) for pool in known})
 
-    def settled(self) -> "Image":
+    def settled(self) -> "LedgerState":
         """The same image, ready for cheap forks. See Tape.settled."""
-        image: Image = with_tapes(self, Tape.settled)
-        return image
+        state: LedgerState = with_tapes(self, Tape.settled)
+        return state
 
-    def _with_record_of(self, page: Page) -> "Image":
+    def _with_record_of(self, page: Page) -> "LedgerState":
         if not page.events:
             return replace(self, position=page.position)
         departures = ((e.position, e.at, e.day, e.player) for e in page.only(events.GuestLeft))
-        return Image(
+        return LedgerState(
             page.position,
             next((e.timezone for e in page.only(events.Genesis)), self.timezone),
             self.ticks.extended(records(((e.position, e.day) for e in page.only(events.Tick)), TICK)),
@@ -112,7 +113,7 @@ class Image:
             self.verdicts.after([e for e in page.events if isinstance(e, events.Verdict | Replacement)]),
         )
 
-    def _shift_from(self, old: "Image") -> Shift:
+    def _shift_from(self, old: "LedgerState") -> Shift:
         new = self.verdicts
         if new is old.verdicts:
             return Shift(self.roll, _NOBODY, _NOBODY)
@@ -152,7 +153,7 @@ def with_tapes(part: Any, change: Callable[[Tape], Tape]) -> Any:
 
 
 _HOLDERS = {
-    Image: ("ticks", "players", "departures", "pools"),
+    LedgerState: ("ticks", "players", "departures", "pools"),
     Pool: ("openings", "ballots", "timeline", "journal"),
     Ballots: ("tallies", "votes", "closings", "entrants"),
     Timeline: ("results", "seats"),

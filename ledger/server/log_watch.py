@@ -15,7 +15,7 @@ _IDLE_POLL_SECONDS = 1.0
 _SILENCE_SECONDS = 15.0  # after which a database that neither answers nor fails counts as down
 
 
-class News:
+class LogWatch:
     """For use on the event loop only."""
 
     def __init__(self, ledger: Ledger) -> None:

@@ -1,0 +1,1 @@
+"""Turbo tournaments, in which a team votes on each move: their ballots, their rating and their table."""
