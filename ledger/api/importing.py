@@ -8,9 +8,9 @@ import orjson
 
 from ledger.api.appending import Appending, Batch, Receipt
 from ledger.api.ratings import Ratings
-from ledger.importers.destination import Overtaken
 from ledger.importers.options import ImportOptions
-from ledger.importers.recorded import GONE_NOTE, Opening, Recorded, recorded_from
+from ledger.importers.reconcile.destination import Overtaken
+from ledger.importers.reconcile.recorded import GONE_NOTE, Recorded, RecordedOpening, recorded_from
 from ledger.importers.summary import ImportSummary
 from ledger.store.directory import Directory, placeholder
 from ledger.store.sessions import Session
@@ -63,7 +63,7 @@ class Importing(Ratings, Appending):
                 games[position].void, games[position].taken_back = True, position not in singled_out
         return {game.id: game for game in games.values()}
 
-    def recorded_openings(self, pool: str) -> list[Opening]:
+    def recorded_openings(self, pool: str) -> list[RecordedOpening]:
         """Oldest first, under the players' present names."""
         with self.snapshot() as snapshot:
             found, docket = snapshot.state.pool(pool), snapshot.state.verdicts.docket
@@ -72,7 +72,7 @@ class Importing(Ratings, Appending):
             names, stamps = snapshot.labels.names(set(players)), snapshot.labels.stamps(results["position"].tolist())
             category_name = found.system.category_name
             return [
-                Opening(
+                RecordedOpening(
                     str(stamps[position].id), names[player], category_name(category), at, bool(docket.mark_of(position))
                 )
                 for player, (position, category, at) in zip(

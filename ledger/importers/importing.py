@@ -12,16 +12,16 @@ from typing import Any
 import polars as pl
 
 from ledger.importers import remarks
-from ledger.importers.destination import Destination, Overtaken, Target, target_of
-from ledger.importers.game_events import game_events
-from ledger.importers.games import SEPARATOR
-from ledger.importers.openings import as_recorded, opening_events
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import ImportOptions
-from ledger.importers.plan import Plan
 from ledger.importers.reading import Progress, read_files
-from ledger.importers.reconcile import all_games, check_plan, reconcile, without_repeats
-from ledger.importers.rows import MAX_PROBLEMS, Reading, listed
+from ledger.importers.reconcile.destination import Destination, ImportPool, Overtaken, target_of
+from ledger.importers.reconcile.game_events import game_events
+from ledger.importers.reconcile.plan import Plan
+from ledger.importers.reconcile.reconcile import all_games, check_plan, reconcile, without_repeats
 from ledger.importers.summary import ImportSummary
+from ledger.importers.tables.openings import as_recorded, opening_events
 from ledger.store.directory import PLACEHOLDER
 from projections.errors import Conflict, Problem, Refused
 
@@ -45,7 +45,7 @@ def import_files(
     return import_readings(ledger, readings, options)
 
 
-def import_readings(ledger: Destination, readings: list[Reading], options: ImportOptions) -> ImportSummary:
+def import_readings(ledger: Destination, readings: list[ParsedFile], options: ImportOptions) -> ImportSummary:
     """The rows are compared without the write lock, so that other writers need not wait for that."""
     readings = [replace(reading, problems=list(reading.problems)) for reading in readings]  # it rejects more rows
     target = target_of(ledger, options)
@@ -64,9 +64,9 @@ def import_readings(ledger: Destination, readings: list[Reading], options: Impor
 @dataclass(frozen=True, slots=True)
 class Import:
     ledger: Destination
-    target: Target
+    target: ImportPool
     options: ImportOptions
-    readings: list[Reading]
+    readings: list[ParsedFile]
     summary: ImportSummary
 
     def add_openings(self) -> None:
@@ -168,14 +168,14 @@ class Import:
         return rows.filter(~pl.int_range(pl.len()).is_in(list(places)))
 
 
-def wanted_ids(games: pl.DataFrame, readings: Sequence[Reading]) -> set[str] | None:
+def wanted_ids(games: pl.DataFrame, readings: Sequence[ParsedFile]) -> set[str] | None:
     """Which recorded games matter. A row with no id of its own may be an edit of any."""
     if games["keyed"].any() or games["tags_and_moves"].count():
         return None
     return set(chain(games["id"], *(frame["id"] for reading in readings for frame in reading.unplayed)))
 
 
-def refuse_crowds(reading: Reading, target: Target) -> None:
+def refuse_crowds(reading: ParsedFile, target: ImportPool) -> None:
     most = target.system.max_seats
     crowded = reading.rows["players"].str.count_matches(SEPARATOR, literal=True) >= most
     if crowded.any():

@@ -5,15 +5,15 @@ from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 
-from ledger.importers.headers import GAMES, OPENINGS
-from ledger.importers.lichess import read_lichess
-from ledger.importers.openings import read_openings
+from ledger.importers.chess.lichess import read_lichess
+from ledger.importers.chess.pgn import read_pgn
+from ledger.importers.files.rows import ParsedFile
+from ledger.importers.files.sources import Source, open_sources
 from ledger.importers.options import ImportOptions
-from ledger.importers.pgn import read_pgn
-from ledger.importers.rows import Reading
-from ledger.importers.sources import Source, open_sources
-from ledger.importers.table_games import read_table_games
-from ledger.importers.tables import read_tables
+from ledger.importers.tables.finding import read_tables
+from ledger.importers.tables.games import read_table_games
+from ledger.importers.tables.headers import GAMES, OPENINGS
+from ledger.importers.tables.openings import read_openings
 from projections.errors import Problem, Refused
 
 Progress = Callable[[str, int, int], None]  # (what, done, total)
@@ -21,7 +21,7 @@ Progress = Callable[[str, int, int], None]  # (what, done, total)
 
 def read_files(
     files: Sequence[str | Path], options: ImportOptions, zone: tzinfo, has_categories: bool, progress: Progress
-) -> list[Reading]:
+) -> list[ParsedFile]:
     try:
         b"text".decode(options.encoding or "utf-8", "ignore")
     except (LookupError, UnicodeError):
@@ -34,7 +34,7 @@ def read_files(
     ]
 
 
-def read_source(source: Source, options: ImportOptions, zone: tzinfo, has_categories: bool) -> Iterator[Reading]:
+def read_source(source: Source, options: ImportOptions, zone: tzinfo, has_categories: bool) -> Iterator[ParsedFile]:
     if source.format in ("pgn", "ndjson"):
         if options.openings:
             raise source.refused("holds games; --openings reads a table of ratings")

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.destination import Destination, Target
-from ledger.importers.games import SEPARATOR
-from ledger.importers.names import look_alikes
-from ledger.importers.rows import Reading
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.names import look_alikes
+from ledger.importers.files.rows import ParsedFile
+from ledger.importers.reconcile.destination import Destination, ImportPool
 from ledger.importers.summary import FileSummary, ImportSummary
 from projections.days import datetime_of
 from projections.events import CATEGORIES
@@ -21,7 +21,7 @@ SAMPLE_ROWS = 5
 
 
 def file_summary(
-    reading: Reading,
+    reading: ParsedFile,
     events: Callable[[pl.DataFrame], Iterator[dict[str, Any]]],
     zone: tzinfo,
     masks: Mapping[int, str],
@@ -56,7 +56,7 @@ def seats_of(games: pl.DataFrame) -> pl.Series:
     return games["players"].str.split(SEPARATOR).explode().drop_nulls()
 
 
-def before_openings(games: pl.DataFrame, ledger: Destination, target: Target) -> int:
+def before_openings(games: pl.DataFrame, ledger: Destination, target: ImportPool) -> int:
     """How many of the games are older than an opening of one of their players, in their category."""
     openings = [] if target.is_new or games.is_empty() else ledger.recorded_openings(target.pool)
     opened = {(each.player, each.category): each.at for each in openings if not each.void}  # the latest of each

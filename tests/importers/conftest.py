@@ -2,9 +2,9 @@ from datetime import UTC
 
 import pytest
 
-from ledger.importers.game_events import game_events
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
+from ledger.importers.reconcile.game_events import game_events
 from tests.importers.club import HEADER
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 import zstandard
 
-from ledger.importers import sources
+from ledger.importers.files import sources
 from projections.errors import Refused
 
 

@@ -6,19 +6,19 @@ from itertools import islice
 
 import polars as pl
 
-from ledger.importers import ids
-from ledger.importers.by_content import TableGames
-from ledger.importers.by_id import correction_id, match_by_id, withdrawn
-from ledger.importers.by_moves import match_by_moves
-from ledger.importers.games import SEPARATOR, oldest_first
+from ledger.importers.files.games import SEPARATOR, oldest_first
+from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import ImportOptions
-from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of
-from ledger.importers.recorded import Recorded, Row
-from ledger.importers.rows import MAX_PROBLEMS, Reading, listed
+from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.by_content import TableGames
+from ledger.importers.reconcile.by_id import correction_id, match_by_id, withdrawn
+from ledger.importers.reconcile.by_moves import match_by_moves
+from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of
+from ledger.importers.reconcile.recorded import FileGame, Recorded
 from projections.errors import Conflict, Problem
 
 
-def all_games(readings: Sequence[Reading], options: ImportOptions) -> pl.DataFrame:
+def all_games(readings: Sequence[ParsedFile], options: ImportOptions) -> pl.DataFrame:
     """One frame. A row that had no id has its key, and `keyed` says so."""
     parts = []
     for file, reading in enumerate(readings):
@@ -32,10 +32,10 @@ def all_games(readings: Sequence[Reading], options: ImportOptions) -> pl.DataFra
     return pl.concat(parts).with_columns(clock).with_row_index()
 
 
-def without_repeats(games: pl.DataFrame, readings: Sequence[Reading], zone: tzinfo, plan: Plan) -> pl.DataFrame:
+def without_repeats(games: pl.DataFrame, readings: Sequence[ParsedFile], zone: tzinfo, plan: Plan) -> pl.DataFrame:
     """An id may come twice, as from a game's PGN and its NDJSON. With other content, the later row is invalid."""
     repeated = games.filter(~pl.col("keyed")).filter(pl.col("id").is_duplicated())
-    first: dict[str, Row] = {}
+    first: dict[str, FileGame] = {}
     dropped = []
     for row in rows_of(repeated):
         if (other := first.setdefault(row.id, row)) is row:
@@ -52,7 +52,7 @@ def without_repeats(games: pl.DataFrame, readings: Sequence[Reading], zone: tzin
 
 def reconcile(
     games: pl.DataFrame,
-    readings: Sequence[Reading],
+    readings: Sequence[ParsedFile],
     recorded: Mapping[str, Recorded],
     options: ImportOptions,
     find_players: FindPlayers,
@@ -96,10 +96,10 @@ def with_corrections(new: pl.DataFrame, recorded: Mapping[str, Recorded], plan: 
     )
 
 
-def check_plan(plan: Plan, adds: bool, readings: Sequence[Reading], options: ImportOptions, zone: tzinfo) -> None:
+def check_plan(plan: Plan, adds: bool, readings: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -> None:
     """Refuses what --amend cannot settle and, without it, every change to a recorded game."""
 
-    def at(row: Row, cause: str) -> Problem:
+    def at(row: FileGame, cause: str) -> Problem:
         return Problem(cause, line=row.line, file=readings[row.file].name)
 
     if plan.clashes:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from ledger.admission.text import id_for
 from ledger.importers.options import ImportOptions
-from ledger.importers.recorded import Opening, Recorded
+from ledger.importers.reconcile.recorded import Recorded, RecordedOpening
 from projections.errors import Conflict, Problem, Refused
 from projections.events import CATEGORIES
 from projections.systems import system_named
@@ -38,19 +38,19 @@ class Destination(Protocol):
     def player_names(self) -> list[str]: ...
     def find_players(self, names: Collection[str]) -> dict[str, str]: ...
     def recorded_games(self, pool: str, ids: Collection[str] | None) -> Mapping[str, Recorded]: ...
-    def recorded_openings(self, pool: str) -> list[Opening]: ...
+    def recorded_openings(self, pool: str) -> list[RecordedOpening]: ...
     def append_import(self, events: Iterable[Any], pool: str, seen: int, *, dry_run: bool, total: int) -> Receipt: ...
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class ImportPool:
     pool: str
     system: System
     is_new: bool
     seen: int  # the end of the log, before the import first looked at it
 
 
-def target_of(ledger: Destination, options: ImportOptions) -> Target:
+def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
     seen, systems = ledger.position, ledger.pool_systems()
     if options.pool is None and len(systems) != 1:
         choice = f"one of {', '.join(systems)}, or a new one" if systems else "the pool to create"
@@ -64,4 +64,4 @@ def target_of(ledger: Destination, options: ImportOptions) -> Target:
         raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
     if options.category and options.category not in CATEGORIES:
         raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
-    return Target(pool, system, pool not in systems, seen)
+    return ImportPool(pool, system, pool not in systems, seen)

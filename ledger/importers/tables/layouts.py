@@ -6,14 +6,15 @@ from functools import partial
 
 import polars as pl
 
-from ledger.importers.games import SEPARATOR, seat_players
-from ledger.importers.headers import MAX_SEATS, simplified
-from ledger.importers.names import read_names
+from ledger.importers.files.games import SEPARATOR, seat_players
+from ledger.importers.files.names import read_names
+from ledger.importers.files.numbers import plain
+from ledger.importers.files.rows import Rows
+from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_side
 from ledger.importers.options import ImportOptions
-from ledger.importers.rows import Rows
-from ledger.importers.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_side, plain
-from ledger.importers.seats import SEATS
-from ledger.importers.tables import DOUBLES_CAUSE, skip_notes
+from ledger.importers.tables.finding import DOUBLES_CAUSE, skip_notes
+from ledger.importers.tables.headers import MAX_SEATS, simplified
+from ledger.importers.tables.seats import SEATS
 
 PARTNERS = r"\s*[/&+]\s*| and "
 

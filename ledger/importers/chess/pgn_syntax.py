@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledger.importers.pgn_comments import Unclosed, without_long_comments
-from ledger.importers.rows import trimmed
-from ledger.importers.sources import MAX_LINE, Source
+from ledger.importers.chess.pgn_comments import Unclosed, without_long_comments
+from ledger.importers.files.rows import trimmed
+from ledger.importers.files.sources import MAX_LINE, Source
 
 TAG = r'\[\s*([A-Za-z0-9_]+)\s*"((?:[^"\\]|\\.)*|.{0,1000}?)"\s*\]'  # the second choice: quotes that nobody escaped
 COMMENT = r"\{[^}\n\r]*\}?|;[^\n\r]*"

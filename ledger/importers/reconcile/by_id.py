@@ -5,9 +5,9 @@ from itertools import count
 
 import polars as pl
 
-from ledger.importers.games import SEPARATOR
-from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
-from ledger.importers.recorded import Recorded, Row
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
+from ledger.importers.reconcile.recorded import FileGame, Recorded
 
 
 def match_by_id(games: pl.DataFrame, recorded: Mapping[str, Recorded], find_players: FindPlayers, plan: Plan) -> None:
@@ -48,7 +48,7 @@ def versions(game: Recorded | None) -> list[Recorded]:
     return found
 
 
-def is_another_game(row: Row, game: Recorded) -> bool:
+def is_another_game(row: FileGame, game: Recorded) -> bool:
     """As when each month's file numbers its games from 1."""
     differences = set(row.differences(game))
     strangers = "players" in differences and set(row.as_in(game).players).isdisjoint(game.players)

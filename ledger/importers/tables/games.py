@@ -4,23 +4,23 @@ from datetime import tzinfo
 
 import polars as pl
 
-from ledger.importers import ids
-from ledger.importers.clocks import CATEGORY_NAMES, UnknownUnit, parse_category, parse_clock
-from ledger.importers.dates import TIME_OF_DAY, read_dates
-from ledger.importers.games import finish_games, parse_round, parse_variant, skip_unfinished
-from ledger.importers.headers import UNIT, layout_of, simplified
-from ledger.importers.layouts import LAYOUTS
-from ledger.importers.names import read_labels
+from ledger.importers.files.clocks import CATEGORY_NAMES, UnknownUnit, parse_category, parse_clock
+from ledger.importers.files.dates import TIME_OF_DAY, read_dates
+from ledger.importers.files.games import finish_games, parse_round, parse_variant, skip_unfinished
+from ledger.importers.files.names import read_labels
+from ledger.importers.files.numbers import parse_number, spelled
+from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.scores import parse_flag
 from ledger.importers.options import ImportOptions
-from ledger.importers.recorded import spelled
-from ledger.importers.rows import Reading, Rows
-from ledger.importers.scores import parse_flag, parse_number
-from ledger.importers.seats import SEATS, gather_seats
+from ledger.importers.reconcile import ids
+from ledger.importers.tables.headers import UNIT, layout_of, simplified
+from ledger.importers.tables.layouts import LAYOUTS
+from ledger.importers.tables.seats import SEATS, gather_seats
 
 SPREADSHEET_DAY = r"^1(899-12-3[01]|904-01-01) "  # what a cell with only a time has for a date
 
 
-def read_table_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> Reading:
+def read_table_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> ParsedFile:
     layout = layout_of(set(rows.headers)) or SEATS
     rows.understood = {"layout": layout, **rows.understood}
     reject_thousands(rows)

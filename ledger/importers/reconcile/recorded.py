@@ -1,11 +1,12 @@
 """A pool's recorded games and a file's rows, in one form, so that they can be compared."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import lru_cache
 from typing import Any
 
+from ledger.importers.files.numbers import spelled
 from ledger.store.directory import PLACEHOLDER
 from ledger.text import short_time
 from projections.days import datetime_of
@@ -14,7 +15,7 @@ GONE_NOTE = "no longer in the table that it was imported from"
 
 
 @dataclass(slots=True, eq=False)
-class Result:
+class GameFacts:
     id: str
     at: int
     players: tuple[str, ...]
@@ -34,7 +35,7 @@ class Result:
 
 
 @dataclass(slots=True, eq=False)
-class Recorded(Result):
+class Recorded(GameFacts):
     position: int
     void: bool = False
     taken_back: bool = False  # void with its whole batch or for leaving its table, not by a verdict on itself
@@ -53,18 +54,18 @@ class Recorded(Result):
 
 
 @dataclass(slots=True, eq=False)
-class Row(Result):
+class FileGame(GameFacts):
     index: int  # in the frame of all the import's games
     file: int
     line: int
     from_site: bool
     any_order: bool
 
-    def under(self, current: Mapping[str, str]) -> "Row":
+    def under(self, current: Mapping[str, str]) -> "FileGame":
         """This row with the names that its players have now."""
         return replace(self, players=tuple(current.get(name, name) for name in self.players))
 
-    def as_in(self, game: Result) -> "Row":
+    def as_in(self, game: GameFacts) -> "FileGame":
         """This row with the game's erased players in place of the names that may have been theirs."""
         erased = [name for name in game.players if name not in self.players and is_erased(name)]
         if not erased:
@@ -79,14 +80,14 @@ class Row(Result):
             strangers = list(dict.fromkeys(seated + strangers))
         return self.under(dict(zip(strangers, erased, strict=False)))
 
-    def other_details(self, game: Result) -> list[str]:
+    def other_details(self, game: GameFacts) -> list[str]:
         """What differs besides time, players and scores. A row with no clock contradicts none."""
         if (self.variant, self.rated, self.neutral, self.clock) == (game.variant, game.rated, game.neutral, game.clock):
             return []
         details = ("variant", "rated", "neutral", *["clock"] * bool(self.clock))
         return [] if self.from_site else [name for name in details if getattr(self, name) != getattr(game, name)]
 
-    def differences(self, game: Result) -> list[str]:
+    def differences(self, game: GameFacts) -> list[str]:
         found = ["date"] * (self.at != game.at and not self.from_site)
         players = self.players if self.players == game.players else self.as_in(game).players
         ours, theirs = dict(zip(players, self.scores, strict=True)), dict(zip(game.players, game.scores, strict=True))
@@ -100,7 +101,7 @@ class Row(Result):
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class RecordedOpening:
     id: str
     player: str
     category: str | None
@@ -125,8 +126,3 @@ def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence
 @lru_cache(1024)
 def timed(base: float, increment: float) -> str:
     return spelled([base, increment])
-
-
-def spelled(numbers: Iterable[float]) -> str:
-    """Scores and clocks travel as text, such as `1 0` and `300 2`. Ids are made from it, so it must never change."""
-    return " ".join(repr(number + 0.0).removesuffix(".0") for number in numbers)

@@ -1,10 +1,9 @@
-"""Numbers and results. A game's scores travel as text, such as `1 0`."""
+"""Scores and results. A game's scores travel as text, such as `1 0`."""
 
 import re
-import unicodedata
 
-from ledger.importers.recorded import spelled
-from ledger.importers.rows import Skip
+from ledger.importers.files.numbers import parse_number, plain, spelled
+from ledger.importers.files.rows import Skip
 
 WIN, DRAW, LOSS = "1 0", "0.5 0.5", "0 1"
 WORDS = {
@@ -18,29 +17,8 @@ UNFINISHED = re.compile(
 FORFEIT = re.compile(r"[-+] ?[-/:]? ?[-+]|\+|[01]f ?[-:] ?[01]f?|[01] ?[-:] ?[01] ?\(?f{1,2}\)?|w[/.]?o")
 FORFEIT_WORD = re.compile(r"\b(forfeit(ed)?|walkover|w/o|default(ed)?)\b")
 TWO_SCORES = re.compile(r"(-?[\d.,/ ]+?) ?[-:] ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
-DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | {"⁄": "/"})
 SIDES = {"white": 1, "w": 1, "home": 1, "h": 1, "first": 1, "black": 2, "b": 2, "away": 2, "a": 2, "second": 2}
 YES, NO = ("true", "t", "yes", "y", "1", "1.0", "x", "✓"), ("false", "f", "no", "n", "0", "0.0", "-")
-
-
-def plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text[:100].replace("½", " 1/2")).translate(DASHES)
-    return " ".join(text.lower().split()).removesuffix(".")
-
-
-def parse_number(text: str, *, large: bool = False) -> float:
-    """`large` says that the number is a rating or a count, so that 1,500 and 1.500 are not one and a half."""
-    text = plain(text)
-    if half := re.fullmatch(r"(?:(\d+) )?1/2", text):
-        return int(half[1] or 0) + 0.5
-    marks = "[ ',.]" if large else r"[ ']|,(?=\d+[.,])|\.(?=\d+[.,])"
-    if grouped := re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({marks})\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?", text):
-        text = text.replace(grouped[1], "")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        raise ValueError("could have a decimal comma or a thousands separator; write it without the comma")
-    if not re.fullmatch(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)(e[-+]?\d\d?)?", text):
-        raise ValueError("is not a number")
-    return float(text.replace(",", "."))
 
 
 def check_played(text: str) -> None:

@@ -6,16 +6,23 @@ from functools import partial
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
-from ledger.importers import ids
-from ledger.importers.clocks import parse_clock
-from ledger.importers.dates import read_dates
-from ledger.importers.games import SEPARATOR, finish_games, parse_round, parse_variant, seat_players, skip_unfinished
-from ledger.importers.names import read_names
+from ledger.importers.chess.pgn_syntax import Games, split_games
+from ledger.importers.files.clocks import parse_clock
+from ledger.importers.files.dates import read_dates
+from ledger.importers.files.games import (
+    SEPARATOR,
+    finish_games,
+    parse_round,
+    parse_variant,
+    seat_players,
+    skip_unfinished,
+)
+from ledger.importers.files.names import read_names
+from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.scores import parse_result
+from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
-from ledger.importers.pgn_syntax import Games, split_games
-from ledger.importers.rows import Reading, Rows
-from ledger.importers.scores import parse_result
-from ledger.importers.sources import Source
+from ledger.importers.reconcile import ids
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
 IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")
@@ -26,8 +33,8 @@ RESULT = r"1-0|0-1|1/2-1/2|\*"
 MAX_VARIATION_DEPTH = 100
 
 
-def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> Reading:
-    reading = Reading.joined([read_games(source.name, games, options, zone) for games in split_games(source, TAGS)])
+def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> ParsedFile:
+    reading = ParsedFile.joined([read_games(source.name, games, options, zone) for games in split_games(source, TAGS)])
     games = reading.rows
     if not games["from_site"].all():
         # The same tags and moves with another result are another game, and so is each game that has no moves.
@@ -40,7 +47,7 @@ def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> Reading:
     return reading
 
 
-def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) -> Reading:
+def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) -> ParsedFile:
     rows = Rows(name, games.tags, {"date": "Date"})
     rows.understood.clear()
     for side in ("White", "Black"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.games import SEPARATOR
+from ledger.importers.files.games import SEPARATOR
 
 CHUNK = 10_000
 DETAILS = ("clock", "variant", "rated", "neutral")

@@ -15,12 +15,12 @@ from pathlib import PurePath
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
-from ledger.importers import ids
-from ledger.importers.erased import confirmed_placeholders, placeholders_in
-from ledger.importers.lineage import Changes, File, changes_since, pair
-from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
-from ledger.importers.recorded import Recorded, Result, Row, is_erased
-from ledger.importers.rows import Reading
+from ledger.importers.files.rows import ParsedFile
+from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.erased import confirmed_placeholders, placeholders_in
+from ledger.importers.reconcile.lineage import Changes, File, changes_since, pair
+from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
+from ledger.importers.reconcile.recorded import FileGame, GameFacts, Recorded, is_erased
 
 TABLE, FILE = slice(-12, -4), slice(-4, None)
 MOST_COMPARED = 200
@@ -34,7 +34,7 @@ class Match:
     file_mark: str
     has_dates: bool
     found: set[Recorded] = field(default_factory=set)
-    new: list[Row] = field(default_factory=list)
+    new: list[FileGame] = field(default_factory=list)
     restored: list[Edit] = field(default_factory=list)  # rows that an import has corrected since
 
 
@@ -52,7 +52,7 @@ class TableGames:
                 self.by_table[game.id[TABLE]].append(game)
 
     def match(
-        self, games: pl.DataFrame, readings: Sequence[Reading], keep_missing: bool, find: FindPlayers, plan: Plan
+        self, games: pl.DataFrame, readings: Sequence[ParsedFile], keep_missing: bool, find: FindPlayers, plan: Plan
     ) -> pl.DataFrame:
         """Adds to the plan, and returns the rows that are no duplicates, with ids. `games` has keys for ids."""
         files = [(part, readings[part["file"][0]]) for part in games.partition_by("file")]
@@ -79,7 +79,7 @@ class TableGames:
     def find_rows(self, match: Match, find: FindPlayers, plan: Plan) -> None:
         placeholders: dict[str, str] = {}
 
-        def found(row: Row, game: Recorded) -> None:
+        def found(row: FileGame, game: Recorded) -> None:
             match.found.add(game)
             if game.has_erased and row.id in game.id:
                 placeholders.update(placeholders_in(row, game))
@@ -163,13 +163,13 @@ class TableGames:
         return new.with_columns(id=ids.numbered(new["id"], before) + f"-{table}{match.file_mark}")
 
 
-def best_fit(row: Row, equals: Sequence[Recorded]) -> int:
+def best_fit(row: FileGame, equals: Sequence[Recorded]) -> int:
     """Of equal rows that differ in a detail, such as the clock, each takes its own game. Those that stand are last."""
     places = range(len(equals))[::-1][:MOST_COMPARED]
     return next((place for place in places if equals[place].stands and not row.other_details(equals[place])), -1)
 
 
-def seats_and_time(game: Result) -> list[Hashable]:
+def seats_and_time(game: GameFacts) -> list[Hashable]:
     seats = tuple(zip(game.players, game.scores, strict=True))
     return [(game.at, frozenset(seats) if game.neutral else seats)]
 

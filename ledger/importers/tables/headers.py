@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ledger.importers.names import folded
+from ledger.importers.files.names import folded
 from projections.errors import Problem, Refused, suggest
 from projections.events import CATEGORIES
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.games import SEPARATOR
-from ledger.importers.recorded import GONE_NOTE, Recorded, Row
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.reconcile.recorded import GONE_NOTE, FileGame, Recorded
 
 FindPlayers = Callable[[Collection[str]], Mapping[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    row: Row
+    row: FileGame
     game: Recorded
 
 
@@ -27,8 +27,8 @@ class Plan:
     edits: list[Edit] = field(default_factory=list)
     gone: list[tuple[int, Recorded]] = field(default_factory=list)  # with the file that lacks the game
     clashes: list[Edit] = field(default_factory=list)  # the id is the same, but hardly the game
-    returned: dict[Recorded, Row] = field(default_factory=dict)  # duplicates of games that were taken back
-    unnamed: dict[tuple[int, int], Row] = field(default_factory=dict)  # by file and line, with placeholders
+    returned: dict[Recorded, FileGame] = field(default_factory=dict)  # duplicates of games that were taken back
+    unnamed: dict[tuple[int, int], FileGame] = field(default_factory=dict)  # by file and line, with placeholders
     kept_missing: int = 0
     rematches: int = 0
     shared: int = 0  # duplicates of another table's rows
@@ -36,7 +36,7 @@ class Plan:
     def may_replace(self, game: Recorded) -> bool:
         return not game.successor and (not game.void or (self.revives and game.taken_back))
 
-    def duplicate(self, row: Row, game: Recorded) -> None:
+    def duplicate(self, row: FileGame, game: Recorded) -> None:
         self.duplicates.append(row.index)
         if game.has_erased:
             self.unnamed[row.file, row.line] = row.as_in(game)
@@ -52,14 +52,14 @@ class Plan:
         ]
 
 
-def with_current_names(rows: list[Row], find_players: FindPlayers) -> list[Row]:
+def with_current_names(rows: list[FileGame], find_players: FindPlayers) -> list[FileGame]:
     current = find_players({name for row in rows for name in row.players}) if rows else {}
     renamed = {name: now for name, now in current.items() if name != now}
     return [row.under(renamed) for row in rows] if renamed else rows
 
 
-def rows_of(games: pl.DataFrame) -> Iterator[Row]:
+def rows_of(games: pl.DataFrame) -> Iterator[FileGame]:
     numbers = cache(lambda scores: tuple(map(float, scores.split())))
     details = ("clock", "variant", "rated", "neutral", "index", "file", "line", "from_site", "any_order")
     for game_id, at, players, scores, *rest in games.select("id", "at", "players", "scores", *details).iter_rows():
-        yield Row(game_id, at, tuple(players.split(SEPARATOR)), numbers(scores), *rest)
+        yield FileGame(game_id, at, tuple(players.split(SEPARATOR)), numbers(scores), *rest)

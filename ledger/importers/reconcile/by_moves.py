@@ -8,11 +8,11 @@ from itertools import chain, islice
 
 import polars as pl
 
-from ledger.importers import ids
-from ledger.importers.games import SEPARATOR
-from ledger.importers.lineage import Pairs, pair
-from ledger.importers.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
-from ledger.importers.recorded import Recorded, Result, Row
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.lineage import Pairs, pair
+from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
+from ledger.importers.reconcile.recorded import FileGame, GameFacts, Recorded
 
 HASHED_ID = re.compile(r"(?:\d{4}-\d\d-\d\d|undated)-([0-9a-f]{16})(?:\.\d+)?")
 MOST_GUESSES = 1_000_000  # in one import
@@ -55,7 +55,7 @@ class Versions:
             self.alike[game.at][game.players] = game
             self.alike[game.named_players()][game.at] = game
 
-    def of(self, row: Row, written: tuple[str, ...], tags_and_moves: str, most: int) -> Iterator[Recorded]:
+    def of(self, row: FileGame, written: tuple[str, ...], tags_and_moves: str, most: int) -> Iterator[Recorded]:
         white, black = row.players
         marks = (row.at, row.players, (white, None), (None, black))
         for game in chain.from_iterable(islice(self.alike.get(mark, {}).values(), most) for mark in marks):
@@ -66,10 +66,10 @@ class Versions:
                 yield from self.by_hash.get(digest, ())
 
 
-def retagged(missing: Sequence[Recorded], rows: Sequence[Row], taken: Pairs, overlaps: bool) -> Pairs:
+def retagged(missing: Sequence[Recorded], rows: Sequence[FileGame], taken: Pairs, overlaps: bool) -> Pairs:
     """Equal results with other tags or moves. They are rematches, unless the rest of the file shows otherwise."""
 
-    def result(game: Result) -> list[Hashable]:
+    def result(game: GameFacts) -> list[Hashable]:
         return [(game.at, game.players, game.scores)]
 
     pairs = pair(missing, rows, result, taken)

@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from ledger.importers.recorded import Recorded, Result, Row
+from ledger.importers.reconcile.recorded import FileGame, GameFacts, Recorded
 
-Pairs = dict[Recorded, Row]
+Pairs = dict[Recorded, FileGame]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class File:
     last: int
     players: set[str]
     found: set[Recorded]  # the recorded games that it holds
-    new: Sequence[Row]
+    new: Sequence[FileGame]
     has_dates: bool  # of its own, and not from --date
 
 
@@ -63,21 +63,21 @@ def changes_since(table: Sequence[Recorded], file: File, same_name: bool) -> Cha
     return Changes(rescored, corrected, gone, len(missing) - len(lacking))
 
 
-def is_respelled(game: Recorded, row: Row, before: set[str], now: set[str]) -> bool:
+def is_respelled(game: Recorded, row: FileGame, before: set[str], now: set[str]) -> bool:
     """The row's other name is new to the table, and the old one has either left it or is much like it."""
     old, new = next((pair for pair in zip(game.players, row.players, strict=True) if pair[0] != pair[1]), ("", ""))
     return new not in before and (old not in now or bool(get_close_matches(new, [old])))
 
 
-def but_for_one_name(game: Result) -> list[Hashable]:
+def but_for_one_name(game: GameFacts) -> list[Hashable]:
     players = game.players
     return [(game.at, game.scores, seat, hash(players[:seat] + players[seat + 1 :])) for seat in range(len(players))]
 
 
 def pair(
     games: Sequence[Recorded],
-    rows: Sequence[Row],
-    marks: Callable[[Result], Iterable[Hashable]],
+    rows: Sequence[FileGame],
+    marks: Callable[[GameFacts], Iterable[Hashable]],
     taken: Pairs | None = None,
 ) -> Pairs:
     """Pairs games with rows that share a mark, each at most once, and none that is taken."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import fastexcel
 import polars as pl
 
-from ledger.importers.sources import Source
+from ledger.importers.files.sources import Source
 from projections.errors import suggest
 
 HEAD_ROWS = 50  # the header is looked for this far down

@@ -7,24 +7,25 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers import ids
-from ledger.importers.by_id import correction_id
-from ledger.importers.clocks import parse_category
-from ledger.importers.dates import read_dates
-from ledger.importers.names import read_names
+from ledger.importers.files.clocks import parse_category
+from ledger.importers.files.dates import read_dates
+from ledger.importers.files.names import read_names
+from ledger.importers.files.numbers import parse_number, plain
+from ledger.importers.files.rows import ParsedFile, Rows, Skip
+from ledger.importers.files.scores import UNFINISHED
 from ledger.importers.options import ImportOptions
-from ledger.importers.plan import FindPlayers
-from ledger.importers.recorded import Opening
-from ledger.importers.rows import Reading, Rows, Skip
-from ledger.importers.scores import UNFINISHED, parse_number, plain
-from ledger.importers.tables import skip_notes
+from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.by_id import correction_id
+from ledger.importers.reconcile.plan import FindPlayers
+from ledger.importers.reconcile.recorded import RecordedOpening
+from ledger.importers.tables.finding import skip_notes
 from projections.days import datetime_of
 from projections.events import CATEGORIES
 
 DETAILS = ("deviation", "volatility", "games", "peak")
 
 
-def read_openings(rows: Rows, options: ImportOptions, zone: tzinfo, has_categories: bool) -> Reading:
+def read_openings(rows: Rows, options: ImportOptions, zone: tzinfo, has_categories: bool) -> ParsedFile:
     if "date" not in rows and not options.date:
         raise rows.refused_whole("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:
@@ -82,7 +83,9 @@ def parse_amount(text: str, field: str) -> float | None:
     return number
 
 
-def as_recorded(openings: pl.DataFrame, recorded: Sequence[Opening], find: FindPlayers, amend: bool) -> pl.DataFrame:
+def as_recorded(
+    openings: pl.DataFrame, recorded: Sequence[RecordedOpening], find: FindPlayers, amend: bool
+) -> pl.DataFrame:
     """A row that is recorded gets that opening's id and player, whatever has become of the name since.
 
     With `amend`, one whose opening is void gets a new id.

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from ledger.importers.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, sheet_grids
-from ledger.importers.headers import DOUBLES, GAMES, OPENINGS, Vocabulary, column_of, simplified
+from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, sheet_grids
+from ledger.importers.files.rows import Rows, trimmed
+from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
-from ledger.importers.rows import Rows, trimmed
-from ledger.importers.sources import Source
+from ledger.importers.tables.headers import DOUBLES, GAMES, OPENINGS, Vocabulary, column_of, simplified
 from projections.errors import Problem, Refused, suggest
 
 DOUBLES_CAUSE = "these are doubles, and the rating systems rate single players"

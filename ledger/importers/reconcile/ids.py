@@ -9,7 +9,7 @@ from datetime import timedelta, tzinfo
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
-from ledger.importers.games import SEPARATOR
+from ledger.importers.files.games import SEPARATOR
 from projections.days import datetime_of
 
 LICHESS_URL = r"^(?:https?://)?(?:www\.)?lichess\.org/(?:game/)?([A-Za-z0-9]{1,8})(?:[A-Za-z0-9]{4})?(?:/white|/black)?/?(?:[#?].*)?$"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from ledger.importers.rows import Rows, Skip
+from ledger.importers.files.rows import Rows, Skip
 
 MAX_LENGTH = 200
 NOBODY = {

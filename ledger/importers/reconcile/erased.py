@@ -5,24 +5,25 @@ from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from itertools import islice
 
-from ledger.importers import ids
-from ledger.importers.recorded import Recorded, Row, spelled
+from ledger.importers.files.numbers import spelled
+from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.recorded import FileGame, Recorded
 
 MOST_GUESSES = 200  # for one game
 
 
-def placeholders_in(row: Row, game: Recorded) -> dict[str, str]:
+def placeholders_in(row: FileGame, game: Recorded) -> dict[str, str]:
     """For a row that has the game's key, and so its players in its order."""
     seats = zip(row.players, game.players, game.named_players(), strict=True)
     return {name: placeholder for name, placeholder, named in seats if named is None}
 
 
 def confirmed_placeholders(
-    missing: Iterable[Recorded], written: Sequence[Row], current: Sequence[Row], zone: tzinfo
+    missing: Iterable[Recorded], written: Sequence[FileGame], current: Sequence[FileGame], zone: tzinfo
 ) -> dict[str, str]:
     """From rows whose score or date was edited: with the recorded ones put back, they give the game's key."""
     missing = [game for game in missing if game.has_erased]
-    met: dict[str, dict[tuple[str, ...], Row]] = defaultdict(dict)
+    met: dict[str, dict[tuple[str, ...], FileGame]] = defaultdict(dict)
     for row, now in zip(written, current, strict=True) if missing else ():
         for name in now.players:
             met[name][row.players] = row

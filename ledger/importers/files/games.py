@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledger.importers.rows import Reading, Rows
-from ledger.importers.scores import plain
+from ledger.importers.files.numbers import plain
+from ledger.importers.files.rows import ParsedFile, Rows
 
 SEPARATOR = "\x1f"  # between names, which hold no control character
 UNKNOWN_ROUND = 1 << 62
@@ -39,7 +39,9 @@ def skip_unfinished(rows: Rows, scores: pl.Series) -> None:
     rows.skip(scores.is_null() & rows.faults.is_null(), "unfinished")
 
 
-def finish_games(rows: Rows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series) -> Reading:
+def finish_games(
+    rows: Rows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series
+) -> ParsedFile:
     optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
     games = dates.with_columns(line=rows["line"].cast(pl.Int64), players=players, scores=scores, **optional)
     rated = pl.col("rated") & pl.col("variant").is_null() & (pl.col("computers") == 0)

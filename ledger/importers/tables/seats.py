@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from ledger.importers.games import SEPARATOR
-from ledger.importers.names import read_names
-from ledger.importers.rows import Rows
-from ledger.importers.scores import DRAW, LOSS, SIDES, WIN, parse_number, parse_score, plain
-from ledger.importers.tables import DOUBLES_CAUSE, skip_notes
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.names import read_names
+from ledger.importers.files.numbers import parse_number, plain
+from ledger.importers.files.rows import Rows
+from ledger.importers.files.scores import DRAW, LOSS, SIDES, WIN, parse_score
+from ledger.importers.tables.finding import DOUBLES_CAUSE, skip_notes
 
 SEATS = "a row for each seat"
 OF_THE_GAME = ("date", "time", "round", "neutral", "rated", "variant", "clock", "increment", "category")

@@ -2,8 +2,7 @@
 
 import re
 
-from ledger.importers.recorded import spelled
-from ledger.importers.scores import plain
+from ledger.importers.files.numbers import plain, spelled
 from projections.events import CATEGORIES
 
 CATEGORY_NAMES: dict[str, str] = {

@@ -6,16 +6,16 @@ from typing import Any
 import orjson
 import polars as pl
 
-from ledger.importers.clocks import CATEGORY_NAMES
-from ledger.importers.dates import read_dates
-from ledger.importers.games import finish_games, parse_variant, seat_players, skip_unfinished
-from ledger.importers.names import parse_label, read_names
+from ledger.importers.chess.pgn import COMPUTER
+from ledger.importers.files.clocks import CATEGORY_NAMES
+from ledger.importers.files.dates import read_dates
+from ledger.importers.files.games import finish_games, parse_variant, seat_players, skip_unfinished
+from ledger.importers.files.names import parse_label, read_names
+from ledger.importers.files.numbers import spelled
+from ledger.importers.files.rows import ParsedFile, Rows, trimmed
+from ledger.importers.files.scores import DRAW, LOSS, WIN
+from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
-from ledger.importers.pgn import COMPUTER
-from ledger.importers.recorded import spelled
-from ledger.importers.rows import Reading, Rows, trimmed
-from ledger.importers.scores import DRAW, LOSS, WIN
-from ledger.importers.sources import Source
 
 UNFINISHED = ("created", "started", "aborted")
 NO_DRAW = ("noStart", "unknownFinish")  # with no winner, these were never played out
@@ -26,7 +26,7 @@ SCHEMA = pl.Schema(
 )
 
 
-def read_lichess(source: Source, options: ImportOptions, zone: tzinfo) -> Reading:
+def read_lichess(source: Source, options: ImportOptions, zone: tzinfo) -> ParsedFile:
     parts = []
     for first_line, text in source.texts():
         lines = enumerate(text.split("\n"), first_line)
@@ -36,10 +36,10 @@ def read_lichess(source: Source, options: ImportOptions, zone: tzinfo) -> Readin
             )
     if not parts:
         raise source.refused("is empty")
-    return Reading.joined(parts)
+    return ParsedFile.joined(parts)
 
 
-def read_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> Reading:
+def read_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> ParsedFile:
     rows.understood.clear()
     rows.reject(rows["fault"].is_not_null(), None, rows["fault"])
     rows["date"] = pl.from_epoch("seconds").dt.to_string("%Y-%m-%dT%H:%M:%SZ")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ledger.importers.files.rows import Rows
 from ledger.importers.options import DateOrder, ImportOptions
-from ledger.importers.rows import Rows
 from projections.errors import Problem, Refused
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

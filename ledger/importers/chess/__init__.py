@@ -1,0 +1,1 @@
+"""The formats of chess: PGN and Lichess's NDJSON."""

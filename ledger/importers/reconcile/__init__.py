@@ -1,0 +1,1 @@
+"""The games that were read, held against those that are recorded."""

@@ -1,0 +1,1 @@
+"""Tables of results or ratings: which column is which, and what a row says."""
