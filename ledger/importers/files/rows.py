@@ -20,7 +20,7 @@ class Skip(Exception):
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedFile:
     """What one file, or one sheet, was found to hold."""
 
     name: str
@@ -37,7 +37,7 @@ class Reading:
             self.problems.append(problem)
 
     @classmethod
-    def joined(cls, parts: list["Reading"]) -> "Reading":
+    def joined(cls, parts: list["ParsedFile"]) -> "ParsedFile":
         return cls(
             parts[0].name,
             pl.concat(part.rows for part in parts),
@@ -129,10 +129,10 @@ class Rows:
             self.reject(causes.is_not_null(), field, causes)
         return pl.Series(values, dtype=dtype).gather(texts.cast(pl.Enum(distinct)).to_physical())
 
-    def finish(self, values: pl.DataFrame) -> Reading:
+    def finish(self, values: pl.DataFrame) -> ParsedFile:
         """Sorts the rows out. One that is skipped need not be valid: a bye has no opponent, a fixture no date."""
         if not (self.skips.count() or self.faults.count()):
-            return Reading(self.name, values, understood=self.understood)
+            return ParsedFile(self.name, values, understood=self.understood)
         kept = self.skips.is_null()
         bad = pl.DataFrame({"line": self.cells["line"], "fault": self.faults}).filter(kept).drop_nulls()
         problems = []
@@ -141,7 +141,7 @@ class Rows:
             problems.append(Problem(cause, label or None, line, self.name))
         skipped = Counter(dict(self.skips.drop_nulls().value_counts().iter_rows()))
         good = values.filter(kept & self.faults.is_null())
-        return Reading(self.name, good, skipped, bad.height, problems, self.understood)
+        return ParsedFile(self.name, good, skipped, bad.height, problems, self.understood)
 
 
 def listed(problems: Sequence[Problem], total: int, advice: str) -> list[Problem]:
