@@ -43,6 +43,10 @@ class Conflict(Refused):
     """An id is already in use, with other content."""
 
 
+class Forbidden(Refused):
+    """The caller's role does not allow this."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else the first few."""
     names = list(known)

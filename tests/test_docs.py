@@ -83,5 +83,5 @@ def test_the_demo_runs_twice_and_touches_no_other_ledger(monkeypatch):
         tour = subprocess.run([sys.executable, "-m", "scripts.demo"], capture_output=True, text=True, check=True).stdout
     cheater = re.search(r"planted cheater, (\S+)\.", tour)[1]
     assert len(re.findall(rf"^1 +{cheater} ", tour, re.MULTILINE)) == 2  # before the ban, and as people saw it then
-    assert f"correction: ban of {cheater}" in tour
+    assert "correction: ban of an account" in tour
     assert [path.name for path in Path().iterdir()] == [".demo"]

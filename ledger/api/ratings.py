@@ -78,13 +78,17 @@ class Ratings(Core):
             number = self.number_of(snapshot, player)
             return statement.statement(snapshot, number, pool_name(pool), complete=complete, limit=limit)
 
-    def tournament(self, id: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> tournament.TournamentTable:
+    def tournament(
+        self, id: str, *, pool: str | None = None, limit: int | None = None, offset: int = 0, **when: Unpack[AsOf]
+    ) -> tournament.TournamentTable:
         """A Turbo tournament's table."""
+        check_page(limit, offset)
         with self.snapshot(**when) as snapshot:
             voting = [name for name, each in snapshot.state.pools.items() if each.system.rates_votes]
             found = snapshot.state.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
             name = id_for("tournament", id)
-            return tournament.tournament(snapshot, found, name, directory_of(snapshot).position_of(found.name, name))
+            position = directory_of(snapshot).position_of(found.name, name)
+            return tournament.tournament(snapshot, found, name, position, limit=limit, offset=offset)
 
     def pools(self, **when: Unpack[AsOf]) -> list[catalogue.PoolInfo]:
         with self.snapshot(**when) as snapshot:
@@ -120,7 +124,8 @@ class Ratings(Core):
         """Players whose present name holds this text in any letter case, the closest first."""
         check_page(limit)
         wanted = id_for("text", text).casefold()
-        found = [name for name in self.player_names() if wanted in name.casefold()]
+        with self.snapshot() as snapshot:
+            found = [name for name in directory_of(snapshot).current_names().values() if wanted in name.casefold()]
         return sorted(found, key=lambda name: (name.casefold().index(wanted), len(name), name))[:limit]
 
     def player_names(self) -> list[str]:

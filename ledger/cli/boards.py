@@ -177,8 +177,7 @@ def tournament(
     """Show a Turbo tournament's table."""
     from projections.systems.turbo.table import TournamentRow
 
-    table = call.ledger.tournament(id, pool=pool, **call.when)
-    players, table.rows = len(table.rows), table.rows[: call.limit(limit)]
+    table = call.ledger.tournament(id, pool=pool, limit=call.limit(limit), **call.when)
     headers = ("Player", "Agreement>", "Votes>", "Team", "Field", "Before>", "After>", "RD>", "Tokens>", "Not rated")
     cells = (
         (
@@ -193,5 +192,5 @@ def tournament(
         )
         for r in table.rows
     )
-    title = f"{table.tournament} ({table.format}), {short_time(table.at)}, {counted(players, 'player')}"
+    title = f"{table.tournament} ({table.format}), {short_time(table.at)}, {counted(table.total, 'player')}"
     call.out.show(table, lambda: call.out.table(headers, cells, title), table.rows, TournamentRow)

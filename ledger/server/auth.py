@@ -13,10 +13,10 @@ from fastapi.routing import APIRoute
 
 from ledger.application import Ledger
 from ledger.server.lanes import Lane
-from ledger.server.problems import Forbidden, problem_for
+from ledger.server.problems import problem_for
 from ledger.server.service import Service, service_of
 from ledger.store.keys import Key, Role
-from projections.errors import Problem, Refused, Unavailable, suggest
+from projections.errors import Forbidden, Problem, Refused, Unavailable, suggest
 
 T = TypeVar("T")
 Access = Role | Literal["none", "public"]  # "public" is a reader, or with --public anyone
@@ -54,7 +54,7 @@ class Caller:
 
     async def read(self, lane: Lane, function: Callable[[Ledger], T]) -> T:
         """Runs a read on the ledger as this caller may see it."""
-        ledger = self.service.ledger.limited_to(self.key.pools if self.key else ())
+        ledger = self.service.ledger_for(self.key)
         return await self.service.lanes.run(lane, lambda: function(ledger))
 
 

@@ -7,9 +7,8 @@ from typing import Any
 from ledger.admission.batch import SERVICE_TYPES
 from ledger.admission.text import clean_id
 from ledger.server.auth import Caller
-from ledger.server.problems import Forbidden
 from ledger.store.keys import Key
-from projections.errors import Problem, Refused
+from projections.errors import Forbidden, Problem, Refused
 from projections.events import TOPICS
 
 

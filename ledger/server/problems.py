@@ -12,11 +12,11 @@ from starlette.responses import Response
 from ledger.server import limits
 from ledger.server.logs import log
 from ledger.store.database import Located
-from projections.errors import Conflict, LedgerError, NotFound, Problem, Refused, Unavailable
+from projections.errors import Conflict, Forbidden, LedgerError, NotFound, Problem, Refused, Unavailable
 
 PROBLEM_JSON = "application/problem+json"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_STATUSES = ((Conflict, 409), (Refused, 422), (NotFound, 404), (Unavailable, 503))
+_STATUSES = ((Forbidden, 403), (Conflict, 409), (Refused, 422), (NotFound, 404), (Unavailable, 503))
 
 
 @dataclass(slots=True)
@@ -33,10 +33,6 @@ class ProblemDetails:
     status: int
     detail: str
     errors: list[Cause]
-
-
-class Forbidden(Refused):
-    """The key is good, but may not do this."""
 
 
 def answer(content: object) -> Response:
@@ -56,7 +52,7 @@ def problem_for(error: Exception) -> Response:
         status, detail = error.status_code, error.detail
         headers |= error.headers or {}
     elif isinstance(error, LedgerError):
-        status = next((status for kind, status in ((Forbidden, 403), *_STATUSES) if isinstance(error, kind)), 500)
+        status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
         detail = told(error)
         if status >= 500:
             log.error("request failed", extra={"fields": {"error": str(error)}})

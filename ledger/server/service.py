@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from fastapi import Request
 
 from ledger.application import Ledger
+from ledger.audience import seen_by
 from ledger.server.lanes import Lanes
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
@@ -21,6 +22,10 @@ class Service:
         self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
         self.writer = Writer(ledger, self.log_watch, self.metrics)
         self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked
+
+    def ledger_for(self, key: Key | None) -> Ledger:
+        """What every route and page reads."""
+        return seen_by(self.ledger, key.role, key.pools) if key else seen_by(self.ledger, "public")
 
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:

@@ -101,6 +101,12 @@ class Timeline:
         """The indices of these players' seats."""
         return np.flatnonzero(np.concatenate([np.isin(part["player"], players) for part in self.seats.parts()]))
 
+    def positions_with(self, players: Array) -> Array:
+        """The positions of the results in which one of these players has a seat."""
+        indices = np.searchsorted(self.results.column("first"), self.seats_of(players), "right") - 1
+        positions: Array = self.results.column("position")[indices]
+        return positions
+
     def first_with(self, players: Array) -> int:
         """The index of the first result in which one of these players has a seat."""
         seats = self.seats_of(players)

@@ -49,6 +49,7 @@ class PoolRules:
     as_of: datetime | None
     position: int
     params: dict[str, float]  # in force
+    total: int
     rows: list[RulesRow]
 
 
@@ -65,7 +66,8 @@ def _info(standings: Standings) -> PoolInfo:
     kinds = results.column("kind")[: standings.result_count]
     played = np.flatnonzero((kinds == GAME) | (kinds == TOURNAMENT))
     first, last = (standings.snapshot.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
-    players = int((standings.journal.head != NONE).any(axis=1).sum())
+    rated = np.flatnonzero((standings.journal.head != NONE).any(axis=1))
+    players = int(np.isin(rated, list(standings.snapshot.withheld), invert=True).sum())
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, len(played), first, last)
 
 
@@ -77,4 +79,4 @@ def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
             previous = {name: getattr(earlier, name) for name in change.params}
             rows.append(RulesRow(snapshot.time(change.at), change.position, dict(change.params), previous, change.note))
     in_force = book.values(book.at(snapshot.moment))
-    return PoolRules(pool.name, pool.system.name, snapshot.as_of, snapshot.state.position, in_force, rows)
+    return PoolRules(pool.name, pool.system.name, snapshot.as_of, snapshot.state.position, in_force, len(rows), rows)

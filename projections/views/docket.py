@@ -17,7 +17,7 @@ class VerdictRow:
     type: str  # ban, unban, void, unvoid, merge, unmerge or replace
     id: str | None
     recorded: datetime
-    by: str
+    by: str | None
     in_force: bool  # never for a verdict that only lifts another
     note: str | None = None
     player: str | None = None
@@ -34,6 +34,13 @@ class VerdictRow:
         """The verdict in a few words."""
         what = self.player or self.target or f"the batch that ends at {self.batch}"
         return f"{self.type} of {what}" + (f" into {self.into}" if self.into else "")
+
+    @property
+    def nameless_subject(self) -> str:
+        """The same for a statement, which may go to a player, and so never says who was accused."""
+        if self.into:
+            return "merge of two accounts"
+        return f"{self.type} of an account" if self.player else self.subject
 
     @property
     def terms(self) -> str:

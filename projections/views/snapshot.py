@@ -9,6 +9,8 @@ from typing import NamedTuple, Protocol
 from projections.days import datetime_of, day_of, end_of
 from projections.state.ledger_state import LedgerState
 
+CLOSED_ACCOUNT = "closed account"  # the name that labels give to an account which may not be named
+
 
 class Stamp(NamedTuple):
     """What the log says of an event, apart from its content."""
@@ -31,6 +33,7 @@ class Snapshot:
     state: LedgerState
     labels: Labels
     at: int | None = None  # None is the end of the day of the latest tick
+    withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
 
     @cached_property
     def day(self) -> int:

@@ -51,7 +51,7 @@ class Standings:
 
     @cached_property
     def closed(self) -> Array:
-        return np.isin(self.rows["player"], self.snapshot.state.verdicts.closed)
+        return np.isin(self.rows["player"], [*self.snapshot.state.verdicts.closed, *self.snapshot.withheld])
 
     @cached_property
     def shown(self) -> Array:

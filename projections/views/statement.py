@@ -169,13 +169,15 @@ def _label(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Di
             continue
         if row.position is None:
             row.cause = "other corrections and late results"
-        elif (run := ending_at.get(row.position)) and run.first < run.last:
-            what = "a batch of verdicts" if run.sort == RULING else "results that arrived late"
-            row.cause = f"{what}, up to {row.event}"
+        elif (run := ending_at.get(row.position)) and run.first < run.last and run.sort == RULING:
+            row.cause, row.event = "a batch of verdicts", None  # a verdict's id may name the accused
+        elif run and run.first < run.last:
+            row.cause = "results that arrived late" + (f", up to {row.event}" if row.event else "")
         elif row.position in verdicts:
             row.verdict = verdicts[row.position]
-            row.cause = row.verdict.subject
+            row.cause = row.verdict.nameless_subject
         elif stamps[row.position].type == "rules":
             row.cause = "a change of rules"
         else:
-            row.cause = f"the {stamps[row.position].type} {row.event} arrived late"
+            kind = stamps[row.position].type
+            row.cause = f"the {kind} {row.event} arrived late" if row.event else f"a {kind} arrived late"

@@ -63,7 +63,11 @@ async def tournaments(visit: Visit) -> Response:
 
 async def tournament(visit: Visit) -> Response:
     offset = visit.offset(ROWS)
-    table = await visit.run(lambda ledger: ledger.tournament(visit.need("id"), pool=visit.get("pool"), **visit.when))
+    table = await visit.run(
+        lambda ledger: ledger.tournament(
+            visit.need("id"), pool=visit.get("pool"), limit=ROWS, offset=offset, **visit.when
+        )
+    )
     return visit.render("tournament", table=table, offset=offset, size=ROWS)
 
 
@@ -71,7 +75,8 @@ async def rules(visit: Visit) -> Response:
     found, overview = await visit.run(
         lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0))
     )
-    return visit.render("rules", rules=found, system=_SYSTEMS[found.system], has_tournaments=overview.has_tournaments)
+    values = {"has_tournaments": overview.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
+    return visit.render("rules", rules=found, system=_SYSTEMS[found.system], **values)
 
 
 ROUTES = [

@@ -9,11 +9,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ledger.audience import Withheld
 from ledger.server.console import cookies
 from ledger.server.console.rendering import url
 from ledger.server.console.visit import Visit
-from ledger.server.problems import Forbidden, problem_for, told
-from projections.errors import LedgerError, NotFound, Problem
+from ledger.server.problems import problem_for, told
+from projections.errors import Forbidden, LedgerError, NotFound, Problem
 
 Access = Literal["anyone", "reader", "admin"]  # with --public, anyone is a reader
 Handler = Callable[[Visit], Awaitable[Response]]
@@ -47,6 +48,8 @@ async def _read_form(visit: Visit, cookie: cookies.Cookie) -> None:
 
 
 def _error_page(visit: Visit, error: Exception) -> Response:
+    if isinstance(error, Withheld):
+        return visit.render("withheld", player=error.player, status=error.status)
     if isinstance(error, NotFound) and visit.as_seen:
         return visit.render("unseen", 404)
     problem = problem_for(error)  # which also logs what is our own fault

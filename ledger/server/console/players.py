@@ -42,9 +42,6 @@ async def player(visit: Visit) -> Response:
             name, pool=visit.get("pool"), category=visit.get("category"), limit=LINES, offset=offset, **visit.when
         )
     )
-    if profile.card.status == "closed" and not visit.key:
-        # Only a cheater loses their standings, so anything more would give the reason away.
-        return visit.render("closed", player=profile.card.player)
     account, tab = None, visit.get("tab")
     if tab == "statement":
         account = await _account(visit, profile, offset)

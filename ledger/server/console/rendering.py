@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ledger import text
 from ledger.server.console import assets, charts
+from projections.views.snapshot import CLOSED_ACCOUNT
 
 
 def url(path: str, /, **query: Any) -> str:
@@ -60,7 +61,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"url": url, "charts": charts, "asset_version": assets.VERSION}
+templates.globals |= {"url": url, "charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
 templates.filters |= {
     function.__name__: function
     for function in (day, moment, shifted, change, score, plain, excerpt, text.whole, text.decimal, text.counted)

@@ -31,11 +31,11 @@ async def form(visit: Visit, *, refused: bool = False) -> Response:
 
 
 async def sign_in(visit: Visit) -> Response:
-    key = await visit.run(lambda ledger: ledger.authenticate(visit.form.get("key", "").strip()), "quick")
+    key = await visit.with_keys(lambda ledger: ledger.authenticate(visit.form.get("key", "").strip()))
     if key is None:
         return await form(visit, refused=True)
     await _end_session(visit)
-    session = await visit.run(lambda ledger: ledger.sign_in(key, cookies.SESSION_SECONDS), "quick")
+    session = await visit.with_keys(lambda ledger: ledger.sign_in(key, cookies.SESSION_SECONDS))
     response = visit.redirect(_next(visit))
     cookies.write(visit.request, response, "ledger_session", session)
     return response
@@ -50,7 +50,7 @@ async def sign_out(visit: Visit) -> Response:
 
 async def _end_session(visit: Visit) -> None:
     if visit.key:
-        await visit.run(lambda ledger: ledger.sign_out(cookies.read(visit.request, "ledger_session")), "quick")
+        await visit.with_keys(lambda ledger: ledger.sign_out(cookies.read(visit.request, "ledger_session")))
 
 
 ROUTES = [

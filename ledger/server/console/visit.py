@@ -52,14 +52,19 @@ class Visit:
     async def identify(self) -> None:
         """Asks the database each time, so revoking a key ends its sessions on every server."""
         if session := cookies.read(self.request, "ledger_session"):
-            self.key = await self.run(lambda ledger: ledger.signed_in(session), "quick")
+            self.key = await self.with_keys(lambda ledger: ledger.signed_in(session))
             self.request.scope["key_name"] = self.key and self.key.name
 
     async def run(self, function: Callable[[Ledger], T], lane: Lane | None = None) -> T:
         """Calls the ledger, as this visitor may see it, off the event loop."""
         service = service_of(self.request)
-        ledger = service.ledger.limited_to(self.key.pools if self.key else ())
+        ledger = service.ledger_for(self.key)
         return await service.lanes.run(lane or lane_for(self.when), lambda: function(ledger))
+
+    async def with_keys(self, function: Callable[[Ledger], T]) -> T:
+        """For signing in and out alone: it has the whole ledger, whoever the visitor is."""
+        service = service_of(self.request)
+        return await service.lanes.run("quick", lambda: function(service.ledger))
 
     def get(self, name: str) -> str | None:
         """A field of the form or of the query. An empty one is not given."""

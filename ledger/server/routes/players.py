@@ -1,6 +1,6 @@
 """Players: their cards, histories and statements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -41,11 +41,9 @@ async def search(
 
 @router.get("/v1/players/{id}", **needs("public", Card))
 async def card(request: Request, player: Player, when: When, pool: OnlyPool = None) -> Response:
-    """The player's standing in every pool and category. With no key, a closed account has no reason and no rows."""
+    """The player's standing in every pool and category. With no key, a closed or merged account has no rows."""
     caller = caller_of(request)
-    found = await caller.read(lane_for(when), lambda ledger: ledger.player(player, pool=pool, **when))
-    # Only a cheater loses their standings, so the rows would give the reason away.
-    return answer(found if caller.key or found.status != "closed" else replace(found, reason=None, rows=[]))
+    return answer(await caller.read(lane_for(when), lambda ledger: ledger.player(player, pool=pool, **when)))
 
 
 @router.get("/v1/players/{id}/history", **needs("public", History))
@@ -59,25 +57,17 @@ async def history(
     offset: Offset = 0,
 ) -> Response:
     """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
-    caller = caller_of(request)
 
     def read(ledger: Ledger) -> History:
-        found = ledger.history(player, pool=pool, category=category, limit=limit, offset=offset, **when)
-        if caller.key or ledger.player(player, pool=pool, position=found.position).status != "closed":
-            return found
-        return replace(found, total=0, rows=[])
+        return ledger.history(player, pool=pool, category=category, limit=limit, offset=offset, **when)
 
-    return answer(await caller.read(lane_for(when), read))
+    return answer(await caller_of(request).read(lane_for(when), read))
 
 
 @router.get("/v1/players/{id}/statement", **needs("reader", Statement))
 async def statement(
     request: Request, player: Player, when: When, pool: OnlyPool = None, limit: Limit = limits.DEFAULT_PAGE
 ) -> Response:
-    """Why a rating is what it is: results, decay and corrections. Only an admin gets the verdicts' notes."""
+    """Why a rating is what it is: results, decay and corrections. Only an admin is told who a verdict names."""
     caller = caller_of(request)
-    found = await caller.read("costly", lambda ledger: ledger.explain(player, pool=pool, limit=limit, **when))
-    for row in [] if caller.key and caller.key.has("admin") else found.rows:
-        if row.verdict:
-            row.verdict.note = None
-    return answer(found)
+    return answer(await caller.read("costly", lambda ledger: ledger.explain(player, pool=pool, limit=limit, **when)))

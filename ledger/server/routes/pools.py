@@ -1,6 +1,6 @@
 """Pools, with their rules, leaderboards and tournaments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Path, Query, Request, Response
@@ -20,6 +20,7 @@ router = new_router("Pools")
 
 @dataclass(slots=True)
 class Pools:
+    total: int
     rows: list[PoolInfo]
 
 
@@ -29,15 +30,19 @@ class Systems:
 
 
 @router.get("/v1/pools", **needs("public", Pools))
-async def pools(request: Request, when: When) -> Response:
+async def pools(request: Request, when: When, limit: Limit = limits.DEFAULT_PAGE, offset: Offset = 0) -> Response:
     """Each pool, with its system and its size."""
-    return answer(Pools(await caller_of(request).read(lane_for(when), lambda ledger: ledger.pools(**when))))
+    found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.pools(**when))
+    return answer(Pools(len(found), found[offset : offset + limit]))
 
 
 @router.get("/v1/pools/{pool}/rules", **needs("public", PoolRules))
-async def rules(request: Request, pool: Pool, when: When) -> Response:
+async def rules(
+    request: Request, pool: Pool, when: When, limit: Limit = limits.DEFAULT_PAGE, offset: Offset = 0
+) -> Response:
     """The parameters in force, and the dated list of changes."""
-    return answer(await caller_of(request).read(lane_for(when), lambda ledger: ledger.rules(pool, **when)))
+    found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.rules(pool, **when))
+    return answer(replace(found, rows=found.rows[offset : offset + limit]))
 
 
 @router.get("/v1/pools/{pool}/leaderboard", **needs("public", Leaderboard))
@@ -61,11 +66,19 @@ async def leaderboard(
 
 @router.get("/v1/pools/{pool}/tournaments/{id}", **needs("public", TournamentTable))
 async def tournament(
-    request: Request, pool: Pool, id: Annotated[str, Path(description="The tournament's id.")], when: When
+    request: Request,
+    pool: Pool,
+    id: Annotated[str, Path(description="The tournament's id.")],
+    when: When,
+    limit: Limit = limits.DEFAULT_PAGE,
+    offset: Offset = 0,
 ) -> Response:
     """A Turbo tournament's table."""
-    caller = caller_of(request)
-    return answer(await caller.read(lane_for(when), lambda ledger: ledger.tournament(id, pool=pool, **when)))
+
+    def read(ledger: Ledger) -> TournamentTable:
+        return ledger.tournament(id, pool=pool, limit=limit, offset=offset, **when)
+
+    return answer(await caller_of(request).read(lane_for(when), read))
 
 
 @router.get("/v1/systems", **needs("reader", Systems))

@@ -18,10 +18,10 @@ def test_lines_come_as_they_became_known_and_name_their_verdict(ledger):
         ("start", 1500),
         ("game g1", -16),
         ("game g2", 16.74),
-        ("correction: ban of cheat", 15.26),
+        ("correction: ban of an account", 15.26),
         ("correction: void of g2", -16),
     ]
-    assert lines(ledger, "b")[2] == ("correction: ban of cheat", 0.74)
+    assert lines(ledger, "b")[2] == ("correction: ban of an account", 0.74)
     assert lines(ledger, "c") == [("start", 1500), (lines(ledger, "c")[1][0], 16)]
     verdict = ledger.explain("a").rows[3].verdict
     assert (verdict.reason, verdict.note, verdict.by, verdict.in_force) == ("cheating", "engine use", "desk", True)
@@ -45,7 +45,7 @@ def test_decay_comes_before_the_correction_of_that_day(ledger):
         ("opening o", 300),
         ("game g", -16),
         ("decay", -3),
-        ("correction: ban of cheat", 16),
+        ("correction: ban of an account", 16),
         ("decay", -2),
     ]
     assert ledger.explain("a").totals[0].rating == 295
@@ -74,7 +74,7 @@ def test_a_verdict_between_late_results_takes_neither_of_their_corrections(ledge
     ledger.append(win("d", "b", "2024-03-02", id="two"))
     assert lines(ledger, "a")[2:] == [
         ("correction: the game one arrived late", 0.74),
-        ("correction: ban of c", -0.74),
+        ("correction: ban of an account", -0.74),
         ("correction: the game two arrived late", -0.74),
     ]
 
@@ -86,8 +86,8 @@ def test_a_merge_that_was_undone_stays_on_the_statement(ledger):
     ledger.unmerge("twin")
     assert lines(ledger, "a") == [
         ("start", 1500),
-        ("correction: merge of twin into a", 16),
-        ("correction: unmerge of twin", -16),
+        ("correction: merge of two accounts", 16),
+        ("correction: unmerge of an account", -16),
     ]
 
 
@@ -118,8 +118,8 @@ def test_verdicts_that_cannot_move_the_rating_do_not_crowd_out_those_that_did(le
 
 def test_each_verdict_of_a_batch_is_named_unless_there_are_too_many(ledger, monkeypatch):
     ledger.append([pool(), win("a", "b", id="g1"), win("a", "c", id="g2")])
-    last = ledger.void("g2", "g1").position
+    ledger.void("g2", "g1")
     assert lines(ledger, "a")[3:] == [("correction: void of g2", -15.26), ("correction: void of g1", -16)]
     monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
-    assert lines(ledger, "a")[3:] == [(f"correction: a batch of verdicts, up to @{last}", -31.26)]
+    assert lines(ledger, "a")[3:] == [("correction: a batch of verdicts", -31.26)]
     assert len(lines(ledger, "a", complete=True)) == 5

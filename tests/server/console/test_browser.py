@@ -59,7 +59,7 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(standing).to_have_text("1516")
         assert line.get_attribute("points") != drawn
         expect(page.locator(".jump text")).to_have_text("+16.7")
-        expect(page.locator("summary").first).to_have_text(re.compile(r"Correction\s*ban of cheat.*\+16\.7", re.S))
+        expect(page.locator("summary").first).to_have_text(re.compile(r"Correction\s*ban of an account.*\+16\.7", re.S))
         expect(page.locator("summary").nth(1)).to_contain_text("no longer counts")
 
         page.get_by_role("link", name="Fair play").click()

@@ -23,14 +23,14 @@ def test_a_day_as_corrected_and_as_people_saw_it(site):
     corrected = text(site, "/leaderboard?pool=p&date=2024-03-02")
     assert "1 ana 1516" in corrected
     assert "cheat" not in corrected
-    seen = text(site, "/leaderboard?pool=p&date=2024-03-02&view=seen")
+    seen = words(site.reader.get("/leaderboard?pool=p&date=2024-03-02&view=seen"))
     assert "As people saw it on 2 Mar 2024" in seen
     assert "1 cheat 1517 1 2 cy 1500 1 2 rude 1500 1 4 ana 1499" in seen
 
 
 def test_a_board_links_to_players_on_the_same_day(site):
     board = site.nobody.get("/leaderboard?pool=p&date=2024-03-02&view=seen").text
-    assert "p 1499 #4" in text(site, html.unescape(re.search(r'href="([^"]*id=ana[^"]*)"', board)[1]))
+    assert "p 1499 #2" in text(site, html.unescape(re.search(r'href="([^"]*id=ana[^"]*)"', board)[1]))
 
 
 def test_a_day_before_anything_was_recorded_offers_the_corrected_view(site):
@@ -80,7 +80,7 @@ def test_decay_is_a_line_of_the_statement(site):
 
 def test_the_results_leave_out_what_the_statement_corrects(site):
     assert "Correction after an admin’s decision 3 Mar 2024 +16.7 1516" in text(site, "/player?id=ana")
-    assert "cheat no longer counts" in text(site, "/player?id=ana")
+    assert "closed account no longer counts" in text(site, "/player?id=ana")
     assert "cheat" not in text(site, "/player?id=ana&tab=results")
 
 
@@ -95,7 +95,7 @@ def test_a_game_of_several_and_a_merged_account(site):
     site.ledger.append([pool("nsa", "tiles"), match({"t-a": 400, "t-b": 300, "t-c": 200}, pool="tiles")])
     site.ledger.append(win("t-old", "t-b", "2024-03-02", pool="tiles"))
     site.ledger.merge("t-old", into="t-a")
-    page = text(site, "/player?id=t-old")
+    page = words(site.reader.get("/player?id=t-old"))
     assert "merged into t-a" in page
     assert "t-b, t-c 1 Mar 2024 +15 1015" in page
 

@@ -1,0 +1,88 @@
+"""A snapshot as the public sees it: with no closed account, and nothing that links a person's accounts or names."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ledger.store.directory import Directory, Known
+from projections.errors import NotFound
+from projections.records import Array, union
+from projections.state.verdicts import Verdicts
+from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot, Stamp
+
+Status = Literal["closed", "merged"]
+
+
+class Withheld(NotFound):
+    """A read named an account of which the public may know only its status."""
+
+    def __init__(self, player: str, status: Status) -> None:
+        super().__init__(f"the account {player!r} is {status}")
+        self.player, self.status = player, status
+
+
+def for_the_public(snapshot: Snapshot, today: Verdicts) -> Snapshot:
+    """The ratings stay those of the snapshot's own position. What is hidden also goes by the verdicts of `today`."""
+    names = PublicNames(snapshot, today)
+    return replace(snapshot, labels=names, withheld=names.withheld)
+
+
+class PublicNames(Directory):
+    """It has no session, so a lookup that is added to Directory fails here until it is given a rule."""
+
+    def __init__(self, snapshot: Snapshot, today: Verdicts) -> None:
+        assert isinstance(snapshot.labels, Directory)
+        self._whole, self._state = snapshot.labels, snapshot.state
+        self._then, self._today = snapshot.state.verdicts, today
+        self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}
+        self.withheld = frozenset({*self._closed, *self._then.docket.merges, *today.docket.merges})
+
+    def find(self, names: Collection[str]) -> dict[str, Known]:
+        """An old name is not found. The name of a closed or merged account raises Withheld."""
+        found = self._whole.find(names)
+        present = self._whole.names({known.player for known in found.values()})
+        found = {name: known for name, known in found.items() if present[known.player] == name}
+        for name, known in found.items():
+            if known.player in self.withheld:
+                raise Withheld(name, "closed" if self._is_closed(known.player) else "merged")
+        return found
+
+    def names(self, players: Iterable[int]) -> dict[int, str]:
+        """A merged account goes by the name of the one that it went into, as an old name goes by the new."""
+        players = list(players)
+        hidden = self.withheld.intersection(players)
+        persons = {player: self._person_of(player) for player in hidden if not self._is_closed(player)}
+        names = self._whole.names({*players, *persons.values()})
+        shown = {player: names[player] for player in players}
+        return shown | dict.fromkeys(hidden, CLOSED_ACCOUNT) | {player: names[p] for player, p in persons.items()}
+
+    def current_names(self) -> dict[int, str]:
+        return {player: name for player, name in self._whole.current_names().items() if player not in self.withheld}
+
+    def stamps(self, positions: Iterable[int]) -> dict[int, Stamp]:
+        """With no authors. An id may hold a name or lead to one, so only tournaments and open games keep theirs."""
+        stamps = self._whole.stamps(positions)
+        games = [position for position, stamp in stamps.items() if stamp.type == "game"]
+        with_id = {position for position, stamp in stamps.items() if stamp.type == "tournament"}
+        with_id.update(np.setdiff1d(games, self._withheld_results).tolist() if games else ())
+        return {p: stamp._replace(by="", id=stamp.id if p in with_id else None) for p, stamp in stamps.items()}
+
+    def position_of(self, pool: str, id: str) -> int | None:
+        return self._whole.position_of(pool, id)
+
+    def _person_of(self, player: int) -> int:
+        return self._today.docket.person_of(self._then.docket.person_of(player))
+
+    def _is_closed(self, player: int) -> bool:
+        persons = self._then.docket.person_of(player), self._today.docket.person_of(player), self._person_of(player)
+        return not self._closed.isdisjoint(persons)
+
+    @cached_property
+    def _withheld_results(self) -> Array:
+        """The positions of the results in which a withheld account has a seat."""
+        players = np.array(list(self.withheld), int)
+        pools = self._state.pools.values() if len(players) else ()
+        return union(np.zeros(0, int), *(pool.timeline.positions_with(players) for pool in pools))
