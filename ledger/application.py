@@ -1,14 +1,210 @@
-"""Ledger: the one Python API, under the command line and the server alike."""
+"""Ledger: the one Python API, under the command line and the server alike, and the one place that wires its parts.
 
-from ledger.api.access import Access
-from ledger.api.analysis import Analysis
-from ledger.api.browsing import Browsing
-from ledger.api.custody import Custody
-from ledger.api.fair_play import FairPlay
-from ledger.api.importing import Importing
-from ledger.api.overviews import Overviews
-from ledger.api.upkeep import Upkeep
+Most of its methods are a line here, which names a function over one part. The method has that function's signature
+and docstring, without the first parameter. So to add a read, write a function over Snapshots, and add its line.
+"""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from functools import wraps
+from pathlib import Path
+from types import TracebackType
+from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from ledger.custody import Custody
+from ledger.importers import stored
+from ledger.importers.options import ImportOptions
+from ledger.importers.summary import ImportSummary
+from ledger.keys import Keys
+from ledger.reads import browsing, overviews, ratings
+from ledger.reports import questions, rebuilding
+from ledger.snapshots import Lens, Snapshots, number_of, only_pools, timezone_of
+from ledger.store import cache
+from ledger.store.database import LOCK_TIMEOUT, Database
+from ledger.store.follower import Follower
+from ledger.writer import Writer
+from ledger.writes import fair_play, upkeep
+from ledger.writes import pools as pool_writes
+from projections.progress import Progress, silent
+from projections.views import catalogue
+
+Part = TypeVar("Part")
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 
-class Ledger(Importing, Overviews, FairPlay, Upkeep, Browsing, Analysis, Custody, Access):
+class _MethodOver(Generic[Part]):
+    """Makes a method of Ledger out of a function whose first parameter is one of its parts."""
+
+    def __init__(self, part_of: Callable[["Ledger"], Part]) -> None:
+        self._part_of = part_of
+
+    def __call__(
+        self, function: Callable[Concatenate[Part, Arguments], Answer]
+    ) -> Callable[Concatenate["Ledger", Arguments], Answer]:
+        @wraps(function)
+        def method(ledger: "Ledger", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
+            return function(self._part_of(ledger), *args, **kwargs)
+
+        return method
+
+
+_read = _MethodOver[Snapshots](lambda ledger: ledger.snapshots)
+_write = _MethodOver[Writer](lambda ledger: ledger.writer)
+_keys = _MethodOver[Keys](lambda ledger: ledger.api_keys)
+_custody = _MethodOver[Custody](lambda ledger: ledger.custody)
+
+
+class Ledger:
     """A log of events, and the ratings that follow from it."""
+
+    def __init__(
+        self,
+        db: str | os.PathLike[str] | None = None,
+        *,
+        by: str | None = None,
+        progress: Progress = silent,
+        use_cache: bool = True,
+        lock_timeout: float = LOCK_TIMEOUT,
+    ) -> None:
+        """Opens the ledger at a path or URL: by default RATING_LEDGER_DB, or ledger.db. The first write creates it.
+
+        `by` is recorded with each event, and defaults to the system's user. Any number of threads may share a Ledger.
+        """
+        self.database = database = Database(db, lock_timeout)
+        self.progress = progress
+        self._follower = follower = Follower(cache.path_for(database) if use_cache else None, progress)
+        self.writer: Writer = Writer(database, follower, self._report, by)
+        self.snapshots: Snapshots = Snapshots(database, follower, self._report)
+        self.api_keys: Keys = Keys(database, self.writer)
+        self.custody: Custody = Custody(database, follower, self._report)
+
+    def _report(self, task: str, done: int, total: int | None) -> None:
+        """To whatever `progress` is now: a server that stops replaces it, to end long work."""
+        self.progress(task, done, total)
+
+    def close(self) -> None:
+        """Saves the cache, and closes the connections."""
+        self._follower.save()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        self.close()
+
+    def exists(self) -> bool:
+        """Whether anything has been recorded."""
+        return self.database.exists()
+
+    @property
+    def position(self) -> int:
+        """The end of the log. It needs no replay."""
+        return self.snapshots.position()
+
+    @property
+    def timezone(self) -> ZoneInfo:
+        """The zone whose midnights end the ledger's days."""
+        return timezone_of(self.database)
+
+    # Snapshots, and views of the ledger
+    snapshot = _read(Snapshots.take)
+    warm = _read(Snapshots.warm)
+    number_of = staticmethod(number_of)
+
+    def seen_through(self, lens: Lens) -> Self:
+        """A view of this ledger whose every read sees its snapshot through `lens`. It needs no closing."""
+        view = copy(self)
+        view.snapshots = self.snapshots.seen_through(lens)
+        return view
+
+    def limited_to(self, pools: Collection[str]) -> Self:
+        """A view for a limited key, whose ratings are read as if there were no other pools."""
+        return self.seen_through(only_pools(pools)) if pools else self
+
+    # Events
+    append = _write(Writer.append)
+    append_lines = _write(Writer.append_lines)
+    append_each = _write(Writer.append_each)
+    create_pool = _write(pool_writes.create_pool)
+    set_rules = _write(pool_writes.set_rules)
+    init = _write(upkeep.init)
+    tick = _write(upkeep.tick)
+    seal = _write(upkeep.seal)
+    log = _read(browsing.log)
+
+    # Ratings
+    leaderboard = _read(ratings.leaderboard)
+    player = _read(ratings.player)
+    history = _read(ratings.history)
+    explain = _read(ratings.explain)
+    tournament = _read(ratings.tournament)
+    changes = _read(ratings.changes)
+    search = _read(ratings.search)
+    player_names = _read(ratings.player_names)
+    pools = _read(ratings.pools)
+    pools_with_guests = _read(ratings.pools_with_guests)
+    rules = _read(ratings.rules)
+    systems = staticmethod(catalogue.systems)
+
+    # What the console's pages show
+    overview = _read(overviews.overview)
+    tournaments = _read(overviews.tournaments)
+    profile = _read(overviews.profile)
+    account = _read(overviews.account)
+
+    # Fair play
+    ban = _write(fair_play.ban)
+    unban = _write(fair_play.unban)
+    void = _write(fair_play.void)
+    unvoid = _write(fair_play.unvoid)
+    merge = _write(fair_play.merge)
+    unmerge = _write(fair_play.unmerge)
+    rename = _write(upkeep.rename)
+    erase = _write(upkeep.erase)
+    verdicts = _read(ratings.verdicts)
+    effect = _read(overviews.effect)
+
+    # Analysis
+    rebuild = _read(rebuilding.rebuild)
+    table = _read(rebuilding.table)
+    diff = _read(questions.diff)
+    what_if = _read(questions.what_if)
+    backtest = _read(questions.backtest)
+    tune = _read(questions.tune)
+    predict = _read(questions.predict)
+    versus = _read(questions.versus)
+    suspects = _read(questions.suspects)
+    plot_rating = _read(questions.plot_rating)
+    plot_distribution = _read(questions.plot_distribution)
+    plot_calibration = _read(questions.plot_calibration)
+
+    # Keys
+    create_key = _keys(Keys.create)
+    keys = _keys(Keys.all)
+    revoke_key = _keys(Keys.revoke)
+    authenticate = _keys(Keys.authenticate)
+    sign_in = _keys(Keys.sign_in)
+    signed_in = _keys(Keys.signed_in)
+    sign_out = _keys(Keys.sign_out)
+
+    # Custody
+    audit = _custody(Custody.audit)
+    export = _custody(Custody.export)
+    restore = _custody(Custody.restore)
+
+    # Imports
+    def import_files(self, files: Sequence[str | Path], options: ImportOptions | None = None) -> ImportSummary:
+        """Appends all that is new in PGN, NDJSON or table files as one batch, or raises Refused and stores nothing."""
+        from ledger.importers.importing import import_files
+
+        return import_files(self, files, options or ImportOptions(), self.progress)
+
+    pool_systems = _read(stored.pool_systems)
+    recorded_games = _read(stored.recorded_games)
+    recorded_openings = _read(stored.recorded_openings)
+    find_players = _read(stored.find_players)
+    append_import = _write(stored.append_import)

@@ -13,8 +13,7 @@ import orjson
 from ledger.admission import pools, results, verdicts
 from ledger.admission.context import UNKNOWN, Context, State, refuse
 from ledger.admission.parsing import Event, checked
-from ledger.store.log import rows_with_ids
-from ledger.store.sessions import Row
+from ledger.store.recorder import LogRow
 from projections.errors import Conflict, Problem, Refused
 
 CHUNK = 1_000
@@ -82,8 +81,9 @@ def _look_up(chunk: list[Event], context: Context) -> None:
                 names.update(results.voters_of(event))
         else:
             names.update(event[key] for key in ("player", "into") if key in event)
-    session = context.scribe.session
-    context.by_id = {(pool, row[3]): row for pool in ids for row in rows_with_ids(session, pool, ids[pool])}
+    context.by_id = {}
+    for pool, wanted in ids.items():
+        context.by_id |= {(pool, str(row.id)): row for row in context.transaction.log.with_ids(pool, wanted)}
     context.learn(names.difference(context.known))
 
 
@@ -111,26 +111,26 @@ def _admit_one(event: Event, line: int, context: Context, admitted: Admitted, wi
         if topic != "game" or "replaces" in state:
             _note_effects(topic, state, line, row, context, admitted, with_results)
     if with_results and topic in _ON_TIMELINE:
-        place: int = state.get("place") or row[0]
-        admitted.results.append((pool, row[3], (state["at"], place, row[0])))
+        place: int = state.get("place") or row.position
+        admitted.results.append((pool, str(row.id), (state["at"], place, row.position)))
 
 
 def _note_effects(
-    topic: str, state: State, line: int, row: Row, context: Context, admitted: Admitted, with_results: bool
+    topic: str, state: State, line: int, row: LogRow, context: Context, admitted: Admitted, with_results: bool
 ) -> None:
     admitted.alters_checks |= topic not in SERVICE_TYPES or "replaces" in state
     admitted.corrects |= "day" not in state and topic != "pool"
     admitted.corrects |= "replaces" in state
-    if topic == "tally" and with_results and context.stored(row[2], state["tournament"]):
+    if topic == "tally" and with_results and context.stored(row.pool, state["tournament"]):
         admitted.corrects = True
     if topic == "opening" and "reset" not in state:
-        admitted.openings.append((line, row[2], state["at"], row[0]))
+        admitted.openings.append((line, row.pool, state["at"], row.position))
 
 
-def _same_as(row: Row, topic: str, sent: State, context: Context) -> State:
+def _same_as(row: LogRow, topic: str, sent: State, context: Context) -> State:
     """The stored state of the event with this id, or a Conflict if it is not what was sent."""
-    stored: State = orjson.loads(row[6])
-    if row[1] != topic:
+    stored: State = orjson.loads(row.state)
+    if row.topic != topic:
         differing = ["type"]
     elif sent == stored:
         return stored
@@ -139,8 +139,8 @@ def _same_as(row: Row, topic: str, sent: State, context: Context) -> State:
         one, other = _without_erased(sent, stored, context)
         differing = sorted(key for key in (one.keys() | other.keys()) - ignored if one.get(key) != other.get(key))
     if differing:
-        what = f"the pool {row[2]!r}" if topic == "pool" else f"the id {row[3]!r}"
-        cause = f"conflict: {what} is recorded at position {row[0]} with other content ({', '.join(differing)})"
+        what = f"the pool {row.pool!r}" if topic == "pool" else f"the id {row.id!r}"
+        cause = f"conflict: {what} is recorded at position {row.position} with other content ({', '.join(differing)})"
         raise Conflict(Problem(cause, "pool" if topic == "pool" else "id"))
     return stored
 
@@ -151,7 +151,7 @@ def _without_erased(sent: State, stored: State, context: Context) -> tuple[State
     numbers = {*stored.get("players", ()), *(stored[key] for key in keys)}
     if set(sent.get("players", ())) | {sent[key] for key in keys} == numbers:
         return sent, stored
-    named = numbers - context.transaction.directory.erased({n for n in numbers if n <= context.transaction.tip.players})
+    named = numbers - context.transaction.names.erased({n for n in numbers if n <= context.transaction.tip.players})
 
     def masked(state: State) -> State:
         state = state | {key: state[key] if state[key] in named else UNKNOWN for key in keys}

@@ -7,10 +7,9 @@ from typing import Any, NoReturn
 import orjson
 
 from ledger.store.batch_writer import BatchWriter
-from ledger.store.directory import PLACEHOLDER, Known
-from ledger.store.log import rows_with_ids
-from ledger.store.sessions import Row
-from ledger.store.states import Damaged
+from ledger.store.errors import Damaged
+from ledger.store.names import PLACEHOLDER, Known
+from ledger.store.recorder import LogRow
 from ledger.store.transaction import Transaction
 from projections.days import MINUTE, day_of, end_of, moment_of, start_of
 from projections.errors import Problem, Refused, suggest
@@ -34,7 +33,7 @@ class Context:
         self.rulebooks = {name: pool.rulebook for name, pool in state.pools.items()}
         self.latest_results: dict[str, int] = {}  # of this batch
         self.known: dict[str, Known] = {}
-        self.by_id: dict[tuple[str, str], Row] = {}  # those that the present chunk names or adds
+        self.by_id: dict[tuple[str, str], LogRow] = {}  # those that the present chunk names or adds
         # A repeat of a stored event is only compared with it, and so adds no player and meets no check of the day.
         self.is_repeat = False
         self._latest_moment = scribe.now + MAX_MINUTES_AHEAD * MINUTE
@@ -83,7 +82,7 @@ class Context:
 
     def learn(self, names: set[str]) -> None:
         players = self.transaction.lagging_state.roll.players
-        for name, (player, guest) in self.transaction.directory.find(names).items():
+        for name, (player, guest) in self.transaction.names.find(names).items():
             # An event that named such a number would stay for good.
             if guest is not None and player not in range(1, self.scribe.players + 1):
                 raise Damaged(f"the directory gives {name!r} a number that no player has")
@@ -92,5 +91,5 @@ class Context:
 
     def stored(self, pool: str, id: str) -> tuple[int, str, State] | None:
         """The position, topic and state of the event with this id."""
-        row = self.by_id.get((pool, id)) or next(iter(rows_with_ids(self.scribe.session, pool, [id])), None)
-        return None if row is None else (row[0], row[1], orjson.loads(row[6]))
+        row = self.by_id.get((pool, id)) or self.transaction.log.with_id(pool, id)
+        return None if row is None else (row.position, row.topic, orjson.loads(row.state))

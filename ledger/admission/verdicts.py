@@ -5,7 +5,6 @@ from functools import wraps
 
 from ledger.admission.context import Context, State, refuse
 from ledger.admission.parsing import Event
-from ledger.store.chain import head_at, position_known_at
 from projections import events
 from projections.state.verdicts import REPLACED, VOID
 
@@ -94,13 +93,13 @@ def strike(event: Event, context: Context) -> State:
 def _whole_batch(event: Event, context: Context) -> State:
     if event.get("pool") or event.get("target"):
         refuse("batch", "give either `batch`, or `pool` and `target`")
-    session, end = context.scribe.session, context.transaction.tip.head.position
-    if event["batch"] > end or (member := head_at(session, event["batch"])) is None:
+    log, end = context.transaction.log, context.transaction.tip.head.position
+    if event["batch"] > end or (member := log.head_at(event["batch"])) is None:
         refuse("batch", f"the log ends at position {end}")
-    first, last = (position_known_at(session, moment, end) for moment in (member.recorded - 1, member.recorded))
-    sql = f"SELECT min(position) FROM ledger_events WHERE position > ? AND position <= ? AND topic {session.one_of}"
-    if (start := session.run(sql, first, last, session.listing(_VOIDABLE))[0][0]) is None:
+    first, last = (log.position_known_at(moment, end) for moment in (member.recorded - 1, member.recorded))
+    if not (voidable := log.rows(first, last, topics=_VOIDABLE, limit=1)):
         refuse("batch", f"the batch of positions {first + 1} to {last} has no result or opening")
+    start = voidable[0].position
     if not context.is_repeat:
         voids = (context.docket.struck[start : last + 1] & VOID).sum()
         if voids == (last + 1 - start if event["type"] == "void" else 0):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ledger.store.directory import Directory, Known
+from ledger.store.names import Known, Names
 from projections.errors import NotFound
 from projections.records import Array, union
 from projections.state.verdicts import Verdicts
@@ -30,11 +30,11 @@ def for_the_public(snapshot: Snapshot, today: Verdicts) -> Snapshot:
     return replace(snapshot, labels=names, withheld=names.withheld)
 
 
-class PublicNames(Directory):
-    """It has no session, so a lookup that is added to Directory fails here until it is given a rule."""
+class PublicNames(Names):
+    """It has no session, so a lookup that is added to Names fails here until it is given a rule."""
 
     def __init__(self, snapshot: Snapshot, today: Verdicts) -> None:
-        assert isinstance(snapshot.labels, Directory)
+        assert isinstance(snapshot.labels, Names)
         self._whole, self._state = snapshot.labels, snapshot.state
         self._then, self._today = snapshot.state.verdicts, today
         self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}

@@ -12,8 +12,8 @@ import typer
 from ledger.cli.output import Format, Output
 
 if TYPE_CHECKING:
-    from ledger.api.core import AsOf
     from ledger.application import Ledger
+    from ledger.snapshots import AsOf
 
 C = TypeVar("C", bound=Callable[Concatenate["Call", ...], None])
 Panel = Literal["Events", "Ratings", "Fair play", "Analysis", "Audit", "Setup"]

@@ -9,7 +9,7 @@ from ledger.cli.call import Call, DryRun, Limit, command
 from ledger.text import counted, short_time
 
 if TYPE_CHECKING:
-    from ledger.api.appending import Receipt
+    from ledger.writer import Receipt
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
 _IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}

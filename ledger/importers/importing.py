@@ -22,7 +22,7 @@ from ledger.importers.reconcile.plan import Plan
 from ledger.importers.reconcile.reconcile import all_games, check_plan, reconcile, without_repeats
 from ledger.importers.summary import ImportSummary
 from ledger.importers.tables.openings import as_recorded, opening_events
-from ledger.store.directory import PLACEHOLDER
+from ledger.store.names import PLACEHOLDER
 from projections.errors import Conflict, Problem, Refused
 
 DEFAULT_CATEGORY = "classical"

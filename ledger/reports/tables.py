@@ -10,7 +10,7 @@ import polars as pl
 
 from ledger.reports.periods import period_ends, standings_at
 from ledger.reports.report import categories_of, frame_of, names_of
-from ledger.store.directory import Directory
+from ledger.snapshots import names_in
 from projections.errors import Problem, Refused, suggest
 from projections.records import Array, spans
 from projections.state.pool import Pool
@@ -88,13 +88,11 @@ class Tables:
     @cached_property
     def _ids(self) -> pl.Series:
         """By position."""
-        assert isinstance(self.snapshot.labels, Directory)
-        session, last = self.snapshot.labels.session, self.snapshot.state.position
-        lines = ", ".join(session.lines_of.format(column) for column in ("position", "coalesce(id, '')"))
-        sql = f"SELECT {lines} FROM ledger_events WHERE position > ? AND position <= ?"
+        log, last = names_in(self.snapshot).log, self.snapshot.state.position
         parts = [pl.Series([""])]
         for start in range(0, last, CHUNK):
-            texts = session.run(sql, start, min(start + CHUNK, last))[0]
+            texts = log.lines(("position", "id"), start, min(start + CHUNK, last))
+            assert texts, "the snapshot has replayed these positions"
             positions, ids = (pl.Series([text.decode()]).str.split("\n")[0] for text in texts)
             parts.append(ids.gather(positions.cast(pl.Int64).arg_sort()))
         return pl.concat(parts, rechunk=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple, TypeVar
 
-from ledger.api.core import AsOf
 from ledger.server import limits
+from ledger.snapshots import AsOf
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")

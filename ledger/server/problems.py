@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from ledger.server import limits
 from ledger.server.logs import log
-from ledger.store.database import Located
+from ledger.store.errors import Located
 from projections.errors import Conflict, Forbidden, LedgerError, NotFound, Problem, Refused, Unavailable
 
 PROBLEM_JSON = "application/problem+json"

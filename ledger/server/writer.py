@@ -6,11 +6,11 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from ledger.api.appending import Batch, Receipt
 from ledger.application import Ledger
 from ledger.server import limits
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
+from ledger.writer import Batch, Receipt
 from projections.errors import Refused, Unavailable
 
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from ledger.store.chain import Head, commitment, link
-from ledger.store.directory import NameRow
-from ledger.store.sessions import Row, Session
+from ledger.store.names import NameRow, Names
+from ledger.store.recorder import LogRow, Recorder
+from ledger.store.session import Session
 from projections.errors import LedgerError
 
 MAX_POSITION = 2**31 - 1  # the columns in memory hold positions in 32 bits
@@ -34,19 +35,19 @@ class BatchWriter:
         self.position, self.hash, self.day, self.players = tip.head.position, tip.head.hash, tip.day, tip.players
         self.now = now()
         self.recorded = max(self.now, tip.head.recorded + 1)
-        self._rows: list[Row] = []
-        self._names: list[Row] = []
+        self._rows: list[LogRow] = []
+        self._names: list[NameRow] = []
         self._has_savepoint = False
 
     @property
     def tip(self) -> Tip:
         return Tip(Head(self.position, self.hash, self.recorded), self.day, self.players)
 
-    def add(self, topic: str, state: dict[str, Any], pool: str = "", id: str | None = None) -> Row:
+    def add(self, topic: str, state: dict[str, Any], pool: str = "", id: str | None = None) -> LogRow:
         self.position = position = self.position + 1
         text = orjson.dumps(state).decode()
         self.hash = digest = link(self.hash, position, topic, pool, id, self.recorded, self.by, text)
-        self._rows.append(row := (position, topic, pool, id, self.recorded, self.by, text, digest))
+        self._rows.append(row := LogRow(position, topic, pool, id, self.recorded, self.by, text, digest))
         return row
 
     def open_day(self, day: int) -> None:
@@ -67,24 +68,23 @@ class BatchWriter:
     def flush(self) -> None:
         """Inserts what there is so far, so that queries see it, in a way that `take_back` can undo."""
         if not self._has_savepoint:
-            self.session.run("SAVEPOINT batch")
+            self.session.savepoint()
             self._has_savepoint = True
         self._insert()
 
     def take_back(self) -> None:
         if self._has_savepoint:
-            self.session.run("ROLLBACK TO batch")
+            self.session.roll_back_to_savepoint()
 
     def finish(self) -> None:
         """Most batches insert nothing until here, and so need no savepoint."""
         self._insert()
         if self._has_savepoint:
-            self.session.run("RELEASE batch")
+            self.session.release_savepoint()
 
     def _insert(self) -> None:
         if self.position > MAX_POSITION:
             raise LedgerError(f"a ledger holds at most {MAX_POSITION:,} events")
-        for table, rows in (("ledger_events", self._rows), ("ledger_names", self._names)):
-            if rows:
-                self.session.insert(table, rows)
-                rows.clear()
+        Recorder(self.session).insert(self._rows)
+        Names(self.session).add(self._names)
+        self._rows, self._names = [], []

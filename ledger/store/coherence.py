@@ -5,7 +5,8 @@ Hashes are no defence here: reads do not check them, and whoever edits a log can
 
 import numpy as np
 
-from ledger.store.states import DAY, FIRST_DAY, LAST_DAY, Damaged
+from ledger.store.errors import Damaged
+from ledger.store.states import DAY, FIRST_DAY, LAST_DAY
 from projections import events
 from projections.errors import LedgerError
 from projections.records import Array

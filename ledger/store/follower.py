@@ -7,8 +7,8 @@ from threading import RLock
 from typing import NamedTuple
 
 from ledger.store import cache
-from ledger.store.chain import FIRST_PREVIOUS_HASH, Head, head_at, head_of
-from ledger.store.sessions import Session
+from ledger.store.chain import FIRST_PREVIOUS_HASH, Head
+from ledger.store.recorder import Recorder
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
 
@@ -18,7 +18,7 @@ class Published(NamedTuple):
     hash: str  # of the event at the image's position
 
 
-def advanced(state: LedgerState, session: Session, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
+def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
     """A fork of the image that includes the log up to `last`. This is the only way from the log to ratings.
 
     Events that are a transaction's `own` have just been admitted, and are not checked again.
@@ -28,7 +28,7 @@ def advanced(state: LedgerState, session: Session, last: int, progress: Progress
     from ledger.store.coherence import check_coherence  # a warm read does without these
     from ledger.store.pages import read_page
 
-    page = read_page(session, state.position, last, progress)
+    page = read_page(log, state.position, last, progress)
     if not own:
         check_coherence(state, page)
     return state.after(page)
@@ -41,19 +41,20 @@ class Follower:
         self._cached_hash = FIRST_PREVIOUS_HASH
         self._lock = RLock()
         self._forks = 0
+        self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
 
-    def current(self, session: Session) -> tuple[LedgerState, Head]:
+    def current(self, log: Recorder) -> tuple[LedgerState, Head]:
         """An image that includes every event committed before the call, and the end of the log that it stands for."""
-        published, head = self._published, head_of(session)
+        published, head = self._published, log.head()
         if published.hash == head.hash:
             return published.state, head
         del published  # or it would keep its successor from settling
         with self._lock:
-            head = head_of(session)
+            head = log.head()
             if self._published.hash != head.hash:
-                if not self._published.state.position or not _belongs(self._published, session):
-                    self._published = self._from_cache(session, head)
-                self._published = Published(advanced(self.base(), session, head.position, self._progress), head.hash)
+                if not self._published.state.position or not _belongs(self._published, log):
+                    self._published = self._from_cache(log, head)
+                self._published = Published(advanced(self.base(), log, head.position, self._progress), head.hash)
             return self._published.state, head
 
     def base(self) -> LedgerState:
@@ -74,22 +75,23 @@ class Follower:
         with self._lock:
             yield
             self._published = Published(state, hash)
+            self.worth_saving = True
 
     def save(self) -> None:
         state, hash = self._published
-        if self._cache_path and hash != self._cached_hash:
+        if self._cache_path and self.worth_saving and hash != self._cached_hash:
             cache.save(self._cache_path, state, hash)
             self._cached_hash = hash
 
-    def _from_cache(self, session: Session, head: Head) -> Published:
+    def _from_cache(self, log: Recorder, head: Head) -> Published:
         cached = cache.load(self._cache_path) if self._cache_path else None
-        if cached and cached[0].position <= head.position and _belongs(Published(*cached), session):
+        if cached and cached[0].position <= head.position and _belongs(Published(*cached), log):
             self._cached_hash = cached[1]
             return Published(*cached)
         return Published(LedgerState(), FIRST_PREVIOUS_HASH)
 
 
-def _belongs(published: Published, session: Session) -> bool:
+def _belongs(published: Published, log: Recorder) -> bool:
     """Whether an image is of this log. It is not after a backup was put back, or for another ledger's cache."""
-    head = head_at(session, published.state.position)
+    head = log.head_at(published.state.position)
     return head is not None and head.hash == published.hash

@@ -6,16 +6,34 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal, get_args
 
+import msgspec
 import orjson
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from ledger.store.batch_writer import now
-from ledger.store.sessions import Row, Session
+from ledger.store.errors import Damaged
+from ledger.store.recorder import Recorded
+from ledger.store.schema import KEYS, SIGN_INS
+from ledger.store.session import Session, typed
+from ledger.store.statements import Statement
 from projections.days import datetime_of
 from projections.errors import NotFound, Problem, Refused, suggest
 
 Role = Literal["reader", "service", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)  # each includes those before it
-_SELECT = "SELECT name, role, pools, created, revoked FROM ledger_keys"
+
+_KEYS = select(KEYS.c.name, KEYS.c.role, KEYS.c.pools, KEYS.c.created, KEYS.c.revoked)
+_IN_FORCE = KEYS.c.revoked.is_(None)
+_HAS_TOKEN = SIGN_INS.c.digest == bindparam("digest")
+_SIGNED_IN = select(SIGN_INS.c.name).where(_HAS_TOKEN, SIGN_INS.c.expires >= bindparam("now"))
+_ALL = Statement(_KEYS.order_by(KEYS.c.created))
+_WITH_SECRET = Statement(_KEYS.where(_IN_FORCE, KEYS.c.digest == bindparam("digest")))
+_WITH_TOKEN = Statement(_KEYS.where(_IN_FORCE, KEYS.c.name.in_(_SIGNED_IN)))
+_CREATE = Statement(insert(KEYS))
+_REVOKE = Statement(update(KEYS).where(_IN_FORCE, KEYS.c.name == bindparam("key")).values(revoked=bindparam("now")))
+_SIGN_IN = Statement(insert(SIGN_INS))
+_SIGN_OUT = Statement(delete(SIGN_INS).where(_HAS_TOKEN))
+_EXPIRE = Statement(delete(SIGN_INS).where(SIGN_INS.c.expires < bindparam("now")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +48,19 @@ class Key:
         return ROLES.index(self.role) >= ROLES.index(role)
 
 
-def _key(row: Row) -> Key:
-    name, role, pools, created, revoked = row
-    return Key(name, role, orjson.loads(pools), datetime_of(created, UTC), revoked and datetime_of(revoked, UTC))
+def _keys(session: Session, statement: Statement, **values: object) -> list[Key]:
+    rows = typed(session.run(statement, **values), tuple[str, Role, str, Recorded, Recorded | None], KEYS)
+    return [
+        Key(name, role, _pools(pools), datetime_of(created, UTC), revoked and datetime_of(revoked, UTC))
+        for name, role, pools, created, revoked in rows
+    ]
+
+
+def _pools(stored: str) -> list[str]:
+    try:
+        return msgspec.json.decode(stored, type=list[str])
+    except msgspec.DecodeError as error:
+        raise Damaged("a key's list of pools cannot be read") from error
 
 
 def _digest(secret: str) -> str:
@@ -40,39 +68,37 @@ def _digest(secret: str) -> str:
 
 
 def create(session: Session, name: str, role: Role, pools: list[str]) -> str:
-    if session.run(f"{_SELECT} WHERE name = ?", name):
+    if any(key.name == name for key in all_keys(session)):
         raise Refused(Problem(f"there is, or was, a key named {name!r}, and the log may name it", "name"))
-    secret = f"rl_{secrets.token_urlsafe(32)}"
-    session.insert("ledger_keys", [(name, _digest(secret), role, orjson.dumps(pools).decode(), now(), None)])
+    secret, limits = f"rl_{secrets.token_urlsafe(32)}", orjson.dumps(pools).decode()
+    session.run(_CREATE, name=name, digest=_digest(secret), role=role, pools=limits, created=now(), revoked=None)
     return secret
 
 
 def all_keys(session: Session) -> list[Key]:
-    return [_key(row) for row in session.run(f"{_SELECT} ORDER BY created")]
+    return _keys(session, _ALL)
 
 
 def revoke(session: Session, name: str) -> None:
     if name not in (names := [key.name for key in all_keys(session)]):
         raise NotFound(f"there is no key named {name!r}{suggest(name, names)}")
-    session.run("UPDATE ledger_keys SET revoked = ? WHERE name = ? AND revoked IS NULL", now(), name)
+    session.run(_REVOKE, key=name, now=now())
 
 
 def key_of(session: Session, secret: str) -> Key | None:
-    return next(map(_key, session.run(f"{_SELECT} WHERE digest = ? AND revoked IS NULL", _digest(secret))), None)
+    return next(iter(_keys(session, _WITH_SECRET, digest=_digest(secret))), None)
 
 
 def sign_in(session: Session, key: Key, seconds: int) -> str:
     token = secrets.token_urlsafe(32)
-    session.run("DELETE FROM ledger_sign_ins WHERE expires < ?", now())
-    session.insert("ledger_sign_ins", [(_digest(token), key.name, now() + seconds * 1_000_000)])
+    session.run(_EXPIRE, now=now())
+    session.run(_SIGN_IN, digest=_digest(token), name=key.name, expires=now() + seconds * 1_000_000)
     return token
 
 
 def key_of_sign_in(session: Session, token: str) -> Key | None:
-    signed_in = "SELECT name FROM ledger_sign_ins WHERE digest = ? AND expires >= ?"
-    rows = session.run(f"{_SELECT} WHERE revoked IS NULL AND name IN ({signed_in})", _digest(token), now())
-    return next(map(_key, rows), None)
+    return next(iter(_keys(session, _WITH_TOKEN, digest=_digest(token), now=now())), None)
 
 
 def sign_out(session: Session, token: str) -> None:
-    session.run("DELETE FROM ledger_sign_ins WHERE digest = ?", _digest(token))
+    session.run(_SIGN_OUT, digest=_digest(token))

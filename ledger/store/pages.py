@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ledger.store.log import COLUMNS, MAPPER, Entry
-from ledger.store.sessions import Session
-from ledger.store.states import Damaged
+from ledger.store.errors import Damaged
+from ledger.store.log import event_of
+from ledger.store.recorder import Recorder
 from projections.events import CATEGORIES
 from projections.progress import Progress
 from projections.records import Array
@@ -18,7 +18,6 @@ from projections.state.verdicts import Replacement
 
 BULK_FROM = 20_000  # events; fewer are read sooner than Polars is imported
 _CHUNK = 200_000
-_RANGE = "FROM ledger_events WHERE position > ? AND position <= ?"
 # The fields of a stored game that replay reads, each with its value when it is left out.
 _FIELDS: dict[str, Any] = {
     "at": 0,
@@ -35,20 +34,20 @@ _FIELDS: dict[str, Any] = {
 _CATEGORY_NUMBERS = {name: number for number, name in enumerate(CATEGORIES)}
 
 
-def read_page(session: Session, after: int, last: int, progress: Progress) -> Page:
+def read_page(log: Recorder, after: int, last: int, progress: Progress) -> Page:
     page = Page(last)
     try:
         if last - after < BULK_FROM:
-            found = _read_few(session, page, after, last)
+            found = _read_few(log, page, after, last)
         else:
             found = 0
             for start in range(after, last, _CHUNK):
                 progress("Reading the log", start - after, last - after)
-                found += _read_many(session, page, start, min(start + _CHUNK, last))
+                found += _read_many(log, page, start, min(start + _CHUNK, last))
             progress("Reading the log", last - after, last - after)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
-        for row in session.run(f"SELECT {COLUMNS} {_RANGE} AND topic = 'game' ORDER BY position", after, last):
-            MAPPER.to_domain_event(Entry.of(row))  # slow, but it can say which game
+        for row in log.rows(after, last, topics=["game"]):
+            event_of(row)  # slow, but it can say which game
         raise Damaged(f"a game after position {after} cannot be read") from error
     if found != last - after:
         raise Damaged(f"events are missing between positions {after} and {last}")
@@ -56,14 +55,14 @@ def read_page(session: Session, after: int, last: int, progress: Progress) -> Pa
     return page
 
 
-def _read_few(session: Session, page: Page, after: int, last: int) -> int:
-    rows = session.run(f"SELECT {COLUMNS} {_RANGE}", after, last)
+def _read_few(log: Recorder, page: Page, after: int, last: int) -> int:
+    rows = log.rows(after, last)
     by_pool: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
-        if row[1] == "game":
-            by_pool.setdefault(row[2], []).append(orjson.loads(row[6]) | {"position": row[0]})
+        if row.topic == "game":
+            by_pool.setdefault(row.pool, []).append(orjson.loads(row.state) | {"position": row.position})
         else:
-            page.events.append(MAPPER.to_domain_event(Entry.of(row)))
+            page.events.append(event_of(row))
     for pool, games in by_pool.items():
         columns = {name: [game.get(name, absent) for game in games] for name, absent in _FIELDS.items()}
         columns |= {
@@ -79,15 +78,15 @@ def _read_few(session: Session, page: Page, after: int, last: int) -> int:
     return len(rows)
 
 
-def _read_many(session: Session, page: Page, after: int, last: int) -> int:
+def _read_many(log: Recorder, page: Page, after: int, last: int) -> int:
     import polars as pl
 
-    others = session.run(f"SELECT {COLUMNS} {_RANGE} AND topic <> 'game'", after, last)
-    page.events += [MAPPER.to_domain_event(Entry.of(row)) for row in others]
-    lines = ", ".join(session.lines_of.format(column) for column in ("state", "position", "pool"))
-    states, positions, pools = session.run(f"SELECT {lines} {_RANGE} AND topic = 'game'", after, last)[0]
-    if states is None:
+    others = log.rows(after, last, except_topic="game")
+    page.events += [event_of(row) for row in others]
+    lines = log.lines(("state", "position", "pool"), after, last, topics=["game"])
+    if lines is None:
         return len(others)
+    states, positions, pools = lines
     # The schema is explicit, or a field that first appears late would be dropped.
     types = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
     schema: dict[str, Any] = {name: types[type(absent)] for name, absent in _FIELDS.items()}

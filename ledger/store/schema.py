@@ -1,11 +1,12 @@
 """The tables, and the triggers that keep the log append-only."""
 
-from sqlalchemy import BigInteger, Boolean, ClauseElement, Column, Dialect, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table, Text
 from sqlalchemy.schema import CreateIndex, CreateTable
+
+from ledger.store.session import Session
 
 _metadata = MetaData()
 _POSITION = BigInteger().with_variant(Integer(), "sqlite")  # SQLite keys a table by INTEGER alone
-_HAS_ID = text("id IS NOT NULL")
 
 EVENTS = Table(
     "ledger_events",
@@ -18,8 +19,6 @@ EVENTS = Table(
     Column("author", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("hash", Text, nullable=False),
-    # The id leads. Otherwise a planner that takes a pool for small, as it does a new one, scans all of the pool.
-    Index("ledger_event_ids", "id", "pool", unique=True, sqlite_where=_HAS_ID, postgresql_where=_HAS_ID),
 )
 NAMES = Table(
     "ledger_names",
@@ -30,7 +29,16 @@ NAMES = Table(
     Column("salt", Text, nullable=False),
     Column("guest", Boolean, nullable=False),
 )
-Table(
+# Other text that must be erasable: display names, and the names of imported files. Format 1 has no such table.
+LABELS = Table(
+    "ledger_labels",
+    _metadata,
+    Column("position", _POSITION, primary_key=True, autoincrement=False),  # of the event that commits to the text
+    Column("player", Integer, index=True),  # if it is about one
+    Column("text", Text, nullable=False),
+    Column("salt", Text, nullable=False),
+)
+KEYS = Table(
     "ledger_keys",
     _metadata,
     Column("name", Text, primary_key=True),
@@ -40,35 +48,42 @@ Table(
     Column("created", BigInteger, nullable=False),
     Column("revoked", BigInteger),
 )
-Table(
+SIGN_INS = Table(
     "ledger_sign_ins",
     _metadata,
     Column("digest", Text, primary_key=True),
     Column("name", Text, nullable=False),
     Column("expires", BigInteger, nullable=False),
 )
+TABLES = (EVENTS, NAMES, LABELS, KEYS, SIGN_INS)
 
+# The id leads. Otherwise a planner that takes a pool for small, as it does a new one, scans all of the pool.
+# It is plain SQL because a partial Index imports both dialects, which would slow every command's start.
+_ID_INDEX = "CREATE UNIQUE INDEX ledger_event_ids ON ledger_events (id, pool) WHERE id IS NOT NULL"
 _REFUSAL = "'the log is append-only'"
-_GUARDS = {
-    "sqlite": [
-        f"CREATE TRIGGER ledger_no_{name} BEFORE {when} BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
-        for name, when in (("update", "UPDATE ON ledger_events"), ("delete", "DELETE ON ledger_events"))
+_AFTER_CREATING = {
+    ("sqlite", EVENTS): [
+        _ID_INDEX,
+        f"CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger_events BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END",
+        f"CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger_events BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END",
     ],
-    "postgresql": [
+    ("postgresql", EVENTS): [
+        _ID_INDEX,
         f"CREATE FUNCTION ledger_refuse() RETURNS trigger AS $$ BEGIN RAISE {_REFUSAL}; END $$ LANGUAGE plpgsql",
         "CREATE TRIGGER ledger_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON ledger_events"
         " EXECUTE FUNCTION ledger_refuse()",
-        # The planner's statistics would keep sample names after an erasure.
-        "ALTER TABLE ledger_names ALTER name SET STATISTICS 0, ALTER salt SET STATISTICS 0",
     ],
+    # The planner's statistics would keep sample names after an erasure.
+    ("postgresql", NAMES): ["ALTER TABLE ledger_names ALTER name SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
+    ("postgresql", LABELS): ["ALTER TABLE ledger_labels ALTER text SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
 }
 
 
-def statements(dialect: Dialect) -> list[str]:
-    """The SQL that creates an empty ledger."""
-    tables = _metadata.sorted_tables
-    elements: list[ClauseElement] = [
-        *map(CreateTable, tables),
-        *(CreateIndex(index) for table in tables for index in table.indexes),
-    ]
-    return [*(str(element.compile(dialect=dialect)) for element in elements), *_GUARDS[dialect.name]]
+def create(session: Session, table: Table) -> None:
+    """The table with its indexes and guards, inside a write transaction."""
+    dialect = session.driver.dialect
+    session.execute(str(CreateTable(table).compile(dialect=dialect)))
+    for index in table.indexes:
+        session.execute(str(CreateIndex(index).compile(dialect=dialect)))
+    for sql in _AFTER_CREATING.get((dialect.name, table), ()):
+        session.execute(sql)

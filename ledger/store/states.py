@@ -4,20 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from projections.days import MINUTE
-from projections.errors import LedgerError
 from projections.events import CATEGORIES, FORMATS, REASONS
 from projections.systems.base import MAX_RATING
 
 DAY = 24 * 60 * MINUTE
 FIRST_DAY, LAST_DAY = -100_000, 2_600_000  # around the years that can be given, and within those that Python has
 Test = Callable[[Any], bool]
-
-
-class Damaged(LedgerError):
-    def __init__(self, what: str, position: int | None = None) -> None:
-        place = f" at position {position}" if position else ""
-        super().__init__(f"the ledger is damaged{place}: {what}. `rating-ledger audit` checks all of it")
-        self.what, self.position = what, position
 
 
 def _whole(low: int, high: int = 2**31 - 1) -> Test:
@@ -60,12 +52,6 @@ _GROUPS: dict[str, Test] = {
     "agreements": _list(_number(0, 100), nulls=True),
 }
 _TESTS = {name: test for names, test in _GROUPS.items() for name in names.split()}
-
-
-def check_stamp(position: int, pool: object, id: object, recorded: object, by: object) -> None:
-    """SQLite lets any column hold any type."""
-    if not (type(pool) is type(by) is str and (id is None or type(id) is str) and _TESTS["at"](recorded)):
-        raise Damaged("the event cannot be read", position)
 
 
 def check_state(topic: str, state: Mapping[str, Any]) -> None:

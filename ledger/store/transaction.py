@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from ledger.store.batch_writer import BatchWriter, Tip
 from ledger.store.chain import Head
-from ledger.store.directory import Directory
 from ledger.store.follower import Follower, advanced
-from ledger.store.sessions import Session
+from ledger.store.names import Names
+from ledger.store.recorder import Recorder
+from ledger.store.session import Session
 from projections.errors import LedgerError
 from projections.events import FORMAT_VERSION
 from projections.progress import Progress
@@ -16,9 +17,9 @@ from projections.state.ledger_state import LedgerState
 
 class Transaction:
     def __init__(self, session: Session, follower: Follower, progress: Progress) -> None:
-        self.session, self.directory = session, Directory(session)
+        self.session, self.log, self.names = session, Recorder(session), Names(session)
         self._follower, self.progress = follower, progress
-        self.first_head = follower.current(session)[1]
+        self.first_head = follower.current(self.log)[1]
         # It lags behind the tip until someone needs ratings, so that batches share a replay, or need none.
         self.lagging_state = follower.base()
         self._image_hash = self.first_head.hash
@@ -31,7 +32,7 @@ class Transaction:
         return self.lagging_state
 
     def fork(self, head: Head) -> LedgerState:
-        return advanced(self.lagging_state, self.session, head.position, self.progress, own=True)
+        return advanced(self.lagging_state, self.log, head.position, self.progress, own=True)
 
     def adopt(self, state: LedgerState, head: Head) -> None:
         self.lagging_state, self._image_hash = state, head.hash
@@ -53,4 +54,4 @@ class Transaction:
 
     def commit(self) -> None:
         with self._follower.publishing(self.lagging_state, self._image_hash):
-            self.session.run("COMMIT")
+            self.session.commit()

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger.store.chain import Head, commitment, link
-from ledger.store.directory import NameRow
-from ledger.store.log import MAPPER, Entry
-from ledger.store.states import Damaged
+from ledger.store.errors import Damaged
+from ledger.store.log import event_of
+from ledger.store.names import NameRow
+from ledger.store.recorder import LogRow, checked_row
 from projections import events
 from projections.errors import LedgerError
 
@@ -24,7 +25,7 @@ class Fault:
 
 
 class Verifier:
-    """Give it each entry in order, and then the directory."""
+    """Give it each row in order, and then the names."""
 
     def __init__(self) -> None:
         self.head = Head()
@@ -38,22 +39,23 @@ class Verifier:
         if len(self.faults) < MAX_FAULTS:
             self.faults.append(Fault(position, problem))
 
-    def check(self, entry: Entry) -> None:
-        position, previous, row = entry.id, self.head, entry.row
+    def check(self, row: LogRow) -> None:
+        position, previous = row.position, self.head
+        fields = (position, row.topic, row.pool, row.id, row.recorded, row.by, row.state)
         if position != previous.position + 1:
             self.fail(previous.position + 1, f"the event is missing: the next one is at {position}")
-        elif link(previous.hash, *row[:-1]) != entry.hash or entry.event_id == "":
+        elif link(previous.hash, *fields) != row.hash or row.id == "":
             self.fail(position, "the hash does not match the event and the one before it")
-        elif "\n" in f"{entry.pool}{entry.event_id}{entry.by}":
+        elif "\n" in f"{row.pool}{row.id}{row.by}":
             self.fail(position, "a field holds a line feed, so the hash could stand for another event")
-        elif not isinstance(entry.recorded, int) or entry.recorded < previous.recorded:
+        elif not isinstance(row.recorded, int) or row.recorded < previous.recorded:
             self.fail(position, "it was recorded before the event that it follows")
-        elif entry.topic not in events.TOPICS or (entry.topic == "ledger") != (position == 1):
-            self.fail(position, f"an event of type {entry.topic!r} cannot be here")
-        self.head = Head(position, entry.hash, entry.recorded if isinstance(entry.recorded, int) else 0)
-        if entry.topic in _READ_IN_FULL:
+        elif row.topic not in events.TOPICS or (row.topic == "ledger") != (position == 1):
+            self.fail(position, f"an event of type {row.topic!r} cannot be here")
+        self.head = Head(position, row.hash, row.recorded if isinstance(row.recorded, int) else 0)
+        if row.topic in _READ_IN_FULL:
             try:
-                self._note(MAPPER.to_domain_event(entry))
+                self._note(event_of(checked_row(row)))
             except LedgerError as error:
                 self.fail(position, error.what if isinstance(error, Damaged) else str(error))
 
@@ -67,7 +69,7 @@ class Verifier:
         elif isinstance(event, events.Seal):
             self.seals.append(event)
 
-    def check_directory(self, rows: Iterable[NameRow]) -> None:
+    def check_names(self, rows: Iterable[NameRow]) -> None:
         unclaimed = {row.position: row for row in rows}
         for event in self._namings:
             row = unclaimed.pop(event.position, None)

@@ -1,7 +1,7 @@
 import pytest
 
 from ledger import Conflict, Refused
-from ledger.api.appending import Batch
+from ledger.writer import Batch
 from tests.support import loss, match, opening, pool, ratings, win
 
 

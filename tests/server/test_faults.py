@@ -128,12 +128,12 @@ def test_an_internal_error_fails_only_the_caller_who_caused_it(tmp_path):
 def test_costly_reads_hold_up_nothing_else_and_are_bounded(tmp_path):
     key = admin_of(db := tmp_path / "ledger.db")
     program = patched(
-        "import os; from ledger.api.core import Core",
-        "plain = Core._position_for",
+        "import os; from ledger import snapshots",
+        "plain = snapshots.position_for",
         "def held(session, last, zone, when):",
         "    while when.get('position') == 6 and not os.path.exists('go'): pass",
         "    return plain(session, last, zone, when)",
-        "Core._position_for = staticmethod(held)",
+        "snapshots.position_for = held",
     )
     with Server(db, program=program) as server:
         client, most = server.client(key), SIZES["costly"].calls

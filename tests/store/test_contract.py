@@ -9,9 +9,9 @@ from datetime import date
 import pytest
 
 from ledger import Conflict, Ledger, LedgerError, NotFound, Refused, Unavailable
-from ledger.api.appending import Batch
-from ledger.store.log import rows_with_ids
 from ledger.store.pages import BULK_FROM
+from ledger.store.recorder import Recorder
+from ledger.writer import Batch
 from tests.postgres import connect, execute
 from tests.support import lines, match, pool, ratings, run, run_json, standing, win
 
@@ -110,10 +110,11 @@ def test_ids_are_looked_up_in_the_index_even_if_the_statistics_are_old(ledger, d
     execute(db, "ANALYZE")
     ledger.append([pool(), *(win("a", "b") for _ in range(3000))])
     explain, lookup = ("EXPLAIN", r"Index Cond: .*id = ANY") if "://" in db else ("EXPLAIN QUERY PLAN", r"\bid=\?")
-    with ledger.database.session() as session:
-        plain = session.run
-        session.run = lambda sql, *values: plain(f"{explain} {sql}", *values)
-        assert re.search(lookup, str(rows_with_ids(session, "p", ["g", "h"])))
+    session, plans = ledger.database.session(), []
+    plain = session.execute
+    session.execute = lambda sql, values: plans.extend(plain(f"{explain} {sql}", values)) or []
+    Recorder(session).with_ids("p", ["g", "h"])
+    assert re.search(lookup, str(plans))
 
 
 @pytest.mark.parametrize("repeats", [1, 20], ids=["a few rows", "many rows"])
@@ -308,7 +309,7 @@ class TestPostgreSQL:
             together(*(lambda each=each: each.append([pool(), win("a", "b")]) for each in (one, other) * 3))
             assert standing(one, "a").games == 6
             with one.database.writing() as session:
-                assert session.run("SHOW synchronous_commit") == [("on",)]
+                assert session.execute("SHOW synchronous_commit") == [("on",)]
 
     def test_a_vacuum_holds_up_no_write(self, postgres):
         with Ledger(db := postgres.new_database(), lock_timeout=1) as ledger, connect(db) as vacuum:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ledger.importers.files.numbers import spelled
-from ledger.store.directory import PLACEHOLDER
+from ledger.store.names import PLACEHOLDER
 from ledger.text import short_time
 from projections.days import datetime_of
 

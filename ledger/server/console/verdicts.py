@@ -6,11 +6,11 @@ from typing import Any
 import orjson
 from starlette.responses import Response
 
-from ledger.api.appending import Batch
 from ledger.application import Ledger
 from ledger.server.console.pages import page
 from ledger.server.console.rendering import url
 from ledger.server.console.visit import Visit
+from ledger.writer import Batch
 from projections.errors import NotFound, Problem, Refused
 from projections.views.correction import Correction
 

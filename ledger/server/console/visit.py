@@ -9,12 +9,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ledger.admission.text import FIRST_YEAR, LAST_YEAR
-from ledger.api.core import AsOf
 from ledger.application import Ledger
 from ledger.server.console import cookies
 from ledger.server.console.rendering import templates, url
 from ledger.server.lanes import Lane, lane_for
 from ledger.server.service import service_of
+from ledger.snapshots import AsOf
 from ledger.store.keys import Key
 from projections.errors import Problem, Refused
 

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
 from ledger.admission.parsing import parse_json
-from ledger.api.appending import Batch, Receipt
 from ledger.server import limits, openapi, permits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.problems import answer
 from ledger.server.writer import Revoked, Write, Writer
+from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change
 from projections.views.correction import Move

@@ -7,7 +7,7 @@ from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from ledger.api.custody import Audit
+from ledger.custody import Audit
 from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import SIZES, lane_for

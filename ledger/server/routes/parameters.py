@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query
 
-from ledger.api.core import AsOf
 from ledger.server import limits
+from ledger.snapshots import AsOf
 from ledger.store.batch_writer import MAX_POSITION
 
 _LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d)([:.\d]*) (?=\d\d(:?\d\d)?$)")

@@ -8,14 +8,14 @@ from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING
 
-from ledger.api.core import Core
-from ledger.store.chain import Head, head_at, head_of
-from ledger.store.directory import Directory, NameRow
-from ledger.store.follower import advanced
-from ledger.store.sessions import Session
-from ledger.store.states import Damaged
+from ledger.store.chain import Head
+from ledger.store.database import Database
+from ledger.store.errors import Damaged
+from ledger.store.follower import Follower, advanced
+from ledger.store.names import NameRow, Names
+from ledger.store.recorder import Recorder
 from projections.errors import LedgerError, Problem, Refused
-from projections.progress import silent
+from projections.progress import Progress, silent
 from projections.state.ledger_state import LedgerState
 from projections.views.seal import pools_that_differ, ratings_digest
 from projections.views.snapshot import Snapshot
@@ -37,7 +37,10 @@ class Audit:
     problems: list[str]
 
 
-class Custody(Core):
+class Custody:
+    def __init__(self, database: Database, follower: Follower, progress: Progress) -> None:
+        self.database, self.follower, self.progress = database, follower, progress
+
     def audit(self, expect: str | None = None) -> Audit:
         """Proves the log and the ratings. `expect` is the head of an earlier audit, which must still be in the log."""
         from ledger.store.verify import Verifier
@@ -46,39 +49,39 @@ class Custody(Core):
         if expect is not None and not expected:
             raise Refused(Problem("must be POSITION:HASH, as an audit prints it", "expect"))
         verifier, (head, names) = Verifier(), self._head_and_names()
-        for entry in self._log.entries(head.position):
-            verifier.check(entry)
-            if entry.id % _CHUNK == 0:
-                self.progress("Checking the chain", entry.id, head.position)
-        verifier.check_directory(names)
+        log = Recorder(self.database.session())
+        for row in log.walk_unchecked(head.position):
+            verifier.check(row)
+            if row.position % _CHUNK == 0:
+                self.progress("Checking the chain", row.position, head.position)
+        verifier.check_names(names)
         if not head.position:
             verifier.fail(1, "the log is empty")
-        with self.database.session() as session:
-            if expected and (found := head_at(session, int(expected[1])) or Head()).hash != expected[2]:
-                what = "was rewritten at or before this position" if found.position else f"ends at {head.position}"
-                verifier.fail(int(expected[1]), f"not the expected event: the log {what}")
-            for fault in session.index_faults():
-                verifier.fail(None, f"the id index: {fault}")
-            if not verifier.faults:  # a log that is not sound cannot be replayed
-                self._check_ratings(session, verifier, head)
+        if expected and (found := log.head_at(int(expected[1])) or Head()).hash != expected[2]:
+            what = "was rewritten at or before this position" if found.position else f"ends at {head.position}"
+            verifier.fail(int(expected[1]), f"not the expected event: the log {what}")
+        for fault in log.index_faults():
+            verifier.fail(None, f"the id index: {fault}")
+        if not verifier.faults:  # a log that is not sound cannot be replayed
+            self._check_ratings(log, verifier, head)
         faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
         first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
         return Audit(
             not faults, head.position, head.hash, f"{head.position}:{head.hash}", len(verifier.seals), first, problems
         )
 
-    def _check_ratings(self, session: Session, verifier: "Verifier", head: Head) -> None:
-        state, directory = LedgerState(), Directory(session)
+    def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head) -> None:
+        state, names = LedgerState(), Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
                 self.progress("Checking seals", count, len(verifier.seals))
-                state = advanced(state, session, seal.position - 1, silent).settled()
-                if (seal.covers, seal.digest) != (state.position, ratings_digest(Snapshot(state, directory))):
+                state = advanced(state, log, seal.position - 1, silent).settled()
+                if (seal.covers, seal.digest) != (state.position, ratings_digest(Snapshot(state, names))):
                     verifier.fail(seal.position, "the seal does not match a replay")
             del state
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
-            live = Snapshot(self._follower.current(session)[0].known_at(head.position), directory)
-            rebuilt = Snapshot(advanced(LedgerState(), session, head.position, self.progress), directory)
+            live = Snapshot(self.follower.current(log)[0].known_at(head.position), names)
+            rebuilt = Snapshot(advanced(LedgerState(), log, head.position, self.progress), names)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:
@@ -91,7 +94,7 @@ class Custody(Core):
         from ledger.store.archive import lines_of
 
         head, names = self._head_and_names()
-        return lines_of(self._log.entries(head.position), names, head)
+        return lines_of(Recorder(self.database.session()).walk(head.position), names, head)
 
     def restore(self, file: IO[bytes]) -> int:
         """Reads an export into an empty ledger, whole or not at all. Returns the position."""
@@ -104,24 +107,22 @@ class Custody(Core):
             total = sum(1 for _ in verified(copy, []))
             copy.seek(0)
             names: list[NameRow] = []
-            entries = verified(copy, names)
+            rows = verified(copy, names)
             with self.database.writing() as session:
-                if head_of(session).position:
+                log = Recorder(session)
+                if log.head().position:
                     raise LedgerError(f"{self.database} is not empty: restore needs a new file or database")
-                while chunk := list(islice(entries, _CHUNK)):
-                    self._log.recorder.insert_events(chunk, session=session)
-                    self.progress("Restoring", chunk[-1].id, total)
-                if names:
-                    session.insert("ledger_names", names)
-                try:
-                    advanced(
-                        LedgerState(), session, total, self.progress
-                    )  # a log that cannot be replayed is refused too
+                while chunk := list(islice(rows, _CHUNK)):
+                    log.insert(chunk)
+                    self.progress("Restoring", chunk[-1].position, total)
+                Names(session).add(names)
+                try:  # a log that cannot be replayed is refused too
+                    advanced(LedgerState(), log, total, self.progress)
                 except Damaged as damage:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
-                session.run("COMMIT")
+                session.commit()
         return total
 
     def _head_and_names(self) -> tuple[Head, Iterable[NameRow]]:
-        with self.database.session(snapshot=True) as session:
-            return head_of(session), Directory(session).rows()
+        with self.database.frozen() as session:
+            return Recorder(session).head(), Names(session).rows()

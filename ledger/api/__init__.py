@@ -1,1 +1,0 @@
-"""The parts of the Ledger class, a file for each kind of work."""

@@ -1,0 +1,107 @@
+"""Reads that gather what a page shows, each from a single snapshot."""
+
+from typing import Unpack
+
+from ledger.arguments import check_page, pool_name
+from ledger.reads.ratings import search
+from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
+from projections.errors import NotFound
+from projections.views import account as account_view
+from projections.views import overview as overview_view
+from projections.views import profile as profile_view
+from projections.views.account import Account
+from projections.views.correction import Correction, correction
+from projections.views.overview import Overview, TournamentList
+from projections.views.profile import Profile
+from projections.views.snapshot import Snapshot
+
+_MOST_MATCHES = 2_000
+
+
+def overview(
+    snapshots: Snapshots,
+    pool: str | None = None,
+    *,
+    category: str | None = None,
+    all: bool = False,
+    limit: int = 50,
+    offset: int = 0,
+    around: str | None = None,
+    matching: str | None = None,
+    **when: Unpack[AsOf],
+) -> Overview:
+    """One category's board and distribution. `matching` keeps the players whom a `search` for it finds."""
+    check_page(limit, offset)
+    names = None if matching is None else search(snapshots, matching, limit=_MOST_MATCHES)
+    with snapshots.take(**when) as snapshot:
+        centre = None if around is None else person_of(snapshot, around)
+        among = None if names is None else _persons(snapshot, names)
+        return overview_view.overview(
+            snapshot,
+            pool_name(pool),
+            category,
+            everyone=all,
+            limit=limit,
+            offset=offset,
+            around=centre,
+            among=among,
+        )
+
+
+def tournaments(
+    snapshots: Snapshots, pool: str | None = None, *, limit: int = 50, offset: int = 0, **when: Unpack[AsOf]
+) -> TournamentList:
+    """A pool's Turbo tournaments, the latest first."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        return overview_view.tournaments(snapshot, pool_name(pool), limit=limit, offset=offset)
+
+
+def profile(
+    snapshots: Snapshots,
+    player: str,
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    limit: int = 25,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> Profile:
+    """The card, with one standing's curve and a page of its history."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        number = number_of(snapshot, player)
+        return profile_view.profile(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
+
+
+def account(
+    snapshots: Snapshots,
+    player: str,
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    limit: int = 25,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> Account:
+    """A page of one standing's statement, from its latest line, and its corrections as a chart marks them."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        number = number_of(snapshot, player)
+        return account_view.account(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
+
+
+def effect(snapshots: Snapshots, position: int, *, limit: int | None = None) -> Correction:
+    """Whom the verdict at this position moved, when it was given."""
+    check_page(limit)
+    with snapshots.take(position=position) as snapshot:
+        new = snapshot.state
+        if not new.verdicts.rulings or new.verdicts.rulings[-1].position != position:
+            raise NotFound(f"there is no verdict at position {position}")
+        return correction(new.known_at(position - 1), new, snapshot.labels, dry_run=False, limit=limit)
+
+
+def _persons(snapshot: Snapshot, names: list[str]) -> list[int]:
+    """The accounts that are rated for these names, in the names' order."""
+    known, docket = names_in(snapshot).find(names), snapshot.state.verdicts.docket
+    return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))

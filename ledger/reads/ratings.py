@@ -1,0 +1,144 @@
+"""Reading ratings."""
+
+from typing import Unpack
+
+from ledger.admission.text import id_for
+from ledger.arguments import check_page, pool_name
+from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
+from ledger.store.names import Names
+from projections.errors import Problem, Refused
+from projections.systems.turbo import table
+from projections.views import card, catalogue, docket, feed, statement
+from projections.views import history as history_view
+from projections.views import leaderboard as leaderboard_view
+from projections.views.snapshot import Snapshot
+
+
+def leaderboard(
+    snapshots: Snapshots,
+    pool: str | None = None,
+    *,
+    category: str | None = None,
+    all: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    around: str | None = None,
+    **when: Unpack[AsOf],
+) -> leaderboard_view.Leaderboard:
+    """The ranking. `all` adds the unlisted. `limit` and `offset` count within each category, and `around`
+    centres the page on a player."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        centre = None if around is None else person_of(snapshot, around)
+        return leaderboard_view.leaderboard(
+            snapshot, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
+        )
+
+
+def player(snapshots: Snapshots, player: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> card.Card:
+    """The card: the player's standing in every pool and category."""
+    with snapshots.take(**when) as snapshot:
+        return card.card(snapshot, number_of(snapshot, player), pool_name(pool))
+
+
+def history(
+    snapshots: Snapshots,
+    player: str,
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> history_view.History:
+    """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        number = number_of(snapshot, player)
+        return history_view.history(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
+
+
+def explain(
+    snapshots: Snapshots,
+    player: str,
+    *,
+    pool: str | None = None,
+    complete: bool = False,
+    limit: int | None = None,
+    **when: Unpack[AsOf],
+) -> statement.Statement:
+    """Results, decay and corrections in the order in which they became known. They sum to the rating."""
+    check_page(limit)
+    with snapshots.take(**when) as snapshot:
+        number = number_of(snapshot, player)
+        return statement.statement(snapshot, number, pool_name(pool), complete=complete, limit=limit)
+
+
+def tournament(
+    snapshots: Snapshots,
+    id: str,
+    *,
+    pool: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> table.TournamentTable:
+    """A Turbo tournament's table."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        voting = [name for name, each in snapshot.state.pools.items() if each.system.rates_votes]
+        found = snapshot.state.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
+        name = id_for("tournament", id)
+        position = names_in(snapshot).position_of(found.name, name)
+        return table.tournament(snapshot, found, name, position, limit=limit, offset=offset)
+
+
+def pools(snapshots: Snapshots, **when: Unpack[AsOf]) -> list[catalogue.PoolInfo]:
+    """Every pool, with its system and its size."""
+    with snapshots.take(**when) as snapshot:
+        return catalogue.pools(snapshot)
+
+
+def rules(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -> catalogue.PoolRules:
+    """The parameters in force, and the dated list of changes."""
+    with snapshots.take(**when) as snapshot:
+        return catalogue.rules(snapshot, snapshot.state.pool(pool_name(pool)))
+
+
+def verdicts(snapshots: Snapshots, **when: Unpack[AsOf]) -> docket.VerdictList:
+    """Every verdict, oldest first, and whether it is in force."""
+    with snapshots.take(**when) as snapshot:
+        return docket.verdicts(snapshot)
+
+
+def changes(
+    snapshots: Snapshots, after: int, *, position: int | None = None, limit: int | None = None, offset: int = 0
+) -> feed.Feed:
+    """The standings that differ from those at position `after`. To page, pass the first page's `position`."""
+    check_page(limit, offset)
+    with snapshots.take(position=position) as new:
+        if not 0 <= after <= new.state.position:
+            raise Refused(Problem(f"must be from 0 to {new.state.position}", "after"))
+        old = Snapshot(new.state.known_at(after), new.labels)
+        renamed = names_in(new).renamed(after, new.state.position) if after else {}
+        return feed.feed(old, new, renamed, limit=limit, offset=offset)
+
+
+def search(snapshots: Snapshots, text: str, *, limit: int = 20) -> list[str]:
+    """Players whose present name holds this text in any letter case, the closest first."""
+    check_page(limit)
+    wanted = id_for("text", text).casefold()
+    with snapshots.take() as snapshot:
+        found = [name for name in names_in(snapshot).current_names().values() if wanted in name.casefold()]
+    return sorted(found, key=lambda name: (name.casefold().index(wanted), len(name), name))[:limit]
+
+
+def player_names(snapshots: Snapshots) -> list[str]:
+    """Everyone's present name, in order of first appearance. Erased players have none."""
+    return list(Names(snapshots.database.session()).current_names().values())
+
+
+def pools_with_guests(snapshots: Snapshots) -> set[str]:
+    """Those that a `guest_left` reaches."""
+    with snapshots.take() as snapshot:
+        return {name for name, pool in snapshot.state.pools.items() if pool.system.rates_guests}

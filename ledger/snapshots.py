@@ -1,0 +1,114 @@
+"""The door that every read goes through: a snapshot of the ledger, now or at a moment of the past."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TypedDict, Unpack
+from zoneinfo import ZoneInfo
+
+from ledger.admission.text import When, id_for, moment_to_read
+from ledger.store.database import Database
+from ledger.store.follower import Follower, advanced
+from ledger.store.names import Names
+from ledger.store.recorder import Recorder
+from projections.errors import NotFound, Problem, Refused
+from projections.progress import Progress
+from projections.state.ledger_state import LedgerState
+from projections.views.snapshot import Snapshot
+
+Lens = Callable[[Snapshot], Snapshot]
+
+
+class AsOf(TypedDict, total=False):
+    """The two kinds of time, which every read takes. A bare date is the end of that day."""
+
+    at: When | None  # the ratings as they stood then, with all that is known now
+    known_at: When | None  # only what had been recorded by then
+    position: int | None  # only the events up to this one
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    database: Database
+    follower: Follower
+    progress: Progress
+    lenses: tuple[Lens, ...] = ()  # each read sees its snapshot through these, in order
+
+    def seen_through(self, lens: Lens) -> "Snapshots":
+        return replace(self, lenses=(*self.lenses, lens))
+
+    @contextmanager
+    def take(self, *, from_log: bool = False, **when: Unpack[AsOf]) -> Iterator[Snapshot]:
+        """A Snapshot that includes every write acknowledged so far. `from_log` replays it afresh, with no cache."""
+        names = Names(self.database.session())
+        log = names.log
+        state, head = (LedgerState(), log.head()) if from_log else self.follower.current(log)
+        self.follower.worth_saving |= not from_log
+        zone = timezone_of(self.database) if from_log else state.zone
+        position = position_for(log, head.position, zone, when)
+        at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, zone)
+        state = advanced(state, log, position, self.progress) if from_log else state.known_at(position)
+        snapshot = Snapshot(state, names, at)
+        for lens in self.lenses:
+            snapshot = lens(snapshot)
+        yield snapshot
+
+    def position(self) -> int:
+        return Recorder(self.database.session()).head().position if self.database.exists() else 0
+
+    def warm(self) -> None:
+        """Does now what the first reads and writes of a long-lived process would otherwise wait for."""
+        with self.take() as snapshot:
+            for pool in snapshot.state.pools.values():
+                pool.compile(snapshot.state.roll)
+        del snapshot
+        self.follower.save()
+        self.follower.settle()
+
+
+def timezone_of(database: Database) -> ZoneInfo:
+    if not database.exists():
+        return ZoneInfo("UTC")
+    from ledger.store.log import genesis_of  # a warm read does without it
+
+    return ZoneInfo(genesis_of(Recorder(database.session())).timezone)
+
+
+def only_pools(pools: Collection[str]) -> Lens:
+    def lens(snapshot: Snapshot) -> Snapshot:
+        visible = {name: pool for name, pool in snapshot.state.pools.items() if name in pools}
+        return replace(snapshot, state=replace(snapshot.state, pools=visible))
+
+    return lens
+
+
+def names_in(snapshot: Snapshot) -> Names:
+    """A view sees a snapshot's Labels. A read may also look up names in them, and rows of the log."""
+    assert isinstance(snapshot.labels, Names)
+    return snapshot.labels
+
+
+def number_of(snapshot: Snapshot, player: str) -> int:
+    """The number of the player with this name or alias."""
+    name = id_for("player", player)
+    known = names_in(snapshot).find([name]).get(name)
+    if known is None or known.player > len(snapshot.state.players):
+        raise NotFound(f"there is no player {name!r}" + (" at that point of the log" if known else ""))
+    return known.player
+
+
+def person_of(snapshot: Snapshot, player: str) -> int:
+    """The account that is rated for this player's results."""
+    return snapshot.state.verdicts.docket.person_of(number_of(snapshot, player))
+
+
+def position_for(log: Recorder, last: int, zone: ZoneInfo, when: AsOf) -> int:
+    position, known_at = when.get("position"), when.get("known_at")
+    if known_at is not None:
+        if position is not None:
+            raise Refused(Problem("give either known_at or position, not both", "position"))
+        if not (position := log.position_known_at(moment_to_read("known_at", known_at, zone), last)):
+            raise NotFound(f"nothing had been recorded by {known_at}; `at` gives the ratings of a past date")
+    if position is not None and not 1 <= position <= last:
+        raise Refused(Problem(f"must be from 1 to {last}, the end of the log", "position"))
+    return position or last

@@ -1,0 +1,146 @@
+"""Players' names, and other text that can be erased. The log holds only numbers and commitments, so a name can change
+or go with the chain intact."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import Table, bindparam, delete, select
+
+from ledger.store import schema
+from ledger.store.recorder import Recorder
+from ledger.store.schema import LABELS, NAMES
+from ledger.store.session import Session, typed
+from ledger.store.statements import OneOf, Statement
+from projections.views.snapshot import Stamp
+
+PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
+
+_column = NAMES.c
+_NAMED = select(_column.player, _column.name)
+_OF_PLAYERS = _NAMED.where(OneOf(_column.player, "players")).order_by(_column.player, _column.position)
+_FIND = Statement(select(_column.name, _column.player, _column.guest).where(OneOf(_column.name, "names")))
+_PRESENT = Statement(_OF_PLAYERS)
+_EARLIER = Statement(_OF_PLAYERS.where(_column.position <= bindparam("last")))
+_EVERYONE = Statement(_NAMED.order_by(_column.position))
+_ROWS = Statement(select(NAMES).order_by(_column.position))
+_ROWS_OF = Statement(select(NAMES).where(OneOf(_column.player, "players")).order_by(_column.position))
+_LABELS = select(LABELS).order_by(LABELS.c.position)
+_LABEL_ROWS = Statement(_LABELS)
+_LABELS_OF = Statement(_LABELS.where(OneOf(LABELS.c.player, "players")))
+_LABELS_AT = Statement(_LABELS.where(OneOf(LABELS.c.position, "positions")))
+_FORGET = {table: Statement(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
+
+
+def placeholder(player: int) -> str:
+    return f"[erased {player}]"
+
+
+class Known(NamedTuple):
+    player: int
+    guest: bool | None  # None once erased
+
+
+class NameRow(NamedTuple):
+    position: int
+    player: int
+    name: str
+    salt: str
+    guest: bool
+
+
+class LabelRow(NamedTuple):
+    position: int
+    player: int | None
+    text: str
+    salt: str
+
+
+class Names:
+    """What a Snapshot has as its Labels. A player's name is their latest; the others are aliases."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.log = session, Recorder(session)
+
+    def find(self, names: Collection[str]) -> dict[str, Known]:
+        """Those of the names that are known, as names, aliases or the placeholders of erased players."""
+        rows = self.session.run(_FIND, names=list(names)) if names else []
+        checked = typed(rows, tuple[str, int, bool | int], NAMES)
+        found = {name: Known(player, bool(guest)) for name, player, guest in checked}
+        numbers = [int(match[1]) for name in names if name not in found and (match := PLACEHOLDER.fullmatch(name))]
+        return found | {placeholder(player): Known(player, None) for player in self.erased(numbers)}
+
+    def erased(self, players: Collection[int]) -> set[int]:
+        """Those of the numbers that have no name. The caller knows whether they were ever given out."""
+        return {player for player, name in self.names(players).items() if name == placeholder(player)}
+
+    def names(self, players: Iterable[int]) -> dict[int, str]:
+        wanted = sorted(players)
+        names = self._by_player(_PRESENT, players=wanted) if wanted else {}
+        if len(names) < len(wanted):
+            names |= {player: placeholder(player) for player in wanted if player not in names}
+        return names
+
+    def stamps(self, positions: Iterable[int]) -> dict[int, Stamp]:
+        return self.log.stamps(list(positions))
+
+    def position_of(self, pool: str, id: str) -> int | None:
+        return self.log.position_of(pool, id)
+
+    def current_names(self) -> dict[int, str]:
+        return self._by_player(_EVERYONE)
+
+    def renamed(self, after: int, last: int) -> dict[int, str | None]:
+        """The players who were renamed or erased between two positions, with their earlier name if it is kept."""
+        players: list[int] = []
+        for row in self.log.rows(after, last, topics=("rename", "erase")):
+            state = orjson.loads(row.state)
+            players += state.get("players") or [state["player"]]
+        earlier = self._by_player(_EARLIER, players=players, last=after) if players else {}
+        return {player: earlier.get(player) for player in players}
+
+    def rows(self, players: Collection[int] | None = None) -> list[NameRow]:
+        """Every name and alias, or those of some players, oldest first."""
+        rows = self.session.run(_ROWS) if players is None else self.session.run(_ROWS_OF, players=list(players))
+        checked = typed(rows, tuple[int, int, str, str, bool | int], NAMES)
+        return [NameRow(position, player, name, salt, bool(guest)) for position, player, name, salt, guest in checked]
+
+    def add(self, rows: Sequence[NameRow]) -> None:
+        self.session.insert(NAMES, rows)
+
+    def label_rows(self) -> list[LabelRow]:
+        """Like those of the next two methods, they come oldest first."""
+        return self._labels(_LABEL_ROWS)
+
+    def labels_of(self, players: Collection[int]) -> list[LabelRow]:
+        return self._labels(_LABELS_OF, players=list(players))
+
+    def labels_at(self, positions: Collection[int]) -> list[LabelRow]:
+        return self._labels(_LABELS_AT, positions=list(positions))
+
+    def add_labels(self, rows: Sequence[LabelRow]) -> None:
+        self.session.insert(LABELS, rows)
+
+    def create_labels_table(self) -> None:
+        """For a ledger of format 1, inside a write transaction. It does nothing if the table is there."""
+        if not self.session.has_table(LABELS):
+            schema.create(self.session, LABELS)
+
+    def forget(self, players: Collection[int]) -> None:
+        """Deletes their names and labels. The bytes stay in the database's files until `scrub`."""
+        for table in self._tables():
+            self.session.run(_FORGET[table], players=list(players))
+
+    def scrub(self) -> None:
+        """Outside a transaction. It returns only if what was forgotten is gone from the tables' files."""
+        self.session.driver.scrub(self._tables())
+
+    def _tables(self) -> list[Table]:
+        return [NAMES, LABELS] if self.session.has_table(LABELS) else [NAMES]
+
+    def _by_player(self, statement: Statement, **values: object) -> dict[int, str]:
+        return dict(typed(self.session.run(statement, **values), tuple[int, str], NAMES))
+
+    def _labels(self, statement: Statement, **values: object) -> list[LabelRow]:
+        return typed(self.session.run(statement, **values), LabelRow, LABELS) if self.session.has_table(LABELS) else []

@@ -1,0 +1,139 @@
+"""A ledger in a PostgreSQL database."""
+
+import select
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import psycopg
+from sqlalchemy import URL, Table
+from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from ledger.store.connections import Connections
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
+from ledger.store.schema import EVENTS
+from ledger.store.session import Driver, Row, Session
+from ledger.store.statements import Lines, OneOf
+from projections.errors import LedgerError
+
+# So that a host which vanishes is noticed in half a minute, not in the hours that TCP takes. The URL may set others.
+_LIBPQ = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "30000",
+    "application_name": "rating-ledger",
+}
+_LOCKS = 0x4C656467  # any number that other programs are unlikely to use
+# Whatever the server's defaults, each statement must see what was committed while it waited for the lock.
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
+_WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
+_COPY_FROM = 50  # rows; fewer are quicker in one plain INSERT
+_CAUSES = {"55P03": LOCKED, "53100": FULL, "58030": FAILING}
+
+
+@compiles(OneOf, "postgresql")
+def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} = ANY({values})"
+
+
+@compiles(Lines, "postgresql")
+def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
+    column = compiler.process(element.clauses, **options)
+    return rf"convert_to(string_agg({column}::text, E'\n' ORDER BY position), 'UTF8')"
+
+
+class PostgresConnections(Connections):
+    driver_error = psycopg.Error
+
+    def __init__(self, name: str, options: dict[str, Any], lock_timeout: float) -> None:
+        super().__init__()
+        self.name, self.options, self.lock_timeout = name, options, lock_timeout
+
+    def connect(self) -> psycopg.Connection[Row]:
+        connection = psycopg.connect(autocommit=True, **self.options)
+        connection.execute(f"SET lock_timeout = {max(int(self.lock_timeout * 1000), 1)}")
+        # Every query has its index. A plan that was made while the tables were small would go on scanning them.
+        connection.execute("SET enable_seqscan = off; SET jit = off")
+        # Off would acknowledge what a crash can lose. Any stricter setting of the server's stands.
+        if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+            connection.execute("SET synchronous_commit = on")
+        return connection
+
+    def is_alive(self, connection: Any) -> bool:
+        """A server has nothing to say to an idle connection but that it has ended it."""
+        poll = select.poll()
+        poll.register(connection, select.POLLIN)
+        return not poll.poll(0)
+
+    def explained(self, error: Exception) -> LedgerError:
+        message = f"the database {self.name} cannot be used: {' '.join(str(error).split())}"
+        return DatabaseFault(message, _CAUSES.get(getattr(error, "sqlstate", ""), DOWN))
+
+
+class Postgres(Driver):
+    dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+
+    def __init__(self, url: URL, lock_timeout: float) -> None:
+        self.name, self.lock_timeout = url.set(query={}).render_as_string(hide_password=True), lock_timeout
+        given = url.translate_connect_args(username="user", database="dbname") | dict(url.query)
+        self.connections = PostgresConnections(self.name, _LIBPQ | given | {"client_encoding": "utf8"}, lock_timeout)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def execute(self, connection: Any, sql: str, values: dict[str, Any] | None) -> list[Row]:
+        cursor = connection.execute(sql, values)
+        return list(cursor.fetchall()) if cursor.description else []
+
+    def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
+        if len(rows) < _COPY_FROM:
+            marks = f"({','.join(['%s'] * len(rows[0]))})"
+            connection.execute(f"INSERT INTO {table.name} VALUES {','.join([marks] * len(rows))}", tuple(chain(*rows)))
+            return
+        with connection.cursor().copy(f"COPY {table.name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def has_table(self, session: Session, table: Table) -> bool:
+        # A query, since to_regclass answers from a cache that may predate another process's creation.
+        sql = "SELECT 1 FROM pg_class WHERE relname = %(name)s AND pg_table_is_visible(oid)"
+        return bool(session.execute(sql, {"name": table.name}))
+
+    @contextmanager
+    def frozen(self) -> Iterator[Session]:
+        with self.connections.borrowed() as connection:
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield Session(self, connection)
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        with self.connections.borrowed() as connection:
+            connection.execute(f"{_BEGIN}; {_WRITE_LOCK}")
+            yield Session(self, connection)
+
+    @contextmanager
+    def creating(self) -> Iterator[Session]:
+        with self.connections.borrowed() as connection:
+            session = Session(self, connection)
+            if (encoding := session.execute("SHOW server_encoding")[0][0]) not in ("UTF8", "SQL_ASCII"):
+                cause = f"that database's encoding is {encoding}, which cannot hold every name; it needs UTF8"
+                raise LedgerError(cause)
+            session.execute(f"{_BEGIN}; SELECT pg_advisory_xact_lock({_LOCKS}, 0)")
+            if session.has_table(EVENTS):
+                session.execute(_WRITE_LOCK)
+            yield session
+
+    def scrub(self, tables: Sequence[Table]) -> None:
+        for table in tables:
+            Session(self).execute(f"VACUUM FULL {table.name}")
+
+    def index_faults(self) -> list[str]:
+        sql = "SELECT 1 FROM pg_index WHERE indexrelid = to_regclass('ledger_event_ids') AND indisunique AND indisvalid"
+        return [] if Session(self).execute(sql) else ["the unique index of ids is missing"]

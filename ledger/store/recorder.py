@@ -1,0 +1,284 @@
+"""Every query and insert on the log, as the recorder of an `eventsourcing` application.
+
+The log is one stream, so an event's version in it and its notification id are both its position.
+"""
+
+import time
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import starmap
+from typing import Annotated, Any
+from uuid import UUID
+
+import msgspec
+from eventsourcing.persistence import ApplicationRecorder, Notification, StoredEvent, Subscription
+from msgspec.structs import astuple
+from sqlalchemy import bindparam, func, select
+
+from ledger.store.chain import Head
+from ledger.store.errors import Damaged
+from ledger.store.schema import EVENTS
+from ledger.store.session import Row, Session
+from ledger.store.statements import Lines, OneOf, Statement
+from projections.errors import LedgerError
+from projections.views.snapshot import Stamp
+
+STREAM = "ledger"
+PAGE = 10_000  # rows
+END = 2**63 - 1  # beyond every position
+_POLL_SECONDS = 0.1
+Recorded = Annotated[int, msgspec.Meta(ge=0, le=2**57)]  # microseconds, within the years that Python has
+
+
+class LogRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """An event as it is stored. docs/format.md describes the columns."""
+
+    position: int
+    topic: str
+    pool: str
+    id: str | None
+    recorded: Recorded
+    by: str
+    state: str
+    hash: str
+
+
+@dataclass(frozen=True)
+class RowNotification(Notification):
+    """A row in the form that `eventsourcing` passes around."""
+
+    row: LogRow
+
+    @staticmethod
+    def of(row: LogRow) -> "RowNotification":
+        return RowNotification(STREAM, row.position, row.topic, row.state.encode(), row.position, row)
+
+
+_column = EVENTS.c
+_IN_RANGE = (_column.position > bindparam("after"), _column.position <= bindparam("last"))
+_IN_POOL = _column.pool.concat("") == bindparam("pool")  # as an expression, it keeps a scan off the id index
+_HEADS = select(_column.position, _column.hash, _column.recorded)
+_HEAD = Statement(_HEADS.order_by(_column.position.desc()).limit(1))
+_HEAD_AT = Statement(_HEADS.where(_column.position == bindparam("position")))
+_WITH_IDS = Statement(select(EVENTS).where(_column.pool == bindparam("pool"), OneOf(_column.id, "ids")))
+_AT_POSITIONS = Statement(select(EVENTS).where(OneOf(_column.position, "positions")))
+_STAMPS = Statement(
+    select(_column.position, _column.topic, _column.pool, _column.id, _column.recorded, _column.author).where(
+        OneOf(_column.position, "positions")
+    )
+)
+_FILTERS = {
+    "topics": OneOf(_column.topic, "topics"),
+    "except_topic": _column.topic != bindparam("except_topic"),
+    "pool": _IN_POOL,
+    "id": _column.id == bindparam("id"),
+    "id_like": _column.id.like(bindparam("id_like")),
+    "state_like": _column.state.like(bindparam("state_like")),
+}
+
+
+@cache
+def _rows_statement(filters: tuple[str, ...], latest_first: bool) -> Statement:
+    query = select(EVENTS).where(*_IN_RANGE, *(_FILTERS[name] for name in filters))
+    order = _column.position.desc() if latest_first else _column.position
+    return Statement(query.order_by(order).limit(bindparam("limit")))
+
+
+@cache
+def _lines_statement(columns: tuple[str, ...], filters: tuple[str, ...]) -> Statement:
+    values = (func.coalesce(_column[name], "") if _column[name].nullable else _column[name] for name in columns)
+    return Statement(select(*map(Lines, values)).where(*_IN_RANGE, *(_FILTERS[name] for name in filters)))
+
+
+class Recorder(ApplicationRecorder):
+    """On a transaction's session it sees that transaction's own rows, and can insert. It costs nothing to make."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def head(self) -> Head:
+        rows = self.session.run(_HEAD)
+        return _head(rows) if rows else Head()
+
+    def head_at(self, position: int) -> Head | None:
+        rows = self.session.run(_HEAD_AT, position=position)
+        return _head(rows) if rows else None
+
+    def position_known_at(self, moment: int, last: int) -> int:
+        """The last position recorded by then. Recording times never fall, so a binary search needs no index."""
+        low, high = 0, last
+        while low < high:
+            middle = (low + high + 1) // 2
+            head = self.head_at(middle)
+            low, high = (middle, high) if head and head.recorded <= moment else (low, middle - 1)
+        return low
+
+    def with_ids(self, pool: str, ids: Collection[str]) -> list[LogRow]:
+        return _checked(self.session.run(_WITH_IDS, pool=pool, ids=list(ids)), LogRow)
+
+    def with_id(self, pool: str, id: str) -> LogRow | None:
+        return next(iter(self.with_ids(pool, [id])), None)
+
+    def position_of(self, pool: str, id: str) -> int | None:
+        row = self.with_id(pool, id)
+        return row.position if row else None
+
+    def at_positions(self, positions: Collection[int]) -> list[LogRow]:
+        """In no particular order."""
+        return _checked(self.session.run(_AT_POSITIONS, positions=sorted(positions)), LogRow) if positions else []
+
+    def stamps(self, positions: Collection[int]) -> dict[int, Stamp]:
+        rows = self.session.run(_STAMPS, positions=sorted(positions)) if positions else []
+        checked = _checked(rows, tuple[int, str, str, str | None, Recorded, str])
+        return {position: Stamp(*stamp) for position, *stamp in checked}
+
+    def rows(
+        self,
+        after: int = 0,
+        last: int = END,
+        *,
+        topics: Collection[str] = (),
+        except_topic: str | None = None,
+        pool: str | None = None,
+        id: str | None = None,
+        id_like: str | None = None,
+        state_like: str | None = None,
+        latest_first: bool = False,
+        limit: int = END,
+    ) -> list[LogRow]:
+        """Those with `after < position <= last` that pass every filter that is given, in order of position."""
+        filters = _given(
+            topics=list(topics) or None,
+            except_topic=except_topic,
+            pool=pool,
+            id=id,
+            id_like=id_like,
+            state_like=state_like,
+        )
+        statement = _rows_statement(tuple(filters), latest_first)
+        return _checked(self.session.run(statement, after=after, last=last, limit=limit, **filters), LogRow)
+
+    def walk(self, last: int) -> Iterator[LogRow]:
+        """The whole log up to a position, fetched a page at a time."""
+        return map(checked_row, self.walk_unchecked(last))
+
+    def walk_unchecked(self, last: int) -> Iterator[LogRow]:
+        """For an audit, which must get past damage: a field may hold a value of any type."""
+        after = 0
+        while page := self.session.run(_rows_statement((), False), after=after, last=last, limit=PAGE):
+            rows = list(starmap(LogRow, page))
+            yield from rows
+            after = rows[-1].position
+
+    def lines(
+        self, columns: Sequence[str], after: int, last: int, *, topics: Collection[str] = (), pool: str | None = None
+    ) -> tuple[bytes, ...] | None:
+        """The bulk read: each column as UTF-8, with a line for each row, or None if there is no such row.
+
+        The columns share one order, which need not be that of position. A null is an empty line.
+        """
+        filters = _given(topics=list(topics) or None, pool=pool)
+        (texts,) = self.session.run(_lines_statement(tuple(columns), tuple(filters)), after=after, last=last, **filters)
+        return None if texts[0] is None else texts
+
+    def insert(self, rows: Sequence[LogRow]) -> None:
+        self.session.insert(EVENTS, list(map(astuple, rows)))
+
+    def index_faults(self) -> list[str]:
+        return self.session.driver.index_faults()
+
+    # The rest is the interface that `eventsourcing` asks of a recorder.
+
+    def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int]:
+        rows = [event.row for event in stored_events if isinstance(event, RowNotification)]
+        if len(rows) < len(stored_events) or not self.session.in_transaction:
+            raise LedgerError("an event must be checked and chained before it is stored; use Ledger.append")
+        self.insert(rows)
+        return [row.position for row in rows]
+
+    def select_events(
+        self,
+        originator_id: UUID | str,
+        *,
+        gt: int | None = None,
+        lte: int | None = None,
+        desc: bool = False,
+        limit: int | None = None,
+    ) -> list[RowNotification]:
+        if originator_id != STREAM:
+            return []
+        rows = self.rows(gt or 0, END if lte is None else lte, latest_first=desc, limit=END if limit is None else limit)
+        return [RowNotification.of(row) for row in rows]
+
+    def select_notifications(
+        self,
+        start: int | None,
+        limit: int,
+        stop: int | None = None,
+        topics: Sequence[str] = (),
+        *,
+        inclusive_of_start: bool = True,
+    ) -> list[RowNotification]:
+        after = start - 1 if start and inclusive_of_start else start or 0
+        rows = self.rows(after, END if stop is None else stop, topics=topics, limit=limit)
+        return [RowNotification.of(row) for row in rows]
+
+    def max_notification_id(self) -> int | None:
+        return self.head().position or None
+
+    def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> Subscription[ApplicationRecorder]:
+        return PollingSubscription(self, gt, topics)
+
+
+class PollingSubscription(Subscription[ApplicationRecorder]):
+    """SQLite cannot tell another process of a commit, so it asks."""
+
+    def __init__(self, recorder: Recorder, gt: int | None, topics: Sequence[str]) -> None:
+        super().__init__(recorder, gt, topics)
+        self._log, self._searched = recorder, gt or 0
+        self._fetched: deque[LogRow] = deque()
+
+    def __next__(self) -> Notification:
+        while not self._has_been_stopped:
+            if self._fetched:
+                return RowNotification.of(self._fetched.popleft())
+            last = min(self._log.head().position, self._searched + PAGE)
+            if last > self._searched:
+                self._fetched.extend(self._log.rows(self._searched, last, topics=self._topics))
+                self._searched = last
+            else:
+                time.sleep(_POLL_SECONDS)
+        raise StopIteration
+
+
+def checked_row(row: LogRow) -> LogRow:
+    """Raises Damaged unless each field has its type."""
+    checked: LogRow = _checked([astuple(row)], LogRow)[0]
+    return checked
+
+
+def _given(**filters: Any) -> dict[str, Any]:
+    return {name: value for name, value in filters.items() if value is not None}
+
+
+def _head(rows: list[Row]) -> Head:
+    return Head(*_checked(rows, tuple[int, str, Recorded])[0])
+
+
+def _checked(rows: list[Row], row_type: Any) -> list[Any]:
+    """SQLite lets any column hold any type. Each row begins with its position."""
+    try:
+        checked: list[Any] = msgspec.convert(rows, _list_of(row_type))
+    except msgspec.ValidationError as error:
+        if len(rows) > 1:
+            for row in rows:
+                _checked([row], row_type)
+        raise Damaged("the event cannot be read", rows[0][0]) from error
+    return checked
+
+
+@cache
+def _list_of(row_type: Any) -> Any:
+    return list[row_type]

@@ -1,0 +1,241 @@
+"""A ledger in a SQLite file."""
+
+import fcntl
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+from sqlalchemy import Table
+from sqlalchemy.dialects.sqlite.base import SQLiteDialect
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from ledger.store.connections import Connections
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
+from ledger.store.schema import EVENTS
+from ledger.store.session import Driver, Row, Session
+from ledger.store.statements import Lines, OneOf
+from projections.errors import LedgerError, NotFound, Unavailable
+
+_CACHE_KIB = 32_768
+_ROWS_A_STATEMENT = 100  # a fifth quicker than one at a time
+_RETRY_SECONDS = 0.01
+_CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
+
+
+@compiles(OneOf, "sqlite")
+def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each({values}))"
+
+
+@compiles(Lines, "sqlite")
+def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
+    return f"CAST(group_concat({compiler.process(element.clauses, **options)}, char(10)) AS BLOB)"
+
+
+class SQLiteConnections(Connections):
+    driver_error = sqlite3.Error
+
+    def __init__(self, path: Path, options: str, lock_timeout: float) -> None:
+        super().__init__()
+        self.path, self.options, self.lock_timeout = path, options, lock_timeout
+
+    def connect(self) -> sqlite3.Connection:
+        return self.connect_to(self.path, "rw")  # which never creates the file
+
+    def connect_to(self, path: Path, mode: str) -> sqlite3.Connection:
+        uri = f"{path.as_uri()}?mode={mode}&{self.options}"
+        connection = sqlite3.connect(uri, self.lock_timeout, isolation_level=None, check_same_thread=False, uri=True)
+        for pragma in ("synchronous = FULL", "fullfsync = ON", f"cache_size = -{_CACHE_KIB}"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    def explained(self, error: Exception) -> LedgerError:
+        code = getattr(error, "sqlite_errorcode", 0)
+        message = f"the database {self.path} cannot be used: {error}"
+        if code == sqlite3.SQLITE_READONLY_DIRECTORY:
+            message = f"the folder of {self.path} is read-only, and SQLite writes beside a file even to read it"
+            message += "; use a copy"
+        return DatabaseFault(message, _CAUSES.get(code & 0xFF, DOWN))  # the low byte is the primary code
+
+
+class SQLite(Driver):
+    dialect = SQLiteDialect(paramstyle="named")
+    path: Path
+    connections: SQLiteConnections
+
+    def __init__(self, path: Path, options: str, lock_timeout: float) -> None:
+        """`options` is the query of a `file:` URI."""
+        self.path, self.lock_timeout = path, lock_timeout
+        self.connections = SQLiteConnections(path, options, lock_timeout)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def execute(self, connection: Any, sql: str, values: dict[str, Any] | None) -> list[Row]:
+        bound = {name: _bindable(value) for name, value in values.items()} if values else ()
+        rows: list[Row] = connection.execute(sql, bound).fetchall()
+        return rows
+
+    def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
+        insert, marks = f"INSERT INTO {table.name} VALUES ", f"({','.join('?' * len(rows[0]))})"
+        size, whole = _ROWS_A_STATEMENT, len(rows) - len(rows) % _ROWS_A_STATEMENT
+        if whole:
+            groups = (tuple(chain(*rows[start : start + size])) for start in range(0, whole, size))
+            connection.executemany(insert + ",".join([marks] * size), groups)
+        connection.executemany(insert + marks, rows[whole:])
+
+    def has_table(self, session: Session, table: Table) -> bool:
+        return bool(session.execute("SELECT 1 FROM sqlite_master WHERE name = :name", {"name": table.name}))
+
+    @contextmanager
+    def frozen(self) -> Iterator[Session]:
+        with self.connections.borrowed() as connection:
+            connection.execute("BEGIN")
+            yield Session(self, connection)
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        with self.connections.borrowed() as connection:
+            self._use_wal(connection)
+            connection.execute("BEGIN IMMEDIATE")
+            yield Session(self, connection)
+
+    @contextmanager
+    def creating(self) -> Iterator[Session]:
+        if not self.path.parent.is_dir():
+            raise NotFound(f"there is no folder {self.path.parent}")
+        if not self.path.exists():
+            with self._turn_to_create():
+                if not self.path.exists():
+                    with self._first_write() as session:
+                        yield session
+                    return
+        alone = Session(self)
+        if alone.execute("SELECT 1 FROM sqlite_master") and not alone.has_table(EVENTS):
+            raise LedgerError("that file is a database, but not a ledger")
+        with self.writing() as session:
+            yield session
+
+    def scrub(self, tables: Sequence[Table]) -> None:
+        with self.connections.borrowed() as connection:
+            connection.execute("VACUUM")
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise Unavailable("another process is reading the write-ahead log")
+
+    def index_faults(self) -> list[str]:
+        alone = Session(self)
+        faults = [fault for (fault,) in alone.execute("PRAGMA integrity_check(ledger_events)") if fault != "ok"]
+        unique = "SELECT 1 FROM pragma_index_list('ledger_events') WHERE name = 'ledger_event_ids' AND \"unique\""
+        return faults if alone.execute(unique) else [*faults, "the unique index of ids is missing"]
+
+    def _use_wal(self, connection: sqlite3.Connection) -> None:
+        """A copy made by VACUUM INTO has lost the mode. In any other, a write would hold up every read."""
+        deadline = time.monotonic() + self.lock_timeout
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                return
+            except sqlite3.OperationalError as error:  # this one statement does not wait for a lock by itself
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def _turn_to_create(self) -> Iterator[None]:
+        """Those who would create the same file take turns, by a lock on a file that its holder removes."""
+        path, deadline = _beside(self.path, "-lock"), time.monotonic() + self.lock_timeout
+        while True:
+            with ExitStack() as stack:
+                try:
+                    file = stack.enter_context(path.open("ab"))
+                except OSError as error:
+                    raise _cannot_create(self.path, error) from error
+                if _locked(file.fileno(), path):
+                    stack.callback(fcntl.flock, file, fcntl.LOCK_UN)  # closing is not enough after a fork
+                    stack.callback(path.unlink, missing_ok=True)
+                    yield
+                    return
+            if time.monotonic() > deadline:
+                raise DatabaseFault(f"the database {self.path} is locked by another process that creates it", LOCKED)
+            time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def _first_write(self) -> Iterator[Session]:
+        draft = _beside(self.path, "-new")
+        _remove(draft)  # a creator that was killed leaves one
+        try:
+            with closing(self.connections.connect_to(draft, "rwc")) as connection:
+                connection.execute("PRAGMA journal_mode = MEMORY")  # a draft need not survive a crash
+                connection.execute("BEGIN IMMEDIATE")
+                yield _FirstWrite(self, connection, draft)
+        except sqlite3.Error as error:
+            raise self.connections.explained(error) from error
+        finally:
+            _remove(draft)
+
+
+class _FirstWrite(Session):
+    """It fills a draft of the file, which gets the ledger's name only once it is committed."""
+
+    def __init__(self, driver: SQLite, connection: sqlite3.Connection, draft: Path) -> None:
+        super().__init__(driver, connection)
+        self._draft, self._path = draft, driver.path.resolve()
+
+    def commit(self) -> None:
+        super().commit()
+        self.execute("PRAGMA journal_mode = WAL")
+        self.connection.close()
+        if self._path.exists():
+            raise DatabaseFault(f"another program created {self._path} meanwhile; nothing was stored", DOWN)
+        try:
+            _remove_journals(self._path)  # those of a deleted ledger would be taken for this one's
+            self._draft.rename(self._path)
+            _sync_folder(self._path.parent)
+        except OSError as error:
+            raise _cannot_create(self._path, error) from error
+
+
+def _bindable(value: Any) -> Any:
+    return orjson.dumps(value).decode() if type(value) is list else value
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return Path(f"{path.resolve()}{ending}")
+
+
+def _locked(descriptor: int, path: Path) -> bool:
+    """Whether this process now holds the lock, on a file that its last holder has not removed."""
+    with suppress(BlockingIOError, FileNotFoundError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _remove_journals(path)
+
+
+def _remove_journals(path: Path) -> None:
+    for ending in ("-wal", "-shm", "-journal"):
+        _beside(path, ending).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _cannot_create(path: Path, error: OSError) -> DatabaseFault:
+    return DatabaseFault(f"the database {path} cannot be created: {error.strerror}", DOWN)

@@ -1,0 +1,79 @@
+"""Verdicts. Each answers with whom it moves, and a dry run gives the same answer."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict, Unpack
+
+from ledger.admission.text import When
+from ledger.arguments import check_page
+from ledger.writer import Batch, Writer
+from projections.errors import Problem, Refused
+from projections.events import Reason
+from projections.views.correction import Correction
+
+
+class VerdictOptions(TypedDict, total=False):
+    note: str | None
+    dry_run: bool
+    by: str | None
+    limit: int | None  # on the rows of the answer
+
+
+def ban(
+    writer: Writer,
+    *players: str,
+    reason: Reason,
+    since: When | None = None,
+    keep_wins: bool = False,
+    **options: Unpack[VerdictOptions],
+) -> Correction:
+    """Closes accounts. For cheating, every rating becomes what it would be had they never played."""
+    fields = {"type": "ban", "reason": reason, "since": since, "keep_wins": keep_wins}
+    return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
+
+
+def unban(writer: Writer, *players: str, **options: Unpack[VerdictOptions]) -> Correction:
+    """Lifts bans. Every rating becomes what it would be without them."""
+    return _judge(writer, [{"type": "unban", "player": player} for player in dict.fromkeys(players)], options)
+
+
+def void(
+    writer: Writer, *targets: str, pool: str | None = None, batch: int | None = None, **options: Unpack[VerdictOptions]
+) -> Correction:
+    """Strikes games, tallies, tournaments or openings: by id, or all in the batch that holds position `batch`."""
+    return _judge(writer, _strikes(writer, "void", targets, pool, batch), options)
+
+
+def unvoid(
+    writer: Writer, *targets: str, pool: str | None = None, batch: int | None = None, **options: Unpack[VerdictOptions]
+) -> Correction:
+    """Takes back a `void`."""
+    return _judge(writer, _strikes(writer, "unvoid", targets, pool, batch), options)
+
+
+def merge(writer: Writer, player: str, *, into: str, **options: Unpack[VerdictOptions]) -> Correction:
+    """Rates `into` as if they had played both accounts' games."""
+    return _judge(writer, [{"type": "merge", "player": player, "into": into}], options)
+
+
+def unmerge(writer: Writer, player: str, **options: Unpack[VerdictOptions]) -> Correction:
+    """Takes back a `merge`: the account is rated for its own games again."""
+    return _judge(writer, [{"type": "unmerge", "player": player}], options)
+
+
+def _strikes(
+    writer: Writer, kind: str, targets: Sequence[str], pool: str | None, batch: int | None
+) -> list[dict[str, Any]]:
+    events = [{"type": kind, "pool": writer.only_pool(pool), "target": target} for target in dict.fromkeys(targets)]
+    return [*events, *([] if batch is None else [{"type": kind, "batch": batch}])]
+
+
+def _judge(writer: Writer, verdicts: list[dict[str, Any]], options: VerdictOptions) -> Correction:
+    check_page(options.get("limit"))
+    if not verdicts:
+        raise Refused(Problem("the verdict names nobody and nothing"))
+    writer.database.require()
+    events = [verdict | {"note": options.get("note")} for verdict in verdicts]
+    batch = Batch(events, options.get("by"), True, options.get("limit"))
+    receipt = writer.append_built(batch, options.get("dry_run", False))
+    assert receipt.correction
+    return receipt.correction
