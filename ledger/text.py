@@ -12,6 +12,11 @@ def for_terminal(text: str) -> str:
     return _TERMINAL_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def json_for_terminal(encoded: bytes) -> bytes:
+    """The same values, with those characters as JSON's own escapes. An encoder escapes only the ones below U+0020."""
+    return _TERMINAL_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded.decode()).encode()
+
+
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) else text

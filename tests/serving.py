@@ -23,6 +23,11 @@ def eventually(condition, what="the condition"):
     return value
 
 
+def patched(*statements):
+    """The program, with some statements run first."""
+    return "-c", "\n".join([*statements, "import ledger.__main__ as m; m.start()"])
+
+
 class Server:
     """`with Server(db, "--public") as server`, then `server.url` or `server.client(key)`."""
 
@@ -55,16 +60,16 @@ class Server:
         with self._log.open("w") as log:
             self.process = subprocess.Popen([*command, *self.options], stdout=log, stderr=log, env=self._env)
         try:
-            self.url, port = eventually(self._address, "the server's address").groups()
+            port = eventually(self._address, "the server's address")[1]
         except BaseException:
             self.kill()
             raise
-        self.port = int(port)
+        self.port, self.url = int(port), f"http://127.0.0.1:{port}"
         return self
 
     def _address(self):
         assert self.process.poll() is None, self.log
-        return re.search(r"(http://127\.0\.0\.1:([0-9]+))", self.log)
+        return re.search(r"http://(?:127\.0\.0\.1|\[::\]):([0-9]+)", self.log)
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}

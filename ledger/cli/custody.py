@@ -1,6 +1,5 @@
 """Commands that prove a ledger, and move it."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -34,7 +33,7 @@ def seal(call: Call) -> None:
 @command("Audit")
 def export(call: Call) -> None:
     """Write the whole log and its names to standard output, as JSON Lines."""
-    sys.stdout.buffer.writelines(call.ledger.export())
+    call.out.json_lines(call.ledger.export())
 
 
 @command("Audit")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import orjson
 
-from ledger.text import for_spreadsheet, for_terminal
+from ledger.text import for_spreadsheet, for_terminal, json_for_terminal
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -36,11 +36,14 @@ class Output:
         """JSON is the whole answer. CSV is its `rows`, which are `of` a dataclass, or else the answer as one row."""
         self._end_progress()
         if self.format == "json":
-            sys.stdout.buffer.write(orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY))
+            self.json_lines([orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)])
         elif self.format == "csv":
             _write_csv([answer] if rows is None else list(rows), of)
         else:
             as_table()
+
+    def json_lines(self, lines: Iterable[bytes]) -> None:
+        sys.stdout.buffer.writelines(map(json_for_terminal, lines) if sys.stdout.isatty() else lines)
 
     def line(self, text: str = "") -> None:
         print(for_terminal(text))

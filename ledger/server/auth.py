@@ -12,6 +12,7 @@ from fastapi.params import Query
 from fastapi.routing import APIRoute
 
 from ledger.application import Ledger
+from ledger.server.connection import while_connected
 from ledger.server.lanes import Lane
 from ledger.server.problems import problem_for
 from ledger.server.service import Service, service_of
@@ -24,6 +25,7 @@ Access = Role | Literal["none", "public"]  # "public" is a reader, or with --pub
 
 @dataclass(slots=True)
 class Caller:
+    request: Request
     service: Service
     secret: str | None
     key: Key | None = None
@@ -33,7 +35,10 @@ class Caller:
         if (secret := self.secret) is None:
             return
         service = self.service
-        self.key = await service.lanes.run("quick", lambda: service.ledger.authenticate(secret))
+        # A key that has been seen before has its own share, so a flood of wrong keys cannot shut it out.
+        self.key = await service.lanes.run(
+            "quick", service.known_keys.get(secret), lambda: service.ledger.authenticate(secret)
+        )
         if self.key is None:
             raise self.turned_away()
         service.known_keys[secret] = self.key
@@ -55,7 +60,12 @@ class Caller:
     async def read(self, lane: Lane, function: Callable[[Ledger], T]) -> T:
         """Runs a read on the ledger as this caller may see it."""
         ledger = self.service.ledger_for(self.key)
-        return await self.service.lanes.run(lane, lambda: function(ledger))
+        return await self.run(lane, lambda: function(ledger))
+
+    async def run(self, lane: Lane, function: Callable[[], T]) -> T:
+        """Within this caller's share of the lane, and not at all if they hang up before its turn."""
+        async with while_connected(self.request):
+            return await self.service.lanes.run(lane, self.key, function)
 
 
 def caller_of(request: Request) -> Caller:
@@ -74,7 +84,7 @@ class GuardedRoute(APIRoute):
             try:
                 if access == "none":
                     return await handle(request)
-                request.scope["caller"] = caller = Caller(service_of(request), _secret_of(request))
+                request.scope["caller"] = caller = Caller(request, service_of(request), _secret_of(request))
                 if request.method == "POST" and (key := caller.service.known_keys.get(caller.secret or "")):
                     # The writer checks the key again before it stores anything.
                     caller.key = key

@@ -1,36 +1,56 @@
-"""Threads for blocking reads. Each kind has its own few, so that no kind can crowd out another, or the writer."""
+"""Threads for blocking work. Each kind of work has a lane of its own, and each caller a bounded share of each lane."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, NamedTuple, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from ledger.server import limits
 from ledger.snapshots import AsOf
+from ledger.store.keys import Key
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")
-Lane = Literal["quick", "read", "feed", "costly", "desk", "audit"]
+Lane = Literal["quick", "read", "feed", "table", "costly", "dry_run", "desk", "audit"]
 
 
 class Size(NamedTuple):
     threads: int
-    calls: int  # running or waiting
+    running: int  # of one caller. The rest of their calls wait outside the threads' queue, so callers take turns
+    calls: int  # of one caller, running or waiting
 
 
 SIZES: dict[Lane, Size] = {
-    "quick": Size(4, 2_000),  # one query and no ratings, such as looking up a key
-    "read": Size(2, 500),
-    "feed": Size(2, limits.WAITING_READS),
-    "costly": Size(1, 32),  # whatever may replay
-    "desk": Size(1, 8),  # admins' work in the console, which the public must not be able to crowd out
-    "audit": Size(1, 2),
+    "quick": Size(4, 3, 2_000),  # one query and no ratings, such as looking up a key
+    "read": Size(4, 2, 500),
+    "feed": Size(3, 2, 1_000),
+    "table": Size(2, 1, 100),  # a tournament's, which may have 100,000 players to sort
+    "costly": Size(2, 1, 32),  # whatever may replay
+    "dry_run": Size(1, 1, 100),
+    "desk": Size(1, 1, 8),  # admins' work in the console
+    "audit": Size(1, 1, 2),
 }
 
 
-def lane_for(when: AsOf) -> Lane:
-    return "read" if all(value is None for value in when.values()) else "costly"
+def lane_for(when: AsOf, present: Lane = "read") -> Lane:
+    return present if all(value is None for value in when.values()) else "costly"
+
+
+class _Share:
+    def __init__(self, size: Size) -> None:
+        self.calls = 0
+        self.turns = asyncio.Semaphore(size.running)
+
+    def end_turn(self, job: Future[Any]) -> None:
+        """A thread cannot be stopped, so a caller who has gone keeps the turn until their job is done."""
+        if job.done():
+            self.turns.release()
+        else:
+            asyncio.wrap_future(job).add_done_callback(self._release)
+
+    def _release(self, job: asyncio.Future[Any]) -> None:
+        if not job.cancelled():
+            job.exception()  # marks it as seen: nobody is left to be told
+        self.turns.release()
 
 
 class Lanes:
@@ -38,16 +58,31 @@ class Lanes:
 
     def __init__(self) -> None:
         self._threads = {lane: ThreadPoolExecutor(size.threads, lane) for lane, size in SIZES.items()}
-        self.calls: Counter[Lane] = Counter()
+        self._shares: dict[Lane, dict[str | None, _Share]] = {lane: {} for lane in SIZES}
 
-    async def run(self, lane: Lane, function: Callable[[], T]) -> T:
-        if self.calls[lane] >= SIZES[lane].calls:
-            raise Unavailable("too many reads of this kind are waiting")
-        self.calls[lane] += 1
+    def calls(self, lane: Lane) -> int:
+        return sum(share.calls for share in self._shares[lane].values())
+
+    async def run(self, lane: Lane, key: Key | None, function: Callable[[], T]) -> T:
+        """All callers with no key have one share between them. A call that is cancelled while it waits never runs."""
+        share = self._share(lane, key.name if key else None)
+        if share.calls >= SIZES[lane].calls:
+            raise Unavailable(f"too many calls of this kind are waiting {'for this key' if key else 'with no key'}")
+        share.calls += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads[lane], _call, function)
+            await share.turns.acquire()
+            job = self._threads[lane].submit(_call, function)
+            try:
+                return await asyncio.wrap_future(job)
+            finally:
+                share.end_turn(job)
         finally:
-            self.calls[lane] -= 1
+            share.calls -= 1
+
+    def _share(self, lane: Lane, name: str | None) -> _Share:
+        if name not in self._shares[lane]:
+            self._shares[lane][name] = _Share(SIZES[lane])
+        return self._shares[lane][name]
 
     def close(self) -> None:
         for threads in self._threads.values():

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from ledger.application import Ledger
 from ledger.server import limits
 from ledger.server.logs import log
+from ledger.store.keys import Key
 from projections.errors import Unavailable
 
 _POLL_SECONDS = 0.1  # while anyone waits; this server's own writes need no poll
@@ -22,22 +24,26 @@ class LogWatch:
         self._ledger = ledger
         self.position, self.stopping = 0, False
         self.waiters: dict[asyncio.Future[None], int] = {}
+        self._waiting: Counter[str | None] = Counter()  # by key
         self._polled, self._failing = time.monotonic(), False
 
     @property
     def database_up(self) -> bool:
         return not self._failing and time.monotonic() - self._polled < _SILENCE_SECONDS
 
-    async def wait(self, after: int, seconds: float) -> None:
+    async def wait(self, key: Key | None, after: int, seconds: float) -> None:
         """Returns once the log has passed `after`, the time is up, or the server stops."""
-        if len(self.waiters) >= limits.WAITING_READS:
-            raise Unavailable("too many requests are waiting for news")
+        name = key.name if key else None
+        if self._waiting[name] >= limits.WAITING_READS:
+            raise Unavailable("too many requests are waiting for news with this key")
+        self._waiting[name] += 1
         self.waiters[woken := asyncio.get_running_loop().create_future()] = after
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken, seconds)
         finally:
             del self.waiters[woken]
+            self._waiting[name] -= 1
 
     def announce(self, position: int) -> None:
         self.position = position

@@ -14,6 +14,8 @@ from typing import Any
 
 import orjson
 
+from ledger.text import json_for_terminal
+
 log = logging.getLogger("ledger.server")
 _KEPT_LINES = 20_000
 _FLUSH_SECONDS = 0.1
@@ -52,7 +54,7 @@ class JsonLog(logging.Handler):
             moment, level, message, fields = self._lines.popleft()
             line = {"time": datetime.fromtimestamp(moment, UTC), "level": level, "message": message} | fields
             with suppress(orjson.JSONEncodeError):  # text that is not Unicode
-                text += orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+                text += json_for_terminal(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
         with suppress(OSError):  # the log's disk may be full too
             while text:
                 del text[: os.write(sys.stderr.fileno(), text)]

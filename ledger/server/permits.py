@@ -29,7 +29,7 @@ async def check_events(caller: Caller, key: Key, events: Sequence[Any]) -> None:
         if kind == "guest_left":
             departure = departure or line
     if key.pools and departure:
-        reached = await caller.service.lanes.run("read", caller.service.ledger.pools_with_guests)
+        reached = await caller.service.lanes.run("read", key, caller.service.ledger.pools_with_guests)
         if not reached <= set(key.pools):
             cause = "a guest leaves every pool that rates guests, so a limited key must have them all"
             raise Forbidden(Problem(cause, "type", departure))

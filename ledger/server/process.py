@@ -6,11 +6,10 @@ import socket
 import sys
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ledger.application import Ledger
-from ledger.server import limits
 from ledger.server.app import create_app
+from ledger.server.connection import Connection
 from ledger.server.logs import json_logs, log
 from projections.errors import LedgerError, Unavailable
 
@@ -20,33 +19,13 @@ _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is
 _SWITCH_SECONDS = 0.0005
 
 
-class _Protocol(HttpToolsProtocol):
-    """The parser would keep headers without end, and that before any key is checked."""
-
-    _unfinished = 0  # bytes since the last complete headers or piece of a body
-
-    def data_received(self, data: bytes) -> None:
-        self._unfinished += len(data)
-        super().data_received(data)
-        if self._unfinished > limits.HEADER_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"The URL and headers may have at most {limits.HEADER_BYTES >> 10} KiB.")
-
-    def on_headers_complete(self) -> None:
-        self._unfinished = 0
-        super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._unfinished = 0
-        super().on_body(body)
-
-
 class _Server(uvicorn.Server):
     def __init__(self, ledger: Ledger, *, public: bool) -> None:
         app = create_app(ledger, public=public)
         self._service = app.state.service
         config = uvicorn.Config(
             app,
-            http=_Protocol,
+            http=Connection,
             ws="none",
             lifespan="on",
             log_config=None,
@@ -95,7 +74,9 @@ def _abandon(*_: object) -> None:
 
 
 def _listener(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()  # so that `::` takes IPv4 too
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family, dualstack_ipv6=both)
     except OSError as error:
         raise LedgerError(f"cannot listen on {host}, port {port}: {error.strerror}") from None

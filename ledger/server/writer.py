@@ -26,9 +26,7 @@ _MOST_TURNS = 8
 class Write:
     batch: Batch
     events: int
-    size: int  # of its body
     secret: str
-    dry_run: bool
     queued: float = field(default_factory=time.monotonic)
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
 
@@ -40,19 +38,12 @@ class Writer:
         self._ledger, self._log_watch, self._metrics = ledger, log_watch, metrics
         self._thread = ThreadPoolExecutor(1, "writer")
         self._draining: asyncio.Task[None] | None = None
-        self._waiting: deque[Write] = deque()
-        self._waiting_bytes = 0
+        self._waiting: dict[str, deque[Write]] = {}  # by key
         self.unanswered = 0  # waiting, or being stored
 
-    def check_room(self, size: int) -> None:
-        if self.unanswered >= limits.WAITING_WRITES or self._waiting_bytes + size > limits.WAITING_BYTES:
-            raise Unavailable("too many writes are waiting, and this one was not stored")
-
     async def submit(self, write: Write) -> Receipt:
-        """Returns once the write is durable."""
-        self.check_room(write.size)
-        self._waiting.append(write)
-        self._waiting_bytes += write.size
+        """Returns once the write is durable. It is stored even if its caller hangs up in the meantime."""
+        self._waiting.setdefault(write.secret, deque()).append(write)
         self.unanswered += 1
         self._draining = self._draining or asyncio.create_task(self._drain())
         if isinstance(outcome := await write.outcome, Exception):
@@ -77,21 +68,23 @@ class Writer:
     async def _let_arrivals_in(self) -> None:
         """Requests that are already at the door join this commit. A lone one waits for a turn of the loop, no more."""
         for _ in range(_MOST_TURNS):
-            waiting = len(self._waiting)
+            waiting = self.unanswered
             await asyncio.sleep(0)
             await asyncio.sleep(0)  # one turn reads the sockets, and the next runs the routes
-            if len(self._waiting) == waiting:
+            if self.unanswered == waiting:
                 return
 
     def _next_group(self) -> list[Write]:
-        """A dry run goes alone, since it is rolled back."""
+        """Keys take turns, so a long queue of one does not hold up another. Each key's writes keep their order."""
         group: list[Write] = []
         events, overdue = 0, time.monotonic() - limits.QUEUE_SECONDS
         while self._waiting:
-            write = self._waiting[0]
-            if group and (write.dry_run or group[0].dry_run or events + write.events > limits.EVENTS):
+            secret, queue = next(iter(self._waiting.items()))
+            if group and events + queue[0].events > limits.EVENTS:
                 break
-            self._waiting_bytes -= self._waiting.popleft().size
+            write = self._waiting.pop(secret).popleft()
+            if queue:
+                self._waiting[secret] = queue  # at the back
             if write.queued < overdue:
                 self._answer([write], [Unavailable("the write waited too long for its turn, and was not stored")])
             else:
@@ -104,13 +97,12 @@ class Writer:
             # Keys are checked here, once for a group, which spares each request a query and a thread.
             good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
             batches = [write.batch for write in group if write.secret in good]
-            stored = iter(self._ledger.append_each(batches, dry_run=group[0].dry_run) if batches else ())
+            stored = iter(self._ledger.append_each(batches) if batches else ())
         except Unavailable as error:
             return [error.with_traceback(None)] * len(group)
         except Exception as error:  # nothing was committed, and whoever caused this is to fail alone
             return [error] if len(group) == 1 else [self._store([write])[0] for write in group]
-        if not group[0].dry_run:
-            self._metrics.commits.observe(len(batches))
+        self._metrics.commits.observe(len(batches))
         return [next(stored) if write.secret in good else Revoked() for write in group]
 
     def _answer(self, group: list[Write], outcomes: list[Outcome]) -> None:
@@ -124,8 +116,6 @@ class Writer:
                 position = outcome.position
             elif isinstance(outcome, Refused):
                 refused += write.events
-        if group[0].dry_run:
-            return
         for name, count in (("appended", appended), ("duplicate", duplicates), ("refused", refused)):
             if count:
                 self._metrics.events.labels(name).inc(count)

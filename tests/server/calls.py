@@ -29,7 +29,9 @@ def metric(client, name):
 def begin(server, key, line, body=b"", length=None):
     """Sends a request on a socket of its own, and does not wait for the answer."""
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
-    headers = f"Host: x\r\nConnection: close\r\nAuthorization: Bearer {key}\r\nContent-Length: {length or len(body)}"
+    headers = f"Host: x\r\nConnection: close\r\nContent-Length: {length or len(body)}"
+    if key:
+        headers += f"\r\nAuthorization: Bearer {key}"
     connection.sendall(f"{line} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + body)
     return connection
 

@@ -9,10 +9,9 @@ from contextlib import closing
 import pytest
 
 from ledger import Ledger
-from ledger.server.lanes import SIZES
 from tests.postgres import connect
 from tests.server.calls import begin, finish, metric, ok, post, problem
-from tests.serving import Server, eventually
+from tests.serving import Server, eventually, patched
 from tests.support import pool, run, win
 
 WRITES = 'ledger_waiting{queue="write"}'
@@ -34,17 +33,12 @@ def locked(db):
     return closing(holder)
 
 
-def queued(server, key, client, event, query=""):
+def queued(server, key, client, event):
     """Returns once the write has its place in the queue."""
     before = metric(client, WRITES)
-    call = begin(server, key, f"POST /v1/events{query}", json.dumps(event).encode())
+    call = begin(server, key, "POST /v1/events", json.dumps(event).encode())
     eventually(lambda: metric(client, WRITES) > before)
     return call
-
-
-def patched(*statements):
-    """The program, with some statements run first."""
-    return "-c", "\n".join([*statements, "import ledger.__main__ as m; m.start()"])
 
 
 def test_a_locked_database_gives_503_and_heals(db):
@@ -98,16 +92,15 @@ def test_a_database_that_is_down_gives_503_and_heals(postgres):
 
 def test_waiting_writes_share_a_commit_and_are_bounded(tmp_path):
     key = admin_of(db := tmp_path / "ledger.db")
-    program = patched("from ledger.server import limits", "limits.WAITING_WRITES = 20")
+    program = patched("from ledger.server import limits", "limits.WAITING_WRITES = 19")
     with Server(db, "--lock-timeout=60", program=program) as server:
         client = server.client(key)
         with locked(db):
             games = [win("c", "d", id=f"g{n}", pool="absent" if n == 5 else "p") for n in range(19)]
             calls = [queued(server, key, client, game) for game in games]
-            trial = queued(server, key, client, win("c", "d", id="trial"), "?dry_run=true")
             status, text = finish(begin(server, key, "POST /v1/events", length=100))  # the body is never sent
             assert (status, "retry-after: 1" in text, "too many writes" in text) == (503, True, True)
-        assert [finish(call)[0] for call in (*calls, trial)] == [200] * 5 + [422] + [200] * 14
+        assert [finish(call)[0] for call in calls] == [200] * 5 + [422] + [200] * 13
         assert games_in(client) == [f"g{n}" for n in range(19) if n != 5]
         assert metric(client, "ledger_commit_batches_count") == 2
 
@@ -123,30 +116,6 @@ def test_an_internal_error_fails_only_the_caller_who_caused_it(tmp_path):
         assert [finish(call)[0] for call in calls] == [200, 200, 500, 200]
         assert len(games_in(client)) == 3
         eventually(lambda: "TypeError" in server.log)
-
-
-def test_costly_reads_hold_up_nothing_else_and_are_bounded(tmp_path):
-    key = admin_of(db := tmp_path / "ledger.db")
-    program = patched(
-        "import os; from ledger import snapshots",
-        "plain = snapshots.position_for",
-        "def held(session, last, zone, when):",
-        "    while when.get('position') == 6 and not os.path.exists('go'): pass",
-        "    return plain(session, last, zone, when)",
-        "snapshots.position_for = held",
-    )
-    with Server(db, program=program) as server:
-        client, most = server.client(key), SIZES["costly"].calls
-        calls = [begin(server, key, "GET /v1/pools/p/leaderboard?position=6") for _ in range(most)]
-        try:
-            eventually(lambda: metric(client, 'ledger_waiting{queue="costly"}') == most)
-            assert "too many reads" in problem(client.get("/v1/players/a/statement"), 503)["detail"]
-            ok(post(client, {"type": "ban", "player": "a", "reason": "cheating"}))
-            for path in ("/healthz", "/v1/players/b", "/v1/changes", "/v1/audit"):
-                ok(client.get(path))
-        finally:
-            (tmp_path / "go").touch()
-        assert all('"rating":1516' in finish(call)[1] for call in calls)
 
 
 def test_no_reader_sees_half_a_correction(closed_site, own_pool):

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from ledger.application import Ledger
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
+from ledger.server.lanes import lane_for
 from projections.views.catalogue import PoolInfo
 from projections.views.overview import Overview
 
@@ -66,7 +67,8 @@ async def tournament(visit: Visit) -> Response:
     table = await visit.run(
         lambda ledger: ledger.tournament(
             visit.need("id"), pool=visit.get("pool"), limit=ROWS, offset=offset, **visit.when
-        )
+        ),
+        lane_for(visit.when, "table"),
     )
     return visit.render("tournament", table=table, offset=offset, size=ROWS)
 

@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ledger.admission.text import FIRST_YEAR, LAST_YEAR
 from ledger.application import Ledger
+from ledger.server.connection import while_connected
 from ledger.server.console import cookies
 from ledger.server.console.rendering import templates, url
 from ledger.server.lanes import Lane, lane_for
@@ -59,12 +60,13 @@ class Visit:
         """Calls the ledger, as this visitor may see it, off the event loop."""
         service = service_of(self.request)
         ledger = service.ledger_for(self.key)
-        return await service.lanes.run(lane or lane_for(self.when), lambda: function(ledger))
+        async with while_connected(self.request):
+            return await service.lanes.run(lane or lane_for(self.when), self.key, lambda: function(ledger))
 
     async def with_keys(self, function: Callable[[Ledger], T]) -> T:
         """For signing in and out alone: it has the whole ledger, whoever the visitor is."""
         service = service_of(self.request)
-        return await service.lanes.run("quick", lambda: function(service.ledger))
+        return await service.lanes.run("quick", self.key, lambda: function(service.ledger))
 
     def get(self, name: str) -> str | None:
         """A field of the form or of the query. An empty one is not given."""

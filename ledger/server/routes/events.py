@@ -10,9 +10,10 @@ from starlette.requests import ClientDisconnect
 
 from ledger.admission.parsing import parse_json
 from ledger.server import limits, openapi, permits
-from ledger.server.auth import caller_of, needs, new_router
+from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.problems import answer
-from ledger.server.writer import Revoked, Write, Writer
+from ledger.server.waiting_room import Sender
+from ledger.server.writer import Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change
@@ -67,26 +68,42 @@ async def append(request: Request) -> Response:
     A service may send game, tally, tournament and guest_left, and no `replaces`. A retry gets its changes again.
     """
     caller = caller_of(request)
-    key, writer = caller.key, caller.service.writer
+    key, room = caller.key, caller.service.waiting_room
     assert key
-    assert caller.secret
     options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
-    body = await _body_of(request, writer)
-    events = _events_in(body)
-    await permits.check_events(caller, key, events)
-    batch = Batch(events, key.name, changes=True, limit=options.limit)
-    try:
-        receipt = await writer.submit(Write(batch, len(events), len(body), caller.secret, options.dry_run))
-    except Revoked:
-        raise caller.turned_away() from None
-    except Refused as refusal:
-        raise permits.within_pools(refusal, key) from None
+    sender, declared = Sender(key.name, options.dry_run), int(request.headers.get("content-length", 0))
+    _check_size(declared)
+    room.check(sender, declared)
+    body = await _body_of(request)
+    with room.place(sender, len(body)):
+        events = _events_in(body)
+        await permits.check_events(caller, key, events)
+        batch = Batch(events, key.name, changes=True, limit=options.limit)
+        try:
+            receipt = await (_dry_run(caller, batch) if options.dry_run else _store(caller, batch, len(events)))
+        except Refused as refusal:
+            raise permits.within_pools(refusal, key) from None
     return answer(_acknowledgement(receipt, options.dry_run))
 
 
-async def _body_of(request: Request, writer: Writer) -> bytes:
-    _check_size(declared := int(request.headers.get("content-length", 0)))
-    writer.check_room(declared)
+async def _store(caller: Caller, batch: Batch, events: int) -> Receipt:
+    assert caller.secret
+    try:
+        return await caller.service.writer.submit(Write(batch, events, caller.secret))
+    except Revoked:
+        raise caller.turned_away() from None
+
+
+async def _dry_run(caller: Caller, batch: Batch) -> Receipt:
+    """On a lane of its own, since it may replay a whole pool, and real writes must not queue behind that."""
+    await caller.identify()  # the writer, which checks the key of a real write, never sees this one
+    (outcome,) = await caller.run("dry_run", lambda: caller.service.ledger.append_each([batch], dry_run=True))
+    if isinstance(outcome, Refused):
+        raise outcome
+    return outcome
+
+
+async def _body_of(request: Request) -> bytes:
     body = bytearray()
     try:
         async with asyncio.timeout(limits.BODY_SECONDS):

@@ -12,6 +12,7 @@ from fastapi import Query, Request, Response
 from ledger.application import Ledger
 from ledger.server import limits
 from ledger.server.auth import Caller, caller_of, needs, new_router
+from ledger.server.connection import while_connected
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
 from ledger.store.batch_writer import MAX_POSITION
@@ -93,7 +94,8 @@ async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float
         page = await caller.read("feed", read)
         if page.rows or log_watch.stopping or (left := deadline - time.monotonic()) <= 0:
             return page
-        await log_watch.wait(page.position, left)
+        async with while_connected(caller.request):
+            await log_watch.wait(caller.key, page.position, left)
         await caller.identify()  # the key may have been revoked in the meantime
 
 

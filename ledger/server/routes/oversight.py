@@ -65,5 +65,5 @@ async def metrics(request: Request) -> Response:
     own.waiting.labels("write").set(service.writer.unanswered)
     own.waiting.labels("news").set(len(service.log_watch.waiters))
     for lane in SIZES:
-        own.waiting.labels(lane).set(service.lanes.calls[lane])
+        own.waiting.labels(lane).set(service.lanes.calls(lane))
     return Response(generate_latest(own.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -78,7 +78,7 @@ async def tournament(
     def read(ledger: Ledger) -> TournamentTable:
         return ledger.tournament(id, pool=pool, limit=limit, offset=offset, **when)
 
-    return answer(await caller_of(request).read(lane_for(when), read))
+    return answer(await caller_of(request).read(lane_for(when, "table"), read))
 
 
 @router.get("/v1/systems", **needs("reader", Systems))
