@@ -26,9 +26,14 @@ def rebuild(
     files: Annotated[
         Literal["parquet", "csv"] | None, typer.Option(help="What a folder gets. By default, parquet.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the pools and tables of earlier rebuilds that this one leaves out.")
+    ] = False,
 ) -> None:
     """Replay the log alone into SQL tables, or Parquet or CSV files."""
-    done = call.ledger.rebuild(into, tables=tables, pool=pool, every=every, since=since, files=files, **call.when)
+    done = call.ledger.rebuild(
+        into, tables=tables, pool=pool, every=every, since=since, files=files, replace=replace, **call.when
+    )
     title = f"Replayed {counted(done.events, 'event')}, as of {short_time(done.as_of) or 'the start'}"
     cells = [(each.table, f"{each.rows:,}", each.into) for each in done.tables]
     call.out.show(done, lambda: call.out.table(("Table", "Rows>", "Into"), cells, title), done.tables)

@@ -41,13 +41,16 @@ def rebuild(
     every: str | None = None,
     since: When | None = None,
     files: str | None = None,
+    replace: bool = False,
     **when: Unpack[AsOf],
 ) -> Rebuilt:
     """Replays the log alone into a .db file, a database URL, a .parquet or .csv file, or a folder of `files`.
 
     `every` (day, week, month or year) gives the standings at the end of each such period, from `since` on.
+    A run that would lose an earlier one's pools, or leave its tables out of step, is refused. With `replace` it goes
+    ahead, and the target keeps only what it writes.
     """
-    from ledger.reports import targets
+    from ledger.reports import holdings, targets
     from ledger.reports.tables import Tables, checked_tables
 
     names = checked_tables(tables, every, since)
@@ -57,9 +60,15 @@ def rebuild(
         snapshots.take(from_log=True, **when) as snapshot,
     ):
         source = Tables(snapshot, pool_name(pool), every, start_moment(snapshot, "from", since))
+        held, state = target.held(), holdings.state_of(snapshot)
+        if not replace:
+            holdings.check_nothing_is_lost(held, names, pool_name(pool), state)
+        for earlier in held:
+            if not earlier.overwritten and (replace or earlier.table in names):  # or it moves to another file
+                target.remove(earlier)
         written = [Written(name, 0, "") for name in names]
         for each in written:
-            each.into = target.write(each.table, _counted(snapshots.progress, source.frames(each.table), each))
+            each.into = target.write(each.table, _counted(snapshots.progress, source.frames(each.table), each), state)
         return Rebuilt(snapshot.as_of, snapshot.state.position, snapshot.state.position, written)
 
 

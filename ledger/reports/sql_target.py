@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import polars as pl
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
+from ledger.reports.holdings import Held
 from ledger.reports.tables import SCHEMAS
 from ledger.store.database import LOCK_TIMEOUT
 from ledger.store.schema import EVENTS
@@ -22,7 +24,14 @@ _TYPES: dict[Any, Any] = {
     pl.Date: sql.Date,
     pl.Datetime: sql.DateTime(timezone=True),
 }
-_OPTIONS = {"sqlite": {"timeout": LOCK_TIMEOUT}, "postgresql": {"connect_timeout": 10}}
+_OPTIONS = {
+    "sqlite": {"timeout": LOCK_TIMEOUT},
+    "postgresql": {"connect_timeout": 10, "client_encoding": "utf8"},  # or a SQL_ASCII database gives bytes for text
+}
+_STATES = sql.Table(
+    "rating_ledger_rebuild", sql.MetaData(), sql.Column("name", sql.String(40)), sql.Column("state", sql.String(40))
+)
+_ADVISORY_LOCK = 0x726562756C64  # any number that other programs are unlikely to use
 
 
 def _mark(table: str) -> str:
@@ -35,31 +44,52 @@ def _definition(table: str) -> sql.Table:
     return sql.Table(table, sql.MetaData(), *columns, sql.CheckConstraint(sql.column("position") >= 0, _mark(table)))
 
 
+def _is_own(found: sql.Inspector, table: str) -> bool:
+    return (
+        table in found.get_table_names()
+        and _mark(table) in [check["name"] for check in found.get_check_constraints(table)]
+        and [column["name"] for column in found.get_columns(table)] == SCHEMAS[table].names()
+    )
+
+
 class DatabaseTarget:
     def __init__(self, connection: sql.Connection, place: str, tables: Sequence[str]) -> None:
-        self.connection, self.place = connection, place
+        self.connection, self.place, self.tables = connection, place, tables
         if connection.dialect.name == "sqlite":  # its driver would leave CREATE TABLE outside the transaction
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         elif connection.dialect.name == "postgresql":
             connection.exec_driver_sql(f"SET LOCAL lock_timeout = {int(LOCK_TIMEOUT * 1000)}")
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")  # one rebuild at a time
         found = sql.inspect(connection)
         if found.has_table(EVENTS.name):
             raise Refused(Problem(f"{place} holds a ledger; name another database", "into"))
-        self.existing = [table for table in tables if found.has_table(table)]
-        for table in self.existing:
-            if not (
-                table in found.get_table_names()
-                and _mark(table) in [check["name"] for check in found.get_check_constraints(table)]
-                and [column["name"] for column in found.get_columns(table)] == SCHEMAS[table].names()
-            ):
+        self.existing = [table for table in SCHEMAS if _is_own(found, table)]
+        for table in tables:
+            if found.has_table(table) and table not in self.existing:
                 cause = f"{place} has a table {table} that rebuild did not make, or whose columns were changed"
                 raise Refused(Problem(f"{cause}; drop it, or name another database", "into"))
+        _STATES.create(connection, checkfirst=True)
 
-    def write(self, table: str, frames: Iterable[pl.DataFrame]) -> str:
+    def held(self) -> list[Held]:
+        states = {row.name: row.state for row in self.connection.execute(_STATES.select())}
+        return [
+            Held(table, self.place, states.get(table), table in self.tables, partial(self._pools_besides, table))
+            for table in self.existing
+        ]
+
+    def _pools_besides(self, table: str, pool: str) -> list[str]:
+        column = _definition(table).c.pool
+        return list(self.connection.scalars(sql.select(column).where(column != pool).distinct()))
+
+    def remove(self, held: Held) -> None:
+        _definition(held.table).drop(self.connection)
+        self.connection.execute(_STATES.delete().where(_STATES.c.name == held.table))
+
+    def write(self, table: str, frames: Iterable[pl.DataFrame], state: str) -> str:
+        self.connection.execute(_STATES.delete().where(_STATES.c.name == table))
+        self.connection.execute(_STATES.insert().values(name=table, state=state))
         definition = _definition(table)
         if table in self.existing:  # emptied, not dropped, so that views, indexes and grants on it stay
-            if self.connection.dialect.name == "postgresql":  # or two rebuilds at once would both keep their rows
-                self.connection.exec_driver_sql(f"LOCK TABLE {table} IN EXCLUSIVE MODE")
             self.connection.execute(definition.delete())
         else:
             definition.create(self.connection)

@@ -10,7 +10,9 @@ from urllib.parse import unquote, urlsplit
 import polars as pl
 
 from ledger.reports.file_target import FORMATS, into_files
+from ledger.reports.holdings import Held
 from ledger.reports.sql_target import into_database
+from ledger.reports.tables import SCHEMAS
 from ledger.store import cache
 from ledger.store.database import Database, url_of
 from projections.errors import Problem, Refused
@@ -19,7 +21,12 @@ _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 class Target(Protocol):
-    def write(self, table: str, frames: Iterable[pl.DataFrame]) -> str:
+    def held(self) -> list[Held]:
+        """The tables that earlier rebuilds left here."""
+
+    def remove(self, held: Held) -> None: ...
+
+    def write(self, table: str, frames: Iterable[pl.DataFrame], state: str) -> str:
         """Returns where the table will be."""
 
 
@@ -43,14 +50,16 @@ def opened(
         return into_database(url, file, tables)
     spare_ledger(path, ledger)
     if is_folder:
-        paths = {table: path / f"{table}.{files or 'parquet'}" for table in tables}
+        usual = {table: path / f"{table}.{files or 'parquet'}" for table in SCHEMAS}
+        paths = {table: usual[table] for table in tables}
     elif suffix[1:] in FORMATS:
-        paths = {table: path.with_stem(f"{path.stem}-{table}") for table in tables} | {tables[0]: path}
+        usual = {table: path.with_stem(f"{path.stem}-{table}") for table in SCHEMAS}
+        paths = {table: usual[table] for table in tables} | {tables[0]: path}
     else:
         _refuse(f"{text} is none of these: a .db, .parquet or .csv file, a folder/ or a database URL")
     for each in paths.values():
         spare_ledger(each, ledger)
-    return into_files(paths)
+    return into_files(paths, usual.values())
 
 
 def path_of(into: str | os.PathLike[str]) -> Path:

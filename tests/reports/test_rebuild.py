@@ -51,9 +51,9 @@ def test_a_second_run_replaces_its_own_tables_and_nothing_else(ledger, db):
     execute(db, "CREATE TABLE mine (x integer)", "INSERT INTO mine VALUES (7)")
     ledger.rebuild(db)
     execute(db, "CREATE VIEW top AS SELECT player FROM standings WHERE rank = 1")
-    ledger.rebuild(db, at="2024-03-01", tables="standings")
+    ledger.rebuild(db, at="2024-03-01")
     assert execute(db, RATINGS) == AFTER_ONE
-    assert execute(db, "SELECT x, player, (SELECT count(*) FROM games) FROM mine, top") == [(7, "ana", 2)]
+    assert execute(db, "SELECT x, player, (SELECT count(*) FROM games) FROM mine, top") == [(7, "ana", 1)]
 
 
 @pytest.mark.parametrize(
