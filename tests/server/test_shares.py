@@ -156,6 +156,14 @@ def test_each_key_has_its_own_places_to_wait_for_news_until_it_hangs_up(site):
     until_waiting(site, "news", 0)
 
 
+def test_a_search_has_pages(site):
+    site.ledger.append([win(f"many{number}", "b") for number in range(10, 80)])
+    page = ok(site.other.get("/v1/players?q=many&limit=2&offset=3"))
+    assert [row["player"] for row in page["rows"]] == ["many13", "many14"]
+    first, second = (words(site.nobody.get(f"/search?q=many&page={number}")) for number in (1, 2))
+    assert ("many69 Page 1 Next" in first, "many70" in first, "many70" in second) == (True, False, True)
+
+
 def test_tables_pools_and_rules_have_pages(site):
     open_gate(site)
     site.ledger.append([{"type": "rules", "pool": "p", "params": {"k": k}} for k in range(1, 61)])

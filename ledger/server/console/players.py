@@ -26,13 +26,14 @@ class Rivals(NamedTuple):
 
 
 async def search(visit: Visit) -> Response:
-    text = (visit.get("q") or "").strip()
+    text, offset = (visit.get("q") or "").strip(), visit.offset(_MATCHES)
     names = await visit.run(
-        lambda ledger: ledger.search(text, limit=_MATCHES + 1) if text and ledger.exists() else [], "costly"
+        lambda ledger: ledger.search(text, limit=offset + _MATCHES + 1) if text and ledger.exists() else [], "costly"
     )
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
-    return visit.render("search", text=text, names=names[:_MATCHES], has_more=len(names) > _MATCHES)
+    values = {"has_more": len(names) > offset + _MATCHES, "offset": offset, "size": _MATCHES}
+    return visit.render("search", text=text, names=names[offset : offset + _MATCHES], **values)
 
 
 async def player(visit: Visit) -> Response:

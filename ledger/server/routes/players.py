@@ -33,9 +33,10 @@ async def search(
     request: Request,
     q: Annotated[str, Query(description="Part of a name, in any letter case.", examples=["an"])],
     limit: Limit = 20,
+    offset: Offset = 0,
 ) -> Response:
     """Players whose name holds the text, the closest first."""
-    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=limit))
+    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=offset + limit)[offset:])
     return answer(Matches([Match(name) for name in names]))
 
 
