@@ -10,7 +10,7 @@ from copy import copy
 from functools import wraps
 from pathlib import Path
 from types import TracebackType
-from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from ledger.custody import Custody
@@ -202,6 +202,12 @@ class Ledger:
         from ledger.importers.importing import import_files
 
         return import_files(self, files, options or ImportOptions(), self.progress)
+
+    def import_frame(self, frame: Any, options: ImportOptions | None = None, *, name: str = "frame") -> ImportSummary:
+        """As `import_files`, for a Polars or pandas DataFrame. `name` stands for the file's name."""
+        from ledger.importers.importing import import_frame
+
+        return import_frame(self, frame, name, options or ImportOptions())
 
     pool_systems = _read(stored.pool_systems)
     recorded_games = _read(stored.recorded_games)

@@ -1,6 +1,7 @@
 """An import's summary, in words."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from ledger.importers.summary import FileSummary, ImportSummary
 from ledger.text import counted, short_time
 
 _MOST_NAMES = 20
+_NO_COLUMNS = ("layout", "header", "sheet", "date order", "scores", "not used")
 
 
 def show_summary(out: Output, summary: ImportSummary, noun: str) -> None:
@@ -26,7 +28,14 @@ def show_summary(out: Output, summary: ImportSummary, noun: str) -> None:
 
 def _show_file(out: Output, file: FileSummary, noun: str, in_detail: bool) -> None:
     span = " to ".join(dict.fromkeys(f"{when:%Y-%m-%d}" for when in (file.first, file.last) if when))
-    out.line(f"{file.name}: {counted(file.rows, noun)}{span and ', '}{span}")
+    out.line(", ".join(filter(None, [f"{file.name}: {counted(file.rows, noun)}", span])))
+    if file.example:
+        out.line(f"  For example: {file.example}.")
+    columns = {field: header for field, header in file.understood.items() if field not in _NO_COLUMNS}
+    if columns and not in_detail:
+        out.line("  Columns: " + ", ".join(_column(field, header) for field, header in columns.items()) + ".")
+        if unused := file.understood.get("not used"):
+            out.line(f"  Not used: {unused}.")
     if in_detail:
         for field, header in file.understood.items():
             out.line(f"  {field}: {header}")
@@ -35,8 +44,17 @@ def _show_file(out: Output, file: FileSummary, noun: str, in_detail: bool) -> No
         out.line()
 
 
+def _column(field: str, header: str) -> str:
+    return header if header.lower() == field else f"{header} (as {field})"
+
+
+def _seat(seat: dict[str, Any]) -> str:
+    text = f"{seat['id']} {seat['score']:g}" if "score" in seat else f"{seat['id']} place {seat['place']}"
+    return f"{text} (team {seat['team']})" if "team" in seat else text
+
+
 def _sample_row(event: dict[str, Any]) -> tuple[object, ...]:
-    seats = ", ".join(f"{seat['id']} {seat['score']:g}" for seat in event.get("players", ()))
+    seats = ", ".join(map(_seat, event.get("players", ())))
     details = []
     for name, value in event.items():
         if name == "clock":
@@ -48,13 +66,13 @@ def _sample_row(event: dict[str, Any]) -> tuple[object, ...]:
 
 def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
     added = summary.appended - summary.voided - summary.replaced - summary.restored
-    parts = [f"{'Would add' if summary.dry_run else 'Added'} {counted(added, noun)}"]
-    parts[0] += f" to {'the new pool ' * summary.created_pool}{summary.pool} ({summary.system})"
-    parts += [f"{summary.replaced:,} corrected"] * bool(summary.replaced)
-    parts += [f"{summary.voided:,} made void"] * bool(summary.voided)
-    parts += [f"{summary.restored:,} restored"] * bool(summary.restored)
-    parts += [counted(summary.duplicates, "duplicate")] * bool(summary.duplicates)
-    parts += [counted(summary.new_players, "new player")] * bool(summary.new_players)
+    verb = "Would add" if summary.dry_run else "Added"
+    pool = f"the new pool {summary.pool}" if summary.created_pool else summary.pool
+    parts = [f"{verb} {counted(added, noun)} to {pool} ({summary.system})"]
+    changes = {"corrected": summary.replaced, "made void": summary.voided, "restored": summary.restored}
+    parts += [f"{count:,} {what}" for what, count in changes.items() if count]
+    others = {"duplicate": summary.duplicates, "new player": summary.new_players}
+    parts += [counted(count, what) for what, count in others.items() if count]
     yield "; ".join(parts) + "."
     if summary.skipped:
         yield "Skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in summary.skipped.items()) + "."
@@ -77,7 +95,8 @@ def _remarks(summary: ImportSummary) -> Iterator[str]:
         "Recorded earlier and no longer in the file, but left standing": summary.kept_missing,
         "Added beside a recorded game of the same players and time (if it is that game, `void` one)": summary.rematches,
     }
-    for remark, count in counts.items():
+    notes = sum((Counter(file.notes) for file in summary.files), Counter[str]())
+    for remark, count in (dict(notes) | counts).items():
         if count:
             yield f"{remark}: {counted(count, 'game')}."
     if summary.look_alikes:

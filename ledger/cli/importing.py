@@ -1,14 +1,26 @@
 """The `import` command."""
 
+import shlex
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from ledger.cli.call import Call, DryRun, command
 from ledger.cli.import_summary import show_summary
-from ledger.importers.options import ClockUnit, DateOrder, ImportOptions, InputFormat
+from ledger.importers.options import (
+    ClockUnit,
+    DateOrder,
+    ImportOptions,
+    InputFormat,
+    JoinedNames,
+    MirroredRows,
+    ScoreOrder,
+    ZeroPlace,
+)
+from ledger.importers.questions import Answer, Question
 
-_READING, _AGAIN = "Reading the file", "Importing again"
+_READING, _ANSWERS, _AGAIN = "Reading the file", "Answers to an import's questions", "Importing again"
 
 
 def _option(help: str, panel: str | None = None, *names: str, metavar: str | None = None) -> Any:
@@ -20,7 +32,7 @@ def import_files(
     call: Call,
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE…", help="PGN, Lichess NDJSON, CSV, Excel or Parquet, also compressed."),
+        typer.Argument(metavar="FILE…", help="CSV, Excel, Parquet, JSON Lines, PGN or TRF, also compressed."),
     ],
     pool: Annotated[str | None, _option("A new one is created. Needed unless there is exactly one.")] = None,
     system: Annotated[str | None, _option("The rating system of a new pool. By default, elo.")] = None,
@@ -36,11 +48,27 @@ def import_files(
         list[str] | None, _option("A workbook's sheet. May be repeated.", _READING, metavar="NAME")
     ] = None,
     date: Annotated[str | None, _option("The date of rows that have none.", _READING, metavar="YYYY-MM-DD")] = None,
-    date_order: Annotated[DateOrder | None, _option("How to read 01/02/2026.", _READING)] = None,
-    clock_unit: Annotated[ClockUnit | None, _option("How to read the 10 of 10+5 in a table.", _READING)] = None,
+    timezone: Annotated[
+        str | None, _option("Of the file's times. By default, the ledger's.", _READING, metavar="ZONE")
+    ] = None,
+    low_wins: Annotated[bool, _option("The lowest score wins, as in golf.", _READING, "--low-wins")] = False,
+    variant: Annotated[
+        str | None, _option("Rate only this variant's games, such as chess960.", _READING, metavar="NAME")
+    ] = None,
     category: Annotated[str | None, _option("Of games with no time control. By default, classical.", _READING)] = None,
     encoding: Annotated[str | None, _option("Such as cp1252 or utf-16. By default, UTF-8.", _READING)] = None,
     input_format: Annotated[InputFormat | None, _option("If the file's name does not say.", _READING)] = None,
+    date_order: Annotated[DateOrder | None, _option("How to read 01/02/2026.", _ANSWERS)] = None,
+    clock_unit: Annotated[ClockUnit | None, _option("How to read the 10 of 10+5.", _ANSWERS)] = None,
+    score_order: Annotated[ScoreOrder | None, _option("Where the away side is named first.", _ANSWERS)] = None,
+    zero_place: Annotated[ZeroPlace | None, _option("What a place of 0 means.", _ANSWERS)] = None,
+    mirrored_rows: Annotated[
+        MirroredRows | None, _option("How 'Ana beat Bo' and 'Bo lost to Ana' count.", _ANSWERS)
+    ] = None,
+    joined_names: Annotated[JoinedNames | None, _option("Whether 'Ana & Bo' is two players.", _ANSWERS)] = None,
+    new_pool: Annotated[
+        bool, _option("Create the pool, though its name is like another's.", _ANSWERS, "--new-pool")
+    ] = False,
     amend: Annotated[
         bool, _option("Record edited, deleted and returned rows as corrections.", _AGAIN, "--amend")
     ] = False,
@@ -66,6 +94,14 @@ def import_files(
         date_order=date_order,
         category=category and category.lower(),
         clock_unit=clock_unit,
+        timezone=timezone,
+        low_wins=low_wins,
+        variant=variant,
+        score_order=score_order,
+        zero_place=zero_place,
+        mirrored_rows=mirrored_rows,
+        joined_names=joined_names,
+        new_pool=new_pool,
         id_prefix=id_prefix,
         dry_run=dry_run,
         skip_invalid=skip_invalid,
@@ -73,7 +109,26 @@ def import_files(
         keep_missing=keep_missing,
         keep_void=keep_void,
     )
-    show_summary(call.out, call.ledger.import_files(files, options), "opening" if openings else "game")
+    while True:
+        try:
+            summary = call.ledger.import_files(files, options)
+            break
+        except Question as question:
+            if "-" in files or not (sys.stdin.isatty() and sys.stderr.isatty()):
+                raise
+            options = _ask(call, question).applied_to(options)
+    show_summary(call.out, summary, "opening" if openings else "game")
+
+
+def _ask(call: Call, question: Question) -> Answer:
+    call.out.end_progress()
+    call.out.say(question.text)
+    for number, answer in enumerate(question.answers, 1):
+        call.out.say(f"  {number}. {answer.words} ({shlex.join(answer.arguments())})")
+    choice = typer.prompt("Type a number, or press Enter to stop", default=0, show_default=False, err=True)
+    if not 1 <= choice <= len(question.answers):
+        raise typer.Abort
+    return question.answers[int(choice) - 1]
 
 
 def _columns_from(pairs: list[str]) -> dict[str, str]:

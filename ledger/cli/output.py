@@ -28,13 +28,13 @@ class Output:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._end_progress()
+        self.end_progress()
 
     def show(
         self, answer: Any, as_table: Callable[[], object], rows: Iterable[Any] | None = None, of: Any = None
     ) -> None:
         """JSON is the whole answer. CSV is its `rows`, which are `of` a dataclass, or else the answer as one row."""
-        self._end_progress()
+        self.end_progress()
         if self.format == "json":
             self.json_lines([orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)])
         elif self.format == "csv":
@@ -90,7 +90,7 @@ class Output:
             self._tasks = {task: self._bar.add_task(task, total=total)}
         self._bar.update(self._tasks[task], completed=done, total=total)
 
-    def _end_progress(self) -> None:
+    def end_progress(self) -> None:
         if self._bar:
             self._bar.stop()
         self._bar, self._tasks = None, {}

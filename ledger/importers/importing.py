@@ -15,7 +15,7 @@ from ledger.importers import remarks
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import ImportOptions
-from ledger.importers.reading import Progress, read_files
+from ledger.importers.reading import Progress, read_files, read_frame
 from ledger.importers.reconcile.destination import Destination, ImportPool, Overtaken, target_of
 from ledger.importers.reconcile.game_events import game_events
 from ledger.importers.reconcile.plan import Plan
@@ -39,6 +39,17 @@ def import_files(
         raise Refused(Problem("must be a list of one file or more", "files"))
     target = target_of(ledger, options)
     readings = read_files(files, options, ledger.timezone, bool(target.system.categories), progress)
+    return import_until_not_overtaken(ledger, readings, options)
+
+
+def import_frame(ledger: Destination, frame: Any, name: str, options: ImportOptions) -> ImportSummary:
+    uses_clocks = bool(target_of(ledger, options).system.categories)
+    return import_until_not_overtaken(ledger, read_frame(frame, name, options, ledger.timezone, uses_clocks), options)
+
+
+def import_until_not_overtaken(
+    ledger: Destination, readings: list[ParsedFile], options: ImportOptions
+) -> ImportSummary:
     for _ in range(MAX_OVERTAKEN):
         with suppress(Overtaken):
             return import_readings(ledger, readings, options)
@@ -122,6 +133,13 @@ class Import:
 
     def check_rows(self) -> None:
         invalid = sum(reading.invalid for reading in self.readings)
+        valid = sum(reading.rows.height for reading in self.readings)
+        if invalid > valid and not (self.options.skip_invalid and (valid or invalid == 1)):
+            advice = (
+                "Nothing was stored. Most rows are bad, so a column may be taken for something that it is not: "
+                "name the right one with --column FIELD=HEADER, or ignore one with --column FIELD="
+            )
+            raise Refused(*listed(self.problems(), invalid, advice if invalid > 1 else "Nothing was stored"))
         if invalid and not self.options.skip_invalid:
             advice = "Nothing was stored. Mend the file, or leave such rows out with --skip-invalid"
             raise Refused(*listed(self.problems(), invalid, advice))

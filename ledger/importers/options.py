@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-InputFormat = Literal["pgn", "ndjson", "csv", "excel", "parquet"]
+InputFormat = Literal["pgn", "ndjson", "trf", "csv", "excel", "parquet"]
 DateOrder = Literal["day-first", "month-first"]
 ClockUnit = Literal["minutes", "seconds"]
+ScoreOrder = Literal["home-first", "away-first"]
+ZeroPlace = Literal["first", "last"]
+MirroredRows = Literal["one-game", "two-games"]
+JoinedNames = Literal["split", "whole"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,6 +18,7 @@ class ImportOptions:
     """The options of the `import` command, under the same names. docs/importing.md explains each."""
 
     pool: str | None = None
+    new_pool: bool = False
     system: str | None = None
     openings: bool = False
     reset: bool = False
@@ -24,8 +29,15 @@ class ImportOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     date: str | None = None
     date_order: DateOrder | None = None
+    timezone: str | None = None
     category: str | None = None
     clock_unit: ClockUnit | None = None
+    variant: str | None = None
+    low_wins: bool = False
+    score_order: ScoreOrder | None = None
+    zero_place: ZeroPlace | None = None
+    mirrored_rows: MirroredRows | None = None
+    joined_names: JoinedNames | None = None
     id_prefix: str = ""
 
     dry_run: bool = False

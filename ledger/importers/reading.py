@@ -1,47 +1,70 @@
 """Each file to its reader."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import partial
 from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+import polars as pl
 
 from ledger.importers.chess.lichess import read_lichess
 from ledger.importers.chess.pgn import read_pgn
-from ledger.importers.files.rows import ParsedFile
+from ledger.importers.chess.trf import read_trf
+from ledger.importers.files.grids import frame_grid
+from ledger.importers.files.rows import ParsedFile, Settings
 from ledger.importers.files.sources import Source, open_sources
 from ledger.importers.options import ImportOptions
-from ledger.importers.tables.finding import read_tables
+from ledger.importers.tables.finding import find_tables, grids_of
 from ledger.importers.tables.games import read_table_games
-from ledger.importers.tables.headers import GAMES, OPENINGS
 from ledger.importers.tables.openings import read_openings
-from projections.errors import Problem, Refused
+from projections.errors import Problem, Refused, suggest
 
 Progress = Callable[[str, int, int], None]  # (what, done, total)
+CHESS_READERS = {"pgn": read_pgn, "ndjson": read_lichess, "trf": read_trf}
 
 
 def read_files(
-    files: Sequence[str | Path], options: ImportOptions, zone: tzinfo, has_categories: bool, progress: Progress
+    files: Sequence[str | Path], options: ImportOptions, zone: tzinfo, uses_clocks: bool, progress: Progress
 ) -> list[ParsedFile]:
+    """`zone` is the ledger's."""
+    settings = settings_from(options, zone, uses_clocks)
+    parsed: list[ParsedFile] = []
+    for path in map(str, files):
+        for source in open_sources(path, options, partial(progress, f"Reading {Path(path).name}")):
+            parsed += read_source(source, settings)
+    return parsed
+
+
+def read_frame(frame: Any, name: str, options: ImportOptions, zone: tzinfo, uses_clocks: bool) -> list[ParsedFile]:
+    if not (isinstance(frame, pl.DataFrame | pl.LazyFrame) or hasattr(frame, "iterrows")):
+        raise Refused(Problem("must be a Polars or pandas DataFrame", "frame"))
+    return read_tables(name, {"": frame_grid(frame)}, settings_from(options, zone, uses_clocks))
+
+
+def settings_from(options: ImportOptions, zone: tzinfo, uses_clocks: bool) -> Settings:
     try:
         b"text".decode(options.encoding or "utf-8", "ignore")
     except (LookupError, UnicodeError):
         raise Refused(Problem(f"unknown encoding {options.encoding!r}", "--encoding")) from None
-    return [
-        reading
-        for path in map(str, files)
-        for source in open_sources(path, options, partial(progress, f"Reading {Path(path).name}"))
-        for reading in read_source(source, options, zone, has_categories)
-    ]
+    if name := options.timezone:
+        if name not in (known := available_timezones()):
+            raise Refused(Problem(f"unknown time zone {name!r}{suggest(name, sorted(known))}", "--timezone"))
+        zone = ZoneInfo(name)
+    return Settings(options, zone, uses_clocks)
 
 
-def read_source(source: Source, options: ImportOptions, zone: tzinfo, has_categories: bool) -> Iterator[ParsedFile]:
-    if source.format in ("pgn", "ndjson"):
-        if options.openings:
-            raise source.refused("holds games; --openings reads a table of ratings")
-        yield (read_pgn if source.format == "pgn" else read_lichess)(source, options, zone)
-    elif options.openings:
-        for rows in read_tables(source, OPENINGS, options):
-            yield read_openings(rows, options, zone, has_categories)
-    else:
-        for rows in read_tables(source, GAMES, options):
-            yield read_table_games(rows, options, zone)
+def read_source(source: Source, settings: Settings) -> Iterable[ParsedFile]:
+    is_flat_json = source.format == "ndjson" and not re.search(rb'"players"\s*:\s*[{\[]', source.beginning)
+    if is_flat_json or source.format not in CHESS_READERS:
+        return read_tables(source.name, grids_of(source, settings.options), settings)
+    if settings.options.openings:
+        raise source.refused("holds games; --openings reads a table of ratings")
+    return [CHESS_READERS[source.format](source, settings)]
+
+
+def read_tables(name: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> list[ParsedFile]:
+    read = read_openings if settings.options.openings else read_table_games
+    return [read(rows) for rows in find_tables(name, grids, settings)]

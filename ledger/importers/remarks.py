@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ledger.importers.example import in_words
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import look_alikes
 from ledger.importers.files.rows import ParsedFile
@@ -40,7 +41,12 @@ def file_summary(
         | {"at": datetime_of(at, zone)}
         for line, at, event in zip(head["line"], head["at"], events(head), strict=True)
     ]
-    return FileSummary(reading.name, rows.height, first, last, reading.understood, sample)
+    example = ""
+    if "players" in head and head.height:
+        is_draw = pl.col("scores").str.split(" ").list.n_unique() == 1
+        game = head.sort(is_draw, maintain_order=True).row(0, named=True)
+        example = in_words(game, datetime_of(game["at"], zone), reading.understood)
+    return FileSummary(reading.name, rows.height, first, last, reading.understood, sample, example, dict(reading.notes))
 
 
 def note_names(summary: ImportSummary, seats: pl.Series, ledger: Destination) -> None:

@@ -15,6 +15,8 @@ class FileSummary:
     last: datetime | None
     understood: dict[str, str]  # the layout, and each field's column
     sample: list[dict[str, Any]]  # its first few rows as events, each with its `line`
+    example: str = ""  # one of its games, in words
+    notes: dict[str, int] = field(default_factory=dict)  # what deserves a look, and in how many games
 
 
 @dataclass(slots=True, kw_only=True)

@@ -12,3 +12,8 @@ def counts(summary):
 
 def changed(rows, index, old, new):
     return [row.replace(old, new) if place == index else row for place, row in enumerate(rows)]
+
+
+def table(header, *rows):
+    """With a date before each row."""
+    return "\n".join([f"Date,{header}", *(f"2026-03-14,{row}" for row in rows)])

@@ -1,11 +1,28 @@
 from datetime import UTC
+from itertools import chain
 
 import pytest
 
+from ledger.importers.files.games import SEPARATOR
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
 from ledger.importers.reconcile.game_events import game_events
 from tests.importers.club import HEADER
+
+
+def seats_in(game):
+    """Each seat's name, score and team."""
+    names = game["players"].split(SEPARATOR)
+    teams = game["teams"].split() if game["teams"] else names
+    return list(zip(names, map(float, game["scores"].split()), teams, strict=True))
+
+
+def order_of(seats):
+    """As `Ana & Bo > Cy = Di`."""
+    ranks = {}
+    for name, score, team in sorted(seats, key=lambda seat: -seat[1]):
+        ranks.setdefault(score, {}).setdefault(team, []).append(name)
+    return " > ".join(" = ".join(map(" & ".join, teams.values())) for teams in ranks.values())
 
 
 class Read:
@@ -13,14 +30,16 @@ class Read:
 
     def __init__(self, reading):
         self.events = list(game_events(reading.rows, "p"))
-        self.games = [
-            tuple(part for seat in event["players"] for part in (seat["id"], seat["score"])) for event in self.events
-        ]
+        seatings = [seats_in(game) for game in reading.rows.iter_rows(named=True)]
+        self.games = [tuple(chain.from_iterable(seat[:2] for seat in seats)) for seats in seatings]
+        self.orders = [order_of(seats) for seats in seatings]
         self.times = [event["at"][:19].replace("T", " ").removesuffix(" 00:00:00") for event in self.events]
         self.ids = [event["id"] for event in self.events]
         self.lines = reading.rows["line"].to_list()
         self.skipped = dict(reading.skipped)
         self.problems = [str(problem) for problem in reading.problems]
+        self.notes = dict(reading.notes)
+        self.frame = reading.rows
         self.understood = reading.understood
 
 
@@ -37,8 +56,9 @@ def write(tmp_path):
 
 @pytest.fixture
 def read(write):
-    def read(content, name="r.csv", zone=UTC, **options):
-        (reading,) = read_files([write(name, content)], ImportOptions(**options), zone, False, lambda *_: None)
+    def read(content, name="r.csv", zone=UTC, uses_clocks=True, answer=None, **given):
+        options = answer.applied_to(ImportOptions(**given)) if answer else ImportOptions(**given)
+        (reading,) = read_files([write(name, content)], options, zone, uses_clocks, lambda *_: None)
         return Read(reading)
 
     return read

@@ -1,10 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from xxhash import xxh3_64_hexdigest as digest
 
 from ledger import Conflict, Refused
 from ledger.importers.options import ImportOptions
+from ledger.importers.questions import Question
 from tests.importers.club import FEBRUARY, HEADER, JANUARY, MARCH, changed, counts
 from tests.support import pool, ratings, run, run_json, standing, win
 
@@ -238,8 +242,13 @@ def test_games_with_no_clock_take_the_category(ledger, load):
 
 def test_bad_rows_refuse_all_unless_skipped(ledger, load):
     rows = JANUARY + ["2024-01-30,Ana,Bo,oops"] * 60
-    with pytest.raises(Refused, match=r"line 55: result: 'oops'.*\n… and 10 more.*--skip-invalid"):
+    with pytest.raises(Refused, match="--skip-invalid"):
+        load(rows[:5])
+    with pytest.raises(Refused, match=r"line 55: result: 'oops'.*\n… and 10 more.*--column") as mostly_bad:
         load(rows)
+    assert "--skip-invalid" not in str(mostly_bad.value)
+    with pytest.raises(Refused, match="Most rows are bad"):
+        load(rows[4:], skip_invalid=True)
     assert not ledger.exists()
     summary = load(rows, skip_invalid=True)
     assert (summary.appended, summary.skipped, summary.invalid[0].line) == (4, {"invalid": 60}, 6)
@@ -263,6 +272,18 @@ def test_the_pool_must_be_clear(ledger, load):
         load(JANUARY, system="elo")
     with pytest.raises(Refused, match="rates tournaments"):
         load(JANUARY, pool="turbo")
+
+
+def test_a_pool_with_nearly_another_ones_name_is_a_question(load):
+    for name in ("c", "chess", "u12", "league-a", "mens"):
+        load(JANUARY, pool=name)
+    for typed, meant in {"C": "c", "chss": "chess", "chses": "chess", "League A": "league-a"}.items():
+        with pytest.raises(Question, match="--new-pool") as asked:
+            load(FEBRUARY, pool=typed)
+        assert asked.value.answers[0].options == {"pool": meant}
+    for name in ("d", "chess960", "u14", "league-b", "womens"):
+        assert load(JANUARY, pool=name, dry_run=True).created_pool
+    assert load(JANUARY, pool="C", new_pool=True).created_pool
 
 
 def test_names_that_look_alike(load):
@@ -300,6 +321,17 @@ def test_openings_with_a_column_for_each_category(ledger, load):
     assert ratings(ledger) == {("Ana", "blitz"): 1800, ("Ana", "rapid"): 1900, ("Bo", "rapid"): 1600}
 
 
+def test_a_question_is_asked_on_a_terminal_and_refuses_elsewhere(ledger, write):
+    arguments = ["import", write("r.csv", "date,winner,loser\n01/02/2024,Ana,Bo"), "--pool", "p"]
+    assert "--date-order month-first" in run(*arguments, status=1).stderr
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"2\n")
+    shown = subprocess.check_output([sys.executable, "-m", "ledger", *arguments], stdin=terminal, stderr=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Ana beat Bo, 2 January 2024.\n  Columns: date, winner, loser." in shown.decode()
+
+
 def test_the_command(write, tmp_path):
     text = "\n".join(["Tag,white,black,result", *JANUARY, "2024-01-27,ana,Bo,1-0", "2024-01-28,Ana,Bo,*"])
     arguments = ("import", write("r.csv", text), "--pool", "club", "--column", "date=Tag")
@@ -307,6 +339,7 @@ def test_the_command(write, tmp_path):
     for part in ("date: Tag", "Ana 1, Bo 0", "Would add 5 games", "1 unfinished", "merge ana --into Ana"):
         assert part in shown
     assert not (tmp_path / "ledger.db").exists()
+    assert "For example: Ana beat Bo, as White, 5 January 2024." in shown
     answer = run_json(*arguments)
     assert (answer["appended"], answer["duplicates"], answer["skipped"]) == (5, 0, {"unfinished": 1})
     assert run_json("import", "-", "--input-format", "csv", "--column", "date=1", stdin=text)["duplicates"] == 5

@@ -111,12 +111,46 @@ def test_games_with_no_moves_are_each_a_game(pgn):
 
 
 def test_what_tells_games_apart(pgn):
-    same = [game(), game(WhiteElo="2000", ECO="C20")]
-    others = [game("1. e3 e6"), game(Round="2"), game(Result="0-1"), game(GameStartTime="12:00")]
-    ids = pgn("".join(same + others)).ids
-    assert ids[0] == ids[1]
-    assert len(set(ids)) == 5
-    assert ids[0].startswith("2024-03-01-")
+    assert pgn(game()).ids == pgn(game(WhiteElo="2000", ECO="C20")).ids
+    others = [game("1. e3 e6"), game(Round="2"), game(GameStartTime="12:00")]
+    assert len({pgn(text).ids[0] for text in [game(), *others]}) == 4
+
+
+def test_equal_games_each_count_and_take_no_other_games_id(pgn):
+    (first,) = pgn(game()).ids
+    assert pgn(game() + game() + game(Result="0-1")).ids == [first, f"{first}.3", f"{first}.2"]
+
+
+def test_the_tag_and_the_moves_must_give_one_result(pgn):
+    found = pgn(game().replace("e5 1-0", "e5 {adjudicated} 1/2-1/2") + game().replace("e5 1-0", "e5 *"))
+    assert found.problems == ["g.pgn: line 1: Result: the tag says 1-0, but the moves end in 1/2-1/2"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "shown", "base", "increment"),
+    [("90+30", "1:30:50", 5400, 30), ("90+30", "0:02:00", 90, 30), ("An hour and a half", "1:30:54", 5400, 0)],
+)
+def test_the_first_clock_in_the_moves_explains_the_tag(pgn, tag, shown, base, increment):
+    (event,) = pgn(game(f"1. e4 {{ [%clk {shown}] }}", TimeControl=tag)).events
+    assert event["clock"] == {"base": base, "increment": increment}
+
+
+def test_a_tag_that_looks_like_minutes_is_a_question_for_a_pool_that_uses_clocks(pgn):
+    text = game(TimeControl="15+10")
+    with pytest.raises(Refused, match="--clock-unit minutes"):
+        pgn(text)
+    assert pgn(text, clock_unit="minutes").events[0]["clock"] == {"base": 900, "increment": 10}
+    assert pgn(text + game(TimeControl="ages"), uses_clocks=False).problems == []
+
+
+def test_a_variant_can_be_rated_in_a_pool_of_its_own(pgn):
+    found = pgn(game(Variant="fischerandom") + SECOND + game(Variant="Atomic"), variant="Chess960")
+    assert (found.games, found.skipped) == (BOTH[:1], {"of another variant": 2})
+    assert not found.events[0].keys() & {"variant", "rated"}
+
+
+def test_a_text_file_may_hold_pgn(read):
+    assert read(TWO, "club.txt").games == BOTH
 
 
 @pytest.mark.parametrize(
@@ -150,6 +184,9 @@ def test_only_a_games_own_url_is_its_id(pgn, tags, expected):
         ({"TimeControl": "?"}, {}),
         ({"Variant": "Standard", "Termination": "Abandoned", "WhiteTitle": "BOT"}, {}),
         ({"Variant": "Chess960"}, {"variant": "chess960", "rated": False}),
+        ({"FEN": "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNB1KBNR w KQkq - 0 1"}, {"rated": False}),
+        ({"FEN": "rnbqkbnr/ppppp1pp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"}, {"rated": False}),
+        ({"FEN": "rnbqkbnr/pppp1ppp/8/8/4Pp2/8/PPPP2PP/RNBQKBNR w KQkq - 0 3"}, {}),  # the King's Gambit
         ({"Event": "Casual Blitz game"}, {"rated": False}),
         ({"Event": "Play vs Bot"}, {"rated": False}),
         ({"Black": "lichess AI level 3"}, {"rated": False}),
@@ -273,4 +310,4 @@ def test_ndjson_skips_and_faults(read):
 
 def test_events_are_sent_to_append(read):
     with pytest.raises(Refused, match="`append` takes events"):
-        read('{"type": "game"}', "g.jsonl")
+        read('{"type": "game", "players": []}', "g.jsonl")

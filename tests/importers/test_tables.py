@@ -2,10 +2,12 @@ import io
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
 
+from ledger.importers.options import ImportOptions
 from projections.errors import Refused
 
 CLEAN = "date,white,black,result\n2024-03-01,Ana,Bo,1-0\n2024-03-15,Bo,Cy,1/2-1/2\n"
@@ -145,6 +147,12 @@ def test_times_with_no_offset_are_in_the_ledgers_zone(read):
     assert read(text, zone=ZoneInfo("Europe/Warsaw")).times == expected
 
 
+def test_a_file_may_have_a_zone_of_its_own(read):
+    assert read(dated("2024-07-01 12:00"), timezone="Asia/Tokyo").times == ["2024-07-01 03:00:00"]
+    with pytest.raises(Refused, match="--timezone: unknown time zone 'Asia/Tokio'; did you mean 'Asia/Tokyo'"):
+        read(CLEAN, timezone="Asia/Tokio")
+
+
 def with_column(header, cell):
     return f"date,white,black,result,{header}\n2024-03-01,Ana,Bo,1-0,{cell}\n"
 
@@ -171,7 +179,7 @@ def test_clocks(read, header, cell, options):
 
 
 def test_a_clocks_unit_is_never_guessed(read):
-    with pytest.raises(Refused, match=r"line 2: clock: .*--clock-unit"):
+    with pytest.raises(Refused, match=r"(?s)line 2: clock: .*--clock-unit"):
         read(with_column("clock", "300+3"))
     with pytest.raises(Refused, match="--clock-unit"):
         read(with_column("TimeControl", "180+2"))
@@ -204,29 +212,6 @@ def test_columns_by_header_and_by_number(read):
         read(german, columns={"reslt": "4"})
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "date,winner,loser\n2024-03-01,Ana / Bo,Cy / Di",
-        "date,team 1,team 2,result\n2024-03-01,Ana & Bo,Cy & Di,1-0",
-        "date,player1,player2,player3,player4,score1,score2\n2024-03-01,Ana,Bo,Cy,Di,10,8",
-        "date,Team 1 Player 1,Team 1 Player 2,Team 2 Player 1,Team 2 Player 2,result\n2024-03-01,A,B,C,D,1-0",
-        "date,winner,winner partner,loser,loser partner\n2024-03-01,Ana,Bo,Cy,Di",
-        "date,winner1,winner2,loser1,loser2\n2024-03-01,Ana,Bo,Cy,Di",
-        "game,date,player,team,score\n1,2024-03-01,Ana,x,1\n1,,Bo,x,1\n1,,Cy,y,0\n1,,Di,y,0",
-    ],
-)
-def test_doubles_are_refused(read, text):
-    with pytest.raises(Refused, match="doubles"):
-        read(text)
-
-
-def test_an_ampersand_alone_makes_no_doubles(read):
-    found = read(CLEAN + "2024-03-16,Trinidad & Tobago,Bosnia and Herzegovina,1-0\n2024-03-17,Ana/Bo,Cy/Di,1-0")
-    assert found.lines == [2, 3, 4]
-    assert "doubles" in found.problems[0]
-
-
 def test_more_than_two_players(read):
     wide = (
         "date,player1,score1,player2,score2,player3,score3\n2024-03-01,Ana,300,Bo,280,Cy,410\n2024-03-02,Ana,1,Bo,2,,"
@@ -243,11 +228,6 @@ def test_a_bad_seat_takes_its_game_with_it(read):
         "r.csv: line 4: score: 'x' is not a number",
         "r.csv: line 5: game: no other row has this game",
     ]
-
-
-def test_mirrored_rows_are_not_counted_twice(read):
-    with pytest.raises(Refused, match="a row for both its players"):
-        read("date,player,opponent,result\n2024-03-01,Ana,Bo,W\n2024-03-01,Bo,Ana,L")
 
 
 def workbook(**sheets):
@@ -276,9 +256,45 @@ def test_excel(read):
 
 def test_one_of_several_sheets_must_be_picked(read):
     book = workbook(March=SHEET, April=SHEET[:3])
-    with pytest.raises(Refused, match=r"'March', 'April'.*--sheet"):
+    with pytest.raises(Refused, match=r"(?s)'March', 'April'.*--sheet"):
         read(book, "r.xlsx")
     assert len(read(book, "r.xlsx", sheets=["april"]).games) == 1
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#N/A"])
+@pytest.mark.parametrize("column", [0, 2, 4])
+def test_a_workbooks_error_is_a_bad_cell(read, error, column):
+    book = xlsxwriter.Workbook(buffer := io.BytesIO())
+    sheet = book.add_worksheet()
+    sheet.write_row(0, 0, SHEET[1])
+    sheet.write_row(1, 0, SHEET[3])
+    sheet.write_formula(1, column, "=X1", None, error)
+    book.close()
+    found = read(buffer.getvalue(), "r.xlsx")
+    assert found.skipped == {}
+    assert found.problems[0].startswith(f"r.xlsx: line 2: {SHEET[1][column]}: '{error}'")
+
+
+RECORDS = [
+    '{"model_a": "alder", "model_b": "birch", "winner": "model_a", "tstamp": 1773500000.5, "turns": [{"a": 1}]}',
+    '{"tstamp": 1773500100, "model_b": 7, "model_a": "birch", "winner": "tie", "judge": null}',
+]
+
+
+@pytest.mark.parametrize("text", ["\n".join(RECORDS), f"[{', '.join(RECORDS)}]"])
+def test_flat_json_records_are_a_table(read, text):
+    found = read(text, "r.jsonl")
+    assert (found.orders, found.lines) == (["alder > birch", "birch = 7"], [1, 2])
+    assert found.times == ["2026-03-14 14:53:20", "2026-03-14 14:55:00"]
+
+
+@pytest.mark.parametrize("library", [pl, pd])
+def test_a_frame_is_read_as_its_file_is(ledger, write, library):
+    columns = {"date": [date(2024, 3, 1), date(2024, 3, 15), None], "white": ["Ana", "Bo", "Cy"]}
+    frame = library.DataFrame(columns | {"black": ["Bo", "Cy", "Ana"], "result": [1.0, 0.5, None]})
+    summary = ledger.import_frame(frame, ImportOptions(pool="p"), name="r.csv")
+    assert (summary.appended, summary.skipped) == (2, {"unfinished": 1})
+    assert ledger.import_files([write("r.csv", CLEAN)]).duplicates == 2
 
 
 def test_parquet(read):

@@ -1,6 +1,5 @@
 """Games as Lichess's API exports them, one JSON object a line. Each reads as its PGN does."""
 
-from datetime import tzinfo
 from typing import Any
 
 import orjson
@@ -12,52 +11,50 @@ from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, parse_variant, seat_players, skip_unfinished
 from ledger.importers.files.names import parse_label, read_names
 from ledger.importers.files.numbers import spelled
-from ledger.importers.files.rows import ParsedFile, Rows, trimmed
+from ledger.importers.files.rows import ParsedFile, Rows, Settings, trimmed
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
-from ledger.importers.options import ImportOptions
 
 UNFINISHED = ("created", "started", "aborted")
 NO_DRAW = ("noStart", "unknownFinish")  # with no winner, these were never played out
 SCORES = {"white": WIN, "black": LOSS, None: DRAW}
 SCHEMA = pl.Schema(
-    dict.fromkeys(("fault", "id", "white", "black", "scores", "clock", "variant"), pl.String())
-    | {"line": pl.Int64(), "seconds": pl.Int64(), "rated": pl.Boolean(), "computers": pl.Int8()}
+    dict.fromkeys(("flaw", "id", "white", "black", "scores", "clock", "variant"), pl.String())
+    | {"line": pl.Int64(), "seconds": pl.Int64(), "rated": pl.Boolean()}
 )
 
 
-def read_lichess(source: Source, options: ImportOptions, zone: tzinfo) -> ParsedFile:
+def read_lichess(source: Source, settings: Settings) -> ParsedFile:
     parts = []
     for first_line, text in source.texts():
         lines = enumerate(text.split("\n"), first_line)
         if games := [{"line": line, **cells(source, line, content)} for line, content in lines if content.strip()]:
-            parts.append(
-                read_games(Rows(source.name, pl.DataFrame(games, SCHEMA), {"date": "createdAt"}), options, zone)
-            )
+            parts.append(read_games(Rows(source.name, pl.DataFrame(games, SCHEMA), settings, {})))
     if not parts:
         raise source.refused("is empty")
     return ParsedFile.joined(parts)
 
 
-def read_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> ParsedFile:
-    rows.understood.clear()
-    rows.reject(rows["fault"].is_not_null(), None, rows["fault"])
+def read_games(rows: Rows) -> ParsedFile:
+    rows.about["layout"] = "Lichess NDJSON"
+    rows.reject(rows["flaw"].is_not_null(), None, rows["flaw"])
     rows["date"] = pl.from_epoch("seconds").dt.to_string("%Y-%m-%dT%H:%M:%SZ")
     for side in ("white", "black"):
         rows[side] = trimmed(pl.col(side))
-        rows.skip(rows[side].is_null() & rows["fault"].is_null(), "unknown player")
+        rows.skip(rows[side].is_null() & rows["flaw"].is_null(), "unknown player")
     skip_unfinished(rows, rows["scores"])
     return finish_games(
         rows,
-        read_dates(rows, options, zone),
-        seat_players(rows, [read_names(rows, "white"), read_names(rows, "black")]),
+        read_dates(rows),
+        seat_players(rows, read_names(rows, "white"), read_names(rows, "black")),
         rows["scores"],
         id=rows.parse("id", parse_label),
         from_site=rows["id"].is_not_null(),
         clock=rows["clock"],
         variant=rows.parse("variant", parse_variant),
         rated=rows["rated"],
-        computers=rows["computers"],
+        white_is_computer=rows["white"].str.starts_with(COMPUTER),
+        black_is_computer=rows["black"].str.starts_with(COMPUTER),
     )
 
 
@@ -66,7 +63,7 @@ def cells(source: Source, line: int, content: str) -> dict[str, Any]:
         game = orjson.loads(content)
     except orjson.JSONDecodeError as error:
         if content.strip() not in ("[", "{"):
-            return {"fault": f"not JSON: {error.msg}"}
+            return {"flaw": f"not JSON: {error.msg}"}
         game = []
     if isinstance(game, list):
         raise source.refused("NDJSON has one whole game on each line; `jq -c '.[]'` makes that of an array", line)
@@ -75,7 +72,7 @@ def cells(source: Source, line: int, content: str) -> dict[str, Any]:
     try:
         return game_cells(game)
     except ValueError as error:
-        return {"fault": f"not a Lichess game: {error}"}
+        return {"flaw": f"not a Lichess game: {error}"}
 
 
 def game_cells(game: Any) -> dict[str, Any]:
@@ -98,7 +95,6 @@ def game_cells(game: Any) -> dict[str, Any]:
         "clock": clock_of(game),
         "variant": member(game, "variant", str, None),
         "rated": member(game, "rated", bool, True),
-        "computers": ("aiLevel" in seats[0]) + 2 * ("aiLevel" in seats[1]),
     }
 
 

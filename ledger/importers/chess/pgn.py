@@ -1,27 +1,26 @@
 """PGN games as results."""
 
-from datetime import tzinfo
+import re
 from functools import partial
 
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from ledger.importers.chess.pgn_syntax import Games, split_games
-from ledger.importers.files.clocks import parse_clock
+from ledger.importers.files.clocks import UNITS, parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import (
     SEPARATOR,
     finish_games,
-    parse_round,
     parse_variant,
+    read_rounds,
     seat_players,
     skip_unfinished,
 )
 from ledger.importers.files.names import read_names
-from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.rows import ParsedFile, Rows, Settings
 from ledger.importers.files.scores import parse_result
 from ledger.importers.files.sources import Source
-from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile import ids
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
@@ -31,41 +30,43 @@ CASUAL_EVENT = r"(?i)^(casual|unrated)\b|^(play )?vs\.? (bot|computer|coach)$"
 COMPUTER = "lichess AI level "
 RESULT = r"1-0|0-1|1/2-1/2|\*"
 MAX_VARIATION_DEPTH = 100
+PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 
 
-def read_pgn(source: Source, options: ImportOptions, zone: tzinfo) -> ParsedFile:
-    reading = ParsedFile.joined([read_games(source.name, games, options, zone) for games in split_games(source, TAGS)])
-    games = reading.rows
-    if not games["from_site"].all():
-        # The same tags and moves with another result are another game, and so is each game that has no moves.
-        copy = pl.when(pl.col("tags_and_moves").str.ends_with(SEPARATOR)).then(pl.int_range(pl.len())).otherwise(-1)
-        games = games.with_columns(copy=copy)
-        distinct = games.filter(~pl.col("from_site")).select("id", "scores", "copy").unique(maintain_order=True)
-        numbered = ids.numbered(distinct["id"], ids.occurrences(distinct["id"]))
-        games = games.join(distinct.with_columns(own=numbered), ["id", "scores", "copy"], "left", maintain_order="left")
-        reading.rows = games.with_columns(id=pl.coalesce("own", "id")).drop("own", "copy")
-    return reading
+def read_pgn(source: Source, settings: Settings) -> ParsedFile:
+    blocks = split_games(source, TAGS)
+    parsed = ParsedFile.joined([read_games(Rows(source.name, games.tags, settings, {}), games) for games in blocks])
+    if not parsed.rows["from_site"].all():
+        parsed.rows = with_copies_numbered(parsed.rows)
+    return parsed
 
 
-def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) -> ParsedFile:
-    rows = Rows(name, games.tags, {"date": "Date"})
-    rows.understood.clear()
+def with_copies_numbered(games: pl.DataFrame) -> pl.DataFrame:
+    """Games with the same tags and moves are different games, as equal rows are.
+
+    Exact copies get their numbers last, so that the others have the ids that ledgers already hold for them.
+    """
+    is_copy = ~pl.struct("id", "scores").is_first_distinct() & ~pl.col("tags_and_moves").str.ends_with(SEPARATOR)
+    games = games.with_row_index().sort(is_copy, maintain_order=True)
+    numbered = ids.numbered(games["id"], ids.occurrences(games["id"]))
+    return games.with_columns(id=games["id"].zip_with(games["from_site"], numbered)).sort("index").drop("index")
+
+
+def read_games(rows: Rows, games: Games) -> ParsedFile:
     for side in ("White", "Black"):
         rows.reject(rows[side].is_null() & (rows["Result"].is_null()), side, "the game has no such tag")
         rows.skip(rows[side].is_null() & rows["Result"].is_not_null(), "unknown player")
         if rows[side].str.contains("\\", literal=True).any():
             rows[side] = pl.col(side).str.replace_all(r'\\(["\\])', "$1")
     white, black = read_names(rows, "White"), read_names(rows, "Black")
-    players = seat_players(rows, [white, black])
-    if rows["Result"].has_nulls():
-        rows["Result"] = rows["Result"].fill_null(endings(games.move_text()))
-        rows.reject(rows["Result"].is_null(), "Result", "the game has no such tag, and its moves end in no result")
-    scores = rows.parse("Result", partial(parse_result, chess=True))
+    players = seat_players(rows, white, black)
+    scores = read_results(rows, games)
     rows.skip(rows["Termination"].is_in(["Unplayed", "unplayed"]) & scores.is_not_null(), "forfeit")
     skip_unfinished(rows, scores)
-    rows["date"] = written_times(rows)
+    rows["date"], rows.headers["date"] = written_times(rows), "Date"
     dated = rows["date"].is_not_null()
-    dates = read_dates(rows, options, zone)
+    dates = read_dates(rows)
+    rows.headers, rows.about = {}, {"layout": "PGN"}
 
     game_ids = rows.blank
     for tag in ("Site", "Link"):
@@ -73,6 +74,9 @@ def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) ->
             game_ids = game_ids.fill_null(ids.site_ids(rows[tag]))
     from_site = game_ids.is_not_null()
     casual = rows["Event"].str.contains(CASUAL_EVENT) | game_ids.str.starts_with("chess.com/computer/")
+    variants = rows.parse("Variant", parse_variant)
+    odds = rows.parse("FEN", gives_odds, pl.Boolean).fill_null(False) & variants.is_null()
+    rows.note("Stored unrated, since the sides start with unequal pieces", odds.sum())
     rest = rows.blank
     if not from_site.all():
         rest = rest.zip_with(from_site, tags_and_moves(rows, games.move_text()))
@@ -85,16 +89,56 @@ def read_games(name: str, games: Games, options: ImportOptions, zone: tzinfo) ->
         id=game_ids,
         from_site=from_site,
         tags_and_moves=rest,
-        round=rows.parse("Round", parse_round, pl.Int64),
-        clock=rows.parse("TimeControl", partial(parse_clock, unit="seconds")),
-        variant=rows.parse("Variant", parse_variant),
-        rated=~casual,
-        computers=white.str.starts_with(COMPUTER).cast(pl.Int8) + black.str.starts_with(COMPUTER).cast(pl.Int8) * 2,
+        round=read_rounds(rows, "Round"),
+        clock=read_time_controls(rows, games, from_site),
+        variant=variants,
+        rated=~casual.fill_null(False) & ~odds,
+        white_is_computer=white.str.starts_with(COMPUTER),
+        black_is_computer=black.str.starts_with(COMPUTER),
     )
 
 
-def endings(moves: str) -> pl.Series:
-    return pl.Series(moves.split("\r")[1:]).str.extract(rf"({RESULT})\s*$")
+def read_results(rows: Rows, games: Games) -> pl.Series:
+    """A result stands in a tag, and again after the moves."""
+    parse = partial(parse_result, chess=True)
+    if rows["Result"].has_nulls() or not games.last_lines().str.ends_with(pl.lit(rows["Result"])).all():
+        endings = pl.Series(games.move_text().split("\r")[1:]).str.extract(rf"({RESULT})\s*$")
+        rows["Result"] = rows["Result"].fill_null(endings)
+        rows.reject(rows["Result"].is_null(), "Result", "the game has no such tag, and its moves end in no result")
+        differ = rows.attempt(rows["Result"], parse)[0] != rows.attempt(endings, parse)[0]
+        rows.reject(differ, "Result", "the tag says " + rows["Result"] + ", but the moves end in " + endings)
+    return rows.parse("Result", parse)
+
+
+def read_time_controls(rows: Rows, games: Games, from_site: pl.Series) -> pl.Series:
+    """The tag is in seconds, but people write minutes there, or prose. The first clock in the moves shows which."""
+    in_seconds, in_minutes = partial(parse_clock, unit="seconds"), partial(parse_clock, unit="minutes")
+    tags = rows["TimeControl"]
+    if from_site.all() or not tags.count():
+        return read_clock_column(rows, "TimeControl", in_seconds)
+    moves = pl.Series(games.move_text(comments=True).split("\r")[1:])
+    hours, minutes = moves.str.extract_groups(r"%clk (\d\d?):(\d\d):").struct.unnest().cast(pl.Int64)
+    shown = 3600 * hours + 60 * minutes
+    base, increment = tags.str.extract_groups(r"^(\d{1,3})(?:\+(\d{1,3}))?$").struct.unnest().cast(pl.Int64)
+    are_minutes = ((shown > 30 * base) & (shown > base + 2 * increment.fill_null(0)) & ~from_site).fill_null(False)
+    doubtful = (shown.is_null() & ~from_site & (base <= 120) & (5 * increment >= base)).fill_null(False)
+    if rows.options.clock_unit == "minutes":
+        are_minutes |= doubtful
+    elif doubtful.any() and rows.settings.uses_clocks and not rows.options.clock_unit:
+        text = f"does {tags.filter(doubtful)[0]!r} start with minutes or with seconds?"
+        raise rows.question(text, "TimeControl", doubtful, *UNITS)
+    is_prose = rows.attempt(tags, in_seconds)[1].is_not_null() & (shown > 0).fill_null(False)
+    clocks = read_clock_column(rows, "TimeControl", in_seconds, only=rows.blank.zip_with(is_prose, tags))
+    clocks = rows.attempt(tags, in_minutes)[0].zip_with(are_minutes, clocks)
+    return (shown.cast(pl.String) + " 0").zip_with(is_prose, clocks)
+
+
+def gives_odds(fen: str) -> bool:
+    """Unequal pieces at the first move. Later in an opening, a side may be a gambit's pawn or a capture behind."""
+    board, *state = fen[:200].split()
+    lead = sum(value * (board.count(piece.upper()) - board.count(piece)) for piece, value in PIECE_VALUES.items())
+    white, black = sorted(re.findall("[PNBRQ]", board)), sorted(re.findall("[PNBRQ]", board.swapcase()))
+    return abs(lead) > 3 or (white != black and state[4:] in ([], ["0"], ["1"]))
 
 
 def written_times(rows: Rows) -> pl.Expr:

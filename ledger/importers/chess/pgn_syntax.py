@@ -39,14 +39,17 @@ class Games:
     starts: NDArray[Any]
     tags: pl.DataFrame
 
-    def move_text(self) -> str:
-        """Without comments. Each game starts with a carriage return, which reading has left nowhere else."""
+    def last_lines(self) -> pl.Series:
+        return self.items["text"].gather(np.append(self.starts[1:], self.items.height) - 1)
+
+    def move_text(self, *, comments: bool = False) -> str:
+        """Each game starts with a carriage return, which reading has left nowhere else."""
         places = np.arange(self.items.height)
         places[self.starts] = -1
         places = places[(places < 0) | (self.items["key"].to_numpy() == MOVES)]
         lines = pl.concat([self.items["text"], pl.Series(["\r"])], rechunk=True).gather(places)
-        text: str = lines.str.join("\n").str.replace_all(COMMENT, " ")[0]
-        return text
+        text = lines.str.join("\n")
+        return str((text if comments else text.str.replace_all(COMMENT, " "))[0])
 
 
 def split_games(source: Source, wanted: Sequence[str]) -> Iterator[Games]:

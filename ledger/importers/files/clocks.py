@@ -1,8 +1,13 @@
 """Time controls. One travels as text: `300 2`, base and increment in seconds, or the name of a category."""
 
 import re
+from collections.abc import Callable
+
+import polars as pl
 
 from ledger.importers.files.numbers import plain, spelled
+from ledger.importers.files.rows import Rows
+from ledger.importers.questions import Answer
 from projections.events import CATEGORIES
 
 CATEGORY_NAMES: dict[str, str] = {
@@ -20,10 +25,19 @@ PERIOD = re.compile(
     rf"(?: ?[+|] ?(?P<increment>{NUMBER}) ?(?:s(?:ec(?:ond)?s?)?|\"|'')?)?(?:[:;].*| ?d\d+)?"
 )
 SECONDS = {"h": 3600, "m": 60, "'": 60, "s": 1}
+UNITS = (Answer("Minutes", {"clock_unit": "minutes"}), Answer("Seconds", {"clock_unit": "seconds"}))
 
 
-class UnknownUnit(Exception):
-    """A clock such as 10+5, in a column that does not say whether 10 is minutes or seconds."""
+def read_clock_column(
+    rows: Rows, field: str, parser: Callable[[str], str | None], only: pl.Series | None = None
+) -> pl.Series:
+    """A cell that cannot be read matters only to a pool that uses clocks."""
+    texts = rows[field] if only is None else only
+    if rows.settings.uses_clocks:
+        return rows.parse(field, parser, only=texts)
+    clocks, causes = rows.attempt(texts, parser)
+    rows.note("With a time control that cannot be read, and that this pool does not need", causes.count())
+    return clocks
 
 
 def parse_category(text: str) -> str:
@@ -51,7 +65,7 @@ def parse_clock(text: str, unit: str | None) -> str | None:
         return "correspondence"
     unit = period["unit"] or ("minutes" if text.startswith("g") else unit)  # G/90 is "game in 90 minutes"
     if not unit:
-        raise UnknownUnit(text)
+        raise ValueError("has no unit; give --clock-unit minutes or seconds")
     increment = number(period["increment"] or "0")
     return spelled([base * SECONDS[unit[0]], increment]) if base or increment else None
 

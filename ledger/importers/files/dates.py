@@ -2,13 +2,14 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 import polars as pl
 
 from ledger.importers.files.rows import Rows
 from ledger.importers.options import DateOrder, ImportOptions
+from ledger.importers.questions import Answer
 from projections.errors import Problem, Refused
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -18,7 +19,7 @@ MICROSECOND = timedelta(microseconds=1)
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
 TIME_OF_DAY = (
-    r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])(?:\.?m\.?)?)?"
     r"\s*(?P<utc>z|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
 WITH_TIME = re.compile(rf"(?P<day>.+?)(?:t|,?\s+(?:at\s+)?){TIME_OF_DAY}")
@@ -38,6 +39,11 @@ MACHINE_FORMATS = {
     "0000-00-00T00:00:00.000000Z": "%Y-%m-%dT%H:%M:%S%.fZ",
     "0000-00-00T00:00:00.000000+00:00": "%Y-%m-%dT%H:%M:%S%.f%:z",
 }
+PARSED_DATE = pl.Struct({"written": pl.Int64, "has_offset": pl.Boolean, "partial": pl.Boolean})
+DATE_ORDERS = (
+    Answer("The day comes first", {"date_order": "day-first"}),
+    Answer("The month comes first", {"date_order": "month-first"}),
+)
 
 
 class Moment(NamedTuple):
@@ -45,8 +51,9 @@ class Moment(NamedTuple):
     partial: bool = False
 
 
-def read_dates(rows: Rows, options: ImportOptions, zone: tzinfo) -> pl.DataFrame:
+def read_dates(rows: Rows) -> pl.DataFrame:
     """Microseconds since 1970: `at`, and `written`, which is the wall clock's where the cell has no offset."""
+    options, zone = rows.options, rows.settings.zone
     if options.date:
         rows["date"] = rows["date"].fill_null(checked_date_option(options))
     rows.reject(rows["date"].is_null(), "date", "no date; give one to such rows with --date")
@@ -55,22 +62,22 @@ def read_dates(rows: Rows, options: ImportOptions, zone: tzinfo) -> pl.DataFrame
     rest = rows.evaluate(pl.when(written.is_null()).then(texts))
     order = options.date_order or date_order(rows, rest)
 
-    def parse(text: str) -> int:
+    def parse(text: str) -> dict[str, int]:
         moment, partial = parse_moment(text, order)
-        return microseconds(moment) * 4 + 2 * (moment.tzinfo is not None) + partial
+        return {"written": microseconds(moment), "has_offset": moment.tzinfo is not None, "partial": partial}
 
-    packed = rows.parse("date", parse, pl.Int64, only=rest)
-    written = written.fill_null(packed // 4)
-    at = written
+    parsed = rows.parse("date", parse, PARSED_DATE, only=rest).struct.unnest()
+    at = written = written.fill_null(parsed["written"])
     if zone.utcoffset(None) != timedelta(0):
-        local = (packed % 4 < 2).fill_null(not in_utc) & written.is_not_null()
+        local = ~parsed["has_offset"].fill_null(in_utc) & written.is_not_null()
         walls = written.filter(local).unique()
         instants = [microseconds((NAIVE_EPOCH + wall * MICROSECOND).replace(tzinfo=zone)) for wall in walls]
         at = written.replace(walls, pl.Series(instants, dtype=pl.Int64)).zip_with(local, written)
     earliest, latest = datetime(1800, 1, 1, tzinfo=zone), datetime.now(UTC) + timedelta(minutes=5)
     rows.reject(at < microseconds(earliest), "date", pl.format("'{}' is before the year 1800", "date"))
-    rows.reject(at > microseconds(latest), "date", pl.format("'{}' is in the future", "date"))
-    return pl.DataFrame({"at": at, "written": written, "partial": (packed % 2 == 1).fill_null(False)})
+    advice = pl.lit(f"in {zone}; if the file's times are in another zone, give --timezone")
+    rows.reject(at > microseconds(latest), "date", pl.format("'{}' is in the future {}", "date", advice))
+    return pl.DataFrame({"at": at, "written": written, "partial": parsed["partial"].fill_null(False)})
 
 
 def microseconds(moment: datetime) -> int:
@@ -105,15 +112,14 @@ def date_order(rows: Rows, texts: pl.Series) -> DateOrder:
             if min(first, second) <= 12:
                 proofs.setdefault("day-first" if first > 12 else "month-first" if second > 12 else None, text)
     doubt = proofs.pop(None, None)
-    fix = "give --date-order day-first or month-first"
     if len(proofs) == 2:
-        day_first, month_first = proofs["day-first"], proofs["month-first"]
-        raise rows.refused("date", month_first, f"{month_first!r} is month-first but {day_first!r} day-first; {fix}")
+        text = f"{proofs['month-first']!r} is month-first, but {proofs['day-first']!r} is day-first. Which is meant?"
+        raise rows.question(text, "date", texts == proofs["month-first"], *DATE_ORDERS)
     if doubt and not proofs:
-        raise rows.refused("date", doubt, f"{doubt!r} could be day-first or month-first, and no date says which; {fix}")
+        raise rows.question(f"is {doubt!r} day-first or month-first?", "date", texts == doubt, *DATE_ORDERS)
     order: DateOrder = "month-first" if "month-first" in proofs else "day-first"
     if proofs:
-        rows.understood["date order"] = order
+        rows.about["date order"] = order
     return order
 
 

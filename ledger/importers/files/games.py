@@ -1,7 +1,7 @@
 """The frame that every reader of games fills."""
 
 import re
-from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 
@@ -9,29 +9,43 @@ from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import ParsedFile, Rows
 
 SEPARATOR = "\x1f"  # between names, which hold no control character
-UNKNOWN_ROUND = 1 << 62
+LAST_ROUND = 1e10
+# Rounds that have names, and where they stand among those that have numbers.
+STAGES = {
+    r"rr|round ?robin|groups?( stage| [a-z])?": 0.0,
+    r"qf|quarter[- ]?finals?": LAST_ROUND - 8,
+    r"sf|semi[- ]?finals?": LAST_ROUND - 4,
+    r"br|bronze.*|(third|3rd)[- ]place.*": LAST_ROUND - 3,
+    r"f|(the |grand )?finals?": LAST_ROUND - 2,
+}
+CHESS_960 = ("chess960", "960", "fischerandom", "fischerrandom", "fischerrandomchess", "frc", "freestyle")
 
 # The columns besides `line`, those of read_dates, `players` and `scores`, with their values where a file has none.
+# `places`, `teams` and `shares` are text like `scores`, with a number for each seat.
 OPTIONAL = {
     "id": pl.lit(None, pl.String),
     "replaces": pl.lit(None, pl.String),
     "tags_and_moves": pl.lit(None, pl.String),  # with time and players, what the id of a PGN game was made from
-    "round": pl.lit(UNKNOWN_ROUND, pl.Int64),
+    "round": pl.lit(LAST_ROUND),
+    "places": pl.lit(None, pl.String),  # where they decide; `scores` then counts the sides that each seat beat or tied
+    "teams": pl.lit(None, pl.String),
+    "shares": pl.lit(None, pl.String),
+    "weight": pl.lit(None, pl.Float64),
     "clock": pl.lit(None, pl.String),
     "variant": pl.lit(None, pl.String),
     "rated": pl.lit(True),
     "neutral": pl.lit(False),
-    "computers": pl.lit(0, pl.Int8),  # a bit for each seat
+    "white_is_computer": pl.lit(False),
+    "black_is_computer": pl.lit(False),
     "from_site": pl.lit(False),  # the id is a site's own, and its exports differ in detail
     "any_order": pl.lit(False),  # the order of the seats may change when the file is sorted
 }
 
 
-def seat_players(rows: Rows, names: Sequence[pl.Series]) -> pl.Series:
-    for seat, name in enumerate(names):
-        for other in names[:seat]:
-            rows.reject(name == other, None, "'" + name + "' plays against themselves")
-    return rows.evaluate(pl.concat_str(names, separator=SEPARATOR, ignore_nulls=True))
+def seat_players(rows: Rows, first: pl.Series, second: pl.Series) -> pl.Series:
+    if (same := first == second).any():
+        rows.reject(same, None, "'" + first + "' plays against themselves")
+    return rows.evaluate(pl.concat_str(first, second, separator=SEPARATOR, ignore_nulls=True))
 
 
 def skip_unfinished(rows: Rows, scores: pl.Series) -> None:
@@ -44,7 +58,13 @@ def finish_games(
 ) -> ParsedFile:
     optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
     games = dates.with_columns(line=rows["line"].cast(pl.Int64), players=players, scores=scores, **optional)
-    rated = pl.col("rated") & pl.col("variant").is_null() & (pl.col("computers") == 0)
+    if wanted := rows.options.variant:  # in its own pool, a variant is the standard game
+        variant = parse_variant(wanted) or ""
+        spellings = CHESS_960 if variant in CHESS_960 else [variant]
+        rows.skip(~games["variant"].fill_null("").is_in(spellings), "of another variant")
+        games = games.with_columns(variant=OPTIONAL["variant"])
+    rows.note("Of a variant, which --variant NAME rates in a pool of its own", games["variant"].count())
+    rated = pl.col("rated") & pl.col("variant").is_null() & ~pl.col("white_is_computer") & ~pl.col("black_is_computer")
     reading = rows.finish(games.with_columns(rated=rated))
     if reading.skipped:  # a site never takes a result back, but its older export has the game still running
         unplayed = games.filter(rows.skips.is_in(["unfinished", "forfeit", "bye"]), ~pl.col("from_site"))
@@ -52,10 +72,25 @@ def finish_games(
     return reading
 
 
-def parse_round(text: str) -> int | None:
-    """`9.2` comes after `9` and before `10`. A round with no number, such as `?` or `Final`, comes last."""
-    match = re.fullmatch(r"(?:r|rd|round)?\.? ?(\d{1,9})(?:[.-](\d{1,4}))?(?:[.-](\d{1,4}))?\.?", text.lower())
-    return sum(int(part or 0) * 10_000**power for power, part in enumerate(reversed(match.groups()))) if match else None
+def read_rounds(rows: Rows, field: str) -> pl.Series:
+    """Numbers that sort as the rounds were played."""
+    written = {plain(text) for text in rows[field].unique().drop_nulls()} if field in rows else set()
+    return rows.parse(field, partial(parse_round, written=written), pl.Float64)
+
+
+def parse_round(text: str, written: set[str]) -> float | None:
+    """`9.2` comes after `9` and before `10`. `R16` is the last 16, unless the file has an `R15`."""
+    text = plain(text)
+    left = re.fullmatch(r"(?:r|round of |last )(16|32|64|128|256)", text)
+    if left and f"r{int(left[1]) - 1}" not in written:
+        return LAST_ROUND - int(left[1])
+    if qualifying := re.fullmatch(r"q(\d)", text):
+        return int(qualifying[1]) - 10
+    numbered = r"(?:r|rd|round|(?:match ?)?(?:week|day))?\.? ?(\d{1,6})(?:[.-](\d{1,4}))?(?:[.-](\d{1,4}))?"
+    if match := re.fullmatch(numbered, re.sub(r"(st|nd|rd|th) round$", "", text)):
+        number, board, game = (int(part or 0) for part in match.groups())
+        return number + board / 1e4 + game / 1e8
+    return next((order for stage, order in STAGES.items() if re.fullmatch(stage, text)), None)
 
 
 def parse_variant(text: str) -> str | None:

@@ -1,13 +1,18 @@
-"""CSV, Excel and Parquet files as grids of text, with a `line` column first."""
+"""CSV, workbooks, Parquet, JSON records and frames as grids of text, with a `line` column first."""
 
 import csv
 import io
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-import fastexcel
+import orjson
 import polars as pl
 
-from ledger.importers.files.sources import Source
+from ledger.importers.files import workbook
+from ledger.importers.files.numbers import spelled
+from ledger.importers.files.sources import Source, check_expansion
 from projections.errors import suggest
 
 HEAD_ROWS = 50  # the header is looked for this far down
@@ -29,16 +34,22 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     likeliest = max(SEPARATORS, key=lambda mark: sum(map(len, heads[mark])))
     separator, row = next(headers, (likeliest, None))
     width = max(map(len, heads[separator])) if row is None else len(heads[separator][row])
-    if width > MAX_COLUMNS:
-        raise source.refused(f"a table may have at most {MAX_COLUMNS} columns")
-    if width > 20 and width * text.count("\n") > 10 * len(text) + 10_000_000:  # each would be padded in memory
-        raise source.refused(f"most of its lines have far fewer than the header's {width} cells")
+    lines = pl.Series("text", [text]).str.split("\n").explode().to_frame().with_row_index("line", 1)
+    lines = lines.filter(pl.col("text") != "")
+    check_shape(source, width, lines.height, len(text))
     names = [*map(str, range(width)), OVERFLOW]
     if '"' in text:
         return pl.concat(quoted_rows(source, text, separator, names))
-    lines = pl.Series("text", [text]).str.split("\n").explode().to_frame().with_row_index("line", 1)
     cells = pl.col("text").str.splitn(separator, width + 1).struct.rename_fields(names).struct.unnest()
     return lines.select("line", cells).with_columns(pl.col(OVERFLOW).str.strip_chars(f"{separator} "))
+
+
+def check_shape(source: Source, width: int, height: int, size: int) -> None:
+    """Short rows are padded in memory, so a wide header over many of them would cost far more than the file's size."""
+    if width > MAX_COLUMNS:
+        raise source.refused(f"a table may have at most {MAX_COLUMNS} columns")
+    if width * height > 2 * size + 2_000_000:
+        raise source.refused(f"most of its lines have far fewer than the header's {width} cells")
 
 
 def quoted_rows(source: Source, text: str, separator: str, names: list[str]) -> Iterator[pl.DataFrame]:
@@ -50,7 +61,8 @@ def quoted_rows(source: Source, text: str, separator: str, names: list[str]) -> 
     rows: list[tuple[int | str, ...]] = []
     try:
         for cells in reader:
-            rows.append((line, *cells[:width], *[""] * (width - len(cells)), "".join(cells[width:])))
+            if cells:
+                rows.append((line, *cells[:width], *[""] * (width - len(cells)), "".join(cells[width:])))
             line = reader.line_num + 1
             if len(rows) == 50_000:
                 yield pl.DataFrame(rows, schema, orient="row")
@@ -62,41 +74,96 @@ def quoted_rows(source: Source, text: str, separator: str, names: list[str]) -> 
 
 def sheet_grids(source: Source, wanted: Sequence[str]) -> dict[str, pl.DataFrame]:
     """The sheets that are asked for, or else all that are visible."""
+    command = [sys.executable, "-P", workbook.__file__]
+    request = orjson.dumps(list(wanted)) + b"\n" + b"".join(source.blocks())
+    reader = subprocess.run(command, input=request, capture_output=True, check=False)
+    book = {} if reader.returncode else orjson.loads(reader.stdout)
+    if not book or book.get("error", "").startswith("Cell limit"):
+        raise source.refused(
+            "takes far more memory than a workbook of its size should. "
+            "Delete any cells that lie far outside the table, or save the sheet as CSV"
+        )
+    if "error" in book:
+        raise source.refused(f"cannot be read as a workbook: {book['error']}")
+    for name in wanted:
+        if name.casefold() not in map(str.casefold, book["names"]):
+            raise source.refused(f"has no sheet {name!r}{suggest(name, book['names'])}")
+    grids = {}
+    for name, (lines, columns) in book["sheets"].items():
+        check_shape(source, len(columns), len(lines), len(reader.stdout))
+        grids[name] = grid_of(lines, columns)
+    return grids
+
+
+def grid_of(lines: Sequence[int], columns: Sequence[Sequence[str | None]]) -> pl.DataFrame:
+    cells = [pl.Series(str(number), column, pl.String) for number, column in enumerate(columns)]
+    return pl.DataFrame([pl.Series("line", lines, pl.UInt32), *cells])
+
+
+def records_grid(source: Source) -> pl.DataFrame:
+    """JSON Lines, or one array, of objects. Their keys are the header, and nested values are left out."""
+    text = "\n".join(text for _, text in source.texts())
+    if text.lstrip().startswith("["):
+        records = dict(enumerate(parse_json(source, text, 1), 1))
+    else:
+        lines = enumerate(text.split("\n"), 1)
+        records = {line: parse_json(source, content, line) for line, content in lines if content.strip()}
+    keys: dict[str, Any] = {}
+    for line, record in records.items():
+        if not isinstance(record, dict):
+            raise source.refused('each record must be an object, such as {"winner": "Ana", "loser": "Bo"}', line)
+        keys.update(record)
+    check_shape(source, len(keys), len(records), len(text))
+    columns = [[key, *(json_text(record.get(key)) for record in records.values())] for key in keys]
+    return grid_of([0, *records], columns)
+
+
+def parse_json(source: Source, text: str, line: int) -> Any:
     try:
-        book = fastexcel.read_excel(b"".join(source.blocks()))
-        names = {name.casefold(): name for name in book.sheet_names}
-        for name in wanted:
-            if name.casefold() not in names:
-                raise source.refused(f"has no sheet {name!r}{suggest(name, book.sheet_names)}")
-        chosen = [names[name.casefold()] for name in wanted] or book.sheet_names
-        sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in chosen]
-        return {sheet.name: numbered(pl.DataFrame(sheet)) for sheet in sheets if wanted or sheet.visible == "visible"}
-    except fastexcel.FastExcelError as error:
-        raise source.refused(f"cannot be read as a workbook: {str(error).splitlines()[0]}") from None
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise source.refused(f"not JSON: {error.msg}", line + error.lineno - 1) from None
+
+
+def json_text(value: Any) -> str | None:
+    if value is None or isinstance(value, list | dict):
+        return None
+    return spelled([value]) if isinstance(value, float) else str(value)
 
 
 def parquet_grid(source: Source) -> pl.DataFrame:
-    """The names of the columns are line 1, as they would be in a CSV file."""
+    data = b"".join(source.blocks())
     try:
-        frame = pl.read_parquet(b"".join(source.blocks()))
-        cells = frame.select(as_text(column) for column in frame if not column.dtype.is_nested())
+        table = pl.scan_parquet(data)
+        flat = [name for name, dtype in table.collect_schema().items() if not dtype.is_nested()]
+        check_expansion(source.name, len(data), 2 * len(flat) * table.select(pl.len()).collect().item())
+        grid = frame_grid(table.select(pl.selectors.by_name(flat)).collect())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise source.refused(f"cannot be read as Parquet: {str(error).splitlines()[0]}") from None
-    return numbered(pl.concat([pl.DataFrame({name: [name] for name in cells.columns}), cells]))
+    lengths = (column.str.len_bytes().cast(pl.Int64).sum() for column in grid.drop("line"))
+    check_expansion(source.name, len(data), int(sum(lengths)))
+    return grid
+
+
+def frame_grid(frame: Any) -> pl.DataFrame:
+    """A Polars or pandas frame. The names of the columns are line 1, as they would be in a CSV file."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        columns = [as_text(column) for column in frame.lazy().collect() if not column.dtype.is_nested()]
+        cells = pl.DataFrame([pl.concat([pl.Series(column.name, [column.name]), column]) for column in columns])
+    else:  # by way of text, since Polars needs PyArrow for most of pandas's types
+        text = frame.to_csv(index=any(frame.index.names), float_format=lambda number: spelled([float(number)]))
+        cells = pl.read_csv(text.encode(), has_header=False, infer_schema=False, raise_if_empty=False)
+    cells.columns = list(map(str, range(cells.width)))
+    return cells.with_row_index("line", 1)
 
 
 def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(column.dtype.time_zone))
+        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z" if column.dtype.time_zone else "%Y-%m-%dT%H:%M:%S%.f")
     if column.dtype in (pl.Time, pl.Duration):
         return column.dt.to_string("iso")
     if column.dtype == pl.Binary:  # old writers store text so; anything else is in a column that nobody reads
         return pl.Series(column.name, [(cell or b"").decode(errors="replace") for cell in column], dtype=pl.String)
     return column.cast(pl.String)
-
-
-def numbered(cells: pl.DataFrame) -> pl.DataFrame:
-    cells.columns = list(map(str, range(cells.width)))
-    return cells.cast(pl.String).with_row_index("line", 1)

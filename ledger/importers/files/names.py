@@ -17,7 +17,7 @@ NOBODY = {
 ODD_LABEL = r"[^ -~]|^#"
 ODD_NAME = f"{ODD_LABEL}|(?i)^({'|'.join(map(pl.escape_regex, NOBODY))}),?$"
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
+SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|FIELD!|BLOCKED!|GETTING_DATA)$"
 UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # what pasting from a web page leaves in a name
 UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
@@ -28,7 +28,7 @@ def parse_label(text: str) -> str:
         raise ValueError(f"is longer than {MAX_LENGTH} characters")
     if CONTROL.search(text):
         raise ValueError("holds a line break or another control character")
-    if SPREADSHEET_ERROR.fullmatch(text):
+    if re.match(SPREADSHEET_ERROR, text):
         raise ValueError("is a spreadsheet's error")
     return unicodedata.normalize("NFC", text.translate(UNSEEN)).strip() or text
 
@@ -63,6 +63,11 @@ def folded(name: str) -> str:
         letters = unicodedata.normalize("NFKD", name).translate(UNACCENTED)
         name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
     return "".join(name.split())
+
+
+def simplified(text: str) -> str:
+    """A header or a pool's name, also without punctuation."""
+    return re.sub(r"[\W_]", "", folded(text[:100]).replace("'s", ""))
 
 
 def look_alikes(new: Iterable[str], known: Iterable[str]) -> list[tuple[str, str]]:

@@ -6,17 +6,30 @@ A column holds few distinct values, so plain Python parses each of them once and
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import tzinfo
+from typing import Any, SupportsInt, cast
 
 import polars as pl
 
+from ledger.importers.options import ImportOptions
+from ledger.importers.questions import Answer, Question
 from projections.errors import Problem, Refused
 
 MAX_PROBLEMS = 50
+SAMPLE = 1000  # cells that are enough to tell what a column holds
 
 
 class Skip(Exception):
     """The row is sound, but holds nothing to rate. The argument is the reason that it is counted under."""
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What a reader needs to know besides the file."""
+
+    options: ImportOptions
+    zone: tzinfo  # of times that have no offset
+    uses_clocks: bool  # whether the pool has a rating for each category
 
 
 @dataclass(slots=True)
@@ -30,6 +43,7 @@ class ParsedFile:
     problems: list[Problem] = field(default_factory=list)  # the first few of the invalid rows
     understood: dict[str, str] = field(default_factory=dict)
     unplayed: list[pl.DataFrame] = field(default_factory=list)  # `id`, `at` and `players` of skipped rows with ids
+    notes: Counter[str] = field(default_factory=Counter)  # remarks for the summary, each with its number of games
 
     def reject(self, problem: Problem) -> None:
         self.invalid += 1
@@ -46,19 +60,31 @@ class ParsedFile:
             [problem for part in parts for problem in part.problems][:MAX_PROBLEMS],
             parts[0].understood,
             [frame for part in parts for frame in part.unplayed],
+            sum((part.notes for part in parts), Counter()),
         )
 
 
 class Rows:
     """A frame of trimmed text, null where blank, with a `line` column. The first verdict on a row stands."""
 
-    def __init__(self, name: str, cells: pl.DataFrame, headers: Mapping[str, str] | None = None) -> None:
-        self.name = name
+    def __init__(self, name: str, cells: pl.DataFrame, settings: Settings, headers: Mapping[str, str]) -> None:
+        self.name, self.settings, self.options = name, settings, settings.options
+        self.headers = dict(headers)  # of each field's column, as the file spells them
+        self.named: set[str] = set()  # the fields that `--column` gave
+        self.unused: list[str] = []
+        self.about: dict[str, str] = {}  # what else was found out, such as the layout
+        self.notes = Counter[str]()
+        self.refill(cells)
+
+    def refill(self, cells: pl.DataFrame) -> None:
+        """Takes other rows, such as games in place of seats. They may bring a `skip` and a `fault` column."""
         self.cells = cells
-        self.headers = dict(headers or {})
-        self.understood = dict(self.headers)
         self.blank = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
-        self.skips = self.faults = self.blank
+        self.skips, self.faults = self["skip"], self["fault"]
+        self.cells = cells.drop("skip", "fault", strict=False)
+
+    def with_verdicts(self) -> pl.DataFrame:
+        return self.cells.with_columns(skip=self.skips, fault=self.faults)
 
     def __contains__(self, field: str) -> bool:
         return field in self.cells.columns
@@ -70,15 +96,27 @@ class Rows:
         self.cells = self.cells.with_columns(values.alias(field))
 
     def rename(self, field: str, to: str) -> None:
-        self.cells = self.cells.drop(to, strict=False).rename({field: to})
-        self.headers[to] = self.understood[to] = self.headers.pop(field)
-        del self.understood[field]
+        self.ignore(to)
+        self.cells = self.cells.rename({field: to})
+        self.headers[to] = self.headers.pop(field)
 
-    def ignore(self, field: str) -> None:
-        """Drops a column whose header promised more than its cells hold."""
-        self.cells = self.cells.drop(field)
-        self.understood["not used"] = ", ".join(filter(None, [self.understood.get("not used"), self.headers[field]]))
-        del self.headers[field], self.understood[field]
+    def ignore(self, *fields: str) -> None:
+        """Drops columns that are of no use after all. The summary lists them."""
+        for name in [name for name in fields if name in self.headers]:
+            if name in self.named:
+                raise self.refused(f"cannot be used as {name} in this table; leave that --column out", name)
+            self.cells = self.cells.drop(name)
+            self.unused.append(self.headers.pop(name))
+
+    def ignore_unless_it_holds(self, field: str, parser: Callable[[str], Any]) -> None:
+        """A header may promise what its cells do not hold, as `Venue` does with the names of grounds."""
+        if field in self and field not in self.named:
+            sample = self[field].drop_nulls().head(SAMPLE).to_list()
+            if 2 * sum(can_parse(parser, text) for text in sample) < len(sample):
+                self.ignore(field)
+
+    def note(self, remark: str, count: SupportsInt) -> None:
+        self.notes += Counter({remark: int(count)})
 
     def evaluate(self, expression: pl.Expr) -> pl.Series:
         return self.cells.with_columns(expression.alias("value"))["value"]
@@ -95,21 +133,31 @@ class Rows:
             fault = pl.concat_str(pl.lit(f"{label}\0"), pl.lit(cause) if isinstance(cause, str) else cause)
             self.faults = self.evaluate(pl.coalesce(self.faults, pl.when(where).then(fault)))
 
-    def refused(self, field: str, text: str, cause: str) -> Refused:
-        """A refusal of the whole file, which points at the first cell that holds `text`."""
-        line = self.cells["line"].filter(self[field] == text)[0]
-        return Refused(Problem(cause, self.headers.get(field, field), line, self.name))
+    def problem(self, cause: str, field: str | None, where: pl.Series | None) -> Problem:
+        line = None if where is None else self.cells["line"].filter(where).first()
+        return Problem(cause, self.headers.get(field or "", field), cast(int | None, line), self.name)
 
-    def refused_whole(self, cause: str) -> Refused:
-        return Refused(Problem(cause, file=self.name))
+    def refused(self, cause: str, field: str | None = None, where: pl.Series | None = None) -> Refused:
+        """A refusal of the whole file, which may point at a column and at the first of some rows."""
+        return Refused(self.problem(cause, field, where))
+
+    def question(self, text: str, field: str | None, where: pl.Series | None, *answers: Answer) -> Question:
+        return Question(self.problem(text, field, where), *answers)
 
     def parse(
         self, field: str, parser: Callable[[str], Any], dtype: Any = pl.String, only: pl.Series | None = None
     ) -> pl.Series:
         """The parser's answer for each cell of `field`, or of `only`, a part of it. It may raise Skip or ValueError."""
-        texts = self[field] if only is None else only
+        values, causes = self.attempt(self[field] if only is None else only, parser, dtype)
+        self.reject(causes.is_not_null(), field, causes)
+        return values
+
+    def attempt(
+        self, texts: pl.Series, parser: Callable[[str], Any], dtype: Any = pl.String
+    ) -> tuple[pl.Series, pl.Series]:
+        """As `parse`, but it rejects no row. It returns the values, and the causes where there are none."""
         if not texts.count():
-            return self.blank.cast(dtype)
+            return pl.repeat(None, len(texts), dtype=dtype, eager=True), self.blank
         distinct = texts.unique().drop_nulls()
         values, skips, faults = [], {}, {}
         for text in distinct.to_list():
@@ -124,15 +172,16 @@ class Rows:
         if skips:
             reasons = texts.replace_strict(skips, default=None)
             self.skip(reasons.is_not_null(), reasons)
-        if faults:
-            causes = texts.replace_strict(faults, default=None)
-            self.reject(causes.is_not_null(), field, causes)
-        return pl.Series(values, dtype=dtype).gather(texts.cast(pl.Enum(distinct)).to_physical())
+        causes = texts.replace_strict(faults, default=None) if faults else self.blank
+        return pl.Series(values, dtype=dtype).gather(texts.cast(pl.Enum(distinct)).to_physical()), causes
 
     def finish(self, values: pl.DataFrame) -> ParsedFile:
         """Sorts the rows out. One that is skipped need not be valid: a bye has no opponent, a fixture no date."""
+        understood = self.about | self.headers
+        if self.unused:
+            understood["not used"] = ", ".join(self.unused)
         if not (self.skips.count() or self.faults.count()):
-            return ParsedFile(self.name, values, understood=self.understood)
+            return ParsedFile(self.name, values, understood=understood, notes=self.notes)
         kept = self.skips.is_null()
         bad = pl.DataFrame({"line": self.cells["line"], "fault": self.faults}).filter(kept).drop_nulls()
         problems = []
@@ -141,7 +190,15 @@ class Rows:
             problems.append(Problem(cause, label or None, line, self.name))
         skipped = Counter(dict(self.skips.drop_nulls().value_counts().iter_rows()))
         good = values.filter(kept & self.faults.is_null())
-        return ParsedFile(self.name, good, skipped, bad.height, problems, self.understood)
+        return ParsedFile(self.name, good, skipped, bad.height, problems, understood, notes=self.notes)
+
+
+def can_parse(parser: Callable[[str], Any], text: str) -> bool:
+    try:
+        parser(text)
+    except (ValueError, OverflowError):
+        return False
+    return True
 
 
 def listed(problems: Sequence[Problem], total: int, advice: str) -> list[Problem]:
@@ -149,6 +206,11 @@ def listed(problems: Sequence[Problem], total: int, advice: str) -> list[Problem
     shown = list(problems[:MAX_PROBLEMS])
     more = f"… and {total - len(shown):,} more. " if total > len(shown) else ""
     return [*shown, Problem(more + advice)]
+
+
+def most(marks: pl.Series) -> bool:
+    """Whether over half of those that are not null are true."""
+    return 2 * marks.sum() > marks.count()
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:

@@ -7,16 +7,20 @@ from ledger.importers.files.rows import Skip
 
 WIN, DRAW, LOSS = "1 0", "0.5 0.5", "0 1"
 WORDS = {
-    **dict.fromkeys(("1", "w", "win", "wins", "won", "white", "h", "home", "first", "p1"), WIN),
-    **dict.fromkeys(("0", "l", "loss", "lost", "lose", "b", "black", "a", "away", "second", "p2"), LOSS),
+    **dict.fromkeys(("1", "w", "win", "wins", "won", "white", "h", "home", "first", "p1", "red", "w/l"), WIN),
+    **dict.fromkeys(("0", "l", "loss", "lost", "lose", "b", "black", "a", "away", "second", "p2", "blue", "l/w"), LOSS),
     **dict.fromkeys(("0.5", "d", "draw", "drawn", "drew", "t", "tie", "tied", "x", "=", "=-=", "=/=", "remis"), DRAW),
+    **dict.fromkeys(("d/d", "both bad", "both_bad"), DRAW),
 }
 UNFINISHED = re.compile(
     r"[-*?]*|\?[-:]\?|p-p|vs?|n/?a|nan|null|none|tb[ad]|postponed|cancell?ed|adjourned|aborted|unplayed|not played"
 )
+CALLED_OFF = re.compile(r"(match )?(no result|abandoned|no contest|nc|nc/nc|n/r)")
 FORFEIT = re.compile(r"[-+] ?[-/:]? ?[-+]|\+|[01]f ?[-:] ?[01]f?|[01] ?[-:] ?[01] ?\(?f{1,2}\)?|w[/.]?o")
 FORFEIT_WORD = re.compile(r"\b(forfeit(ed)?|walkover|w/o|default(ed)?)\b")
 TWO_SCORES = re.compile(r"(-?[\d.,/ ]+?) ?[-:] ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
+SETS = re.compile(r"(?:[(\[]?\d{1,2}[-:]\d{1,2}[)\]]?(?:[ ,;/]+|$)){2,}")
+REMARK = re.compile(r"(?<=[^\s(]) ?\([^()]*\)$")
 SIDES = {"white": 1, "w": 1, "home": 1, "h": 1, "first": 1, "black": 2, "b": 2, "away": 2, "a": 2, "second": 2}
 YES, NO = ("true", "t", "yes", "y", "1", "1.0", "x", "✓"), ("false", "f", "no", "n", "0", "0.0", "-")
 
@@ -24,6 +28,8 @@ YES, NO = ("true", "t", "yes", "y", "1", "1.0", "x", "✓"), ("false", "f", "no"
 def check_played(text: str) -> None:
     if text == "bye":
         raise Skip("bye")
+    if CALLED_OFF.fullmatch(text):
+        raise Skip("unfinished")
     if FORFEIT.fullmatch(text) or (FORFEIT_WORD.search(text) and "time" not in text):
         raise Skip("forfeit")
 
@@ -31,15 +37,16 @@ def check_played(text: str) -> None:
 def parse_score(text: str) -> str | None:
     """One player's score, or None where the cell says that there is none yet."""
     check_played(plain(text))
-    return None if UNFINISHED.fullmatch(plain(text)) else spelled([parse_number(text)])
+    text = REMARK.sub("", plain(text))  # as the penalties in 2 (4)
+    return None if UNFINISHED.fullmatch(text) else spelled([parse_number(text)])
 
 
 def parse_result(text: str, words: dict[str, str] = WORDS, *, chess: bool = False) -> str | None:
     """Both scores, or None where there are none yet. In chess, 0-0 says that neither player came."""
     text = re.sub(r" (wins?|won)$", "", plain(text))
     check_played(text)
-    if text in words:
-        return words[text]
+    if result := words.get(text) or words.get(REMARK.sub("", text)):
+        return result
     if UNFINISHED.fullmatch(text):
         return None
     try:
@@ -57,6 +64,15 @@ def parse_result(text: str, words: dict[str, str] = WORDS, *, chess: bool = Fals
     return scores
 
 
+def parse_sets(text: str) -> str | None:
+    """The sets that each side won in `11-9, 8-11, 11-7` or `7-6(4) 2-6 [10-8]`. None for any other text."""
+    text = re.sub(r"(?<=\d)\([\d-]+\)| \(\d+\)", "", plain(text))  # tie-breaks
+    if not SETS.fullmatch(text):
+        return None
+    sets = [(int(ours), int(theirs)) for ours, theirs in re.findall(r"(\d+)[-:](\d+)", text)]
+    return spelled([sum(ours > theirs for ours, theirs in sets), sum(ours < theirs for ours, theirs in sets)])
+
+
 def parse_flag(text: str) -> bool:
     text = plain(text)
     if text not in (*YES, *NO, "rated", "casual", "unrated", "neutral", "draw"):
@@ -64,11 +80,11 @@ def parse_flag(text: str) -> bool:
     return text not in (*NO, "casual", "unrated")
 
 
-def parse_side(text: str) -> int:
-    """A seat's number, from 1."""
+def parse_side(text: str) -> int | None:
+    """A seat's number, from 1. None on neutral ground."""
     text = plain(text)
     if text.isdecimal():
         return int(text[:9])
-    if text not in SIDES:
-        raise ValueError("is not white, black, home, away or a number")
-    return SIDES[text]
+    if text not in (*SIDES, "neutral", "n"):
+        raise ValueError("is not white, black, home, away, neutral or a number")
+    return SIDES.get(text)

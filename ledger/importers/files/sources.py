@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -22,15 +23,23 @@ from projections.errors import Problem, Refused
 BLOCK_BYTES = 8 << 20
 MAX_LINE = 16 << 20
 MAX_TABLE_BYTES = 2 << 30  # a table is held whole; PGN and NDJSON are streamed
+# Results pack to a tenth or so of their size. A small file that unpacks to far more only costs memory and time.
+FREE_BYTES, MAX_EXPANSION = 4 << 20, 300
 
 SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "pgn": (".pgn",),
     "ndjson": (".ndjson", ".jsonl", ".json"),
+    "trf": (".trf", ".trfx", ".trf16"),
     "csv": (".csv", ".tsv", ".tab", ".txt"),
     "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "parquet": (".parquet", ".pq"),
 }
 FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+# What gives away a file that is no table, though its name ends in .txt.
+BEGINNINGS: dict[InputFormat, bytes] = {
+    "pgn": rb'(?m)^(\xef\xbb\xbf)?\[(Event|White) +"[^"]*"\]\s*\[',
+    "trf": rb"(?:^|[\r\n])001 [ \d]{4} .{70}",
+}
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError)
 
 
@@ -45,7 +54,7 @@ class ZstdFile(io.RawIOBase):
     def decompress(file: IO[bytes]) -> Iterator[bytes]:
         decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
         frame = None
-        while data := file.read(8192):
+        while data := file.read(1024):  # which may unpack to 32 MiB
             while data:
                 frame = frame or decompressor.decompressobj()
                 if piece := frame.decompress(data):
@@ -80,23 +89,22 @@ class Source:
     format: InputFormat
     stream: IO[bytes]
     encoding: str
-    on_block: Callable[[], None]
+    beginning: bytes  # the first block, which `stream` is past
+    on_block: Callable[[int], None]
 
     def refused(self, cause: str, line: int | None = None) -> Refused:
         return Refused(Problem(cause, line=line, file=self.name))
 
     def blocks(self) -> Iterator[bytes]:
-        size = 0
-        while True:
-            with readable(self.name):
-                block = self.stream.read(BLOCK_BYTES)
-            if not block:
-                return
+        size, block = 0, self.beginning
+        while block:
             size += len(block)
             if size > MAX_TABLE_BYTES and self.format not in ("pgn", "ndjson"):
                 raise self.refused(f"a table may have at most {MAX_TABLE_BYTES >> 30} GiB; split it")
-            self.on_block()
+            self.on_block(len(block))
             yield block
+            with readable(self.name):
+                block = self.stream.read(BLOCK_BYTES)
 
     def texts(self) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, without the last line end, each with the number of its first line."""
@@ -137,16 +145,22 @@ def open_sources(path: str, options: ImportOptions, progress: Callable[[int, int
     with readable(path), nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
         size = Path(path).stat().st_size if path != "-" and file.seekable() else 0
 
-        def source(name: str, stream: IO[bytes]) -> Source:
-            found = options.input_format or format_of(name)
-            if not found:
-                cause = f"its name does not say what it holds; give --input-format {'|'.join(get_args(InputFormat))}"
-                raise Refused(Problem(cause, file=name))
+        unpacked = 0
+
+        def on_block(length: int) -> None:
+            nonlocal unpacked
+            unpacked += length
+            if size:
+                check_expansion(path, size, unpacked)
+                progress(file.tell(), size)
+
+        def source(name: str, stream: Any) -> Source:
             if decompress := DECOMPRESSORS.get(PurePath(name).suffix.lower()):
                 stream = decompress(stream)
-            encoding = options.encoding or "utf-8-sig"
+            beginning = stream.read(BLOCK_BYTES)
+            found = options.input_format or format_by_content(name, beginning[: 1 << 16])
             name = name.encode(errors="replace").decode()  # a path need not be text
-            return Source(name, found, stream, encoding, lambda: progress(file.tell(), size) if size else None)
+            return Source(name, found, stream, options.encoding or "utf-8-sig", beginning, on_block)
 
         if not path.lower().endswith(".zip"):
             yield source(path, file)
@@ -158,6 +172,24 @@ def open_sources(path: str, options: ImportOptions, progress: Callable[[int, int
                 except RuntimeError as error:  # a password, or an unknown compression
                     raise OSError(str(error)) from None
                 yield source(f"{path}/{member}", stream)
+
+
+def check_expansion(name: str, size: int, unpacked: int) -> None:
+    if unpacked > FREE_BYTES + MAX_EXPANSION * size:
+        cause = f"unpacks to over {MAX_EXPANSION} times its size; if it holds results, save them as a plain file"
+        raise Refused(Problem(cause, file=name))
+
+
+def format_by_content(name: str, beginning: bytes) -> InputFormat:
+    by_name = format_of(name)
+    if by_name in (None, "csv"):
+        for found, pattern in BEGINNINGS.items():
+            if re.search(pattern, beginning):
+                return found
+    if not by_name:
+        cause = f"its name does not say what it holds; give --input-format {'|'.join(get_args(InputFormat))}"
+        raise Refused(Problem(cause, file=name))
+    return by_name
 
 
 def format_of(name: str) -> InputFormat | None:

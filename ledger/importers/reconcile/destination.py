@@ -1,12 +1,16 @@
 """What an import needs of a ledger, and the pool that it goes to."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
+from difflib import get_close_matches
 from typing import Any, Protocol
 
 from ledger.admission.text import id_for
+from ledger.importers.files.numbers import plain
 from ledger.importers.options import ImportOptions
+from ledger.importers.questions import Answer, Question
 from ledger.importers.reconcile.recorded import Recorded, RecordedOpening
 from projections.errors import Conflict, Problem, Refused
 from projections.events import CATEGORIES
@@ -56,6 +60,10 @@ def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
         choice = f"one of {', '.join(systems)}, or a new one" if systems else "the pool to create"
         raise Refused(Problem(f"name {choice}", "--pool"))
     pool = next(iter(systems)) if options.pool is None else id_for("--pool", options.pool)
+    if pool not in systems and not options.new_pool and (near := [each for each in systems if is_near(pool, each)]):
+        answers = [Answer(f"The pool {each!r}", {"pool": each}) for each in near]
+        problem = Problem(f"there is no pool {pool!r}, but there is {near[0]!r}. Which is meant?", "--pool")
+        raise Question(problem, *answers, Answer(f"A new pool {pool!r}", {"new_pool": True}))
     system = system_named(options.system or systems.get(pool, DEFAULT_SYSTEM))
     if systems.get(pool, system.name) != system.name:
         cause = f"the pool {pool!r} is rated by {systems[pool]}; import into a new pool for {system.name}"
@@ -65,3 +73,17 @@ def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
     if options.category and options.category not in CATEGORIES:
         raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
     return ImportPool(pool, system, pool not in systems, seen)
+
+
+def is_near(name: str, known: str) -> bool:
+    """The same but for case and punctuation, or for a slip of the fingers. `u12` and `u14` are meant to differ."""
+    ours, theirs = (re.sub(r"[\W_]", "", plain(text)) for text in (name, known))
+    if ours == theirs or re.findall(r"\d+", ours) != re.findall(r"\d+", theirs):
+        return ours == theirs
+    is_series = len(ours) == len(theirs) and ours[:-1] == theirs[:-1]  # as league-a and league-b
+    return (
+        not is_series
+        and len(theirs) >= 4
+        and abs(len(ours) - len(theirs)) <= 1
+        and bool(get_close_matches(ours, [theirs], cutoff=0.75))
+    )

@@ -10,6 +10,9 @@ from ledger.importers.files.games import SEPARATOR
 
 CHUNK = 10_000
 DETAILS = ("clock", "variant", "rated", "neutral")
+COMPUTERS = ("white_is_computer", "black_is_computer")
+OF_EACH_SEAT = {"teams": ("team", str), "shares": ("share", float)}
+RARE = ("replaces", "weight", *OF_EACH_SEAT)
 
 
 def game_events(games: pl.DataFrame, pool: str) -> Iterator[dict[str, Any]]:
@@ -20,7 +23,6 @@ def game_events(games: pl.DataFrame, pool: str) -> Iterator[dict[str, Any]]:
         common = cache(lambda *details: shared_fields(pool, *details))
         templates = [common(*details) for details in chunk.filter(runs.is_first_distinct()).select(DETAILS).iter_rows()]
         at = pl.col("at").cast(pl.Datetime("us")).cast(pl.String).str.replace(" ", "T", literal=True) + "Z"
-        special = (pl.col("computers") > 0) | pl.col("replaces").is_not_null()
         columns = chunk.select("id", at, "players", "scores", runs.alias("run"))
         events = []
         for game_id, when, players, scores, run in zip(*(column.to_list() for column in columns), strict=True):
@@ -33,12 +35,20 @@ def game_events(games: pl.DataFrame, pool: str) -> Iterator[dict[str, Any]]:
                 else [{"id": name, "score": score} for name, score in zip(names, points, strict=True)]
             )
             events.append(event)
-        for place, computers, replaces in chunk.select("computers", "replaces").with_row_index().filter(special).rows():
-            if replaces:
-                events[place]["replaces"] = replaces
-            for seat in (seat for seat in (0, 1) if computers >> seat & 1):
-                events[place]["players"][seat]["computer"] = True
+        unusual = pl.any_horizontal(pl.col(COMPUTERS), pl.col(RARE).is_not_null())
+        for game in chunk.select(*COMPUTERS, *RARE).with_row_index().filter(unusual).iter_rows(named=True):
+            add_rare_fields(events[game["index"]], game)
         yield from events
+
+
+def add_rare_fields(event: dict[str, Any], game: dict[str, Any]) -> None:
+    event |= {field: game[field] for field in ("replaces", "weight") if game[field]}
+    for seat, column in zip(event["players"], COMPUTERS, strict=False):
+        if game[column]:
+            seat["computer"] = True
+    for column, (field, kind) in OF_EACH_SEAT.items():
+        for seat, text in zip(event["players"], (game[column] or "").split(), strict=False):
+            seat[field] = kind(text)
 
 
 def shared_fields(pool: str, clock: str | None, variant: str | None, rated: bool, neutral: bool) -> dict[str, Any]:

@@ -4,38 +4,52 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, sheet_grids
-from ledger.importers.files.rows import Rows, trimmed
+from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, records_grid, sheet_grids
+from ledger.importers.files.rows import Rows, Settings, trimmed
 from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
-from ledger.importers.tables.headers import DOUBLES, GAMES, OPENINGS, Vocabulary, column_of, simplified
+from ledger.importers.questions import Answer, Question
+from ledger.importers.tables.headers import GAMES, OPENINGS, Vocabulary, column_of
 from projections.errors import Problem, Refused, suggest
 
-DOUBLES_CAUSE = "these are doubles, and the rating systems rate single players"
 NOT_A_NAME = r"(?i)^([-=_*: ]+|((grand|sub) ?)?totals?:?|sum|average)$"
 
 
-def read_tables(source: Source, vocabulary: Vocabulary, options: ImportOptions) -> Iterator[Rows]:
-    columns = vocabulary.check(options.columns)
-    if source.format == "csv":
-        by_name = not is_by_number(vocabulary, columns)
-        grids = {"": csv_grid(source, lambda row: by_name and vocabulary.match(row, columns) is not None)}
-    else:
-        grids = sheet_grids(source, options.sheets) if source.format == "excel" else {"": parquet_grid(source)}
-    if not options.sheets:
+def vocabulary_for(options: ImportOptions) -> tuple[Vocabulary, dict[str, str]]:
+    """With the columns that the user has named."""
+    vocabulary = OPENINGS if options.openings else GAMES
+    return vocabulary, vocabulary.check(options.columns)
+
+
+def grids_of(source: Source, options: ImportOptions) -> dict[str, pl.DataFrame]:
+    """By sheet. Only a workbook's have names."""
+    if source.format == "excel":
+        return sheet_grids(source, options.sheets)
+    if source.format != "csv":
+        return {"": parquet_grid(source) if source.format == "parquet" else records_grid(source)}
+    vocabulary, columns = vocabulary_for(options)
+    by_name = not is_by_number(vocabulary, columns)
+    return {"": csv_grid(source, lambda row: by_name and vocabulary.match(row, columns) is not None)}
+
+
+def find_tables(file: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> Iterator[Rows]:
+    vocabulary, columns = vocabulary_for(settings.options)
+    if not settings.options.sheets:
         usable = {sheet: grid for sheet, grid in grids.items() if find_header(grid, vocabulary, columns)}
         if len(usable) > 1:
-            raise source.refused(
-                f"the sheets {', '.join(map(repr, usable))} could be read; pick with --sheet, once each"
-            )
+            answers = [Answer(f"Only {sheet}", {"sheets": [sheet]}) for sheet in usable]
+            text = f"the sheets {', '.join(map(repr, usable))} could be read. Which are wanted?"
+            raise Question(Problem(text, file=file), *answers, Answer("All of them", {"sheets": list(usable)}))
         grids = usable or {"": max(grids.values(), key=len, default=pl.DataFrame({"line": []}))}
     for sheet, grid in grids.items():
-        name = f"{source.name}[{sheet}]" if sheet and options.sheets else source.name
+        name = f"{file}[{sheet}]" if sheet and settings.options.sheets else file
         if not (header := find_header(grid, vocabulary, columns)):
             raise Refused(Problem(why_no_header(grid, vocabulary, columns), file=name))
-        rows = rows_under(name, grid, *header)
+        rows = rows_under(name, grid, settings, *header)
+        rows.named = {field for field, wanted in columns.items() if wanted}
+        check_twins(rows, header[1], columns)
         if sheet:
-            rows.understood["sheet"] = sheet
+            rows.about["sheet"] = sheet
         yield rows
 
 
@@ -72,16 +86,23 @@ def find_header(
 
 def why_no_header(grid: pl.DataFrame, vocabulary: Vocabulary, columns: Mapping[str, str]) -> str:
     rows = head(grid)
-    header = max(rows, key=lambda row: sum(map(bool, row)), default=[])
+    # The row that is most like a header: it has the most known columns, or else the most cells that are no numbers.
+    header = max(
+        rows,
+        key=lambda row: (len(vocabulary.recognise(row, {})), sum(cell[:1].isalpha() for cell in row), any(row)),
+        default=[],
+    )
     if not any(header):
         return "is empty"
-    if has_partners(header):
-        return DOUBLES_CAUSE
     for wanted in filter(None, columns.values()):
         if all(column_of(wanted, row) is None for row in rows):
             return f"has no column {wanted!r}{suggest(wanted, filter(None, header))}"
     if vocabulary is GAMES and any(OPENINGS.match(row, {}) for row in rows):
         return "holds ratings, not results; import it with --openings"
+    return not_recognised(header, vocabulary)
+
+
+def not_recognised(header: Sequence[str], vocabulary: Vocabulary) -> str:
     found = ", ".join(repr(cell[:30]) for cell in header[:20])
     return (
         f"its columns ({found}) are not recognised. It needs {vocabulary.needs}. "
@@ -89,36 +110,32 @@ def why_no_header(grid: pl.DataFrame, vocabulary: Vocabulary, columns: Mapping[s
     )
 
 
-def has_partners(header: Sequence[str]) -> bool:
-    return any(DOUBLES.fullmatch(simplified(cell)) for cell in header)
-
-
-def rows_under(name: str, grid: pl.DataFrame, above: int, header: list[str], fields: dict[str, int]) -> Rows:
-    labels = {field: header[column] or f"column {column + 1}" for field, column in fields.items()}
-    unused = [cell for column, cell in enumerate(header) if cell and column not in fields.values()]
-    if has_partners(unused):
-        raise Refused(Problem(DOUBLES_CAUSE, file=name))
-    for field, label in labels.items():
-        if label in unused and field not in ("score", "result"):
-            raise Refused(
-                Problem(f"two columns have this header; pick one with --column {field}=NUMBER", label, file=name)
-            )
+def rows_under(
+    name: str, grid: pl.DataFrame, settings: Settings, above: int, header: list[str], fields: dict[str, int]
+) -> Rows:
+    """The fields stand in the order of the file's columns."""
+    fields = dict(sorted(fields.items(), key=lambda item: item[1]))
     sources = {field: str(column) for field, column in fields.items()}
-    if twins := [
-        str(column) for column, cell in enumerate(header) if cell == labels.get("score", labels.get("result"))
-    ]:
-        sources |= {"score1": twins[0], "score2": twins[1]} if len(twins) == 2 and "score1" not in fields else {}
     if OVERFLOW in grid.columns:
         sources[OVERFLOW] = OVERFLOW
     cells = grid.slice(above).select("line", **{field: trimmed(pl.col(column)) for field, column in sources.items()})
     blank = pl.all_horizontal(pl.col(list(fields)).is_null())
     header_again = pl.all_horizontal(pl.col(field).eq_missing(header[column]) for field, column in fields.items())
-    rows = Rows(name, cells.filter(~blank & ~header_again), labels)
-    rows.understood["header"] = f"line {grid['line'][above - 1]}" if above else "none"
-    if unused:
-        rows.understood["not used"] = ", ".join(unused)
+    labels = {field: header[column] or f"column {column + 1}" for field, column in fields.items()}
+    rows = Rows(name, cells.filter(~blank & ~header_again), settings, labels)
+    if above and (line := grid["line"][above - 1]):
+        rows.about["header"] = f"line {line}"
+    rows.unused = [cell for column, cell in enumerate(header) if cell and column not in fields.values()]
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")
     return rows
+
+
+def check_twins(rows: Rows, header: Sequence[str], columns: Mapping[str, str]) -> None:
+    for field, label in rows.headers.items():
+        if label in rows.unused and field not in columns:
+            numbers = [str(number) for number, cell in enumerate(header, 1) if cell == label]
+            answers = (Answer(f"Column {number}", {"columns": {field: number}}) for number in numbers)
+            raise rows.question("two columns have this header. Which is meant?", field, None, *answers)
 
 
 def skip_notes(rows: Rows, names: Sequence[str]) -> None:

@@ -1,66 +1,130 @@
-"""The rows of a table as games: what all layouts share."""
+"""The rows of a table as games: which layout it has, and what all layouts share."""
 
-from datetime import tzinfo
+from functools import partial
 
 import polars as pl
 
-from ledger.importers.files.clocks import CATEGORY_NAMES, UnknownUnit, parse_category, parse_clock
+from ledger.importers.files.clocks import CATEGORY_NAMES, UNITS, parse_category, parse_clock, read_clock_column
 from ledger.importers.files.dates import TIME_OF_DAY, read_dates
-from ledger.importers.files.games import finish_games, parse_round, parse_variant, skip_unfinished
-from ledger.importers.files.names import read_labels
+from ledger.importers.files.games import finish_games, parse_variant, read_rounds, skip_unfinished
+from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
-from ledger.importers.files.rows import ParsedFile, Rows
-from ledger.importers.files.scores import parse_flag
-from ledger.importers.options import ImportOptions
+from ledger.importers.files.rows import SAMPLE, ParsedFile, Rows, most, trimmed
+from ledger.importers.files.scores import NO, YES, parse_flag
+from ledger.importers.questions import Answer
 from ledger.importers.reconcile import ids
-from ledger.importers.tables.headers import UNIT, layout_of, simplified
-from ledger.importers.tables.layouts import LAYOUTS
-from ledger.importers.tables.seats import SEATS, gather_seats
+from ledger.importers.tables.fields import partners_of
+from ledger.importers.tables.finding import not_recognised
+from ledger.importers.tables.headers import GAMES, OPPONENTS, PAIRINGS, SCORE_OF, SEATS, SIDES, UNIT, layout_of
+from ledger.importers.tables.seats import OF_THE_GAME, read_seat_rows, read_wide_rows
+from ledger.importers.tables.teams import check_no_partner_is_unused
+from ledger.importers.tables.two_sides import read_two_sides
 
-SPREADSHEET_DAY = r"^1(899-12-3[01]|904-01-01) "  # what a cell with only a time has for a date
+VERSUS = r"(?i)^(.+?) (?:vs?\.?|versus) (.+)$"
+BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
+MAX_WEIGHT = 10
 
 
-def read_table_games(rows: Rows, options: ImportOptions, zone: tzinfo) -> ParsedFile:
-    layout = layout_of(set(rows.headers)) or SEATS
-    rows.understood = {"layout": layout, **rows.understood}
-    reject_thousands(rows)
+def read_table_games(rows: Rows) -> ParsedFile:
+    layout = settle_layout(rows)
+    rows.ignore(*(field for field in rows.headers if field not in fields_of(layout)))
+    check_no_partner_is_unused(rows)
+    check_cells(rows)
     if layout == SEATS:
-        rows = gather_seats(rows)
-    seating = LAYOUTS[layout](rows, options)
-    skip_unfinished(rows, seating.scores)
+        read_seat_rows(rows)
+    elif "place1" in rows or any(rows[field].count() for field in list(SCORE_OF[SIDES])[2:]):
+        read_wide_rows(rows)
+    else:
+        read_two_sides(rows, layout)
+    skip_unfinished(rows, rows["scores"])
     join_date_and_time(rows)
-    if "date" not in rows and not options.date:
-        raise rows.refused_whole("has no date column; name it with --column date=HEADER, or give all rows one --date")
-    dates = read_dates(rows, options, zone)
-    game_ids, from_site = read_ids(rows, options)
+    if "date" not in rows and not rows.options.date:
+        raise rows.refused("has no date column; name it with --column date=HEADER, or give all rows one --date")
+    dates = read_dates(rows)
+    game_ids, from_site = read_ids(rows)
+    rows.ignore_unless_it_holds("weight", parse_weight)
     return finish_games(
         rows,
         dates,
-        seating.players,
-        seating.scores,
+        rows["players"],
+        rows["scores"],
         id=game_ids,
         from_site=from_site,
-        round=rows.parse("round", parse_round, pl.Int64),
-        clock=read_clocks(rows, options),
+        round=read_rounds(rows, "round"),
+        clock=read_clocks(rows),
         variant=rows.parse("variant", parse_variant),
         rated=rows.parse("rated", parse_flag, pl.Boolean),
-        neutral=rows.parse("neutral", parse_flag, pl.Boolean).fill_null(seating.neutral),
-        any_order=seating.any_order,
+        weight=rows.parse("weight", parse_weight, pl.Float64),
+        neutral=rows.parse("neutral", parse_flag, pl.Boolean).fill_null(rows["any_order"] & (layout != SEATS)),
+        **{field: rows[field] for field in ("any_order", "places", "teams", "shares")},
     )
 
 
-def reject_thousands(rows: Rows) -> None:
-    """A score of 1.200 may be the higher one, in a table that also has 950 or 3,5."""
-    scores = {field: rows[field].unique() for field in rows.headers if "score" in field}
-    if any(texts.str.contains(r"^-?(\d{3}|\d+,\d+)$").any() for texts in scores.values()):
-        cause = "'{}' could have a decimal point or a thousands separator; write it without the point"
-        for field, texts in scores.items():
-            doubtful = texts.filter(texts.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$"))
-            rows.reject(rows[field].is_in(doubtful.implode()), field, pl.format(cause, field))
+def settle_layout(rows: Rows) -> str:
+    """The headers suggest a layout, and the cells must bear it out."""
+    layout = layout_of(rows.headers) or SEATS
+    if layout == SIDES and {"player", "opponent"} <= rows.headers.keys() and holds_flags(rows, "player1"):
+        at_home, away = (rows[field].str.to_lowercase().is_in(YES) for field in ("player1", "player2"))
+        rows.rename("player1", "side")
+        rows["side"] = pl.when(at_home).then(pl.lit("home")).when(away).then(pl.lit("away"))
+        layout = OPPONENTS
+    rows.about = {"layout": layout} | rows.about
+    if layout == PAIRINGS:
+        if not most(rows["game"].str.contains(VERSUS)):
+            raise rows.refused(not_recognised([*rows.headers.values(), *rows.unused], GAMES))
+        header = rows.headers.pop("game")
+        for seat in (1, 2):
+            rows[f"player{seat}"] = trimmed(pl.col("game").str.extract(VERSUS, seat))
+            rows.headers[f"player{seat}"] = header
+        layout = SIDES
+    names = list(SCORE_OF.get(layout, ["player"]))[:2]
+    if all(holds_flags(rows, field) for field in names) or holds_scores(rows, *names):
+        advice = " ".join(f"--column {field}=HEADER" for field in names)
+        raise rows.refused(f"holds marks or scores, not names; say where the names are with {advice}", names[0])
+    return layout
 
 
-def mostly(cells: pl.Series, pattern: str) -> bool:
-    return 2 * cells.str.contains(pattern).sum() > cells.count()
+def holds_flags(rows: Rows, field: str) -> bool:
+    cells = set(rows[field].head(SAMPLE).drop_nulls().str.to_lowercase())
+    return field not in rows.named and bool(cells) and cells <= {*YES, *NO} - {"x", "y", "t", "f", "n", "-"}
+
+
+def holds_scores(rows: Rows, first: str, second: str | None = None) -> bool:
+    """Players may have numbers for names, but they do not play themselves."""
+    ours, theirs = rows[first].head(SAMPLE), rows[second or ""].head(SAMPLE)
+    are_numbers = pl.concat([ours, theirs]).str.contains(r"^\d+$").all()
+    return first not in rows.named and are_numbers and 10 * (ours == theirs).sum() > len(ours)
+
+
+def fields_of(layout: str) -> set[str]:
+    fields = {*OF_THE_GAME, "result", "score", "winner"}
+    if layout == SEATS:
+        return fields | {"game", "player", "player_partner", "place", "side", "team", "share"}
+    for name, score in SCORE_OF[layout].items():
+        fields |= {name, score, score.replace("score", "place") if layout == SIDES else name, *partners_of(name)}
+    return fields | ({"draw", "side"} if layout == OPPONENTS else {"draw"})
+
+
+def check_cells(rows: Rows) -> None:
+    outcomes = [field for field in rows.headers if "score" in field or field in ("result", "winner", "place", "team")]
+    distinct = {field: rows[field].unique() for field in outcomes}
+
+    def reject(field: str, pattern: str, cause: str) -> None:
+        if len(found := distinct[field].filter(distinct[field].str.contains(pattern))):
+            rows.reject(rows[field].is_in(found.implode()), field, "'" + rows[field] + f"' {cause}")
+
+    for field in outcomes:
+        reject(field, SPREADSHEET_ERROR, "is a spreadsheet's error")
+    scores = [field for field in outcomes if "score" in field]
+    written = pl.concat([rows.blank.clear(), *(distinct[field] for field in scores)])
+    if written.str.contains(r"^-?(\d{3}|\d+,\d+)$").any():  # beside 950 or 3,5, a 1.200 may be the higher score
+        cause = "could have a decimal point or a thousands separator; write it without the point"
+        for field in scores:
+            reject(field, r"^-?[1-9]\d{0,2}\.\d{3}$", cause)
+    if set(written.filter(written.str.contains(r"^[-−]\d")).str.replace(r"^−", "-").str.strip_suffix(".0")) == {"-1"}:
+        marked = rows.evaluate(pl.any_horizontal(pl.col(scores).str.contains("^[-−]1")))
+        remark = "With a score of -1, which some sites write for a forfeit (write w/o there to leave a game out)"
+        rows.note(remark, marked.sum())
 
 
 def join_date_and_time(rows: Rows) -> None:
@@ -68,54 +132,66 @@ def join_date_and_time(rows: Rows) -> None:
     if "time" in rows and "date" not in rows:
         rows.rename("time", "date")
     elif "time" in rows:
-        times = rows["time"].str.replace(SPREADSHEET_DAY, "")
-        if mostly(times, r"^\d+ ?[+|] ?\d+$") and "clock" not in rows:
+        times = rows["time"].str.replace(r"^1(899-12-3[01]|904-01-01) ", "")  # a spreadsheet's day for a bare time
+        is_length = times.str.contains(r"^(2[5-9]|[3-9]\d):").any() or most(times.str.contains(BOUT_LENGTH))
+        if most(times.str.contains(r"^\d+ ?[+|] ?\d+$")) and "clock" not in rows:
             rows.rename("time", "clock")
-        elif mostly(times, f"(?i)^{TIME_OF_DAY}$") and not times.str.contains(r"^(2[5-9]|[3-9]\d):").any():
+        elif most(times.str.contains(f"(?i)^{TIME_OF_DAY}$")) and not is_length:
             day = rows["date"].str.replace(r"[ T]00:00:00$", "")
             rows["date"] = pl.when(~day.str.contains(":")).then(day + " " + times).fill_null(pl.col("date"))
-        else:
+        elif times.count():
             rows.ignore("time")
     if any(simplified(rows.headers.get(field, "")).startswith("utc") for field in ("date", "time")):
         rows["date"] = pl.col("date").str.replace(r"([ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)$", "${1}Z")
 
 
-def read_ids(rows: Rows, options: ImportOptions) -> tuple[pl.Series, pl.Series]:
+def read_ids(rows: Rows) -> tuple[pl.Series, pl.Series]:
     if not rows["id"].count():
         return rows.blank, rows.blank.is_not_null()
     rows.reject(rows["id"].is_null(), "id", "is empty, though other rows have one; --column id= ignores the column")
     urls = rows.evaluate(pl.when(pl.col("id").str.contains("/", literal=True)).then("id"))
     from_site = ids.site_ids(urls)
-    if options.id_prefix:
-        rows["id"] = pl.lit(options.id_prefix) + pl.col("id")
+    if rows.options.id_prefix:
+        rows["id"] = pl.lit(rows.options.id_prefix) + pl.col("id")
     return from_site.fill_null(read_labels(rows, "id")), from_site.is_not_null()
 
 
-def read_clocks(rows: Rows, options: ImportOptions) -> pl.Series:
-    named = "category" in options.columns or rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any()
-    if "category" in rows and not named:  # an age group, say
-        rows.ignore("category")
-    unit = options.clock_unit or unit_of_clocks(rows)
+def parse_weight(text: str) -> float:
+    if not 0 < (weight := parse_number(text)) <= MAX_WEIGHT:
+        raise ValueError(f"must be over 0, and at most {MAX_WEIGHT}")
+    return weight
+
+
+def read_clocks(rows: Rows) -> pl.Series:
+    if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any():
+        rows.ignore("category")  # an age group, say
     if "increment" in rows and "clock" in rows:
-        increments = rows.parse("increment", lambda text: spelled([parse_number(text)]))
+        increments = read_clock_column(rows, "increment", lambda text: spelled([parse_number(text)]))
         bare = pl.col("clock").str.contains(r"^[\d.,]+$")
         rows["clock"] = pl.when(bare).then(pl.col("clock") + "+" + increments).fill_null(pl.col("clock"))
-
-    def parse(text: str) -> str | None:
-        try:
-            return parse_clock(text, unit)
-        except UnknownUnit:
-            first = rows["clock"].drop_nulls()[0]
-            fix = "give --clock-unit minutes or seconds, or ignore the column with --column clock="
-            raise rows.refused("clock", first, f"the clocks, such as {first!r}, have no unit; {fix}") from None
-
-    return rows.parse("clock", parse).fill_null(rows.parse("category", parse_category))
+    unit = rows.options.clock_unit or unit_of_clocks(rows)
+    clocks = read_clock_column(rows, "clock", partial(parse_clock, unit=unit))
+    return clocks.fill_null(read_clock_column(rows, "category", parse_category))
 
 
 def unit_of_clocks(rows: Rows) -> str | None:
     """The unit that the header names. A copy of PGN's TimeControl tag is in seconds, as a base of 300 shows."""
-    header = simplified(rows.headers.get("clock", ""))
-    if named := UNIT.search(header):
+    if "clock" not in rows:
+        return None
+    header, clocks = rows.headers["clock"], rows["clock"]
+    ignore = Answer("Something else, such as the length of the game", {"columns": {"clock": ""}})
+    is_chess = "white" in simplified(rows.headers.get("player1", ""))
+    could_be_length = UNIT.fullmatch(simplified(header)) and not clocks.str.contains(r"[+|]").any()
+    if could_be_length and not is_chess and "clock" not in rows.named:
+        if rows.settings.uses_clocks:
+            use = Answer("Each player's time for the game", {"columns": {"clock": header}})
+            raise rows.question("what does this column hold?", "clock", None, use, ignore)
+        rows.ignore("clock")
+    if named := UNIT.search(simplified(header)):
         return named[1]
-    is_tag = header == "timecontrol" and rows["clock"].unique().str.contains(r"^([3-9]\d\d|[1-9]\d{3,})\+").any()
-    return "seconds" if is_tag else None
+    if simplified(header) == "timecontrol" and clocks.unique().str.contains(r"^([3-9]\d\d|[1-9]\d{3,})\+").any():
+        return "seconds"
+    if rows.settings.uses_clocks and (bare := clocks.str.contains(r"^(\d+/)?[\d.,]+ ?([+|].*)?$")).any():
+        text = f"does {clocks.filter(bare)[0]!r} start with minutes or with seconds?"
+        raise rows.question(text, "clock", bare, *UNITS, ignore)
+    return None

@@ -13,7 +13,6 @@ from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import ParsedFile, Rows, Skip
 from ledger.importers.files.scores import UNFINISHED
-from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile import ids
 from ledger.importers.reconcile.by_id import correction_id
 from ledger.importers.reconcile.plan import FindPlayers
@@ -25,17 +24,17 @@ from projections.events import CATEGORIES
 DETAILS = ("deviation", "volatility", "games", "peak")
 
 
-def read_openings(rows: Rows, options: ImportOptions, zone: tzinfo, has_categories: bool) -> ParsedFile:
-    if "date" not in rows and not options.date:
-        raise rows.refused_whole("ratings need the date on which they stood; give --date, or a date column")
+def read_openings(rows: Rows) -> ParsedFile:
+    if "date" not in rows and not rows.options.date:
+        raise rows.refused("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:
-        rows = a_row_for_each_category(rows)
+        a_row_for_each_category(rows)
     rows.skip(rows["rating"].is_null(), "no rating")
     skip_notes(rows, ["player"])
     rows.reject(rows["player"].is_null(), "player", "names no player")
     players = read_names(rows, "player")
-    dates = read_dates(rows, options, zone)
-    categories = read_categories(rows, options) if has_categories else rows.blank
+    dates = read_dates(rows)
+    categories = read_categories(rows) if rows.settings.uses_clocks else rows.blank
     numbers = {
         field: rows.parse(field, partial(parse_amount, field=field), pl.Float64) for field in ("rating", *DETAILS)
     }
@@ -48,26 +47,21 @@ def read_openings(rows: Rows, options: ImportOptions, zone: tzinfo, has_categori
     return rows.finish(values)
 
 
-def a_row_for_each_category(rows: Rows) -> Rows:
+def a_row_for_each_category(rows: Rows) -> None:
+    rows.ignore(*DETAILS)  # one figure cannot describe several ratings
     categories = [category for category in CATEGORIES if category in rows]
     kept = [field for field in ("line", "player", "date") if field in rows]
-    cells = rows.cells.with_columns(fault=rows.faults)
-    cells = cells.unpivot(categories, index=[*kept, "fault"], variable_name="category", value_name="rating").sort(
-        "line"
+    cells = rows.with_verdicts()
+    rows.refill(
+        cells.unpivot(categories, index=[*kept, "fault"], variable_name="category", value_name="rating").sort("line")
     )
-    for field in DETAILS:  # one figure cannot describe several ratings
-        if field in rows:
-            rows.ignore(field)
-    long = Rows(rows.name, cells.drop("fault"), rows.headers)
-    long.understood, long.faults = rows.understood, cells["fault"]
-    return long
 
 
-def read_categories(rows: Rows, options: ImportOptions) -> pl.Series:
-    if options.category:
-        rows["category"] = rows["category"].fill_null(options.category)
+def read_categories(rows: Rows) -> pl.Series:
+    if rows.options.category:
+        rows["category"] = rows["category"].fill_null(rows.options.category)
     if "category" not in rows:
-        raise rows.refused_whole("this pool has a rating for each category; give --category, or a category column")
+        raise rows.refused("this pool has a rating for each category; give --category, or a category column")
     rows.reject(rows["category"].is_null(), "category", "is empty; give one to such rows with --category")
     return rows.parse("category", parse_category)
 

@@ -1,90 +1,197 @@
-"""Tables with a row for each seat, gathered into a row for each game."""
+"""Tables with a row for each seat, or with more than two players in a row, gathered into a row for each game.
+
+While the rows are seats, the column `start` tells their games apart: it is the line of the game's first seat.
+"""
 
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import read_names
-from ledger.importers.files.numbers import parse_number, plain
-from ledger.importers.files.rows import Rows
-from ledger.importers.files.scores import DRAW, LOSS, SIDES, WIN, parse_score
-from ledger.importers.tables.finding import DOUBLES_CAUSE, skip_notes
+from ledger.importers.files.numbers import parse_number, plain, spelled
+from ledger.importers.files.rows import Rows, most
+from ledger.importers.files.scores import SIDES
+from ledger.importers.questions import Answer
+from ledger.importers.tables.fields import MAX_SEATS, partners_of
+from ledger.importers.tables.finding import skip_notes
+from ledger.importers.tables.places import rank_sides, read_evidence
+from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
 
-SEATS = "a row for each seat"
-OF_THE_GAME = ("date", "time", "round", "neutral", "rated", "variant", "clock", "increment", "category")
-OUTCOMES = {
-    **dict.fromkeys(("w", "win", "won", "winner"), WIN),
-    **dict.fromkeys(("l", "loss", "lost", "lose", "loser"), LOSS),
-    **dict.fromkeys(("d", "draw", "drawn", "t", "tie", "="), DRAW),
-}
+OF_THE_GAME = ("id", "date", "time", "round", "neutral", "rated", "weight", "variant", "clock", "increment", "category")
+BY_SEAT = ("scores", "places", "teams")
 
 
-def gather_seats(seats: Rows) -> Rows:
-    """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
-    if "game" in seats and ("id" not in seats or seats["id"].is_unique().all()):  # then `id` numbers the rows
-        seats.rename("game", "id")
-    skip_notes(seats, ["player"])
+def read_seat_rows(rows: Rows) -> None:
+    if "game" in rows and ("id" not in rows or rows["id"].is_unique().all()):  # then `id` numbers the rows
+        rows.named.discard("id")
+        rows.rename("game", "id")
+    rows.ignore("game")
+    skip_notes(rows, ["player"])
     for field in ("id", "player"):
-        seats.reject(seats[field].is_null(), field, "is empty")
-    names, scores = read_names(seats, "player"), read_seat_scores(seats)
-    seats["player"], seats["scores"] = names, scores
-    seats["seat"] = seats.parse(
-        "side", lambda text: SIDES.get(plain(text), int(text[:9]) if text.isdecimal() else None), pl.Int64
-    )
-    refuse_teams(seats)
-    seats.reject(
-        pl.col("player").is_duplicated().over("id"), "player", pl.format("'{}' sits twice in one game", "player")
-    )
-    seats.reject(pl.len().over("id") < 2, "id", "no other row has this game")
-    lacking = pl.col("scores").is_null() & pl.col("scores").is_not_null().any().over("id")
-    seats.reject(lacking, None, "has no score, though another player of the game has one")
-    shared = [field for field in OF_THE_GAME if field in seats]
+        rows.reject(rows[field].is_null(), field, "is empty")
+    find_games(rows)
+    for field in OF_THE_GAME[2:]:  # such as a runner's time, or a horse's weight
+        if field in rows and field not in rows.named and most(in_games(rows, differs(field))):
+            if field == "time" and not rows.headers.keys() & {"place", "score", "result"}:
+                rows.rename("time", "score")
+            rows.ignore(field)
+    gather_seats(rows)
+
+
+def read_wide_rows(rows: Rows) -> None:
+    """`Player 1, Score 1, … Player 4, Score 4`."""
+    skip_notes(rows, ["player1", "player2"])
+    seats = [seat for seat in range(1, MAX_SEATS + 1) if rows[f"player{seat}"].count() or seat <= 2]
+    has_own = [f"score{seat}" in rows or f"place{seat}" in rows for seat in seats]
+    if not all(has_own) and (any(has_own) or not rows["winner"].is_in(rows["player3"].implode()).any()):
+        raise who_plays_whom(rows, len(seats))
+    if partner := next((field for field in rows.headers if "partner" in field), None):
+        raise rows.refused("partners in a game of over two sides need a row for each seat, and a team column", partner)
+    rows.ignore("result", "score", "draw")
+    kinds = [kind for kind in ("player", "score", "place") if f"{kind}1" in rows]
+    parts = []
+    for seat in seats:
+        own = {kind: rows[f"{kind}{seat}"] for kind in kinds}
+        part = rows.with_verdicts().with_columns(**own, side=pl.lit(str(seat)), start="line")
+        parts.append(part.filter(pl.any_horizontal(pl.col(kinds).is_not_null()) | (seat <= 2)))
+    rows.refill(pl.concat(parts).sort("line", maintain_order=True))
+    rows.reject(rows["player"].is_null(), "player", "names no player")
+    gather_seats(rows)
+
+
+def who_plays_whom(rows: Rows, count: int) -> Exception:
+    text = f"{count} players share one result"
+    if count % 2:
+        return rows.refused(f"{text}; give each a score column, or name partners, as --column player1_partner=HEADER")
+    headers = [rows.headers[f"player{seat}"] for seat in range(1, count + 1)]
+    answers = []
+    for teams in ((headers[: count // 2], headers[count // 2 :]), (headers[::2], headers[1::2])):
+        columns: dict[str, str] = {}
+        for side, team in zip(("player1", "player2"), teams, strict=True):
+            columns |= dict(zip([side, *partners_of(side)], team, strict=False))
+        answers.append(Answer(" against ".join(" and ".join(team) for team in teams), {"columns": columns}))
+    return rows.question(f"{text}. Who plays with whom?", None, None, *answers)
+
+
+def find_games(rows: Rows) -> None:
+    """A `Game` column may name what was played, as `Chess` or `Monaco`. Then the date or the round is needed too."""
+
+    def number_games(key: list[str]) -> None:
+        rows["start"] = pl.when(pl.col("id").is_null()).then("line").otherwise(pl.col("line").min().over(key))
+
+    def count_tables() -> int:
+        return int((rows["start"].unique_counts() > 1).sum())
+
+    key = ["id"]
+    number_games(key)
+    for field in [field for field in ("date", "round", "time") if field in rows]:
+        if field == "date" or rows.cells.select(pl.struct("start", "player").is_duplicated().any()).item():
+            before = count_tables()
+            rows[field] = pl.col(field).forward_fill().backward_fill().over("start")
+            number_games([*key, field])
+            if count_tables() > before:
+                key.append(field)
+            else:
+                number_games(key)
+    if len(key) > 1:
+        rows["id"] = rows.blank
+        rows.headers["game"] = rows.headers.pop("id")
+
+
+def differs(field: str) -> pl.Expr:
+    return pl.col(field).drop_nulls().n_unique() > 1
+
+
+def in_games(rows: Rows, value: pl.Expr) -> pl.Series:
+    return rows.cells.group_by("start").agg(value.alias("value"))["value"]
+
+
+def gather_seats(rows: Rows) -> None:
+    """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
+    shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
-        seats.reject(pl.col(field) != pl.col(field).drop_nulls().first().over("id"), field, "differs within one game")
+        rows.reject(pl.col(field) != pl.col(field).drop_nulls().first().over("start"), field, "differs within one game")
+    read_evidence(rows)
+    rows["player"] = read_members(rows)
+    rows["seat"] = rows.parse("side", parse_seat, pl.Int64)
+    rows.ignore_unless_it_holds("share", parse_share)
+    rows["share"] = rows.parse("share", parse_share).fill_null("1") if "share" in rows else rows.blank
+    if rows["share"].count():
+        rows["share"] = for_each_member(pl.col("share"), pl.col("player"))
+    join_teammates(rows, shared)
+    rows.reject(pl.len().over("start") < 2, "game" if "game" in rows.headers else "id", "no other row has this game")
+    rank_sides(rows)
 
-    frame = seats.cells.with_columns(
-        skip=seats.skips, fault=seats.faults, loose=pl.when(pl.col("id").is_null()).then("line")
+    sides = rows.with_verdicts().sort("seat", maintain_order=True).with_columns(teams=pl.lit(None, pl.String))
+    has_teams = pl.col("player").str.contains(SEPARATOR, literal=True)
+    if rows.evaluate(has_teams).any():
+        number = pl.when(has_teams.any().over("start")).then(pl.col("line").cum_count().over("start"))
+        sides = sides.with_columns(teams=number)
+        sides = sides.with_columns(for_each_member(pl.col(field), pl.col("player")).alias(field) for field in BY_SEAT)
+    games = sides.group_by("start").agg(
+        pl.col(*shared, "skip", "fault").drop_nulls().first(),
+        pl.col(*BY_SEAT).str.join(" "),
+        line=pl.coalesce(pl.col("line").filter(pl.col("fault").is_not_null()).first(), pl.col("line").min()),
+        players=pl.col("player").str.join(SEPARATOR),
+        shares=pl.col("share").str.join(" "),
+        any_order=pl.col("seat").is_null().any(),
     )
-    games = (
-        frame.sort("seat", maintain_order=True)
-        .group_by("id", "loose")
-        .agg(
-            pl.col(*shared, "skip", "fault").drop_nulls().first(),
-            start=pl.col("line").min(),
-            line=pl.coalesce(pl.col("line").filter(pl.col("fault").is_not_null()).first(), pl.col("line").min()),
-            players=pl.col("player").str.join(SEPARATOR),
-            scores=pl.col("scores").str.join(" "),
-            unordered=pl.col("seat").is_null().any(),
+    rows.refill(games.sort("start").with_columns(pl.col(*BY_SEAT, "shares").replace("", None)))
+    reject_repeats(rows, rows["players"])
+
+
+def read_members(rows: Rows) -> pl.Series:
+    names = read_names(rows, "player")
+    if joined := joined_names(names):
+        meets_team = rows.evaluate(pl.lit(names.is_in(list(joined))).sum().over("start") > 1)
+        if are_teams(rows, ["player"], joined, names, meets_team):
+            names = split(rows, "player", names, joined)
+    if "player_partner" in rows:
+        partners = read_names(rows, "player_partner")
+        names = rows.evaluate(pl.concat_str(names, partners, separator=SEPARATOR, ignore_nulls=True))
+    return names
+
+
+def join_teammates(rows: Rows, shared: list[str]) -> None:
+    """Leaves a row for each side. Drivers of one team, who each have a place of their own, are no side."""
+    for field in [field for field in ("team", "side") if field in rows]:
+        size, teams = pl.len().over("start", field), pl.col(field).n_unique().over("start")
+        together = rows.evaluate(pl.col(field).is_not_null() & (size > 1) & (teams > 1))
+        if not together.any():
+            continue
+        outcome = pl.coalesce("place", "verdict", "points")
+        apart = rows.evaluate(outcome.n_unique().over("start", field) > 1)
+        if most(apart.filter(together)) and field not in rows.named:
+            if most(rows.evaluate(teams == 2).filter(together)):
+                text = "teammates have different scores or places. Give them their team's, or do they play alone?"
+                raise rows.question(text, field, apart, Answer("Each plays alone", {"columns": {field: ""}}))
+            rows.ignore(field)
+            continue
+        rows.reject(together & apart, field, "teammates have different scores or places")
+        if most(rows.evaluate(pl.col("points").n_unique().over("start", field) > 1).filter(together)):
+            rows.ignore("score")  # each player's own, such as goals
+            rows["points"], rows["scores"] = pl.lit(None, pl.Float64), rows.blank
+        rows["party"] = pl.when(together).then(pl.col("line").min().over("start", field)).otherwise("line")
+        sides = (
+            rows.with_verdicts()
+            .group_by("start", "party", maintain_order=True)
+            .agg(
+                pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault")
+                .drop_nulls()
+                .first(),
+                player=pl.col("player").str.join(SEPARATOR),
+                share=pl.col("share").str.join(" "),
+            )
         )
-    )
-    games = games.sort("start").with_columns(scores=pl.when(pl.col("scores") != "").then("scores"))
-    rows = Rows(seats.name, games, seats.headers)
-    rows.understood, rows.skips, rows.faults = seats.understood, games["skip"], games["fault"]
-    return rows
+        rows.refill(sides.with_columns(pl.col("share").replace("", None)))
+        return
 
 
-def read_seat_scores(seats: Rows) -> pl.Series:
-    """A score if there is one; a place counts the players that it beat, or tied with."""
-    if "score" in seats:
-        return seats.parse("score", parse_seat_score)
-    if "result" in seats:
-        return seats.parse("result", parse_seat_score)
-    seats["place"] = seats.parse("place", parse_place, pl.Float64)
-    return seats.evaluate((pl.len().over("id") - pl.col("place").rank("min").over("id")).cast(pl.String))
+def parse_seat(text: str) -> int | None:
+    return int(text[:9]) if text.isdecimal() else SIDES.get(plain(text))
 
 
-def parse_seat_score(text: str) -> str | None:
-    return OUTCOMES[plain(text)].split()[0] if plain(text) in OUTCOMES else parse_score(text)
-
-
-def parse_place(text: str) -> float:
-    return parse_number(plain(text).strip("=").rstrip("stndrh"))
-
-
-def refuse_teams(seats: Rows) -> None:
-    """Games in which players share a side, or a team."""
-    for field in ("side", "team"):
-        if field in seats:
-            named = pl.col(field).is_not_null() & pl.col("id").is_not_null()
-            shared = named & pl.col(field).is_duplicated().over("id") & (pl.col(field).n_unique().over("id") == 2)
-            if 2 * seats.evaluate(shared).sum() > seats.cells.height:
-                raise seats.refused_whole(DOUBLES_CAUSE)
+def parse_share(text: str) -> str:
+    share = parse_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 < share <= 1:
+        raise ValueError("must be over 0, and at most 1")
+    return spelled([share])

@@ -1,0 +1,125 @@
+"""FIDE's Tournament Report File (TRF16, annex 2 to C.04 of its Handbook), in which each field has fixed columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from ledger.importers.files.clocks import parse_clock, read_clock_column
+from ledger.importers.files.dates import read_dates
+from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
+from ledger.importers.files.names import read_names
+from ledger.importers.files.rows import ParsedFile, Rows, Settings
+from ledger.importers.files.scores import DRAW, LOSS, WIN
+from ledger.importers.files.sources import Source
+
+PLAYER, START_DATE, TIME_CONTROL, ROUND_DATES = "001", "042", "122", "132"
+NUMBER, NAME, FIRST_ROUND, ROUND_WIDTH = slice(4, 8), slice(14, 47), 91, 10
+PAIRING = re.compile(r"(?P<opponent>[ \d]{4}) (?P<colour>[-WB ]) (?P<result>[-+WDL1=0HFUZ ])  ")
+# White's code and Black's. W, D and L mark a game that was played but is not rated.
+SCORES = {"10": WIN, "==": DRAW, "01": LOSS, "WL": WIN, "DD": DRAW, "LW": LOSS}
+NO_GAME = {"+-": "forfeit", "-+": "forfeit", "--": "forfeit", "00": "forfeit", "  ": "unfinished"}
+SCHEMA = pl.Schema(
+    dict.fromkeys(("white", "black", "codes", "date", "skip"), pl.String()) | {"line": pl.Int64(), "round": pl.Int64()}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    line: int
+    name: str | None
+    opponent: int  # 0 for none
+    colour: str
+    result: str
+
+
+def read_trf(source: Source, settings: Settings) -> ParsedFile:
+    lines = "\n".join(text for _, text in source.texts()).split("\n")
+    tournament = {text[:3]: text for text in lines}
+    if PLAYER not in tournament:
+        raise source.refused("is no TRF file: no line starts with 001")
+    days = [cell.strip() for cell in rounds_in(tournament.get(ROUND_DATES, ""))]
+    dates = {number: full_date(day) for number, day in enumerate(days, 1) if day}
+    start = full_date(tournament.get(START_DATE, "")[4:].strip()) or None
+    games = pl.DataFrame(games_of(source, pairings_in(source, lines)), SCHEMA)
+    # A round with no date of its own is on the day of the one before.
+    date = pl.col("round").replace_strict(dates, default=None, return_dtype=pl.String).forward_fill()
+    games = games.sort("round", "line").with_columns(
+        date=date.fill_null(pl.lit(start, pl.String)),
+        clock=pl.lit(tournament.get(TIME_CONTROL, "")[4:].strip() or None, pl.String),
+    )
+    rows = Rows(source.name, games, settings, {})
+    rows.about["layout"] = "TRF"
+    scores = rows["codes"].replace_strict(SCORES, default=None, return_dtype=pl.String)
+    rows.reject(scores.is_null(), None, "the two players' lines give results that do not fit: " + rows["codes"])
+    for side in ("white", "black"):
+        rows.reject(rows[side].is_null(), None, "a player of this game has no name")
+    skip_unfinished(rows, scores)
+    return finish_games(
+        rows,
+        read_dates(rows),
+        seat_players(rows, read_names(rows, "white"), read_names(rows, "black")),
+        scores,
+        round=rows["round"].cast(pl.Float64),
+        rated=~rows["codes"].str.contains("[WDL]"),
+        clock=read_clock_column(rows, "clock", parse_allotted_time),
+    )
+
+
+def rounds_in(line: str) -> list[str]:
+    starts = range(FIRST_ROUND, len(line.rstrip()), ROUND_WIDTH)
+    return [line[start : start + ROUND_WIDTH].ljust(ROUND_WIDTH) for start in starts]
+
+
+def full_date(text: str) -> str:
+    """The format's own dates are YY/MM/DD."""
+    return f"20{text}" if re.fullmatch(r"\d\d/\d\d/\d\d", text) else text
+
+
+def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], Pairing]:
+    """By player and round."""
+    pairings, numbers, names = {}, set(), set()
+    for line, text in enumerate(lines, 1):
+        if not text.startswith(PLAYER):
+            continue
+        number, name = text[NUMBER].strip(), text[NAME].strip()
+        if not number.isdecimal() or int(number) in numbers:
+            raise source.refused("columns 5 to 8 must hold a starting number that no other player has", line)
+        if name and name in names:
+            raise source.refused(f"two players are called {name!r}; tell them apart in the file", line)
+        numbers.add(int(number))
+        names.add(name)
+        for round, cell in enumerate(rounds_in(text), 1):
+            if not (match := PAIRING.fullmatch(cell.upper())):
+                raise source.refused(f"round {round}: {cell.strip()!r} is not an opponent, a colour and a result", line)
+            opponent = int(match["opponent"].replace(" ", "0"))
+            pairings[int(number), round] = Pairing(line, name or None, opponent, match["colour"], match["result"])
+    return pairings
+
+
+def games_of(source: Source, pairings: dict[tuple[int, int], Pairing]) -> Iterator[dict[str, object]]:
+    """Each game is in both its players' lines, which must agree."""
+    for (player, round), ours in pairings.items():
+        if not ours.opponent:
+            if ours.result != " ":
+                yield {"line": ours.line, "round": round, "skip": "bye"}
+            continue
+        theirs = pairings.get((ours.opponent, round))
+        if not theirs or theirs.opponent != player or theirs is ours:
+            raise source.refused(f"round {round}: player {ours.opponent}'s line does not have this game", ours.line)
+        white, black = (theirs, ours) if ours.colour == "B" else (ours, theirs)
+        codes = white.result + black.result
+        if codes not in NO_GAME and white.colour + black.colour != "WB":
+            raise source.refused(f"round {round}: one player must have w and the other b", ours.line)
+        if player < ours.opponent:
+            seats = {"white": white.name, "black": black.name, "codes": codes}
+            yield {"line": ours.line, "round": round, "skip": NO_GAME.get(codes), **seats}
+
+
+def parse_allotted_time(text: str) -> str | None:
+    """Free text, such as `90 min/40 moves + 30 min + 30 sec`. A bare number is minutes, or seconds from 300 up."""
+    minutes, seconds = re.search(r"(?i)(\d+) ?(min|'(?!'))", text), re.search(r"(?i)(\d+) ?(sec|s\b|''|\")", text)
+    if minutes:
+        return parse_clock(f"{minutes[1]}+{seconds[1] if seconds else 0}", "minutes")
+    return parse_clock(text, "seconds" if re.match(r"(\d+/)?([3-9]\d\d|\d{4})", text) else "minutes")

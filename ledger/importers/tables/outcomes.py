@@ -1,0 +1,190 @@
+"""Who won a game of two sides, by all the evidence in its row."""
+
+import re
+
+import polars as pl
+
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.names import simplified
+from ledger.importers.files.numbers import plain
+from ledger.importers.files.rows import Rows
+from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_sets
+from ledger.importers.questions import Answer
+from ledger.importers.tables.teams import JOINT
+
+TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
+LOW_WINS = "Won by the lower score"
+LEVEL = "With level scores, and decided by the winner or the result"
+Sides = dict[str, pl.Series]  # each of the two fields of names, with its members
+
+
+def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
+    """The two scores, and whether they only stand for places because the row's own scores do not give the winner."""
+    points = rows.blank
+    if all(field in rows for field in score_fields):
+        points = in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0])
+    elif score_fields[0] in rows and score_fields[0] != "score":
+        rows.rename(score_fields[0], "score")
+    if "winner" in sides:
+        verdict = winner_or_draw(rows, points)
+        if not points.count():
+            return verdict, rows.blank.is_not_null()
+        return decide(rows, points.fill_null(verdict), points, verdict, "winner")
+
+    has_points = score_fields[1] in rows
+    fields = [field for field in ("result", "winner") if field in rows]
+    if "score" in rows and not (has_points and "score" in score_fields):
+        fields.append("score")
+    said = read_results(rows, fields, sides, points)
+    result, score, winner = (said.get(field, rows.blank) for field in ("result", "score", "winner"))
+    if "draw" in rows:
+        winner = winner.fill_null(rows.evaluate(pl.when(rows.parse("draw", parse_flag, pl.Boolean)).then(pl.lit(DRAW))))
+    elif fields == ["winner"] and not has_points:
+        rows.reject(rows["winner"].is_null(), "winner", "is empty; write draw for a draw, or * for an unfinished game")
+    if len(fields) + has_points + ("draw" in rows) == 1 and not rows.options.low_wins:
+        return points.fill_null(result).fill_null(score).fill_null(winner), rows.blank.is_not_null()
+
+    # Two numbers in a cell are the scores if the row has no others. All else says who won.
+    rows.reject(lead(result) * lead(winner) < 0, "winner", f"says the opposite of {rows.headers.get('result')}")
+    in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
+    result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
+    verdict = winner.fill_null(rows.blank.zip_with(result_is_points, result))
+    if (lead(score.filter(in_score)) >= 0).all():  # the winner's score is written first
+        score = turned(score).zip_with((lead(verdict) < 0).fill_null(False) & in_score, score)
+    stored = points.fill_null(result).fill_null(score).fill_null(winner)
+    points = rows.evaluate(pl.coalesce(points, pl.when(in_score).then(score), pl.when(in_result).then(result)))
+    return decide(rows, stored, points, verdict, "winner" if "winner" in rows else "result")
+
+
+def decide(
+    rows: Rows, stored: pl.Series, points: pl.Series, verdict: pl.Series, field: str
+) -> tuple[pl.Series, pl.Series]:
+    """The verdict decides. Scores must all agree with it, or all run the other way, as in golf."""
+    ahead, won = lead(points), lead(verdict)
+    against, along = ahead * won < 0, ahead * won > 0
+    low_wins = rows.options.low_wins or (against & ~points.is_in([WIN, LOSS])).sum() > along.sum()
+    if low_wins:
+        ahead = -ahead
+        rows.note(LOW_WINS, (ahead != 0).sum())
+    rows.reject(ahead * won < 0, field, disagreement(rows, low_wins))
+    rows.reject((won == 0) & (ahead != 0), field, "the scores differ, but the game is marked as a draw")
+    rows.note(LEVEL, ((ahead == 0) & (won != 0)).sum())
+    won = won.fill_null(ahead)
+    by_place = (won != lead(stored)).fill_null(False)
+    return won.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(by_place, stored), by_place
+
+
+def disagreement(rows: Rows, low_wins: bool) -> str:
+    ignore = " ".join(f"--column {field}=" for field in rows.headers if "score" in field)
+    cause = f"says the opposite of the scores, where the {'lower' if low_wins else 'higher'} one wins"
+    return f"{cause}; if they are not this game's scores, give {ignore}" if ignore else cause
+
+
+def read_scores(rows: Rows, first: str, second: str) -> pl.Series:
+    ours, theirs = rows.parse(first, parse_score), rows.parse(second, parse_score)
+    rows.reject(ours.is_null() & theirs.is_not_null(), first, "has no score, though the other player has one")
+    rows.reject(theirs.is_null() & ours.is_not_null(), second, "has no score, though the other player has one")
+    return ours + " " + theirs
+
+
+def in_order_of_seats(rows: Rows, scores: pl.Series, field: str) -> pl.Series:
+    """Where the away side's name comes first, `80-101`, or `Score 1`, may be in either order."""
+    order = [name for name in rows.cells.columns if name in ("player1", "player2")]
+    if order != ["player2", "player1"] or "home" not in simplified(rows.headers["player1"]):
+        return scores
+    if field == "score1":
+        doubtful = scores.is_not_null() & (rows.headers[field] != rows.headers["score2"])
+        doubtful &= simplified(rows.headers[field]) in ("score1", "scorea", "points1", "goals1")
+    else:
+        doubtful = rows[field].str.contains(TWO_NUMBERS).fill_null(False)
+    if doubtful.any() and not rows.options.score_order:
+        answers = (Answer(f"The {side} side's", {"score_order": f"{side}-first"}) for side in ("away", "home"))
+        raise rows.question("the away side is named first. Whose score comes first?", field, doubtful, *answers)
+    return turned(scores).zip_with(doubtful, scores) if rows.options.score_order == "away-first" else scores
+
+
+def read_results(rows: Rows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
+    """A cell that cannot be read is a remark, such as `normal`, if the rest of its row says who won."""
+    attempts = {field: read_result(rows, field, sides, points) for field in fields}
+    known = rows.evaluate(pl.coalesce(points, *(results for results, _ in attempts.values())))
+    for field, (_, causes) in attempts.items():
+        if causes.count():
+            needed = (lead(known) == 0).fill_null(True) if field == "winner" else known.is_null()
+            rows.reject(needed & causes.is_not_null(), field, causes)
+            remark = f"With a {rows.headers[field]} that names no winner, and decided by the other columns"
+            rows.note(remark, causes.filter(~needed).count())
+    return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
+
+
+def read_result(rows: Rows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
+    texts, words = rows[field], result_words(rows, field, *sides)
+    is_chess = "white" in simplified(rows.headers[next(iter(sides))])
+    if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
+        words = {}
+    named = rows.blank
+    if field == "winner" or texts.str.contains(r"\p{L}").any():
+        ours, theirs = (is_named(texts, rows[side], members) for side, members in sides.items())
+        named = rows.evaluate(pl.when(ours).then(pl.lit(WIN)).when(theirs).then(pl.lit(LOSS)))
+
+    def parse(text: str) -> str | None:
+        try:
+            return parse_result(text, words, chess=is_chess)
+        except ValueError:
+            if sets := parse_sets(text):
+                return sets
+            raise
+
+    results, causes = rows.attempt(rows.evaluate(pl.when(named.is_null()).then(texts)), parse)
+    return results.fill_null(named), causes
+
+
+def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Series:
+    """`Ana`, `Ana won by 5 wickets`, or for a team one of its members, with or without the others."""
+    texts = texts.str.to_lowercase().str.replace(r" (won|wins?)( by .*)?$", "")
+    found = texts == cells.str.to_lowercase()
+    if members.str.contains(SEPARATOR, literal=True).any():
+        first = texts.replace({text: JOINT.split(text)[0].strip() for text in texts.unique().drop_nulls()})
+        found |= members.str.to_lowercase().str.split(SEPARATOR).list.contains(first)
+    return found
+
+
+def result_words(rows: Rows, field: str, first: str, second: str) -> dict[str, str]:
+    """What single words and digits mean in this column: `A` is away, or player A; `0` a loss, or beside 2 a draw."""
+    words = dict(WORDS)
+    for side, result in ((first, WIN), (second, LOSS)):
+        header = plain(rows.headers[side])
+        words |= dict.fromkeys((header, header.replace("_", " "), header.replace(" ", "")), result)
+        if marked := re.match(r"(player|team|model|side|fighter)[ _]?([12]|[ab](?![a-z]))", header):
+            spelt = [f"{word}{gap}{marked[2]}" for word in (marked[1], "team") for gap in ("", " ", "_")]
+            words |= dict.fromkeys([*spelt, marked[2]] if marked[2].isalpha() else spelt, result)
+        elif colour := re.match("red|blue", header):
+            words[colour[0]] = result
+    digits = {text.removesuffix(".0") for text in rows[field].unique().drop_nulls()}
+    if field != "winner":
+        return words if "0" in digits else words | {"2": LOSS}
+    if simplified(rows.headers[field]) in ("won", "win", "iswinner"):  # said of the first side
+        return words | {"true": WIN, "yes": WIN, "y": WIN, "false": LOSS, "no": LOSS, "n": LOSS}
+    del words["0"]
+    return words | {"2": LOSS, "none": DRAW, "nobody": DRAW} | ({"0": DRAW} if "2" in digits else {})
+
+
+def winner_or_draw(rows: Rows, points: pl.Series) -> pl.Series:
+    """Beside a winner and a loser, a result only matters if it is a draw or a forfeit."""
+    drawn = rows.parse("draw", parse_flag, pl.Boolean).fill_null(False)
+    for field in ("result", "score"):
+        if field in rows:
+            drawn |= (lead(rows.attempt(rows[field], parse_result)[0]) == 0).fill_null(False)
+    if simplified(rows.headers["winner"]) == "winnertie":
+        drawn |= (lead(points) == 0).fill_null(False)
+    return rows.evaluate(pl.when(drawn).then(pl.lit(DRAW)).otherwise(pl.lit(WIN)))
+
+
+def lead(scores: pl.Series) -> pl.Series:
+    """1 where the first of the two scores is the higher, -1 where it is the lower, and 0 where they are level."""
+    both = scores.str.splitn(" ", 2).struct.unnest().cast(pl.Float64)
+    return (both.to_series(0) - both.to_series(1)).sign().cast(pl.Int8)
+
+
+def turned(scores: pl.Series) -> pl.Series:
+    both = scores.str.splitn(" ", 2).struct.unnest()
+    return both.to_series(1) + " " + both.to_series(0)

@@ -1,0 +1,182 @@
+"""The order of finish in a game of any number of sides, by all the evidence in their rows."""
+
+import math
+import re
+
+import polars as pl
+
+from ledger.importers.files.names import simplified
+from ledger.importers.files.numbers import parse_number, plain, spelled
+from ledger.importers.files.rows import Rows, most
+from ledger.importers.files.scores import NO, YES, parse_score
+from ledger.importers.questions import Answer
+from ledger.importers.tables.outcomes import LOW_WINS, disagreement
+
+DID_NOT_FINISH = r"(?i)^(dn[fsqc]|dnpq|dsq|dq|disq(ualified)?|ret(ired)?|nc|wd|withdrawn|cut|mc|otl|did not \w+)\.?$"
+NO_PLACE = ("r", "d", "w", "f", "n", "e", "\\n", "-", "pu", "ur")  # how tables of races say the same
+DURATION = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
+OUTCOMES = {
+    **dict.fromkeys(("w", "win", "won", "winner", "victory", "true", "yes"), "1"),
+    **dict.fromkeys(("l", "loss", "lost", "lose", "loser", "defeat", "false", "no"), "0"),
+    **dict.fromkeys(("d", "draw", "drawn", "t", "tie", "="), "0.5"),
+}
+LAST = math.inf
+UNPLACED = 1e15  # after all who have a place, and before those who did not finish
+
+
+def read_evidence(rows: Rows) -> None:
+    """Adds `place`, `verdict` (from a result or a winner), `points` (the score) and `scores` (the same as text)."""
+    rows.ignore_unless_it_holds("place", parse_place)
+    settle_result_column(rows)
+    rows["verdict"] = read_verdicts(rows)
+    decided = rows["verdict"].is_not_null() | rows["place"].is_not_null()
+    rows["scores"], causes = rows.attempt(rows["score"], parse_seat_score)
+    rows.reject(causes.is_not_null() & ~decided, "score", causes)
+    rows["points"] = rows["scores"].cast(pl.Float64)
+    is_time = "time" in simplified(rows.headers.get("score", "")) or most(rows["score"].str.contains(DURATION))
+    if is_time:
+        rows.about["scores"] = "times"
+    places = read_places(rows)
+    rows["place"] = pl.when(rows["score"].str.contains(DID_NOT_FINISH) & places.is_null()).then(LAST).otherwise(places)
+
+
+def settle_result_column(rows: Rows) -> None:
+    """A `Result` of 1, 2, 3 may be places or points."""
+    if "result" not in rows or "place" in rows:
+        return
+    if most(rows["result"].str.contains(r"(?i)^\d+(st|nd|rd|th)$")):
+        rows.rename("result", "place")
+        return
+    number = pl.col("result").cast(pl.Float64, strict=False)
+    is_ranking = (number.min() == 1) & number.max().is_between(2, pl.len())
+    if most(rows.cells.group_by("start").agg(is_ranking)["result"]):
+        header = rows.headers["result"]
+        raise rows.question(
+            "are these numbers places or points?",
+            "result",
+            None,
+            Answer("Places: 1 is the best", {"columns": {"place": header, "result": ""}}),
+            Answer("Points: the highest wins", {"columns": {"score": header, "result": ""}}),
+        )
+    if "score" not in rows:
+        is_words = rows["result"].str.to_lowercase().is_in(list(OUTCOMES)).any()
+        if not is_words:
+            rows.rename("result", "score")
+
+
+def read_verdicts(rows: Rows) -> pl.Series:
+    """1 for a winner, and 0 for a loser. A `winner` column holds a name, or a mark in the winner's row."""
+    if "score" in rows or "place" in rows:
+        rows.ignore_unless_it_holds("result", parse_verdict)
+    verdicts = rows.parse("result", parse_verdict, pl.Float64)
+    if "winner" not in rows:
+        return verdicts
+    winner = pl.col("winner").str.to_lowercase()
+    names = [pl.col(field).str.to_lowercase() for field in ("player", "team", "side") if field in rows]
+    won = pl.any_horizontal(winner.drop_nulls().first().over("start") == name for name in names).fill_null(False)
+    if rows.evaluate(winner.is_in([*YES, *NO, *OUTCOMES])).all() and "player1" not in rows:
+        won = winner.is_in([*YES, "w", "win", "won", "winner"]).fill_null(False)
+    else:
+        nobody = ~won.any().over("start") & ~winner.is_in(["draw", "tie"])
+        rows.reject(nobody, "winner", pl.format("'{}' is no player of this game", "winner"))
+    marks = rows.evaluate(pl.when(winner.is_not_null().any().over("start")).then(won.cast(pl.Float64)))
+    rows.reject((verdicts - marks).abs() == 1, "winner", f"says the opposite of {rows.headers.get('result')}")
+    return verdicts.fill_null(marks)
+
+
+def read_places(rows: Rows) -> pl.Series:
+    places = rows.parse("place", parse_place, pl.Float64)
+    if (zero := places == 0).any():
+        if not rows.options.zero_place:
+            first = Answer("The winner: places count from 0", {"zero_place": "first"})
+            last = Answer("One who did not finish", {"zero_place": "last"})
+            raise rows.question("who has the place 0?", "place", zero, first, last)
+        places = places.replace(0, LAST) if rows.options.zero_place == "last" else places
+    elif "place" in rows and "place" not in rows.named and (rows["points"].count() or rows["verdict"].count()):
+        has_no_first = rows.evaluate(pl.lit(places).min().over("start") > 1)
+        if most(has_no_first):  # as with world rankings
+            use = Answer("Places, which decide", {"columns": {"place": rows.headers["place"]}})
+            ignore = Answer("Something else", {"columns": {"place": ""}})
+            raise rows.question(
+                "most games have no 1 here. What are these numbers?", "place", has_no_first, use, ignore
+            )
+    return places
+
+
+def rank_sides(rows: Rows) -> None:
+    """Sets `scores` and `places`. A game keeps its own scores where they give the right order."""
+    place, verdict, points = pl.col("place"), pl.col("verdict"), pl.col("points")
+    if not rows["points"].count():  # a result's 1, 0.5 and 0 are the scores
+        rows["points"] = verdict
+        rows["scores"] = rows["verdict"].cast(pl.String).str.strip_suffix(".0")
+    judged = pl.any_horizontal(place.is_not_null(), points.is_not_null(), verdict.is_not_null())
+    has_score = points.is_not_null() | (verdict.is_not_null() & points.is_null().all().over("start"))
+    lacking = place.is_null() & ~has_score & judged.any().over("start")
+    rows.reject(lacking, None, "has no score or place, though another player of the game has one; write DNF for none")
+    rows["places"] = rows.blank
+    if not (rows["place"].count() or rows["verdict"].count() or lower_wins(rows)):
+        return
+
+    rows["verdict"] = pl.when(verdict.is_not_null().any().over("start")).then(verdict.fill_null(0))
+    rows["cost"] = points if weigh_scores(rows) else -points
+    unplaced = place.is_null()
+    rows["order"] = pl.struct(
+        place.fill_null(UNPLACED), pl.when(unplaced).then(-verdict), pl.when(unplaced).then("cost").alias("cost")
+    ).rank("dense")
+    rows["rank"] = pl.col("order").rank("min").over("start")
+    fits = (pl.col("rank") == points.rank("min", descending=True).over("start")).fill_null(False)
+    rows["by_place"] = ~fits.all().over("start") & judged.any().over("start")
+    rows["places"] = pl.when("by_place").then(pl.col("rank").cast(pl.String))
+    rows["scores"] = (
+        pl.when("by_place").then((pl.len().over("start") - pl.col("rank")).cast(pl.String)).otherwise("scores")
+    )
+
+
+def lower_wins(rows: Rows) -> bool:
+    return rows.options.low_wins or "scores" in rows.about
+
+
+def weigh_scores(rows: Rows) -> bool:
+    """Holds the scores against the places and the verdicts. Returns whether the lower score wins."""
+    sides = rows.cells.with_columns(merit=-pl.col("place"), cost=-pl.col("points"))
+    overruled = games_against(sides, "merit", "cost" if lower_wins(rows) else "points")
+    rows.note("Decided by the places, though the scores say otherwise", len(overruled))
+    sides = sides.filter(pl.col("place").is_null().all().over("start"))
+    not_high, not_low = games_against(sides, "verdict", "points"), games_against(sides, "verdict", "cost")
+    low_wins = lower_wins(rows) or len(not_high) > len(not_low)
+    field = "result" if "result" in rows.headers else "winner"
+    rows.reject(
+        pl.col("start").is_in((not_low if low_wins else not_high).implode()), field, disagreement(rows, low_wins)
+    )
+    drawn = (pl.col("verdict") == 0.5).fill_null(False).all() & (pl.col("points").n_unique() > 1)
+    rows.reject(drawn.over("start"), field, "the scores differ, but the game is marked as a draw")
+    rows.note(LOW_WINS, sides["start"].n_unique() if low_wins else 0)
+    return low_wins
+
+
+def games_against(sides: pl.DataFrame, merit: str, score: str) -> pl.Series:
+    """The games in which a side with more merit has a lower score."""
+    ordered = sides.select("start", merit, score).drop_nulls().sort("start", merit, score)
+    return ordered.filter(pl.col("start") == pl.col("start").shift(), pl.col(score).diff() < 0)["start"].unique()
+
+
+def parse_seat_score(text: str) -> str | None:
+    if re.match(DID_NOT_FINISH, text):
+        return None
+    if time := re.match(DURATION, text[:30]):
+        return spelled([3600 * int(time[1] or 0) + 60 * int(time[2]) + float(time[3].replace(",", "."))])
+    return OUTCOMES.get(plain(text)) or parse_score(text)
+
+
+def parse_verdict(text: str) -> float | None:
+    score = "0" if re.match(DID_NOT_FINISH, text) else parse_seat_score(text)
+    return None if score is None else float(score)
+
+
+def parse_place(text: str) -> float:
+    if re.match(DID_NOT_FINISH, text) or plain(text) in NO_PLACE:
+        return LAST
+    place = parse_number(plain(text).strip("=").lstrip("tp").rstrip("stndrh"))
+    if place < 0:
+        raise ValueError("is not a place; write DNF for one who did not finish")
+    return place

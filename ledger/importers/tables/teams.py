@@ -1,0 +1,103 @@
+"""Teams: partners in columns of their own, or joined in one cell."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.names import folded, parse_name, read_names, simplified
+from ledger.importers.files.rows import Rows, most
+from ledger.importers.questions import Answer
+from ledger.importers.tables.fields import partners_of
+
+JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
+COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|principe|caicos|miquelon|futuna).*")
+PATH = re.compile(r"\S/\S*\d")  # as maker/model-7b
+
+
+def read_sides(rows: Rows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
+    """Each side's members, with SEPARATOR between them."""
+    names = [read_names(rows, first), read_names(rows, second)]
+    if joined := joined_names(pl.concat(names)):
+        meets_team = pl.concat(name.is_in(list(joined)) for name in reversed(names))
+        if are_teams(rows, [first, second], joined, pl.concat(names), meets_team):
+            names = [split(rows, field, name, joined) for field, name in zip((first, second), names, strict=True)]
+    for place, side in enumerate((first, second)):
+        if partners := [read_names(rows, field) for field in partners_of(side) if field in rows]:
+            names[place] = rows.evaluate(pl.concat_str(names[place], *partners, separator=SEPARATOR, ignore_nulls=True))
+    return names[0], names[1]
+
+
+def joined_names(names: pl.Series) -> dict[str, list[str]]:
+    """Those that could be several players, with those players."""
+    distinct = names.unique()
+    found = {}
+    for name in distinct.filter(distinct.str.contains(r"(?i)[&+/]| and ")).sort():
+        if len(parts := JOINT.split(name)) > 1 and not COUNTRY.fullmatch(folded(name)):
+            if " and " in name or " & " in name:  # Ana, Bo and Cy; but not Lee, Ana & Ray, Bo
+                parts = parts if "," in parts[-1] else ",".join(parts).split(",")
+            found[name] = [part.strip() for part in parts]
+    return found
+
+
+def are_teams(
+    rows: Rows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
+) -> bool:
+    """Teams meet other teams, and their members turn up elsewhere. `Brighton & Hove` does neither."""
+    if rows.options.joined_names:
+        return rows.options.joined_names == "split"
+    seen = Counter(names.unique().to_list())
+    for parts in joined.values():
+        seen.update(parts)
+    is_joined = names.is_in(list(joined))
+    seats = pl.DataFrame({"name": names, "meets_team": meets_team}).filter(is_joined)
+    among_teams = set(seats.filter(pl.col("meets_team").mean().over("name") > 0.5)["name"])
+    regrouped = {name for name, parts in joined.items() if all(seen[part] > 1 for part in parts)}
+    if not (among_teams or regrouped):
+        return False
+    if rows.named.issuperset(fields) and len(fields) == 2:  # the documented way to rate fixed pairs
+        rows.note("With joined names taken as one player, which --joined-names split would part", seats.height // 2)
+        return False
+    has_known_member = any(seen[part] > 1 for name in among_teams for part in joined[name])
+    if (has_known_member or most(is_joined & meets_team)) and not any(map(PATH.search, joined)):
+        return True
+    name = min(among_teams or regrouped)
+    raise rows.question(
+        f"is {name!r} a team, or one name?",
+        None,
+        rows.evaluate(pl.any_horizontal(pl.col(fields) == name)),
+        Answer(f"A team of {len(joined[name])} players, each with a rating", {"joined_names": "split"}),
+        Answer("One name, with one rating", {"joined_names": "whole"}),
+    )
+
+
+def split(rows: Rows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
+    def members(name: str) -> str:
+        if not all(joined[name]):
+            raise ValueError("lacks a name")
+        return SEPARATOR.join(map(parse_name, joined[name]))
+
+    return rows.parse(field, members, only=rows.evaluate(pl.when(names.is_in(list(joined))).then(names))).fill_null(
+        names
+    )
+
+
+def check_no_partner_is_unused(rows: Rows) -> None:
+    if not any("partner" in field for field in rows.options.columns):
+        for header in rows.unused:
+            if re.search(r"(partner|teammate)\d*(name)?$", simplified(header)):
+                advice = "say whose with --column player1_partner=HEADER, or ignore it with --column player1_partner="
+                raise rows.refused(f"seems to name partners; {advice}", header)
+
+
+def for_each_member(value: pl.Expr, members: pl.Expr) -> pl.Expr:
+    """A side's score, place or number, once for each of its members."""
+    size = members.str.count_matches(SEPARATOR, literal=True) + 1
+    return pl.when(value.is_not_null()).then(value.cast(pl.String).repeat_by(size).list.join(" "))
+
+
+def reject_repeats(rows: Rows, players: pl.Series) -> None:
+    names = players.str.split(SEPARATOR)
+    twice = names.list.eval(pl.element().filter(pl.element().is_duplicated())).list.first()
+    rows.reject(twice.is_not_null(), None, "'" + twice + "' sits twice in one game")

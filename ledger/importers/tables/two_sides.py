@@ -1,0 +1,81 @@
+"""Tables in which each row is a game of two sides."""
+
+import polars as pl
+
+from ledger.importers.files.games import SEPARATOR, seat_players
+from ledger.importers.files.rows import Rows
+from ledger.importers.files.scores import DRAW, LOSS, WIN, parse_side
+from ledger.importers.questions import Answer
+from ledger.importers.tables.finding import skip_notes
+from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES
+from ledger.importers.tables.outcomes import read_outcome, turned
+from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
+
+PLACES = {WIN: "1 2", DRAW: "1 1", LOSS: "2 1"}
+
+
+def read_two_sides(rows: Rows, layout: str) -> None:
+    """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`."""
+    first, second = list(SCORE_OF[layout])[:2]
+    skip_notes(rows, [first, second])
+    for field in (first, second):
+        rows.reject(rows[field].is_null(), field, "names no player")
+    ours, theirs = read_sides(rows, first, second)
+    scores, by_place = read_outcome(rows, {first: ours, second: theirs}, list(SCORE_OF[layout].values())[:2])
+    rows["any_order"] = pl.lit(layout != SIDES)
+    if layout == OPPONENTS:
+        rows.ignore_unless_it_holds("side", parse_side)
+        side = rows.parse("side", parse_side, pl.Int64)
+        rows["any_order"] = side.is_null()
+        skip_mirrored_rows(rows, ours, theirs, scores, side)
+        stays = (side == 1).fill_null(True)
+        ours, theirs = ours.zip_with(stays, theirs), theirs.zip_with(stays, ours)
+        scores = scores.zip_with(stays, turned(scores))
+    rows["players"], rows["scores"] = seat_players(rows, ours, theirs), scores
+    if by_place.any():
+        rows["places"] = pl.when(by_place).then(scores.replace_strict(PLACES, default=None))
+    has_teams = rows["players"].str.count_matches(SEPARATOR, literal=True) > 1
+    if has_teams.any():
+        reject_repeats(rows, rows["players"])
+        rows["teams"] = pl.when(has_teams).then(pl.lit("1 2"))
+        for field in ("scores", "places", "teams"):
+            both = pl.lit(rows[field]).str.splitn(" ", 2).struct
+            rows[field] = for_each_member(both[0], pl.lit(ours)) + " " + for_each_member(both[1], pl.lit(theirs))
+
+
+def skip_mirrored_rows(rows: Rows, ours: pl.Series, theirs: pl.Series, scores: pl.Series, side: pl.Series) -> None:
+    """A table made of each team's own list has every game twice: `Ana, Bo, won` and `Bo, Ana, lost`."""
+    if rows.options.mirrored_rows == "two-games":
+        return
+    views = pl.DataFrame({"ours": ours, "theirs": theirs, "scores": scores, "side": side, "line": rows["line"]})
+    views = views.with_columns(date=rows["date"], id=rows["id"]).filter(scores.is_not_null() & rows.skips.is_null())
+    game = ["id", "date", "ours", "theirs", "scores", "side"]
+    views = views.with_columns(repeat=pl.int_range(pl.len()).over(game))
+    mirrors = views.with_columns(ours="theirs", theirs="ours", scores=turned(views["scores"]), side=3 - pl.col("side"))
+    pairs = views.join(mirrors, [*game, "repeat"], nulls_equal=True)
+    if pairs.is_empty():
+        return
+    single = ~pl.col("line").is_in(pairs["line"].implode())
+    if pairs.height < views.height and not rows["id"].count():
+        check_single_rows(rows, views, views.filter(single), mirrors.filter(single), pairs.height)
+    later = pairs.filter(pl.col("line") > pl.col("line_right"))["line"]
+    rows.skip(rows["line"].is_in(later.implode()), "listed from both sides")
+
+
+def check_single_rows(rows: Rows, views: pl.DataFrame, single: pl.DataFrame, mirrors: pl.DataFrame, twice: int) -> None:
+    """Rows that have no mirror may only spell a name in another way, as `Corve Utd` against `Corve United`."""
+    strangers = single.filter(~pl.col("theirs").is_in(views["ours"].implode()))
+    key = ["date", "ours", "scores", "side", "repeat"]
+    near = strangers.join(mirrors.unique(key), key, "left", nulls_equal=True)
+    near = near.filter(pl.col("theirs_right").is_not_null().mean().over("theirs") > 0.5).drop_nulls("theirs_right")
+    spellings = near.group_by("theirs").agg(pl.col("theirs_right").mode().min()).sort("theirs")
+    text = f"{twice:,} of the {views.height:,} rows are games that seem to be listed from both sides"
+    separate = Answer("Every row is a game of its own", {"mirrored_rows": "two-games"})
+    where = rows["line"].is_in(single["line"].implode())
+    if spellings.height:
+        names = "; ".join(f"{one!r} and {other!r}" for one, other in spellings.head(30).iter_rows())
+        text += f", and others differ only in a name: {names}. Give each one spelling in the file. Or is it chance?"
+        raise rows.question(text, None, where, separate)
+    if not rows.options.mirrored_rows:
+        together = Answer("Two rows that mirror each other are one game", {"mirrored_rows": "one-game"})
+        raise rows.question(f"{text}, but this one is not. How do they count?", None, where, together, separate)
