@@ -7,6 +7,7 @@ sheets, and then the workbook.
 
 import io
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -30,7 +31,9 @@ def read_workbook(data: bytes, wanted: list[str]) -> dict[str, Any]:
 
 def cells_of(sheet: CalamineSheet) -> tuple[list[int], list[tuple[str, ...]]]:
     """The numbers of the rows that hold something, and those rows' cells, a column at a time."""
-    numbered = enumerate(sheet.iter_rows(preserve_errors=True) if sheet.start else [], 1)
+    if not sheet.start:
+        return [], []
+    numbered: Iterable[tuple[int, list[Any]]] = enumerate(sheet.iter_rows(preserve_errors=True), 1)
     rows = {line: list(map(as_text, row)) for line, row in numbered if row.count("") < len(row)}
     return list(rows), list(zip(*rows.values(), strict=True))
 

@@ -107,16 +107,16 @@ def fields_of(layout: str) -> set[str]:
 
 def check_cells(rows: Rows) -> None:
     outcomes = [field for field in rows.headers if "score" in field or field in ("result", "winner", "place", "team")]
-    distinct = {field: rows[field].unique() for field in outcomes}
 
     def reject(field: str, pattern: str, cause: str) -> None:
-        if len(found := distinct[field].filter(distinct[field].str.contains(pattern))):
-            rows.reject(rows[field].is_in(found.implode()), field, "'" + rows[field] + f"' {cause}")
+        if (found := rows[field].str.contains(pattern)).any():
+            rows.reject(found, field, "'" + rows[field] + f"' {cause}")
 
     for field in outcomes:
-        reject(field, SPREADSHEET_ERROR, "is a spreadsheet's error")
+        if rows[field].str.starts_with("#").any():
+            reject(field, SPREADSHEET_ERROR, "is a spreadsheet's error")
     scores = [field for field in outcomes if "score" in field]
-    written = pl.concat([rows.blank.clear(), *(distinct[field] for field in scores)])
+    written = pl.concat([rows.blank.clear(), *(rows[field].unique() for field in scores)])
     if written.str.contains(r"^-?(\d{3}|\d+,\d+)$").any():  # beside 950 or 3,5, a 1.200 may be the higher score
         cause = "could have a decimal point or a thousands separator; write it without the point"
         for field in scores:

@@ -112,7 +112,8 @@ def rank_sides(rows: Rows) -> None:
     judged = pl.any_horizontal(place.is_not_null(), points.is_not_null(), verdict.is_not_null())
     has_score = points.is_not_null() | (verdict.is_not_null() & points.is_null().all().over("start"))
     lacking = place.is_null() & ~has_score & judged.any().over("start")
-    rows.reject(lacking, None, "has no score or place, though another player of the game has one; write DNF for none")
+    if rows["points"].has_nulls():
+        rows.reject(lacking, None, "has no score or place, though others in its game have; write DNF for none")
     rows["places"] = rows.blank
     if not (rows["place"].count() or rows["verdict"].count() or lower_wins(rows)):
         return

@@ -30,7 +30,7 @@ def read_seat_rows(rows: Rows) -> None:
         rows.reject(rows[field].is_null(), field, "is empty")
     find_games(rows)
     for field in OF_THE_GAME[2:]:  # such as a runner's time, or a horse's weight
-        if field in rows and field not in rows.named and most(in_games(rows, differs(field))):
+        if field in rows and field not in rows.named and most(in_games(rows, differs(field)).fill_null(False)):
             if field == "time" and not rows.headers.keys() & {"place", "score", "result"}:
                 rows.rename("time", "score")
             rows.ignore(field)
@@ -84,6 +84,8 @@ def find_games(rows: Rows) -> None:
     key = ["id"]
     number_games(key)
     for field in [field for field in ("date", "round", "time") if field in rows]:
+        if not in_games(rows, differs(field)).any():
+            continue
         if field == "date" or rows.cells.select(pl.struct("start", "player").is_duplicated().any()).item():
             before = count_tables()
             rows[field] = pl.col(field).forward_fill().backward_fill().over("start")
@@ -98,7 +100,7 @@ def find_games(rows: Rows) -> None:
 
 
 def differs(field: str) -> pl.Expr:
-    return pl.col(field).drop_nulls().n_unique() > 1
+    return pl.col(field).min() != pl.col(field).max()
 
 
 def in_games(rows: Rows, value: pl.Expr) -> pl.Series:
@@ -109,7 +111,9 @@ def gather_seats(rows: Rows) -> None:
     """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
     shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
-        rows.reject(pl.col(field) != pl.col(field).drop_nulls().first().over("start"), field, "differs within one game")
+        rows.reject(
+            pl.col(field) != pl.col(field).first(ignore_nulls=True).over("start"), field, "differs within one game"
+        )
     read_evidence(rows)
     rows["player"] = read_members(rows)
     rows["seat"] = rows.parse("side", parse_seat, pl.Int64)
@@ -121,21 +125,24 @@ def gather_seats(rows: Rows) -> None:
     rows.reject(pl.len().over("start") < 2, "game" if "game" in rows.headers else "id", "no other row has this game")
     rank_sides(rows)
 
-    sides = rows.with_verdicts().sort("seat", maintain_order=True).with_columns(teams=pl.lit(None, pl.String))
+    sides = (
+        rows.with_verdicts()
+        .sort("seat", maintain_order=True)
+        .with_columns(teams=pl.lit(None, pl.String), shares="share")
+    )
     has_teams = pl.col("player").str.contains(SEPARATOR, literal=True)
     if rows.evaluate(has_teams).any():
         number = pl.when(has_teams.any().over("start")).then(pl.col("line").cum_count().over("start"))
         sides = sides.with_columns(teams=number)
         sides = sides.with_columns(for_each_member(pl.col(field), pl.col("player")).alias(field) for field in BY_SEAT)
     games = sides.group_by("start").agg(
-        pl.col(*shared, "skip", "fault").drop_nulls().first(),
-        pl.col(*BY_SEAT).str.join(" "),
-        line=pl.coalesce(pl.col("line").filter(pl.col("fault").is_not_null()).first(), pl.col("line").min()),
+        pl.col(*shared, "skip", "fault").first(ignore_nulls=True),
+        pl.col("scores", *(field for field in ("places", "teams", "shares") if sides[field].count())).str.join(" "),
+        line=pl.coalesce(pl.when(pl.col("fault").is_not_null()).then("line").min(), pl.col("line").min()),
         players=pl.col("player").str.join(SEPARATOR),
-        shares=pl.col("share").str.join(" "),
         any_order=pl.col("seat").is_null().any(),
     )
-    rows.refill(games.sort("start").with_columns(pl.col(*BY_SEAT, "shares").replace("", None)))
+    rows.refill(games.sort("start").with_columns(pl.col("^(scores|places|teams|shares)$").replace("", None)))
     reject_repeats(rows, rows["players"])
 
 
@@ -175,9 +182,9 @@ def join_teammates(rows: Rows, shared: list[str]) -> None:
             rows.with_verdicts()
             .group_by("start", "party", maintain_order=True)
             .agg(
-                pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault")
-                .drop_nulls()
-                .first(),
+                pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault").first(
+                    ignore_nulls=True
+                ),
                 player=pl.col("player").str.join(SEPARATOR),
                 share=pl.col("share").str.join(" "),
             )

@@ -31,9 +31,8 @@ def read_sides(rows: Rows, first: str, second: str) -> tuple[pl.Series, pl.Serie
 
 def joined_names(names: pl.Series) -> dict[str, list[str]]:
     """Those that could be several players, with those players."""
-    distinct = names.unique()
     found = {}
-    for name in distinct.filter(distinct.str.contains(r"(?i)[&+/]| and ")).sort():
+    for name in names.filter(names.str.contains(r"[&+/]| (and|And|AND) ")).unique().sort():
         if len(parts := JOINT.split(name)) > 1 and not COUNTRY.fullmatch(folded(name)):
             if " and " in name or " & " in name:  # Ana, Bo and Cy; but not Lee, Ana & Ray, Bo
                 parts = parts if "," in parts[-1] else ",".join(parts).split(",")
@@ -99,5 +98,6 @@ def for_each_member(value: pl.Expr, members: pl.Expr) -> pl.Expr:
 
 def reject_repeats(rows: Rows, players: pl.Series) -> None:
     names = players.str.split(SEPARATOR)
-    twice = names.list.eval(pl.element().filter(pl.element().is_duplicated())).list.first()
-    rows.reject(twice.is_not_null(), None, "'" + twice + "' sits twice in one game")
+    if (names.list.n_unique() < names.list.len()).any():
+        twice = names.list.eval(pl.element().filter(pl.element().is_duplicated())).list.first()
+        rows.reject(twice.is_not_null(), None, "'" + twice + "' sits twice in one game")

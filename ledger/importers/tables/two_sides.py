@@ -49,6 +49,9 @@ def skip_mirrored_rows(rows: Rows, ours: pl.Series, theirs: pl.Series, scores: p
         return
     views = pl.DataFrame({"ours": ours, "theirs": theirs, "scores": scores, "side": side, "line": rows["line"]})
     views = views.with_columns(date=rows["date"], id=rows["id"]).filter(scores.is_not_null() & rows.skips.is_null())
+    meetings, returns = (views.select("date", *order).hash_rows() for order in (["ours", "theirs"], ["theirs", "ours"]))
+    if not meetings.is_in(returns.implode()).any():
+        return
     game = ["id", "date", "ours", "theirs", "scores", "side"]
     views = views.with_columns(repeat=pl.int_range(pl.len()).over(game))
     mirrors = views.with_columns(ours="theirs", theirs="ours", scores=turned(views["scores"]), side=3 - pl.col("side"))
