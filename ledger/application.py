@@ -24,6 +24,7 @@ from ledger.snapshots import Lens, Snapshots, number_of, only_pools, timezone_of
 from ledger.store import cache
 from ledger.store.database import LOCK_TIMEOUT, Database
 from ledger.store.follower import Follower
+from ledger.store.forking import no_fork
 from ledger.writer import Writer
 from ledger.writes import fair_play, upkeep
 from ledger.writes import pools as pool_writes
@@ -46,7 +47,8 @@ class _MethodOver(Generic[Part]):
     ) -> Callable[Concatenate["Ledger", Arguments], Answer]:
         @wraps(function)
         def method(ledger: "Ledger", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
-            return function(self._part_of(ledger), *args, **kwargs)
+            with no_fork:
+                return function(self._part_of(ledger), *args, **kwargs)
 
         return method
 
@@ -71,7 +73,8 @@ class Ledger:
     ) -> None:
         """Opens the ledger at a path or URL: by default RATING_LEDGER_DB, or ledger.db. The first write creates it.
 
-        `by` is recorded with each event, and defaults to the system's user. Any number of threads may share a Ledger.
+        `by` is recorded with each event, and defaults to the system's user. Any number of threads may share a Ledger,
+        and it may be used on both sides of a `fork`.
         """
         self.database = database = Database(db, lock_timeout)
         self.progress = progress
@@ -87,8 +90,10 @@ class Ledger:
 
     def close(self) -> None:
         """Saves the cache, and closes the connections."""
-        self._follower.save()
-        self.database.close()
+        if not no_fork.unsafe:
+            with no_fork:
+                self._follower.save()
+                self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -201,7 +206,8 @@ class Ledger:
         """Appends all that is new in PGN, NDJSON or table files as one batch, or raises Refused and stores nothing."""
         from ledger.importers.importing import import_files
 
-        return import_files(self, files, options or ImportOptions(), self.progress)
+        with no_fork:
+            return import_files(self, files, options or ImportOptions(), self.progress)
 
     def import_frame(self, frame: Any, options: ImportOptions | None = None, *, name: str = "frame") -> ImportSummary:
         """As `import_files`, for a Polars or pandas DataFrame. `name` stands for the file's name."""

@@ -48,7 +48,26 @@ class Custody:
         expected = None if expect is None else re.fullmatch(r"([0-9]{1,10}):([0-9a-f]{64})", expect.strip().lower())
         if expect is not None and not expected:
             raise Refused(Problem("must be POSITION:HASH, as an audit prints it", "expect"))
-        verifier, (head, names) = Verifier(), self._head_and_names()
+        verifier = Verifier()
+        try:
+            self._check_all(verifier, (int(expected[1]), expected[2]) if expected else None)
+        except Damaged as damage:
+            verifier.fail(damage.position, damage.what)
+        head = verifier.head
+        faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
+        first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
+        return Audit(
+            not faults,
+            head.position,
+            str(head.hash),
+            f"{head.position}:{head.hash}",
+            len(verifier.seals),
+            first,
+            problems,
+        )
+
+    def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:
+        head, names = self._head_and_names()
         log = Recorder(self.database.session())
         for row in log.walk_unchecked(head.position):
             verifier.check(row)
@@ -57,18 +76,13 @@ class Custody:
         verifier.check_names(names)
         if not head.position:
             verifier.fail(1, "the log is empty")
-        if expected and (found := log.head_at(int(expected[1])) or Head()).hash != expected[2]:
+        if expected and (found := log.head_at(expected[0]) or Head()).hash != expected[1]:
             what = "was rewritten at or before this position" if found.position else f"ends at {head.position}"
-            verifier.fail(int(expected[1]), f"not the expected event: the log {what}")
+            verifier.fail(expected[0], f"not the expected event: the log {what}")
         for fault in log.index_faults():
             verifier.fail(None, f"the id index: {fault}")
         if not verifier.faults:  # a log that is not sound cannot be replayed
             self._check_ratings(log, verifier, head)
-        faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
-        first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
-        return Audit(
-            not faults, head.position, head.hash, f"{head.position}:{head.hash}", len(verifier.seals), first, problems
-        )
 
     def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head) -> None:
         state, names = LedgerState(), Names(log.session)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store.database import Database
 from ledger.store.follower import Follower, advanced
+from ledger.store.forking import no_fork
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from projections.errors import NotFound, Problem, Refused
@@ -42,12 +43,13 @@ class Snapshots:
         """A Snapshot that includes every write acknowledged so far. `from_log` replays it afresh, with no cache."""
         names = Names(self.database.session())
         log = names.log
-        state, head = (LedgerState(), log.head()) if from_log else self.follower.current(log)
-        self.follower.worth_saving |= not from_log
-        zone = timezone_of(self.database) if from_log else state.zone
-        position = position_for(log, head.position, zone, when)
-        at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, zone)
-        state = advanced(state, log, position, self.progress) if from_log else state.known_at(position)
+        with no_fork:
+            state, head = (LedgerState(), log.head()) if from_log else self.follower.current(log)
+            self.follower.worth_saving |= not from_log
+            zone = timezone_of(self.database) if from_log else state.zone
+            position = position_for(log, head.position, zone, when)
+            at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, zone)
+            state = advanced(state, log, position, self.progress) if from_log else state.known_at(position)
         snapshot = Snapshot(state, names, at)
         for lens in self.lenses:
             snapshot = lens(snapshot)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ledger.cli.asking import Yes, confirm
 from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
 from ledger.cli.output import Output
 from ledger.text import counted, decimal, short_time, signed
@@ -159,7 +160,17 @@ def rename(call: Call, old: Player, new: Annotated[str, typer.Argument(help="The
 
 
 @command("Fair play", writes=True)
-def erase(call: Call, player: Player) -> None:
+def erase(call: Call, player: Player, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove a person's names for good. It cannot be undone. No rating moves."""
+    plan = call.ledger.erase(player, dry_run=True)
+    names = ", ".join(map(repr, plan.names))
+    if dry_run:
+        summary = f"This would erase {names}." if names else "The names are erased already."
+        call.out.show(
+            plan, lambda: call.out.line(f"{summary} The results stay, as {plan.player}. Nothing was changed.")
+        )
+        return
+    if names:
+        confirm(f"Erase {names} for good? It cannot be undone.", yes=yes, go_ahead_unasked=True)
     erased = call.ledger.erase(player)
     call.out.show(erased, lambda: call.out.line(f"The names are gone. Their results remain, as {erased.player}."))

@@ -14,7 +14,8 @@ from ledger.reports.holdings import Held
 from ledger.reports.sql_target import into_database
 from ledger.reports.tables import SCHEMAS
 from ledger.store import cache
-from ledger.store.database import Database, url_of
+from ledger.store.database import Database
+from ledger.store.urls import url_of
 from projections.errors import Problem, Refused
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")

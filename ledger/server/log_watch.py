@@ -10,7 +10,7 @@ from ledger.application import Ledger
 from ledger.server import limits
 from ledger.server.logs import log
 from ledger.store.keys import Key
-from projections.errors import Unavailable
+from projections.errors import LedgerError, Unavailable
 
 _POLL_SECONDS = 0.1  # while anyone waits; this server's own writes need no poll
 _IDLE_POLL_SECONDS = 1.0
@@ -62,7 +62,7 @@ class LogWatch:
                 try:
                     self.announce(await loop.run_in_executor(thread, lambda: self._ledger.position))
                     self._note(None)
-                except Unavailable as error:
+                except LedgerError as error:  # it may be damaged, as well as out of reach
                     self._note(error)
                 await asyncio.sleep(_POLL_SECONDS)
                 while not (self.waiters or self._failing) and time.monotonic() - self._polled < _IDLE_POLL_SECONDS:
@@ -70,7 +70,7 @@ class LogWatch:
         finally:
             thread.shutdown(wait=False)
 
-    def _note(self, error: Unavailable | None) -> None:
+    def _note(self, error: LedgerError | None) -> None:
         if error and not self._failing:
             log.error("the database is down", extra={"fields": {"error": str(error)}})
         elif self._failing and not error:

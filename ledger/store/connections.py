@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
+from threading import RLock
 from typing import Any
 
+from ledger.store.forking import no_fork
 from projections.errors import LedgerError
 
 _MOST_IDLE = 16
@@ -16,7 +17,9 @@ class Connections(ABC):
 
     def __init__(self) -> None:
         self._idle: list[Any] = []
-        self._lock = Lock()
+        self._open: set[Any] = set()  # idle or borrowed
+        self._lock = RLock()
+        no_fork.watch(self)
 
     @abstractmethod
     def connect(self) -> Any: ...
@@ -25,50 +28,65 @@ class Connections(ABC):
     def explained(self, error: Exception) -> LedgerError:
         """The driver's error, in words for the user."""
 
-    def is_alive(self, connection: Any) -> bool:
-        return True
+    @abstractmethod
+    def check(self) -> None:
+        """Before a connection is lent, and after a commit: drops connections that have ended, and raises if the
+        others no longer lead to the ledger."""
+
+    @property
+    def in_use(self) -> bool:
+        return len(self._open) > len(self._idle)
 
     @contextmanager
     def borrowed(self) -> Iterator[Any]:
         """A connection for this thread alone. What is not committed at the end of the block is rolled back."""
-        try:
-            connection = self._take()
+        with no_fork:
+            connection, failed = None, False
             try:
+                connection = self._take()
                 yield connection
-            except self.driver_error:
-                connection.close()  # the next call starts afresh, so a fault that passes needs no restart
-                raise
-            except BaseException:
-                self._give_back(connection)
-                raise
-            self._give_back(connection)
-        except self.driver_error as error:
-            raise self.explained(error) from error
+            except self.driver_error as error:
+                failed = True
+                raise self.explained(error) from error
+            finally:
+                if connection is not None and not no_fork.unsafe:
+                    self._give_back(connection, failed)
 
     def close(self) -> None:
         """Closes those that are idle. The next use connects again."""
+        if no_fork.unsafe:
+            return
         with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+            while self._idle:
+                self._discard(self._idle.pop())
 
     def _take(self) -> Any:
         with self._lock:
-            while self._idle:
-                connection = self._idle.pop()
-                if self.is_alive(connection):
-                    return connection
-                connection.close()
-        return self.connect()
+            self.check()
+            if self._idle:
+                return self._idle.pop()
+        connection = self.connect()
+        with self._lock:
+            self._open.add(connection)
+            try:
+                self.check()
+            except LedgerError:
+                self._discard(connection)
+                raise
+        return connection
 
-    def _give_back(self, connection: Any) -> None:
+    def _give_back(self, connection: Any, failed: bool) -> None:
+        """After a failure the next call starts afresh, so a fault that passes needs no restart."""
         try:
             connection.rollback()
         except self.driver_error:
-            connection.close()
-            return
+            failed = True
         with self._lock:
-            if len(self._idle) < _MOST_IDLE:
+            if failed or len(self._idle) >= _MOST_IDLE:
+                self._discard(connection)
+            else:
                 self._idle.append(connection)
-                return
+
+    def _discard(self, connection: Any) -> None:
+        self._open.discard(connection)
         connection.close()

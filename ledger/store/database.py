@@ -3,48 +3,32 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL
 
 from ledger.store import schema
 from ledger.store.errors import NoLedger
 from ledger.store.session import Driver, Session
+from ledger.store.urls import NEEDS_POSTGRES, shown, sqlite_file, url_of
 from projections.errors import LedgerError
 
 DEFAULT_PATH = "ledger.db"
 LOCK_TIMEOUT = 30.0  # seconds
 
 
-def url_of(target: str | os.PathLike[str]) -> URL:
-    """A path or a URL as a URL. PostgreSQL is always reached through psycopg 3."""
-    if "://" not in str(target):
-        try:
-            return URL.create("sqlite", database=str(Path(target).expanduser().absolute()))
-        except RuntimeError:
-            raise LedgerError(f"there is no home folder {Path(target).parts[0]}") from None
-    try:
-        url = make_url(str(target))
-    except (ArgumentError, ValueError):
-        raise LedgerError("the database URL cannot be read; one looks like postgresql://user@host/name") from None
-    return url.set(drivername="postgresql+psycopg") if url.get_backend_name() in ("postgres", "postgresql") else url
-
-
 def _driver_for(url: URL, lock_timeout: float) -> Driver:
     """Only the driver that is needed is imported."""
-    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+    if url.get_backend_name() == "sqlite":
         from ledger.store.sqlite import SQLite
 
-        return SQLite(Path(str(url.database)).absolute(), "", lock_timeout)
+        return SQLite(*sqlite_file(url), lock_timeout)
     if url.get_backend_name() == "postgresql":
         try:
             from ledger.store.postgres import Postgres
         except ImportError:
-            raise LedgerError("PostgreSQL needs the extra [postgres] of this package") from None
+            raise LedgerError(NEEDS_POSTGRES) from None
         return Postgres(url, lock_timeout)
-    shown = url.set(query={}).render_as_string(hide_password=True)
-    raise LedgerError(f"a ledger is a SQLite file or a PostgreSQL database, and {shown} is neither")
+    raise LedgerError(f"a ledger is a SQLite file or a PostgreSQL database, and {shown(url)} is neither")
 
 
 class Database:

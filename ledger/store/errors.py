@@ -5,6 +5,7 @@ from projections.errors import LedgerError, NotFound, Unavailable
 LOCKED = "the database is locked by another process"
 FULL = "the database's disk is full"
 FAILING = "the database's disk is full or failing"
+REPLACED = "the database's files were deleted or replaced"
 DOWN = "the database cannot be used just now"
 
 

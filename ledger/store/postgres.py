@@ -1,6 +1,8 @@
 """A ledger in a PostgreSQL database."""
 
+import re
 import select
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -9,6 +11,8 @@ from typing import Any
 import psycopg
 from sqlalchemy import URL, Table
 from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -17,7 +21,8 @@ from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
 from ledger.store.statements import Lines, OneOf
-from projections.errors import LedgerError
+from ledger.store.urls import shown
+from projections.errors import LedgerError, Unavailable
 
 # So that a host which vanishes is noticed in half a minute, not in the hours that TCP takes. The URL may set others.
 _LIBPQ = {
@@ -34,6 +39,7 @@ _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
 _WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
 _COPY_FROM = 50  # rows; fewer are quicker in one plain INSERT
+_SCRUB_SECONDS = 5.0  # how long an erasure waits for older transactions to end
 _CAUSES = {"55P03": LOCKED, "53100": FULL, "58030": FAILING}
 
 
@@ -61,28 +67,39 @@ class PostgresConnections(Connections):
         connection.execute(f"SET lock_timeout = {max(int(self.lock_timeout * 1000), 1)}")
         # Every query has its index. A plan that was made while the tables were small would go on scanning them.
         connection.execute("SET enable_seqscan = off; SET jit = off")
+        # The timeout could strike just as a statement is sent. The setting came with PostgreSQL 14.
+        connection.execute("SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'")
         # Off would acknowledge what a crash can lose. Any stricter setting of the server's stands.
         if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
             connection.execute("SET synchronous_commit = on")
         return connection
 
-    def is_alive(self, connection: Any) -> bool:
-        """A server has nothing to say to an idle connection but that it has ended it."""
-        poll = select.poll()
-        poll.register(connection, select.POLLIN)
-        return not poll.poll(0)
+    def check(self) -> None:
+        with self._lock:
+            while self._idle and _has_ended(self._idle[-1]):
+                self._discard(self._idle.pop())
 
     def explained(self, error: Exception) -> LedgerError:
         message = f"the database {self.name} cannot be used: {' '.join(str(error).split())}"
         return DatabaseFault(message, _CAUSES.get(getattr(error, "sqlstate", ""), DOWN))
 
 
+def _has_ended(connection: psycopg.Connection[Row]) -> bool:
+    """A server has nothing to say to an idle connection but that it has ended it."""
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class Postgres(Driver):
     dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
 
     def __init__(self, url: URL, lock_timeout: float) -> None:
-        self.name, self.lock_timeout = url.set(query={}).render_as_string(hide_password=True), lock_timeout
-        given = url.translate_connect_args(username="user", database="dbname") | dict(url.query)
+        self.name, self.lock_timeout = shown(url), lock_timeout
+        try:
+            _, given = PGDialect_psycopg().create_connect_args(url)  # type: ignore[no-untyped-call]
+        except ArgumentError:
+            raise LedgerError(f"the hosts and ports of {self.name} cannot be read") from None
         self.connections = PostgresConnections(self.name, _LIBPQ | given | {"client_encoding": "utf8"}, lock_timeout)
 
     def __str__(self) -> str:
@@ -132,7 +149,38 @@ class Postgres(Driver):
 
     def scrub(self, tables: Sequence[Table]) -> None:
         for table in tables:
-            Session(self).execute(f"VACUUM FULL {table.name}")
+            deadline, pause = time.monotonic() + min(self.lock_timeout, _SCRUB_SECONDS), 0.05
+            while self._rewrite(table):
+                if time.monotonic() > deadline:
+                    raise Unavailable(
+                        "PostgreSQL keeps deleted rows while an older transaction is open in any of its databases,"
+                        " or a replica needs them"
+                    )
+                time.sleep(pause)
+                pause *= 2
+
+    def _rewrite(self, table: Table) -> int:
+        """Copies a table to new files, and returns how many deleted rows were copied with it.
+
+        VACUUM succeeds whatever it has done, so its report is the only evidence. TRUNCATE would keep no deleted row,
+        but a backup that began just before it would find the table empty.
+        """
+        details: list[str] = []
+
+        def note(notice: psycopg.errors.Diagnostic) -> None:
+            details.append(notice.message_detail or "")
+
+        with self.connections.borrowed() as connection:
+            connection.add_notice_handler(note)
+            try:
+                connection.execute(f"VACUUM (FULL, VERBOSE) {table.name}")
+            finally:
+                connection.remove_notice_handler(note)
+        # "3 dead row versions cannot be removed yet", in the server's language. A table that is skipped has no detail.
+        kept = re.search("[0-9]+", "".join(details))
+        if kept is None:
+            raise Unavailable(f"only the role that owns the table {table.name} can rewrite it")
+        return int(kept[0])
 
     def index_faults(self) -> list[str]:
         sql = "SELECT 1 FROM pg_index WHERE indexrelid = to_regclass('ledger_event_ids') AND indisunique AND indisvalid"

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import starmap
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 import msgspec
@@ -30,6 +30,7 @@ PAGE = 10_000  # rows
 END = 2**63 - 1  # beyond every position
 _POLL_SECONDS = 0.1
 Recorded = Annotated[int, msgspec.Meta(ge=0, le=2**57)]  # microseconds, within the years that Python has
+_Checked = TypeVar("_Checked", bound=msgspec.Struct)
 
 
 class LogRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -43,6 +44,21 @@ class LogRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     by: str
     state: str
     hash: str
+
+
+class _HeadRow(msgspec.Struct, array_like=True):
+    position: int
+    hash: str
+    recorded: Recorded
+
+
+class _StampRow(msgspec.Struct, array_like=True):
+    position: int
+    topic: str
+    pool: str
+    id: str | None
+    recorded: Recorded
+    by: str
 
 
 @dataclass(frozen=True)
@@ -131,8 +147,9 @@ class Recorder(ApplicationRecorder):
 
     def stamps(self, positions: Collection[int]) -> dict[int, Stamp]:
         rows = self.session.run(_STAMPS, positions=sorted(positions)) if positions else []
-        checked = _checked(rows, tuple[int, str, str, str | None, Recorded, str])
-        return {position: Stamp(*stamp) for position, *stamp in checked}
+        return {
+            row.position: Stamp(row.topic, row.pool, row.id, row.recorded, row.by) for row in _checked(rows, _StampRow)
+        }
 
     def rows(
         self,
@@ -181,7 +198,12 @@ class Recorder(ApplicationRecorder):
         """
         filters = _given(topics=list(topics) or None, pool=pool)
         (texts,) = self.session.run(_lines_statement(tuple(columns), tuple(filters)), after=after, last=last, **filters)
-        return None if texts[0] is None else texts
+        if texts[0] is None:
+            return None
+        if not all(map(_is_utf8, texts)):
+            self.rows(after, last)  # slow, but it can say which event
+            raise Damaged(f"an event after position {after} cannot be read")
+        return texts
 
     def insert(self, rows: Sequence[LogRow]) -> None:
         self.session.insert(EVENTS, list(map(astuple, rows)))
@@ -255,8 +277,14 @@ class PollingSubscription(Subscription[ApplicationRecorder]):
 
 def checked_row(row: LogRow) -> LogRow:
     """Raises Damaged unless each field has its type."""
-    checked: LogRow = _checked([astuple(row)], LogRow)[0]
-    return checked
+    return _checked([astuple(row)], LogRow)[0]
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        return text.isascii() or bool(text.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _given(**filters: Any) -> dict[str, Any]:
@@ -264,21 +292,16 @@ def _given(**filters: Any) -> dict[str, Any]:
 
 
 def _head(rows: list[Row]) -> Head:
-    return Head(*_checked(rows, tuple[int, str, Recorded])[0])
+    (row,) = _checked(rows, _HeadRow)
+    return Head(row.position, row.hash, row.recorded)
 
 
-def _checked(rows: list[Row], row_type: Any) -> list[Any]:
+def _checked(rows: list[Row], row_type: type[_Checked]) -> list[_Checked]:
     """SQLite lets any column hold any type. Each row begins with its position."""
-    try:
-        checked: list[Any] = msgspec.convert(rows, _list_of(row_type))
-    except msgspec.ValidationError as error:
-        if len(rows) > 1:
-            for row in rows:
-                _checked([row], row_type)
-        raise Damaged("the event cannot be read", rows[0][0]) from error
+    checked = []
+    for row in rows:
+        try:
+            checked.append(msgspec.convert(row, row_type))
+        except msgspec.ValidationError as error:
+            raise Damaged("the event cannot be read", row[0]) from error
     return checked
-
-
-@cache
-def _list_of(row_type: Any) -> Any:
-    return list[row_type]

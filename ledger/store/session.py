@@ -92,6 +92,7 @@ class Session:
     def commit(self) -> None:
         """Once it returns, the writes are durable. It is the last use of the session."""
         self.execute("COMMIT")
+        self.driver.connections.check()
 
 
 def typed(rows: list[Row], row_type: Any, table: Table) -> list[Any]:

@@ -6,7 +6,8 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import chain
+from functools import cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
-from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -27,6 +28,7 @@ _CACHE_KIB = 32_768
 _ROWS_A_STATEMENT = 100  # a fifth quicker than one at a time
 _RETRY_SECONDS = 0.01
 _CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
+_Identity = tuple[int, int] | None  # a file's device and inode, if there is such a file
 
 
 @compiles(OneOf, "sqlite")
@@ -46,6 +48,7 @@ class SQLiteConnections(Connections):
     def __init__(self, path: Path, options: str, lock_timeout: float) -> None:
         super().__init__()
         self.path, self.options, self.lock_timeout = path, options, lock_timeout
+        self._files: dict[str, _Identity] = {}  # those that the open connections hold
 
     def connect(self) -> sqlite3.Connection:
         return self.connect_to(self.path, "rw")  # which never creates the file
@@ -57,7 +60,24 @@ class SQLiteConnections(Connections):
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
+    def check(self) -> None:
+        """SQLite goes on writing to a file that has lost its name, and nobody would ever read those writes."""
+        with self._lock:
+            if not self._open:
+                self._files = {}  # the last connection to close removes the write-ahead log
+                return
+            self._files = self._files or {str(_beside(self.path, ending)): None for ending in ("", "-wal", "-shm")}
+            for file, held in self._files.items():
+                present = _identity(file)
+                if held is None:
+                    self._files[file] = present
+                elif present != held:
+                    cause = f"{file} was deleted or replaced while the ledger was open"
+                    raise DatabaseFault(f"{cause}; restart the server, or open the ledger again", REPLACED)
+
     def explained(self, error: Exception) -> LedgerError:
+        if str(error).startswith("Could not decode"):
+            return Damaged("it holds text that is not UTF-8")
         code = getattr(error, "sqlite_errorcode", 0)
         message = f"the database {self.path} cannot be used: {error}"
         if code == sqlite3.SQLITE_READONLY_DIRECTORY:
@@ -85,12 +105,10 @@ class SQLite(Driver):
         return rows
 
     def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
-        insert, marks = f"INSERT INTO {table.name} VALUES ", f"({','.join('?' * len(rows[0]))})"
-        size, whole = _ROWS_A_STATEMENT, len(rows) - len(rows) % _ROWS_A_STATEMENT
-        if whole:
-            groups = (tuple(chain(*rows[start : start + size])) for start in range(0, whole, size))
-            connection.executemany(insert + ",".join([marks] * size), groups)
-        connection.executemany(insert + marks, rows[whole:])
+        whole = len(rows) - len(rows) % _ROWS_A_STATEMENT
+        for start in range(0, whole, _ROWS_A_STATEMENT):
+            _insert_group(connection, table, rows[start : start + _ROWS_A_STATEMENT])
+        connection.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows[whole:])
 
     def has_table(self, session: Session, table: Table) -> bool:
         return bool(session.execute("SELECT 1 FROM sqlite_master WHERE name = :name", {"name": table.name}))
@@ -203,8 +221,37 @@ class _FirstWrite(Session):
             raise _cannot_create(self._path, error) from error
 
 
+def _insert_group(connection: sqlite3.Connection, table: Table, rows: Sequence[Row]) -> None:
+    """Binding is much of an insert's cost, so a value that all the rows share is bound once."""
+    shared, own, is_shared = [], [], []
+    for column in zip(*rows, strict=True):
+        is_shared.append(column[0] == column[-1] and column.count(column[0]) == len(column))
+        if is_shared[-1]:
+            shared.append(column[0])
+        else:
+            own.append(column)
+    connection.execute(_group_sql(table.name, tuple(is_shared)), (*shared, *chain(*zip(*own, strict=True))))
+
+
+@cache
+def _group_sql(table: str, is_shared: tuple[bool, ...]) -> str:
+    """Such as: INSERT INTO t SELECT column1, ?, column2 FROM (VALUES (?,?), (?,?), …)"""
+    numbers = count(1)
+    columns = ", ".join("?" if shared else f"column{next(numbers)}" for shared in is_shared)
+    marks = f"({','.join('?' * is_shared.count(False))})"
+    return f"INSERT INTO {table} SELECT {columns} FROM (VALUES {','.join([marks] * _ROWS_A_STATEMENT)})"
+
+
 def _bindable(value: Any) -> Any:
     return orjson.dumps(value).decode() if type(value) is list else value
+
+
+def _identity(file: str) -> _Identity:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (a Path would double the cost, which every statement pays)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _beside(path: Path, ending: str) -> Path:

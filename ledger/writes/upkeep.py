@@ -1,6 +1,6 @@
 """The events that the ledger itself adds on request: its first, ticks, seals, renames and erasures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from zoneinfo import available_timezones
 
@@ -34,6 +34,12 @@ class Sealed:
 class Renamed:
     player: str  # the name from now on
     position: int
+
+
+@dataclass(slots=True)
+class Erased(Renamed):
+    dry_run: bool = False
+    names: list[str] = field(default_factory=list)  # those that would go; only a dry run tells them
 
 
 def init(writer: Writer, timezone: str = "UTC") -> int:
@@ -90,13 +96,19 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None) -> Re
     return Renamed(name, transaction.tip.head.position)
 
 
-def erase(writer: Writer, player: str, *, by: str | None = None) -> Renamed:
-    """Removes a person's names and salts for good: aliases and merged accounts too. No rating moves."""
+def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool = False) -> Erased:
+    """Removes a person's names and salts for good: aliases and merged accounts too. No rating moves.
+
+    It succeeds only once they are gone from the database's files too. A dry run lists the names, and removes nothing.
+    """
     writer.database.require()
     with writer.transaction() as transaction:
         snapshot = Snapshot(transaction.state(), transaction.names)
         number = number_of(snapshot, player)
         accounts = snapshot.state.verdicts.docket.accounts_of(number)
+        if dry_run:
+            names = list(dict.fromkeys(row.name for row in transaction.names.rows(accounts)))
+            return Erased(placeholder(number), transaction.tip.head.position, dry_run, names)
         if named := sorted(set(accounts) - transaction.names.erased(accounts)):
             with transaction.batch(writer.author(by)) as scribe:
                 scribe.add("erase", {"players": named})
@@ -104,9 +116,9 @@ def erase(writer: Writer, player: str, *, by: str | None = None) -> Renamed:
     try:
         Names(writer.database.session()).scrub()
     except Unavailable as error:
-        again = f"erase {placeholder(number)!r} to finish"
+        again = f"once that is put right, erase {placeholder(number)!r} to finish"
         raise Unavailable(f"the name is deleted, but may remain in the files ({error}); {again}") from error
-    return Renamed(placeholder(number), transaction.tip.head.position)
+    return Erased(placeholder(number), transaction.tip.head.position)
 
 
 def _seal(transaction: Transaction, by: str, id: str | None) -> Sealed:

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from sqlalchemy import create_engine
 
-from ledger.store.database import url_of
+from ledger.store.urls import url_of
 from scripts.bench import peers
 from scripts.simulate import Season, simulate
 

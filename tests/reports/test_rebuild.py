@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 from ledger import Ledger, LedgerError, NotFound, Refused
 from ledger.reports.tables import SCHEMAS, Tables
-from ledger.store.database import url_of
+from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, win
 

@@ -12,7 +12,7 @@ import sqlalchemy
 
 from ledger import LedgerError, Refused
 from ledger.reports.tables import SCHEMAS
-from ledger.store.database import url_of
+from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, run, win
 
