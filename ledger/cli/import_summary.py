@@ -1,6 +1,7 @@
 """An import's summary, in words."""
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -35,7 +36,7 @@ def _show_file(out: Output, file: FileSummary, noun: str, in_detail: bool) -> No
     if columns and not in_detail:
         out.line("  Columns: " + ", ".join(_column(field, header) for field, header in columns.items()) + ".")
         if unused := file.understood.get("not used"):
-            out.line(f"  Not used: {unused}.")
+            out.line(f"  Not used: {textwrap.shorten(unused, 100, placeholder=' and more, which --dry-run lists')}.")
     if in_detail:
         for field, header in file.understood.items():
             out.line(f"  {field}: {header}")

@@ -106,6 +106,13 @@ def test_level_scores_need_a_winner_who_played(read):
     assert "'Bxe' is not a result" in read(table("P1,P2,Score 1,Score 2,Winner", "Ada,Bex,1,1,Bxe")).problems[0]
 
 
+def test_a_number_beside_level_scores_makes_no_winner_by_mistake(read):
+    header = "Home,Away,Home score,Away score,Result"
+    assert read(table(header, "A,B,14,17,-3", "A,B,20,20,0")).orders == ["B > A", "A = B"]
+    assert read(table(header, "A,B,3,0,2", "A,B,1,1,1", "A,B,0,1,0")).orders == ["A > B", "A = B", "B > A"]
+    assert "a loss or a draw" in read(table(header, "A,B,3,0,1", "A,B,1,1,0")).problems[0]
+
+
 def test_low_wins(read):
     assert read(seats("Score", "72", "68", "DNF", "72"), low_wins=True).orders == ["Bex > Ada = Dov > Cas"]
     assert read(table("P1,P2,Result", "A,B,72-68", "A,B,W", "A,B,70-70"), low_wins=True).orders == [

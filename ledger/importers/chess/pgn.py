@@ -116,7 +116,8 @@ def read_time_controls(rows: Rows, games: Games, from_site: pl.Series) -> pl.Ser
     tags = rows["TimeControl"]
     if from_site.all() or not tags.count():
         return read_clock_column(rows, "TimeControl", in_seconds)
-    moves = pl.Series(games.move_text(comments=True).split("\r")[1:])
+    has_clocks = games.items["text"].str.contains("%clk", literal=True).any()
+    moves = pl.Series(games.move_text(comments=True).split("\r")[1:]) if has_clocks else rows.blank
     hours, minutes = moves.str.extract_groups(r"%clk (\d\d?):(\d\d):").struct.unnest().cast(pl.Int64)
     shown = 3600 * hours + 60 * minutes
     base, increment = tags.str.extract_groups(r"^(\d{1,3})(?:\+(\d{1,3}))?$").struct.unnest().cast(pl.Int64)

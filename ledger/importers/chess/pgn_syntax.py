@@ -25,7 +25,7 @@ MOVES = 0
 MAX_GAME_LINES = 1_000_000
 
 ODD_START = np.isin(np.arange(256), [*b" \n\t\f\x1a%;{[", 0xEF])  # 0xEF starts a byte-order mark
-TAG_END = int.from_bytes(b'"]', "little")
+SPACE = ord(" ")
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 LOWER_CASE = np.uint64(0x2020202020202020)
 FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
@@ -111,21 +111,29 @@ def classify(text: str) -> tuple[NDArray[np.uint64], NDArray[np.bool_], NDArray[
     starts = np.concatenate([[0], ends[:-1] + 1])
     initials = data[starts]
     is_blank = starts == ends
-    is_odd = ~is_blank & ((quotes > 0) | ODD_START[np.where(initials == ord(" "), data[starts + 1], initials)])
+    is_odd = ~is_blank & ((quotes > 0) | ODD_START[np.where(initials == SPACE, data[starts + 1], initials)])
 
     tags = np.flatnonzero((initials == ord("[")) & (quotes > 0))
     starts, ends, first_quotes = starts[tags], ends[tags], first_quotes[tags]
-    pairs = np.ndarray(len(data) - 2, "<u2", data, strides=(1,))  # the two bytes from each place on
-    words = np.ndarray(len(data) - 8, "<u8", data, strides=(1,))
-    head, lengths, before = words[starts], first_quotes - starts, pairs[first_quotes - 2]
-    is_plain = (quotes[tags] == 2) & (pairs[ends - 2] == TAG_END) & ((head & 0xFF00) > 0x2000)
-    is_odd[tags] = ~(is_plain & (before > 0x2020) & (before < 0x2100))  # one space, and only after the name
-    head = (head | LOWER_CASE) & FIRST_BYTES[np.minimum(lengths, 8)]
-    long = np.flatnonzero(lengths > 8)
-    head[long] += ((words[starts[long] + 8] | LOWER_CASE) & FIRST_BYTES[np.minimum(lengths[long] - 8, 8)]) * SCRAMBLE
+    is_plain = (quotes[tags] == 2) & (data[ends - 2] == ord('"')) & (data[ends - 1] == ord("]"))
+    has_one_space = (data[starts + 1] > SPACE) & (data[first_quotes - 2] > SPACE) & (data[first_quotes - 1] == SPACE)
+    is_odd[tags] = ~(is_plain & has_one_space)
     keys = np.zeros(len(quotes), np.uint64)
-    keys[tags] = head
+    keys[tags] = name_keys(data, starts, first_quotes - starts)
     return keys, is_blank, is_odd
+
+
+def name_keys(data: NDArray[np.uint8], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.uint64]:
+    """A hash of each name's first 16 bytes, in any case. With names as text, reading takes a third longer."""
+    words = np.ndarray(len(data) - 8, "<u8", data, strides=(1,))  # the eight bytes from each place on
+
+    def word_at(places: NDArray[Any], sizes: NDArray[Any]) -> Any:
+        return (words[places] | LOWER_CASE) & FIRST_BYTES[np.minimum(sizes, 8)]
+
+    keys: NDArray[np.uint64] = word_at(starts, lengths)
+    long = np.flatnonzero(lengths > 8)
+    keys[long] += word_at(starts[long] + 8, lengths[long] - 8) * SCRAMBLE
+    return keys
 
 
 def tokenize(line: str) -> Iterator[tuple[bool, str]]:

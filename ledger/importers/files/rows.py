@@ -106,7 +106,7 @@ class Rows:
             if name in self.named:
                 raise self.refused(f"cannot be used as {name} in this table; leave that --column out", name)
             self.cells = self.cells.drop(name)
-            self.unused.append(self.headers.pop(name))
+            self.unused.insert(0, self.headers.pop(name))
 
     def ignore_unless_it_holds(self, field: str, parser: Callable[[str], Any]) -> None:
         """A header may promise what its cells do not hold, as `Venue` does with the names of grounds."""

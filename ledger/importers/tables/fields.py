@@ -86,7 +86,7 @@ def seat_fields(seat: int, *more_scores: str) -> dict[str, list[str]]:
 
 
 PLAYER = words("player playername name username playerid user driver runner athlete rider horse team competitor")
-PLAYER += words("teamname drivername golfer")
+PLAYER += words("teamname drivername driverid golfer")
 CATEGORY = words("category speed timeclass perf")
 GAME_FIELDS = seat_fields(1, "fthg", "hg", "winnermodela") | seat_fields(2, "ftag", "ag", "winnermodelb")
 for later_seat in range(3, MAX_SEATS + 1):
@@ -102,16 +102,16 @@ GAME_FIELDS |= {
     "player_partner": words("partner teammate partnername"),
     "opponent_score": scores("opponent", "opp") + words("ga goalsagainst pointsagainst against"),
     "result": words("result outcome res ftr gameresult ergebnis wl"),
-    "score": words("score finalscore ft playerscore gf goalsfor pointsfor for teamscore points pts goals sets"),
+    "score": words("score finalscore ft playerscore gf goalsfor pointsfor for teamscore points pts goals sets g"),
     "place": words("place finishposition finishingposition positionorder rank position finish placement pos placing"),
     "side": words("color colour side seat homeaway ha venue"),
     "team": words("team pair teamname teamid"),
     "share": ["share"],
-    "id": words("gameid matchid id gameurl url link"),
+    "id": words("gameid matchid playid id gameurl url link"),
     "game": words("game match gameno matchno gamenumber matchnumber race raceid")
-    + words("bout fight fixture matchup playid gamename racename grandprix heat event"),
+    + words("bout fight fixture matchup gamename racename grandprix heat event track circuit"),
     "date": words("date utcdate gamedate matchdate dateplayed playedat playedon played datetime at timestamp")
-    + words("createdat startdate tourneydate when datum fecha starttime endtime tstamp eventdate racedate"),
+    + words("createdat startdate tourneydate when datum fecha starttime endtime tstamp eventdate racedate gameday"),
     "time": words("time utctime starttime kickoff finishtime"),
     "round": words("round rd rnd roundno"),
     "neutral": words("neutral neutralvenue neutralsite neutralground isneutral"),

@@ -32,6 +32,8 @@ def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.
         return decide(rows, points.fill_null(verdict), points, verdict, "winner")
 
     has_points = score_fields[1] in rows
+    if has_points:
+        check_numbers_beside_scores(rows, points)
     fields = [field for field in ("result", "winner") if field in rows]
     if "score" in rows and not (has_points and "score" in score_fields):
         fields.append("score")
@@ -54,6 +56,17 @@ def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.
     stored = points.fill_null(result).fill_null(score).fill_null(winner)
     points = rows.evaluate(pl.coalesce(points, pl.when(in_score).then(score), pl.when(in_result).then(result)))
     return decide(rows, stored, points, verdict, "winner" if "winner" in rows else "result")
+
+
+def check_numbers_beside_scores(rows: Rows, points: pl.Series) -> None:
+    """A `Result` of -3, 0 or 7 is a margin or league points. And where draws have no mark, 0 may only mean "no win"."""
+    for field in [field for field in ("result", "winner") if field in rows]:
+        numbers = set(rows[field].unique().cast(pl.Float64, strict=False).drop_nulls())
+        if field == "result" and not (numbers <= {0, 0.5, 1} or numbers <= {1, 2}):
+            rows.ignore(field)
+        elif numbers <= {0, 1} and (no_win := rows[field].str.contains(r"(?i)^(0|0\.0|false|no)$")).any():
+            cause = "could be a loss or a draw, since the scores are level; write L or D"
+            rows.reject(no_win & (lead(points) == 0), field, cause)
 
 
 def decide(

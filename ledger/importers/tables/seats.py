@@ -111,9 +111,8 @@ def gather_seats(rows: Rows) -> None:
     """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
     shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
-        rows.reject(
-            pl.col(field) != pl.col(field).first(ignore_nulls=True).over("start"), field, "differs within one game"
-        )
+        first = pl.col(field).first(ignore_nulls=True).over("start")
+        rows.reject(pl.col(field) != first, field, "differs within one game")
     read_evidence(rows)
     rows["player"] = read_members(rows)
     rows["seat"] = rows.parse("side", parse_seat, pl.Int64)
@@ -124,12 +123,12 @@ def gather_seats(rows: Rows) -> None:
     join_teammates(rows, shared)
     rows.reject(pl.len().over("start") < 2, "game" if "game" in rows.headers else "id", "no other row has this game")
     rank_sides(rows)
+    join_sides(rows, shared)
 
-    sides = (
-        rows.with_verdicts()
-        .sort("seat", maintain_order=True)
-        .with_columns(teams=pl.lit(None, pl.String), shares="share")
-    )
+
+def join_sides(rows: Rows, shared: list[str]) -> None:
+    sides = rows.with_verdicts().sort("seat", maintain_order=True)
+    sides = sides.with_columns(teams=pl.lit(None, pl.String), shares="share")
     has_teams = pl.col("player").str.contains(SEPARATOR, literal=True)
     if rows.evaluate(has_teams).any():
         number = pl.when(has_teams.any().over("start")).then(pl.col("line").cum_count().over("start"))
