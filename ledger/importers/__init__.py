@@ -1,1 +1,1 @@
-"""Results files in, events out. Only `options`, `recorded` and `summary` are cheap to import: the rest needs Polars."""
+"""Results files in, events out. `options`, `questions` and `summary` are cheap to import, unlike what needs Polars."""
