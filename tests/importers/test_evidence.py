@@ -232,6 +232,11 @@ def test_a_column_that_is_of_no_use_is_listed_or_if_named_refused(read):
         read(text, columns={"place": "Rank"})
 
 
+def test_a_score_of_no_player_is_refused(read):
+    with pytest.raises(Refused, match="Score 3: is the score of no player"):
+        read(table("Player 1,Player 2,Score 1,Score 2,Score 3", "A,B,11,9,11"))
+
+
 def test_the_summary_gives_a_game_in_words(ledger, write):
     def example(text):
         return ledger.import_files([write("r.csv", text)], ImportOptions(pool="p", dry_run=True)).files[0].example

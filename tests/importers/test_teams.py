@@ -20,7 +20,7 @@ from tests.importers.club import table
         ["Player 1a,Player 1b,Player 2a,Player 2b,Score", "Ana,Bo,Cy,Di,10-6"],
         ["Team A Player 1,Team A Player 2,Team B Player 1,Team B Player 2,Winner", "Cy,Di,Ana,Bo,Team B"],
         ["Player,Partner,Opponent 1,Opponent 2,Result", "Cy,Di,Ana,Bo,L"],
-        ["Game,Team,Player,Score", "1,red,Ana,10", "1,blue,Cy,6", "1,red,Bo,10", "1,blue,Di,6"],
+        ["Game,Team,Player,Score", "1,red,Ana,10", "1,blue,Cy,6", "1,RED,Bo,10", "1,blue,Di,6"],
         ["Game,Side,Player,Score,Result", "1,red,Ana,7,W", "1,red,Bo,1,W", "1,blue,Cy,9,L", "1,blue,Di,2,L"],
         ["Game,Team,Player,Winner", "1,red,Ana,red", "1,red,Bo,red", "1,blue,Cy,red", "1,blue,Di,red"],
         ["Game,Player,Place", "1,Cy & Di,2", "1,Ana & Bo,1"],
@@ -49,7 +49,7 @@ def test_a_name_that_only_looks_like_a_pair_stays_whole(read, rows):
     assert [f"{game[0]},{game[2]}" for game in read(table("Winner,Loser", *rows)).games] == rows
 
 
-@pytest.mark.parametrize("rows", [["Ana & Bo,Cy", "Ana,Bo"], ["acme/alder-7b,acme/birch-13b"]])
+@pytest.mark.parametrize("rows", [["Ana & Bo,Cy", "Ana,Cy"], ["acme/alder-7b,acme/birch-13b"]])
 def test_where_a_name_could_be_either_it_is_a_question(read, rows):
     with pytest.raises(Question, match=r"(?s)line 2: is .* a team, or one name.*--joined-names whole"):
         read(table("Winner,Loser", *rows))

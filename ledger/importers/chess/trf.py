@@ -10,6 +10,7 @@ from ledger.importers.files.clocks import parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
 from ledger.importers.files.names import read_names
+from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import ParsedFile, Rows, Settings
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
@@ -119,7 +120,8 @@ def games_of(source: Source, pairings: dict[tuple[int, int], Pairing]) -> Iterat
 
 def parse_allotted_time(text: str) -> str | None:
     """Free text, such as `90 min/40 moves + 30 min + 30 sec`. A bare number is minutes, or seconds from 300 up."""
-    minutes, seconds = re.search(r"(?i)(\d+) ?(min|'(?!'))", text), re.search(r"(?i)(\d+) ?(sec|s\b|''|\")", text)
+    text = plain(text)
+    minutes, seconds = re.search(r"(\d+) ?(min|'(?!'))", text), re.search(r"(\d+) ?(sec|s\b|''|\")", text)
     if minutes:
         return parse_clock(f"{minutes[1]}+{seconds[1] if seconds else 0}", "minutes")
     return parse_clock(text, "seconds" if re.match(r"(\d+/)?([3-9]\d\d|\d{4})", text) else "minutes")

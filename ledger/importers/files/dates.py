@@ -153,6 +153,8 @@ def parse_day(text: str, order: DateOrder | None) -> tuple[int, int, int]:
     if match := YEAR_FIRST.fullmatch(text) or COMPACT.fullmatch(text):
         year, month, day = (int((part or "0").replace("?", "0")) for part in match.groups())
         return year, month, day
+    if re.fullmatch(r"[1-6]\d{4}", text):  # a spreadsheet's count of days, with a time from another column
+        return (SPREADSHEET_EPOCH + timedelta(days=int(text))).timetuple()[:3]
     if match := YEAR_LAST.fullmatch(text):
         first, second, year = int(match[1]), int(match[2]), full_year(match[3] or match[4])
         if not order and first != second and max(first, second) <= 12:

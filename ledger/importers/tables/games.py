@@ -10,7 +10,7 @@ from ledger.importers.files.games import finish_games, parse_variant, read_round
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
 from ledger.importers.files.rows import SAMPLE, ParsedFile, Rows, most, trimmed
-from ledger.importers.files.scores import NO, YES, parse_flag
+from ledger.importers.files.scores import YES, parse_flag
 from ledger.importers.questions import Answer
 from ledger.importers.reconcile import ids
 from ledger.importers.tables.fields import partners_of
@@ -20,8 +20,9 @@ from ledger.importers.tables.seats import OF_THE_GAME, read_seat_rows, read_wide
 from ledger.importers.tables.teams import check_no_partner_is_unused
 from ledger.importers.tables.two_sides import read_two_sides
 
-VERSUS = r"(?i)^(.+?) (?:vs?\.?|versus) (.+)$"
+VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
+FLAG = r"(?i)^([01](\.0)?|true|false|yes|no)$"
 MAX_WEIGHT = 10
 
 
@@ -30,6 +31,9 @@ def read_table_games(rows: Rows) -> ParsedFile:
     rows.ignore(*(field for field in rows.headers if field not in fields_of(layout)))
     check_no_partner_is_unused(rows)
     check_cells(rows)
+    for name, score in list(SCORE_OF[SIDES].items())[2:]:
+        if rows[score].count() and not rows[name].count():
+            raise rows.refused(f"is the score of no player; --column {score}= ignores it", score)
     if layout == SEATS:
         read_seat_rows(rows)
     elif "place1" in rows or any(rows[field].count() for field in list(SCORE_OF[SIDES])[2:]):
@@ -85,8 +89,7 @@ def settle_layout(rows: Rows) -> str:
 
 
 def holds_flags(rows: Rows, field: str) -> bool:
-    cells = set(rows[field].head(SAMPLE).drop_nulls().str.to_lowercase())
-    return field not in rows.named and bool(cells) and cells <= {*YES, *NO} - {"x", "y", "t", "f", "n", "-"}
+    return field not in rows.named and most(rows[field].head(SAMPLE).str.contains(FLAG))
 
 
 def holds_scores(rows: Rows, first: str, second: str | None = None) -> bool:

@@ -93,7 +93,7 @@ def read_places(rows: Rows) -> pl.Series:
             raise rows.question("who has the place 0?", "place", zero, first, last)
         places = places.replace(0, LAST) if rows.options.zero_place == "last" else places
     elif "place" in rows and "place" not in rows.named and (rows["points"].count() or rows["verdict"].count()):
-        has_no_first = rows.evaluate(pl.lit(places).min().over("start") > 1)
+        has_no_first = rows.evaluate(pl.lit(places).fill_null(1).min().over("start") > 1)
         if most(has_no_first):  # as with world rankings
             use = Answer("Places, which decide", {"columns": {"place": rows.headers["place"]}})
             ignore = Answer("Something else", {"columns": {"place": ""}})

@@ -6,7 +6,7 @@ While the rows are seats, the column `start` tells their games apart: it is the 
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import read_names
+from ledger.importers.files.names import folded, read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import Rows, most
 from ledger.importers.files.scores import SIDES
@@ -160,6 +160,7 @@ def read_members(rows: Rows) -> pl.Series:
 def join_teammates(rows: Rows, shared: list[str]) -> None:
     """Leaves a row for each side. Drivers of one team, who each have a place of their own, are no side."""
     for field in [field for field in ("team", "side") if field in rows]:
+        rows[field] = rows.parse(field, lambda text: folded(text).rstrip("."))
         size, teams = pl.len().over("start", field), pl.col(field).n_unique().over("start")
         together = rows.evaluate(pl.col(field).is_not_null() & (size > 1) & (teams > 1))
         if not together.any():

@@ -46,13 +46,15 @@ def are_teams(
     """Teams meet other teams, and their members turn up elsewhere. `Brighton & Hove` does neither."""
     if rows.options.joined_names:
         return rows.options.joined_names == "split"
-    seen = Counter(names.unique().to_list())
+    whole = set(names.unique())
+    seen = Counter(whole)
     for parts in joined.values():
         seen.update(parts)
     is_joined = names.is_in(list(joined))
     seats = pl.DataFrame({"name": names, "meets_team": meets_team}).filter(is_joined)
     among_teams = set(seats.filter(pl.col("meets_team").mean().over("name") > 0.5)["name"])
     regrouped = {name for name, parts in joined.items() if all(seen[part] > 1 for part in parts)}
+    regrouped |= {name for name, parts in joined.items() if not whole.isdisjoint(parts)}
     if not (among_teams or regrouped):
         return False
     if rows.named.issuperset(fields) and len(fields) == 2:  # the documented way to rate fixed pairs
