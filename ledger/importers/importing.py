@@ -18,10 +18,10 @@ from ledger.importers.options import ImportOptions
 from ledger.importers.reading import Progress, read_files, read_frame
 from ledger.importers.reconcile.destination import Destination, ImportPool, Overtaken, target_of
 from ledger.importers.reconcile.game_events import game_events
+from ledger.importers.reconcile.openings import as_recorded, opening_events
 from ledger.importers.reconcile.plan import Plan
 from ledger.importers.reconcile.reconcile import all_games, check_plan, reconcile, without_repeats
 from ledger.importers.summary import ImportSummary
-from ledger.importers.tables.openings import as_recorded, opening_events
 from ledger.store.names import PLACEHOLDER
 from projections.errors import Conflict, Problem, Refused
 

@@ -7,6 +7,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from ledger.importers.chess.pgn_syntax import Games, split_games
+from ledger.importers.files import ids
 from ledger.importers.files.clocks import UNITS, parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import (
@@ -21,7 +22,6 @@ from ledger.importers.files.names import read_names
 from ledger.importers.files.rows import ParsedFile, Rows, Settings
 from ledger.importers.files.scores import parse_result
 from ledger.importers.files.sources import Source
-from ledger.importers.reconcile import ids
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
 IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")

@@ -15,9 +15,10 @@ from pathlib import PurePath
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
+from ledger.importers.files import ids
 from ledger.importers.files.rows import ParsedFile
-from ledger.importers.reconcile import ids
 from ledger.importers.reconcile.erased import confirmed_placeholders, placeholders_in
+from ledger.importers.reconcile.ids import fingerprint
 from ledger.importers.reconcile.lineage import Changes, File, changes_since, pair
 from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
 from ledger.importers.reconcile.recorded import FileGame, GameFacts, Recorded, is_erased
@@ -134,7 +135,7 @@ class TableGames:
                 plan.shared += len(match.found.intersection(games))
         strangers = [game for game in self.recorded if game.stands and game not in accounted] if match.new else []
         plan.rematches += len(pair(strangers, match.new, lambda game: [(game.at, frozenset(game.players))]))
-        return mark or ids.fingerprint(match.games["id"])
+        return mark or fingerprint(match.games["id"])
 
     def related_tables(self, match: Match) -> dict[str, list[Recorded]]:
         """The games that the file should hold, for each table that shares a row or a name with it."""

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.ids import content_hashes
 from ledger.importers.reconcile.lineage import Pairs, pair
 from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of, with_current_names
 from ledger.importers.reconcile.recorded import FileGame, GameFacts, Recorded
@@ -62,7 +62,7 @@ class Versions:
             seats = zip(game.named_players(), row.players, written, strict=True)
             players = [name if old in (None, now) else old for old, now, name in seats]
             at = None if game.id.startswith("undated") else game.at
-            for digest in ids.content_hashes(at, self.zone, *players, tags_and_moves):
+            for digest in content_hashes(at, self.zone, *players, tags_and_moves):
                 yield from self.by_hash.get(digest, ())
 
 

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from itertools import islice
 
 from ledger.importers.files.numbers import spelled
-from ledger.importers.reconcile import ids
+from ledger.importers.reconcile.ids import content_hashes
 from ledger.importers.reconcile.recorded import FileGame, Recorded
 
 MOST_GUESSES = 200  # for one game
@@ -31,6 +31,6 @@ def confirmed_placeholders(
     for game in missing:
         opponent = next(filter(None, game.named_players()), "")
         for row in islice(met[opponent].values(), MOST_GUESSES):
-            if any(each in game.id for each in ids.content_hashes(game.at, zone, *row.players, spelled(game.scores))):
+            if any(each in game.id for each in content_hashes(game.at, zone, *row.players, spelled(game.scores))):
                 found |= placeholders_in(row, game)
     return found

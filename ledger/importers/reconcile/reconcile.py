@@ -6,10 +6,10 @@ from itertools import islice
 
 import polars as pl
 
+from ledger.importers.files import ids
 from ledger.importers.files.games import SEPARATOR, oldest_first
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import ImportOptions
-from ledger.importers.reconcile import ids
 from ledger.importers.reconcile.by_content import TableGames
 from ledger.importers.reconcile.by_id import correction_id, match_by_id, withdrawn
 from ledger.importers.reconcile.by_moves import match_by_moves

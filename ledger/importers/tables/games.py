@@ -4,6 +4,7 @@ from functools import partial
 
 import polars as pl
 
+from ledger.importers.files import ids
 from ledger.importers.files.clocks import CATEGORY_NAMES, UNITS, parse_category, parse_clock, read_clock_column
 from ledger.importers.files.dates import TIME_OF_DAY, read_dates
 from ledger.importers.files.games import finish_games, parse_variant, read_rounds, skip_unfinished
@@ -12,7 +13,6 @@ from ledger.importers.files.numbers import parse_number, spelled
 from ledger.importers.files.rows import SAMPLE, ParsedFile, Rows, most, trimmed
 from ledger.importers.files.scores import YES, parse_flag
 from ledger.importers.questions import Answer
-from ledger.importers.reconcile import ids
 from ledger.importers.tables.fields import partners_of
 from ledger.importers.tables.finding import not_recognised
 from ledger.importers.tables.headers import GAMES, OPPONENTS, PAIRINGS, SCORE_OF, SEATS, SIDES, UNIT, layout_of

@@ -1,24 +1,17 @@
-"""A site's present ratings as `opening` events."""
+"""A table of a site's present ratings."""
 
-from collections.abc import Iterator, Sequence
-from datetime import tzinfo
 from functools import partial
-from typing import Any
 
 import polars as pl
 
+from ledger.importers.files import ids
 from ledger.importers.files.clocks import parse_category
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import ParsedFile, Rows, Skip
 from ledger.importers.files.scores import UNFINISHED
-from ledger.importers.reconcile import ids
-from ledger.importers.reconcile.by_id import correction_id
-from ledger.importers.reconcile.plan import FindPlayers
-from ledger.importers.reconcile.recorded import RecordedOpening
 from ledger.importers.tables.finding import skip_notes
-from projections.days import datetime_of
 from projections.events import CATEGORIES
 
 DETAILS = ("deviation", "volatility", "games", "peak")
@@ -75,32 +68,3 @@ def parse_amount(text: str, field: str) -> float | None:
     if field == "games" and not number.is_integer():
         raise ValueError("is not a whole number")
     return number
-
-
-def as_recorded(
-    openings: pl.DataFrame, recorded: Sequence[RecordedOpening], find: FindPlayers, amend: bool
-) -> pl.DataFrame:
-    """A row that is recorded gets that opening's id and player, whatever has become of the name since.
-
-    With `amend`, one whose opening is void gets a new id.
-    """
-    by_id = {each.id: each for each in recorded}
-    standing = {(each.player, each.category, each.at): each.id for each in recorded if not each.void}
-    current = find(openings["player"].to_list())
-    seats = []
-    for id, name, category, at in openings.select("id", "player", "category", "at").iter_rows():
-        player = by_id[id].player if id in by_id else current.get(name, name)
-        own = correction_id(id, by_id) if amend and id in by_id else id
-        seats.append((standing.get((player, category, at), own), player))
-    return openings.with_columns(pl.DataFrame(seats, {"id": pl.String, "player": pl.String}, orient="row"))
-
-
-def opening_events(openings: pl.DataFrame, pool: str, zone: tzinfo, reset: bool) -> Iterator[dict[str, Any]]:
-    fields = openings.select("id", "player", "at", "category", "rating", *DETAILS).cast(
-        {"games": pl.Int64}, strict=False
-    )
-    for row in fields.iter_rows(named=True):
-        given = {field: value for field, value in row.items() if value is not None}
-        yield {"type": "opening", "pool": pool, **given, "at": datetime_of(row["at"], zone)} | (
-            {"reset": True} if reset else {}
-        )
