@@ -23,6 +23,7 @@ from tests.importers.club import table
         ["Game,Team,Player,Score", "1,red,Ana,10", "1,blue,Cy,6", "1,RED,Bo,10", "1,blue,Di,6"],
         ["Game,Side,Player,Score,Result", "1,red,Ana,7,W", "1,red,Bo,1,W", "1,blue,Cy,9,L", "1,blue,Di,2,L"],
         ["Game,Team,Player,Winner", "1,red,Ana,red", "1,red,Bo,red", "1,blue,Cy,red", "1,blue,Di,red"],
+        ["Game,Team,Player,Score", "1,red,Ana,10", "1,red,Bo,", "1,blue,Cy,6", "1,blue,Di,"],
         ["Game,Player,Place", "1,Cy & Di,2", "1,Ana & Bo,1"],
     ],
 )

@@ -158,39 +158,45 @@ def read_members(rows: Rows) -> pl.Series:
 
 
 def join_teammates(rows: Rows, shared: list[str]) -> None:
-    """Leaves a row for each side. Drivers of one team, who each have a place of their own, are no side."""
-    for field in [field for field in ("team", "side") if field in rows]:
-        rows[field] = rows.parse(field, lambda text: folded(text).rstrip("."))
-        size, teams = pl.len().over("start", field), pl.col(field).n_unique().over("start")
-        together = rows.evaluate(pl.col(field).is_not_null() & (size > 1) & (teams > 1))
-        if not together.any():
-            continue
-        outcome = pl.coalesce("place", "verdict", "points")
-        apart = rows.evaluate(outcome.n_unique().over("start", field) > 1)
-        if most(apart.filter(together)) and field not in rows.named:
-            if most(rows.evaluate(teams == 2).filter(together)):
-                text = "teammates have different scores or places. Give them their team's, or do they play alone?"
-                raise rows.question(text, field, apart, Answer("Each plays alone", {"columns": {field: ""}}))
-            rows.ignore(field)
-            continue
-        rows.reject(together & apart, field, "teammates have different scores or places")
-        if most(rows.evaluate(pl.col("points").n_unique().over("start", field) > 1).filter(together)):
-            rows.ignore("score")  # each player's own, such as goals
-            rows["points"], rows["scores"] = pl.lit(None, pl.Float64), rows.blank
-        rows["party"] = pl.when(together).then(pl.col("line").min().over("start", field)).otherwise("line")
-        sides = (
-            rows.with_verdicts()
-            .group_by("start", "party", maintain_order=True)
-            .agg(
-                pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault").first(
-                    ignore_nulls=True
-                ),
-                player=pl.col("player").str.join(SEPARATOR),
-                share=pl.col("share").str.join(" "),
-            )
-        )
-        rows.refill(sides.with_columns(pl.col("share").replace("", None)))
+    """Leaves a row for each side."""
+    field = next((field for field in ("team", "side") if field in rows and names_sides(rows, field)), None)
+    if not field:
         return
+    together = rows.evaluate(has_teammates(field))
+    has_own_score = together & rows.evaluate(differs("points").over("start", field))
+    if has_own_score.any() and (rows["verdict"].count() or rows["place"].count()):
+        rows.ignore("score")  # each player's own, such as goals
+        rows["points"], rows["scores"] = pl.lit(None, pl.Float64), rows.blank
+    rows["party"] = pl.when(together).then(pl.col("line").min().over("start", field)).otherwise("line")
+    of_the_side = pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault")
+    sides = rows.with_verdicts().group_by("start", "party", maintain_order=True)
+    members = pl.col("player").str.join(SEPARATOR), pl.col("share").str.join(" ")
+    rows.refill(
+        sides.agg(of_the_side.first(ignore_nulls=True), *members).with_columns(pl.col("share").replace("", None))
+    )
+
+
+def names_sides(rows: Rows, field: str) -> bool:
+    """Whether those with one label in a game play together. Drivers of one team each have a place of their own."""
+    rows[field] = rows.parse(field, lambda text: folded(text).rstrip("."))
+    together = rows.evaluate(has_teammates(field))
+    if not together.any():
+        return False
+    rows["outcome"] = pl.coalesce("place", "verdict", "points")
+    apart = rows.evaluate(differs("outcome").over("start", field)).fill_null(False)
+    if field in rows.named or not most(apart.filter(together)):
+        rows.reject(together & apart, field, "teammates have different scores or places")
+        return True
+    if most(rows.evaluate(pl.col(field).n_unique().over("start") == 2).filter(together)):
+        text = "teammates have different scores or places. Give them their team's, or do they play alone?"
+        raise rows.question(text, field, apart, Answer("Each plays alone", {"columns": {field: ""}}))
+    rows.ignore(field)
+    return False
+
+
+def has_teammates(field: str) -> pl.Expr:
+    label = pl.col(field)
+    return label.is_not_null() & (pl.len().over("start", field) > 1) & (label.n_unique().over("start") > 1)
 
 
 def parse_seat(text: str) -> int | None:
