@@ -20,13 +20,12 @@ from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
 from ledger.reads import browsing, overviews, ratings
 from ledger.reports import questions, rebuilding
-from ledger.snapshots import Lens, Snapshots, number_of, only_pools, timezone_of
-from ledger.store import cache
+from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
 from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
 from ledger.writer import Writer
-from ledger.writes import fair_play, upkeep
+from ledger.writes import clock, fair_play, upkeep
 from ledger.writes import pools as pool_writes
 from projections.progress import Progress, silent
 from projections.views import catalogue
@@ -78,7 +77,7 @@ class Ledger:
         """
         self.database = database = Database(db, lock_timeout)
         self.progress = progress
-        self._follower = follower = Follower(cache.path_for(database) if use_cache else None, progress)
+        self._follower = follower = Follower(database, self._report, use_cache=use_cache)
         self.writer: Writer = Writer(database, follower, self._report, by)
         self.snapshots: Snapshots = Snapshots(database, follower, self._report)
         self.api_keys: Keys = Keys(database, self.writer)
@@ -113,7 +112,7 @@ class Ledger:
     @property
     def timezone(self) -> ZoneInfo:
         """The zone whose midnights end the ledger's days."""
-        return timezone_of(self.database)
+        return self.snapshots.timezone()
 
     # Snapshots, and views of the ledger
     snapshot = _read(Snapshots.take)
@@ -136,9 +135,11 @@ class Ledger:
     append_each = _write(Writer.append_each)
     create_pool = _write(pool_writes.create_pool)
     set_rules = _write(pool_writes.set_rules)
-    init = _write(upkeep.init)
-    tick = _write(upkeep.tick)
-    seal = _write(upkeep.seal)
+    init = _write(clock.init)
+    tick = _write(clock.tick)
+    seal = _write(clock.seal)
+    repair_clock = _write(clock.repair_clock)
+    clock_fault = _read(Snapshots.clock_fault)
     log = _read(browsing.log)
 
     # Ratings
@@ -168,6 +169,7 @@ class Ledger:
     unvoid = _write(fair_play.unvoid)
     merge = _write(fair_play.merge)
     unmerge = _write(fair_play.unmerge)
+    undo = _write(fair_play.undo)
     rename = _write(upkeep.rename)
     erase = _write(upkeep.erase)
     verdicts = _read(ratings.verdicts)

@@ -1,7 +1,7 @@
 """Proving a ledger, and moving it: audit, export and restore."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from shutil import copyfileobj
@@ -11,12 +11,12 @@ from typing import IO, TYPE_CHECKING
 from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
-from ledger.store.follower import Follower, advanced
-from ledger.store.names import NameRow, Names
+from ledger.store.follower import EMPTY, Follower, advanced
+from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.recorder import Recorder
+from projections.days import end_of
 from projections.errors import LedgerError, Problem, Refused
 from projections.progress import Progress, silent
-from projections.state.ledger_state import LedgerState
 from projections.views.seal import pools_that_differ, ratings_digest
 from projections.views.snapshot import Snapshot
 
@@ -67,13 +67,13 @@ class Custody:
         )
 
     def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:
-        head, names = self._head_and_names()
+        head, names, labels = self._head_and_names()
         log = Recorder(self.database.session())
         for row in log.walk_unchecked(head.position):
             verifier.check(row)
             if row.position % _CHUNK == 0:
                 self.progress("Checking the chain", row.position, head.position)
-        verifier.check_names(names)
+        verifier.check_names(names, labels)
         if not head.position:
             verifier.fail(1, "the log is empty")
         if expected and (found := log.head_at(expected[0]) or Head()).hash != expected[1]:
@@ -85,17 +85,19 @@ class Custody:
             self._check_ratings(log, verifier, head)
 
     def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head) -> None:
-        state, names = LedgerState(), Names(log.session)
+        state, names = EMPTY, Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
                 self.progress("Checking seals", count, len(verifier.seals))
-                state = advanced(state, log, seal.position - 1, silent).settled()
-                if (seal.covers, seal.digest) != (state.position, ratings_digest(Snapshot(state, names))):
+                state = advanced(state, log, min(max(seal.covers, state.position), seal.position - 1), silent)
+                sealed = Snapshot(state, names, None if seal.day is None else end_of(seal.day, state.zone))
+                # Between a seal and what it covers there is at most the event that upgraded the ledger.
+                is_next = {row.topic for row in log.rows(seal.covers, seal.position - 1, limit=2)} <= {"ledger"}
+                if not is_next or (seal.covers, seal.digest) != (state.position, ratings_digest(sealed)):
                     verifier.fail(seal.position, "the seal does not match a replay")
-            del state
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
             live = Snapshot(self.follower.current(log)[0].known_at(head.position), names)
-            rebuilt = Snapshot(advanced(LedgerState(), log, head.position, self.progress), names)
+            rebuilt = Snapshot(advanced(EMPTY, log, head.position, self.progress), names)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:
@@ -107,8 +109,8 @@ class Custody:
         """The whole log and its names, as lines of JSON."""
         from ledger.store.archive import lines_of
 
-        head, names = self._head_and_names()
-        return lines_of(Recorder(self.database.session()).walk(head.position), names, head)
+        head, names, labels = self._head_and_names()
+        return lines_of(Recorder(self.database.session()).walk(head.position), [*names, *labels], head)
 
     def restore(self, file: IO[bytes]) -> int:
         """Reads an export into an empty ledger, whole or not at all. Returns the position."""
@@ -118,25 +120,27 @@ class Custody:
             # Checked once before the database is touched, so that a damaged export leaves nothing behind.
             copyfileobj(file, copy)
             copy.seek(0)
-            total = sum(1 for _ in verified(copy, []))
+            total = sum(1 for _ in verified(copy, [], []))
             copy.seek(0)
             names: list[NameRow] = []
-            rows = verified(copy, names)
+            labels: list[LabelRow] = []
+            rows = verified(copy, names, labels)
             with self.database.writing() as session:
                 log = Recorder(session)
                 if log.head().position:
                     raise LedgerError(f"{self.database} is not empty: restore needs a new file or database")
                 while chunk := list(islice(rows, _CHUNK)):
-                    log.insert(chunk)
+                    log.insert_events(chunk)
                     self.progress("Restoring", chunk[-1].position, total)
                 Names(session).add(names)
+                Names(session).add_labels(labels)
                 try:  # a log that cannot be replayed is refused too
-                    advanced(LedgerState(), log, total, self.progress)
+                    advanced(EMPTY, log, total, self.progress)
                 except Damaged as damage:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
                 session.commit()
         return total
 
-    def _head_and_names(self) -> tuple[Head, Iterable[NameRow]]:
+    def _head_and_names(self) -> tuple[Head, list[NameRow], list[LabelRow]]:
         with self.database.frozen() as session:
-            return Recorder(session).head(), Names(session).rows()
+            return Recorder(session).head(), Names(session).rows(), Names(session).label_rows()

@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
+from ledger.admission.facts import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
+from ledger.store import batch_writer
 from ledger.store.database import Database
-from ledger.store.follower import Follower, advanced
+from ledger.store.follower import EMPTY, Follower, advanced
 from ledger.store.forking import no_fork
+from ledger.store.mapper import event_of
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
+from projections import events
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
@@ -44,12 +48,13 @@ class Snapshots:
         names = Names(self.database.session())
         log = names.log
         with no_fork:
-            state, head = (LedgerState(), log.head()) if from_log else self.follower.current(log)
-            self.follower.worth_saving |= not from_log
-            zone = timezone_of(self.database) if from_log else state.zone
-            position = position_for(log, head.position, zone, when)
-            at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, zone)
-            state = advanced(state, log, position, self.progress) if from_log else state.known_at(position)
+            if from_log:
+                state = advanced(EMPTY, log, position_for(log, log.head().position, None, when), self.progress)
+            else:
+                state, head = self.follower.current(log)
+                self.follower.worth_saving = True
+                state = state.known_at(position_for(log, head.position, state, when))
+        at = None if (asked := when.get("at")) is None else moment_to_read("at", asked, state.zone)
         snapshot = Snapshot(state, names, at)
         for lens in self.lenses:
             snapshot = lens(snapshot)
@@ -62,24 +67,25 @@ class Snapshots:
         """Does now what the first reads and writes of a long-lived process would otherwise wait for."""
         with self.take() as snapshot:
             for pool in snapshot.state.pools.values():
-                pool.compile(snapshot.state.roll)
-        del snapshot
+                pool.compile()
         self.follower.save()
-        self.follower.settle()
 
+    def timezone(self) -> ZoneInfo:
+        if not self.database.exists():
+            return ZoneInfo("UTC")
+        return self.follower.current(Recorder(self.database.session()))[0].zone
 
-def timezone_of(database: Database) -> ZoneInfo:
-    if not database.exists():
-        return ZoneInfo("UTC")
-    from ledger.store.log import genesis_of  # a warm read does without it
-
-    return ZoneInfo(genesis_of(Recorder(database.session())).timezone)
+    def clock_fault(self) -> str | None:
+        """Says so, and what to do, if the log was last written later than this machine's clock now reads."""
+        recorded = Recorder(self.database.session()).head().recorded if self.database.exists() else 0
+        now = batch_writer.now()
+        return clock_fault(now, recorded, self.timezone()) if recorded > now else None
 
 
 def only_pools(pools: Collection[str]) -> Lens:
     def lens(snapshot: Snapshot) -> Snapshot:
         visible = {name: pool for name, pool in snapshot.state.pools.items() if name in pools}
-        return replace(snapshot, state=replace(snapshot.state, pools=visible))
+        return replace(snapshot, state=replace(snapshot.state, pools=visible, undone_pools={}))
 
     return lens
 
@@ -101,15 +107,19 @@ def number_of(snapshot: Snapshot, player: str) -> int:
 
 def person_of(snapshot: Snapshot, player: str) -> int:
     """The account that is rated for this player's results."""
-    return snapshot.state.verdicts.docket.person_of(number_of(snapshot, player))
+    return snapshot.state.verdicts.person_of(number_of(snapshot, player))
 
 
-def position_for(log: Recorder, last: int, zone: ZoneInfo, when: AsOf) -> int:
+def position_for(log: Recorder, last: int, latest: LedgerState | None, when: AsOf) -> int:
+    """With no state of the ledger at hand, the log itself says what its time zone and its repairs of the clock are."""
     position, known_at = when.get("position"), when.get("known_at")
     if known_at is not None:
         if position is not None:
             raise Refused(Problem("give either known_at or position, not both", "position"))
-        if not (position := log.position_known_at(moment_to_read("known_at", known_at, zone), last)):
+        stored = latest.decisions.all if latest else list(map(event_of, log.rows(topics=("ledger", "clock"))))
+        zone = ZoneInfo([each.timezone for each in stored if isinstance(each, events.Settings)][-1])
+        repairs = [each for each in stored if isinstance(each, events.ClockRepair)]
+        if not (position := log.position_known_at(moment_to_read("known_at", known_at, zone), last, repairs)):
             raise NotFound(f"nothing had been recorded by {known_at}; `at` gives the ratings of a past date")
     if position is not None and not 1 <= position <= last:
         raise Refused(Problem(f"must be from 1 to {last}, the end of the log", "position"))

@@ -1,50 +1,27 @@
 """The door that every write goes through: a transaction, and batches of events admitted in it."""
 
 import getpass
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from threading import Lock
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
+from ledger.admission.batch import Admission, Admitted, Batch
+from ledger.admission.facts import Facts
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
+from ledger.receipts import DryRunNames, Receipt, receipts_for
 from ledger.store.database import Database
 from ledger.store.follower import Follower
 from ledger.store.recorder import Recorder
 from ledger.store.transaction import Transaction
 from projections.errors import Refused, Unavailable
 from projections.progress import Progress
-from projections.views.changes import Change, changes_by
-from projections.views.correction import Correction, correction
-from projections.views.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from ledger.admission.batch import Admitted
-
+__all__ = ["Batch", "Receipt", "Writer"]
 WireEvent = Mapping[str, Any]
-
-
-@dataclass(slots=True)
-class Receipt:
-    appended: int
-    duplicates: int
-    position: int  # after a dry run, the end of the log as it remains
-    changes: list[Change] = field(default_factory=list)
-    correction: Correction | None = None  # of a batch that holds a verdict, a replacement or a late tally
-
-
-@dataclass(frozen=True, slots=True)
-class Batch:
-    """One caller's events: all are stored, or none."""
-
-    events: Iterable[WireEvent]
-    by: str | None = None
-    changes: bool = False  # whether to work out `changes` and `correction`
-    limit: int | None = None  # on the rows of the correction
-    total: int | None = None  # how many events there are, for a progress bar
-    check: Callable[[Recorder], None] | None = None  # runs first, under the write lock, and may refuse the batch
 
 
 class Writer:
@@ -81,26 +58,16 @@ class Writer:
 
     def append_each(self, batches: Sequence[Batch], *, dry_run: bool = False) -> list[Receipt | Refused]:
         """Several callers' batches in one commit and one replay. One that is refused does not fail the others."""
-        outcomes: list[Receipt | Refused] = []
-        results = []
         with self.transaction(dry_run=dry_run) as transaction:
-            for batch in batches:
-                try:
-                    receipt, admitted = self._admit(transaction, batch, dry_run)
-                except Refused as refusal:
-                    outcomes.append(refusal.with_traceback(None))  # a traceback would hold the image
-                    continue
-                outcomes.append(receipt)
-                results.append((receipt, admitted.results))
-                if admitted.alters_checks and batch is not batches[-1]:
-                    transaction.state()
-            if any(own for _, own in results):
-                snapshot = Snapshot(transaction.state(), transaction.names)
-                for (receipt, _), own in zip(results, changes_by(snapshot, [own for _, own in results]), strict=True):
-                    receipt.changes = own
-            for receipt, _ in results:
-                receipt.position = (transaction.first_head if dry_run else transaction.tip.head).position
-        return outcomes
+            players = len(transaction.lagging_state.players)
+            outcomes, facts = self._admit_each(transaction, batches)
+            if not dry_run:
+                position = transaction.head.position
+                return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
+            is_quiet = all(batch.is_import for batch in batches)
+            names = DryRunNames(self.database, transaction, range(players + 1, facts.players + 1))
+            state = transaction.state if is_quiet else transaction.later_state()
+        return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
 
     def append_built(self, batch: Batch, dry_run: bool = False) -> Receipt:
         """For events that are built from a call's arguments, where a refusal has no line to name."""
@@ -143,23 +110,20 @@ class Writer:
         except (KeyError, OSError):  # a container's user may have no name
             return "unknown"
 
-    def _admit(self, transaction: Transaction, batch: Batch, dry_run: bool) -> tuple[Receipt, "Admitted"]:
-        from ledger.admission.batch import admit  # reads do without pydantic
-        from ledger.admission.context import Context
-        from ledger.admission.pools import check_openings
-
-        if batch.check:
-            batch.check(transaction.log)
-        with transaction.batch(self.author(batch.by)) as scribe:
-            admitted = admit(batch.events, Context(transaction, scribe), total=batch.total, with_results=batch.changes)
-            receipt = Receipt(admitted.appended, admitted.duplicates, scribe.position)
-            if admitted.openings or (admitted.corrects and batch.changes):
-                scribe.flush()
-                before, after = transaction.state(), transaction.fork(scribe.tip.head)
-                check_openings(after, admitted.openings)
-                if admitted.corrects and batch.changes:
-                    receipt.correction = correction(
-                        before, after, transaction.names, dry_run=dry_run, limit=batch.limit
-                    )
-                transaction.adopt(after, scribe.tip.head)
-        return receipt, admitted
+    def _admit_each(self, transaction: Transaction, batches: Sequence[Batch]) -> tuple[list[Admitted | Refused], Facts]:
+        outcomes: list[Admitted | Refused] = []
+        facts = Facts(transaction.lagging_state)
+        for batch in batches:
+            try:
+                if batch.check:
+                    batch.check(transaction.log)
+                with transaction.batch(self.author(batch.by)) as writer:
+                    admission = Admission(transaction, writer, facts, batch)
+                    admitted = admission.run()
+            except Refused as refusal:
+                outcomes.append(refusal.with_traceback(None))  # a traceback would hold the batch
+                facts = Facts(transaction.state())
+            else:
+                outcomes.append(admitted)
+                facts = admission.facts
+        return outcomes, facts

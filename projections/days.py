@@ -6,6 +6,7 @@ from functools import lru_cache
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_ORDINAL = _EPOCH.toordinal()
 MINUTE = 60_000_000
+DAY = 24 * 60 * MINUTE
 
 
 def moment_of(when: datetime) -> int:

@@ -31,17 +31,21 @@ def records(rows: Iterable[tuple[Any, ...]], dtype: np.dtype[Any]) -> Array:
     return np.array(list(rows), dtype)
 
 
-def joined(parts: Sequence[Array], room: int = 0) -> Array:
-    """Like np.concatenate, but it keeps the record type, leaves `room` unused rows, and copies no lone part."""
+def joined(parts: Sequence[Array]) -> Array:
+    """Like np.concatenate, but it keeps the record type, and copies no lone part."""
     filled = [part for part in parts if len(part)] or parts[:1]
-    if len(filled) == 1 and not room:
-        return filled[0]
-    whole = np.empty(sum(map(len, filled)) + room, parts[0].dtype)
-    start = 0
-    for part in filled:
-        _raw(whole)[start : start + part.nbytes] = _raw(part)
-        start += part.nbytes
-    return whole
+    return filled[0] if len(filled) == 1 else copied(*filled)
+
+
+def copied(*parts: Array) -> Array:
+    """A new array of these records. NumPy copies records field by field, and their bytes many times faster."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def read_only(rows: Array) -> Array:
+    view = rows.view()
+    view.flags.writeable = False
+    return view
 
 
 def spans(firsts: Array, counts: Array) -> Array:
@@ -52,14 +56,22 @@ def spans(firsts: Array, counts: Array) -> Array:
     return indices
 
 
+def starts(counts: Array) -> Array:
+    """Where each of several runs begins, if they follow one another."""
+    firsts: Array = np.cumsum(counts) - counts
+    return firsts
+
+
 def union(*numbers: Array) -> Array:
-    """Like np.union1d, and many times quicker for numbers that count up from 0."""
-    present = np.zeros(max(part.max(initial=0) for part in numbers) + 1, bool)
-    for part in numbers:
-        present[part] = True
-    return np.flatnonzero(present)
+    """The distinct numbers, in order. It is several times quicker than np.unique."""
+    ordered = np.sort(np.concatenate(numbers))
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
-def _raw(rows: Array) -> Array:
-    # Records are copied field by field; bytes are copied many times faster.
-    return rows.view(np.uint8)
+def find(wanted: Array, among: Array) -> tuple[Array, Array]:
+    """Which of the wanted numbers are among some that are in order, and at what indices those are."""
+    indices = among.searchsorted(wanted)
+    found = among.take(indices, mode="clip") == wanted if len(among) else np.zeros(len(wanted), bool)
+    return found, indices[found]

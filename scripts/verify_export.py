@@ -16,8 +16,8 @@ def require(condition: bool, position: int, fault: str) -> None:
 
 
 def verify(lines: Iterable[bytes]) -> str:
-    position, previous, end = 0, "0" * 64, None
-    nameless: set[int] = set()
+    position, previous, recorded, end = 0, "0" * 64, 0, None
+    nameless: dict[int, int | None] = {}  # by position: the player, or None for an import
     for event in map(json.loads, lines):
         require(end is None, position, "the export goes on after its last line")
         if "end" in event:
@@ -29,15 +29,18 @@ def verify(lines: Iterable[bytes]) -> str:
         require(not any("\n" in str(field) for field in fields[:-1]), position, "a field holds a line feed")
         previous = digest(previous, *fields)
         require(previous == event["hash"], position, "wrong hash")
+        require(event["recorded"] >= recorded or event["topic"] == "clock", position, "recorded before the last event")
+        recorded = event["recorded"]
         state = json.loads(event["state"])
         if "name" in event:
             require(digest(event["salt"], event["name"]) == state.get("commitment"), position, "wrong name")
         elif "commitment" in state:
-            nameless.add(state["player"])
+            nameless[position] = state.get("player")
         elif event["topic"] == "erase":
-            nameless -= set(state["players"])
+            players, imports = set(state.get("players", ())), set(state.get("imports", ()))
+            nameless = {at: player for at, player in nameless.items() if player not in players and at not in imports}
     require(end == (position, previous), position, "the export is cut short")
-    require(not nameless, position, f"players {sorted(nameless)} have no name, and were not erased")
+    require(not nameless, position, f"the events at {sorted(nameless)} have no name, and were not erased")
     return f"{position}:{previous}"
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -55,12 +56,49 @@ def test_the_systems_page_is_made_by_the_product():
     assert systems_page.filled(page.replace("| 1651.602 |", "| 1 |")) == page
 
 
+def test_the_tutorial_runs():
+    program = "".join(blocks(ROOT / "docs/tutorial.md", "python tutorial"))
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, "ledger.undo" in program) == (0, True), done.stderr
+
+
+def insert(path, before, text):
+    source = Path(path).read_text(encoding="utf-8")
+    assert before in source
+    Path(path).write_text(source.replace(before, text + before, 1), encoding="utf-8")
+
+
+def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
+    for package in ("ledger", "projections"):
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+    field, event, handler = (
+        blocks(ROOT / "CONTRIBUTING.md", f"python {kind}")[0] for kind in ("field", "event", "handler")
+    )
+    insert("projections/events/results.py", "    neutral: bool", textwrap.indent(field, "    "))
+    insert("projections/events/results.py", "class GuestLeft", event)
+    insert("projections/events/__init__.py", "__all__", "from projections.events.results import Caution\n")
+    insert("ledger/admission/decide/players.py", "def guest_left", handler)
+    insert("ledger/admission/decide/__init__.py", "    events.Ban:", "    events.Caution: players.caution,\n")
+
+    caution = {"type": "caution", "id": "c1", "player": "a", "reason": "late"}
+    sent = lines(pool(), win("a", "b", moves=41), caution)
+    assert [run_json("append", "-", stdin=sent)["appended"] for _ in range(2)] == [3, 0]
+    assert "moves: must be from 1 to 10,000" in run("append", "-", stdin=lines(win("a", "b", moves=0)), status=1).stderr
+    assert "no player 'z'" in run("append", "-", stdin=lines(caution | {"id": "c2", "player": "z"}), status=1).stderr
+    game, stored = run_json("log")["rows"][-2:]
+    assert (game["moves"], caution.items() <= stored.items()) == (41, True)
+    columns = "with Ledger().snapshot() as s: print(s.state.pool('p').timeline.results.column('moves'))"
+    assert (
+        subprocess.check_output([sys.executable, "-c", f"from ledger import Ledger\n{columns}"], text=True) == "[41]\n"
+    )
+
+
 def test_a_system_is_added_as_the_guide_says(tmp_path):
     """In a copy of the package, which the command finds first, since it is in the current folder."""
     shutil.copytree(ROOT / "projections", tmp_path / "projections", ignore=shutil.ignore_patterns("__pycache__"))
     Path("projections/systems/stakes.py").write_text(blocks(ROOT / "CONTRIBUTING.md", "python system")[0])
     registry = Path("projections/systems/__init__.py")
-    listed = registry.read_text().replace(", ELO)}", ", ELO, STAKES)}")
+    listed = registry.read_text().replace(", ELO,", ", ELO, STAKES,")
     registry.write_text(f"from projections.systems.stakes import STAKES\n{listed}")
 
     games = win("a", "b", "2024-03-02"), win("cheat", "a"), win("a", "c")

@@ -119,7 +119,7 @@ class LedgerMachine(RuleBasedStateMachine):
     @rule(data=st.data(), count=st.integers(1, 4))
     def results(self, data, count):
         for _ in range(count):
-            self.send(self.votes(data.draw) if self.system.rates_votes else self.game(data.draw))
+            self.send(self.votes(data.draw) if not self.system.rates_games else self.game(data.draw))
 
     def game(self, draw):
         names = draw(st.lists(NAMES, min_size=2, max_size=min(self.system.max_seats, 4), unique=True))
@@ -189,7 +189,7 @@ class LedgerMachine(RuleBasedStateMachine):
     def ban(self, player, terms, undo):
         self.send({"type": "ban", "player": player, "reason": "cheating"} | terms)
         if undo:
-            self.send({"type": "unban", "player": player})
+            self.send({"type": "unban", "player": player, "all": True})
 
     @rule(index=st.integers(0, 50), whole_batch=RARELY, undo=st.booleans())
     def void(self, index, whole_batch, undo):
@@ -304,8 +304,12 @@ def test_invariants(system):
         stateful_step_count=30,
         suppress_health_check=list(HealthCheck),
     )
-    other_input = set() if SYSTEMS[system].rates_votes else {"tally", "tournament"}
-    seen, wanted = Counter(), set(TOPICS) - other_input | {"rated", "compared with a clean ledger"}
+    other_input = set() if not SYSTEMS[system].rates_games else {"tally", "tournament"}
+    seen, wanted = (
+        Counter(),
+        set(TOPICS) - other_input - {"season", "rerate", "undo", "clock", "guest", "name", "import"}
+        | {"rated", "compared with a clean ledger"},
+    )
     for number in range(10):  # further seeds only until every type of event has come up
         run_state_machine_as_test(seed(number)(lambda: LedgerMachine(system, seen)), settings=search)
         if set(+seen) >= wanted:

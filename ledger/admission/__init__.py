@@ -1,1 +1,1 @@
-"""The wire form of events, and the checks against what is recorded."""
+"""From what a caller sent to the events that are stored: read the command, resolve it, recognise a retry, decide."""

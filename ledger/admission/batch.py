@@ -1,164 +1,153 @@
 """Admitting a batch, of one event or a million, a chunk at a time."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-import orjson
+import msgspec
 
-from ledger.admission import pools, results, verdicts
-from ledger.admission.context import UNKNOWN, Context, State, refuse
-from ledger.admission.parsing import Event, checked
-from ledger.store.recorder import LogRow
-from projections.errors import Conflict, Problem, Refused
+from ledger.admission.commands import Clock, read_command
+from ledger.admission.decide import check_id, decide, needs_whole_state
+from ledger.admission.decide.verdicts import in_force_already
+from ledger.admission.facts import Facts, Sender
+from ledger.admission.resolve import Command, Resolver
+from ledger.admission.retries import check_retry
+from ledger.admission.review import Line, calls_for_review, review
+from ledger.store.batch_writer import BatchWriter
+from ledger.store.mapper import event_of
+from ledger.store.recorder import Recorder
+from ledger.store.transaction import Transaction
+from projections import events
+from projections.errors import Problem, Refused
+from projections.state.ledger_state import LedgerState
+from projections.state.timeline import Turn
+from projections.views.changes import Sent
+from projections.views.snapshot import Snapshot
 
 CHUNK = 1_000
-POOL_ID = "@pool"
-SERVICE_TYPES = frozenset({"game", "tally", "tournament", "guest_left"})
-_LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
-_ON_TIMELINE = frozenset({"game", "tournament", "guest_left", "opening"})
-_TRANSLATORS: dict[str, verdicts.Translate] = {
-    "game": results.game,
-    "tally": results.tally,
-    "tournament": results.tournament,
-    "guest_left": results.guest_left,
-    "pool": pools.pool,
-    "rules": pools.rules,
-    "opening": pools.opening,
-    "ban": verdicts.ban,
-    "unban": verdicts.unban,
-    "void": verdicts.strike,
-    "unvoid": verdicts.strike,
-    "merge": verdicts.merge,
-    "unmerge": verdicts.unmerge,
-}
+MAX_PROBLEMS = 20
+_ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
+_CORRECTIONS = events.Verdict | events.Season | events.Rerate
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One caller's events: all are stored, or none."""
+
+    events: Iterable[Any]
+    by: str | None = None
+    changes: bool = False  # whether to work out the receipt's `changes` and `correction`
+    limit: int | None = None  # on the rows of the correction
+    total: int | None = None  # how many events there are, for a progress bar
+    check: Callable[[Recorder], None] | None = None  # runs first, under the write lock, and may refuse the batch
+    pools: Sequence[str] = ()  # those of a limited key
+    is_import: bool = False  # it may hold typed commands, and its receipt does not go through the results
 
 
 @dataclass
 class Admitted:
     appended: int = 0
     duplicates: int = 0
-    alters_checks: bool = False  # later batches must be checked against an image that has this one
+    results: list[Sent] = field(default_factory=list)
     corrects: bool = False  # it moves ratings other than by results of its own
-    openings: list[tuple[int, str, int, int]] = field(default_factory=list)  # for pools.check_openings
-    results: list[tuple[str, str, tuple[int, ...]]] = field(default_factory=list)  # for changes_by, if asked for
+    repeats: int | None = None  # the position of a verdict in force that it gave again
+    states: tuple[LedgerState, LedgerState] | None = None  # before and after it, if it corrects and that is asked for
 
 
-def admit(events: Iterable[Any], context: Context, *, total: int | None, with_results: bool) -> Admitted:
-    """Checks the events, and hands the new ones to the scribe."""
-    admitted, remaining, line = Admitted(), iter(events), 1
-    while sent := list(islice(remaining, CHUNK)):
-        if line > 1:
-            context.scribe.flush()
-            context.transaction.progress("Storing events", line - 1, total)
-        _look_up(chunk := checked(sent, line), context)
-        try:
-            for event in chunk:
-                _admit_one(event, line, context, admitted, with_results)
-                line += 1
-        except Refused as refusal:
-            raise type(refusal)(*(replace(problem, line=line) for problem in refusal.problems)) from None
-    return admitted
+class Admission:
+    """Runs the three steps on each command, and hands the events that they give to the writer."""
 
+    def __init__(self, transaction: Transaction, writer: BatchWriter, facts: Facts, batch: Batch) -> None:
+        self.transaction, self.writer, self.facts, self.batch = transaction, writer, facts, batch
+        self.resolver = Resolver(transaction.names, Sender(writer.now, writer.last_recorded, tuple(batch.pools)))
+        self.admitted = Admitted()
+        self._to_review: list[Line] = []
 
-def _look_up(chunk: list[Event], context: Context) -> None:
-    """Fetches the chunk's stored ids and known names, in a query or two."""
-    ids, names = defaultdict(list), set()
-    for event in chunk:
-        if event["type"] == "pool":
-            ids[event["pool"]].append(POOL_ID)
-        elif event.get("id"):
-            ids[event.get("pool") or ""].append(event["id"])
-        if "players" in event:
-            for seat in event["players"] or ():
-                names.add(seat["id"])
-        elif "votes" in event:
-            with suppress(Refused):  # said again in its turn, with the line
-                names.update(results.voters_of(event))
-        else:
-            names.update(event[key] for key in ("player", "into") if key in event)
-    context.by_id = {}
-    for pool, wanted in ids.items():
-        context.by_id |= {(pool, str(row.id)): row for row in context.transaction.log.with_ids(pool, wanted)}
-    context.learn(names.difference(context.known))
+    def run(self) -> Admitted:
+        remaining, line = iter(self.batch.events), 1
+        while chunk := list(islice(remaining, CHUNK)):
+            if line > 1:
+                self.writer.flush()
+                self.transaction.progress("Storing events", line - 1, self.batch.total)
+            commands = self._read(chunk, line)
+            self.resolver.prepare(commands, self.facts)
+            try:
+                for sent in commands:
+                    self._admit(sent, line)
+                    line += 1
+            except Refused as refusal:
+                raise type(refusal)(*(replace(problem, line=line) for problem in refusal.problems)) from None
+        self._conclude()
+        return self.admitted
 
+    def _read(self, chunk: list[Any], first_line: int) -> list[events.Event]:
+        clock, commands, problems = Clock(self.writer.now, self.facts.state.zone), [], list[Problem]()
+        for line, sent in enumerate(chunk, first_line):
+            try:
+                commands.append(
+                    sent if self.batch.is_import and isinstance(sent, events.Event) else read_command(sent, clock)
+                )
+            except Refused as refusal:
+                problems += (replace(problem, line=line) for problem in refusal.problems)
+                if len(problems) >= MAX_PROBLEMS:
+                    break
+        if problems:
+            raise Refused(*problems)
+        return commands
 
-def _admit_one(event: Event, line: int, context: Context, admitted: Admitted, with_results: bool) -> None:
-    topic, pool, id = event["type"], event.get("pool") or "", event.get("id")
-    if topic == "pool":
-        id = POOL_ID
-    elif id and id[0] == "@" and _LEDGERS_OWN_ID.fullmatch(id):
-        refuse("id", f"{id!r} has the form of the ids that the ledger gives")
-    row = context.by_id.get((pool, id)) if id else None
-    context.is_repeat = row is not None
-    state = _TRANSLATORS[topic](event, context)
-    if row is not None:
-        state = _same_as(row, topic, state, context)
-        admitted.duplicates += 1
-    else:
-        scribe = context.scribe
-        if "day" in state and (scribe.day is None or state["day"] > scribe.day):
-            scribe.open_day(state["day"])
-        id = id or f"@{scribe.position + 1}"
-        context.by_id[pool, id] = row = scribe.add(topic, state, pool, id)
-        admitted.appended += 1
-        if topic in ("game", "tournament") and state["at"] >= context.latest_results.get(pool, state["at"]):
-            context.latest_results[pool] = state["at"]
-        if topic != "game" or "replaces" in state:
-            _note_effects(topic, state, line, row, context, admitted, with_results)
-    if with_results and topic in _ON_TIMELINE:
-        place: int = state.get("place") or row.position
-        admitted.results.append((pool, str(row.id), (state["at"], place, row.position)))
+    def _admit(self, sent: events.Event, line: int) -> None:
+        check_id(sent)
+        if isinstance(sent, events.Undo) or (isinstance(sent, events.Strike) and sent.batch):
+            self._catch_up()  # they name a position, which may be in an earlier batch of this commit
+        command = self.resolver.resolve(sent, self.facts)
+        if command.event.id and (row := self.resolver.rows.get((command.event.pool, command.event.id))):
+            self.writer.flush_names()
+            check_retry(command, stored := event_of(row), self.transaction.names)
+            self.admitted.duplicates += 1
+            self._note_result(stored, row.position, row.id)
+            return
+        if needs_whole_state(self.facts, command):
+            self._catch_up()
+        if not (decided := decide(self.facts, command)):
+            self.admitted.duplicates += 1
+            self.admitted.repeats = getattr(in_force_already(self.facts, command.event), "position", None)
+            return
+        for event in decided:
+            row = self.writer.add(event)
+            self.facts.enter(event, row.position)
+            self.resolver.note(event, row)
+        assert row
+        self.admitted.appended += 1
+        self._note_result(event, row.position, row.id)
+        if type(event) is not events.Game or event.replaces:
+            self._note_effects(command, msgspec.structs.replace(event, position=row.position), line)
 
+    def _note_result(self, event: events.Event, position: int, id: str | None) -> None:
+        if not self.batch.is_import and isinstance(event, _ON_TIMELINE):
+            turn = Turn(event.at, getattr(event, "order", None) or position, position)
+            self.admitted.results.append(Sent(event.pool, str(id), turn))
 
-def _note_effects(
-    topic: str, state: State, line: int, row: LogRow, context: Context, admitted: Admitted, with_results: bool
-) -> None:
-    admitted.alters_checks |= topic not in SERVICE_TYPES or "replaces" in state
-    admitted.corrects |= "day" not in state and topic != "pool"
-    admitted.corrects |= "replaces" in state
-    if topic == "tally" and with_results and context.stored(row.pool, state["tournament"]):
-        admitted.corrects = True
-    if topic == "opening" and "reset" not in state:
-        admitted.openings.append((line, row.pool, state["at"], row.position))
+    def _note_effects(self, command: Command, event: events.Event, line: int) -> None:
+        is_late_tally = (
+            isinstance(event, events.Tally)
+            and self.batch.changes
+            and self.resolver.stored(event.pool, event.tournament)
+        )
+        self.admitted.corrects |= isinstance(event, _CORRECTIONS | events.Game) or bool(is_late_tally)
+        if calls_for_review(event, is_limited=bool(self.batch.pools)):
+            self._to_review.append((line, event))
+        if isinstance(event, events.Undo) or (isinstance(event, events.Strike) and not command.target):
+            self._catch_up()  # what is taken back changes more than Facts keeps up
 
+    def _catch_up(self) -> None:
+        if self.facts.state.position < self.writer.position:
+            self.facts = Facts(self.transaction.fork(self.writer))
 
-def _same_as(row: LogRow, topic: str, sent: State, context: Context) -> State:
-    """The stored state of the event with this id, or a Conflict if it is not what was sent."""
-    stored: State = orjson.loads(row.state)
-    if row.topic != topic:
-        differing = ["type"]
-    elif sent == stored:
-        return stored
-    else:
-        ignored = {"undated", "day", "place", *(["at"] if "undated" in sent and "undated" in stored else [])}
-        one, other = _without_erased(sent, stored, context)
-        differing = sorted(key for key in (one.keys() | other.keys()) - ignored if one.get(key) != other.get(key))
-    if differing:
-        what = f"the pool {row.pool!r}" if topic == "pool" else f"the id {row.id!r}"
-        cause = f"conflict: {what} is recorded at position {row.position} with other content ({', '.join(differing)})"
-        raise Conflict(Problem(cause, "pool" if topic == "pool" else "id"))
-    return stored
-
-
-def _without_erased(sent: State, stored: State, context: Context) -> tuple[State, State]:
-    """An erased player's name is gone, so any name that is not otherwise in the event may stand for them."""
-    keys = [key for key in ("player", "into") if key in stored]
-    numbers = {*stored.get("players", ()), *(stored[key] for key in keys)}
-    if set(sent.get("players", ())) | {sent[key] for key in keys} == numbers:
-        return sent, stored
-    named = numbers - context.transaction.names.erased({n for n in numbers if n <= context.transaction.tip.players})
-
-    def masked(state: State) -> State:
-        state = state | {key: state[key] if state[key] in named else UNKNOWN for key in keys}
-        if "players" in state:
-            state["players"] = [player if player in named else UNKNOWN for player in state["players"]]
-        if "moves" in state:
-            state["players"] = sorted(zip(state["moves"], state["players"], strict=True))
-        return state
-
-    return masked(sent), masked(stored)
+    def _conclude(self) -> None:
+        is_compared = self.admitted.corrects and self.batch.changes
+        if not (self._to_review or is_compared):
+            return
+        before, after = self.transaction.state(), self.transaction.fork(self.writer)
+        review(before, Snapshot(after, self.transaction.names), self._to_review, self.batch.pools)
+        self.admitted.states = (before, after) if is_compared else None

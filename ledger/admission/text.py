@@ -6,8 +6,8 @@ from datetime import date, datetime, time, tzinfo
 
 from projections.days import day_number, end_of, moment_of
 from projections.errors import Problem, Refused
+from projections.events.fields import MAX_ID_LENGTH
 
-MAX_ID_LENGTH = 200
 When = str | date | datetime
 _FORBIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_DATE = len("2026-03-01")

@@ -38,7 +38,7 @@ class PublicNames(Names):
         self._whole, self._state = snapshot.labels, snapshot.state
         self._then, self._today = snapshot.state.verdicts, today
         self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}
-        self.withheld = frozenset({*self._closed, *self._then.docket.merges, *today.docket.merges})
+        self.withheld = frozenset({*self._closed, *self._then.merges, *today.merges})
 
     def find(self, names: Collection[str]) -> dict[str, Known]:
         """An old name is not found. The name of a closed or merged account raises Withheld."""
@@ -74,10 +74,10 @@ class PublicNames(Names):
         return self._whole.position_of(pool, id)
 
     def _person_of(self, player: int) -> int:
-        return self._today.docket.person_of(self._then.docket.person_of(player))
+        return self._today.person_of(self._then.person_of(player))
 
     def _is_closed(self, player: int) -> bool:
-        persons = self._then.docket.person_of(player), self._today.docket.person_of(player), self._person_of(player)
+        persons = self._then.person_of(player), self._today.person_of(player), self._person_of(player)
         return not self._closed.isdisjoint(persons)
 
     @cached_property

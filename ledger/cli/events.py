@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 File = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
 _IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}
 _MOST_SEATS_SHOWN = 6
+_MOST_UNRATED_SHOWN = 10
 
 
 def opened(call: Call, file: str) -> Any:
@@ -21,10 +22,18 @@ def opened(call: Call, file: str) -> Any:
 
 
 def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> None:
-    answer = {"appended": receipt.appended, "duplicates": receipt.duplicates, "position": receipt.position}
+    answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated")}
     done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
-    repeats = f"; {counted(receipt.duplicates, 'duplicate')}" * bool(receipt.duplicates)
-    call.out.show(answer, lambda: call.out.line(f"{done}{repeats}. The log ends at position {receipt.position}."))
+    repeats = f"; {counted(receipt.duplicates, 'duplicate')}" if receipt.duplicates else ""
+
+    def in_words() -> None:
+        call.out.line(f"{done}{repeats}. The log ends at position {receipt.position}.")
+        for game in receipt.unrated[:_MOST_UNRATED_SHOWN]:
+            call.out.line(f"Not rated: {game.event} in {game.pool}, because {game.reason}.")
+        if (others := len(receipt.unrated) - _MOST_UNRATED_SHOWN) > 0:
+            call.out.line(f"Not rated either: {counted(others, 'more game')}. --format json lists them all.")
+
+    call.out.show(answer, in_words)
 
 
 @command("Events", writes=True)

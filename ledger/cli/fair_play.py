@@ -136,7 +136,7 @@ def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = Fal
 @command("Fair play", timed=True)
 def verdicts(call: Call) -> None:
     """List every verdict, and whether it is in force."""
-    from projections.views.docket import VerdictRow
+    from projections.views.verdicts import VerdictRow
 
     found = call.ledger.verdicts(**call.when)
     cells = (

@@ -14,9 +14,8 @@ from ledger.importers.files.rows import ParsedFile
 from ledger.importers.reconcile.destination import Destination, ImportPool
 from ledger.importers.summary import FileSummary, ImportSummary
 from projections.days import datetime_of
-from projections.events import CATEGORIES
-from projections.state.timeline import NO_CATEGORY
 from projections.systems.base import System
+from projections.systems.csr import CATEGORIES
 
 SAMPLE_ROWS = 5
 
@@ -84,5 +83,5 @@ def category_of(clock: str | None, system: System, rules: Any) -> str | None:
     if clock in CATEGORIES:
         return clock
     base, increment = map(float, clock.split())
-    game: Any = SimpleNamespace(variant=False, category=NO_CATEGORY, base=base, increment=increment)
+    game: Any = SimpleNamespace(variant=False, category=None, days=0, base=base, increment=increment)
     return system.category_name(system.category_of(game, rules))

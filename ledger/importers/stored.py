@@ -12,8 +12,8 @@ from ledger.store.names import Names, placeholder
 from ledger.store.recorder import Recorder
 from ledger.writer import Batch, Receipt, Writer
 from projections.errors import Problem
+from projections.events.columns import code_of
 from projections.state.timeline import OPENING
-from projections.state.verdicts import VOID
 
 _PAGE = 50_000
 _GENERATED_IDS = (f"%____-__-__-{'_' * 16}%", "undated-%")  # as patterns for LIKE
@@ -35,7 +35,7 @@ def recorded_games(snapshots: Snapshots, pool: str, ids: Collection[str] | None 
     games: dict[int, Recorded] = {}
     with snapshots.take() as snapshot:
         log, last = names_in(snapshot).log, snapshot.state.position
-        present = names_in(snapshot).current_names()
+        pool, present = snapshot.state.pool(pool).key, names_in(snapshot).current_names()
         names = [present.get(player) or placeholder(player) for player in range(len(snapshot.state.players) + 1)]
         erased = {player for player in range(1, len(names)) if player not in present}
         for start in range(0, last, _PAGE):
@@ -48,7 +48,7 @@ def recorded_games(snapshots: Snapshots, pool: str, ids: Collection[str] | None 
                     games[position].has_erased = not erased.isdisjoint(state["players"])
                 if replaced:
                     replaced.successor = games[position]
-        void = games.keys() & (snapshot.state.verdicts.docket.struck & VOID).nonzero()[0].tolist()
+        void = [position for position in games if position in snapshot.state.verdicts.void]
         singled_out = _voided_singly(log, pool) if void else set()
         for position in void:
             games[position].void, games[position].taken_back = True, position not in singled_out
@@ -58,14 +58,14 @@ def recorded_games(snapshots: Snapshots, pool: str, ids: Collection[str] | None 
 def recorded_openings(snapshots: Snapshots, pool: str) -> list[RecordedOpening]:
     """Oldest first, under the players' present names."""
     with snapshots.take() as snapshot:
-        found, docket = snapshot.state.pool(pool), snapshot.state.verdicts.docket
+        found, verdicts = snapshot.state.pool(pool), snapshot.state.verdicts
         results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
         players = found.timeline.seats.take(results["first"])["player"].tolist()
         names, stamps = snapshot.labels.names(set(players)), snapshot.labels.stamps(results["position"].tolist())
-        category_name = found.system.category_name
+        categories = {code_of(name): name for name in found.system.categories}
         return [
             RecordedOpening(
-                str(stamps[position].id), names[player], category_name(category), at, bool(docket.mark_of(position))
+                str(stamps[position].id), names[player], categories.get(category), at, verdicts.is_struck(position)
             )
             for player, (position, category, at) in zip(
                 players, results[["position", "category", "at"]].tolist(), strict=True
@@ -80,7 +80,7 @@ def append_import(writer: Writer, events: Iterable[Any], pool: str, seen: int, *
         if any(log.rows(seen, topics=["game"], pool=pool, id_like=pattern, limit=1) for pattern in _GENERATED_IDS):
             raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
 
-    return writer.append_batch(Batch(events, total=total, check=check), dry_run)
+    return writer.append_batch(Batch(events, total=total, check=check, is_import=True), dry_run)
 
 
 def find_players(snapshots: Snapshots, names: Collection[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.arguments import check_page
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of
+from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.errors import Problem, Refused, suggest
@@ -48,6 +49,8 @@ def log(
     with snapshots.take(**when) as snapshot:
         number = None if player is None else number_of(snapshot, player)
         filters: dict[str, Any] = {name: id_for(name, value) for name, value in (("pool", pool), ("id", id)) if value}
+        if filters.get("pool") in snapshot.state.pools:
+            filters["pool"] = snapshot.state.pools[filters["pool"]].key
         filters["topics"] = types
         if number:
             filters["state_like"] = f"%{number}%"  # only a first sieve
@@ -72,8 +75,6 @@ def _events(
     recorder: Recorder, after: int, last: int, filters: dict[str, Any], *, latest: bool, page: int | None
 ) -> Iterator[tuple[Any, str]]:
     """Stored events with their hashes. The first query asks for no more than a `page`."""
-    from ledger.store.log import event_of  # a warm read does without it
-
     size = min(page or _PAGE, _PAGE)
     while rows := recorder.rows(min(after, last), last, latest_first=latest, limit=size, **filters):
         yield from ((event_of(row), row.hash) for row in rows)

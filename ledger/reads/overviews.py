@@ -6,12 +6,14 @@ from ledger.arguments import check_page, pool_name
 from ledger.reads.ratings import search
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
 from projections.errors import NotFound
+from projections.systems.turbo import table
+from projections.systems.turbo.table import TournamentList
 from projections.views import account as account_view
 from projections.views import overview as overview_view
 from projections.views import profile as profile_view
 from projections.views.account import Account
 from projections.views.correction import Correction, correction
-from projections.views.overview import Overview, TournamentList
+from projections.views.overview import Overview
 from projections.views.profile import Profile
 from projections.views.snapshot import Snapshot
 
@@ -54,7 +56,7 @@ def tournaments(
     """A pool's Turbo tournaments, the latest first."""
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        return overview_view.tournaments(snapshot, pool_name(pool), limit=limit, offset=offset)
+        return table.tournaments(snapshot, pool_name(pool), limit=limit, offset=offset)
 
 
 def profile(
@@ -96,12 +98,12 @@ def effect(snapshots: Snapshots, position: int, *, limit: int | None = None) -> 
     check_page(limit)
     with snapshots.take(position=position) as snapshot:
         new = snapshot.state
-        if not new.verdicts.rulings or new.verdicts.rulings[-1].position != position:
+        if not new.decisions.rulings or new.decisions.rulings[-1].position != position:
             raise NotFound(f"there is no verdict at position {position}")
         return correction(new.known_at(position - 1), new, snapshot.labels, dry_run=False, limit=limit)
 
 
 def _persons(snapshot: Snapshot, names: list[str]) -> list[int]:
     """The accounts that are rated for these names, in the names' order."""
-    known, docket = names_in(snapshot).find(names), snapshot.state.verdicts.docket
+    known, docket = names_in(snapshot).find(names), snapshot.state.verdicts
     return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))

@@ -8,9 +8,10 @@ from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
 from ledger.store.names import Names
 from projections.errors import Problem, Refused
 from projections.systems.turbo import table
-from projections.views import card, catalogue, docket, feed, statement
+from projections.views import card, catalogue, feed, statement
 from projections.views import history as history_view
 from projections.views import leaderboard as leaderboard_view
+from projections.views import verdicts as verdict_view
 from projections.views.snapshot import Snapshot
 
 
@@ -86,10 +87,10 @@ def tournament(
     """A Turbo tournament's table."""
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        voting = [name for name, each in snapshot.state.pools.items() if each.system.rates_votes]
+        voting = [name for name, each in snapshot.state.pools.items() if not each.system.rates_games]
         found = snapshot.state.pool(voting[0] if pool is None and len(voting) == 1 else pool_name(pool))
         name = id_for("tournament", id)
-        position = names_in(snapshot).position_of(found.name, name)
+        position = names_in(snapshot).position_of(found.key, name)
         return table.tournament(snapshot, found, name, position, limit=limit, offset=offset)
 
 
@@ -105,10 +106,10 @@ def rules(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -
         return catalogue.rules(snapshot, snapshot.state.pool(pool_name(pool)))
 
 
-def verdicts(snapshots: Snapshots, **when: Unpack[AsOf]) -> docket.VerdictList:
+def verdicts(snapshots: Snapshots, **when: Unpack[AsOf]) -> verdict_view.VerdictList:
     """Every verdict, oldest first, and whether it is in force."""
     with snapshots.take(**when) as snapshot:
-        return docket.verdicts(snapshot)
+        return verdict_view.verdicts(snapshot)
 
 
 def changes(

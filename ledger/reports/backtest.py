@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ledger.reports.report import Report, report
-from ledger.reports.rerating import rulebook_for, until
+from ledger.reports.rerating import rulebook_for
 from ledger.reports.scoring import BINS, Score, Trial
 from projections.errors import Problem, Refused, suggest
 from projections.progress import Progress
@@ -31,7 +31,7 @@ def backtest(
     category: str | None,
     progress: Progress,
 ) -> Report:
-    pool = until(pool, snapshot.moment)
+    pool = pool.until(snapshot.moment)
     trial = Trial.of(snapshot, pool, since, category)
     rulebooks = _candidates(pool, systems or [pool.system.name], grid)
     ranked = sorted(zip(rulebooks, trial.scores(rulebooks, progress), strict=True), key=lambda pair: pair[1].log_loss)

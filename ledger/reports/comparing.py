@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, names_of, report
-from ledger.reports.rerating import rulebook_for, until
+from ledger.reports.rerating import rulebook_for
 from projections import events
 from projections.errors import Problem, Refused
 from projections.state.ledger_state import Page
@@ -41,16 +41,16 @@ def what_if(
     if system is None and not params and not without:
         raise Refused(Problem("say what would be different: a parameter, the system, or a player to leave out"))
     rulebook, real = rulebook_for(pool, system, params), Standings(snapshot, pool)
-    state = replace(snapshot.state, pools={pool.name: until(pool, snapshot.moment)})
+    state = snapshot.state.with_only(pool.until(snapshot.moment))
     if without:
         bans = [
-            events.Ban(position=state.position + number, recorded=0, by="", player=player, reason="cheating")
+            events.Ban(position=state.position + number, player=player, reason="cheating")
             for number, player in enumerate(without, 1)
         ]
-        state = state.after(Page(bans[-1].position, [*bans]))
+        state = state.after(Page.of(bans))
     imagined, other = replace(snapshot, state=state), state.pool(pool.name)
     if system is not None or params:
-        other = other.rated_by(rulebook, state.roll)
+        other = other.rated_by(rulebook)
     rows = _side_by_side(real, Standings(imagined, other), category)
     rows = rows.sort("order", "rank_after", -pl.col("after"), -pl.col("before"), "player", nulls_last=True)
     names = {"rank_before": "rank", "before": "rating", "rank_after": "what_if_rank", "after": "what_if_rating"}

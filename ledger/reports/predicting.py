@@ -1,18 +1,16 @@
 """What a game between two players would do: each outcome is played in a fork, so no rule is written again here."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, report
-from ledger.reports.rerating import require_games, until
-from projections.engine.seating import is_guest
+from ledger.reports.rerating import require_games
 from projections.errors import Problem, Refused
+from projections.events import Game
 from projections.records import Array
 from projections.state.ledger_state import Page
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, SEAT, new_results
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -22,9 +20,9 @@ def predict(snapshot: Snapshot, pool: Pool, pair: list[int], category: str | Non
     for person in pair:
         if person in snapshot.state.verdicts.closed:
             raise Refused(Problem(f"the account of {snapshot.name(person)!r} is closed", "player"))
-        if is_guest(snapshot.state.roll, person) and not pool.system.rates_guests:
+        if person <= len(pool.players.everyone) and pool.players.is_guest(person) and not pool.system.rates_guests:
             raise Refused(Problem(f"{snapshot.name(person)!r} is a guest, and {pool.system.name} rates none", "player"))
-    pool = until(pool, snapshot.moment)
+    pool = pool.until(snapshot.moment)
     standings = Standings(snapshot, pool)
     categories = standings.categories(category)
     played = [index for index in categories if any(index in standings.rows_of(person) for person in pair)]
@@ -57,19 +55,16 @@ def _stakes(standings: Standings, pair: list[int], category: int, neutral: bool)
 
 def _played(standings: Standings, pair: list[int], score: float, category: int, neutral: bool) -> Array:
     """The two postings of a game at the snapshot's moment, in which the first player scores this."""
-    snapshot, pool, position = standings.snapshot, standings.pool, standings.snapshot.state.position + 1
-    seats = np.zeros(2, SEAT)
-    seats["player"], seats["score"] = pair, (score, 1 - score)
-    game = new_results(
-        GAME,
-        seats,
-        position=[position],
+    snapshot, pool = standings.snapshot, standings.pool
+    game = Game(
+        position=snapshot.state.position + 1,
+        pool=pool.key,
         at=snapshot.moment,
         day=snapshot.day,
-        count=2,
-        category=category,
+        players=tuple(pair),
+        scores=(score, 1 - score),
+        category=pool.system.category_name(category),
         neutral=neutral,
     )
-    state = replace(snapshot.state, pools={pool.name: pool}).after(Page(position, games={pool.name: [game]}))
-    postings = state.pool(pool.name).journal.postings
-    return postings.take(len(postings) - np.array([2, 1]))
+    played = snapshot.state.with_only(pool).after(Page.of([game])).pool(pool.name)
+    return Ratings(snapshot, played).postings(len(pool.timeline))

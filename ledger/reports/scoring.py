@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ledger.reports.rerating import require_games
-from projections.engine.seating import Roll
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress, silent
 from projections.records import Array
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAME
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
-from projections.views.standings import Standings
 
 BINS = 10
 _SUREST = 1e-15  # or one certain prediction that fails would make the loss infinite
@@ -38,25 +37,25 @@ class Score(NamedTuple):
 class Trial:
     """The seats of a pool whose predictions are to be scored."""
 
+    snapshot: Snapshot
     pool: Pool
-    roll: Roll
     seats: Array  # indices of postings
 
     @staticmethod
     def of(snapshot: Snapshot, pool: Pool, since: int | None = None, category: str | None = None) -> "Trial":
         """The seats that the pool itself rates, in games from a moment on."""
         require_games(pool)
-        postings, results = pool.journal.postings, pool.timeline.results.slice()
+        ratings, results = Ratings(snapshot, pool), pool.timeline.results.slice()
+        postings = ratings.postings()
         games = (results["kind"] == GAME) & (since is None or results["at"] >= since)
-        wanted = np.repeat(games, results["count"]) & (postings.column("player") != 0)
-        wanted &= np.isin(postings.column("category"), Standings(snapshot, pool).categories(category))
-        return Trial(pool, snapshot.state.roll, np.flatnonzero(wanted))
+        wanted = np.repeat(games, results["count"]) & (postings["player"] != 0)
+        wanted &= np.isin(postings["category"], ratings.categories(category))
+        return Trial(snapshot, pool, np.flatnonzero(wanted))
 
     @cached_property
     def games(self) -> Array:
         """For each seat, the index of its result."""
-        games: Array = self.pool.journal.postings.column("result")[self.seats]
-        return games
+        return self.pool.timeline.results_with(self.seats)
 
     @cached_property
     def weights(self) -> Array:
@@ -81,7 +80,7 @@ class Trial:
 
     def predictions(self, rulebook: Rulebook) -> tuple[Array, Array, Array]:
         """For each seat: whether these rules rate it, its expected score, and its score."""
-        postings = self.pool.rated_by(rulebook, self.roll).journal.postings.slice()
+        postings = Ratings(self.snapshot, self.pool.rated_by(rulebook)).postings()
         players, expected, scores = (postings[name][self.seats] for name in ("player", "expected", "score"))
         if np.isnan(expected).any():
             cause = f"{rulebook.system.name} has no expected score, so it predicts nothing; name another system"

@@ -9,7 +9,8 @@ from ledger.reports.report import Report, categories_of, frame_of, report, times
 from projections.days import day_of
 from projections.errors import NotFound
 from projections.state.pool import Pool
-from projections.views.history import Track, tracks_of
+from projections.views.history import tracks_of
+from projections.views.ratings import Track
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -27,13 +28,15 @@ def ratings_over_time(snapshot: Snapshot, pool: Pool, persons: Sequence[int], ca
 
 def _line(track: Track) -> pl.DataFrame:
     """The rating on both sides of each result, at the snapshot's moment, and along the way if it decays."""
-    standings, postings, times = track.standings, track.postings, track.results["at"]
-    system, snapshot = standings.system, standings.snapshot
-    samples = np.linspace(times[0], snapshot.moment, _DECAY_SAMPLES * system.decays, endpoint=False).astype(np.int64)
+    standings, postings, times = track.ratings, track.postings, track.results["at"]
+    system, snapshot, book = standings.system, standings.snapshot, standings.pool.rulebook
+    samples = np.linspace(times[0], snapshot.moment, _DECAY_SAMPLES if book.decays else 0, endpoint=False).astype(
+        np.int64
+    )
     samples = np.append(samples, snapshot.moment)
     latest = times.searchsorted(samples, "right") - 1
     sampled = [
-        standings.decayed(postings["rating"][index], postings["day"][index], day_of(moment, snapshot.state.zone))
+        standings.rating_on(postings[index], day_of(moment, snapshot.state.zone), book.season_at(moment))
         for index, moment in zip(latest.tolist(), samples.tolist(), strict=True)
     ]
     follows = np.concatenate([np.arange(len(times)), latest, np.arange(len(times) - 1)])  # each point's last posting

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, frame_of, names_of, report, times_of
-from ledger.reports.rerating import until
 from projections.records import Array
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems.glicko2 import GLICKO2
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 
 THRESHOLD = 2.0  # the least surprise: powers of ten by which misconduct explains the results better than luck
@@ -40,11 +40,11 @@ _COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor")
 
 
 def suspects(snapshot: Snapshot, pool: Pool, threshold: float) -> Report:
-    pool = until(pool, snapshot.moment)
+    pool = pool.until(snapshot.moment)
     found = []
     for seats in _seats(snapshot, pool):
         found += [_above_expectation(seats, threshold), _near_perfect(seats)]
-        found += [_fed(seats, threshold), _losing_runs(seats, pool, threshold)]
+        found += [_fed(seats, threshold), _losing_runs(seats, Ratings(snapshot, pool), threshold)]
     rows = pl.concat(found, how="diagonal").select(_COLUMNS)
     rows = rows.with_columns(
         *(times_of(rows[name], snapshot.state.timezone) for name in ("first", "last")),
@@ -61,8 +61,8 @@ def _judged(snapshot: Snapshot, pool: Pool) -> Array:
     if not pool.system.has_deviation:  # it cannot tell a newcomer's climb, or a return from decay, from an upset
         rules = pool.rulebook.values(pool.rulebook.at(snapshot.moment))
         kept: dict[str, float] = {name: rules[name] for name in ("start", "advantage") if name in rules}
-        pool = pool.rated_by(Rulebook(GLICKO2, kept), snapshot.state.roll)
-    return pool.journal.postings.slice()
+        pool = pool.rated_by(Rulebook(GLICKO2, kept))
+    return Ratings(snapshot, pool).postings()
 
 
 def _seats(snapshot: Snapshot, pool: Pool) -> Iterator[pl.DataFrame]:
@@ -74,7 +74,7 @@ def _seats(snapshot: Snapshot, pool: Pool) -> Iterator[pl.DataFrame]:
     wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *snapshot.state.verdicts.closed])
     order = np.flatnonzero(wanted)[np.argsort(persons[wanted], kind="stable")]
     for indices in np.split(order, persons[order].searchsorted(persons[order[_CHUNK::_CHUNK]])):
-        postings, own = judged.take(indices), pool.journal.postings.take(indices)
+        postings, own = judged.take(indices), Ratings(snapshot, pool).postings_at(indices)
         result = postings["result"]
         yield frame_of(postings, "player", "score", "expected", "deviation").with_columns(
             _expected.clip(0.001, 0.999),  # no single result proves anything
@@ -127,7 +127,7 @@ def _fed(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
     )
 
 
-def _losing_runs(seats: pl.DataFrame, pool: Pool, threshold: float) -> pl.DataFrame:
+def _losing_runs(seats: pl.DataFrame, ratings: Ratings, threshold: float) -> pl.DataFrame:
     """Each player's most telling run of losses, if it is unlikely or takes them far down to their floor."""
     seats = seats.with_columns(run=(_score > 0).cum_sum(), chances=pl.len().over("player"))
     runs = seats.filter(_score == 0).group_by("player", "run")
@@ -135,19 +135,20 @@ def _losing_runs(seats: pl.DataFrame, pool: Pool, threshold: float) -> pl.DataFr
     found = runs.agg(pl.col("posting").last(), **_EVIDENCE, surprise=surprise).filter(pl.col("games") >= MIN_GAMES)
     is_unlikely, is_deep = pl.col("surprise") >= threshold, (pl.col("games") >= FLOOR_RUN) & (_change <= -FLOOR_FALL)
     found = found.filter(is_unlikely | is_deep)
-    floors = [_is_at_floor(pool, posting, at) for posting, at in found.select("posting", "last").iter_rows()]
+    floors = [_is_at_floor(ratings, posting, at) for posting, at in found.select("posting", "last").iter_rows()]
     found = found.with_columns(at_floor=pl.Series(floors, dtype=pl.Boolean), signal=pl.lit("losing_run"))
     found = found.filter(is_unlikely | pl.col("at_floor")).sort("at_floor", "surprise", "posting")
     return found.unique("player", keep="last")
 
 
-def _is_at_floor(pool: Pool, posting: int, moment: int) -> bool:
-    standing, floor_of = pool.journal.postings[posting], pool.system.extras.get("floor")
+def _is_at_floor(ratings: Ratings, posting: int, moment: int) -> bool:
+    pool = ratings.pool
+    standing, floor_of = ratings.postings_at(np.array([posting]))[0], pool.system.extras.get("floor")
     return bool(standing.rating <= (floor_of(standing, pool.rulebook.at(moment)) if floor_of else pool.system.lowest))
 
 
 def _in_words(row: dict[str, Any]) -> str:
     what = f"Scored {round(row['score'], 1):g} of {row['games']}" if row["score"] else f"Lost {row['games']} in a row"
     against = f" against {row['opponent']}" if row["opponent"] else ""
-    floor = ", down to the floor" * row["at_floor"]
+    floor = ", down to the floor" if row["at_floor"] else ""
     return f"{what}{against}, with {row['expected']:.1f} expected: {row['change']:+.0f} points{floor}"

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ledger.reports.periods import period_ends, standings_at
+from ledger.reports.periods import period_ends
 from ledger.reports.report import categories_of, frame_of, names_of
 from ledger.snapshots import names_in
 from projections.errors import Problem, Refused, suggest
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, KINDS, TOURNAMENT
-from projections.state.verdicts import REPLACED
-from projections.views import docket
+from projections.views import verdicts
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
@@ -102,16 +102,16 @@ class Tables:
         moments = [snapshot.moment] if self.every is None else period_ends(snapshot, pool, self.every, self.since)
         boards: list[dict[str, Array]] = []
         size = 0
-        for number, (standings, played) in enumerate(standings_at(snapshot, pool, moments), 1):
-            boards.append(_board(standings, played))
-            size += len(played)
+        for number, standings in enumerate(Standings(snapshot, pool).at_each(moments), 1):
+            boards.append(_board(standings))
+            size += len(standings.rows)
             if size >= CHUNK or number == len(moments):
                 columns = {name: np.concatenate([board[name] for board in boards]) for name in boards[0]}
                 frame = pl.DataFrame(columns).with_columns(
                     pl.col("rank").replace(UNRANKED, None),
                     player=self._names.gather(columns["player"]),
                     position=snapshot.state.position,
-                    level="level" if pool.system.level else None,
+                    level=pl.col("level").replace("", None),
                 )
                 frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
                 yield frame.with_columns(category=categories_of(pool.system, frame["category"]))
@@ -124,7 +124,7 @@ class Tables:
 
     def _postings(self, pool: Pool) -> Iterator[pl.DataFrame]:
         for results in self._results(pool):
-            postings = pool.journal.postings.take(spans(results["first"], results["count"]))
+            postings = Ratings(self.snapshot, pool).postings_of(results)
             fields = ("player", "category", "day", "score", "expected", "before", "deviation", "volatility", "games")
             events = frame_of(results, "at", "position", "kind")[np.repeat(np.arange(len(results)), results["count"])]
             frame = frame_of(postings, *fields, "rating").hstack(events).filter(pl.col("player") != 0)
@@ -138,15 +138,15 @@ class Tables:
             )
 
     def _games(self, pool: Pool) -> Iterator[pl.DataFrame]:
-        struck = np.append(self.snapshot.state.roll.struck, 0)
+        verdicts = self.snapshot.state.verdicts
         for results in self._results(pool):
             games = results[results["kind"] == GAME]
             indices = spans(games["first"], games["count"])
-            seats, postings = pool.timeline.seats.take(indices), pool.journal.postings.take(indices)
+            seats, postings = pool.timeline.seats.take(indices), Ratings(self.snapshot, pool).postings_at(indices)
             firsts = np.cumsum(games["count"]) - games["count"]
             rated = np.add.reduceat(postings["player"] != 0, firsts) > 0
-            marks = struck.take(games["position"], mode="clip")
-            status = np.select([rated, marks & REPLACED != 0, marks != 0], [0, 1, 2], 3)
+            replaced, void = (struck.has_each(games["position"]) for struck in (verdicts.replaced, verdicts.void))
+            status = np.select([rated, replaced, void], [0, 1, 2], 3)
             named = frame_of(seats, "score").with_columns(player=self._names.gather(seats["player"].copy()))
             category = categories_of(pool.system, np.maximum.reduceat(postings["category"], firsts))
             yield frame_of(games, "at", "day", "position", "count", "base", "increment", "neutral").with_columns(
@@ -166,7 +166,7 @@ class Tables:
     def _verdicts(self) -> pl.DataFrame:
         rows = [
             asdict(row) | {"event": row.id, "author": row.by, "merged_into": row.into}
-            for row in docket.verdicts(self.snapshot).rows
+            for row in verdicts.verdicts(self.snapshot).rows
             if self.only is None or row.pool in (None, self.only)
         ]
         return pl.DataFrame(
@@ -174,17 +174,16 @@ class Tables:
         )
 
 
-def _board(standings: Standings, played: Array) -> dict[str, Array]:
+def _board(standings: Standings) -> dict[str, Array]:
     """The rows of `leaderboard --all`, as columns."""
-    shown, system = standings.shown, standings.system
+    shown = standings.shown
     rows = standings.rows[shown]
     board = {name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games")}
     board |= {"as_of": np.full(len(rows), standings.snapshot.day), "rank": standings.ranks[shown]}
-    board["last_played"] = played[shown]
-    board["provisional"] = rows["deviation"] > (standings.rules.provisional_above if system.has_deviation else 0)
-    if system.level:
-        ratings, places = np.unique(rows["rating"], return_inverse=True)
-        board["level"] = np.array([standings.level(rating, False) for rating in ratings.tolist()], str)[places]
+    board["last_played"] = rows["day"]
+    board["provisional"] = rows["deviation"] > standings.provisional_above
+    levels = np.array(["", *(name for name, _ in standings.tiers)])
+    board["level"] = levels[np.searchsorted([begins for _, begins in standings.tiers], rows["rating"], "right")]
     return board
 
 

@@ -75,7 +75,7 @@ def path_of(into: str | os.PathLike[str]) -> Path:
 
 def spare_ledger(path: Path, ledger: Database) -> None:
     """Refuses the ledger's own files, under any name or link."""
-    own = [cache.path_for(ledger)]
+    own = [saved, cache.segments_folder(saved)] if (saved := cache.path_for(ledger)) else []
     if ledger.path:
         own += [Path(f"{ledger.path.resolve()}{ending}") for ending in ("", "-wal", "-shm", "-journal")]
     for file in own:

@@ -9,13 +9,13 @@ import polars as pl
 
 from ledger.reports.backtest import measures
 from ledger.reports.report import Report, report
-from ledger.reports.rerating import rulebook_for, until
+from ledger.reports.rerating import rulebook_for
 from ledger.reports.scoring import Trial, log_losses
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.systems.base import Param
+from projections.systems.params import Param
 from projections.views.snapshot import Snapshot
 
 HOLDOUT = 0.2
@@ -36,9 +36,9 @@ def tune(
     holdout: float,
     progress: Progress,
 ) -> Report:
-    pool = until(pool, snapshot.moment)
+    pool = pool.until(snapshot.moment)
     split = _split(Trial.of(snapshot, pool), holdout) if split is None else split
-    earlier, later = Trial.of(snapshot, until(pool, split - 1)), Trial.of(snapshot, pool, split)
+    earlier, later = Trial.of(snapshot, pool.until(split - 1)), Trial.of(snapshot, pool, split)
     for trial, side in ((earlier, "before"), (later, "from")):
         if not len(trial.seats):
             raise NotFound(f"there are no rated games {side} {snapshot.time(split):%Y-%m-%d %H:%M}; tune needs both")

@@ -8,7 +8,8 @@ import polars as pl
 from ledger.reports.report import Report, categories_of, frame_of, names_of, report, times_of
 from projections.records import spans
 from projections.state.timeline import GAME
-from projections.views.history import Track, tracks_of
+from projections.views.history import tracks_of
+from projections.views.ratings import Track
 from projections.views.snapshot import Snapshot
 
 LATEST_GAMES = 10
@@ -48,10 +49,10 @@ def versus(snapshot: Snapshot, person: int, opponent: int | None, pool: str | No
 
 def _meetings(track: Track) -> pl.DataFrame:
     """A row for each opponent in each game. A game of several shares its change out, and has no expected score."""
-    pool, played = track.standings.pool, track.results["kind"] == GAME
+    pool, played = track.ratings.pool, track.results["kind"] == GAME
     results, own = track.results[played], track.postings[played]
     indices, game = spans(results["first"], results["count"]), np.repeat(np.arange(len(results)), results["count"])
-    persons, scores = pool.journal.postings.take(indices)["player"], pool.timeline.seats.take(indices)["score"]
+    persons, scores = track.ratings.postings_at(indices)["player"], pool.timeline.seats.take(indices)["score"]
     is_own = persons == own["player"][game]
     rivals = (persons != 0) & ~is_own
     game = game[rivals]

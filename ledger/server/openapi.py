@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
-from ledger.admission.wire import WireEvent
+from ledger.admission.schema import event_schemas
 from ledger.server import limits
 from ledger.server.problems import PROBLEM_JSON, ProblemDetails
 
@@ -59,10 +59,9 @@ def complete(app: FastAPI) -> None:
     document = app.openapi()
     components = document["components"]
     schemas = components["schemas"]
-    kinds: dict[str, Any] = {"Event": WireEvent, "ProblemDetails": ProblemDetails}
-    for name, kind in kinds.items():
-        schema = TypeAdapter(kind).json_schema(ref_template=_SCHEMAS + "{model}")
-        schemas |= schema.pop("$defs") | {name: schema}
+    details, sendable = TypeAdapter(ProblemDetails).json_schema(ref_template=_SCHEMAS + "{model}"), event_schemas()
+    schemas |= details.pop("$defs") | {"ProblemDetails": details} | sendable
+    schemas["Event"] = {"oneOf": [{"$ref": f"{_SCHEMAS}{name}"} for name in sendable]}
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     for name, example in _ANSWERS.items():
         schemas[name]["examples"] = [example]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ledger.admission.batch import SERVICE_TYPES
 from ledger.admission.text import clean_id
 from ledger.server.auth import Caller
 from ledger.store.keys import Key
 from projections.errors import Forbidden, Problem, Refused
 from projections.events import TOPICS
+
+SERVICE_TYPES = {topic for topic, kind in TOPICS.items() if kind.sender == "service"}
 
 
 async def check_events(caller: Caller, key: Key, events: Sequence[Any]) -> None:

@@ -6,13 +6,13 @@ import msgspec
 import orjson
 
 from ledger.store.chain import Head
-from ledger.store.names import NameRow
+from ledger.store.names import LabelRow, NameRow
 from ledger.store.recorder import LogRow
 from ledger.store.verify import Verifier
 from projections.errors import Problem, Refused
 
 
-def lines_of(rows: Iterable[LogRow], names: Iterable[NameRow], head: Head) -> Iterator[bytes]:
+def lines_of(rows: Iterable[LogRow], names: Iterable[NameRow | LabelRow], head: Head) -> Iterator[bytes]:
     named = {name.position: name for name in names}
     for row in rows:
         line = msgspec.structs.asdict(row)
@@ -22,8 +22,8 @@ def lines_of(rows: Iterable[LogRow], names: Iterable[NameRow], head: Head) -> It
     yield orjson.dumps({"end": head.position, "hash": head.hash}, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def verified(lines: Iterable[bytes], names: list[NameRow]) -> Iterator[LogRow]:
-    """An export's rows; its names are added to `names`. It is sound only if this runs to its end."""
+def verified(lines: Iterable[bytes], names: list[NameRow], labels: list[LabelRow]) -> Iterator[LogRow]:
+    """An export's rows; its names are added to `names` and `labels`. It is sound only if this runs to its end."""
     verifier, end, number = Verifier(), None, 0
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -38,17 +38,18 @@ def verified(lines: Iterable[bytes], names: list[NameRow]) -> Iterator[LogRow]:
             row = msgspec.convert([fields[name] for name in LogRow.__struct_fields__], LogRow)
             verifier.check(row)
             if "name" in fields:
-                player = orjson.loads(row.state)["player"]
-                names.append(
-                    NameRow(row.position, player, str(fields["name"]), str(fields["salt"]), verifier.guests[player])
-                )
-        except (KeyError, TypeError, ValueError):
+                name = row.position, orjson.loads(row.state).get("player"), str(fields["name"]), str(fields["salt"])
+                if row.topic in ("player", "rename"):
+                    names.append(NameRow(*name, verifier.guests[name[1]]))
+                else:
+                    labels.append(LabelRow(*name))
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise Refused(Problem("this is not a whole line of an export", line=number)) from None
         if verifier.faults:
             raise Refused(Problem(f"the export is damaged: {verifier.faults[0]}", line=number))
         yield row
     if not verifier.head.position or end != (verifier.head.position, verifier.head.hash):
         raise Refused(Problem("the export is cut short: its last line is missing or does not match", line=number))
-    verifier.check_names(names)
+    verifier.check_names(names, labels)
     if verifier.faults:
         raise Refused(Problem(f"the export is damaged: {verifier.faults[0]}"))

@@ -2,89 +2,107 @@
 
 import secrets
 import time
-from typing import Any, NamedTuple
 
-import orjson
+from msgspec.structs import replace
 
 from ledger.store.chain import Head, commitment, link
-from ledger.store.names import NameRow, Names
-from ledger.store.recorder import LogRow, Recorder
-from ledger.store.session import Session
-from projections.errors import LedgerError
-
-MAX_POSITION = 2**31 - 1  # the columns in memory hold positions in 32 bits
+from ledger.store.mapper import MAPPER
+from ledger.store.names import LabelRow, NameRow, Names
+from ledger.store.pages import BULK_FROM
+from ledger.store.recorder import LogRow
+from projections import events
+from projections.state.ledger_state import LedgerState
 
 
 def now() -> int:
     return time.time_ns() // 1000
 
 
-class Tip(NamedTuple):
-    """What the next event builds on."""
-
-    head: Head
-    day: int | None
-    players: int
-
-
 class BatchWriter:
     """Writes one batch. Its events share a recording time, later than any before, and that marks them as a batch."""
 
-    def __init__(self, session: Session, tip: Tip, by: str) -> None:
-        self.session, self.by = session, by
-        self.position, self.hash, self.day, self.players = tip.head.position, tip.head.hash, tip.day, tip.players
+    def __init__(self, names: Names, head: Head, state: LedgerState, by: str) -> None:
+        self.names, self.by, self._state = names, by, state
+        self.position, self.hash, self.last_recorded = head
         self.now = now()
-        self.recorded = max(self.now, tip.head.recorded + 1)
+        self.recorded = max(self.now, head.recorded + 1)
+        self.format = state.format
+        self.written: list[events.Event] | None = []  # as they would be read back; None once they are many
         self._rows: list[LogRow] = []
         self._names: list[NameRow] = []
+        self._labels: list[LabelRow] = []
         self._has_savepoint = False
 
     @property
-    def tip(self) -> Tip:
-        return Tip(Head(self.position, self.hash, self.recorded), self.day, self.players)
+    def head(self) -> Head:
+        return Head(self.position, self.hash, self.recorded)
 
-    def add(self, topic: str, state: dict[str, Any], pool: str = "", id: str | None = None) -> LogRow:
+    def add(self, event: events.Event) -> LogRow:
+        if self.format < events.FORMAT_VERSION:
+            self._upgrade(needs_event=not isinstance(event, events.Settings))
         self.position = position = self.position + 1
-        text = orjson.dumps(state).decode()
-        self.hash = digest = link(self.hash, position, topic, pool, id, self.recorded, self.by, text)
-        self._rows.append(row := LogRow(position, topic, pool, id, self.recorded, self.by, text, digest))
+        if isinstance(event, events.Naming):
+            event = self._committed_to_name(event)
+        topic, pool, state = event.topic, event.pool, MAPPER.state_text(event)
+        id = event.id or (None if event.sender == "ledger" else f"@{position}")
+        self.hash = link(self.hash, position, topic, pool, id, self.recorded, self.by, state)
+        self._rows.append(row := LogRow(position, topic, pool, id, self.recorded, self.by, state, self.hash))
+        if self.written is not None:
+            self.written.append(replace(event, position=position, recorded=self.recorded, by=self.by, id=id))
+            self.written = self.written if len(self.written) < BULK_FROM else None
         return row
 
-    def open_day(self, day: int) -> None:
-        if self.day is None or day > self.day:
-            self.day = day
-            self.add("tick", {"day": day})
-
-    def enrol(self, name: str, guest: bool) -> int:
-        self.players += 1
-        self.commit_to_name("player", self.players, name, guest, {"guest": True} if guest else {})
-        return self.players
-
-    def commit_to_name(self, topic: str, player: int, name: str, guest: bool, state: dict[str, Any]) -> None:
-        salt = secrets.token_hex(16)
-        self.add(topic, {"player": player, "commitment": commitment(salt, name), **state})
-        self._names.append(NameRow(self.position, player, name, salt, guest))
+    def fall_back_to_now(self) -> None:
+        """For a repair of the clock, which is the one event at which the recording time may fall."""
+        if self.format < events.FORMAT_VERSION:
+            self._upgrade(needs_event=True)
+        self.recorded = self.now
 
     def flush(self) -> None:
         """Inserts what there is so far, so that queries see it, in a way that `take_back` can undo."""
-        if not self._has_savepoint:
-            self.session.savepoint()
-            self._has_savepoint = True
+        self._keep_savepoint()
         self._insert()
+
+    def flush_names(self) -> None:
+        if self._names or self._labels:
+            self.flush()
 
     def take_back(self) -> None:
         if self._has_savepoint:
-            self.session.roll_back_to_savepoint()
+            self.names.session.roll_back_to_savepoint()
 
     def finish(self) -> None:
         """Most batches insert nothing until here, and so need no savepoint."""
         self._insert()
         if self._has_savepoint:
-            self.session.release_savepoint()
+            self.names.session.release_savepoint()
+
+    def _upgrade(self, *, needs_event: bool) -> None:
+        """A ledger's first event, and its first in a new format, says so. No earlier row or hash changes."""
+        self.format = events.FORMAT_VERSION
+        self._keep_savepoint()
+        self.names.create_labels_table()
+        if needs_event:
+            self.add(events.Settings(format=self.format, timezone=self._state.timezone))
+
+    def _committed_to_name(self, event: events.Naming) -> events.Event:
+        salt = secrets.token_hex(16)
+        if isinstance(event, events.Player):
+            self._names.append(NameRow(self.position, event.player, event.name, salt, event.guest))
+        elif isinstance(event, events.Rename):
+            guest = bool(self._state.players[event.player - 1]["guest"])
+            self._names.append(NameRow(self.position, event.player, event.name, salt, guest))
+        else:
+            self._labels.append(LabelRow(self.position, getattr(event, "player", None), event.name, salt))
+        return replace(event, name="", commitment=commitment(salt, event.name))
+
+    def _keep_savepoint(self) -> None:
+        if not self._has_savepoint:
+            self.names.session.savepoint()
+            self._has_savepoint = True
 
     def _insert(self) -> None:
-        if self.position > MAX_POSITION:
-            raise LedgerError(f"a ledger holds at most {MAX_POSITION:,} events")
-        Recorder(self.session).insert(self._rows)
-        Names(self.session).add(self._names)
-        self._rows, self._names = [], []
+        self.names.log.insert_events(self._rows)
+        self.names.add(self._names)
+        self.names.add_labels(self._labels)
+        self._rows, self._names, self._labels = [], [], []

@@ -1,4 +1,4 @@
-"""Whether a page makes sense after an image. The replay loop checks no bounds, so it must never see one that does not.
+"""Whether a page makes sense after a state. The replay loop checks no bounds, so it must never see one that does not.
 
 Hashes are no defence here: reads do not check them, and whoever edits a log can work them out anew.
 """
@@ -6,26 +6,30 @@ Hashes are no defence here: reads do not check them, and whoever edits a log can
 import numpy as np
 
 from ledger.store.errors import Damaged
-from ledger.store.states import DAY, FIRST_DAY, LAST_DAY
 from projections import events
+from projections.days import DAY
 from projections.errors import LedgerError
+from projections.lazy import lazy
 from projections.records import Array
-from projections.state.ledger_state import Entry, LedgerState, Page
-from projections.state.rulebook import Rulebook
+from projections.state.ledger_state import LedgerState, Page
 from projections.state.timeline import Results
-from projections.state.verdicts import Docket, Replacement
 from projections.systems import system_named
+from projections.systems.base import System
+
+_NEVER = np.iinfo(np.int64).max
 
 
 def check_coherence(state: LedgerState, page: Page) -> None:
     known = _Known(state)
     for event in page.events:
         try:
-            known.enter(event)
-        except (LedgerError, KeyError) as error:
-            raise Damaged("the event does not fit those before it", event.position) from error
+            fits = known.enter(event)
+        except LedgerError:
+            fits = False
+        if not fits:
+            raise Damaged("the event does not fit those before it", event.position)
     # Where each player was enrolled: at 0 if before the page, and after everything if never.
-    enrolled = np.array([0, *known.enrolled, 2**31 - 1], np.int32)
+    enrolled = np.array([0, *known.enrolled, _NEVER])
     for pool, parts in page.games.items():
         for games in parts:
             if len(unfit := known.unfit(pool, games, enrolled)):
@@ -33,62 +37,97 @@ def check_coherence(state: LedgerState, page: Page) -> None:
 
 
 class _Known:
-    """The players, pools and merges that an event may refer to."""
+    """The players and pools that an event may refer to."""
 
     def __init__(self, state: LedgerState) -> None:
         self.state, self.old_players = state, len(state.players)
         self.enrolled: list[int] = []  # the positions of the page's new players
-        self.pools: dict[str, tuple[int, Rulebook]] = {}  # those that the page creates or changes
-        self.docket: Docket | None = None
+        self._created: dict[str, events.NewPool] = {}
+        self._systems: dict[str, set[System]] = {}
 
-    def pool(self, name: str) -> tuple[int, Rulebook]:
-        """Where the pool was created, and its rules."""
-        return self.pools.get(name) or (self.state.pools[name].created.position, self.state.pools[name].rulebook)
+    @lazy
+    def _merged(self) -> set[int]:
+        """The accounts that were ever merged."""
+        return {each.player for each in self.state.decisions.all if isinstance(each, events.Merge)}
 
-    def enter(self, event: Entry) -> None:
-        _require(isinstance(event, events.Genesis) == (event.position == 1))
-        if isinstance(event, Replacement):
-            _require(0 < event.target < event.position)
-            return
+    def created(self, key: str) -> events.NewPool | None:
+        pool = self.state.pool_with_key(key)
+        return pool.created if pool else self._created.get(key)
+
+    def systems(self, key: str) -> set[System]:
+        """All that the pool has had. Which of them stands depends on what is undone."""
+        if key not in self._systems:
+            choices = (each for each in self.state.decisions.all if isinstance(each, events.NewPool | events.Rerate))
+            self._systems[key] = {system_named(str(choice.system)) for choice in choices if choice.pool == key}
+        return self._systems[key]
+
+    def enter(self, event: events.Event) -> bool:
+        """Whether it fits."""
         if isinstance(event, events.Player):
             self.enrolled.append(event.position)
-            _require(event.player == self.old_players + len(self.enrolled))
-            return
-        _require(max(events.players_in(event), default=0) <= self.old_players + len(self.enrolled))
+            return event.position > 1 and event.player == self.old_players + len(self.enrolled)
+        if event.position == 1 and not isinstance(event, events.Settings):
+            return False
+        if max(events.players_in(event), default=0) > self.old_players + len(self.enrolled):
+            return False
+        if isinstance(event, events.NewPool):
+            is_new = self.created(event.pool) is None
+            self._created[event.pool], self._systems[event.pool] = event, {system_named(event.system)}
+            system_named(event.system).checked(event.params)
+            return is_new
         match event:
-            case events.NewPool():
-                _require(event.pool not in self.pools and event.pool not in self.state.pools)
-                system = system_named(event.system)
-                self.pools[event.pool] = event.position, Rulebook(system, system.checked(event.params))
-            case events.RulesChange():
-                created, book = self.pool(event.pool)
-                book.system.checked(event.params, book.values(book.at(event.at)))
-                self.pools[event.pool] = created, book.after([event])
-            case events.Opening():
-                _require(event.rating >= self.pool(event.pool)[1].system.lowest)
-            case events.Tally() | events.Tournament():
-                _require(self.pool(event.pool)[1].system.rates_votes)
             case events.Strike():
-                _require(event.first <= event.last < event.position)
-            case events.Merge() | events.Unmerge():
-                self.docket = docket = self.docket or self.state.verdicts.docket.copy()
-                if isinstance(event, events.Merge):
-                    _require(event.player not in docket.merges and docket.person_of(event.into) != event.player)
-                docket.enter(event)
+                return 0 < event.first <= event.last < event.position
+            case events.Undo():
+                return event.target < event.position
+            case events.ClockRepair():
+                return event.first < event.position
+            case events.Merge():
+                self._merged.add(event.player)
+                return bool(event.player != event.into)
+            case events.Unmerge():
+                return event.player in self._merged
+            case (
+                events.Opening()
+                | events.Tally()
+                | events.Tournament()
+                | events.RulesChange()
+                | events.Rerate()
+                | events.Season()
+            ):
+                return self.created(event.pool) is not None and self._fits_its_pool(event)
+        return True
 
-    def unfit(self, pool: str, games: Results, enrolled: Array) -> Array:
+    def _fits_its_pool(self, event: events.Event) -> bool:
+        systems = self.systems(event.pool)
+        match event:
+            case events.Rerate():
+                (system := system_named(str(event.system))).check_each(event.params)
+                systems.add(system)
+                return len({each.intake for each in systems}) == 1
+            case events.RulesChange():
+                return any(_allows(system, event) for system in systems)
+            case events.Opening():
+                return any(event.rating >= system.lowest for system in systems)
+            case events.Tally() | events.Tournament():
+                return all(type(event) in system.intake.events for system in systems)
+        return True
+
+    def unfit(self, key: str, games: Results, enrolled: Array) -> Array:
         """The positions of the games that cannot be as they are."""
         rows, players, positions = games.rows, games.seats["player"], games.rows["position"]
-        if (pool not in self.pools and pool not in self.state.pools) or self.pool(pool)[1].system.rates_votes:
+        if (created := self.created(key)) is None or not system_named(created.system).rates_games:
             return positions
-        days = rows["at"] // DAY
-        bad = (positions < self.pool(pool)[0]) | (rows["count"] < 2) | (abs(rows["day"] - days) > 1)
-        bad |= (days <= FIRST_DAY) | (days >= LAST_DAY)
+        bad = (positions < created.position) | (rows["count"] < 2) | (abs(rows["day"] - rows["at"] // DAY) > 1)
+        bad |= rows["replaces"] >= positions
         seats = np.repeat(positions, rows["count"])
         strangers = (players < 1) | (enrolled.take(players - self.old_players, mode="clip") > seats)
         return np.concatenate([positions[bad], seats[strangers | ~np.isfinite(games.seats["score"])]])
 
 
-def _require(fits: bool) -> None:
-    if not fits:
-        raise LedgerError
+def _allows(system: System, change: events.RulesChange) -> bool:
+    try:
+        system.check_each(change.params)
+    except LedgerError:
+        return False
+    return True

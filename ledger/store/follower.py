@@ -1,33 +1,34 @@
-"""This process's memory image, kept up with the log."""
+"""This process's state of the ledger, kept up with the log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from threading import RLock
-from typing import NamedTuple
+from threading import Lock, RLock
 
 from ledger.store import cache
+from ledger.store.cache import Saved
 from ledger.store.chain import FIRST_PREVIOUS_HASH, Head
+from ledger.store.coherence import check_coherence
+from ledger.store.database import Database
+from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
+from ledger.store.segments import NewSegment, name_of
+from projections.engine.segments import Segment
+from projections.errors import Unavailable
 from projections.progress import Progress
+from projections.records import Array
 from projections.state.ledger_state import LedgerState
+from projections.state.parts import rows_in
 
-
-class Published(NamedTuple):
-    state: LedgerState
-    hash: str  # of the event at the image's position
+EMPTY = LedgerState.empty(NewSegment)
 
 
 def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
-    """A fork of the image that includes the log up to `last`. This is the only way from the log to ratings.
+    """A fork of the state that includes the log up to `last`.
 
     Events that are a transaction's `own` have just been admitted, and are not checked again.
     """
     if last == state.position:
         return state
-    from ledger.store.coherence import check_coherence  # a warm read does without these
-    from ledger.store.pages import read_page
-
     page = read_page(log, state.position, last, progress)
     if not own:
         check_coherence(state, page)
@@ -35,46 +36,34 @@ def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *
 
 
 class Follower:
-    def __init__(self, cache_path: Path | None, progress: Progress) -> None:
-        self._cache_path, self._progress = cache_path, progress
-        self._published = Published(LedgerState(), FIRST_PREVIOUS_HASH)
+    def __init__(self, database: Database, progress: Progress, *, use_cache: bool) -> None:
+        self._database, self._progress = database, progress
+        self._cache_path = cache.path_for(database) if use_cache else None
+        self._published = Saved(EMPTY, FIRST_PREVIOUS_HASH)
         self._cached_hash = FIRST_PREVIOUS_HASH
-        self._lock = RLock()
-        self._forks = 0
+        self._remade: dict[str, Segment] = {}
+        self._lock, self._remaking = RLock(), Lock()
         self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
 
     def current(self, log: Recorder) -> tuple[LedgerState, Head]:
-        """An image that includes every event committed before the call, and the end of the log that it stands for."""
+        """A state that includes every event committed before the call, and the end of the log that it stands for."""
         published, head = self._published, log.head()
         if published.hash == head.hash:
             return published.state, head
-        del published  # or it would keep its successor from settling
         with self._lock:
             head = log.head()
             if self._published.hash != head.hash:
                 if not self._published.state.position or not _belongs(self._published, log):
-                    self._published = self._from_cache(log, head)
-                self._published = Published(advanced(self.base(), log, head.position, self._progress), head.hash)
+                    self._published = self._from_cache(log)
+                self._published = Saved(advanced(self._published.state, log, head.position, self._progress), head.hash)
             return self._published.state, head
-
-    def base(self) -> LedgerState:
-        """The published image, to fork from. Settling copies it once, which a process that forks once can spare."""
-        with self._lock:
-            self._forks += 1
-            if self._forks > 2:
-                self.settle()
-            return self._published.state
-
-    def settle(self) -> None:
-        with self._lock:
-            self._published = Published(self._published.state.settled(), self._published.hash)
 
     @contextmanager
     def publishing(self, state: LedgerState, hash: str) -> Iterator[None]:
         """Publishes a fork once the block has committed its events. Readers wait, where they would replay it again."""
         with self._lock:
             yield
-            self._published = Published(state, hash)
+            self._published = Saved(state, hash)
             self.worth_saving = True
 
     def save(self) -> None:
@@ -83,15 +72,27 @@ class Follower:
             cache.save(self._cache_path, state, hash)
             self._cached_hash = hash
 
-    def _from_cache(self, log: Recorder, head: Head) -> Published:
-        cached = cache.load(self._cache_path) if self._cache_path else None
-        if cached and cached[0].position <= head.position and _belongs(Published(*cached), log):
-            self._cached_hash = cached[1]
-            return Published(*cached)
-        return Published(LedgerState(), FIRST_PREVIOUS_HASH)
+    def _from_cache(self, log: Recorder) -> Saved:
+        saved = cache.load(self._cache_path, self._remake) if self._cache_path else None
+        if saved and _belongs(saved, log):
+            self._cached_hash = saved.hash
+            return saved
+        return Saved(EMPTY, FIRST_PREVIOUS_HASH)
+
+    def _remake(self, position: int, name: str) -> Array:
+        """A segment of the cache that was lost. Replay is deterministic, so the log gives the very same bytes again."""
+        with self._remaking:
+            if name not in self._remade:
+                state = advanced(EMPTY, Recorder(self._database.session()), position, self._progress)
+                self._remade = {name_of(segment): segment for rows in rows_in(state) for segment in rows.sealed}
+                self._cached_hash = FIRST_PREVIOUS_HASH
+            if name not in self._remade:  # the log was replaced too
+                self._published = Saved(EMPTY, FIRST_PREVIOUS_HASH)
+                raise Unavailable("the ledger and its cache changed during the call")
+            return self._remade[name]()
 
 
-def _belongs(published: Published, log: Recorder) -> bool:
-    """Whether an image is of this log. It is not after a backup was put back, or for another ledger's cache."""
-    head = log.head_at(published.state.position)
-    return head is not None and head.hash == published.hash
+def _belongs(saved: Saved, log: Recorder) -> bool:
+    """Whether a state is of this log. It is not after a backup was put back, or for another ledger's cache."""
+    head = log.head_at(saved.state.position)
+    return head is not None and head.hash == saved.hash

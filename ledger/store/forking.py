@@ -7,6 +7,7 @@ again when they next need to.
 """
 
 import os
+import sys
 from threading import Condition, get_ident
 from typing import Protocol
 from weakref import WeakSet
@@ -35,6 +36,7 @@ class ForkGuard:
         self._depths: dict[int, int] = {}  # by thread
         self._forks_waiting = 0
         self._clean_fork = True
+        self.lost_polars = False  # Polars' threads stay behind in the parent, so in the child it would hang
         self.unsafe = False  # whether this process has inherited connections, which it must leave alone
 
     def watch(self, pool: Pool) -> None:
@@ -83,6 +85,7 @@ class ForkGuard:
     def after_fork_in_child(self) -> None:
         self._changed, self._forks_waiting = Condition(), 0
         self.unsafe |= not self._clean_fork
+        self.lost_polars = "polars" in sys.modules
 
 
 no_fork = ForkGuard()

@@ -31,6 +31,7 @@ _LABEL_ROWS = Statement(_LABELS)
 _LABELS_OF = Statement(_LABELS.where(OneOf(LABELS.c.player, "players")))
 _LABELS_AT = Statement(_LABELS.where(OneOf(LABELS.c.position, "positions")))
 _FORGET = {table: Statement(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
+_FORGET_LABELS = Statement(delete(LABELS).where(OneOf(LABELS.c.position, "positions")))
 
 
 def placeholder(player: int) -> str:
@@ -53,7 +54,7 @@ class NameRow(NamedTuple):
 class LabelRow(NamedTuple):
     position: int
     player: int | None
-    text: str
+    name: str
     salt: str
 
 
@@ -96,7 +97,7 @@ class Names:
         players: list[int] = []
         for row in self.log.rows(after, last, topics=("rename", "erase")):
             state = orjson.loads(row.state)
-            players += state.get("players") or [state["player"]]
+            players += [state["player"]] if row.topic == "rename" else state.get("players", ())
         earlier = self._by_player(_EARLIER, players=players, last=after) if players else {}
         return {player: earlier.get(player) for player in players}
 
@@ -131,6 +132,9 @@ class Names:
         """Deletes their names and labels. The bytes stay in the database's files until `scrub`."""
         for table in self._tables():
             self.session.run(_FORGET[table], players=list(players))
+
+    def forget_labels(self, positions: Collection[int]) -> None:
+        self.session.run(_FORGET_LABELS, positions=list(positions))
 
     def scrub(self) -> None:
         """Outside a transaction. It returns only if what was forgotten is gone from the tables' files."""

@@ -14,6 +14,7 @@ from uuid import UUID
 
 import msgspec
 from eventsourcing.persistence import ApplicationRecorder, Notification, StoredEvent, Subscription
+from eventsourcing.utils import resolve_topic
 from msgspec.structs import astuple
 from sqlalchemy import bindparam, func, select
 
@@ -22,10 +23,11 @@ from ledger.store.errors import Damaged
 from ledger.store.schema import EVENTS
 from ledger.store.session import Row, Session
 from ledger.store.statements import Lines, OneOf, Statement
+from projections import events
 from projections.errors import LedgerError
+from projections.events.base import STREAM
 from projections.views.snapshot import Stamp
 
-STREAM = "ledger"
 PAGE = 10_000  # rows
 END = 2**63 - 1  # beyond every position
 _POLL_SECONDS = 0.1
@@ -122,9 +124,24 @@ class Recorder(ApplicationRecorder):
         rows = self.session.run(_HEAD_AT, position=position)
         return _head(rows) if rows else None
 
-    def position_known_at(self, moment: int, last: int) -> int:
-        """The last position recorded by then. Recording times never fall, so a binary search needs no index."""
-        low, high = 0, last
+    def position_known_at(self, moment: int, last: int, repairs: Sequence[events.ClockRepair]) -> int:
+        """The last position recorded by then. What a clock that was ahead recorded counts as known from its repair."""
+        for repair in reversed(repairs):
+            if repair.position <= last:
+                if repair.recorded <= moment:
+                    return self._last_recorded_by(moment, repair.position, last)
+                last = repair.first - 1
+        return self._last_recorded_by(moment, 0, last)
+
+    def batch_with(self, position: int, last: int, repairs: Sequence[events.ClockRepair]) -> tuple[int, int]:
+        """The first and last positions of a batch. Its events, and no others around them, share a recording time."""
+        low = max((repair.position - 1 for repair in repairs if repair.position <= position), default=0)
+        high = min((repair.position - 1 for repair in repairs if repair.position > position), default=last)
+        recorded = (self.head_at(position) or Head()).recorded
+        return self._last_recorded_by(recorded - 1, low, high) + 1, self._last_recorded_by(recorded, low, high)
+
+    def _last_recorded_by(self, moment: int, low: int, high: int) -> int:
+        """Between two repairs of the clock, recording times never fall, so a binary search needs no index."""
         while low < high:
             middle = (low + high + 1) // 2
             head = self.head_at(middle)
@@ -148,7 +165,8 @@ class Recorder(ApplicationRecorder):
     def stamps(self, positions: Collection[int]) -> dict[int, Stamp]:
         rows = self.session.run(_STAMPS, positions=sorted(positions)) if positions else []
         return {
-            row.position: Stamp(row.topic, row.pool, row.id, row.recorded, row.by) for row in _checked(rows, _StampRow)
+            row.position: Stamp(row.topic, events.pool_name(row.pool), row.id, row.recorded, row.by)
+            for row in _checked(rows, _StampRow)
         }
 
     def rows(
@@ -205,19 +223,17 @@ class Recorder(ApplicationRecorder):
             raise Damaged(f"an event after position {after} cannot be read")
         return texts
 
-    def insert(self, rows: Sequence[LogRow]) -> None:
-        self.session.insert(EVENTS, list(map(astuple, rows)))
-
     def index_faults(self) -> list[str]:
         return self.session.driver.index_faults()
 
     # The rest is the interface that `eventsourcing` asks of a recorder.
 
-    def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int]:
-        rows = [event.row for event in stored_events if isinstance(event, RowNotification)]
+    def insert_events(self, stored_events: Sequence[StoredEvent | LogRow], **kwargs: Any) -> Sequence[int]:
+        """It takes only rows of the chain, from a transaction that holds the write lock."""
+        rows = [row for row in stored_events if isinstance(row, LogRow)]
         if len(rows) < len(stored_events) or not self.session.in_transaction:
             raise LedgerError("an event must be checked and chained before it is stored; use Ledger.append")
-        self.insert(rows)
+        self.session.insert(EVENTS, list(map(astuple, rows)))
         return [row.position for row in rows]
 
     def select_events(
@@ -244,14 +260,14 @@ class Recorder(ApplicationRecorder):
         inclusive_of_start: bool = True,
     ) -> list[RowNotification]:
         after = start - 1 if start and inclusive_of_start else start or 0
-        rows = self.rows(after, END if stop is None else stop, topics=topics, limit=limit)
+        rows = self.rows(after, END if stop is None else stop, topics=_short(topics), limit=limit)
         return [RowNotification.of(row) for row in rows]
 
     def max_notification_id(self) -> int | None:
         return self.head().position or None
 
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> Subscription[ApplicationRecorder]:
-        return PollingSubscription(self, gt, topics)
+        return PollingSubscription(self, gt, _short(topics))
 
 
 class PollingSubscription(Subscription[ApplicationRecorder]):
@@ -273,6 +289,11 @@ class PollingSubscription(Subscription[ApplicationRecorder]):
             else:
                 time.sleep(_POLL_SECONDS)
         raise StopIteration
+
+
+def _short(topics: Sequence[str]) -> list[str]:
+    """A projection may name an event by its stored topic, or by `get_topic` of its class."""
+    return [topic if topic in events.TOPICS else resolve_topic(topic).topic for topic in topics]
 
 
 def checked_row(row: LogRow) -> LogRow:

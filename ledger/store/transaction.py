@@ -1,57 +1,76 @@
 """The one write path: take the write lock, catch up, add batches, commit, and only then change memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ledger.store.batch_writer import BatchWriter, Tip
-from ledger.store.chain import Head
+from ledger.store.batch_writer import BatchWriter
 from ledger.store.follower import Follower, advanced
 from ledger.store.names import Names
-from ledger.store.recorder import Recorder
 from ledger.store.session import Session
+from projections import events
 from projections.errors import LedgerError
-from projections.events import FORMAT_VERSION
 from projections.progress import Progress
-from projections.state.ledger_state import LedgerState
+from projections.state.ledger_state import LedgerState, Page
 
 
 class Transaction:
     def __init__(self, session: Session, follower: Follower, progress: Progress) -> None:
-        self.session, self.log, self.names = session, Recorder(session), Names(session)
-        self._follower, self.progress = follower, progress
-        self.first_head = follower.current(self.log)[1]
-        # It lags behind the tip until someone needs ratings, so that batches share a replay, or need none.
-        self.lagging_state = follower.base()
-        self._image_hash = self.first_head.hash
+        self.session, self.names = session, Names(session)
+        self.log, self.progress, self._follower = self.names.log, progress, follower
+        # The state lags behind the head until someone needs it, so that batches share one fork, or need none.
+        self.lagging_state, self.first_head = follower.current(self.log)
+        self.head = self._lagging_head = self.first_head
         self.changed = False
-        self.tip = Tip(self.first_head, self.lagging_state.day, len(self.lagging_state.players))
+        self._unread: list[events.Event] | None = []  # all that follows the lagging state, unless that is much
+        self._format = self.lagging_state.format
+        self._batch_fork: LedgerState | None = None
 
     def state(self) -> LedgerState:
         """With every batch that is complete."""
-        self.adopt(self.fork(self.tip.head), self.tip.head)
+        self.lagging_state, self._lagging_head, self._unread = self.later_state()(), self.head, []
         return self.lagging_state
 
-    def fork(self, head: Head) -> LedgerState:
-        return advanced(self.lagging_state, self.log, head.position, self.progress, own=True)
+    def later_state(self) -> Callable[[], LedgerState]:
+        """The same, for a dry run to work out when it has let go of the write lock."""
+        state, unread = self.lagging_state, self._unread
+        if unread:
+            return lambda: state.after(Page.of(unread))
+        state = advanced(state, self.log, self.head.position, self.progress, own=True)
+        return lambda: state
 
-    def adopt(self, state: LedgerState, head: Head) -> None:
-        self.lagging_state, self._image_hash = state, head.hash
+    def fork(self, writer: BatchWriter) -> LedgerState:
+        """The state with what the open batch has so far."""
+        writer.flush()
+        state = self._batch_fork or self.state()
+        if writer.written and state.position < writer.position:
+            self._batch_fork = state.after(Page.of(writer.written[state.position - self.head.position :]))
+        else:
+            self._batch_fork = advanced(state, self.log, writer.position, self.progress, own=True)
+        return self._batch_fork
 
     @contextmanager
-    def batch(self, by: str, timezone: str = "UTC") -> Iterator[BatchWriter]:
-        """All or nothing. The `timezone` matters only if this is the ledger's first batch."""
-        scribe = BatchWriter(self.session, self.tip, by)
+    def batch(self, by: str) -> Iterator[BatchWriter]:
+        """All or nothing."""
+        writer, self._batch_fork = BatchWriter(self.names, self.head, self.lagging_state, by), None
+        writer.format = self._format
         try:
-            if not scribe.position:
-                scribe.add("ledger", {"format": FORMAT_VERSION, "timezone": timezone})
-            yield scribe
+            yield writer
+            if not writer.position:  # even a first write that adds nothing begins the log
+                writer.add(events.Settings(format=events.FORMAT_VERSION, timezone="UTC"))
         except LedgerError:
-            scribe.take_back()
+            writer.take_back()
             raise
-        scribe.finish()
-        if scribe.position != self.tip.head.position:
-            self.tip, self.changed = scribe.tip, True
+        writer.finish()
+        if writer.position == self.head.position:
+            return
+        self.head, self._format, self.changed = writer.head, writer.format, True
+        if self._batch_fork and self._batch_fork.position == writer.position:
+            self.lagging_state, self._lagging_head, self._unread = self._batch_fork, self.head, []
+        elif self._unread is not None and writer.written is not None:
+            self._unread += writer.written
+        else:
+            self._unread = None
 
     def commit(self) -> None:
-        with self._follower.publishing(self.lagging_state, self._image_hash):
+        with self._follower.publishing(self.lagging_state, self._lagging_head.hash):
             self.session.commit()

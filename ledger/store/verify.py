@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from ledger.store.chain import Head, commitment, link
 from ledger.store.errors import Damaged
-from ledger.store.log import event_of
-from ledger.store.names import NameRow
+from ledger.store.mapper import event_of
+from ledger.store.names import LabelRow, NameRow
 from ledger.store.recorder import LogRow, checked_row
 from projections import events
 from projections.errors import LedgerError
 
 MAX_FAULTS = 100
-_READ_IN_FULL = {"ledger", "player", "rename", "erase", "seal"}
+_READ_IN_FULL = {"ledger", "player", "rename", "name", "import", "erase", "seal", "clock"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,8 @@ class Verifier:
         self.faults: list[Fault] = []
         self.seals: list[events.Seal] = []
         self.guests: dict[int, bool] = {}
-        self._namings: list[events.Player | events.Rename] = []
+        self._namings: list[events.Naming] = []
+        self._erased_imports: set[int] = set()
         self._erased_at: dict[int, int] = {}
 
     def fail(self, position: int | None, problem: str) -> None:
@@ -48,9 +49,9 @@ class Verifier:
             self.fail(position, "the hash does not match the event and the one before it")
         elif "\n" in f"{row.pool}{row.id}{row.by}":
             self.fail(position, "a field holds a line feed, so the hash could stand for another event")
-        elif not isinstance(row.recorded, int) or row.recorded < previous.recorded:
+        elif not isinstance(row.recorded, int) or (row.recorded < previous.recorded and row.topic != "clock"):
             self.fail(position, "it was recorded before the event that it follows")
-        elif row.topic not in events.TOPICS or (row.topic == "ledger") != (position == 1):
+        elif row.topic not in events.TOPICS or (position == 1 and row.topic != "ledger"):
             self.fail(position, f"an event of type {row.topic!r} cannot be here")
         self.head = Head(position, row.hash, row.recorded if isinstance(row.recorded, int) else 0)
         if row.topic in _READ_IN_FULL:
@@ -62,27 +63,32 @@ class Verifier:
     def _note(self, event: events.Event) -> None:
         if isinstance(event, events.Player):
             self.guests[event.player] = event.guest
-        if isinstance(event, events.Player | events.Rename):
+        if isinstance(event, events.Naming):
             self._namings.append(event)
         elif isinstance(event, events.Erase):
             self._erased_at |= dict.fromkeys(event.players, event.position)
+            self._erased_imports.update(event.imports)
         elif isinstance(event, events.Seal):
             self.seals.append(event)
 
-    def check_names(self, rows: Iterable[NameRow]) -> None:
-        unclaimed = {row.position: row for row in rows}
+    def check_names(self, names: Iterable[NameRow], labels: Iterable[LabelRow]) -> None:
+        unclaimed: dict[tuple[bool, int], NameRow | LabelRow] = {(True, row.position): row for row in names}
+        unclaimed |= {(False, row.position): row for row in labels}
         for event in self._namings:
-            row = unclaimed.pop(event.position, None)
-            if event.position < self._erased_at.get(event.player, 0):
+            player = getattr(event, "player", None)
+            whose = f"player {player}" if player else "the import"
+            row = unclaimed.pop((isinstance(event, events.Player | events.Rename), event.position), None)
+            if event.position < self._erased_at.get(player or 0, 0) or event.position in self._erased_imports:
                 if row:
-                    self.fail(event.position, f"player {event.player} was erased, but still has a name")
+                    self.fail(event.position, f"{whose} was erased, but still has a name")
             elif row is None:
-                self.fail(event.position, f"the name of player {event.player} is missing, and was not erased")
-            elif (row.player, row.guest, commitment(row.salt, row.name)) != (
-                event.player,
-                self.guests.get(event.player),
-                event.commitment,
-            ):
-                self.fail(event.position, f"the directory's entry for player {event.player} is not the one recorded")
-        for position in unclaimed:
+                self.fail(event.position, f"the name of {whose} is missing, and was not erased")
+            elif not self._is_recorded(row, player, event.commitment):
+                self.fail(event.position, f"the directory's entry for {whose} is not the one recorded")
+        for _, position in unclaimed:
             self.fail(position, "the directory has a name that no event records")
+
+    def _is_recorded(self, row: NameRow | LabelRow, player: int | None, committed: str) -> bool:
+        if isinstance(row, NameRow) and row.guest != self.guests.get(row.player):
+            return False
+        return row.player == player and commitment(row.salt, row.name) == committed

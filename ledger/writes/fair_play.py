@@ -31,9 +31,17 @@ def ban(
     return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
 
 
-def unban(writer: Writer, *players: str, **options: Unpack[VerdictOptions]) -> Correction:
-    """Lifts bans. Every rating becomes what it would be without them."""
-    return _judge(writer, [{"type": "unban", "player": player} for player in dict.fromkeys(players)], options)
+def unban(
+    writer: Writer, *players: str, reason: Reason | None = None, all: bool = False, **options: Unpack[VerdictOptions]
+) -> Correction:
+    """Lifts the bans for one `reason`, which may be left out if there is only one, or `all` of them."""
+    fields = {"type": "unban", "reason": reason, "all": all}
+    return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
+
+
+def undo(writer: Writer, position: int, **options: Unpack[VerdictOptions]) -> Correction:
+    """Takes back one verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
+    return _judge(writer, [{"type": "undo", "target": position}], options)
 
 
 def void(

@@ -1,81 +1,151 @@
 """Postings: a standing after each result. All rating state lives here."""
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from projections.engine.compiling import compiled
-from projections.engine.segments import Tape
-from projections.records import Array, Record
+from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
+from projections.lazy import lazy
+from projections.records import Array, Record, copied, find, joined, read_only
 
 NONE = -1
+NOBODY = 0  # players are numbered from 1
+MAX_CATEGORIES = 8
+_STRETCH = 64 * SEGMENT_ROWS
 
 # The journal has one posting for each seat of the timeline, at the same index. A seat that is not rated leaves its
-# posting blank, with player 0. A system adds fields of its own.
+# posting blank, with the player NOBODY. A system adds fields of its own.
 POSTING_FIELDS = [
-    ("player", "i4"),
-    ("previous", "i4"),  # this standing's posting before, or NONE
-    ("result", "i4"),
-    ("day", "i4"),
-    ("games", "i4"),
-    ("category", "i1"),
+    ("index", "i8"),
+    ("previous", "i8"),  # the index of this standing's posting before, or NONE
+    ("result", "i8"),  # its index in the timeline
     ("rating", "f8"),
     ("deviation", "f8"),  # 0 in a system that has none, like the volatility
     ("volatility", "f8"),
-    ("before", "f8"),  # the rating that the player brought, after any decay
+    ("before", "f8"),  # the rating that the player brought, after any decay or new season
     ("score", "f8"),  # 1 for a win, ½ for a draw; the mean of these against several
     ("expected", "f8"),
+    ("player", "i4"),
+    ("day", "i4"),
+    ("games", "i4"),
+    ("season_games", "i4"),
+    ("season", "i4"),  # how many seasons had begun
+    ("category", "i1"),
 ]
 
 
-class Past(NamedTuple):
-    """The journal as a step sees it."""
-
-    shared: Array
-    tail: Array
-    head: Array
+def key_of(player: Any, category: Any) -> Any:
+    """A standing's number, or an array of them. Keys are in order of player and then of category."""
+    return np.int64(MAX_CATEGORIES) * player + category
 
 
-@compiled
-def posting_at(past: Past, index: int) -> Record:
-    split = len(past.shared)
-    return past.shared[index] if index < split else past.tail[index - split]
+def keys_of(postings: Array) -> Array:
+    keys: Array = key_of(postings["player"], postings["category"])
+    return keys
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _ByKey:
+    """Postings of distinct standings, in order of key."""
+
+    rows: Array
+
+    @lazy
+    def keys(self) -> Array:
+        return keys_of(self.rows)
+
+    def overlaid(self, newer: "_ByKey") -> "_ByKey":
+        if not len(newer.rows) or not len(self.rows):
+            return newer if len(newer.rows) else self
+        kept = np.delete(np.arange(len(self.rows)), find(newer.keys, self.keys)[1])
+        order = np.argsort(np.concatenate([self.keys[kept], newer.keys]), kind="stable")
+        sources = np.concatenate([kept, len(self.rows) + np.arange(len(newer.rows))])
+        return _ByKey(read_only(copied(self.rows, newer.rows).take(sources[order])))
+
+
+@dataclass(frozen=True, eq=False)
+class Latest:
+    """The latest posting of each standing. Recent ones are held apart, so that an append need not copy them all."""
+
+    _settled: _ByKey
+    _recent: _ByKey
+
+    @staticmethod
+    def of(postings: Array) -> "Latest":
+        """From postings that are in order of key."""
+        return Latest(_ByKey(read_only(postings)), _ByKey(postings[:0]))
+
+    @lazy
+    def all(self) -> Array:
+        """In order of key."""
+        return self._settled.overlaid(self._recent).rows
+
+    def get(self, keys: Array) -> Array:
+        """A new array, with a blank posting for each key that has no standing."""
+        rows = np.zeros(len(keys), self._settled.rows.dtype)
+        whole_rows = rows.view(f"V{rows.itemsize}")
+        for level in (self._settled, self._recent):
+            found, indices = find(keys, level.keys)
+            whole_rows[found] = level.rows.take(indices).view(whole_rows.dtype)
+        return rows
+
+    def updated(self, postings: Array) -> "Latest":
+        """With these postings, which are in order of key."""
+        recent = self._recent.overlaid(_ByKey(read_only(postings)))
+        if len(recent.rows) <= 4 * math.isqrt(len(self._settled.rows)):
+            return Latest(self._settled, recent)
+        return Latest(self._settled.overlaid(recent), _ByKey(postings[:0]))
+
+    def after(self, postings: Array) -> "Latest":
+        """With the last of each standing among these postings, which are in the journal's order."""
+        latest_first = np.flatnonzero(postings["player"] != NOBODY)[::-1]
+        _, lasts = np.unique(keys_of(postings)[latest_first], return_index=True)
+        return self.updated(postings.take(latest_first[lasts]))
+
+
+@dataclass(frozen=True, eq=False)
 class Journal:
-    postings: Tape
-    head: Array  # [player, category]: the index of the latest posting, or NONE
+    postings: Rows
+    latest: Latest
 
-    @property
-    def past(self) -> Past:
-        return Past(self.postings.shared, self.postings.tail, self.head)
+    @staticmethod
+    def empty(posting: np.dtype[Any], shelf: Shelf = in_memory) -> "Journal":
+        return Journal(Rows.empty(posting, shelf), Latest.of(np.empty(0, posting)))
 
-    def head_before(self, index: int, players: int) -> Array:
-        """A new head, with room for this many players, as it was before the posting at `index`."""
-        head = np.empty((max(players + 1, len(self.head)), self.head.shape[1]), np.int32)
-        head[: len(self.head)], head[len(self.head) :] = self.head, NONE
-        for part in self.postings.parts(index):
-            if len(part):
-                first = part[(part["previous"] < index) & (part["player"] != 0)]
-                head[first["player"], first["category"]] = first["previous"]
-        return head[: players + 1]
-
-    def cut(self, index: int) -> "Journal":
-        """The journal before the posting at `index`."""
+    def before(self, index: int) -> "Journal":
+        """The journal as it was before the posting at `index`. It reads the shorter side of that cut."""
         if index >= len(self.postings):
             return self
-        return Journal(self.postings.fork(index), self.head_before(index, len(self.head) - 1))
+        rewinds = index > len(self.postings) // 2
+        return Journal(self.postings.first(index), self._rewound(index) if rewinds else self._summed_up(index))
 
-    def latest(self, player: int, category: int) -> int:
-        return int(self.head[player, category]) if player < len(self.head) else NONE
-
-    def chain(self, index: int) -> Array:
-        """The indices of one standing's postings up to this one, oldest first."""
-        shared, tail = self.postings.shared["previous"], self.postings.tail["previous"]
-        indices = []
+    def chain(self, latest: Record) -> Array:
+        """One standing's postings up to this one, oldest first."""
+        parts, index = [self.postings.tail[:0]], int(latest["index"]) if latest["player"] != NOBODY else NONE
         while index != NONE:
-            indices.append(index)
-            index = shared.item(index) if index < len(shared) else tail.item(index - len(shared))
-        return np.array(indices[::-1], np.int64)
+            start = index - index % SEGMENT_ROWS
+            segment, offsets = self.postings.slice(start, index + 1), []
+            previous = segment["previous"]
+            while index >= start:
+                offsets.append(index - start)
+                index = previous.item(index - start)
+            parts.append(segment.take(offsets[::-1]))
+        return joined(parts[::-1])
+
+    def _summed_up(self, index: int) -> Latest:
+        latest = Latest.of(self.postings.tail[:0])
+        for start in range(0, index, _STRETCH):
+            latest = latest.after(self.postings.slice(start, min(start + _STRETCH, index)))
+        return latest
+
+    def _rewound(self, index: int) -> Latest:
+        # Each standing that has a posting after the cut has a first one, which leads back across it.
+        parts = self.postings.parts(index)
+        firsts = joined([part[(part["previous"] < index) & (part["player"] != NOBODY)] for part in parts])
+        is_new = firsts["previous"] == NONE
+        latest = self.latest.after(self.postings.take(firsts["previous"][~is_new]))
+        if not is_new.any():
+            return latest
+        return Latest.of(latest.all[~np.isin(keys_of(latest.all), keys_of(firsts[is_new]))])

@@ -1,152 +1,230 @@
-"""The replay loop. A live append, a ban, a rebuild and a what-if all run this and nothing else."""
+"""The replay loop. A live append, a ban, a rebuild and a what-if all run this and nothing else.
 
-from collections.abc import Callable
-from threading import Lock
+For each result: find who is seated, bring their standings forward, take the system's step, and post.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from projections.engine.compiling import compile_loop, compiled, prefetch, source_digest
-from projections.engine.journal import NONE, Past, posting_at
-from projections.engine.seating import Roll, is_banned, is_guest, is_struck, person_of, sort_seats, without_twins
+from projections.engine.compiling import compiled, compiled_for
+from projections.engine.forward import Calendar, forward_in
+from projections.engine.journal import NOBODY, NONE
+from projections.engine.seating import (
+    DROPPED,
+    RATED,
+    STANDS_IN,
+    Roster,
+    account_of,
+    drop_side,
+    drop_twins,
+    form_sides,
+    is_banned,
+    sort_seats,
+)
 from projections.records import Array, Record
-from projections.state.rulebook import epoch_of
 from projections.state.timeline import GUEST_LEFT, OPENING
-from projections.systems.base import UNRATED, System, Table
+from projections.systems.base import UNRATED, Past, Rules, System, Table
 
 
 class Stretch(NamedTuple):
-    """The end of a timeline, which is to be rated."""
+    """A run of a timeline, which is to be rated."""
 
     results: Array
     seats: Array
+    struck: Array  # for each result
+    openings: Array  # the terms of each of its openings, in order
     first_result: int
     first_seat: int
-    openings: Array
-    epochs: Array
 
 
 class Scratch(NamedTuple):
     """Working room for the largest result, since the loop cannot allocate."""
 
+    roles: Array
+    is_twin: Array
     chosen: Array
-    twins: Array
     order: Array
-    seats: Array
-    guests: Array
-    before: Array
-    after: Array
+    others: Array  # one player's standings in every category
     blank: Array
+    table: Table
 
 
-Loop = Callable[[Stretch, Roll, Past, Scratch], None]
-_loops: dict[System, Loop] = {}
-_building = Lock()
-_AHEAD = 3  # results
+class Now(NamedTuple):
+    """Where a result stands in the pool's calendar."""
+
+    day: int
+    season: int
+    rules: Rules
+    calendar: Calendar
 
 
-def loop_of(system: System) -> Loop:
-    with _building:
-        if system not in _loops:
-            _loops[system] = compile_loop(_build(system), system.name, source_digest(system.step.__module__))
-        return _loops[system]
+# (stretch, roster, calendar, standings by the account's `row` and the category, past, scratch)
+Loop = Callable[[Stretch, Roster, Calendar, Array, Past, Scratch], None]
 
 
-def _build(system: System) -> Loop:
-    # Closed over, not passed in: a function that is passed as an argument defeats Numba's disk cache.
-    step, category_of, seated, begin = system.step, system.category_of, system.seated, system.begin
-    open_standing, decayed, rates_guests, max_seats = system.open, system.decayed, system.rates_guests, system.max_seats
+def loop_for(system: System) -> Loop:
+    # The system's functions are closed over, because a function that is passed in defeats Numba's disk cache.
+    step, category_of = system.step, system.category_of
+    seat, bring_to_table, set_standing = seat_in(system), _bring_to_table_in(system), _set_standing_in(system)
 
-    def loop(stretch: Stretch, roll: Roll, past: Past, scratch: Scratch) -> None:
-        seats, chosen, epoch = stretch.seats, scratch.chosen, 0
+    def loop(
+        stretch: Stretch, roster: Roster, calendar: Calendar, standings: Array, past: Past, scratch: Scratch
+    ) -> None:
+        epoch, season, opening = 0, 0, -1
         for index in range(len(stretch.results)):
             result = stretch.results[index]
-            epoch = epoch_of(result, stretch.epochs, epoch)
-            rules = stretch.epochs[epoch]
-            if index + 2 * _AHEAD < len(stretch.results):
-                _look_ahead(stretch, index, category_of(stretch.results[index + _AHEAD], rules), past)
-            played = result.kind != OPENING and result.kind != GUEST_LEFT
-            category = 0 if result.kind == GUEST_LEFT else category_of(result, rules)
-            if category == UNRATED or result.unrated or is_struck(roll, result):
+            epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
+            now = Now(result.day, season, calendar.epochs[epoch], calendar)
+            opening += result.kind == OPENING
+            category = category_of(result, now.rules)
+            if category == UNRATED or result.unrated or stretch.struck[index]:
                 continue
+            first = result.first - stretch.first_seat
+            seats = stretch.seats[first : first + result.count]
 
-            size, first = 0, result.first - stretch.first_seat
-            for seat in range(first, first + result.count):
-                if (
-                    not seats[seat].computer
-                    and (rates_guests or not is_guest(roll, person_of(roll, seats[seat].player)))
-                    and (not played or seated(seats[seat], rules))
-                    and not is_banned(roll, result, seats, first, seat)
-                ):
-                    chosen[size] = seat
-                    size += 1
-            size = without_twins(roll, seats, chosen, size, scratch.twins)
-            if size < (2 if played else 1) or size > max_seats:
+            sides = seat(result, seats, roster, now.rules, scratch)
+            if sides == 0:
                 continue
-
-            for place in range(size):
-                person = person_of(roll, seats[chosen[place]].player)
-                previous = past.head[person, category]
-                scratch.after[place] = scratch.blank[0] if previous == NONE else posting_at(past, previous)
-                standing = scratch.after[place]
-                if previous == NONE:
-                    standing.player, standing.category, standing.day = person, category, result.day
-                    begin(standing, past, rules)
-                standing.rating = decayed(standing.rating, standing.day, result.day, stretch.epochs)
-                standing.previous, standing.before = previous, standing.rating
-
-            sort_seats(scratch.order, size, seats, chosen, scratch.after)
-            table = _lay_table(scratch, size, seats, roll)
-            if played:
-                step(table, result, rules, past)
-            elif not _applies(table, result):
+            table = bring_to_table(seats, sides, category, now, roster, standings, scratch)
+            if is_played(result):
+                step(table, result, now.rules, past)
+            elif not set_standing(table, result, stretch.openings, opening, now, scratch):
                 continue
-            elif result.kind == OPENING:
-                open_standing(_opened(table, result, stretch, scratch), stretch.openings[result.opening], rules)
-            else:
-                begin(table.after[0], past, rules)
-
-            for place in range(size):
-                after, posting = table.after[place], stretch.first_seat + chosen[scratch.order[place]]
-                after.result, after.day, after.games = stretch.first_result + index, result.day, after.games + played
-                past.tail[posting - len(past.shared)] = after
-                past.head[after.player, category] = posting
+            _post(table, result, stretch.first_result + index, roster, standings, past, scratch)
 
     return loop
 
 
 @compiled
-def _look_ahead(stretch: Stretch, index: int, category: int, past: Past) -> None:
-    """Each player's last posting is somewhere else in memory, and waiting for it would take a third of the time."""
-    soon, later = stretch.results[index + _AHEAD], stretch.results[index + 2 * _AHEAD]
-    for seat in range(min(later.count, 2)):
-        prefetch(past.head, stretch.seats[later.first - stretch.first_seat + seat].player)
-    for seat in range(min(soon.count, 2)):
-        posting = past.head[stretch.seats[soon.first - stretch.first_seat + seat].player, max(category, 0)]
-        prefetch(past.tail, posting - len(past.shared))  # an address outside the array is harmless
+def in_force(result: Record, dated_rules: Sequence[Rules] | Array, known: int) -> int:
+    """The index of the epoch or season in which a result was played, searched for from an earlier one."""
+    while known + 1 < len(dated_rules):
+        following = dated_rules[known + 1]
+        if following.from_at > result.at or (following.from_at == result.at and following.from_order > result.order):
+            break
+        known += 1
+    return known
 
 
 @compiled
-def _lay_table(scratch: Scratch, size: int, seats: Array, roll: Roll) -> Table:
+def is_played(result: Record) -> bool:
+    return bool(result.kind != OPENING and result.kind != GUEST_LEFT)
+
+
+@cache
+def seat_in(system: System) -> Callable[[Record, Array, Roster, Rules, Scratch], int]:
+    qualifies, rates_guests = system.qualifies, system.rates_guests
+    rates_teams, max_seats = system.rates_teams, system.max_seats
+
+    @compiled_for(system.name)
+    def seat(result: Record, seats: Array, roster: Roster, rules: Rules, scratch: Scratch) -> int:
+        """Chooses the seats that count. Returns the number of sides, or 0 if the result cannot be rated."""
+        roles = scratch.roles
+        for place in range(len(seats)):
+            is_guest = account_of(roster, seats[place]).guest
+            counts = not seats[place].computer and (rates_guests or not is_guest)
+            counts = counts and (not is_played(result) or qualifies(seats[place], rules))
+            roles[place] = RATED if counts else STANDS_IN
+        for place in range(len(seats)):
+            if roles[place] != DROPPED and is_banned(roster, result, seats, place):
+                drop_side(seats, place, roles)
+        drop_twins(roster, seats, roles, scratch.is_twin)
+        sides = form_sides(seats, roles, scratch.chosen, scratch.table.sides)
+        if sides < (2 if is_played(result) else 1):
+            return 0
+        size = scratch.table.sides[sides - 1].end
+        # Only a what-if brings a system games that it cannot rate.
+        return sides if size <= max_seats and (rates_teams or size == sides) else 0
+
+    return seat
+
+
+def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Roster, Array, Scratch], Table]:
+    begin, seed, bring_forward = system.begin, system.seed, forward_in(system, system.age)
+
+    @compiled_for(system.name)
+    def bring_to_table(
+        seats: Array, sides: int, category: int, now: Now, roster: Roster, standings: Array, scratch: Scratch
+    ) -> Table:
+        """Gives each chosen seat its standing as of now, or a newcomer's."""
+        size, brought = scratch.table.sides[sides - 1].end, scratch.table.after
+        for place in range(size):
+            account = account_of(roster, seats[scratch.chosen[place]])
+            is_rated = scratch.roles[scratch.chosen[place]] == RATED
+            brought[place] = standings[account.row, category] if is_rated else scratch.blank[0]
+            standing = brought[place]
+            if standing.player != NOBODY:
+                standing.previous = standing["index"]
+                bring_forward(standing, standing.day, standing.season, now.day, now.season, now.calendar)
+            else:
+                standing.previous, standing.category = NONE, category
+                standing.day, standing.season = now.day, now.season
+                begin(standing, now.rules)
+                if is_rated:
+                    standing.player = account.person
+                    for other in range(len(scratch.others)):
+                        scratch.others[other] = standings[account.row, other]
+                        known = scratch.others[other]
+                        if known.player != NOBODY:
+                            bring_forward(known, known.day, known.season, now.day, now.season, now.calendar)
+                    seed(standing, scratch.others, now.rules)
+            standing.before = standing.rating
+        return _lay_table(seats, size, sides, roster, scratch)
+
+    return bring_to_table
+
+
+@compiled
+def _lay_table(seats: Array, size: int, sides: int, roster: Roster, scratch: Scratch) -> Table:
+    room, order = scratch.table, scratch.order
     for place in range(size):
-        scratch.before[place] = scratch.after[scratch.order[place]]
-        scratch.seats[place] = seats[scratch.chosen[scratch.order[place]]]
-        scratch.guests[place] = is_guest(roll, scratch.before[place].player)
+        order[place] = place
+    if size == sides and size > 2:
+        sort_seats(order, size, seats, scratch.chosen, room.after)
     for place in range(size):
-        scratch.after[place] = scratch.before[place]
-    return Table(size, scratch.seats, scratch.guests, scratch.before, scratch.after)
+        room.before[place] = room.after[order[place]]
+        room.seats[place] = seats[scratch.chosen[order[place]]]
+        room.guests[place] = account_of(roster, room.seats[place]).guest
+    for place in range(size):
+        room.after[place] = room.before[place]
+    for side in range(sides):
+        room.sides[side].score = room.seats[room.sides[side].first].score
+    return Table(size, room.seats, room.guests, room.before, room.after, room.sides[:sides])
+
+
+def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now, Scratch], bool]:
+    begin, open_standing = system.begin, system.open
+
+    @compiled_for(system.name)
+    def set_standing(table: Table, result: Record, openings: Array, opening: int, now: Now, scratch: Scratch) -> bool:
+        """Applies an opening or a guest's leaving. That of a merged account must not wipe out the person's results."""
+        before = table.before[0]
+        is_own_account, has_standing = table.seats[0].player == before.player, before.previous != NONE
+        if result.kind == GUEST_LEFT:
+            begin(table.after[0], now.rules)
+            return bool(is_own_account and has_standing and table.guests[0])
+        table.after[0] = scratch.blank[0]
+        after = table.after[0]
+        after.player, after.category, after.previous = before.player, before.category, before.previous
+        after.day, after.season, after.season_games = now.day, now.season, before.season_games
+        after.before, after.rating, after.games = before.rating, openings[opening].rating, openings[opening].games
+        open_standing(after, openings[opening], now.rules)
+        return bool(is_own_account or not has_standing)
+
+    return set_standing
 
 
 @compiled
-def _applies(table: Table, result: Record) -> bool:
-    """Whether an opening or a guest's leaving counts. A merged account's must not wipe out the person's results."""
-    own_account, has_standing = table.seats[0].player == table.before[0].player, table.before[0].previous != NONE
-    return bool((own_account or not has_standing) if result.kind == OPENING else (own_account and has_standing))
-
-
-@compiled
-def _opened(table: Table, result: Record, stretch: Stretch, scratch: Scratch) -> Record:
-    table.after[0] = scratch.blank[0]
-    before, after = table.before[0], table.after[0]
-    after.player, after.category, after.previous = before.player, before.category, before.previous
-    after.before, after.rating, after.day = before.rating, table.seats[0].score, result.day
-    after.games = stretch.openings[result.opening].games
-    return after
+def _post(
+    table: Table, result: Record, index: int, roster: Roster, standings: Array, past: Past, scratch: Scratch
+) -> None:
+    for place in range(table.size):
+        after = table.after[place]
+        if after.player != NOBODY:
+            after["index"] = result.first + scratch.chosen[scratch.order[place]]
+            after.result, after.day = index, result.day
+            after.games += is_played(result)
+            after.season_games += is_played(result)
+            past.postings[after["index"] - past.first] = after
+            standings[account_of(roster, table.seats[place]).row, after.category] = after

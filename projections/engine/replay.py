@@ -1,47 +1,130 @@
-"""Fork a journal, then rate forward."""
+"""Fork a journal, then rate forward, a stretch at a time."""
+
+from collections.abc import Iterator
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.journal import NONE, Journal, Past
-from projections.engine.kernel import Scratch, Stretch, loop_of
-from projections.engine.seating import Roll
-from projections.engine.segments import Tape
-from projections.records import joined
+from projections.engine.compiling import compile_loop
+from projections.engine.journal import NOBODY, Journal, key_of
+from projections.engine.kernel import Loop, Scratch, Stretch, loop_for, seat_in
+from projections.engine.seating import Roster
+from projections.engine.segments import Rows
+from projections.records import Array, Record, copied, read_only, union
+from projections.state.players import Players
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import Timeline
-from projections.systems.base import System
+from projections.state.timeline import GUEST_LEFT, OPENING, Timeline
+from projections.state.verdicts import Verdicts
+from projections.systems.base import SIDE, Past, System, Table
+
+STRETCH_SEATS = 500_000  # which bounds the memory that a replay works in
+_loops: dict[System, Loop] = {}
+_compiling = Lock()
 
 
-def empty_journal(system: System) -> Journal:
-    return Journal(Tape.empty(system.posting), np.full((1, len(system.categories) or 1), NONE, np.int32))
+class Inputs(NamedTuple):
+    """All that a pool's journal is a function of."""
+
+    timeline: Timeline
+    openings: Rows
+    rulebook: Rulebook
+    verdicts: Verdicts
+    players: Players
 
 
-def replay(journal: Journal, start: int, timeline: Timeline, openings: Tape, rulebook: Rulebook, roll: Roll) -> Journal:
-    """The journal of `timeline`, given one that is right for the results before `start`, and which is not changed."""
-    first_seat, system = timeline.first_seat(start), rulebook.system
-    if start == len(timeline):
-        return journal.cut(first_seat)
-    results, seats = timeline.results.slice(start), timeline.seats.slice(first_seat)
-    shared, kept = journal.postings.parts(0, first_seat)
-    tail = np.zeros(len(kept) + len(seats), system.posting)
-    if len(kept):
-        tail = joined([kept, tail[len(kept) :]])
-    head = journal.head_before(first_seat, len(roll.players))
-    stretch = Stretch(results, seats, start, first_seat, openings.slice(), rulebook.table)
-    rate(stretch, roll, Past(shared, tail, head), system)
-    return Journal(journal.postings.fork(len(shared), tail), head)
+def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
+    """The journal of these inputs, from one that is right for the results before `start`, and which is not changed."""
+    journal = journal.before(inputs.timeline.first_seat(start))
+    for first, stop in _stretches(inputs.timeline, start):
+        journal = rate(inputs, journal, first, stop)
+    return journal
 
 
-def rate(stretch: Stretch, roll: Roll, past: Past, system: System) -> None:
-    size = int(stretch.results["count"].max(initial=1))
-    scratch = Scratch(
-        chosen=np.empty(size, np.int64),
-        twins=np.empty(size, bool),
-        order=np.empty(size, np.int64),
-        seats=np.empty(size, stretch.seats.dtype),
+def _stretches(timeline: Timeline, start: int) -> Iterator[tuple[int, int]]:
+    while start < len(timeline):
+        stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
+        yield start, stop
+        start = stop
+
+
+def rate(inputs: Inputs, journal: Journal, start: int, stop: int) -> Journal:
+    """The journal with the postings of the results from `start`, which is where it ends, to `stop`."""
+    system, stretch = inputs.rulebook.system, _stretch(inputs, start, stop)
+    roster, persons = roster_of(stretch.seats, inputs.verdicts, inputs.players)
+    width = len(system.categories) or 1
+    standings = journal.latest.get(key_of(persons[:, None], np.arange(width)).ravel())
+    past = _past(inputs, journal, stretch)
+    scratch = _scratch(system, stretch.seats.dtype, int(stretch.results["count"].max(initial=1)))
+    _loop_of(system)(stretch, roster, inputs.rulebook.records, standings.reshape(-1, width), past, scratch)
+    posted = standings.take(
+        np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= stretch.first_seat))
+    )
+    postings = journal.postings.extended(past.postings[stretch.first_seat - past.first :])
+    return Journal(postings, journal.latest.updated(posted))
+
+
+def roster_of(seats: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
+    """The roster of these seats, and the persons for whom they count, in order."""
+    numbers = union(seats["player"])
+    accounts = verdicts.accounts(numbers)
+    persons = union(accounts["person"])
+    accounts["row"] = persons.searchsorted(accounts["person"])
+    accounts["guest"] = players.are_guests(accounts["person"])
+    slots = np.empty(numbers.max(initial=0) + 1, np.int32)  # what is never written to costs no memory
+    slots[numbers] = np.arange(len(numbers))
+    return Roster(slots, accounts), persons
+
+
+def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
+    """What becomes of each seat of one result, and how many sides are rated. It runs the loop's seating uncompiled."""
+    system, seats = inputs.rulebook.system, inputs.timeline.seats_at(result)
+    roster, scratch = roster_of(seats, inputs.verdicts, inputs.players)[0], _scratch(system, seats.dtype, len(seats))
+    return scratch.roles, seat_in(system)(result, seats, roster, inputs.rulebook.of_result(result), scratch)
+
+
+def _stretch(inputs: Inputs, start: int, stop: int) -> Stretch:
+    timeline = inputs.timeline
+    results, first_seat = timeline.results.slice(start, stop), timeline.first_seat(start)
+    seats = timeline.seats.slice(first_seat, timeline.first_seat(stop))
+    # A void may span a whole batch, but it strikes only results and openings.
+    struck = inputs.verdicts.are_struck(results["position"]) & (results["kind"] != GUEST_LEFT)
+    openings = inputs.openings.take(results["opening"][results["kind"] == OPENING])
+    return Stretch(results, seats, struck, read_only(openings), int(start), first_seat)
+
+
+def _past(inputs: Inputs, journal: Journal, stretch: Stretch) -> Past:
+    """Blank postings for the stretch, after as many earlier ones as the system's step may look at."""
+    blank, looks_back = np.zeros(len(stretch.seats), journal.postings.dtype), inputs.rulebook.system.looks_back
+    if looks_back is None or not len(stretch.results):
+        return Past(blank, stretch.first_seat)
+    since = stretch.results[0]["at"] - max(map(looks_back, inputs.rulebook.epochs))
+    first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))
+    return Past(copied(journal.postings.slice(first), blank), first)
+
+
+def _scratch(system: System, seat: np.dtype[Any], size: int) -> Scratch:
+    table = Table(
+        size=size,
+        seats=np.empty(size, seat),
         guests=np.empty(size, bool),
         before=np.empty(size, system.posting),
         after=np.empty(size, system.posting),
-        blank=np.zeros(1, system.posting),
+        sides=np.empty(size, SIDE),
     )
-    loop_of(system)(stretch, roll, past, scratch)
+    return Scratch(
+        roles=np.empty(size, np.int8),
+        is_twin=np.empty(size, bool),
+        chosen=np.empty(size, np.int64),
+        order=np.empty(size, np.int64),
+        others=np.empty(len(system.categories) or 1, system.posting),
+        blank=np.zeros(1, system.posting),
+        table=table,
+    )
+
+
+def _loop_of(system: System) -> Loop:
+    with _compiling:
+        if system not in _loops:
+            _loops[system] = compile_loop(loop_for(system), system.name, system.step.__module__)
+        return _loops[system]

@@ -1,80 +1,122 @@
-"""Inside the replay loop: which seats of a result count, for whom, and in what order."""
+"""Inside the replay loop: which seats of a result count, for whom, on which side, and in what order."""
 
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled
 from projections.records import Array, Record
-from projections.state.timeline import GAME, GUEST_LEFT, OPENING
+from projections.state.timeline import GAME, NO_TEAM, OPENING
+
+# What becomes of a seat.
+RATED = 0
+STANDS_IN = 1  # a guest, a computer, or a voter with too few votes: not rated, but no harm to their side
+DROPPED = 2  # with its whole side
 
 
-class Roll(NamedTuple):
-    """What replay knows of the players and the verdicts."""
+class Roster(NamedTuple):
+    """What replay knows of the accounts that have a seat."""
 
-    players: Array  # by number less 1
-    accounts: Array  # Verdicts.accounts
-    struck: Array  # Docket.struck
-
-
-@compiled
-def is_struck(roll: Roll, result: Record) -> bool:
-    """A void may span a whole batch, but it strikes only results and openings."""
-    return bool(result.position < len(roll.struck) and roll.struck[result.position] != 0 and result.kind != GUEST_LEFT)
-
-
-@compiled
-def person_of(roll: Roll, player: int) -> int:
-    return int(roll.accounts[player].person) if player < len(roll.accounts) else player
+    slots: Array  # by player number, the index among `accounts`
+    accounts: Array  # see Verdicts.accounts
 
 
 @compiled
-def is_guest(roll: Roll, person: int) -> bool:
-    return bool(roll.players[person - 1].guest)
+def account_of(roster: Roster, seat: Record) -> Record:
+    return roster.accounts[roster.slots[seat.player]]
 
 
 @compiled
-def is_banned(roll: Roll, result: Record, seats: Array, first: int, seat: int) -> bool:
-    """Whether a ban for cheating drops this seat. The result's seats begin at `first`."""
-    player = seats[seat].player
-    if player >= len(roll.accounts) or result.at < roll.accounts[player].dropped_since:
+def are_teammates(seats: Array, one: int, other: int) -> bool:
+    return bool(one == other or (seats[one].team != NO_TEAM and seats[one].team == seats[other].team))
+
+
+@compiled
+def is_banned(roster: Roster, result: Record, seats: Array, seat: int) -> bool:
+    """Whether a ban for cheating drops this one of a result's seats."""
+    account = account_of(roster, seats[seat])
+    if result.at < account.dropped_since:
         return False
-    if not roll.accounts[player].keep_wins:
+    if not account.keep_wins:
         return True
     if result.kind == OPENING:  # the games that are kept were played against this rating
         return False
-    return not (result.kind == GAME and result.count == 2 and seats[seat].score < seats[2 * first + 1 - seat].score)
+    return not (result.kind == GAME and _lost_to_the_only_other_side(seats, seat))
 
 
 @compiled
-def without_twins(roll: Roll, seats: Array, chosen: Array, size: int, twin: Array) -> int:
-    """Drops from `chosen` every seat of a person who, through a merge, has several. Returns how many are left."""
-    for own in range(size):
-        twin[own] = False
-    for own in range(size):
-        person = person_of(roll, seats[chosen[own]].player)
-        if person != seats[chosen[own]].player:
-            for other in range(size):
-                if other != own and person_of(roll, seats[chosen[other]].player) == person:
-                    twin[own] = twin[other] = True
-    left = 0
-    for own in range(size):
-        if not twin[own]:
-            chosen[left] = chosen[own]
-            left += 1
-    return left
+def _lost_to_the_only_other_side(seats: Array, seat: int) -> bool:
+    rival = -1
+    for other in range(len(seats)):
+        if not are_teammates(seats, seat, other):
+            if rival >= 0 and not are_teammates(seats, rival, other):
+                return False
+            rival = other
+    return bool(rival >= 0 and seats[seat].score < seats[rival].score)
+
+
+@compiled
+def drop_side(seats: Array, seat: int, roles: Array) -> None:
+    roles[seat] = DROPPED
+    if seats[seat].team != NO_TEAM:
+        for other in range(len(seats)):
+            if are_teammates(seats, seat, other):
+                roles[other] = DROPPED
+
+
+@compiled
+def drop_twins(roster: Roster, seats: Array, roles: Array, is_twin: Array) -> None:
+    """Drops the sides of a person who, through a merge, would be rated in several seats."""
+    for seat in range(len(seats)):
+        is_twin[seat] = False
+    for seat in range(len(seats)):
+        person = account_of(roster, seats[seat]).person
+        if roles[seat] == RATED and person != seats[seat].player:
+            for other in range(len(seats)):
+                if other != seat and roles[other] == RATED and account_of(roster, seats[other]).person == person:
+                    is_twin[seat] = is_twin[other] = True
+    for seat in range(len(seats)):
+        if is_twin[seat]:
+            drop_side(seats, seat, roles)
+
+
+@compiled
+def form_sides(seats: Array, roles: Array, chosen: Array, sides: Array) -> int:
+    """Fills `chosen` with the seats of each side that has a rated member, side by side. Returns how many there are."""
+    size = count = 0
+    for seat in range(len(seats)):
+        if not _is_first_of_side(seats, seat):
+            continue
+        first, is_rated = size, False
+        for other in range(seat, seat + 1 if seats[seat].team == NO_TEAM else len(seats)):
+            if are_teammates(seats, seat, other):
+                chosen[size] = other
+                size += 1
+                is_rated |= roles[other] == RATED
+        if is_rated:
+            sides[count].first, sides[count].end = first, size
+            count += 1
+        else:
+            size = first
+    return count
+
+
+@compiled
+def _is_first_of_side(seats: Array, seat: int) -> bool:
+    if seats[seat].team != NO_TEAM:
+        for other in range(seat):
+            if are_teammates(seats, seat, other):
+                return False
+    return True
 
 
 @compiled
 def sort_seats(order: Array, size: int, seats: Array, chosen: Array, standings: Array) -> None:
-    """Fills `order` as a Table wants it. A Shell sort, since the loop cannot allocate."""
-    for place in range(size):
-        order[place] = place
-    stride = size // 2 if size > 2 else 0
+    """Sorts `order` by score, rating and deviation. A Shell sort, since the loop cannot allocate."""
+    stride = size // 2
     while stride:
         for end in range(stride, size):
             moving, place = order[end], end
-            while place >= stride and _key(order[place - stride], seats, chosen, standings) > _key(
-                moving, seats, chosen, standings
-            ):
+            key = _sort_key(moving, seats, chosen, standings)
+            while place >= stride and _sort_key(order[place - stride], seats, chosen, standings) > key:
                 order[place] = order[place - stride]
                 place -= stride
             order[place] = moving
@@ -82,5 +124,5 @@ def sort_seats(order: Array, size: int, seats: Array, chosen: Array, standings: 
 
 
 @compiled
-def _key(index: int, seats: Array, chosen: Array, standings: Array) -> tuple[float, float, float]:
+def _sort_key(index: int, seats: Array, chosen: Array, standings: Array) -> tuple[float, float, float]:
     return seats[chosen[index]].score, standings[index].rating, standings[index].deviation

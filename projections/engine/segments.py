@@ -1,107 +1,117 @@
-"""An immutable sequence of NumPy records that can be forked at the cost of its tail."""
+"""A long run of NumPy records, as sealed segments and a small tail. What was read from it never changes."""
 
 from bisect import bisect_right
-from threading import Lock
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
-from projections.records import Array, Record, _raw, joined
+from projections.records import Array, Record, joined, read_only
+
+SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
+
+Segment = Callable[[], Array]  # gives SEGMENT_ROWS read-only rows, always the same, from wherever they are kept
+Shelf = Callable[[Array], Segment]  # takes a full segment into its care
 
 
-class _Buffer:
-    """Memory that several tapes share, and the tapes that are still looking at it."""
-
-    def __init__(self, rows: Array) -> None:
-        self.rows = rows
-        self.tapes: WeakSet[Tape] = WeakSet()
-        self.lock = Lock()
+def in_memory(rows: Array) -> Segment:
+    return lambda: rows
 
 
-class Tape:
-    """The rows `shared` with other tapes, then its own `tail`.
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A fork shares the sealed segments that it keeps, so its cost is that of its own rows."""
 
-    Slices may be views of shared memory, so they are valid only as long as their tape is held.
-    """
-
-    def __init__(self, buffer: _Buffer, shared: int, tail: Array) -> None:
-        self._buffer = buffer
-        self.shared = buffer.rows[:shared]
-        self.tail = tail
-        with buffer.lock:
-            buffer.tapes.add(self)
+    sealed: tuple[Segment, ...]
+    tail: Array
+    shelf: Shelf = in_memory
 
     @staticmethod
-    def of(rows: Array) -> "Tape":
-        return Tape(_Buffer(rows), len(rows), np.empty(0, rows.dtype))
-
-    @staticmethod
-    def empty(dtype: np.dtype[Any]) -> "Tape":
-        return Tape.of(np.empty(0, dtype))
+    def empty(dtype: np.dtype[Any], shelf: Shelf = in_memory) -> "Rows":
+        return Rows((), read_only(np.empty(0, dtype)), shelf)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return self.tail.dtype
 
     def __len__(self) -> int:
-        return len(self.shared) + len(self.tail)
+        return len(self.sealed) * SEGMENT_ROWS + len(self.tail)
 
     def __getitem__(self, index: int) -> Record:
-        split = len(self.shared)
-        return self.shared[index] if index < split else self.tail[index - split]
+        number, offset = divmod(int(index), SEGMENT_ROWS)
+        return self._part(number)[offset]
 
-    def parts(self, start: int = 0, stop: int | None = None) -> tuple[Array, Array]:
-        split, stop = len(self.shared), len(self) if stop is None else stop
-        return self.shared[start:stop], self.tail[max(start - split, 0) : max(stop - split, 0)]
+    def parts(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
+        """The rows from `start` to `stop`, a segment at a time."""
+        stop = len(self) if stop is None else min(stop, len(self))
+        while start < stop:
+            number, offset = divmod(int(start), SEGMENT_ROWS)
+            part = self._part(number)[offset : offset + stop - start]
+            yield part
+            start += len(part)
 
     def slice(self, start: int = 0, stop: int | None = None) -> Array:
-        return joined(self.parts(start, stop))
+        return read_only(joined([self.tail[:0], *self.parts(start, stop)]))
 
-    def column(self, name: str) -> Array:
-        return np.concatenate([self.shared[name], self.tail[name]])
+    def column(self, name: str, start: int = 0) -> Array:
+        column = np.empty(max(len(self) - start, 0), self.dtype[name])
+        done = 0
+        for part in self.parts(start):
+            column[done : done + len(part)] = part[name]
+            done += len(part)
+        return column
+
+    def where(self, test: Callable[[Array], Array], start: int = 0) -> Iterator[Array]:
+        """The indices of the rows that pass a test, a segment at a time."""
+        for part in self.parts(start):
+            yield start + np.flatnonzero(test(part))
+            start += len(part)
+
+    def indices_where(self, test: Callable[[Array], Array], start: int = 0) -> Array:
+        return np.concatenate([np.zeros(0, int), *self.where(test, start)])
 
     def take(self, indices: Array) -> Array:
-        own = indices >= len(self.shared)
-        if own.all():
-            return self.tail.take(indices - len(self.shared))
-        rows = self.shared.take(indices, mode="clip")
-        if own.any():
-            rows[own] = self.tail.take(indices[own] - len(self.shared))
-        return rows
+        if not self.sealed or not len(indices):
+            return self.tail.take(indices)
+        order = np.argsort(indices, kind="stable")
+        numbers, offsets = np.divmod(indices[order], SEGMENT_ROWS)
+        edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(numbers)]
+        parts = [self._part(numbers[a]).take(offsets[a:b]) for a, b in pairwise(edges)]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return joined(parts).take(places)
 
     def count_up_to(self, name: str, value: int) -> int:
         """How many rows have at most this value, in a field that never falls."""
-        if len(self.tail) and self.tail[name][0] <= value:
-            return len(self.shared) + bisect_right(self.tail[name], value)
-        return bisect_right(self.shared[name], value)
+        number = len(self.sealed)
+        if number and not (len(self.tail) and self.tail[name][0] <= value):
+            number = max(bisect_right(self.sealed, value, key=lambda segment: segment()[name][0]) - 1, 0)
+        return number * SEGMENT_ROWS + bisect_right(self._part(number)[name], value)
 
-    def fork(self, keep: int, rows: Array | None = None) -> "Tape":
-        """The first `keep` rows and then `rows`. This tape is unchanged."""
-        shared, tail = self.parts(0, keep)
-        return Tape(self._buffer, len(shared), tail if rows is None else joined([tail, rows]))
-
-    def extended(self, rows: Array) -> "Tape":
-        return self.fork(len(self), rows) if len(rows) else self
-
-    def known_at(self, position: int) -> "Tape":
-        """Of a tape in order of arrival, the rows recorded by then."""
-        return self.fork(self.count_up_to("position", position))
-
-    def settled(self) -> "Tape":
-        """The same rows with no tail, so that the next fork is cheap. One thread at a time may settle.
-
-        The tail overwrites the buffer's end. While another tape can still see that end, nothing happens.
-        """
-        buffer, split = self._buffer, len(self.shared)
-        if not len(self.tail) and split < len(buffer.rows):
+    def first(self, count: int) -> "Rows":
+        if count >= len(self):
             return self
-        no_tail = np.empty(0, self.dtype)
-        if len(self) >= len(buffer.rows):
-            # Unused room costs address space only, until it is written to.
-            return Tape(_Buffer(joined(self.parts(), room=len(self) + 16)), len(self), no_tail)
-        with buffer.lock:
-            if any(len(tape.shared) > split for tape in buffer.tapes):
-                return self
-        _raw(buffer.rows[split : len(self)])[:] = _raw(self.tail)
-        return Tape(buffer, len(self), no_tail)
+        number, offset = divmod(int(count), SEGMENT_ROWS)
+        return Rows(self.sealed[:number], self._part(number)[:offset], self.shelf)
+
+    def extended(self, rows: Array) -> "Rows":
+        """With these rows after its own. The caller must not change them afterwards."""
+        if not len(rows):
+            return self
+        room = SEGMENT_ROWS - len(self.tail)
+        tail, sealed = read_only(joined([self.tail, rows[:room]])), []
+        for start in range(room, len(rows) + 1, SEGMENT_ROWS):
+            sealed.append(self.shelf(tail))
+            tail = read_only(rows[start : start + SEGMENT_ROWS])
+        if not sealed:
+            return Rows(self.sealed, tail, self.shelf)
+        return Rows((*self.sealed, *sealed), read_only(tail.copy()), self.shelf)  # a copy, so that `rows` can go
+
+    def known_at(self, position: int) -> "Rows":
+        """Of rows in order of arrival, those that were recorded by then."""
+        return self.first(self.count_up_to("position", position))
+
+    def _part(self, number: int) -> Array:
+        return self.sealed[number]() if number < len(self.sealed) else self.tail

@@ -1,67 +1,88 @@
-"""The memory image: all that the log implies up to one position. Immutable, so any thread may read one."""
+"""All that the log implies up to one position. It is immutable, so any thread may read it, and a change is a fork."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from projections import events
-from projections.engine.journal import Journal
-from projections.engine.seating import Roll
-from projections.engine.segments import Tape
+from projections.engine.segments import Rows, Shelf, in_memory
 from projections.errors import NotFound, suggest
-from projections.records import record_type, records
-from projections.state.pool import News, Pool, Shift
-from projections.state.timeline import Results, Timeline
-from projections.state.verdicts import Replacement, Verdicts
-from projections.systems.turbo.ballots import Ballots
+from projections.events import Event
+from projections.events.upcasting import upcast
+from projections.records import Array, record_type, records
+from projections.state.decisions import Decision, Decisions, PoolRule, Replacement, Ruling, takes_back
+from projections.state.players import PLAYER
+from projections.state.pool import Arrivals, Pool, Shared
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GAMES, Results, games_from
+from projections.state.verdicts import Verdicts
 
-TICK = record_type([("position", "i4"), ("day", "i4")])
-PLAYER = record_type([("position", "i4"), ("guest", "?")])
-DEPARTURE = record_type([("position", "i4"), ("at", "i8"), ("day", "i4"), ("player", "i4")])
-_NOBODY = np.zeros(0, int)
+TICK = record_type([("position", "i8"), ("day", "i4")])
+DEPARTURE = record_type([("position", "i8"), ("at", "i8"), ("day", "i4"), ("player", "i4")])
 T = TypeVar("T")
-Entry = events.Event | Replacement
 
 
 @dataclass
 class Page:
-    """The events that follow an image, up to `position`: games as columns by pool, the rest one by one."""
+    """The events that follow a state, up to `position`: games as columns by pool, and the rest one by one."""
 
     position: int
-    events: list[Entry] = field(default_factory=list)  # in order of position
+    events: list[Event] = field(default_factory=list)  # in order of position
     games: dict[str, list[Results]] = field(default_factory=dict)
 
-    def only(self, *kinds: type[T]) -> list[T]:
-        return [event for event in self.events if isinstance(event, kinds)]
+    @staticmethod
+    def of(stored: Sequence[Event]) -> "Page":
+        page = Page(stored[-1].position)
+        page.add(stored)
+        return page
+
+    def add(self, stored: Sequence[Event]) -> None:
+        games: dict[str, list[Event]] = defaultdict(list)
+        for event in stored:
+            if type(event) is events.Game:
+                games[event.pool].append(event)
+            else:
+                self.events.append(event)
+        for pool, own in games.items():
+            self.games.setdefault(pool, []).append(games_from(*GAMES.of_events(own)))
+
+    def only(self, kind: type[T]) -> list[T]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def all_games(self) -> Iterable[Array]:
+        for parts in self.games.values():
+            yield from (part.rows for part in parts)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LedgerState:
-    position: int = 0
+    position: int
+    ticks: Rows
+    players: Rows
+    departures: Rows
+    format: int = 0
     timezone: str = "UTC"
-    ticks: Tape = field(default_factory=lambda: Tape.empty(TICK))
-    players: Tape = field(default_factory=lambda: Tape.empty(PLAYER))
-    departures: Tape = field(default_factory=lambda: Tape.empty(DEPARTURE))
+    day: int | None = None  # the latest among the dated events and the ticks that stand
+    decisions: Decisions = field(default_factory=Decisions)
     verdicts: Verdicts = field(default_factory=Verdicts)
-    pools: Mapping[str, Pool] = field(default_factory=dict)
+    pools: Mapping[str, Pool] = field(default_factory=dict)  # by name
+    undone_pools: Mapping[str, Pool] = field(default_factory=dict)  # by key; undoing the undo brings one back
+
+    @staticmethod
+    def empty(shelf: Shelf = in_memory) -> "LedgerState":
+        return LedgerState(0, Rows.empty(TICK, shelf), Rows.empty(PLAYER, shelf), Rows.empty(DEPARTURE, shelf))
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
-    @cached_property
-    def day(self) -> int | None:
-        """The day of the latest tick."""
-        return int(self.ticks[len(self.ticks) - 1]["day"]) if len(self.ticks) else None
-
-    @cached_property
-    def roll(self) -> Roll:
-        return Roll(self.players.slice(), self.verdicts.accounts, self.verdicts.docket.struck)
+    @property
+    def _shared(self) -> Shared:
+        return Shared(self.verdicts, self.players, self.departures)
 
     def pool(self, name: str | None) -> Pool:
         """The pool of this name, or with no name the only one."""
@@ -73,89 +94,158 @@ class LedgerState:
             return next(iter(self.pools.values()))
         raise NotFound(f"say which pool: {', '.join(self.pools)}" if self.pools else "there is no pool yet")
 
+    def pool_with_key(self, key: str) -> Pool | None:
+        pool = self.pools.get(events.pool_name(key))
+        return pool if pool and pool.key == key else self.undone_pools.get(key)
+
+    def counterpart(self, pool: Pool) -> Pool:
+        """Another state's pool as this state has it: an empty one, if it does not."""
+        own = self.pools.get(pool.name)
+        return own if own and own.key == pool.key else self._new_pool(pool.created)
+
+    def with_only(self, *pools: Pool) -> "LedgerState":
+        return replace(self, pools={pool.name: pool for pool in pools}, undone_pools={})
+
     def after(self, page: Page) -> "LedgerState":
-        """A fork that includes the page."""
-        state = self._with_record_of(page)
-        shift = state._shift_from(self)
-        news = _news_of(page)
-        pools = {**self.pools, **{created.pool: Pool.new(created) for created in page.only(events.NewPool)}}
-        touches_all = state.verdicts is not self.verdicts or state.departures is not self.departures
-        for name in pools if touches_all else news:
-            departures = state.departures.slice(len(self.departures) if name in self.pools else 0)
-            pools[name] = pools[name].after(news[name], departures, shift)
-        return replace(state, pools=pools)
+        """A fork that includes the page. It rates nothing yet."""
+        decisions = _decisions_in(page, self.format)
+        state = self._with_rows_of(page)._deciding(self.decisions.after(decisions), decisions)
+        state = state._with_pools(self._pools_after(page, state, decisions), all_of_them=_renews(decisions))
+        if any(isinstance(decision, Ruling | events.ClockRepair) for decision in decisions):
+            return replace(state, day=state._last_day())
+        days = [event.day for event in page.events if isinstance(event, events.Dated | events.Tick)]
+        days += [int(games["day"].max()) for games in page.all_games()]
+        return replace(state, day=max(days if self.day is None else [self.day, *days], default=None))
 
     def known_at(self, position: int) -> "LedgerState":
         """A fork without the events after `position`."""
         if position == self.position:
             return self
-        ticks, players, departures = (tape.known_at(position) for tape in (self.ticks, self.players, self.departures))
-        state = LedgerState(position, self.timezone, ticks, players, departures, self.verdicts.known_at(position))
-        shift = state._shift_from(self)
-        known = [pool for pool in self.pools.values() if pool.created.position <= position]
-        return replace(state, pools={pool.name: pool.known_at(position, shift) for pool in known})
+        ticks, players, departures = (rows.known_at(position) for rows in (self.ticks, self.players, self.departures))
+        decisions = self.decisions.known_at(position)
+        if is_decided_alike := decisions is self.decisions:
+            state = replace(self, position=position, ticks=ticks, players=players, departures=departures)
+        else:
+            state = LedgerState(position, ticks, players, departures)._deciding(decisions, decisions.all)
+        rulebooks, pools = {} if is_decided_alike else state._rulebooks(), []
+        for pool in self.every_pool():
+            if pool.created.position <= position:
+                rulebook = rulebooks.get(pool.key, pool.rulebook)
+                pools.append(pool.known_at(position, rulebook, state._shared))
+        state = state._with_pools(pools, all_of_them=True)
+        return replace(state, day=state._last_day())
 
-    def settled(self) -> "LedgerState":
-        """The same image, ready for cheap forks. See Tape.settled."""
-        state: LedgerState = with_tapes(self, Tape.settled)
-        return state
+    def standing_ticks(self) -> Array:
+        ticks = self.ticks.slice()
+        stands = ~np.isin(ticks["position"], list(self.decisions.taken_back))
+        for repair in self.decisions.repairs:
+            stands &= (ticks["position"] > repair.position) | (ticks["day"] <= repair.day)
+        standing: Array = ticks[stands]
+        return standing
 
-    def _with_record_of(self, page: Page) -> "LedgerState":
+    @staticmethod
+    def with_empty_pools(decisions: Sequence[Decision], shelf: Shelf) -> "LedgerState":
+        """All that follows from the decisions alone, for a cache to fill with rows."""
+        state = LedgerState.empty(shelf)._deciding(Decisions(tuple(decisions)), decisions)
+        books, created = state._rulebooks(), [each for each in decisions if isinstance(each, events.NewPool)]
+        pools = [state._new_pool(each) for each in created]
+        pools = [replace(pool, inputs=pool.inputs._replace(rulebook=books[pool.key])) for pool in pools]
+        return state._with_pools(pools, all_of_them=True)
+
+    def _with_rows_of(self, page: Page) -> "LedgerState":
         if not page.events:
             return replace(self, position=page.position)
-        departures = ((e.position, e.at, e.day, e.player) for e in page.only(events.GuestLeft))
-        return LedgerState(
-            page.position,
-            next((e.timezone for e in page.only(events.Genesis)), self.timezone),
-            self.ticks.extended(records(((e.position, e.day) for e in page.only(events.Tick)), TICK)),
-            self.players.extended(records(((e.position, e.guest) for e in page.only(events.Player)), PLAYER)),
-            self.departures.extended(records(departures, DEPARTURE)),
-            self.verdicts.after([e for e in page.events if isinstance(e, events.Verdict | Replacement)]),
+        ticks = [(tick.position, tick.day) for tick in page.only(events.Tick)]
+        players = [(player.position, player.guest, player.per_pool) for player in page.only(events.Player)]
+        departures = [(left.position, left.at, left.day, left.player) for left in page.only(events.GuestLeft)]
+        return replace(
+            self,
+            position=page.position,
+            ticks=self.ticks.extended(records(ticks, TICK)),
+            players=self.players.extended(records(players, PLAYER)),
+            departures=self.departures.extended(records(departures, DEPARTURE)),
         )
 
-    def _shift_from(self, old: "LedgerState") -> Shift:
-        new = self.verdicts
-        if new is old.verdicts:
-            return Shift(self.roll, _NOBODY, _NOBODY)
-        return Shift(
-            self.roll, new.players_treated_otherwise(old.verdicts), new.positions_treated_otherwise(old.verdicts)
-        )
+    def _deciding(self, decisions: Decisions, new: Sequence[Decision]) -> "LedgerState":
+        if not new:
+            return self
+        state = replace(self, decisions=decisions)
+        for settings in (decision for decision in new if isinstance(decision, events.Settings)):
+            state = replace(state, format=settings.format, timezone=settings.timezone)
+        if _renews(new):
+            return replace(state, verdicts=Verdicts().after(decisions.standing))
+        if any(isinstance(decision, Ruling) for decision in new):
+            return replace(state, verdicts=self.verdicts.after(new))
+        return state
+
+    def _pools_after(self, page: Page, state: "LedgerState", decisions: Sequence[Decision]) -> list[Pool]:
+        """Those that the page touches. `state` has all that the page brings, but for the pools."""
+        arrivals = defaultdict(Arrivals, {key: Arrivals(games) for key, games in page.games.items()})
+        for event in page.events:
+            if events.pool_name(event.pool):
+                arrivals[event.pool].others.append(event)
+        rules = _rules_by_pool(decisions)
+        if state.verdicts is not self.verdicts or state.departures is not self.departures:
+            touched = self.every_pool()
+        else:
+            touched = [pool for key in arrivals if (pool := self.pool_with_key(key))]
+        touched += [state._new_pool(created) for created in decisions if isinstance(created, events.NewPool)]
+        renewed, pools = state._rulebooks() if _renews(decisions) else {}, []
+        for pool in touched:
+            rulebook = renewed.get(pool.key) or pool.rulebook.after(rules[pool.key])
+            pools.append(pool.after(arrivals[pool.key], rulebook, state._shared))
+        return pools
+
+    def _with_pools(self, changed: list[Pool], *, all_of_them: bool) -> "LedgerState":
+        if not changed and not all_of_them:
+            return self
+        pools, undone = ({}, {}) if all_of_them else (dict(self.pools), dict(self.undone_pools))
+        taken_back = self.decisions.taken_back if all_of_them else ()
+        for pool in changed:
+            if pool.created.position in taken_back or pool.key in undone:
+                undone[pool.key] = pool
+            else:
+                pools[pool.name] = pool
+        return replace(self, pools=pools, undone_pools=undone)
+
+    def every_pool(self) -> list[Pool]:
+        return sorted([*self.pools.values(), *self.undone_pools.values()], key=lambda pool: pool.created.position)
+
+    def _new_pool(self, created: events.NewPool) -> Pool:
+        return Pool.new(created, self.players.shelf, self.verdicts, self.players)
+
+    def _rulebooks(self) -> dict[str, Rulebook]:
+        """Each pool's, by key, from the decisions that stand."""
+        rules = _rules_by_pool(self.decisions.standing)
+        created = (decision for decision in self.decisions.all if isinstance(decision, events.NewPool))
+        return {pool.pool: Rulebook.of(pool).after(rules[pool.pool]) for pool in created}
+
+    def _last_day(self) -> int | None:
+        days = [day for pool in self.pools.values() if (day := pool.last_day()) is not None]
+        for rows in (self.standing_ticks()["day"], self.departures.column("day")):
+            days += [int(rows.max())] if len(rows) else []
+        return max(days, default=None)
 
 
-def _news_of(page: Page) -> defaultdict[str, News]:
-    news = defaultdict(News, {name: News(games) for name, games in page.games.items()})
+def _renews(decisions: Sequence[Decision]) -> bool:
+    return any(map(takes_back, decisions))
+
+
+def _decisions_in(page: Page, format: int) -> list[Decision]:
+    decisions: list[Decision] = []
     for event in page.events:
-        match event:
-            case events.NewPool():
-                news.setdefault(event.pool, News())
-            case events.RulesChange():
-                news[event.pool].rules.append(event)
-            case events.Opening():
-                news[event.pool].openings.append(event)
-            case events.Tally():
-                news[event.pool].tallies.append(event)
-            case events.Tournament():
-                news[event.pool].tournaments.append(event)
-    return news
+        format = event.format if isinstance(event, events.Settings) else format
+        if isinstance(event, Decision):
+            decisions.append(upcast(event, format))
+    for games in page.all_games():
+        for index in np.flatnonzero(games["replaces"]):
+            decisions.append(Replacement(int(games["position"][index]), int(games["replaces"][index])))
+    return sorted(decisions, key=lambda decision: decision.position)
 
 
-def with_tapes(part: Any, change: Callable[[Tape], Tape]) -> Any:
-    """An image, or a part of one, with each of its tapes changed, always in the same order."""
-    if isinstance(part, Tape):
-        return change(part)
-    if isinstance(part, dict):
-        return {name: with_tapes(pool, change) for name, pool in part.items()}
-    changed = {}
-    for name in _HOLDERS[type(part)]:
-        if (new := with_tapes(old := getattr(part, name), change)) is not old:
-            changed[name] = new
-    return replace(part, **changed) if changed else part
-
-
-_HOLDERS = {
-    LedgerState: ("ticks", "players", "departures", "pools"),
-    Pool: ("openings", "ballots", "timeline", "journal"),
-    Ballots: ("tallies", "votes", "closings", "entrants"),
-    Timeline: ("results", "seats"),
-    Journal: ("postings",),
-}
+def _rules_by_pool(decisions: Iterable[Decision]) -> defaultdict[str, list[PoolRule]]:
+    rules = defaultdict(list)
+    for decision in decisions:
+        if isinstance(decision, PoolRule):
+            rules[decision.pool].append(decision)
+    return rules

@@ -1,171 +1,250 @@
 """One pool: what was recorded for it, and the journal that follows from that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
 from projections import events
 from projections.engine.journal import Journal
-from projections.engine.kernel import Stretch
-from projections.engine.replay import empty_journal, rate, replay
-from projections.engine.seating import Roll
-from projections.engine.segments import Tape
-from projections.records import Array, Record, record_type, records
+from projections.engine.replay import Inputs, rate, replay
+from projections.engine.segments import Rows, Shelf
+from projections.events.columns import Layout
+from projections.records import Array, record_type, records, union
+from projections.state.players import GUEST, Players
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GUEST_LEFT, OPENING, RESULT, SEAT, Results, Timeline, new_results
-from projections.systems import system_named
-from projections.systems.base import System
-from projections.systems.turbo.ballots import VOTER, Ballots
-
-OPENING_ROW = record_type(
-    [("position", "i4"), ("games", "i4"), ("deviation", "f8"), ("volatility", "f8"), ("peak", "f8")]
+from projections.state.timeline import (
+    GAME,
+    GUEST_LEFT,
+    OPENING,
+    RESULT,
+    TOURNAMENT,
+    Results,
+    Timeline,
+    new_results,
+    new_seats,
 )
+from projections.state.verdicts import Verdicts
+from projections.systems.base import Intake, System
+
+_OPENINGS = Layout(events.Opening)
+OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
 
 
-class Shift(NamedTuple):
-    """The roll to rate by, and how its verdicts differ from those that a pool was last rated by."""
+class PendingJournal:
+    """A journal that is replayed when it is first needed, from an earlier one, as far as that is still right.
 
-    roll: Roll
-    players: Array
-    positions: Array
+    So storing an event replays nothing, and a read replays only the pool that it asks about.
+    """
+
+    def __init__(self, journal: Journal, made_from: Inputs, same_results: int) -> None:
+        self._known = journal, made_from, same_results  # how many results the two timelines begin with alike
+        self._lock = Lock()
+
+    def fork(self, same_results: int) -> "PendingJournal":
+        journal, made_from, same = self._known
+        return PendingJournal(journal, made_from, min(same, same_results))
+
+    def start_for(self, inputs: Inputs) -> int:
+        """The index of the first result that is still to be rated."""
+        _, made_from, same = self._known
+        return _first_difference(made_from, inputs, same)
+
+    def of(self, inputs: Inputs) -> Journal:
+        if self._known[1] is not inputs:
+            with self._lock:
+                if self._known[1] is not inputs:
+                    journal = replay(inputs, self._known[0], self.start_for(inputs))
+                    self._known = journal, inputs, len(inputs.timeline)
+        return self._known[0]
+
+
+def _first_difference(old: Inputs, new: Inputs, same_results: int) -> int:
+    """The index of the first result that may be rated otherwise."""
+    start = same_results
+    if new.rulebook is not old.rulebook and (turn := new.rulebook.first_difference(old.rulebook)):
+        start = min(start, new.timeline.index_of(turn))
+    if new.verdicts is old.verdicts:
+        return start
+    if len(players := new.verdicts.players_treated_otherwise(old.verdicts)):
+        start = new.timeline.first(start).first_with(players)
+    if positions := new.verdicts.positions_treated_otherwise(old.verdicts):
+        results = new.timeline.results.first(start)
+        earliest = results.count_up_to("known", positions.edges[0] - 1)
+        for found in results.where(lambda rows: positions.has_each(rows["position"]), earliest):
+            if len(found):
+                return int(found[0])
+    return start
+
+
+class Shared(NamedTuple):
+    """What all pools of a state have in common."""
+
+    verdicts: Verdicts
+    players: Rows
+    departures: Rows
 
 
 @dataclass
-class News:
-    """A page's events for one pool."""
+class Arrivals:
+    """What a page of the log brings to one pool."""
 
     games: list[Results] = field(default_factory=list)
-    rules: list[events.RulesChange] = field(default_factory=list)
-    openings: list[events.Opening] = field(default_factory=list)
-    tallies: list[events.Tally] = field(default_factory=list)
-    tournaments: list[events.Tournament] = field(default_factory=list)
+    others: list[events.Event] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pool:
     created: events.NewPool
-    rulebook: Rulebook
-    openings: Tape
-    ballots: Ballots
-    timeline: Timeline
-    journal: Journal
+    intake: Intake
+    inputs: Inputs
+    pending: PendingJournal
+    departures: int = 0  # how many of the guests' leavings its timeline has: all, or none if it rates no guests
 
     @staticmethod
-    def new(created: events.NewPool) -> "Pool":
-        system = system_named(created.system)
-        timeline = Timeline(Tape.empty(RESULT), Tape.empty(VOTER if system.rates_votes else SEAT))
-        rulebook = Rulebook(system, created.params)
-        return Pool(created, rulebook, Tape.empty(OPENING_ROW), Ballots(), timeline, empty_journal(system))
-
-    def among(self, pools: Mapping[str, "Pool"]) -> "Pool":
-        """This pool in an earlier image: an empty one, if it did not exist yet."""
-        return pools.get(self.name) or Pool.new(self.created)
+    def new(created: events.NewPool, shelf: Shelf, verdicts: Verdicts, everyone: Rows) -> "Pool":
+        rulebook = Rulebook.of(created)
+        intake = rulebook.system.intake.empty(shelf)
+        timeline = Timeline(Rows.empty(RESULT, shelf), Rows.empty(intake.seat, shelf))
+        players = Players(everyone, Rows.empty(GUEST, shelf))
+        inputs = Inputs(timeline, Rows.empty(OPENING_TERMS, shelf), rulebook, verdicts, players)
+        return Pool(created, intake, inputs, PendingJournal(Journal.empty(rulebook.system.posting, shelf), inputs, 0))
 
     @property
-    def name(self) -> str:
+    def key(self) -> str:
+        """What its events have as their `pool`."""
         return self.created.pool
 
     @property
+    def name(self) -> str:
+        return events.pool_name(self.key)
+
+    @property
     def system(self) -> System:
-        return self.rulebook.system
+        return self.inputs.rulebook.system
 
-    def postings_of(self, result: Record) -> Array:
-        """One for each of a result's seats, blank or not."""
-        return self.journal.postings.slice(int(result["first"]), int(result["first"] + result["count"]))
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.inputs.rulebook
 
-    def after(self, news: News, departures: Array, shift: Shift) -> "Pool":
-        added = list(news.games)
-        openings = self.openings
-        if news.openings:
-            added.append(self._opening_results(news.openings))
-            rows = ((o.position, o.games, o.deviation, o.volatility, o.peak) for o in news.openings)
-            openings = openings.extended(records(rows, OPENING_ROW))
-        if self.system.rates_guests and len(departures):
-            added.append(self._departure_results(departures))
-        ballots = self.ballots.after(news.tallies, news.tournaments)
-        return self._revised(self.rulebook.after(news.rules), openings, ballots, added, [], shift)
+    @property
+    def timeline(self) -> Timeline:
+        return self.inputs.timeline
 
-    def known_at(self, position: int, shift: Shift) -> "Pool":
-        return self._revised(
-            self.rulebook.known_at(position),
-            self.openings.known_at(position),
-            self.ballots.known_at(position) if self.system.rates_votes else self.ballots,
-            [],
-            self.timeline.recorded_after(position),
-            shift,
+    @property
+    def players(self) -> Players:
+        return self.inputs.players
+
+    @property
+    def journal(self) -> Journal:
+        """Read it through `views.ratings`."""
+        return self.pending.of(self.inputs)
+
+    @property
+    def seats_to_replay(self) -> int:
+        """How much work the first read of its ratings will take."""
+        return len(self.timeline.seats) - self.timeline.first_seat(self.pending.start_for(self.inputs))
+
+    def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared) -> "Pool":
+        added, openings = list(arrivals.games), self.inputs.openings
+        if opened := [event for event in arrivals.others if isinstance(event, events.Opening)]:
+            terms = _terms_of(opened)
+            added.append(self._openings_as_results(terms))
+            openings = openings.extended(terms)
+        guests = [(event.position, event.player) for event in arrivals.others if isinstance(event, events.Guest)]
+        players = Players(shared.players, self.players.own_guests.extended(records(guests, GUEST)))
+        inputs = Inputs(self.timeline, openings, rulebook, shared.verdicts, players)
+        return self._revised(self.intake.after(arrivals.others), inputs, added, np.zeros(0, int), shared)
+
+    def known_at(self, position: int, rulebook: Rulebook, shared: Shared) -> "Pool":
+        players = Players(shared.players, self.players.own_guests.known_at(position))
+        inputs = Inputs(self.timeline, self.inputs.openings.known_at(position), rulebook, shared.verdicts, players)
+        return self._revised(self.intake.known_at(position), inputs, [], self.timeline.recorded_after(position), shared)
+
+    def until(self, moment: int) -> "Pool":
+        """The pool without its later results."""
+        count = self.timeline.results.count_up_to("at", moment)
+        return self._with(
+            self.intake, self.inputs._replace(timeline=self.timeline.first(count)), count, self.departures
         )
 
-    def compile(self, roll: Roll) -> None:
+    def rated_by(self, rulebook: Rulebook) -> "Pool":
+        """The same results under other rules or another system: a what-if, whose journal is held in memory."""
+        inputs = self.inputs._replace(rulebook=rulebook)
+        return replace(
+            self, inputs=inputs, pending=PendingJournal(Journal.empty(rulebook.system.posting), self.inputs, 0)
+        )
+
+    def is_rated_like(self, other: "Pool") -> bool:
+        """Whether the two are sure to have one journal and one rulebook. It takes no replay."""
+        ours, theirs = self.inputs, other.inputs
+        is_alike = ours.timeline is theirs.timeline and ours.rulebook == theirs.rulebook
+        return is_alike and _first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
+
+    def compile(self) -> None:
         """Rates nothing, so that the system's loop is loaded."""
-        rate(
-            Stretch(
-                self.timeline.results.slice(0, 0),
-                self.timeline.seats.slice(0, 0),
-                0,
-                0,
-                self.openings.slice(),
-                self.rulebook.table,
-            ),
-            roll,
-            self.journal.past,
-            self.system,
-        )
+        rate(self.inputs, self.journal, len(self.timeline), len(self.timeline))
 
-    def rated_by(self, rulebook: Rulebook, roll: Roll) -> "Pool":
-        """The same results under other rules, another system or other verdicts: a what-if."""
-        journal = replay(empty_journal(rulebook.system), 0, self.timeline, self.openings, rulebook, roll)
-        return replace(self, rulebook=rulebook, journal=journal)
+    def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
+        """The latest result of these kinds that is not struck, as an array of one or none."""
+        results = self.timeline.results
+        stop, size = len(results), 16
+        while stop:
+            rows = results.slice(max(stop - size, 0), stop)
+            if len(found := np.flatnonzero(np.isin(rows["kind"], kinds) & ~verdicts.are_struck(rows["position"]))):
+                return rows[found[-1:]]
+            stop, size = stop - len(rows), min(size * 8, 100_000)
+        return results.tail[:0]
 
-    def _revised(
-        self,
-        rulebook: Rulebook,
-        openings: Tape,
-        ballots: Ballots,
-        added: list[Results],
-        dropped: Sequence[int] | Array,
-        shift: Shift,
-    ) -> "Pool":
-        """Replays from the first result that any of the differences touches."""
-        if len(ballots.closings) and len(closings := ballots.recounted(self.ballots, shift.positions)):
-            added = [*added, ballots.results(closings, shift.roll.struck)]
-            dropped = np.concatenate([dropped, self._indices_of(closings)]).astype(int)
-        timeline, start = self.timeline.revised(added, dropped)
-        if len(shift.players):
-            start = min(start, timeline.first_with(shift.players))
-        if len(shift.positions):
-            start = min(start, timeline.first_of(shift.positions))
-        fewer, more = sorted((rulebook.changes, self.rulebook.changes), key=len)
-        for change in more[len(fewer) :]:
-            start = min(start, timeline.index_of((change.at, change.position)))
-        journal = replay(self.journal, start, timeline, openings, rulebook, shift.roll)
-        return Pool(self.created, rulebook, openings, ballots, timeline, journal)
+    def has_standing_results(self) -> bool:
+        verdicts = self.inputs.verdicts
+        return bool(len(self.last_standing(verdicts, GAME, TOURNAMENT, OPENING)) or self.intake.last_days(verdicts))
 
-    def _indices_of(self, closings: Array) -> list[int]:
-        """Where the timeline has these tournaments, if it does."""
-        known = self.ballots.closings
-        last = known[len(known) - 1]["position"] if len(known) else 0
-        orders = [
-            (at, position, position) for at, position in closings[["at", "position"]].tolist() if position <= last
-        ]
-        return [self.timeline.index_of(order) for order in orders]
+    def last_day(self) -> int | None:
+        """The latest day among its dated events that stand."""
+        days = [event.day for event in (*self.rulebook.changes, *self.rulebook.season_starts)]
+        days += self.last_standing(self.inputs.verdicts, GAME, TOURNAMENT, OPENING)["day"].tolist()
+        days += self.intake.last_days(self.inputs.verdicts)
+        return max(days, default=None)
 
-    def _opening_results(self, openings: Sequence[events.Opening]) -> Results:
+    def _revised(self, intake: Intake, inputs: Inputs, added: list[Results], dropped: Array, shared: Shared) -> "Pool":
+        recounted, turns = intake.recounted(self.intake, self.inputs.verdicts, inputs.verdicts)
+        if turns:
+            stale = [self.timeline.index_of(turn) for turn in turns if self.timeline.find(turn) is not None]
+            dropped = np.concatenate([dropped, np.array(stale, int)])
+        departures = len(shared.departures) if inputs.rulebook.system.rates_guests else 0
+        if departures > self.departures:
+            added = [*added, self._departures_as_results(shared.departures.slice(self.departures))]
+        elif self.departures and not departures:
+            dropped = union(dropped, self.timeline.results.indices_where(lambda rows: rows["kind"] == GUEST_LEFT))
+        timeline, same_results = self.timeline.revised([*added, *recounted], dropped)
+        return self._with(intake, inputs._replace(timeline=timeline), same_results, departures)
+
+    def _with(self, intake: Intake, inputs: Inputs, same_results: int, departures: int) -> "Pool":
+        system = inputs.rulebook.system
+        if system is self.system:
+            return Pool(self.created, intake, inputs, self.pending.fork(same_results), departures)
+        blank = Journal.empty(system.posting, self.timeline.results.shelf)
+        return Pool(self.created, intake, inputs, PendingJournal(blank, self.inputs, 0), departures)
+
+    def _openings_as_results(self, terms: Array) -> Results:
         return new_results(
             OPENING,
-            self._lone_seats([o.player for o in openings], [o.rating for o in openings]),
-            **{name: [getattr(o, name) for o in openings] for name in ("position", "at", "day")},
+            new_seats(self.timeline.seats.dtype, player=terms["player"], score=terms["rating"]),
+            **{name: terms[name] for name in ("position", "at", "day", "category")},
             count=1,
-            opening=len(self.openings) + np.arange(len(openings)),
-            category=[events.CATEGORIES.index(o.category or "classical") for o in openings],
+            opening=len(self.inputs.openings) + np.arange(len(terms)),
         )
 
-    def _departure_results(self, departures: Array) -> Results:
-        columns = {name: departures[name] for name in ("position", "at", "day")}
-        return new_results(GUEST_LEFT, self._lone_seats(departures["player"], 0), **columns, count=1)
+    def _departures_as_results(self, departures: Array) -> Results:
+        seats = new_seats(self.timeline.seats.dtype, player=departures["player"], score=0)
+        return new_results(GUEST_LEFT, seats, **{name: departures[name] for name in ("position", "at", "day")}, count=1)
 
-    def _lone_seats(self, players: Sequence[int] | Array, scores: Any) -> Array:
-        seats = np.zeros(len(players), self.timeline.seats.dtype)
-        seats["player"], seats["score"] = players, scores
-        return seats
+
+def _terms_of(openings: Sequence[events.Opening]) -> Array:
+    terms = np.zeros(len(openings), OPENING_TERMS)
+    for name, values in (_OPENINGS.absent | _OPENINGS.of_events(openings)[0]).items():
+        terms[name] = values
+    return terms

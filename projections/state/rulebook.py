@@ -1,73 +1,151 @@
-"""A pool's parameters, and how they changed."""
+"""How a pool is rated: its system, its parameters and tiers by date, and its seasons."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from types import SimpleNamespace
 
-from projections.engine.compiling import compiled
-from projections.events import RulesChange
-from projections.records import Array, Record, record_type, records
-from projections.state.verdicts import ALWAYS
-from projections.systems.base import Epochs, Rules, System
+import msgspec
 
-_FROM = [("from_at", "i8"), ("from_position", "i8"), ("from_day", "i8")]
+from projections.engine.forward import Calendar
+from projections.engine.kernel import in_force
+from projections.events import NewPool, Rerate, RulesChange, Season
+from projections.lazy import lazy
+from projections.records import Array, Fields, Record, record_type, records
+from projections.state.decisions import PoolRule
+from projections.state.timeline import Turn
+from projections.state.verdicts import ALWAYS
+from projections.systems import system_named
+from projections.systems.base import Rules, System
+from projections.systems.params import LISTING_PARAMS
+
+FIRST_SEASON = "first"
+_FROM = [("from_at", "i8"), ("from_order", "i8"), ("from_day", "i8")]
+# A rating loses `lost` ÷ `of` of its distance from the start. As a fraction, an exact half stays exact.
+_SEASON = [("lost", "f8"), ("of", "f8"), ("season_deviation", "f8")]
 
 
 @dataclass(frozen=True)
 class Rulebook:
     system: System
     params: Mapping[str, float]
-    changes: tuple[RulesChange, ...] = ()  # in order of arrival
+    tiers: Mapping[str, float] | None = None
+    changes: tuple[RulesChange, ...] = ()  # in order of arrival, like the seasons
+    season_starts: tuple[Season, ...] = ()
 
-    @cached_property
+    @staticmethod
+    def of(created: NewPool) -> "Rulebook":
+        return Rulebook(system_named(created.system), created.params, created.tiers)
+
+    def after(self, rules: Iterable[PoolRule]) -> "Rulebook":
+        book = self
+        for rule in rules:
+            match rule:
+                case RulesChange():
+                    book = replace(book, changes=(*book.changes, rule))
+                case Season():
+                    book = replace(book, season_starts=(*book.season_starts, rule))
+                case Rerate():
+                    book = book.rerated(system_named(rule.system or book.system.name), rule.params)
+        return book
+
+    def rerated(self, system: System, params: Mapping[str, float]) -> "Rulebook":
+        """The rules of a what-if or a re-rating, in which the given parameters hold from the first result to the last.
+
+        The others are the pool's own, with their dated changes. For another system they are its defaults, and only
+        the rules of listing remain. Tiers and seasons always remain.
+        """
+        kept = set(system.defaults if system is self.system else LISTING_PARAMS) - params.keys()
+
+        def only_kept(values: Mapping[str, float]) -> dict[str, float]:
+            return {name: value for name, value in values.items() if name in kept}
+
+        first = only_kept(self.system.defaults | dict(self.params)) | dict(params)
+        changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in self.changes)
+        return Rulebook(system, first, self.tiers, changes, self.season_starts)
+
+    @lazy
     def dated(self) -> list[RulesChange]:
         return sorted(self.changes, key=lambda change: (change.at, change.position))
 
-    @cached_property
+    @lazy
     def epochs(self) -> list[Rules]:
-        """The rules at first and after each dated change, each with the moment from which it holds."""
-        params = self.system.defaults | dict(self.params)
-        epochs = [SimpleNamespace(from_at=ALWAYS, from_position=0, from_day=ALWAYS, **params)]
+        """The parameters and `tiers` at first and after each change, each with the moment from which it holds."""
+        params, tiers = self.system.defaults | tidy(self.params), self.tiers
+        epochs = [SimpleNamespace(from_at=ALWAYS, from_order=0, from_day=ALWAYS, tiers=tiers, **params)]
         for change in self.dated:
-            params |= change.params
-            epochs.append(
-                SimpleNamespace(from_at=change.at, from_position=change.position, from_day=change.day, **params)
-            )
+            params |= tidy(change.params)
+            tiers = tiers if change.tiers is None else change.tiers
+            start = {"from_at": change.at, "from_order": change.position, "from_day": change.day}
+            epochs.append(SimpleNamespace(**start, tiers=tiers, **params))
         return epochs
 
-    @cached_property
-    def table(self) -> Array:
-        """The epochs as records, for compiled code."""
+    @lazy
+    def seasons(self) -> list[Rules]:
+        """The season `first` and each later one, with its terms and the parameters at its start."""
+        terms = {"name": FIRST_SEASON, "position": 0, "placements": 0, "lost": 0, "of": 1, "season_deviation": 0}
+        seasons = [SimpleNamespace(**vars(self.epochs[0]), **terms)]
+        for season in sorted(self.season_starts, key=lambda season: season.at):
+            rules, lost = self.at(season.at), 1 - Fraction(season.keep).limit_denominator(10**9)
+            terms = {"from_at": season.at, "from_order": 0, "from_day": season.day}  # before its instant's results
+            terms |= {"name": season.name, "position": season.position, "placements": season.placements}
+            terms |= {"lost": lost.numerator, "of": lost.denominator}
+            # A re-rating may have brought a system whose newcomers are less uncertain.
+            terms["season_deviation"] = min(season.deviation or 0, getattr(rules, "start_deviation", 0))
+            seasons.append(SimpleNamespace(**vars(rules) | terms))
+        return seasons
+
+    @lazy
+    def calendar(self) -> Calendar:
+        return Calendar(self.epochs, self.seasons)
+
+    @lazy
+    def records(self) -> Calendar:
+        """The calendar for compiled code."""
         fields = _FROM + [(param.name, "i8" if param.whole else "f8") for param in self.system.params]
-        return records(
-            (tuple(getattr(rules, name) for name, _ in fields) for rules in self.epochs), record_type(fields)
-        )
+        return Calendar(_as_records(self.epochs, fields), _as_records(self.seasons, fields + _SEASON))
+
+    @lazy
+    def decays(self) -> bool:
+        return any(map(self.system.decays, self.epochs))
 
     def at(self, moment: int) -> Rules:
         return self.epochs[bisect_right(self.epochs, moment, key=lambda rules: rules.from_at) - 1]
 
+    def season_at(self, moment: int) -> int:
+        """Its index among `seasons`."""
+        return bisect_right(self.seasons, moment, key=lambda season: season.from_at) - 1
+
     def of_result(self, result: Record) -> Rules:
-        return self.epochs[epoch_of(result, self.epochs, 0)]
+        return self.epochs[in_force(result, self.epochs, 0)]
 
     def values(self, rules: Rules) -> dict[str, float]:
         return {name: getattr(rules, name) for name in self.system.defaults}
 
-    def after(self, changes: list[RulesChange]) -> "Rulebook":
-        return Rulebook(self.system, self.params, (*self.changes, *changes)) if changes else self
+    def check(self) -> None:
+        """Refuses parameters that do not agree with one another on some date."""
+        for rules in self.epochs:
+            self.system.check_together(vars(rules))
 
-    def known_at(self, position: int) -> "Rulebook":
-        known = tuple(change for change in self.changes if change.position <= position)
-        return self if len(known) == len(self.changes) else Rulebook(self.system, self.params, known)
+    def first_difference(self, other: "Rulebook") -> Turn | None:
+        """The turn from which results may be rated otherwise under the other rulebook."""
+        if self.system is not other.system or self.values(self.epochs[0]) != other.values(other.epochs[0]):
+            return Turn(ALWAYS + 1, 0, 0)
+        turns = []
+        for ours, theirs in zip(self.calendar, other.calendar, strict=True):
+            same = 0
+            while same < min(len(ours), len(theirs)) and ours[same] == theirs[same]:
+                same += 1
+            for rules in (*ours[same : same + 1], *theirs[same : same + 1]):
+                turns.append(Turn(max(rules.from_at, ALWAYS + 1), rules.from_order, 0))
+        return min(turns, default=None)
 
 
-@compiled
-def epoch_of(result: Record, epochs: Epochs, epoch: int) -> int:
-    """The rules in force when a result was played, searched for from an earlier epoch."""
-    while epoch + 1 < len(epochs) and (
-        epochs[epoch + 1].from_at < result.at
-        or (epochs[epoch + 1].from_at == result.at and epochs[epoch + 1].from_position < result.place)
-    ):
-        epoch += 1
-    return epoch
+def tidy(params: Mapping[str, float]) -> dict[str, float]:
+    """With whole numbers as integers."""
+    return {name: value if value % 1 else int(value) for name, value in params.items()}
+
+
+def _as_records(rules: Sequence[Rules], fields: Fields) -> Array:
+    return records((tuple(getattr(each, name) for name, _ in fields) for each in rules), record_type(fields))

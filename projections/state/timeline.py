@@ -3,47 +3,51 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.segments import Tape
-from projections.records import Array, Record, joined, record_type, spans
+from projections.engine.segments import Rows
+from projections.events import Game
+from projections.events.columns import NO_TEXT, Columns, Layout
+from projections.records import Array, Record, copied, joined, record_type, spans, starts
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")
-NO_CATEGORY = -1
+NO_TEAM = NO_TEXT
 
+# Every field of a game is a column. Other kinds of result leave those that they lack absent.
+GAMES = Layout(Game)
+SEAT = record_type(GAMES.seat_fields)
 RESULT = record_type(
     [
-        ("at", "i8"),
-        ("place", "i4"),  # its position, or the place of the game that it replaces
-        ("position", "i4"),
-        ("known", "i4"),  # the highest position up to this row: it finds late results without a scan
-        ("day", "i4"),
-        ("first", "i4"),  # its first seat, and first posting
+        *GAMES.fields,
+        ("position", "i8"),
+        ("known", "i8"),  # the highest position up to this row: it finds late results without a scan
+        ("first", "i8"),  # its first seat, and first posting
         ("count", "i4"),
         ("opening", "i4"),  # an opening's row among the pool's openings
-        ("base", "f4"),  # NaN with no clock
-        ("increment", "f4"),
-        ("category", "i1"),
         ("kind", "i1"),
-        ("unrated", "?"),
-        ("variant", "?"),
-        ("neutral", "?"),
-        ("tournament_game", "?"),
     ]
 )
-SEAT_FIELDS = [("player", "i4"), ("score", "f8"), ("computer", "?")]
-SEAT = record_type(SEAT_FIELDS)
-
-# Replay order: when it happened, then when it was recorded. Nothing else orders results.
-ORDER = ("at", "place", "position")
 
 
-def order_of(result: Record) -> tuple[int, ...]:
-    order: tuple[int, ...] = result.item()[: len(ORDER)]  # they are a result's first fields
-    return order
+class Turn(NamedTuple):
+    """Replay order: when it happened, and then when it was recorded. This is the one place that orders results."""
+
+    at: int
+    order: int  # its position, or that of the first game in its line of replacements
+    position: int
+
+    @staticmethod
+    def of(result: Record) -> "Turn":
+        return Turn(int(result["at"]), int(result["order"]), int(result["position"]))
+
+
+def in_turn(results: Array) -> Array:
+    """The indices that put results in replay order."""
+    return np.lexsort([results[name] for name in reversed(Turn._fields)])
 
 
 class Results(NamedTuple):
@@ -58,22 +62,51 @@ class Results(NamedTuple):
 
     def picked(self, indices: Array) -> "Results":
         counts = self.rows["count"]
-        firsts = np.cumsum(counts) - counts
-        return Results(self.rows.take(indices), self.seats.take(spans(firsts[indices], counts[indices])))
+        return Results(self.rows.take(indices), self.seats.take(spans(starts(counts)[indices], counts[indices])))
+
+    def in_turn(self) -> "Results":
+        if len(self.rows) < 2:
+            return self
+        order = in_turn(self.rows)
+        return self if (order[1:] > order[:-1]).all() else self.picked(order)
 
 
 def new_results(kind: int, seats: Array, **columns: Any) -> Results:
-    """Results from their columns. A column that is left out is zero."""
-    rows = np.zeros(len(columns["position"]), RESULT)
-    for name, values in {"kind": kind, "place": columns["position"], **columns}.items():
-        rows[name] = values
+    rows = _filled(RESULT, len(columns["position"]), {"kind": kind, **columns})
+    rows["order"] = np.where(rows["order"], rows["order"], rows["position"])
     return Results(rows, seats)
 
 
-@dataclass(frozen=True)
+def new_seats(dtype: np.dtype[Any] = SEAT, **columns: Any) -> Array:
+    return _filled(dtype, len(columns["player"]), columns)
+
+
+def games_from(own: Columns, of_seats: Columns) -> Results:
+    seats = new_seats(**of_seats)
+    if "place" in of_seats:  # so that the higher score is the better one in every game
+        seats["score"] = np.where(seats["place"], -seats["place"], seats["score"])
+    return new_results(GAME, seats, **own)
+
+
+def _filled(dtype: np.dtype[Any], size: int, columns: Columns) -> Array:
+    rows = _absent_row(dtype).repeat(size)
+    for name, values in columns.items():
+        rows[name] = values
+    return rows
+
+
+@cache
+def _absent_row(dtype: np.dtype[Any]) -> Array:
+    row = np.zeros(1, dtype)
+    for name, value in (GAMES.absent if dtype == RESULT else GAMES.absent_in_seats).items():
+        row[name] = value
+    return row
+
+
+@dataclass(frozen=True, eq=False)
 class Timeline:
-    results: Tape
-    seats: Tape
+    results: Rows
+    seats: Rows
 
     def __len__(self) -> int:
         return len(self.results)
@@ -81,25 +114,39 @@ class Timeline:
     def first_seat(self, index: int) -> int:
         return int(self.results[index]["first"]) if index < len(self) else len(self.seats)
 
-    def index_of(self, order: tuple[int, ...]) -> int:
-        """Where a result with this `order_of` stands, or would stand."""
-        high = self.results.count_up_to("at", order[0])
-        if not high or (last := order_of(self.results[high - 1])) < order:
+    def seats_at(self, result: Record) -> Array:
+        return self.seats.slice(int(result["first"]), int(result["first"] + result["count"]))
+
+    def first(self, count: int) -> "Timeline":
+        return Timeline(self.results.first(count), self.seats.first(self.first_seat(count)))
+
+    def index_of(self, turn: Turn) -> int:
+        """Where a result with this turn stands, or would stand."""
+        high = self.results.count_up_to("at", turn.at)
+        if not high or (last := Turn.of(self.results[high - 1])) < turn:
             return high
-        if last == order:
+        if last == turn:
             return high - 1
-        low = self.results.count_up_to("at", order[0] - 1)
-        return bisect_left(range(high), order, low, key=lambda index: order_of(self.results[index]))
+        low = self.results.count_up_to("at", turn.at - 1)
+        return bisect_left(range(high), turn, low, key=lambda index: Turn.of(self.results[index]))
+
+    def find(self, turn: Turn) -> Record | None:
+        index = self.index_of(turn)
+        return self.results[index] if index < len(self) and Turn.of(self.results[index]) == turn else None
 
     def recorded_after(self, position: int) -> Array:
         """The indices of the results that were recorded after this position."""
         start = self.results.count_up_to("known", position)
-        positions = np.concatenate([part["position"] for part in self.results.parts(start)])
-        return start + np.flatnonzero(positions > position)
+        return self.results.indices_where(lambda results: results["position"] > position, start)
 
     def seats_of(self, players: Array) -> Array:
         """The indices of these players' seats."""
-        return np.flatnonzero(np.concatenate([np.isin(part["player"], players) for part in self.seats.parts()]))
+        return self.seats.indices_where(lambda seats: np.isin(seats["player"], players))
+
+    def results_with(self, seats: Array) -> Array:
+        """For each of these seats, the index of its result."""
+        indices: Array = self.results.column("first").searchsorted(seats, "right") - 1
+        return indices
 
     def positions_with(self, players: Array) -> Array:
         """The positions of the results in which one of these players has a seat."""
@@ -109,41 +156,28 @@ class Timeline:
 
     def first_with(self, players: Array) -> int:
         """The index of the first result in which one of these players has a seat."""
-        seats = self.seats_of(players)
-        return self.results.count_up_to("first", int(seats[0])) - 1 if len(seats) else len(self)
-
-    def find(self, order: tuple[int, ...]) -> Record | None:
-        index = self.index_of(order)
-        return self.results[index] if index < len(self) and order_of(self.results[index]) == order else None
-
-    def first_of(self, positions: Array) -> int:
-        found = np.isin(self.results.column("position"), positions)
-        return int(found.argmax()) if found.any() else len(self)
+        for seats in self.seats.where(lambda seats: np.isin(seats["player"], players)):
+            if len(seats):
+                return self.results.count_up_to("first", int(seats[0])) - 1
+        return len(self)
 
     def revised(self, added: Sequence[Results], dropped: Sequence[int] | Array = ()) -> tuple["Timeline", int]:
         """This timeline with some results added and others dropped, and the first index at which the two differ."""
-        added = [_in_order(Results.joined(added))] if any(len(part.rows) for part in added) else []
-        if not added and not len(dropped):
+        new = Results.joined(added).in_turn() if any(len(part.rows) for part in added) else None
+        if new is None and not len(dropped):
             return self, len(self)
         start = int(np.min(dropped)) if len(dropped) else len(self)
-        if added:
-            start = min(start, self.index_of(order_of(added[0].rows[0])))
-        first_seat = self.first_seat(start)
-        if start == len(self):
-            tail = added[0]
-        else:
-            old = Results(self.results.slice(start), self.seats.slice(first_seat))
-            kept = np.delete(np.arange(len(old.rows)), np.asarray(dropped, int) - start)
-            tail = _in_order(Results.joined([old.picked(kept), *added]))
-        rows = joined([tail.rows], room=1)[:-1]  # a copy: the caller's rows stay as they are
-        rows["first"] = first_seat + np.cumsum(rows["count"]) - rows["count"]
-        known = self.results[start - 1]["known"] if start else 0
+        if new is not None:
+            start = min(start, self.index_of(Turn.of(new.rows[0])))
+        if new is None or start < len(self):
+            old = Results(self.results.slice(start), self.seats.slice(self.first_seat(start)))
+            kept = old.picked(np.delete(np.arange(len(old.rows)), np.asarray(dropped, int) - start))
+            new = kept if new is None else Results.joined([kept, new]).in_turn()
+        return self.first(start)._extended(new), start
+
+    def _extended(self, results: Results) -> "Timeline":
+        rows = copied(results.rows)
+        rows["first"] = len(self.seats) + starts(rows["count"])
+        known = self.results[len(self) - 1]["known"] if len(self) else 0
         rows["known"] = np.maximum(np.maximum.accumulate(rows["position"]), known)
-        return Timeline(self.results.fork(start, rows), self.seats.fork(first_seat, tail.seats)), start
-
-
-def _in_order(results: Results) -> Results:
-    if len(results.rows) < 2:
-        return results
-    order = np.lexsort([results.rows[name] for name in reversed(ORDER)])
-    return results if (order[1:] > order[:-1]).all() else results.picked(order)
+        return Timeline(self.results.extended(rows), self.seats.extended(results.seats))

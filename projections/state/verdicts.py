@@ -1,79 +1,83 @@
-"""Bans, voids, replacements and merges: which seats count, and for whom."""
+"""The bans, voids, replacements and merges that are in force: which seats count, and for whom."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
 
 import numpy as np
 
 from projections import events
-from projections.records import Array, record_type
+from projections.lazy import lazy
+from projections.records import Array, find, record_type, records, union
+from projections.state.decisions import Decision, Replacement
+from projections.state.positions import Positions
 
 NEVER, ALWAYS = np.iinfo(np.int64).max, np.iinfo(np.int64).min
-VOID, REPLACED = 1, 2
-ACCOUNT = record_type([("person", "i4"), ("dropped_since", "i8"), ("keep_wins", "?")])
+ACCOUNT = record_type(
+    [
+        ("player", "i4"),
+        ("person", "i4"),  # the account that is rated for this one's results
+        ("dropped_since", "i8"),
+        ("keep_wins", "?"),
+        ("guest", "?"),  # this and `row` are for a replay to fill in
+        ("row", "i4"),
+    ]
+)
 
 
-@dataclass(frozen=True)
-class Replacement:
-    """A game that strikes another for good."""
-
-    position: int
-    target: int
-
-
-Ruling = events.Verdict | Replacement
-
-
-class Docket:
-    """What is in force after a run of rulings. Only a batch that is being admitted sees one change."""
+class Verdicts:
+    """The sum of the rulings that stand. Only a copy is ever changed, and only before its lazy parts are read."""
 
     def __init__(self) -> None:
         self.bans: dict[int, tuple[events.Ban, ...]] = {}
         self.merges: dict[int, events.Merge] = {}
-        self._merged_into: dict[int, set[int]] = {}  # `merges`, the other way round
-        self._marks: Array = np.zeros(0, np.uint8)
+        self.void, self.replaced = Positions(), Positions()
+        self._merged_into: dict[int, tuple[int, ...]] = {}  # `merges`, the other way round
 
-    def copy(self) -> "Docket":
-        docket = Docket()
-        docket.bans, docket.merges, docket._marks = dict(self.bans), dict(self.merges), self._marks.copy()
-        docket._merged_into = {into: set(players) for into, players in self._merged_into.items()}
-        return docket
+    def copy(self) -> "Verdicts":
+        copy = Verdicts()
+        copy.bans, copy.merges, copy._merged_into = dict(self.bans), dict(self.merges), dict(self._merged_into)
+        copy.void, copy.replaced = self.void.copy(), self.replaced.copy()
+        return copy
 
-    def enter(self, ruling: Ruling) -> None:
-        match ruling:
+    def after(self, decisions: Iterable[Decision]) -> "Verdicts":
+        verdicts = self.copy()
+        for decision in decisions:
+            verdicts.enter(decision)
+        return verdicts
+
+    def enter(self, decision: Decision) -> None:
+        match decision:
             case events.Ban():
-                self.bans[ruling.player] = (*self.bans.get(ruling.player, ()), ruling)
+                self.bans[decision.player] = (*self.bans.get(decision.player, ()), decision)
             case events.Unban():
-                for account in self.accounts_of(ruling.player):
-                    self.bans.pop(account, None)
-            case events.Merge():
-                self.merges[ruling.player] = ruling
-                self._merged_into.setdefault(ruling.into, set()).add(ruling.player)
-            case events.Unmerge():
-                self._merged_into[self.merges.pop(ruling.player).into].remove(ruling.player)
+                for account in self.accounts_of(decision.player):
+                    bans = self.bans.pop(account, ())
+                    if kept := tuple(ban for ban in bans if decision.reason not in (None, ban.reason)):
+                        self.bans[account] = kept
+            case events.Merge() if self.can_merge(decision.player, decision.into):
+                self.merges[decision.player] = decision
+                self._merged_into[decision.into] = (*self._merged_into.get(decision.into, ()), decision.player)
+            case events.Unmerge() if decision.player in self.merges:
+                into = self.merges.pop(decision.player).into
+                self._merged_into[into] = tuple(each for each in self._merged_into[into] if each != decision.player)
             case events.Void():
-                self._marks_to(ruling.last)[ruling.first :] |= VOID
-            case events.Unvoid():
-                self._marks_to(ruling.last)[ruling.first :] &= REPLACED
+                self.void.add(decision.first, decision.last)
+            case events.Unvoid(lifts=None):
+                self.void.remove(decision.first, decision.last)
             case Replacement():
-                self._marks_to(ruling.target)[ruling.target] |= REPLACED
+                self.replaced.add(decision.target, decision.target)
 
-    def _marks_to(self, last: int) -> Array:
-        if last >= len(self._marks):
-            self._marks = np.pad(self._marks, (0, last + last // 4 + 1 - len(self._marks)))
-        return self._marks[: last + 1]
+    def can_merge(self, player: int, into: int) -> bool:
+        return player not in self.merges and self.person_of(into) != player
 
-    @property
-    def struck(self) -> Array:
-        """VOID and REPLACED bits by position. Positions past its end are not struck."""
-        return self._marks
+    def is_struck(self, position: int) -> bool:
+        return position in self.void or position in self.replaced
 
-    def mark_of(self, position: int) -> int:
-        return int(self._marks[position]) if position < len(self._marks) else 0
+    def are_struck(self, positions: Array) -> Array:
+        struck: Array = self.void.has_each(positions) | self.replaced.has_each(positions)
+        return struck
 
     def person_of(self, player: int) -> int:
-        """The account that is rated for this one's results. Admission refuses circles."""
+        """The account that is rated for this one's results."""
         while player in self.merges:
             player = self.merges[player].into
         return player
@@ -87,70 +91,54 @@ class Docket:
 
     def bans_of(self, player: int) -> list[events.Ban]:
         """The bans in force on any of this person's accounts, oldest first."""
-        bans = [ban for account in self.accounts_of(player) for ban in self.bans.get(account, ())]
+        bans: list[events.Ban] = []
+        for account in self.accounts_of(player):
+            bans += self.bans.get(account, ())
         return sorted(bans, key=lambda ban: ban.position)
 
+    def governing(self, player: int) -> events.Ban | None:
+        """The person's latest ban for cheating, which is the one that ratings follow."""
+        return next((ban for ban in reversed(self.bans_of(player)) if ban.reason == "cheating"), None)
 
-class Verdicts:
-    """Every ruling up to a position, and the tables that replay reads."""
-
-    def __init__(self, rulings: Sequence[Ruling] = (), docket: Docket | None = None) -> None:
-        self.rulings = rulings
-        self.docket = docket or Docket()
-
-    def after(self, rulings: Sequence[Ruling]) -> "Verdicts":
-        if not rulings:
-            return self
-        docket = self.docket.copy()
-        for ruling in rulings:
-            docket.enter(ruling)
-        return Verdicts((*self.rulings, *rulings), docket)
-
-    def known_at(self, position: int) -> "Verdicts":
-        if not self.rulings or self.rulings[-1].position <= position:
-            return self
-        return Verdicts().after([ruling for ruling in self.rulings if ruling.position <= position])
-
-    @cached_property
+    @lazy
     def closed(self) -> Array:
         """The persons whose accounts are closed."""
-        return np.array(sorted({self.docket.person_of(player) for player in self.docket.bans}), np.int32)
+        return np.array(sorted({self.person_of(player) for player in self.bans}), np.int32)
 
-    @cached_property
-    def governing(self) -> dict[int, events.Ban]:
-        """Each person's latest ban for cheating."""
-        bans = sorted((ban for bans in self.docket.bans.values() for ban in bans), key=lambda ban: ban.position)
-        return {self.docket.person_of(ban.player): ban for ban in bans if ban.reason == "cheating"}
-
-    @cached_property
-    def accounts(self) -> Array:
-        """An ACCOUNT for each player number, as far as the last one that a verdict touches."""
-        merges = self.docket.merges
-        accounts = _plain_accounts(max((*self.governing, *merges), default=0) + 1)
-        for person in self.governing.keys() | {merge.into for merge in merges.values() if merge.into not in merges}:
-            ban = self.governing.get(person)
-            terms = (NEVER, False) if ban is None else (ALWAYS if ban.since is None else ban.since, ban.keep_wins)
-            for player in self.docket.accounts_of(person):
-                if player < len(accounts):
-                    accounts[player] = (person, *terms)
+    def accounts(self, players: Array) -> Array:
+        """A new ACCOUNT for each of these players."""
+        accounts = np.zeros(len(players), ACCOUNT)
+        accounts["player"], accounts["person"], accounts["dropped_since"] = players, players, NEVER
+        if self.bans or self.merges:
+            found, indices = find(players, self._touched_players)
+            accounts[found] = self._touched[indices]
         return accounts
 
     def players_treated_otherwise(self, other: "Verdicts") -> Array:
-        return _differences(
-            (self.accounts, other.accounts), _plain_accounts(max(len(self.accounts), len(other.accounts)))
-        )
+        players = union(self._touched_players, other._touched_players)
+        differing: Array = players[self.accounts(players) != other.accounts(players)]
+        return differing
 
-    def positions_treated_otherwise(self, other: "Verdicts") -> Array:
-        both = (self.docket.struck != 0, other.docket.struck != 0)
-        return _differences(both, np.zeros(max(map(len, both)), bool))
+    def positions_treated_otherwise(self, other: "Verdicts") -> Positions:
+        return self._struck ^ other._struck
 
+    @lazy
+    def _struck(self) -> Positions:
+        struck, edges = self.void.copy(), self.replaced.edges
+        for first, end in zip(edges[::2], edges[1::2], strict=True):
+            struck.add(first, end - 1)
+        return struck
 
-def _plain_accounts(size: int) -> Array:
-    accounts = np.zeros(size, ACCOUNT)
-    accounts["person"], accounts["dropped_since"] = np.arange(size), NEVER
-    return accounts
+    @lazy
+    def _touched(self) -> Array:
+        """The ACCOUNTs that a ban or a merge touches, in order."""
+        rows = []
+        for person in {self.person_of(player) for player in (*self.bans, *self.merges)}:
+            ban = self.governing(person)
+            terms = (NEVER, False) if ban is None else (ALWAYS if ban.since is None else ban.since, ban.keep_wins)
+            rows += [(player, person, *terms, False, 0) for player in self.accounts_of(person)]
+        return records(sorted(rows), ACCOUNT)
 
-
-def _differences(tables: Iterable[Array], padding: Array) -> Array:
-    one, other = (np.concatenate([table, padding[len(table) :]]) for table in tables)
-    return np.flatnonzero(one != other)
+    @lazy
+    def _touched_players(self) -> Array:
+        return np.ascontiguousarray(self._touched["player"])

@@ -1,29 +1,43 @@
-"""What a rating system is: its parameters, its step, and who is listed."""
+"""What a rating system is: what it takes in, its parameters, its step, and who is listed."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import POSTING_FIELDS, Past
+from projections.engine.journal import POSTING_FIELDS
+from projections.engine.segments import Shelf
 from projections.errors import Problem, Refused, suggest
+from projections.events import Event, Game
+from projections.events.fields import MAX_RATING, MAX_SEATS
+from projections.lazy import lazy
 from projections.records import Array, Fields, Record, record_type
+from projections.state.timeline import SEAT, Results, Turn
+from projections.systems.params import Param
+
+if TYPE_CHECKING:
+    from projections.state.verdicts import Verdicts
 
 Rules: TypeAlias = Any  # the parameters in force, as attributes
-Epochs: TypeAlias = Sequence[Rules] | Array  # all of a pool's Rules, oldest first
+Age = Callable[[Record, Any, Rules], None]  # (standing, idle days, rules)
 UNRATED = -1
-MAX_RATING = 1_000_000
-MAX_SEATS = 1_000
+Numbers = TypeVar("Numbers", float, Array)
+
+# A side is the seats from `first` up to `end`. The fields after `score` are working room for a step.
+SIDE = record_type(
+    [("first", "i8"), ("end", "i8")]
+    + [(name, "f8") for name in ("score", "shares", "rating", "variance", "spread", "ties")]
+)
 
 
 class Table(NamedTuple):
-    """The rated seats of one result. A step reads `before` and writes `after`, which starts as a copy of it.
+    """The seats of one result that count. A step reads `before` and writes `after`, which starts as a copy of it.
 
-    Two seats are as listed. More are sorted by score, rating and deviation, so that no sum depends on the listing.
+    Two seats, and teams, are as listed. More lone players are sorted by score, rating and deviation, so that no sum
+    depends on the listing. Whoever only stands in has a newcomer's standing, and what is written for them is dropped.
     """
 
     size: int
@@ -31,17 +45,14 @@ class Table(NamedTuple):
     guests: Array
     before: Array
     after: Array
+    sides: Array
 
 
-@dataclass(frozen=True)
-class Param:
-    name: str
-    default: float
-    low: float
-    high: float
-    meaning: str
-    whole: bool = False
-    at_most: str | None = None  # another parameter, which this one may not exceed
+class Past(NamedTuple):
+    """The journal from the index `first` on, for a system that `looks_back`."""
+
+    postings: Array
+    first: int
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,40 @@ class ListingRule:
 
     fails: Callable[[Array, int, Rules], Array]  # (standings, day, rules)
     reason: Callable[[Record, Rules], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """What a system is fed. Games go straight to the timeline, so there is nothing to keep here.
+
+    A system that is fed something else has a subclass, which keeps those events and counts them into results.
+    """
+
+    events: ClassVar[tuple[type[Event], ...]] = (Game,)
+    words: ClassVar[str] = "games"
+    seat: ClassVar[np.dtype[Any]] = SEAT
+
+    @classmethod
+    def empty(cls, shelf: Shelf) -> Self:
+        return cls()
+
+    def after(self, events: Sequence[Event]) -> Self:
+        return self
+
+    def known_at(self, position: int) -> Self:
+        return self
+
+    def recounted(self, old: Self, was: "Verdicts", now: "Verdicts") -> tuple[list[Results], list[Turn]]:
+        """The results that differ from those of an older intake and its verdicts, and the turns that they fill."""
+        return [], []
+
+    def last_days(self, verdicts: "Verdicts") -> list[int]:
+        """The latest day among the events that it keeps and that stand, if there are any."""
+        return []
+
+    def late_arrivals(self) -> list[tuple[int, int]]:
+        """The position of each event that came after the result which it counts towards, and that result's."""
+        return []
 
 
 @compiled
@@ -63,18 +108,18 @@ def every_seat(seat: Record, rules: Rules) -> bool:
 
 
 @compiled
-def begin_at_start(standing: Record, past: Past, rules: Rules) -> None:
+def begin_at_start(standing: Record, rules: Rules) -> None:
     standing.rating = rules.start
 
 
 @compiled
-def open_plainly(standing: Record, opening: Record, rules: Rules) -> None:
+def leave_alone(standing: Record, given: Any, rules: Rules) -> None:
     pass
 
 
 @compiled
-def no_decay(rating: float, from_day: int, to_day: int, epochs: Epochs) -> float:
-    return rating
+def nothing_more(standing: Record, season: Rules) -> None:
+    pass
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,93 +128,86 @@ class System:
     summary: str
     params: tuple[Param, ...]
     fields: Fields = ()  # added to each posting
+    intake: type[Intake] = Intake
     categories: tuple[str, ...] = ()
     max_seats: int = MAX_SEATS
     lowest: float = -MAX_RATING
     whole: bool = False
     has_deviation: bool = False
     rates_guests: bool = False
-    rates_votes: bool = False  # it takes tallies and tournaments in place of games
+    rates_teams: bool = False
+    rates_shares: bool = False  # a seat's `share`, and a game's `weight`
+    rates_variants: bool = True
+    revises_the_past: bool = True  # by a re-rating, or a season that is dated before results
+    # The gap in points that multiplies the odds of winning by e, near an even game.
+    scale: Callable[[Rules], float] = lambda rules: 1.0
 
     # These run inside the replay loop, so each is marked @compiled.
     step: Callable[[Table, Record, Rules, Past], None]  # (table, result, rules, past)
     category_of: Callable[[Record, Rules], int] = one_category  # of a result; or UNRATED
-    seated: Callable[[Record, Rules], bool] = every_seat
-    begin: Callable[[Record, Past, Rules], None] = begin_at_start  # fills a blank standing
-    open: Callable[[Record, Record, Rules], None] = open_plainly  # completes a standing from an opening
-    decayed: Callable[[float, int, int, Epochs], float] = no_decay
+    qualifies: Callable[[Record, Rules], bool] = every_seat
+    begin: Callable[[Record, Rules], None] = begin_at_start  # fills a blank standing
+    seed: Callable[[Record, Array, Rules], None] = leave_alone  # then adjusts it by the player's other categories
+    open: Callable[[Record, Record, Rules], None] = leave_alone  # completes a standing from an opening
+    # These two also run on a whole board, whose fields are then columns.
+    age: Age | None = None  # what idle days do
+    begin_season: Callable[[Record, Rules], None] = nothing_more  # beyond what a season does in every system
 
-    listing_rules: tuple[ListingRule, ...] = ()
+    age_board: Age | None = None  # where `age` cannot take columns
+    decays: Callable[[Rules], bool] = lambda rules: False  # whether idle days change the rating itself
+    looks_back: Callable[[Rules], int] | None = None  # for how many microseconds a step reads the past
+    listing_rules: tuple[ListingRule, ...] = ()  # beyond those of every system
+    counted_games: str = "games"  # the posting's field that `min_games` goes by
+    active_day: str = "day"  # and the one that `active_days` goes by
+    tiers: Callable[[Rules], Mapping[str, float]] | None = None  # of a pool that names none of its own
     # What a card shows besides the rating, by name, each from (standing, rules).
     extras: Mapping[str, Callable[[Record, Rules], Any]] = field(default_factory=dict)
-    level: Callable[[float, bool, Rules], str] | None = None  # (rating, guest, rules)
 
-    @cached_property
+    @lazy
     def posting(self) -> np.dtype[Any]:
         return record_type([*POSTING_FIELDS, *self.fields])
 
-    @cached_property
+    @lazy
     def defaults(self) -> dict[str, float]:
         return {param.name: param.default for param in self.params}
 
     @property
-    def decays(self) -> bool:
-        return self.decayed is not no_decay
+    def rates_games(self) -> bool:
+        return Game in self.intake.events
 
     def category_name(self, category: int) -> str | None:
         return self.categories[category] if self.categories else None
 
     def shown(self, rating: float) -> float:
         """A rating as JSON has it: unrounded, and an integer where ratings are whole."""
-        return int(rating) if self.whole else float(rating)
+        return int(rating) if self.whole and rating % 1 == 0 else float(rating)
 
-    def checked(self, given: Mapping[str, float], base: Mapping[str, float] | None = None) -> dict[str, float]:
-        """All parameters, with the given ones over `base` or the defaults. Refuses what is unknown or out of range."""
-        for name in given.keys() - self.defaults.keys():
-            cause = f"{self.name} has no such parameter{suggest(name, self.defaults)}"
-            raise Refused(Problem(cause, f"params.{name}"))
-        values = {**(base or self.defaults), **given}
+    def check_each(self, given: Mapping[str, float]) -> None:
+        """Refuses a parameter that is unknown or out of range."""
+        params = {param.name: param for param in self.params}
+        for name, value in given.items():
+            if name not in params:
+                cause = f"{self.name} has no such parameter{suggest(name[:60], params)}"
+                raise Refused(Problem(cause, f"params.{name[:60]}"))
+            params[name].check(value)
+
+    def check_together(self, values: Mapping[str, float]) -> None:
+        """Refuses a whole set of parameters of which one exceeds another that it may not."""
         for param in self.params:
-            value, place = values[param.name], f"params.{param.name}"
-            if not param.low <= value <= param.high or (param.whole and value % 1):
-                kind = "a whole number" if param.whole else "a number"
-                raise Refused(
-                    Problem(f"must be {kind} from {param.low:.10g} to {param.high:.10g}, not {value:g}", place)
-                )
-            if param.at_most and value > values[param.at_most]:
-                raise Refused(Problem(f"{value:g} is above {param.at_most}, {values[param.at_most]:g}", place))
-            values[param.name] = value if value % 1 else int(value)
+            if param.at_most and values[param.name] > values[param.at_most]:
+                cause = f"{values[param.name]:g} is above {param.at_most}, {values[param.at_most]:g}"
+                raise Refused(Problem(cause, f"params.{param.name}"))
+
+    def checked(self, given: Mapping[str, float]) -> dict[str, float]:
+        """All parameters, with the given ones in place of their defaults."""
+        self.check_each(given)
+        self.check_together(values := self.defaults | dict(given))
         return values
-
-
-def points(name: str, default: float, meaning: str, *, whole: bool = False, at_most: str | None = None) -> Param:
-    """A parameter that is a rating, or a number of rating points."""
-    return Param(name, default, 0, 100_000, meaning, whole, at_most)
-
-
-def count(name: str, default: int, meaning: str, *, low: int = 0) -> Param:
-    return Param(name, default, low, 1_000_000, meaning, whole=True)
-
-
-def advantage(default: float) -> Param:
-    return Param("advantage", default, -1000, 1000, "points added to the first of two players, unless neutral")
-
-
-def more_games(played: int, needed: int) -> str:
-    return f"{needed - played} more game{'' if needed - played == 1 else 's'}"
 
 
 @compiled
 def outcome(own: float, other: float) -> float:
     return 1.0 if own > other else 0.0 if own < other else 0.5
-
-
-@compiled
-def head_start(table: Table, seat: int, result: Record, rules: Rules) -> float:
-    """The points by which this seat counts stronger for moving first, or weaker for moving second."""
-    if table.size != 2 or result.neutral:
-        return 0.0
-    return float(rules.advantage if seat == 0 else -rules.advantage)
 
 
 @compiled
@@ -184,7 +222,14 @@ def elo_expected(gap: float, scale: float) -> float:
 
 
 @compiled
-def rounded(x: float) -> float:
-    """To a whole number, halves away from zero. Python's `round` sends them to even."""
-    whole = float(math.trunc(x))
-    return whole + math.copysign(1.0, x) if abs(x - whole) >= 0.5 else whole
+def normal_below(x: float) -> float:
+    """Φ, the normal distribution."""
+    return 0.5 * math.erfc(-x / math.sqrt(2.0))
+
+
+@compiled
+def rounded(x: Numbers) -> Numbers:
+    """A number, or an array, to whole numbers, with halves away from zero. Python's `round` sends them to even."""
+    whole = np.trunc(x)
+    result: Numbers = whole + np.copysign(1.0, x) * (np.abs(x - whole) >= 0.5) + 0.0  # adding 0 turns −0 into 0
+    return result

@@ -5,13 +5,16 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import NONE, Past, posting_at
-from projections.events import CATEGORIES
-from projections.records import Record
-from projections.state.timeline import NO_CATEGORY
+from projections.engine.journal import NOBODY
+from projections.events.columns import code_of
+from projections.records import Array, Record
 from projections.systems import glicko, glicko2
-from projections.systems.base import UNRATED, Param, Rules, System, Table, advantage, count, points, rounded
+from projections.systems.base import UNRATED, Past, Rules, System, Table, rounded
+from projections.systems.params import Param, advantage, count, listing, points
+from projections.systems.sides import weigh_sides
 
+CATEGORIES = ("bullet", "blitz", "rapid", "classical", "correspondence")
+_CODES = tuple(map(code_of, CATEGORIES))
 BULLET, BLITZ, RAPID, CLASSICAL, CORRESPONDENCE = range(len(CATEGORIES))
 NO_PEAK = 0
 
@@ -20,8 +23,11 @@ NO_PEAK = 0
 def category_of(game: Record, rules: Rules) -> int:
     if game.variant:
         return UNRATED
-    if game.category != NO_CATEGORY:
-        return int(game.category)
+    for category, code in enumerate(_CODES):
+        if game.category == code:
+            return category
+    if game.days > 0.0:
+        return CORRESPONDENCE
     length = game.base + rules.moves * game.increment
     if length < rules.blitz_from:
         return BULLET
@@ -31,14 +37,11 @@ def category_of(game: Record, rules: Rules) -> int:
 
 
 @compiled
-def begin(standing: Record, past: Past, rules: Rules) -> None:
-    """Seeds a new standing from the player's other categories."""
-    glicko.begin(standing, past, rules)
+def seed(standing: Record, others: Array, rules: Rules) -> None:
+    """Starts a new standing from the player's other categories."""
     total = weights = 0.0
-    for category in range(CORRESPONDENCE + 1):
-        index = past.head[standing.player, category]
-        if index != NONE and posting_at(past, index).games >= rules.seed_games:
-            other = posting_at(past, index)
+    for category, other in enumerate(others):
+        if other.player != NOBODY and other.games >= rules.seed_games:
             steps = abs(category - standing.category)
             closeness = 1.0 if steps == 1 else rules.seed_two_steps if steps == 2 else rules.seed_far
             weight = closeness / (other.deviation * other.deviation)
@@ -69,8 +72,15 @@ def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
 
 
 @compiled
+def begin_season(standing: Record, season: Rules) -> None:
+    if season.lost:
+        standing.peak = NO_PEAK
+
+
+@compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    glicko2.step(table, game, rules, past)
+    weigh_sides(table, 0.0)
+    glicko2.step_each_member(table, game, rules)
     for seat in range(table.size):
         before, after = table.before[seat], table.after[seat]
         if after.rating < before.rating:  # the floor stops a fall, and never lifts anyone
@@ -95,14 +105,19 @@ CSR = System(
         points("floor_below_peak", 400, "how far the floor is under the peak", whole=True),
         count("floor_step", 100, "the floor is rounded down to a multiple of this", low=1),
         points("min_floor", 100, "the lowest floor", whole=True),
+        *listing(),
     ),
     fields=[("peak", "i4")],
     categories=CATEGORIES,
     max_seats=2,
     has_deviation=True,
+    rates_variants=False,
+    scale=lambda rules: rules.scale,
     step=step,
     category_of=category_of,
-    begin=begin,
+    begin=glicko.begin,
+    seed=seed,
+    begin_season=begin_season,
     open=open_standing,
     listing_rules=(glicko.PROVISIONAL,),
     extras={

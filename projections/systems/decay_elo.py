@@ -1,38 +1,62 @@
 """A Polish games site's Elo: whole points, series of games against one opponent, and daily decay."""
 
 import math
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
 
 from projections.days import MINUTE
 from projections.engine.compiling import compiled
-from projections.engine.journal import NONE, Past, posting_at
-from projections.records import Record
-from projections.systems.base import Epochs, Param, Rules, System, Table, elo_expected, outcome, points, rounded
+from projections.engine.journal import NONE
+from projections.records import Array, Record
+from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome, rounded
+from projections.systems.params import Param, listing, points
+
+_SHORT_LEAP = 8  # days; so few are quicker to count than to look up
 
 
 @compiled
-def decayed(rating: float, from_day: int, to_day: int, epochs: Epochs) -> float:
-    """A rating after the start of each day that follows `from_day`, up to and including `to_day`."""
-    day = from_day
-    for epoch in range(len(epochs)):
-        # The day on which the rules change has already decayed by the old ones.
-        until = min(to_day, epochs[epoch + 1].from_day) if epoch + 1 < len(epochs) else to_day
-        while day < until and rating > 0.0:
-            loss = math.ceil(rating * rating / epochs[epoch].decay_divisor)
-            days = until - day if loss == 1 else 1  # the loss never falls under 1
-            rating = max(rating - loss * days, 0.0)
-            day += days
-    return rating
+def age(standing: Record, days: int, rules: Rules) -> None:
+    while days > 0 and standing.rating > 0.0:
+        loss = math.ceil(standing.rating * standing.rating / rules.decay_divisor)
+        alike = days if loss == 1 else 1  # the loss never falls under 1
+        standing.rating = max(standing.rating - loss * alike, 0.0)
+        days -= alike
+
+
+def age_board(standings: Record, days: Array, rules: Rules) -> None:
+    """In leaps of a power of two, since a day at a time would cost players × days. Many players share each leap."""
+
+    @cache
+    def leap(rating: float, length: int) -> float:
+        if length > _SHORT_LEAP:
+            return leap(leap(rating, length // 2), length // 2)
+        age(standing := SimpleNamespace(rating=rating), length, rules)
+        return float(standing.rating)
+
+    for power in reversed(range(int(days.max(initial=0)).bit_length())):
+        leaping = np.flatnonzero(days & 2**power)
+        distinct, places = np.unique(standings.rating[leaping], return_inverse=True)
+        standings.rating[leaping] = np.array([leap(rating, 2**power) for rating in distinct.tolist()])[places]
+
+
+@compiled
+def longest_pause(rules: Rules) -> int:
+    return int(rules.series_minutes * MINUTE)
 
 
 @compiled
 def _last_meeting(table: Table, game: Record, rules: Rules, past: Past) -> int:
-    """The first seat's posting of the pair's last game, if their series is still open."""
-    since = game.at - rules.series_minutes * MINUTE
-    own, other = past.head[table.before[0].player, 0], past.head[table.before[1].player, 0]
+    """The index of the first seat's posting of the pair's last game, if their series is still open."""
+    since, season = game.at - longest_pause(rules), table.before[0].season
+    own, other = table.before[0].previous, table.before[1].previous
     # Both walks pass that game, so the one with fewer games in between finds it, or rules it out.
-    while own != NONE and other != NONE:
-        mine, theirs = posting_at(past, own), posting_at(past, other)
-        if min(mine.at, theirs.at) < since or mine.opponent == 0 or theirs.opponent == 0:  # 0 is an opening
+    while min(own, other) >= past.first:
+        mine, theirs = past.postings[own - past.first], past.postings[other - past.first]
+        if min(mine.at, theirs.at) < since or min(mine.season, theirs.season) < season:
+            break
+        if mine.opponent == 0 or theirs.opponent == 0:  # an opening
             break
         if mine.opponent == theirs.player and mine.result == theirs.result:
             return int(own)
@@ -59,7 +83,7 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     first, second = table.before[0], table.before[1]
     last = _last_meeting(table, game, rules, past)
     if last != NONE:
-        series = posting_at(past, last)
+        series = past.postings[last - past.first]
         games, total, gap, k = series.series_games, series.series_score, series.series_gap, series.series_k
     else:
         higher = max(first.rating, second.rating)
@@ -89,6 +113,7 @@ DECAY_ELO = System(
         Param("scale", 400, 10, 10_000, "the gap at which the odds are ten to one"),
         Param("series_minutes", 60, 0, 10_080, "the longest pause within a series", whole=True),
         Param("decay_divisor", 125_000, 1, 10**12, "each day costs the rating squared, divided by this"),
+        *listing(),
     ),
     fields=[
         ("at", "i8"),
@@ -101,6 +126,10 @@ DECAY_ELO = System(
     max_seats=2,
     lowest=0,
     whole=True,
+    scale=lambda rules: rules.scale / math.log(10),
     step=step,
-    decayed=decayed,
+    age=age,
+    decays=lambda rules: True,
+    age_board=age_board,
+    looks_back=longest_pause,
 )

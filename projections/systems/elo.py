@@ -1,24 +1,28 @@
 """Plain Elo."""
 
+import math
+
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
-from projections.systems.base import Param, Rules, System, Table, advantage, elo_expected, head_start, outcome, points
+from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome
+from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
+from projections.systems.sides import gap_between, weigh_sides
 
 
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    opponents = table.size - 1
-    for own in range(table.size):
+    weigh_sides(table, rules.outnumber)
+    opponents = len(table.sides) - 1
+    for own, side in enumerate(table.sides):
         score = expected = 0.0
-        for other in range(table.size):
+        for other, rival in enumerate(table.sides):
             if other != own:
-                gap = table.before[own].rating - table.before[other].rating + head_start(table, own, game, rules)
-                score += outcome(table.seats[own].score, table.seats[other].score)
-                expected += elo_expected(gap, rules.scale)
-        after = table.after[own]
-        after.rating += rules.k * (score - expected) / opponents
-        after.score, after.expected = score / opponents, expected / opponents
+                score += outcome(side.score, rival.score)
+                expected += elo_expected(gap_between(table, own, other, game, rules), rules.scale)
+        for seat in range(side.first, side.end):
+            after = table.after[seat]
+            after.rating += table.seats[seat].share * game.weight * rules.k * (score - expected) / opponents
+            after.score, after.expected = score / opponents, expected / opponents
 
 
 ELO = System(
@@ -29,6 +33,11 @@ ELO = System(
         Param("k", 32, 0, 1000, "the most that one game can move a rating"),
         Param("scale", 400, 10, 10_000, "the gap at which the odds are ten to one"),
         advantage(0),
+        OUTNUMBER,
+        *listing(),
     ),
+    rates_teams=True,
+    rates_shares=True,
+    scale=lambda rules: rules.scale / math.log(10),
     step=step,
 )

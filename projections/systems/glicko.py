@@ -5,9 +5,9 @@ import math
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
-from projections.systems.base import ListingRule, Param, Rules, logistic, points
+from projections.systems.base import ListingRule, Rules, logistic
+from projections.systems.params import Param, points
 
 PARAMS = (
     points("start", 1500, "a new player's rating"),
@@ -46,7 +46,7 @@ NO_EVIDENCE = Evidence(0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @compiled
-def begin(standing: Record, past: Past, rules: Rules) -> None:
+def begin(standing: Record, rules: Rules) -> None:
     standing.rating = rules.start
     standing.deviation = rules.start_deviation
     standing.volatility = rules.start_volatility

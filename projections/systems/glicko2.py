@@ -1,31 +1,45 @@
 """Plain Glicko-2, a game at a time."""
 
+import math
+
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
 from projections.systems import glicko
-from projections.systems.base import Rules, System, Table, advantage, head_start, outcome
+from projections.systems.base import Past, Rules, System, Table, outcome
+from projections.systems.params import OUTNUMBER, advantage, listing
+from projections.systems.sides import gap_between, weigh_sides
+
+_LEAST_WEIGHT = 1e-100  # a tiny share of a tiny weight must not come to 0
 
 
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    weight = 1.0 / (table.size - 1)
-    for own in range(table.size):
-        player, evidence = table.before[own], glicko.NO_EVIDENCE
-        for other in range(table.size):
-            if other != own:
-                opponent = table.before[other]
-                gap = player.rating - opponent.rating + head_start(table, own, game, rules)
-                score = outcome(table.seats[own].score, table.seats[other].score)
-                evidence = glicko.meet(evidence, gap, opponent.deviation, score, weight, rules)
-        glicko.update(player, table.after[own], evidence, game.day, rules)
+    weigh_sides(table, rules.outnumber)
+    step_each_member(table, game, rules)
+
+
+@compiled
+def step_each_member(table: Table, game: Record, rules: Rules) -> None:
+    """One step for each player, with a result against each other side."""
+    for own, side in enumerate(table.sides):
+        for seat in range(side.first, side.end):
+            weight = max(table.seats[seat].share * game.weight / (len(table.sides) - 1), _LEAST_WEIGHT)
+            evidence = glicko.NO_EVIDENCE
+            for other, rival in enumerate(table.sides):
+                if other != own:
+                    gap, score = gap_between(table, own, other, game, rules), outcome(side.score, rival.score)
+                    evidence = glicko.meet(evidence, gap, math.sqrt(rival.variance), score, weight, rules)
+            glicko.update(table.before[seat], table.after[seat], evidence, game.day, rules)
 
 
 GLICKO2 = System(
     name="glicko2",
     summary="Plain Glicko-2, a game at a time",
-    params=(*glicko.PARAMS, advantage(0)),
+    params=(*glicko.PARAMS, advantage(0), OUTNUMBER, *listing()),
     has_deviation=True,
+    rates_teams=True,
+    rates_shares=True,
+    scale=lambda rules: rules.scale,
     step=step,
     begin=glicko.begin,
     open=glicko.open_standing,

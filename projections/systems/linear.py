@@ -2,11 +2,10 @@
 
 import math
 
-from projections.days import date_of
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
-from projections.systems.base import ListingRule, Rules, System, Table, count, more_games, outcome, points, rounded
+from projections.systems.base import Past, Rules, System, Table, outcome, rounded
+from projections.systems.params import count, listing, points
 
 _LEVELS = {"knight": 1500, "rook": 1800, "queen": 2100, "king": 2400, "golden": 3000}
 
@@ -41,9 +40,8 @@ def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
     standing.active_day, standing.qualifying_games = standing.day, standing.games
 
 
-def level(rating: float, guest: bool, rules: Rules) -> str:
-    reached = [name for name in _LEVELS if not guest and rating >= getattr(rules, f"{name}_from")]
-    return reached[-1] if reached else "pawn"
+def levels(rules: Rules) -> dict[str, float]:
+    return {"pawn": -math.inf} | {name: getattr(rules, f"{name}_from") for name in _LEVELS}
 
 
 LINEAR = System(
@@ -57,8 +55,7 @@ LINEAR = System(
         points("max_draw_change", 21, "the most that a draw can move a rating", whole=True),
         points("guest_k", 80, "k for a guest against a registered player", whole=True),
         count("guest_divisor", 5, "the divisor for a guest against a registered player", low=1),
-        count("min_games", 20, "the games against registered players that it takes to be listed", low=1),
-        count("active_days", 14, "the days after their last game for which a player stays listed"),
+        *listing(min_games=20, active_days=14),
         *(
             points(f"{name}_from", rating, f"where the level {name} begins", at_most=above and f"{above}_from")
             for (name, rating), above in zip(_LEVELS.items(), [*list(_LEVELS)[1:], None], strict=True)
@@ -70,15 +67,7 @@ LINEAR = System(
     rates_guests=True,
     step=step,
     open=open_standing,
-    listing_rules=(
-        ListingRule(
-            fails=lambda standings, day, rules: standings["qualifying_games"] < rules.min_games,
-            reason=lambda standing, rules: more_games(standing["qualifying_games"], rules.min_games),
-        ),
-        ListingRule(
-            fails=lambda standings, day, rules: day - standings["active_day"] > rules.active_days,
-            reason=lambda standing, rules: f"inactive since {date_of(standing['active_day'])}",
-        ),
-    ),
-    level=level,
+    counted_games="qualifying_games",
+    active_day="active_day",
+    tiers=levels,
 )

@@ -1,21 +1,9 @@
 """Scrabble3D's NSA-style rating, for two or more players."""
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
-from projections.systems.base import (
-    ListingRule,
-    Param,
-    Rules,
-    System,
-    Table,
-    count,
-    logistic,
-    more_games,
-    outcome,
-    points,
-    rounded,
-)
+from projections.systems.base import Past, Rules, System, Table, logistic, outcome, rounded
+from projections.systems.params import Param, count, listing, points
 
 
 @compiled
@@ -60,14 +48,9 @@ NSA = System(
         points("middle_from", 1800, "a rating", at_most="high_from"),
         points("high_from", 2000, "a rating"),
         count("veteran_games", 50, "the games that make a veteran"),
-        count("min_games", 10, "the games that it takes to be listed"),
+        *listing(min_games=10),
     ),
     whole=True,
+    scale=lambda rules: 1 / rules.slope,
     step=step,
-    listing_rules=(
-        ListingRule(
-            fails=lambda standings, day, rules: standings["games"] < rules.min_games,
-            reason=lambda standing, rules: more_games(standing["games"], rules.min_games),
-        ),
-    ),
 )

@@ -8,6 +8,7 @@ import numpy as np
 from projections.days import moment_of
 from projections.views.curve import Point, spread, thinned
 from projections.views.history import MAX_OPPONENTS_NAMED
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.statement import StatementRow, statement
 
@@ -54,15 +55,15 @@ def account(
 
 def _name_opponents(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
-    pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.docket.accounts_of(player)
+    pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
     played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
-    positions = pool.timeline.results.column("position")
+    ratings, positions = Ratings(snapshot, pool), pool.timeline.results.column("position")
     for result in pool.timeline.results.take(np.flatnonzero(np.isin(positions, np.array(list(played), int)))):
-        line, seats = played[result.position], pool.timeline.seats.slice(result.first, result.first + result.count)
+        line, seats = played[result.position], pool.timeline.seats_at(result)
         rivals = seats["player"][~np.isin(seats["player"], accounts) & ~seats["computer"]].tolist()
         names = snapshot.labels.names(rivals[:MAX_OPPONENTS_NAMED])
         line.opponents, line.opponent_count = [names[rival] for rival in rivals[:MAX_OPPONENTS_NAMED]], len(rivals)
-        line.struck = accounts[0] not in pool.postings_of(result)["player"]
+        line.struck = accounts[0] not in ratings.postings_at(result.first + np.arange(result.count))["player"]
 
 
 def _course(snapshot: Snapshot, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:

@@ -44,12 +44,16 @@ class Card:
 
 def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     """A merged account's card shows the standings of the account that it went into."""
-    state, docket = snapshot.state, snapshot.state.verdicts.docket
-    person, bans = docket.person_of(player), docket.bans_of(player)
-    guest = bool(state.roll.players["guest"][person - 1])
-    status: Status = "closed" if bans else "merged" if person != player else "guest" if guest else "active"
-    governing = state.verdicts.governing.get(person) or (bans[-1] if bans else None)
-    pools = state.pools.values() if pool is None else [state.pool(pool)]
+    state, verdicts = snapshot.state, snapshot.state.verdicts
+    person, bans = verdicts.person_of(player), verdicts.bans_of(player)
+    rows, is_guest_in = [], set()
+    for each in state.pools.values() if pool is None else [state.pool(pool)]:
+        guest = person <= len(each.players.everyone) and each.players.is_guest(person)
+        rows += (own := _rows(Standings(snapshot, each), person, guest))
+        is_guest_in |= {guest} if own or guest else set()
+    status: Status = "guest" if state.players[person - 1]["guest"] or is_guest_in == {True} else "active"
+    status = "closed" if bans else "merged" if person != player else status
+    governing = verdicts.governing(person) or (bans[-1] if bans else None)
     return Card(
         snapshot.name(player),
         status,
@@ -57,7 +61,7 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
         snapshot.name(person) if person != player else None,
         snapshot.as_of,
         state.position,
-        [row for each in pools for row in _rows(Standings(snapshot, each), person, guest)],
+        rows,
     )
 
 
@@ -84,11 +88,11 @@ def _row(
         system.category_name(standing.category),
         system.shown(standing.rating),
         standings.deviation(standing.deviation),
-        standings.deviation(standing.volatility),
+        float(standing.volatility) or None,
         int(standing.games),
         rank,
         unlisted,
-        standings.is_provisional(standing.deviation),
+        bool(standing.deviation > standings.provisional_above),
         seeded,
         None if seeded else date_of(standing.day),
         standings.level(standing.rating, guest),

@@ -5,11 +5,11 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.engine.journal import NONE
 from projections.state.pool import Pool
+from projections.state.rulebook import tidy
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems import SYSTEMS
-from projections.systems.base import Param
+from projections.systems.params import Param
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -66,7 +66,7 @@ def _info(standings: Standings) -> PoolInfo:
     kinds = results.column("kind")[: standings.result_count]
     played = np.flatnonzero((kinds == GAME) | (kinds == TOURNAMENT))
     first, last = (standings.snapshot.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
-    rated = np.flatnonzero((standings.journal.head != NONE).any(axis=1))
+    rated = np.unique(standings.latest()["player"])
     players = int(np.isin(rated, list(standings.snapshot.withheld), invert=True).sum())
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, len(played), first, last)
 
@@ -77,6 +77,6 @@ def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
     for change, earlier in zip(book.dated, book.epochs, strict=False):
         if change.at <= snapshot.moment:
             previous = {name: getattr(earlier, name) for name in change.params}
-            rows.append(RulesRow(snapshot.time(change.at), change.position, dict(change.params), previous, change.note))
+            rows.append(RulesRow(snapshot.time(change.at), change.position, tidy(change.params), previous, change.note))
     in_force = book.values(book.at(snapshot.moment))
     return PoolRules(pool.name, pool.system.name, snapshot.as_of, snapshot.state.position, in_force, len(rows), rows)

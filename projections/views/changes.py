@@ -1,13 +1,31 @@
-"""The ratings that a service's results gave."""
+"""What became of the results that a caller sent: the ratings that they gave, or why they gave none."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
+
+from projections.engine.replay import roles_of
+from projections.engine.seating import DROPPED
+from projections.records import Array, Record, spans, starts
+from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
+from projections.state.timeline import GAME, Turn
+from projections.state.verdicts import NEVER
+from projections.views.ratings import NOBODY, Ratings, keys_of
 from projections.views.snapshot import Snapshot
 
-_POSTED = ("player", "category", "before", "rating", "deviation")
+_FOUND_SINGLY = 1_000  # results; more are found sooner by a scan
+
+
+class Sent(NamedTuple):
+    """A result of a batch, whether new or a retry."""
+
+    pool: str  # its key, which names no pool if the result is for all of them
+    id: str
+    turn: Turn
 
 
 @dataclass(slots=True)
@@ -22,29 +40,86 @@ class Change:
     current: float | None = None  # the rating now: not `after`, if the player has later results
 
 
-def changes_by(snapshot: Snapshot, batches: Sequence[Sequence[tuple[str, str, tuple[int, ...]]]]) -> list[list[Change]]:
-    """The postings of each batch's results. A result is its pool ("" for every pool), its id and its `order_of`."""
-    state = snapshot.state
-    found: list[tuple[Any, ...]] = []
-    for batch, results in enumerate(batches):
-        for pool_name, event, order in results:
-            for pool in [state.pools[pool_name]] if pool_name else state.pools.values():
-                if (result := pool.timeline.find(order)) is not None:
-                    rows = pool.postings_of(result)
-                    postings = zip(*(rows[name].tolist() for name in _POSTED), strict=True)
-                    found += [(batch, pool, event, *posting) for posting in postings if posting[0]]
-    names = snapshot.labels.names({player for _, _, _, player, *_ in found})
-    changes: list[list[Change]] = [[] for _ in batches]
-    for batch, pool, event, player, category, before, after, deviation in found:
-        system = pool.system
-        place = names[player], pool.name, system.category_name(category)
-        values = system.shown(before), system.shown(after), deviation if system.has_deviation else None
-        changes[batch].append(Change(*place, *values, event, _current(pool, player, category, snapshot.day)))
+@dataclass(slots=True)
+class Unrated:
+    event: str
+    pool: str
+    reason: str
+
+
+def changes_by(snapshot: Snapshot, sent: Sequence[Sent]) -> dict[int, list[Change]]:
+    """The postings of each result, by its position."""
+    ids, changes = {each.turn.position: each.id for each in sent}, defaultdict(list)
+    for pool, results in _found(snapshot.state, sent):
+        ratings, shown = Ratings(snapshot, pool), pool.system.shown
+        postings = ratings.postings_of(results)
+        is_rated = postings["player"] != NOBODY
+        positions, postings = np.repeat(results["position"], results["count"])[is_rated], postings[is_rated]
+        current = ratings.brought_forward(ratings.latest(keys_of(postings)))["rating"]
+        columns = [postings[name] for name in ("player", "category", "before", "rating", "deviation")]
+        names = snapshot.labels.names(set(columns[0].tolist()))
+        rows = zip(*(column.tolist() for column in (positions, *columns, current)), strict=True)
+        for position, player, category, before, after, deviation, now in rows:
+            place = names[player], pool.name, pool.system.category_name(category)
+            values = shown(before), shown(after), ratings.deviation(deviation)
+            changes[position].append(Change(*place, *values, ids[position], shown(now)))
     return changes
 
 
-def _current(pool: Pool, player: int, category: int, day: int) -> float:
-    latest = pool.journal.postings[pool.journal.latest(player, category)]
-    return pool.system.shown(
-        pool.system.decayed(float(latest["rating"]), int(latest["day"]), day, pool.rulebook.epochs)
-    )
+def unrated_among(state: LedgerState, sent: Sequence[Sent]) -> dict[int, Unrated]:
+    """The games that are not rated, by position. It takes no replay."""
+    ids, unrated = {each.turn.position: each.id for each in sent}, {}
+    for pool, results in _found(state, sent):
+        for game in _doubtful(pool, results[results["kind"] == GAME]):
+            if reason := why_unrated(pool, game):
+                unrated[int(game["position"])] = Unrated(ids[game["position"]], pool.name, reason)
+    return unrated
+
+
+def why_unrated(pool: Pool, game: Record) -> str | None:
+    verdicts = pool.inputs.verdicts
+    if verdicts.is_struck(game["position"]):
+        return "it was replaced" if game["position"] in verdicts.replaced else "it is void"
+    if game["unrated"]:
+        return "it says `rated: false`"
+    if game["variant"] and not pool.system.rates_variants:
+        return f"{pool.system.name} rates no `variant` but `standard`"
+    roles, sides = roles_of(pool.inputs, game)
+    if sides:
+        return None
+    if DROPPED not in roles:
+        return "fewer than two sides are left without its guests and computers"
+    dropped = verdicts.accounts(pool.timeline.seats_at(game)["player"][roles == DROPPED])
+    if (dropped["dropped_since"] <= game["at"]).any():
+        return "a player is banned for cheating"
+    return "two of its seats are accounts of one person"
+
+
+def _doubtful(pool: Pool, games: Array) -> Array:
+    """The games about which there is anything unusual. Looking closely at each would be slow."""
+    if not len(games):
+        return games
+    verdicts, seats = pool.inputs.verdicts, pool.timeline.seats.take(spans(games["first"], games["count"]))
+    accounts = verdicts.accounts(seats["player"])
+    odd = seats["computer"] | pool.players.are_guests(accounts["person"])
+    odd |= (accounts["person"] != accounts["player"]) | (accounts["dropped_since"] != NEVER)
+    doubtful = np.logical_or.reduceat(odd, starts(games["count"])) | verdicts.are_struck(games["position"])
+    found: Array = games[doubtful | games["unrated"] | (games["variant"] != 0)]
+    return found
+
+
+def _found(state: LedgerState, sent: Sequence[Sent]) -> Iterator[tuple[Pool, Array]]:
+    """Each pool's rows of these results."""
+    turns: dict[Pool, set[Turn]] = defaultdict(set)
+    for each in sent:
+        pool = state.pool_with_key(each.pool)
+        for reached in [pool] if pool else state.pools.values():
+            turns[reached].add(each.turn)
+    for pool, own in turns.items():
+        timeline, positions = pool.timeline, np.array([turn.position for turn in own])
+        if len(own) <= _FOUND_SINGLY:
+            indices = np.array([timeline.index_of(turn) for turn in own])
+        else:
+            indices = timeline.recorded_after(positions.min() - 1)
+        results = timeline.results.take(np.unique(indices[indices < len(timeline)]))
+        yield pool, results[np.isin(results["position"], positions)]

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections.days import MINUTE, start_of
+from projections.days import DAY, start_of
 from projections.records import Array, Record
 from projections.state.timeline import OPENING
-from projections.views.history import Track
+from projections.views.ratings import Track
 
 STRETCHES = 160  # of equal time, of which each keeps at most four points
-_DAY = 24 * 60 * MINUTE
 
 
 class Point(NamedTuple):
@@ -24,7 +23,7 @@ class Point(NamedTuple):
 
 def curve(track: Track) -> list[Point]:
     """The rating at its start and after each result, thinned, with any decay in between."""
-    standings, postings = track.standings, track.postings
+    standings, postings = track.ratings, track.postings
     steps, ratings = np.arange(len(postings)), postings["rating"]
     if track.results["kind"][0] != OPENING:
         steps, ratings = np.append(0, steps), np.append(postings["before"][0], ratings)
@@ -37,13 +36,13 @@ def curve(track: Track) -> list[Point]:
         return Point(int(places[index]), at, float(ratings[index]), deviation, lowest)
 
     points = [point(index, postings[steps[index]]) for index in thinned(places, ratings).tolist()]
-    return sorted(points + _decay(track), key=lambda point: point.place) if standings.system.decays else points
+    return sorted(points + _decay(track), key=lambda point: point.place) if standings.pool.rulebook.decays else points
 
 
 def spread(moments: Array) -> Array:
     """Results that share a moment, as those of a file with dates alone do, spaced out over up to a day."""
     distinct, firsts, group, sizes = np.unique(moments, return_index=True, return_inverse=True, return_counts=True)
-    room = np.minimum(np.diff(distinct, append=distinct[-1] + _DAY), _DAY)
+    room = np.minimum(np.diff(distinct, append=distinct[-1] + DAY), DAY)
     places: Array = moments + room[group] * (np.arange(len(moments)) - firsts[group]) // sizes[group]
     return places
 
@@ -62,9 +61,9 @@ def thinned(places: Array, ratings: Array) -> Array:
 
 def _decay(track: Track) -> list[Point]:
     """The rating at the start of some days, up to the snapshot's."""
-    snapshot, played, points = track.standings.snapshot, track.postings["day"], []
+    snapshot, played, points = track.ratings.snapshot, track.postings["day"], []
     for day in np.unique(np.linspace(played[0], snapshot.day, STRETCHES).astype(int))[1:].tolist():
         last, moment = track.postings[played.searchsorted(day) - 1], start_of(day, snapshot.state.zone)
-        rating = track.standings.decayed(float(last["rating"]), int(last["day"]), day)
+        rating = track.ratings.rating_on(last, day, track.ratings.pool.rulebook.season_at(moment - 1))
         points.append(Point(moment - 1, snapshot.time(moment), rating))
     return points

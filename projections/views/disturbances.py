@@ -7,6 +7,7 @@ import numpy as np
 
 from projections import events
 from projections.records import Array, joined, record_type, records
+from projections.state.decisions import Decision, Ruling
 from projections.state.pool import Pool
 from projections.views.snapshot import Snapshot
 
@@ -14,7 +15,7 @@ MAX_DISTURBANCES = 100  # of each sort, unless all are asked for
 OTHERS, OWN, RULING = range(3)
 
 # An event, and the earliest-recorded one that it goes behind. Neighbours of one group are one disturbance.
-_MARK = record_type([("position", "i4"), ("overtakes", "i4"), ("group", "i8"), ("sort", "i1")])
+_MARK = record_type([("position", "i8"), ("overtakes", "i8"), ("group", "i8"), ("sort", "i1")])
 _IN_ORDER = 0  # the group of results that disturb nothing
 
 
@@ -33,8 +34,8 @@ def disturbances(
     accounts, first_known = accounts_ever_of(snapshot, person), snapshot.state.position
     marks = [_rulings(snapshot, pools, complete)]
     for number, pool in enumerate(pools, 1):
-        own = np.searchsorted(pool.timeline.results.column("first"), pool.timeline.seats_of(accounts), "right") - 1
-        marks += [_results(pool, own, -number), _late_tallies(pool, -number)]
+        own = pool.timeline.results_with(pool.timeline.seats_of(accounts))
+        marks += [_results(pool, own, -number), _late_arrivals(pool, -number)]
         first_known = min(first_known, int(marks[-2]["position"][own].min()))
     every = joined(marks)
     found = _noticed(snapshot, _runs(every[every["position"] > first_known]))
@@ -47,7 +48,7 @@ def disturbances(
 def accounts_ever_of(snapshot: Snapshot, person: int) -> Array:
     """The accounts whose results count for this person, or once did."""
     merged_into = defaultdict(list)
-    for ruling in snapshot.state.verdicts.rulings:
+    for ruling in snapshot.state.decisions.rulings:
         if isinstance(ruling, events.Merge):
             merged_into[ruling.into].append(ruling.player)
     accounts = [person]
@@ -58,12 +59,17 @@ def accounts_ever_of(snapshot: Snapshot, person: int) -> Array:
 
 def _rulings(snapshot: Snapshot, pools: list[Pool], complete: bool) -> Array:
     """Those that can move a rating in these pools. A batch of more than can be itemised is one group."""
-    rulings = [r for r in snapshot.state.verdicts.rulings if not isinstance(r, events.Ban) or r.reason == "cheating"]
-    positions = [event.position for pool in pools for event in pool.rulebook.changes] + [r.position for r in rulings]
+    positions = [decision.position for decision in snapshot.state.decisions.all if _moves_ratings(decision)]
     names = {"", *(pool.name for pool in pools)}
     batch_of = {p: stamp.recorded for p, stamp in snapshot.labels.stamps(positions).items() if stamp.pool in names}
     large = {batch for batch, size in Counter(batch_of.values()).items() if size > MAX_DISTURBANCES and not complete}
     return records(((p, 0, batch if batch in large else p, RULING) for p, batch in batch_of.items()), _MARK)
+
+
+def _moves_ratings(decision: Decision) -> bool:
+    if isinstance(decision, events.Ban):
+        return decision.reason == "cheating"
+    return isinstance(decision, Ruling | events.RulesChange | events.Season | events.Rerate | events.ClockRepair)
 
 
 def _results(pool: Pool, own: Array, group: int) -> Array:
@@ -78,10 +84,8 @@ def _results(pool: Pool, own: Array, group: int) -> Array:
     return marks
 
 
-def _late_tallies(pool: Pool, group: int) -> Array:
-    closed = dict(pool.ballots.closings.slice()[["key", "position"]].tolist())
-    tallies = pool.ballots.tallies.slice()[["key", "position"]].tolist()
-    return records(((p, closed[key], group, OTHERS) for key, p in tallies if p > closed.get(key, p)), _MARK)
+def _late_arrivals(pool: Pool, group: int) -> Array:
+    return records(((*late, group, OTHERS) for late in pool.intake.late_arrivals()), _MARK)
 
 
 def _runs(marks: Array) -> list[tuple[Disturbance, int]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from projections.records import Array, joined, record_type, union
 from projections.state.pool import Pool
+from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings, keys_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -54,10 +55,11 @@ def feed(old: Snapshot, new: Snapshot, renamed: Mapping[int, str | None], *, lim
 
 def _entries(old: Snapshot, new: Snapshot, pool: Pool, index: int, renamed: Mapping[int, str | None]) -> Array:
     """A removal for each standing under a former name, and then each standing that differs."""
-    old_pool = pool.among(old.state.pools)
+    old_pool = old.state.counterpart(pool)
     only = None
-    if (old.day, old.state.verdicts, old_pool.rulebook) == (new.day, new.state.verdicts, pool.rulebook) and not renamed:
-        only = _reposted(old_pool, pool)  # the usual case, in which nothing moves a standing but a posting
+    is_ruled_alike = (old.day, old.state.verdicts, old_pool.rulebook) == (new.day, new.state.verdicts, pool.rulebook)
+    if is_ruled_alike and pool.system.rates_games and not renamed:
+        only = _reposted(new, pool, old.state.position)  # the usual case, in which only a posting moves a standing
     sides = Standings(old, old_pool, only), Standings(new, pool, only)
     keys = union(sides[0].keys, sides[1].keys)
     before, after = (_states(side, keys, index) for side in sides)
@@ -67,16 +69,16 @@ def _entries(old: Snapshot, new: Snapshot, pool: Pool, index: int, renamed: Mapp
     return joined([removals, after[(before != after) | relabelled]])
 
 
-def _reposted(old: Pool, new: Pool) -> Array:
-    """The keys of the standings whose latest posting is not one that both journals share."""
-    shared = min(len(old.journal.postings.shared), len(new.journal.postings.shared))
-    return union(*(np.flatnonzero(pool.journal.head.ravel() >= shared) for pool in (old, new)))
+def _reposted(snapshot: Snapshot, pool: Pool, position: int) -> Array:
+    """The keys of the standings that were posted to by a result recorded after this position, or by a later one."""
+    postings = Ratings(snapshot, pool).postings(pool.timeline.results.count_up_to("known", position))
+    return union(keys_of(postings[postings["player"] != NOBODY]))
 
 
 def _states(standings: Standings, keys: Array, index: int) -> Array:
     states, is_open = np.zeros(len(keys), _ENTRY), ~standings.closed
     states["pool"] = index
-    states["player"], states["category"] = np.divmod(keys, standings.journal.head.shape[1])
+    states["player"], states["category"] = np.divmod(keys, MAX_CATEGORIES)
     present = keys.searchsorted(standings.keys[is_open])
     for name in ("rating", "deviation", "games"):
         states[name][present] = standings.rows[name][is_open]

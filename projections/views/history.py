@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from projections.days import start_of
-from projections.engine.journal import NONE
-from projections.records import Array
+import numpy as np
+
 from projections.state.timeline import GAME, KINDS, OPENING, TOURNAMENT
+from projections.views.ratings import Drift, Ratings, Track, drifts
 from projections.views.snapshot import Snapshot
-from projections.views.standings import Standings
 
 MAX_OPPONENTS_NAMED = 50
 
@@ -26,11 +25,12 @@ class HistoryRow:
     expected: float | None
     before: float
     after: float
-    kind: str  # game, tournament, opening, guest_left or decay
+    kind: str  # game, tournament, opening, guest_left, decay or season
     deviation: float | None = None
     position: int | None = None
     opponent_count: int = 0
     days: int | None = None  # the length of a stretch of decay
+    season: str | None = None  # the name of a season that begins
 
 
 @dataclass(slots=True)
@@ -42,42 +42,35 @@ class History:
     rows: list[HistoryRow]
 
 
-class Track(NamedTuple):
-    """One standing's postings, oldest first, with the result of each."""
-
-    standings: Standings
-    category: int
-    postings: Array
-    results: Array
-
-
-def track_of(standings: Standings, person: int, category: int) -> Track:
-    indices = standings.journal.chain(standings.journal.latest(person, category))
-    postings = standings.journal.postings.take(indices)
-    return Track(standings, category, postings, standings.pool.timeline.results.take(postings["result"]))
-
-
 def tracks_of(snapshot: Snapshot, player: int, pool: str | None = None, category: str | None = None) -> list[Track]:
     """The player's standings that have any posting. With no pool, those of every pool."""
     state = snapshot.state
     pools = [state.pool(pool)] if pool is not None else list(state.pools.values())
     if category is not None:
         pools = [each for each in pools if category in each.system.categories] or pools
-    person = state.verdicts.docket.person_of(player)
-    return [
-        track_of(standings, person, index)
-        for standings in (Standings(snapshot, each) for each in pools)
-        for index in standings.categories(category)
-        if standings.journal.latest(person, index) != NONE
-    ]
+    person, tracks = state.verdicts.person_of(player), []
+    for ratings in (Ratings(snapshot, each) for each in pools):
+        tracks += [ratings.track(person, index) for index in ratings.categories(category)]
+    return [track for track in tracks if len(track.postings)]
+
+
+def drifts_after(track: Track, step: int) -> list[Drift]:
+    """The decay and the seasons between one posting and the next, or the moment."""
+    ratings, posting = track.ratings, track.postings[step]
+    day, season = ratings.snapshot.day, ratings.season
+    if step + 1 < len(track.postings):
+        day, season = track.postings[step + 1][["day", "season"]].item()
+    seasons = range(posting["season"] + 1, season + 1)
+    return drifts(ratings.snapshot, ratings.pool.rulebook, float(posting["rating"]), int(posting["day"]), day, seasons)
 
 
 class _Line(NamedTuple):
     at: int
-    is_result: bool  # decay comes at the start of a day, before any result
-    place: int
+    is_result: bool  # decay comes at the start of a day, and a season before the results of its instant
+    order: int
     track: int
-    step: int  # the posting; for decay, the posting that it follows
+    step: int  # the posting; for a drift, the posting that it follows
+    drift: Drift | None = None
 
 
 def history(
@@ -97,9 +90,9 @@ def history(
     rivals = [_opponents(tracks[line.track], line.step) if line.is_result else [] for line in page]
     names = snapshot.labels.names({player for players in rivals for player in players[:MAX_OPPONENTS_NAMED]})
     rows = [
-        _result_row(tracks[line.track], line.step, [names[p] for p in players[:MAX_OPPONENTS_NAMED]], len(players))
-        if line.is_result
-        else _decay_row(tracks[line.track], line)
+        _drift_row(tracks[line.track], line.drift)
+        if line.drift
+        else _result_row(tracks[line.track], line.step, [names[p] for p in players[:MAX_OPPONENTS_NAMED]], len(players))
         for line, players in zip(page, rivals, strict=True)
     ]
     stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
@@ -109,27 +102,25 @@ def history(
 
 
 def _lines(track: Track, number: int) -> list[_Line]:
-    steps = enumerate(track.results[["at", "place"]].tolist())
-    lines = [_Line(at, True, place, number, step) for step, (at, place) in steps]
-    if not track.standings.system.decays:
-        # An opening at the very start is only the first result's `before`. With decay, the lines add up from 0.
-        return lines[1:] if track.results["kind"][0] == OPENING else lines
-    snapshot = track.standings.snapshot
-    days = [*track.postings["day"].tolist(), snapshot.day]
-    for step, rating in enumerate(track.postings["rating"].tolist()):
-        if rating > 0 and days[step + 1] > days[step]:
-            lines.append(_Line(start_of(days[step + 1], snapshot.state.zone), False, 0, number, step))
+    steps = enumerate(track.results[["at", "order"]].tolist())
+    lines = [_Line(at, True, order, number, step) for step, (at, order) in steps]
+    decays = track.ratings.pool.rulebook.decays
+    if not decays and track.results["kind"][0] == OPENING:
+        del lines[0]  # it is only the first result's `before`. With decay, the lines add up from the start
+    ends_a_season = np.diff(track.postings["season"], append=track.ratings.season) > 0
+    for step in np.flatnonzero(ends_a_season | decays).tolist():
+        lines += [_Line(drift.at, False, n, number, step, drift) for n, drift in enumerate(drifts_after(track, step))]
     return lines
 
 
 def _opponents(track: Track, step: int) -> list[int]:
-    players = track.standings.pool.postings_of(track.results[step])["player"]
+    players = track.ratings.postings_of(track.results[step : step + 1])["player"]
     rivals: list[int] = players[(players != 0) & (players != track.postings["player"][step])].tolist()
     return rivals
 
 
 def _result_row(track: Track, step: int, opponents: list[str], count: int) -> HistoryRow:
-    standings, system = track.standings, track.standings.system
+    standings, system = track.ratings, track.ratings.system
     posting, result = track.postings[step], track.results[step]
     played = result["kind"] in (GAME, TOURNAMENT)
     return HistoryRow(
@@ -149,12 +140,19 @@ def _result_row(track: Track, step: int, opponents: list[str], count: int) -> Hi
     )
 
 
-def _decay_row(track: Track, line: _Line) -> HistoryRow:
-    standings, system = track.standings, track.standings.system
-    rating, since = float(track.postings["rating"][line.step]), int(track.postings["day"][line.step])
-    until = int(track.postings["day"][line.step + 1]) if line.step + 1 < len(track.postings) else standings.snapshot.day
-    at, category = standings.snapshot.time(line.at), system.category_name(track.category)
-    before, after = system.shown(rating), system.shown(standings.decayed(rating, since, until))
+def _drift_row(track: Track, drift: Drift) -> HistoryRow:
+    ratings, system = track.ratings, track.ratings.system
     return HistoryRow(
-        at, None, standings.pool.name, category, [], None, None, before, after, "decay", days=until - since
+        at=ratings.snapshot.time(drift.at),
+        event=None,
+        pool=ratings.pool.name,
+        category=system.category_name(track.category),
+        opponents=[],
+        score=None,
+        expected=None,
+        before=system.shown(drift.before),
+        after=system.shown(drift.after),
+        kind="season" if drift.season else "decay",
+        days=drift.days,
+        season=drift.season and drift.season.name,
     )

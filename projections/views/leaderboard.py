@@ -122,7 +122,7 @@ def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mappi
             system.shown(rating),
             standings.deviation(deviation),
             games,
-            standings.is_provisional(deviation),
+            deviation > standings.provisional_above,
             standings.level(rating, False),
             standings.why_unlisted(row) if rank == UNRANKED else None,
         )

@@ -2,11 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
 
-import numpy as np
-
-from projections.events import FORMATS
+from projections.systems.turbo.ballots import Ballots
 from projections.views.distribution import Distribution, distribution
 from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard, size_of
 from projections.views.snapshot import Snapshot
@@ -20,20 +17,6 @@ class Overview:
     everyone: bool  # whether the unlisted are included
     distribution: Distribution | None
     has_tournaments: bool
-
-
-@dataclass(slots=True)
-class TournamentEntry:
-    tournament: str | None
-    format: str
-    at: datetime
-
-
-@dataclass(slots=True)
-class TournamentList:
-    pool: str
-    total: int
-    rows: list[TournamentEntry]  # the latest first
 
 
 def overview(
@@ -58,7 +41,7 @@ def overview(
         board.rows = _rows_of(standings, index, among, limit)
     counted = (standings.shown if everyone else standings.listed) & (standings.rows["category"] == index)
     spread = distribution(standings.rows["rating"][counted])
-    return Overview(board, size, everyone, spread, standings.system.rates_votes)
+    return Overview(board, size, everyone, spread, isinstance(standings.pool.intake, Ballots))
 
 
 def _rows_of(standings: Standings, category: int, players: Collection[int], limit: int) -> list[BoardRow]:
@@ -68,14 +51,3 @@ def _rows_of(standings: Standings, category: int, players: Collection[int], limi
     names = standings.snapshot.labels.names(standings.rows["player"][rows].tolist())
     picked = board_rows(standings, rows, standings.ranks[rows], names)
     return sorted(picked, key=lambda row: (-row.rating, row.player))
-
-
-def tournaments(snapshot: Snapshot, pool: str | None, *, limit: int, offset: int) -> TournamentList:
-    found = snapshot.state.pool(pool)
-    closings = found.ballots.closings.slice()
-    closings = closings[closings["at"] <= snapshot.moment]
-    latest_first = np.argsort(closings["at"], kind="stable")[::-1]
-    page = closings[latest_first[offset : offset + limit]][["position", "format", "at"]].tolist()
-    stamps = snapshot.labels.stamps(position for position, *_ in page)
-    rows = [TournamentEntry(stamps[position].id, FORMATS[form], snapshot.time(at)) for position, form, at in page]
-    return TournamentList(found.name, len(closings), rows)

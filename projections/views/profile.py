@@ -31,7 +31,7 @@ def profile(
     rows = [row for row in own.rows if pool in (None, row.pool) and category in (None, row.category) and not row.seeded]
     row = max(rows, key=lambda row: row.games, default=None)
     pools = snapshot.state.pools.values() if row is None else [snapshot.state.pool(row.pool)]
-    quick = len(snapshot.state.verdicts.rulings) * sum(len(each.timeline) for each in pools) <= _QUICK_REPLAYS
+    quick = len(snapshot.state.decisions.rulings) * sum(len(each.timeline) for each in pools) <= _QUICK_REPLAYS
     if row is None:
         return Profile(own, None, [], None, quick)
     (track,) = tracks_of(snapshot, player, row.pool, row.category)

@@ -1,52 +1,72 @@
-"""Stored events as people read them: close to the form in which they were sent."""
+"""Stored events as people read them: in the form in which they were sent, with names and times spelt out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from projections import events
 from projections.days import date_of
-from projections.views.snapshot import Snapshot
+from projections.events.codec import player_fields
+from projections.events.fields import NOT_STORED, TIME, Field, fields_of
+from projections.state.rulebook import tidy
+from projections.views.snapshot import Snapshot, Stamp
 
-_SEAT_ARRAYS = {"scores": "score", "computers": "computer", "agreements": "agreement"} | {
-    name: name for name in ("wins", "draws", "losses", "votes", "top_ups")
-}
-_INTERNAL = ("day", "undated", "place", "commitment")
+_INTERNAL = ("day", "undated", "order", "commitment", "per_pool", "whole")
 
 
 def readable(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[dict[str, Any]]:
-    names = snapshot.labels.names({player for event in stored for player in events.players_in(event)})
-    targets = snapshot.labels.stamps(
-        {p for e in stored for name in ("replaces", "first") if (p := getattr(e, name, None))}
-    )
-    rows = []
+    players, targets = set(), set()
     for event in stored:
-        row: dict[str, Any] = {"position": event.position, "type": events.TOPIC_OF[type(event)]}
-        row |= {name: value for name, value in vars(event).items() if value not in (None, "") and value is not False}
-        row = {name: value for name, value in row.items() if name not in _INTERNAL}
-        row |= {name: snapshot.time(row[name]) for name in ("recorded", "at", "since") if name in row}
-        row |= {name: names[row[name]] for name in ("player", "into") if name in row}
-        players = [names[player] for player in row.pop("players", ())]
-        match event:
-            case events.Tick():
-                row["day"] = date_of(event.day)
-            case events.Erase():
-                row["players"] = [{"id": name} for name in players]
-            case events.Tally():
-                row["votes"] = dict(zip(players, row.pop("moves"), strict=True))
-            case events.Strike():
-                first, last = row.pop("first"), row.pop("last")
-                row |= {"target": targets[first].id} if first == last else {"batch": last}
-            case events.Game() | events.Tournament():
-                arrays = {field: row.pop(name) for name, field in _SEAT_ARRAYS.items() if name in row}
-                row["players"] = [
-                    {"id": name} | {field: values[seat] for field, values in arrays.items()}
-                    for seat, name in enumerate(players)
-                ]
-                if clock := {name: row.pop(name) for name in ("base", "increment", "days") if name in row}:
-                    row["clock"] = clock
-                if row.pop("unrated", False):
-                    row["rated"] = False
-                if "replaces" in row:
-                    row["replaces"] = targets[row["replaces"]].id
-        rows.append(row)
-    return rows
+        players.update(events.players_in(event))
+        targets.add(event.first if isinstance(event, events.Strike) else getattr(event, "replaces", None))
+    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(filter(None, targets))
+    return [_row(snapshot, event, names, stamps) for event in stored]
+
+
+def _row(
+    snapshot: Snapshot, event: events.Event, names: Mapping[int, str], targets: Mapping[int, Stamp]
+) -> dict[str, Any]:
+    row: dict[str, Any] = {"position": event.position, "type": event.topic}
+    naming = dict(player_fields(type(event)))
+    for field in fields_of(type(event)):
+        value = getattr(event, field.name)
+        if field.name in _INTERNAL or NOT_STORED in field.marks or _goes_without_saying(field, value):
+            continue
+        if field.name in naming:
+            value = [names[player] for player in value] if naming[field.name] else names[value]
+        elif TIME in field.marks:
+            value = snapshot.time(value)
+        _put(row, field, value)
+    if not (pool := events.pool_name(row.pop("pool", ""))):
+        pool = targets[event.first].pool if isinstance(event, events.Strike) and event.first == event.last else ""
+    row |= {"pool": pool} if pool else {}
+    match event:
+        case events.Tick() | events.ClockRepair():
+            row["day"] = date_of(event.day)
+        case events.Erase():
+            row["players"] = [{"id": names[player]} for player in event.players]
+        case events.Strike():
+            first, last = row.pop("first"), row.pop("last")
+            row |= {"target": targets[first].id} if first == last else {"batch": last}
+        case events.Game(replaces=int(replaced)):
+            row["replaces"] = targets[replaced].id
+        case events.NewPool() | events.RulesChange() | events.Rerate():
+            row["params"] = tidy(event.params)
+    return row
+
+
+def _goes_without_saying(field: Field, value: Any) -> bool:
+    return value is None or value is False or value == "" or (field.name == "weight" and value == field.default)
+
+
+def _put(row: dict[str, Any], field: Field, value: Any) -> None:
+    """Puts a value where a sender has it."""
+    outer, form, inner = field.place
+    if form == "[].":
+        for seat, own in zip(row.setdefault(outer, [{} for _ in value]), value, strict=True):
+            seat[inner] = own
+    elif form == ".":
+        row.setdefault(outer, {})[inner] = value
+    elif inner == "values":
+        row[outer] = dict(zip(row[outer], value, strict=True))
+    else:
+        row[outer] = not value if field.sent.negated else value

@@ -1,4 +1,4 @@
-"""Digests of all the ratings in an image."""
+"""Digests of all the ratings in a state."""
 
 from hashlib import sha256
 
@@ -13,16 +13,20 @@ def ratings_digest(snapshot: Snapshot) -> str:
     """What a seal holds. It is in whole points, so that the last bit of another machine's `exp` cannot break it."""
     digest = sha256()
     for name, pool in sorted(snapshot.state.pools.items()):
-        rows, system = Standings(snapshot, pool).rows[["player", "category", "rating"]].tolist(), pool.system
-        lines = (f"{name}\t{p}\t{system.category_name(c) or ''}\t{int(rounded(rating))}\n" for p, c, rating in rows)
+        rows, categories = Standings(snapshot, pool).rows, pool.system.categories or ("",)
+        columns = rows["player"].tolist(), rows["category"].tolist(), rounded(rows["rating"]).tolist()
+        lines = (f"{name}\t{p}\t{categories[c]}\t{int(rating)}\n" for p, c, rating in zip(*columns, strict=True))
         digest.update("".join(lines).encode())
     return digest.hexdigest()
 
 
 def pools_that_differ(one: Snapshot, other: Snapshot) -> list[str]:
     """The pools whose standings are not the same in every bit."""
-    tables = [
-        {name: Standings(snapshot, pool).rows.view(np.uint8).tobytes() for name, pool in snapshot.state.pools.items()}
-        for snapshot in (one, other)
-    ]
-    return sorted(name for name in tables[0] | tables[1] if tables[0].get(name) != tables[1].get(name))
+    ours, theirs = _standings_as_bytes(one), _standings_as_bytes(other)
+    return sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
+
+
+def _standings_as_bytes(snapshot: Snapshot) -> dict[str, bytes]:
+    return {
+        name: Standings(snapshot, pool).rows.view(np.uint8).tobytes() for name, pool in snapshot.state.pools.items()
+    }

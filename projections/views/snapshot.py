@@ -1,12 +1,12 @@
-"""An image, the moment at which it is read, and the names that it leaves to the store."""
+"""A state of the ledger, the moment at which it is read, and the names that it leaves to the store."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from projections.days import datetime_of, day_of, end_of
+from projections.lazy import lazy
 from projections.state.ledger_state import LedgerState
 
 CLOSED_ACCOUNT = "closed account"  # the name that labels give to an account which may not be named
@@ -32,14 +32,14 @@ class Labels(Protocol):
 class Snapshot:
     state: LedgerState
     labels: Labels
-    at: int | None = None  # None is the end of the day of the latest tick
+    at: int | None = None  # None is the end of the ledger's day
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
 
-    @cached_property
+    @lazy
     def day(self) -> int:
         return day_of(self.at, self.state.zone) if self.at is not None else self.state.day or 0
 
-    @cached_property
+    @lazy
     def moment(self) -> int:
         return self.at if self.at is not None else end_of(self.day, self.state.zone)
 

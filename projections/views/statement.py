@@ -9,22 +9,27 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 
-from projections.days import start_of
 from projections.state.timeline import GAME, KINDS, TOURNAMENT
 from projections.views.disturbances import RULING, Disturbance, accounts_ever_of, disturbances
-from projections.views.docket import VerdictRow, describe
+from projections.views.ratings import Drift, Ratings, drifts
 from projections.views.rewinding import Sight, rewind
 from projections.views.snapshot import Snapshot
-from projections.views.standings import Standings
+from projections.views.verdicts import VerdictRow, describe
 
 _NOTHING = 1e-9  # points: a difference this small is left by adding floats in another order
+_CAUSES = {
+    "rules": "a change of rules",
+    "rerate": "the pool was rated anew",
+    "season": "a season was dated before recorded results",
+    "clock": "the ledger's clock was repaired",
+}
 
 
 @dataclass(slots=True)
 class StatementRow:
     pool: str
     category: str | None
-    kind: str  # start, brought_forward, game, tournament, opening, guest_left, decay or correction
+    kind: str  # start, brought_forward, game, tournament, opening, guest_left, decay, season or correction
     before: float
     after: float
     change: float
@@ -34,7 +39,7 @@ class StatementRow:
     event: str | None = None
     score: float | None = None  # of a result, like `expected`
     expected: float | None = None
-    cause: str | None = None  # of a correction
+    cause: str | None = None  # of a correction; or a season's name
     verdict: VerdictRow | None = None
 
     @property
@@ -64,10 +69,12 @@ class Statement:
 class _Account:
     """One standing's lines, and the rating and day that they have reached."""
 
-    now: Standings
+    now: Ratings
     category: int
     rating: float = 0.0
     day: int | None = None  # None while there is no standing, and so nothing to decay
+    played: int = 0  # the moment of the last result
+    seasons: set[int] = field(default_factory=set)  # the positions of those that have a line
     overdue: int | None = None  # the position of a result that came after its day's decay was shown
     rows: list[tuple[int, StatementRow]] = field(default_factory=list)
 
@@ -82,12 +89,21 @@ class _Account:
         self.rating = after
         return self.rows[-1][1]
 
-    def decayed(self, day: int, seen: Sight) -> float:
-        return self.rating if self.day is None else self.now.system.decayed(self.rating, self.day, day, seen.epochs)
+    def drifts_to(self, day: int, moment: int, seen: Sight) -> list[Drift]:
+        if self.day is None:
+            return []
+        book = seen.rulebook
+        begun = range(book.season_at(self.played) + 1, book.season_at(moment) + 1)
+        seasons = [number for number in begun if book.seasons[number].position not in self.seasons]
+        return drifts(self.now.snapshot, book, self.rating, self.day, day, seasons)
 
-    def decay_to(self, day: int, seen: Sight, order: int) -> None:
-        if (after := self.decayed(day, seen)) != self.rating:
-            self.post("decay", after, order, at=start_of(day, self.now.snapshot.state.zone))
+    def drift_to(self, day: int, moment: int, seen: Sight, order: int) -> None:
+        for drift in self.drifts_to(day, moment, seen):
+            if drift.season:
+                self.post("season", drift.after, order, drift.season.position, drift.at).cause = drift.season.name
+                self.seasons.add(drift.season.position)
+            else:
+                self.post("decay", drift.after, order, at=drift.at)
         self.day = None if self.day is None else max(self.day, day)
 
     def latest(self, limit: int | None) -> list[tuple[int, StatementRow]]:
@@ -102,23 +118,24 @@ class _Account:
     def follow(self, old: Sight, new: Sight, *, disturbed: bool) -> None:
         """Adds the lines for what was recorded between two sights."""
         if disturbed and (len(new.postings) or new.rating != old.rating):
-            self.decay_to(old.day, old, new.position)
+            self.drift_to(old.day, old.moment, old, new.position)
         postings = new.postings[["before", "rating", "day", "score", "expected"]].tolist()
         results = new.results[["position", "kind", "at"]].tolist()
         for (before, after, day, score, expected), (position, kind, at) in zip(postings, results, strict=True):
-            self._reach(before, day, new, position, disturbed=disturbed)
+            self._reach(before, day, at, new, position, disturbed=disturbed)
             in_order = abs(before - self.rating) <= _NOTHING
             row = self.post(KINDS[kind], after if in_order else self.rating + (after - before), position, position, at)
             if kind in (GAME, TOURNAMENT):
                 row.score, row.expected = score, None if math.isnan(expected) else expected
         if self.day is None and new.exists:  # a standing that a verdict brought into being
-            self._reach(old.rating, new.day, new, new.position, disturbed=disturbed)
-        if self.day is not None and abs(new.rating - self.decayed(new.day, new)) > _NOTHING:
-            self.decay_to(new.day, new, new.position)
+            self._reach(old.rating, new.day, new.moment, new, new.position, disturbed=disturbed)
+        drifted = [self.rating, *(drift.after for drift in self.drifts_to(new.day, new.moment, new))][-1]
+        if self.day is not None and abs(new.rating - drifted) > _NOTHING:
+            self.drift_to(new.day, new.moment, new, new.position)
             self.post("correction", new.rating, new.position, new.position if disturbed else self.overdue)
         self.day, self.overdue = self.day if new.exists else None, None
 
-    def _reach(self, before: float, day: int, seen: Sight, position: int, *, disturbed: bool) -> None:
+    def _reach(self, before: float, day: int, at: int, seen: Sight, position: int, *, disturbed: bool) -> None:
         """Adds the lines that lead to the rating which the player brought to a result."""
         if self.day is None:
             if not self.rows or before != self.rating:  # a start can move while it is not used, as a seed does
@@ -127,15 +144,16 @@ class _Account:
         elif day < self.day:
             self.overdue = position
         else:
-            self.decay_to(day, seen, position)
+            self.drift_to(day, at, seen, position)
             if not disturbed and abs(before - self.rating) > _NOTHING:
                 self.post("correction", before, position, self.overdue)
+        self.played = at
 
 
 def statement(snapshot: Snapshot, player: int, pool: str | None, *, complete: bool, limit: int | None) -> Statement:
     """`limit` keeps the latest lines of each standing, after one that brings the others forward."""
     state = snapshot.state
-    person = state.verdicts.docket.person_of(player)
+    person = state.verdicts.person_of(player)
     pools, accounts = state.pools.values() if pool is None else [state.pool(pool)], accounts_ever_of(snapshot, person)
     played = [each for each in pools if len(each.timeline.seats_of(accounts))]
     found, folded = disturbances(snapshot, person, played, complete=complete)
@@ -144,11 +162,11 @@ def statement(snapshot: Snapshot, player: int, pool: str | None, *, complete: bo
     sights, cut_short = rewind(snapshot, person, played, stops, complete=complete)
     lines, totals = [], []
     for (name, category), series in sights.items():
-        account = _Account(Standings(snapshot, state.pools[name]), category)
+        account = _Account(Ratings(snapshot, state.pools[name]), category)
         for old, new in pairwise([series[0], *series]):
             account.follow(old, new, disturbed=new is not old and new.position in ending_at)
         if account.rows:
-            account.decay_to(snapshot.day, series[-1], state.position)
+            account.drift_to(snapshot.day, snapshot.moment, series[-1], state.position)
             lines += account.latest(limit)
             rating = series[-1].rating if series[-1].exists else account.rating
             totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(rating)))
@@ -160,7 +178,7 @@ def statement(snapshot: Snapshot, player: int, pool: str | None, *, complete: bo
 def _label(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Disturbance]) -> None:
     stamps = snapshot.labels.stamps({row.position for row in rows if row.position})
     corrected = {row.position for row in rows if row.kind == "correction"}
-    rulings = [ruling for ruling in snapshot.state.verdicts.rulings if ruling.position in corrected]
+    rulings = [ruling for ruling in snapshot.state.decisions.rulings if ruling.position in corrected]
     verdicts = {verdict.position: verdict for verdict in describe(snapshot, rulings)}
     for row in rows:
         if row.position:
@@ -176,8 +194,8 @@ def _label(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Di
         elif row.position in verdicts:
             row.verdict = verdicts[row.position]
             row.cause = row.verdict.nameless_subject
-        elif stamps[row.position].type == "rules":
-            row.cause = "a change of rules"
+        elif stamps[row.position].type in _CAUSES:
+            row.cause = _CAUSES[stamps[row.position].type]
         else:
             kind = stamps[row.position].type
             row.cause = f"the {kind} {row.event} arrived late" if row.event else f"a {kind} arrived late"

@@ -11,19 +11,25 @@ from ledger import Ledger
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
 from projections.progress import silent
+from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems import SYSTEMS
+from projections.systems.base import System
 from scripts.bench.rig import COMMAND, Rig, output, report, seconds
 
 _PGN_GAMES = 100_000
+
+
+def _replay(pool: Pool, system: System) -> object:
+    return pool.rated_by(Rulebook(system, {})).journal
 
 
 def kernel(rig: Rig) -> None:
     peer_rate = rig.games / rig.peer.loop
     with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshot() as reading:
         pool, rates = reading.state.pool("p"), {}
-        for system in (system for system in SYSTEMS.values() if not system.rates_votes):
-            replay = partial(pool.rated_by, Rulebook(system, {}), reading.state.roll)
+        for system in (system for system in SYSTEMS.values() if system.rates_games):
+            replay = partial(_replay, pool, system)
             replay()
             rates[system.name] = rig.games / seconds(replay, 3)
     csr = rates.pop("csr")

@@ -10,18 +10,21 @@ from pathlib import Path
 import pytest
 
 from ledger import Ledger, LedgerError, Refused
-from projections.events import TOPICS
 from tests.support import pool, ratings, win
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures"
-G1, G2, SEAL, G3 = 6, 8, 9, 10  # after the ledger, the pool, a, b and a tick; c is at 7
+G1, G2, SEAL, G3 = 6, 8, 9, 10  # after the ledger, the pool, a, her display name and b; c is at 7
+FORMAT_1_TOPICS = {"ledger", "player", "rename", "erase", "tick", "seal", "pool", "rules", "opening", "game", "tally"}
+FORMAT_1_TOPICS |= {"tournament", "guest_left", "ban", "unban", "void", "unvoid", "merge", "unmerge"}
 
 
 @pytest.fixture
 def head(ledger):
     ledger.init("Europe/Warsaw")
-    ledger.append([pool(), win("a", "b", id="g1"), win("b", "c", id="g2")])
+    ledger.append(
+        [pool(), {"type": "name", "player": "a", "name": "Ana"}, win("a", "b", id="g1"), win("b", "c", id="g2")]
+    )
     ledger.seal()
     ledger.append(win("c", "a", id="g3"))
     audit = ledger.audit()
@@ -59,6 +62,7 @@ TAMPERINGS = {
     "swapped numbers": ("UPDATE ledger_names SET player = 3 - player WHERE player < 3", 3),
     "deleted name": ("DELETE FROM ledger_names WHERE name = 'c'", 7),
     "added alias": (f"INSERT INTO ledger_names VALUES ({G3}, 1, 'z', 'salt', 0)", G3),
+    "changed display name": ("UPDATE ledger_labels SET text = 'Eve'", 4),
     "dropped index": ("DROP INDEX ledger_event_ids", None),
 }
 
@@ -95,8 +99,9 @@ def test_a_kept_head_holds_as_the_log_grows(ledger, head):
 
 def test_live_ratings_that_differ_from_the_log_fail(ledger, head):
     with ledger.snapshot() as snapshot:
-        postings = snapshot.state.pools["p"].journal.postings
-        postings[len(postings) - 1].rating += 1e-9
+        standings = snapshot.state.pools["p"].journal.latest.all
+        standings.flags.writeable = True
+        standings[0].rating += 1e-9
     assert "differ from a rebuild" in ledger.audit().problems[0]
 
 
@@ -143,7 +148,7 @@ def test_a_damaged_export_is_refused_whole(ledger, head, kind):
 def test_the_first_format_restores_audits_and_rates_as_it_did(ledger):
     export = (FIXTURES / "format-1.jsonl").read_bytes()
     ledger.restore(io.BytesIO(export))
-    assert {row["type"] for row in ledger.log().rows} == set(TOPICS)
+    assert {row["type"] for row in ledger.log().rows} == FORMAT_1_TOPICS
     assert ledger.audit(stranger_verifies(export)).ok
     for name, expected in json.loads((FIXTURES / "format-1-ratings.json").read_text()).items():
         rows = ledger.leaderboard(name, all=True).rows
@@ -161,8 +166,8 @@ def test_a_database_of_the_first_format_opens_and_takes_writes():
 
 
 def test_a_newer_format_is_refused_by_name(head):
-    tamper(change("state = replace(state, '\"format\":1', '\"format\":2')", 1), rehash=True)
-    with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="format 2, which needs a newer"):
+    tamper(change("state = replace(state, '\"format\":2', '\"format\":3')", 1), rehash=True)
+    with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="format 3, which needs a newer"):
         ledger.leaderboard()
 
 
@@ -181,7 +186,7 @@ NONSENSE = {
     "a number given out of turn": rewrite('"player":3', '"player":7', 7),
     "no score": rewrite("[1.0,0.0]", "[1.0,null]", G3),
     "too many scores": rewrite("[1.0,0.0]", "[1,2,3]", G3),
-    "a day past the calendar": rewrite('"day":', '"day":999', 5),
+    "a day past the calendar": rewrite('"day":', '"day":999', G1),
     "a parameter out of range": rewrite('"scale":400', '"scale":0', 2),
     "an unknown system": rewrite('"elo"', '"other"', 2),
     "an unknown pool": (change("pool = 'other'", G3), G3),

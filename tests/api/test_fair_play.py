@@ -70,10 +70,10 @@ def test_the_latest_cheating_ban_governs_and_another_reason_leaves_it_in_force(l
     assert ratings(ledger) == {"a": 1484}
     ledger.ban("cheat", reason="cheating", since="2024-06-01")
     ledger.ban("cheat", reason="cheating")
-    ledger.ban("cheat", reason="abuse")
+    ledger.ban("cheat", reason="underage")
     assert (ratings(ledger), ledger.player("cheat").reason) == ({}, "cheating")
     assert [row.in_force for row in ledger.verdicts().rows] == [True, False, True, True]
-    ledger.unban("cheat")
+    ledger.unban("cheat", all=True)
     assert ratings(ledger) == {"cheat": 1516, "a": 1484}
     assert not any(row.in_force for row in ledger.verdicts().rows)
 

@@ -43,8 +43,8 @@ def test_an_event_reads_as_it_was_sent(ledger):
     )
 
 
-def test_only_a_later_day_adds_a_tick_and_a_verdict_never_does(ledger):
-    assert [row["day"].day for row in ledger.log(types=["tick"]).rows] == list(range(1, 13))
+def test_results_move_the_day_with_no_tick_and_a_verdict_never_does(ledger):
+    assert (ledger.log(types=["tick"]).rows, ledger.leaderboard().as_of.day) == ([], 12)
     with pytest.raises(Refused, match="has not begun"):
         ledger.tick("8000-01-01")
 

@@ -20,8 +20,8 @@ def club(ledger):
 
 def test_append_counts_the_callers_events_and_a_refusal_exits_with_1():
     events = lines(pool(), win("a", "b", id="g"))
-    assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 6}
-    assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 6}
+    assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 5, "unrated": []}
+    assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 5, "unrated": []}
     refused = run("append", "-", stdin="\n" + lines(win("b", "a", id="g")), status=1)
     assert (refused.stdout, refused.stderr[:27]) == ("", "Error: line 2: id: conflict")
 
@@ -59,7 +59,7 @@ def test_the_database_comes_from_the_option_then_the_variable(monkeypatch):
 
 def test_the_fixed_fields_of_the_json(club):
     board, card, history = run_json("leaderboard"), run_json("player", "ana"), run_json("history", "ana")
-    assert (board["as_of"][:10], board["position"]) == ("2024-03-02", 9)
+    assert (board["as_of"][:10], board["position"]) == ("2024-03-02", 7)
     first = {"rank": 1, "player": "ana", "category": None, "rating": 1516, "deviation": None, "games": 1}
     assert board["rows"][0].items() >= first.items()
     assert (card["player"], card["status"], card["rows"][0]["pool"]) == ("ana", "active", "p")
@@ -89,7 +89,7 @@ def test_a_dry_run_prints_what_the_verdict_then_does(club, verdict):
     preview, real = run(*verdict.split(), "--dry-run"), run(*verdict.split())
     assert "Players who gain" in preview.stdout
     assert preview.stdout == real.stdout
-    assert ("nothing was stored" in preview.stderr, "Stored at position 10" in real.stderr) == (True, True)
+    assert ("nothing was stored" in preview.stderr, "Stored at position 8" in real.stderr) == (True, True)
 
 
 def test_a_table_has_20_rows_a_category_and_says_which_day_it_shows(ledger):

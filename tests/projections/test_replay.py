@@ -9,11 +9,10 @@ from pytest import approx
 import projections
 from ledger import Ledger
 from projections import events
+from projections.engine.segments import SEGMENT_ROWS
 from projections.state.ledger_state import LedgerState, Page
-from projections.state.timeline import GAME, SEAT, new_results
+from projections.state.timeline import GAME, new_results, new_seats
 from tests.support import pool, ratings, win
-
-STAMP = {"recorded": 0, "by": "test"}
 
 
 def test_a_late_result_takes_its_place_in_time(ledger):
@@ -28,25 +27,22 @@ def test_a_late_result_takes_its_place_in_time(ledger):
 
 def test_a_ban_in_a_million_games_replays_only_from_the_cheaters_first():
     games, first, cheater = 1_000_000, 900_000, 1001
-    seats = np.zeros(2 * games, SEAT)
-    seats["player"] = np.arange(2 * games) * 7 % 1000 + 1
-    seats["score"][::2] = 1
+    seats = new_seats(player=np.arange(2 * games) * 7 % 1000 + 1, score=np.arange(2 * games) % 2)
     seats["player"][2 * first :: 2000] = cheater
     results = new_results(GAME, seats, position=2000 + np.arange(games), at=np.arange(games), count=2)
-    players = [events.Player(position=n, player=n, commitment="", **STAMP) for n in range(1, cheater + 1)]
-    created = events.NewPool(position=1999, pool="p", system="elo", params={}, **STAMP)
-    ban = events.Ban(position=2000 + games, player=cheater, reason="cheating", **STAMP)
+    players = [events.Player(position=n, player=n) for n in range(1, cheater + 1)]
+    created = events.NewPool(position=1999, pool="p", system="elo")
+    ban = events.Ban(position=2000 + games, player=cheater, reason="cheating")
 
-    before = LedgerState().after(Page(ban.position - 1, [*players, created], {"p": [results]})).settled()
+    before = LedgerState.empty().after(Page(ban.position - 1, [*players, created], {"p": [results]}))
     old = before.pools["p"].journal.postings
-    after = before.after(Page(ban.position, [ban]))
-    new = after.pools["p"].journal.postings
+    after = before.after(Page.of([ban])).pools["p"]
+    assert after.seats_to_replay == 2 * (games - first)
 
-    assert (len(new.shared), len(new.tail)) == (2 * first, 2 * (games - first))
-    assert np.shares_memory(new.shared, old.shared)
+    new, shared = after.journal.postings, 2 * first // SEGMENT_ROWS
+    assert new.sealed[:shared] == old.sealed[:shared]
     assert (old[2 * first]["player"], new[2 * first]["player"]) == (cheater, 0)
-    whole = after.pools["p"].rated_by(after.pools["p"].rulebook, after.roll)
-    assert new.slice().tobytes() == whole.journal.postings.slice().tobytes()
+    assert new.slice().tobytes() == after.rated_by(after.rulebook).journal.postings.slice().tobytes()
 
 
 def test_an_edit_to_a_helper_in_another_file_is_never_hidden_by_numbas_cache(tmp_path):

@@ -81,7 +81,7 @@ def test_a_given_parameter_holds_throughout_and_other_rule_changes_stay(ledger):
         ({}, "say what would be different"),
         ({"params": {"kk": 1}}, "did you mean 'k'"),
         ({"params": {"k": float("nan")}}, "must be a number"),
-        ({"system": "tsr"}, "rates tournaments"),
+        ({"system": "tsr"}, "rates tallies and tournaments"),
         ({"without": "nobody"}, "no player"),
         ({"system": "csr", "category": "blits"}, "did you mean 'blitz'"),
     ],

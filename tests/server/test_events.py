@@ -81,7 +81,7 @@ def test_results_at_one_instant_all_count_and_a_refusal_fails_alone(closed_site,
         (json.dumps(match({"a": float("nan"), "b": 0}, pool="club")), "players[0].score: must be a finite number"),
         (json.dumps(win("a" * 201, "b", pool="club")), "longer than 200"),
         (json.dumps(match({f"p{n}": n for n in range(1001)}, pool="club")), "at most 1,000"),
-        (json.dumps({"type": "ban", "player": "ana", "reason": "abuse", "note": "x" * 2001}), "at most 2000"),
+        (json.dumps({"type": "ban", "player": "ana", "reason": "abuse", "note": "x" * 2001}), "at most 2,000"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )

@@ -107,7 +107,7 @@ def test_waiting_writes_share_a_commit_and_are_bounded(tmp_path):
 
 def test_an_internal_error_fails_only_the_caller_who_caused_it(tmp_path):
     key = admin_of(db := tmp_path / "ledger.db")
-    program = patched("from ledger.admission import batch", "batch._TRANSLATORS['unban'] = None")
+    program = patched("from ledger import Unban; from ledger.admission import decide", "decide._HANDLERS[Unban] = None")
     with Server(db, "--lock-timeout=60", program=program) as server:
         client = server.client(key)
         events = [win("c", "d"), win("c", "d"), {"type": "unban", "player": "a"}, win("c", "d")]

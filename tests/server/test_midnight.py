@@ -37,7 +37,7 @@ def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_datab
         ledger.append([pool("decay-elo"), opening("a", 500)])
         key = ledger.create_key("k", "reader")
         with Server(db, "--lock-timeout=0.1", **options) as one, Server(db, "--lock-timeout=0.1", **options) as two:
-            assert days(ledger) == ["tick 2024-03-01", "tick 2024-03-02", "seal 2024-03-02"]
+            assert days(ledger) == ["tick 2024-03-02", "seal 2024-03-02"]
             set_clock(tmp_path, "2024-03-03T23:59:59.9+09:00")
             eventually(lambda: all('"day":"2024-03-03"' in server.log for server in (one, two)))
             (holder := connect(db)).execute("BEGIN IMMEDIATE")
@@ -45,7 +45,7 @@ def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_datab
             eventually(lambda: all("the tick failed" in server.log for server in (one, two)))
             holder.close()
             eventually(lambda: all('"day":"2024-03-04"' in server.log for server in (one, two)))
-            assert days(ledger)[3:] == ["tick 2024-03-03", "seal 2024-03-03", "tick 2024-03-04", "seal 2024-03-04"]
+            assert days(ledger)[2:] == ["tick 2024-03-03", "seal 2024-03-03", "tick 2024-03-04", "seal 2024-03-04"]
             assert ok(two.client(key).get("/v1/players/a"))["rows"][0]["rating"] == 500 - 3 * 2
         assert ledger.audit().ok
 
@@ -59,7 +59,7 @@ def test_a_server_creates_no_ledger_and_takes_up_one_that_appears(tmp_path):
         with Ledger(db) as ledger:
             ledger.init("Europe/Warsaw")
             eventually(lambda: len(days(ledger)) == 2)
-        assert ok(server.client().get("/v1/pools")) == {"rows": []}
+        assert ok(server.client().get("/v1/pools")) == {"total": 0, "rows": []}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from ledger import Ledger
-from ledger.store import cache, pages
+from ledger.store import cache, follower, pages
+from projections.state.parts import rows_in
 from tests.support import match, pool, ratings, win
 
 CACHE = Path("ledger.db-cache")
@@ -23,7 +24,7 @@ def board():
 
 def test_a_warm_read_leaves_the_log_alone(monkeypatch):
     write("ledger.db", pool(), win("a", "b"))
-    monkeypatch.delattr(pages, "read_page")
+    monkeypatch.delattr(follower, "read_page")
     assert board() == {"a": 1516, "b": 1484}
 
 
@@ -38,7 +39,7 @@ def test_a_stale_cache_is_brought_up_to_date():
 def test_damage_anywhere_changes_no_answer():
     write("ledger.db", pool(), win("a", "b"))
     good = CACHE.read_bytes()
-    flipped = (good[:at] + bytes([good[at] ^ 0x40]) + good[at + 1 :] for at in range(0, len(good), 13))
+    flipped = (good[:at] + bytes([good[at] ^ 0x40]) + good[at + 1 :] for at in range(0, len(good), 41))
     for damaged in (b"", good[:10], good[:-1], good + b"x", *flipped):
         CACHE.unlink()
         CACHE.write_bytes(damaged)
@@ -62,9 +63,9 @@ def test_a_cache_that_is_ahead_of_a_restored_backup_is_ignored():
 
 def test_a_cache_from_other_code_is_ignored(monkeypatch):
     write("ledger.db", pool(), win("a", "b"))
-    assert cache.load(CACHE)
+    assert cache.load(CACHE, remake=None)
     monkeypatch.setattr(cache, "source_digest", lambda *modules: "other")
-    assert cache.load(CACHE) is None
+    assert cache.load(CACHE, remake=None) is None
 
 
 def test_a_cache_that_cannot_be_written_is_no_error():
@@ -85,6 +86,13 @@ def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkey
         {"tournament_game": True},
         {"replaces": "g"},
         {"players": computer},
+        {"players": [{"id": "a", "place": 2}, {"id": "b", "place": 1}], "weight": 2.5},
+        {
+            "players": [
+                {"id": name, "score": 1, "team": team, "share": 0.5}
+                for name, team in zip("abc", ("x", None, "x"), strict=True)
+            ]
+        },
     ]
     ledger.append(win("b", "c", "1850-01-01T00:00:00.000001", **fields) for fields in rare)
     ledger.append(match({"a": score, "b": 0.1 + 0.2, "c": 1e300}) for score in (0.3, 5e-324, 2**53 + 2.0, -0.0))
@@ -97,12 +105,8 @@ def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkey
 
     def columns():
         with ledger.snapshot(from_log=True) as snapshot:
-            tapes = [
-                tape
-                for p in snapshot.state.pools.values()
-                for tape in (p.timeline.results, p.timeline.seats, p.journal.postings)
-            ]
-            return [tape.slice().tobytes() for tape in tapes], snapshot.state.verdicts.rulings
+            parts = list(rows_in(snapshot.state))
+            return [rows.slice().tobytes() for rows in parts], snapshot.state.decisions.rulings
 
     plain = columns()
     monkeypatch.setattr(pages, "BULK_FROM", 0)

@@ -78,7 +78,7 @@ def test_a_batch_is_all_or_nothing_and_leaves_no_gap(ledger, db):
     ledger.append(win("c", "d"), dry_run=True)
     assert (ledger.position, ledger.player_names()) == (end, [])
     ledger.append(win("a", "b"))
-    assert positions(db) == [1, 2, 3, 4, 5, 6]  # the ledger, the pool, two players, a tick and the game
+    assert positions(db) == [1, 2, 3, 4, 5]  # the ledger, the pool, two players and the game
 
 
 def test_batches_share_a_commit_and_fail_alone(ledger):
@@ -166,7 +166,7 @@ def test_simultaneous_ticks_make_one_tick_and_one_seal(ledger, db):
     ledger.append([pool(), win("a", "b")])
     with Ledger(db) as other:
         together(lambda: ledger.tick("2024-03-02", seal=True), lambda: other.tick("2024-03-02", seal=True))
-    assert [row["type"] for row in ledger.log(after=6).rows] == ["tick", "seal"]
+    assert [row["type"] for row in ledger.log(after=5).rows] == ["tick", "seal"]
     assert ledger.audit().seals == 1
 
 

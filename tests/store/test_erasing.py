@@ -34,7 +34,7 @@ def test_labels_go_with_the_names(db):
     with Ledger(db) as ledger:
         fill(ledger)
         ledger.erase(NAME)
-        assert [row.text for row in Names(ledger.database.session()).label_rows()] == ["games.csv"]
+        assert [row.name for row in Names(ledger.database.session()).label_rows()] == ["games.csv"]
 
 
 def test_a_ledger_without_the_table_of_labels_is_read_erased_and_given_one(db):

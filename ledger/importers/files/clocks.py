@@ -8,7 +8,7 @@ import polars as pl
 from ledger.importers.files.numbers import plain, spelled
 from ledger.importers.files.rows import Rows
 from ledger.importers.questions import Answer
-from projections.events import CATEGORIES
+from projections.systems.csr import CATEGORIES
 
 CATEGORY_NAMES: dict[str, str] = {
     **{name: name for name in CATEGORIES},

@@ -13,9 +13,9 @@ from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.reconcile.recorded import Recorded, RecordedOpening
 from projections.errors import Conflict, Problem, Refused
-from projections.events import CATEGORIES
 from projections.systems import system_named
 from projections.systems.base import System
+from projections.systems.csr import CATEGORIES
 from projections.views.catalogue import PoolRules
 
 DEFAULT_SYSTEM = "elo"
@@ -68,7 +68,7 @@ def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
     if systems.get(pool, system.name) != system.name:
         cause = f"the pool {pool!r} is rated by {systems[pool]}; import into a new pool for {system.name}"
         raise Conflict(Problem(cause, "--system"))
-    if system.rates_votes and not options.openings:
+    if not system.rates_games and not options.openings:
         raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
     if options.category and options.category not in CATEGORIES:
         raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from projections.events import CATEGORIES
+from projections.systems.csr import CATEGORIES
 
 MAX_SEATS = 8  # side by side in one row; a table with a row for each seat has no such limit
 MAX_MEMBERS = 11  # of a team, likewise

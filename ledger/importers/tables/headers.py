@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ledger.importers.files.names import simplified
 from ledger.importers.tables.fields import GAME_FIELDS, MAX_SEATS, OPENING_FIELDS, first_members, partners_of
 from projections.errors import Problem, Refused, suggest
-from projections.events import CATEGORIES
+from projections.systems.csr import CATEGORIES
 
 UNIT = re.compile(r"(?:in)?(min(?:ute)?s?|sec(?:ond)?s?)$")
 SIDES, WINNERS, OPPONENTS = "sides", "winner and loser", "player and opponent"

@@ -12,7 +12,7 @@ from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import ParsedFile, Rows, Skip
 from ledger.importers.files.scores import UNFINISHED
 from ledger.importers.tables.finding import skip_notes
-from projections.events import CATEGORIES
+from projections.systems.csr import CATEGORIES
 
 DETAILS = ("deviation", "volatility", "games", "peak")
 

@@ -9,8 +9,8 @@ from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from projections.errors import Unavailable
 from projections.views.account import Account
-from projections.views.docket import VerdictRow
 from projections.views.profile import Profile
+from projections.views.verdicts import VerdictRow
 
 LINES = 20
 _MATCHES, _RIVALS = 60, 15

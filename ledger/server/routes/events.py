@@ -16,7 +16,7 @@ from ledger.server.waiting_room import Sender
 from ledger.server.writer import Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
-from projections.views.changes import Change
+from projections.views.changes import Change, Unrated
 from projections.views.correction import Move
 
 router = new_router("Events")
@@ -40,6 +40,7 @@ class Acknowledgement:
     dry_run: bool
     changes: list[Change | Move]
     correction: CorrectionCounts | None
+    unrated: list[Unrated]  # the games that are stored, but rate nobody, and why
 
 
 class _Options(BaseModel):
@@ -65,7 +66,7 @@ _PARAMETERS = [
 async def append(request: Request) -> Response:
     """Stores one event or an array, all or nothing, and answers with the new ratings once they are durable.
 
-    A service may send game, tally, tournament and guest_left, and no `replaces`. A retry gets its changes again.
+    A service may send game, tally, tournament, guest_left and name, and no `replaces`. A retry gets its changes again.
     """
     caller = caller_of(request)
     key, room = caller.key, caller.service.waiting_room
@@ -78,7 +79,7 @@ async def append(request: Request) -> Response:
     with room.place(sender, len(body)):
         events = _events_in(body)
         await permits.check_events(caller, key, events)
-        batch = Batch(events, key.name, changes=True, limit=options.limit)
+        batch = Batch(events, key.name, changes=True, limit=options.limit, pools=key.pools)
         try:
             receipt = await (_dry_run(caller, batch) if options.dry_run else _store(caller, batch, len(events)))
         except Refused as refusal:
@@ -129,7 +130,9 @@ def _events_in(body: bytes) -> list[Any]:
 
 
 def _acknowledgement(receipt: Receipt, dry_run: bool) -> Acknowledgement:
-    done = Acknowledgement(receipt.appended, receipt.duplicates, receipt.position, dry_run, [*receipt.changes], None)
+    done = Acknowledgement(
+        receipt.appended, receipt.duplicates, receipt.position, dry_run, [*receipt.changes], None, receipt.unrated
+    )
     if correction := receipt.correction:
         done.changes += correction.rows
         done.correction = CorrectionCounts(correction.moved, correction.gained, correction.lost, correction.reranked)

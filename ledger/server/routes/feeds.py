@@ -15,7 +15,7 @@ from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.connection import while_connected
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
-from ledger.store.batch_writer import MAX_POSITION
+from projections.events.fields import MAX_POSITION
 from projections.views.feed import FeedRow
 
 router = new_router("Feeds")

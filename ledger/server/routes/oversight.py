@@ -15,7 +15,7 @@ from ledger.server.problems import answer
 from ledger.server.routes.parameters import Limit, Offset, When
 from ledger.server.service import service_of
 from projections.errors import Unavailable
-from projections.views.docket import VerdictRow
+from projections.views.verdicts import VerdictRow
 
 router = new_router("Oversight")
 

@@ -7,7 +7,7 @@ from fastapi import Depends, Path, Query
 
 from ledger.server import limits
 from ledger.snapshots import AsOf
-from ledger.store.batch_writer import MAX_POSITION
+from projections.events.fields import MAX_POSITION
 
 _LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d)([:.\d]*) (?=\d\d(:?\d\d)?$)")
 

@@ -1,110 +1,140 @@
 """A pool's tallies and tournaments as they arrived, and the results that they add up to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from hashlib import blake2b
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from projections.engine.segments import Tape
-from projections.events import FORMATS, Tally, Tournament
-from projections.records import Array, joined, record_type, records, spans
-from projections.state.timeline import NO_CATEGORY, SEAT_FIELDS, TOURNAMENT, Results, new_results
+from projections.engine.segments import Rows, Shelf
+from projections.events import Event, Tally, Tournament
+from projections.events.columns import code_of
+from projections.events.turbo import FORMATS
+from projections.records import Array, Record, joined, record_type, records, spans, starts
+from projections.state.positions import Positions
+from projections.state.timeline import GAMES, TOURNAMENT, Results, Turn, new_results, new_seats
+from projections.state.verdicts import Verdicts
+from projections.systems.base import Intake
 
 # A voter's `score` is their agreement. `team_score` is NaN with no team games.
-VOTER = record_type([*SEAT_FIELDS, ("votes", "i4"), ("team_score", "f8")])
+VOTER = record_type([*GAMES.seat_fields, ("votes", "i4"), ("team_score", "f8")])
 UNCOUNTED = -1
 
-_RUN = [("position", "i4"), ("key", "i8"), ("first", "i8"), ("count", "i8")]
+# `tournament` is the code of its id. `first` and `count` are the rows of its votes, or of its entrants.
+_RUN = [("position", "i8"), ("tournament", "i8"), ("first", "i8"), ("count", "i8"), ("at", "i8"), ("day", "i4")]
 TALLY = record_type(_RUN)
-CLOSING = record_type([*_RUN, ("at", "i8"), ("day", "i4"), ("format", "i1")])
-VOTE = record_type([("position", "i4"), ("player", "i4"), ("agreed", "?")])
-ENTRANT = record_type(
-    [(name, "i4") for name in ("position", "player", "wins", "draws", "losses", "top_ups", "votes")]
-    + [("agreement", "f8")]
-)
+CLOSING = record_type([*_RUN, ("format", "i1")])
+VOTE = record_type([("position", "i8"), ("player", "i4"), ("agreed", "?")])
+_TEAM_COUNTS = [(name, "i4") for name in ("player", "wins", "draws", "losses", "top_ups", "votes")]
+ENTRANT = record_type([("position", "i8"), *_TEAM_COUNTS, ("agreement", "f8")])
 
 
-def key_of(tournament: str | None) -> int:
-    """A tournament's id as a number, so that columns can hold it."""
-    return int.from_bytes(blake2b(str(tournament).encode(), digest_size=8).digest(), signed=True)
+@dataclass(frozen=True, eq=False)
+class Ballots(Intake):
+    events: ClassVar[tuple[type[Event], ...]] = (Tally, Tournament)
+    words: ClassVar[str] = "tallies and tournaments"
+    seat: ClassVar[np.dtype[Any]] = VOTER
 
+    tallies: Rows
+    votes: Rows
+    closings: Rows
+    entrants: Rows
 
-@dataclass(frozen=True)
-class Ballots:
-    tallies: Tape = field(default_factory=lambda: Tape.empty(TALLY))
-    votes: Tape = field(default_factory=lambda: Tape.empty(VOTE))
-    closings: Tape = field(default_factory=lambda: Tape.empty(CLOSING))
-    entrants: Tape = field(default_factory=lambda: Tape.empty(ENTRANT))
+    @classmethod
+    def empty(cls, shelf: Shelf) -> Self:
+        return cls(*(Rows.empty(dtype, shelf) for dtype in (TALLY, VOTE, CLOSING, ENTRANT)))
 
-    def after(self, tallies: Sequence[Tally], tournaments: Sequence[Tournament]) -> "Ballots":
+    def after(self, events: Sequence[Event]) -> Self:
+        tallies = [event for event in events if isinstance(event, Tally)]
+        tournaments = [event for event in events if isinstance(event, Tournament)]
         if not tallies and not tournaments:
             return self
-        tally_rows = records(((t.position, key_of(t.tournament), 0, len(t.players)) for t in tallies), TALLY)
+        tally_rows = records(
+            ((t.position, code_of(t.tournament), 0, len(t.players), t.at, t.day) for t in tallies), TALLY
+        )
         closings = records(
-            ((t.position, key_of(t.id), 0, len(t.players), t.at, t.day, FORMATS.index(t.format)) for t in tournaments),
+            ((t.position, code_of(t.id), 0, len(t.players), t.at, t.day, FORMATS.index(t.format)) for t in tournaments),
             CLOSING,
         )
-        for rows, start in ((tally_rows, len(self.votes)), (closings, len(self.entrants))):
-            rows["first"] = start + np.cumsum(rows["count"]) - rows["count"]
-        votes = np.empty(tally_rows["count"].sum(), VOTE)
-        votes["position"] = np.repeat(tally_rows["position"], tally_rows["count"])
-        votes["player"] = [player for tally in tallies for player in tally.players]
-        votes["agreed"] = [move == tally.played for tally in tallies for move in tally.moves]
-        entrants = (
-            (t.position, *team, UNCOUNTED if own_votes is None else own_votes, agreement or 0.0)
-            for t in tournaments
-            for *team, own_votes, agreement in zip(
-                t.players, t.wins, t.draws, t.losses, t.top_ups, t.votes, t.agreements, strict=True
-            )
-        )
-        return Ballots(
+        tally_rows["first"] = len(self.votes) + starts(tally_rows["count"])
+        closings["first"] = len(self.entrants) + starts(closings["count"])
+        return type(self)(
             self.tallies.extended(tally_rows),
-            self.votes.extended(votes),
+            self.votes.extended(joined([np.empty(0, VOTE), *map(_votes_of, tallies)])),
             self.closings.extended(closings),
-            self.entrants.extended(records(entrants, ENTRANT)),
+            self.entrants.extended(joined([np.empty(0, ENTRANT), *map(_entrants_of, tournaments)])),
         )
 
-    def known_at(self, position: int) -> "Ballots":
-        return Ballots(*(tape.known_at(position) for tape in vars(self).values()))
+    def known_at(self, position: int) -> Self:
+        return type(self)(*(rows.known_at(position) for rows in vars(self).values()))
 
-    def recounted(self, old: "Ballots", restruck: Array) -> Array:
-        """The closings that are new since `old`, or whose tallies came, went, or are at a `restruck` position."""
+    def recounted(self, old: Self, was: Verdicts, now: Verdicts) -> tuple[list[Results], list[Turn]]:
+        restruck = Positions() if now is was else now.positions_treated_otherwise(was)
         fewer, more = sorted((self.tallies, old.tallies), key=len)
-        keys = [more.slice(len(fewer))["key"], self.closings.slice(len(old.closings))["key"]]
-        if len(restruck):
-            keys.append(self.tallies.column("key")[np.isin(self.tallies.column("position"), restruck)])
-        return self.closings.take(np.flatnonzero(np.isin(self.closings.column("key"), np.concatenate(keys))))
+        changed = [more.column("tournament", len(fewer)), self.closings.column("tournament", len(old.closings))]
+        if restruck:
+            changed.append(self.tallies.column("tournament")[restruck.has_each(self.tallies.column("position"))])
+        tournaments = np.concatenate(changed)
+        closings = self.closings.take(
+            self.closings.indices_where(lambda rows: np.isin(rows["tournament"], tournaments))
+        )
+        if not len(closings):
+            return [], []
+        return [self._results(closings, now)], [turn_of(closing) for closing in closings]
 
-    def results(self, closings: Array, struck: Array) -> Results:
+    def last_days(self, verdicts: Verdicts) -> list[int]:
+        days = self.tallies.column("day")[~verdicts.are_struck(self.tallies.column("position"))]
+        return [int(days.max())] if len(days) else []
+
+    def late_arrivals(self) -> list[tuple[int, int]]:
+        closed = dict(self.closings.slice()[["tournament", "position"]].tolist())
+        tallies = self.tallies.slice()[["tournament", "position"]].tolist()
+        return [(position, closed[key]) for key, position in tallies if position > closed.get(key, position)]
+
+    def entrants_of(self, closing: Record) -> Array:
+        return self.entrants.slice(int(closing["first"]), int(closing["first"] + closing["count"]))
+
+    def _results(self, closings: Array, verdicts: Verdicts) -> Results:
         """These tournaments as results, counted from every tally that is not struck."""
-        tallies = self.tallies.take(np.flatnonzero(np.isin(self.tallies.column("key"), closings["key"])))
-        void = [position < len(struck) and struck[position] != 0 for position in tallies["position"].tolist()]
-        tallies = tallies[~np.array(void, bool)]
-        tallies = tallies[np.argsort(tallies["key"], kind="stable")]
-        keys = np.ascontiguousarray(tallies["key"])
-        seats = []
+        wanted = self.tallies.indices_where(lambda rows: np.isin(rows["tournament"], closings["tournament"]))
+        tallies = self.tallies.take(wanted)
+        tallies = tallies[~verdicts.are_struck(tallies["position"])]
+        tallies = tallies[np.argsort(tallies["tournament"], kind="stable")]
+        keys, seats = np.ascontiguousarray(tallies["tournament"]), []
         for closing in closings:
-            own = tallies[keys.searchsorted(closing["key"]) : keys.searchsorted(closing["key"], "right")]
+            own = tallies[keys.searchsorted(closing["tournament"]) : keys.searchsorted(closing["tournament"], "right")]
             seats.append(_voters(self.votes.take(spans(own["first"], own["count"])), self.entrants_of(closing)))
         return new_results(
             TOURNAMENT,
-            joined([np.empty(0, VOTER), *seats]),
+            joined(seats),
             **{name: closings[name] for name in ("position", "at", "day")},
             count=[len(part) for part in seats],
-            category=NO_CATEGORY,
             unrated=closings["format"] == FORMATS.index("free"),
         )
 
-    def entrants_of(self, closing: np.void) -> Array:
-        return self.entrants.slice(int(closing["first"]), int(closing["first"] + closing["count"]))
+
+def turn_of(closing: Record) -> Turn:
+    return Turn(int(closing["at"]), int(closing["position"]), int(closing["position"]))
+
+
+def _votes_of(tally: Tally) -> Array:
+    votes = np.empty(len(tally.players), VOTE)
+    votes["position"], votes["player"] = tally.position, tally.players
+    votes["agreed"] = [move == tally.played for move in tally.moves]
+    return votes
+
+
+def _entrants_of(t: Tournament) -> Array:
+    votes = [UNCOUNTED if count is None else count for count in t.votes]
+    agreements = [agreement or 0.0 for agreement in t.agreements]
+    rows = zip(t.players, t.wins, t.draws, t.losses, t.top_ups, votes, agreements, strict=True)
+    return records(((t.position, *row) for row in rows), ENTRANT)
 
 
 def _voters(votes: Array, entrants: Array) -> Array:
     players, seat_of = np.unique(np.concatenate([entrants["player"], votes["player"]]), return_inverse=True)
     listed, voted = seat_of[: len(entrants)], seat_of[len(entrants) :]
-    seats = np.zeros(len(players), VOTER)
-    seats["player"], seats["team_score"] = players, np.nan
+    seats = new_seats(VOTER, player=players, team_score=np.nan)
     seats["votes"] = np.bincount(voted, minlength=len(players))
     seats["score"] = 100 * np.bincount(voted, votes["agreed"], len(players)) / np.maximum(seats["votes"], 1)
     counted = entrants["votes"] != UNCOUNTED

@@ -1,4 +1,4 @@
-"""A Turbo tournament's table."""
+"""A pool's Turbo tournaments, and the table of each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,12 +6,16 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.engine.seating import is_banned, is_guest, is_struck
+from projections.engine.replay import roster_of
+from projections.engine.seating import account_of, is_banned
+from projections.engine.segments import in_memory
 from projections.errors import NotFound
-from projections.events import FORMATS
+from projections.events.turbo import FORMATS
 from projections.records import Array, Record
 from projections.state.pool import Pool
 from projections.systems.base import Rules
+from projections.systems.turbo.ballots import Ballots, turn_of
+from projections.views.ratings import Ratings
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot
 
 
@@ -42,23 +46,55 @@ class TournamentTable:
     rows: list[TournamentRow]
 
 
+@dataclass(slots=True)
+class TournamentEntry:
+    tournament: str | None
+    format: str
+    at: datetime
+
+
+@dataclass(slots=True)
+class TournamentList:
+    pool: str
+    total: int
+    rows: list[TournamentEntry]  # the latest first
+
+
+def tournaments(snapshot: Snapshot, pool: str | None, *, limit: int, offset: int) -> TournamentList:
+    found = snapshot.state.pool(pool)
+    closings = _ballots_of(found).closings.slice()
+    closings = closings[closings["at"] <= snapshot.moment]
+    latest_first = np.argsort(closings["at"], kind="stable")[::-1]
+    page = closings[latest_first[offset : offset + limit]][["position", "format", "at"]].tolist()
+    stamps = snapshot.labels.stamps(position for position, *_ in page)
+    rows = [TournamentEntry(stamps[position].id, FORMATS[form], snapshot.time(at)) for position, form, at in page]
+    return TournamentList(found.name, len(closings), rows)
+
+
+def _ballots_of(pool: Pool) -> Ballots:
+    return pool.intake if isinstance(pool.intake, Ballots) else Ballots.empty(in_memory)
+
+
 def tournament(
     snapshot: Snapshot, pool: Pool, name: str, position: int | None, *, limit: int | None = None, offset: int = 0
 ) -> TournamentTable:
     """A page of the table of the tournament that was recorded at `position`."""
-    closings = pool.ballots.closings
+    closings = _ballots_of(pool).closings
     found = np.flatnonzero((closings.column("position") == position) & (closings.column("at") <= snapshot.moment))
     if not len(found):
         raise NotFound(f"the pool {pool.name!r} has no tournament {name!r}")
     closing = closings[int(found[0])]
-    result = pool.timeline.results[pool.timeline.index_of((int(closing.at), closing.position, closing.position))]
+    result = pool.timeline.results[pool.timeline.index_of(turn_of(closing))]
     rules, form = pool.rulebook.of_result(result), FORMATS[closing.format]
-    seats = pool.timeline.seats.slice(result.first, result.first + result.count)
+    seats = pool.timeline.seats_at(result)
     names, fee = snapshot.labels.names(seats["player"].tolist()), getattr(rules, f"fee_{form}")
-    postings, listed = pool.postings_of(result), pool.ballots.entrants_of(closing)
+    postings, listed = (
+        Ratings(snapshot, pool).postings_at(result.first + np.arange(result.count)),
+        _ballots_of(pool).entrants_of(closing),
+    )
     page = _order(seats, postings, names)[offset:][:limit]
     entrants = {int(each["player"]): each for each in listed[np.isin(listed["player"], seats["player"][page])]}
-    reasons, rows = _reasons(snapshot, result, seats, page, rules), []
+    reasons, rows = _reasons(pool, result, seats, page, rules), []
     for seat, posting, reason in zip(seats[page], postings[page], reasons, strict=True):
         if names[int(seat["player"])] == CLOSED_ACCOUNT:
             rows.append(TournamentRow(CLOSED_ACCOUNT, None, 0, None, None, None, None, None, 0, 0, "account closed"))
@@ -98,21 +134,22 @@ def _record(row: Record, prefix: str) -> str:
     return "-".join(str(row[prefix + name]) for name in ("wins", "draws", "losses"))
 
 
-def _reasons(snapshot: Snapshot, result: Record, seats: Array, page: list[int], rules: Rules) -> list[str]:
+def _reasons(pool: Pool, result: Record, seats: Array, page: list[int], rules: Rules) -> list[str]:
     """For each seat of the page, why it is not rated, supposing that it is not."""
-    roll = snapshot.state.roll
-    if is_struck(roll, result) or result.unrated:
-        return ["void" if is_struck(roll, result) else "free tournament"] * len(page)
-    persons = [snapshot.state.verdicts.docket.person_of(player) for player in seats["player"].tolist()]
-    seat_counts = np.bincount(np.array(persons, int)[seats["votes"] >= rules.min_votes])
+    verdicts = pool.inputs.verdicts
+    if verdicts.is_struck(result.position) or result.unrated:
+        return ["void" if verdicts.is_struck(result.position) else "free tournament"] * len(page)
+    roster, persons = roster_of(seats, verdicts, pool.players)
+    rows = roster.accounts["row"][roster.slots[seats["player"]]]
+    seat_counts = np.bincount(rows[seats["votes"] >= rules.min_votes], minlength=len(persons))
 
-    def reason(seat: int, person: int) -> str:
-        if is_banned(roll, result, seats, 0, seat):
+    def reason(seat: int) -> str:
+        if is_banned(roster, result, seats, seat):
             return "account closed"
-        if is_guest(roll, person):
+        if account_of(roster, seats[seat]).guest:
             return "guest"
         if seats["votes"][seat] < rules.min_votes:
             return f"fewer than {rules.min_votes} votes"
-        return "two accounts of one person" if seat_counts[person] > 1 else "no other player to compare with"
+        return "two accounts of one person" if seat_counts[rows[seat]] > 1 else "no other player to compare with"
 
-    return [reason(seat, persons[seat]) for seat in page]
+    return [reason(seat) for seat in page]

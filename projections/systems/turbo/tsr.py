@@ -4,10 +4,11 @@ import math
 import sys
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import Past
 from projections.records import Record
 from projections.systems import glicko
-from projections.systems.base import Param, Rules, System, Table, count, outcome
+from projections.systems.base import Past, Rules, System, Table, outcome
+from projections.systems.params import Param, count, listing
+from projections.systems.turbo.ballots import Ballots
 
 _FEES = {"5min": 30, "10min": 50, "15min": 70, "30min": 120, "marathon": 150, "free": 0}
 _TOP_UPS = (100, 200, 400)
@@ -70,13 +71,16 @@ TSR = System(
         *(count(f"fee_{name}", fee, f"tokens to enter a {name} tournament") for name, fee in _FEES.items()),
         Param("max_top_ups", len(_TOP_UPS), 0, len(_TOP_UPS), "the most top-ups in a tournament", whole=True),
         *(count(f"top_up_{n}", price, f"tokens for top-up {n}") for n, price in enumerate(_TOP_UPS, 1)),
+        *listing(),
     ),
     fields=[("field_wins", "i4"), ("field_draws", "i4"), ("field_losses", "i4")],
     max_seats=sys.maxsize,  # any number of players may vote
     has_deviation=True,
-    rates_votes=True,
+    intake=Ballots,
+    scale=lambda rules: rules.scale,
+    revises_the_past=False,
     step=step,
-    seated=has_voted_enough,
+    qualifies=has_voted_enough,
     begin=glicko.begin,
     open=glicko.open_standing,
     listing_rules=(glicko.PROVISIONAL,),

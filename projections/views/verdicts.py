@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-
 from projections import events
-from projections.state.verdicts import Replacement, Ruling
+from projections.state.decisions import Replacement, Ruling
+from projections.state.positions import Positions
 from projections.views.snapshot import Snapshot
 
 
 @dataclass(slots=True)
 class VerdictRow:
     position: int
-    type: str  # ban, unban, void, unvoid, merge, unmerge or replace
+    type: str  # ban, unban, void, unvoid, merge, unmerge, replace or undo
     id: str | None
     recorded: datetime
     by: str | None
@@ -28,10 +27,13 @@ class VerdictRow:
     pool: str | None = None
     target: str | None = None
     batch: int | None = None  # the last position of a batch that was struck whole
+    undoes: int | None = None  # the position that an undo takes back
 
     @property
     def subject(self) -> str:
         """The verdict in a few words."""
+        if self.undoes:
+            return f"undo of the event at {self.undoes}"
         what = self.player or self.target or f"the batch that ends at {self.batch}"
         return f"{self.type} of {what}" + (f" into {self.into}" if self.into else "")
 
@@ -45,7 +47,7 @@ class VerdictRow:
     @property
     def terms(self) -> str:
         since = f"since {self.since.isoformat(' ', 'minutes')}" if self.since else None
-        return ", ".join(filter(None, (self.reason, since, "wins kept" * self.keep_wins, self.pool)))
+        return ", ".join(filter(None, (self.reason, since, "wins kept" if self.keep_wins else None, self.pool)))
 
 
 @dataclass(slots=True)
@@ -55,16 +57,17 @@ class VerdictList:
 
 
 def verdicts(snapshot: Snapshot) -> VerdictList:
-    return VerdictList(snapshot.state.position, describe(snapshot, snapshot.state.verdicts.rulings))
+    return VerdictList(snapshot.state.position, describe(snapshot, snapshot.state.decisions.rulings))
 
 
 def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
-    names = snapshot.labels.names(
-        {getattr(r, name) for r in rulings for name in ("player", "into") if hasattr(r, name)}
-    )
-    stamps = snapshot.labels.stamps(
-        {getattr(r, name) for r in rulings for name in ("position", "target", "first") if hasattr(r, name)}
-    )
+    players, positions = set(), {ruling.position for ruling in rulings}
+    for ruling in rulings:
+        if isinstance(ruling, Replacement | events.Strike):
+            positions.add(ruling.target if isinstance(ruling, Replacement) else ruling.first)
+        else:
+            players.update(events.players_in(ruling))
+    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(positions)
     in_force, rows = _in_force(snapshot), []
     for ruling in rulings:
         stamp = stamps[ruling.position]
@@ -83,6 +86,10 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
                 row.pool, row.target = stamps[ruling.first].pool, stamps[ruling.first].id
             case events.Strike():
                 row.batch = ruling.last
+            case events.Unban():
+                row.reason = ruling.reason
+            case events.Undo():
+                row.undoes = ruling.target
             case Replacement():
                 row.type, row.target = "replace", stamps[ruling.target].id
         rows.append(row)
@@ -90,16 +97,17 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
 
 
 def _in_force(snapshot: Snapshot) -> set[int]:
-    verdicts, docket = snapshot.state.verdicts, snapshot.state.verdicts.docket
-    positions = {merge.position for merge in docket.merges.values()}
-    positions |= {ban.position for ban in verdicts.governing.values()}
-    positions |= {ban.position for bans in docket.bans.values() for ban in bans if ban.reason != "cheating"}
-    lifted = np.zeros(len(docket.struck), bool)  # by a later unvoid
-    for ruling in reversed(verdicts.rulings):
-        if isinstance(ruling, events.Unvoid):
-            lifted[ruling.first : ruling.last + 1] = True
-        elif isinstance(ruling, Replacement) or (
-            isinstance(ruling, events.Void) and not lifted[ruling.first : ruling.last + 1].all()
-        ):
-            positions.add(ruling.position)
+    verdicts = snapshot.state.verdicts
+    positions = {merge.position for merge in verdicts.merges.values()}
+    for player, bans in verdicts.bans.items():
+        positions |= {ban.position for ban in bans if ban.reason != "cheating" or ban is verdicts.governing(player)}
+    lifted = Positions()  # by a later unvoid
+    for decision in reversed(snapshot.state.decisions.standing):
+        match decision:
+            case events.Unvoid(lifts=None):
+                lifted.add(decision.first, decision.last)
+            case events.Void() if not lifted.has_all(decision.first, decision.last):
+                positions.add(decision.position)
+            case Replacement():
+                positions.add(decision.position)
     return positions

@@ -1,0 +1,69 @@
+"""Step three, and a pure function: given the facts, the events that a command leads to, or a refusal."""
+
+import re
+from collections.abc import Callable
+
+from ledger.admission.commands import refuse
+from ledger.admission.decide import players, pools, results, verdicts
+from ledger.admission.facts import MAX_MINUTES_AHEAD, Facts, clock_fault
+from ledger.admission.resolve import Command
+from projections import events
+from projections.days import MINUTE
+
+_LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
+_HANDLERS: dict[type[events.Event], Callable[[Facts, Command], list[events.Event]]] = {
+    events.Game: results.game,
+    events.Tally: results.tally,
+    events.Tournament: results.tournament,
+    events.Opening: results.opening,
+    events.GuestLeft: players.guest_left,
+    events.DisplayName: players.display_name,
+    events.NewPool: pools.new_pool,
+    events.RulesChange: pools.change_rules,
+    events.Season: pools.season,
+    events.Rerate: pools.rerate,
+    events.Import: pools.begin_import,
+    events.Ban: verdicts.ban,
+    events.Unban: verdicts.unban,
+    events.Void: verdicts.void,
+    events.Unvoid: verdicts.unvoid,
+    events.Merge: verdicts.merge,
+    events.Unmerge: verdicts.unmerge,
+    events.Undo: verdicts.undo,
+}
+
+
+def decide(facts: Facts, command: Command) -> list[events.Event]:
+    """The command's own event comes last. There is none if all that it asks for is already so."""
+    event = command.event
+    if isinstance(event, events.Dated) and (event.undated or event.at > command.sender.now):
+        _check_time(facts, command, "at", event.at, is_given=not event.undated)
+    elif isinstance(event, events.Ban) and event.since:
+        _check_time(facts, command, "since", event.since, is_given=True)
+    return _HANDLERS[type(event)](facts, command)
+
+
+def check_id(sent: events.Event) -> None:
+    if sent.id and sent.id[0] == "@" and _LEDGERS_OWN_ID.fullmatch(sent.id):
+        refuse("id", f"{sent.id!r} has the form of the ids that the ledger gives")
+
+
+def needs_whole_state(facts: Facts, command: Command) -> bool:
+    """Whether `decide` will read more of the state than Facts keeps up, so that it must first catch up."""
+    event = command.event
+    if isinstance(event, events.Game):
+        return bool(command.sent.guests) and players.claims_a_guest(facts, command)
+    if isinstance(event, events.Ban):
+        return facts.verdicts.governing(event.player) is not None
+    return isinstance(event, events.Rerate)
+
+
+def _check_time(facts: Facts, command: Command, field: str, moment: int, *, is_given: bool) -> None:
+    now, zone = command.sender.now, facts.state.zone
+    fault = clock_fault(now, command.sender.last_recorded, zone)
+    if moment > now + MAX_MINUTES_AHEAD * MINUTE:
+        cause = f"{facts.time(moment)} is more than {MAX_MINUTES_AHEAD} minutes in the future"
+        hint = fault or f"the ledger's time zone is {zone.key}, where it is now {facts.time(now)}"
+        refuse(field, f"{cause}; {hint}")
+    if fault and not is_given and command.target is None:
+        refuse(field, f"is needed, since {fault}")

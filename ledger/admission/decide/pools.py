@@ -1,0 +1,111 @@
+"""Pools, and how they are rated: rules, seasons and re-ratings."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from ledger.admission.commands import refuse
+from ledger.admission.facts import Facts
+from ledger.admission.resolve import Command
+from projections import events
+from projections.state.fitness import why_unfit
+from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
+from projections.state.timeline import OPENING
+from projections.systems import system_named
+from projections.systems.params import LISTING_PARAMS
+
+_SAME_SCALE = 0.05  # scales that differ by less than this part count as one
+
+
+def new_pool(facts: Facts, command: Command) -> list[events.Event]:
+    pool: events.NewPool = command.event
+    _check_tiers(pool.tiers)
+    return [replace(pool, params=tidy(system_named(pool.system).checked(pool.params)))]
+
+
+def change_rules(facts: Facts, command: Command) -> list[events.Event]:
+    """Whether the parameters agree with one another on every date is checked once for the batch, in `review`."""
+    change: events.RulesChange = command.event
+    if not change.params and change.tiers is None:
+        refuse("params", "is missing; give `params`, `tiers` or both")
+    facts.pool(command.sent.pool).rulebook.system.check_each(change.params)
+    _check_tiers(change.tiers)
+    if (latest := facts.latest_result(command.sent.pool)) is not None and change.at < latest:
+        refuse(
+            "at", f"is before the pool's latest result, at {facts.time(latest)}; results keep the rules of their day"
+        )
+    return [replace(change, params=tidy(change.params))]
+
+
+def _check_tiers(tiers: Mapping[str, float] | None) -> None:
+    beginning_at: dict[float, str] = {}
+    for name, rating in (tiers or {}).items():
+        if beginning_at.setdefault(rating, name) != name:
+            refuse("tiers", f"{beginning_at[rating]!r} and {name!r} both begin at {rating:g}")
+
+
+def season(facts: Facts, command: Command) -> list[events.Event]:
+    season: events.Season = command.event
+    book = facts.pool(command.sent.pool).rulebook
+    if season.name == FIRST_SEASON:
+        refuse("name", f"{FIRST_SEASON!r} is the name of the time before any season")
+    for other in book.season_starts:
+        if other.name == season.name:
+            refuse(
+                "name",
+                f"the season {other.name!r} began at {facts.time(other.at)}; to change it, undo {other.position}",
+            )
+        if other.at == season.at:
+            refuse("at", f"the season {other.name!r} begins at that very moment")
+    newcomers = getattr(book.at(season.at), "start_deviation", None)
+    if season.deviation and newcomers and season.deviation > newcomers:
+        refuse("deviation", f"may not exceed a newcomer's, which is {newcomers:g}")
+    latest = facts.latest_result(command.sent.pool)
+    if not book.system.revises_the_past and latest is not None and season.at <= latest:
+        refuse(
+            "at",
+            f"must be after the pool's latest result, at {facts.time(latest)}: {book.system.name} is never recomputed",
+        )
+    return [season]
+
+
+def rerate(facts: Facts, command: Command) -> list[events.Event]:
+    rerate: events.Rerate = command.event
+    pool = facts.state.pools[command.sent.pool]
+    if not pool.system.revises_the_past:
+        refuse(
+            "pool", f"{pool.system.name} ratings that were earned are never recomputed; change the rules from now on"
+        )
+    system = system_named(rerate.system or pool.system.name)
+    if system is pool.system and not rerate.params:
+        refuse("params", "say what is to be different: a parameter, or the system")
+    system.check_each(rerate.params)
+    (book := pool.rulebook.rerated(system, rerate.params)).check()
+    if cause := why_unfit(pool, system):
+        refuse("system", cause)
+    if len(pool.last_standing(facts.verdicts, OPENING)):
+        _check_openings_fit(pool.rulebook, book)
+    if book.system is pool.system and book.epochs == pool.rulebook.epochs:
+        return []
+    # Another system's defaults are stored too, so that a later release with other defaults cannot change the pool.
+    defaults = {} if system is pool.system else {n: v for n, v in system.defaults.items() if n not in LISTING_PARAMS}
+    return [replace(rerate, system=system.name, params=tidy(defaults | rerate.params))]
+
+
+def _check_openings_fit(old: Rulebook, new: Rulebook) -> None:
+    """An opening is a number on one scale, and would mean something else on another."""
+    differences = []
+    if old.system.categories != new.system.categories:
+        differences.append("the categories")
+    if [rules.start for rules in old.epochs] != [rules.start for rules in new.epochs]:
+        differences.append("`start`")
+    scales = [(old.system.scale(was), new.system.scale(now)) for was, now in zip(old.epochs, new.epochs, strict=True)]
+    if any(abs(now / was - 1) > _SAME_SCALE for was, now in scales) or old.system.whole != new.system.whole:
+        differences.append("the scale")
+    if differences:
+        cause = f"the pool has openings, which would lose their meaning: {' and '.join(differences)} would change"
+        refuse("system" if old.system is not new.system else "params", f"{cause}. Void them first, or use a new pool")
+
+
+def begin_import(facts: Facts, command: Command) -> list[events.Event]:
+    return [command.event]

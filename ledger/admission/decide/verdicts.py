@@ -1,0 +1,146 @@
+"""Bans, voids, merges and undoing."""
+
+from msgspec.structs import replace
+
+from ledger.admission.commands import refuse
+from ledger.admission.decide.players import require_known
+from ledger.admission.facts import Facts
+from ledger.admission.resolve import VOIDABLE, Command
+from projections import events
+from projections.state.fitness import first_spared
+
+_UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
+
+
+def ban(facts: Facts, command: Command) -> list[events.Event]:
+    require_known(command, "player")
+    ban: events.Ban = command.event
+    for field in ("since", "keep_wins"):
+        if getattr(ban, field) and ban.reason != "cheating":
+            refuse(field, f"is only for cheating: a ban for {ban.reason} changes no rating")
+    if in_force_already(facts, ban):
+        return []
+    earlier = facts.verdicts.governing(ban.player)
+    if earlier and ban.reason == "cheating" and (spared := first_spared(facts.state, facts.verdicts, ban)):
+        cause = f"would spare a result of {facts.time(spared['at'])} that the ban at {earlier.position} strikes"
+        refuse("since" if ban.since != earlier.since else "keep_wins", f"{cause}; undo that ban first")
+    return [ban]
+
+
+def in_force_already(facts: Facts, verdict: events.Event) -> events.Verdict | None:
+    """The ban or merge of which this one is a duplicate."""
+    if isinstance(verdict, events.Merge):
+        merge = facts.verdicts.merges.get(verdict.player)
+        is_same = merge and facts.verdicts.person_of(verdict.into) == facts.verdicts.person_of(verdict.player)
+        return merge if is_same and verdict.into != verdict.player else None
+    if isinstance(verdict, events.Ban):
+        for ban in reversed(facts.verdicts.bans_of(verdict.player)):
+            if ban.reason == verdict.reason:
+                is_same = (ban.player, ban.since, ban.keep_wins) == (verdict.player, verdict.since, verdict.keep_wins)
+                return ban if is_same and verdict.note in (None, ban.note) else None
+    return None
+
+
+def unban(facts: Facts, command: Command) -> list[events.Event]:
+    require_known(command, "player")
+    unban: events.Unban = command.event
+    name, reasons = command.sent.player, sorted({ban.reason for ban in facts.verdicts.bans_of(unban.player)})
+    if unban.all and unban.reason:
+        refuse("all", "give either `reason` or `all`")
+    if not reasons:
+        refuse("player", f"{name!r} is not banned")
+    if unban.reason and unban.reason not in reasons:
+        refuse("reason", f"{name!r} is banned for {' and '.join(reasons)}, and not for {unban.reason}")
+    if unban.all or unban.reason:
+        return [unban]
+    if len(reasons) > 1:
+        refuse(
+            "reason", f"{name!r} is banned for {' and '.join(reasons)}; say which to lift with --reason, or give --all"
+        )
+    return [replace(unban, reason=reasons[0])]
+
+
+def merge(facts: Facts, command: Command) -> list[events.Event]:
+    require_known(command, "player", "into")
+    merge: events.Merge = command.event
+    player, into = command.sent.player, command.sent.into
+    if in_force_already(facts, merge):
+        return []
+    if merge.player in facts.verdicts.merges:
+        refuse("player", f"{player!r} is already merged; unmerge it first")
+    if not facts.verdicts.can_merge(merge.player, merge.into):
+        refuse("into", f"{into!r} is {player!r}, or is merged into it")
+    if facts.is_guest_anywhere(merge.into) and not facts.is_guest_anywhere(merge.player):
+        refuse("into", f"{into!r} is a guest; merge the guest into the registered account")
+    return [merge]
+
+
+def unmerge(facts: Facts, command: Command) -> list[events.Event]:
+    require_known(command, "player")
+    if command.event.player not in facts.verdicts.merges:
+        refuse("player", f"{command.sent.player!r} is not merged into another account")
+    return [command.event]
+
+
+def void(facts: Facts, command: Command) -> list[events.Event]:
+    void: events.Void = command.event
+    if command.target:
+        _check_target(facts, command, must_be_void=False)
+        return [void]
+    if facts.verdicts.void.has_all(void.first, void.last) and _void_of_batch(facts, void):
+        refuse("batch", "that batch is already void")
+    return [replace(void, whole=True)]
+
+
+def unvoid(facts: Facts, command: Command) -> list[events.Event]:
+    unvoid: events.Unvoid = command.event
+    if command.target:
+        _check_target(facts, command, must_be_void=True)
+        return [unvoid]
+    if (void := _void_of_batch(facts, unvoid)) is None:
+        refuse("batch", "that batch is not void; a game that was voided singly is brought back by its id")
+    return [replace(unvoid, lifts=void.position)]
+
+
+def _check_target(facts: Facts, command: Command, *, must_be_void: bool) -> None:
+    name, target = command.sent.target, command.target
+    if target.topic not in VOIDABLE:
+        refuse("target", f"{name!r} is a {target.topic} event; only a {', '.join(VOIDABLE)} can be void")
+    if target.position in facts.verdicts.replaced:
+        refuse("target", f"{name!r} was replaced, which strikes it for good")
+    if (target.position in facts.verdicts.void) != must_be_void:
+        refuse("target", f"{name!r} is {'not' if must_be_void else 'already'} void")
+
+
+def _void_of_batch(facts: Facts, batch: events.Strike) -> events.Void | None:
+    """The latest void of this whole batch, unless it has been lifted. A verdict on a batch names no pool."""
+    for strike in reversed(facts.state.decisions.standing):
+        if isinstance(strike, events.Strike) and not strike.pool and strike.last == batch.last:
+            if isinstance(strike, events.Void):
+                return strike
+            if isinstance(strike, events.Unvoid) and not strike.lifts:
+                return None
+    return None
+
+
+def undo(facts: Facts, command: Command) -> list[events.Event]:
+    """Whether later events still fit afterwards is for `review` to say."""
+    target, state = command.target, facts.state
+    if target is None:
+        refuse("target", f"the log ends at position {state.position}")
+    if not isinstance(target, _UNDOABLE):
+        refuse("target", f"position {target.position} is a {target.topic} event{_advice(target)}")
+    is_taken_back = target.position in state.decisions.taken_back
+    if is_taken_back or (isinstance(target, events.Tick) and target.position not in state.standing_ticks()["position"]):
+        refuse("target", f"the {target.topic} at position {target.position} has already been taken back")
+    if isinstance(target, events.NewPool) and state.pools[events.pool_name(target.pool)].has_standing_results():
+        refuse("target", f"the pool {events.pool_name(target.pool)!r} has results that stand; void them first")
+    return [command.event]
+
+
+def _advice(target: events.Event) -> str:
+    if isinstance(target, events.Import):
+        return f"; `void --batch {target.position}` takes an import back"
+    if target.topic in VOIDABLE:
+        return f"; `void` strikes it by its id, {target.id!r}, and `void --batch {target.position}` its whole batch"
+    return "; only a verdict, a change of rules, a re-rating, a season, a tick, an undo or an empty pool can be undone"

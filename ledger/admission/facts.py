@@ -1,0 +1,125 @@
+"""What a command is decided against: a state of the ledger, and what the events admitted since have changed."""
+
+from datetime import tzinfo
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ledger.admission.commands import refuse
+from projections import events
+from projections.days import MINUTE, datetime_of
+from projections.errors import suggest
+from projections.events.codec import E
+from projections.state.decisions import Replacement
+from projections.state.ledger_state import LedgerState
+from projections.state.rulebook import Rulebook
+from projections.state.timeline import GAME, TOURNAMENT
+from projections.state.verdicts import Verdicts
+
+MAX_MINUTES_AHEAD = 5
+
+
+class Sender(NamedTuple):
+    now: int
+    last_recorded: int  # when the log's last event was
+    pools: tuple[str, ...] = ()  # those that a limited key may write to
+
+
+class PoolFacts(NamedTuple):
+    key: str
+    rulebook: Rulebook
+
+
+class Facts:
+    """A fork for each event of a batch would be slow, so the few things that checks need are kept up here."""
+
+    def __init__(self, state: LedgerState) -> None:
+        self.state = state
+        self.players = len(state.players)
+        self._verdicts: Verdicts | None = None
+        self._pools: dict[str, PoolFacts] = {}  # by name
+        self._latest_results: dict[str, int] = {}  # by key
+        self._newcomers: dict[int, events.Player] = {}
+        self._guests: set[tuple[str, int]] = set()
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self._verdicts or self.state.verdicts
+
+    def find_pool(self, name: str) -> PoolFacts | None:
+        if name not in self._pools and (pool := self.state.pools.get(name)):
+            self._pools[name] = PoolFacts(pool.key, pool.rulebook)
+        return self._pools.get(name)
+
+    def pool(self, name: str) -> PoolFacts:
+        if (pool := self._pools.get(name) or self.find_pool(name)) is None:
+            hint = suggest(name, {**self.state.pools, **self._pools}) or "; a pool event creates one"
+            refuse("pool", f"there is no pool {name!r}{hint}")
+        return pool
+
+    def undone_keys(self, name: str) -> list[str]:
+        return [key for key, pool in self.state.undone_pools.items() if pool.name == name]
+
+    def latest_result(self, name: str) -> int | None:
+        """The moment of the pool's latest game or tournament that stands."""
+        key = self.pool(name).key
+        moments = [self._latest_results[key]] if key in self._latest_results else []
+        if pool := self.state.pools.get(name):
+            moments += pool.last_standing(self.verdicts, GAME, TOURNAMENT)["at"].tolist()
+        return max(moments, default=None)
+
+    def is_guest(self, player: int, name: str) -> bool:
+        """Whether a player is a guest in the pool of this name."""
+        if player in self._newcomers:
+            everywhere = self._newcomers[player].guest
+        else:
+            everywhere = player <= len(self.state.players) and bool(self.state.players[player - 1]["guest"])
+        if everywhere or (name, player) in self._guests:
+            return True
+        return name in self.state.pools and player in self.state.pools[name].players.own_guests.column("player")
+
+    def is_guest_anywhere(self, player: int) -> bool:
+        return any(self.is_guest(player, name) for name in ("", *self.state.pools, *self._pools))
+
+    def time(self, moment: int) -> str:
+        return datetime_of(moment, self.state.zone).isoformat(" ", "seconds")
+
+    def enter(self, event: events.Event, position: int) -> None:
+        """Takes note of an event that has been admitted."""
+        if isinstance(event, events.Game | events.Tournament):
+            if event.at >= self._latest_results.get(event.pool, event.at):
+                self._latest_results[event.pool] = event.at
+            if isinstance(event, events.Game) and event.replaces:
+                self._own_verdicts().enter(Replacement(position, event.replaces))
+            return
+        name = events.pool_name(event.pool)
+        match event:
+            case events.Player():
+                self.players, self._newcomers[event.player] = event.player, event
+            case events.Guest():
+                self._guests.add((name, event.player))
+            case events.NewPool():
+                self._pools[name] = PoolFacts(event.pool, Rulebook.of(event))
+            case events.RulesChange() | events.Season() | events.Rerate():
+                self._pools[name] = PoolFacts(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
+            case events.Verdict():
+                self._own_verdicts().enter(_at(event, position))
+
+    def _own_verdicts(self) -> Verdicts:
+        self._verdicts = self._verdicts or self.state.verdicts.copy()
+        return self._verdicts
+
+
+def _at(event: E, position: int) -> E:
+    return replace(event, position=position)
+
+
+def clock_fault(now: int, last_recorded: int, zone: tzinfo) -> str | None:
+    """Says so if the log was written later than the clock now reads."""
+    if last_recorded <= now + MAX_MINUTES_AHEAD * MINUTE:
+        return None
+    clock, log = (datetime_of(moment, zone).isoformat(" ", "minutes") for moment in (now, last_recorded))
+    return (
+        f"the clock and the log disagree: the clock says {clock}, and the last event was recorded at {log}. "
+        "If the clock is wrong, set it right. If it was wrong then, run `rating-ledger repair-clock`"
+    )

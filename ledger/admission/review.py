@@ -1,0 +1,89 @@
+"""The checks that need the ledger as a whole batch leaves it. Each runs once, however many events call for it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from projections import events
+from projections.days import datetime_of
+from projections.errors import Forbidden, Problem, Refused
+from projections.state.decisions import takes_back
+from projections.state.fitness import new_misfits
+from projections.state.ledger_state import LedgerState
+from projections.state.timeline import GAME, OPENING, TOURNAMENT, Turn
+from projections.views.ratings import NOBODY, NONE, Ratings
+from projections.views.snapshot import Snapshot
+
+_MOST_NAMED = 5
+Line = tuple[int, events.Event]  # an admitted event with its position, and its line in the batch
+
+
+def calls_for_review(event: events.Event, *, is_limited: bool) -> bool:
+    if isinstance(event, events.Verdict):
+        return takes_back(event)
+    if isinstance(event, events.Opening):
+        return not event.reset
+    return isinstance(event, events.RulesChange) or (is_limited and isinstance(event, events.DisplayName))
+
+
+def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pools: Sequence[str]) -> None:
+    changes = {event.pool: line for line, event in lines if isinstance(event, events.RulesChange)}
+    for key, line in changes.items():
+        _check_rules(after.state, key, line)
+    if undoing := [(line, event) for line, event in lines if isinstance(event, events.Verdict)]:
+        _check_taking_back(before, after.state, undoing)
+    if named := {event.player: line for line, event in lines if isinstance(event, events.DisplayName)}:
+        _check_names(before, named, own_pools)
+    for line, event in lines:
+        if isinstance(event, events.Opening):
+            _check_opening(after, event, line)
+
+
+def _check_rules(state: LedgerState, key: str, line: int) -> None:
+    try:
+        if pool := state.pool_with_key(key):
+            pool.rulebook.check()
+    except Refused as refusal:
+        raise Refused(*(replace(problem, line=line) for problem in refusal.problems)) from None
+
+
+def _check_taking_back(before: LedgerState, after: LedgerState, lines: Sequence[Line]) -> None:
+    as_if_never = any(not isinstance(event, events.Unvoid) or event.lifts for _, event in lines)
+    if misfits := sorted(new_misfits(before, after, as_if_never=as_if_never).items()):
+        line, event = lines[0]
+        named = [f"position {position}, {what}" for position, what in misfits[:_MOST_NAMED]]
+        named += [f"and {len(misfits) - _MOST_NAMED:,} more"] if len(misfits) > _MOST_NAMED else []
+        cause = f"later events stand in the way, and must be taken back first: {'; '.join(named)}"
+        raise Refused(Problem(cause, "target" if isinstance(event, events.Undo) or event.pool else "batch", line))
+
+
+def _check_names(state: LedgerState, lines: dict[int, int], own_pools: Sequence[str]) -> None:
+    """`lines` has the line on which each player is named."""
+    accounts: dict[int, int] = {}
+    for player, line in lines.items():
+        accounts |= dict.fromkeys(state.verdicts.accounts_of(player) if player <= len(state.players) else (), line)
+    for pool in state.pools.values() if accounts else ():
+        if pool.name not in own_pools and len(seats := pool.timeline.seats_of(np.array(list(accounts)))):
+            line = accounts[int(pool.timeline.seats[seats[0]]["player"])]
+            raise Forbidden(
+                Problem("a limited key names only players who have no result outside its pools", "player", line)
+            )
+
+
+def _check_opening(snapshot: Snapshot, opening: events.Opening, line: int) -> None:
+    """Refuses an opening that wipes out a result which was recorded before it."""
+    pool = snapshot.state.pool_with_key(opening.pool)
+    assert pool
+    ratings, result = Ratings(snapshot, pool), pool.timeline.find(Turn(opening.at, opening.position, opening.position))
+    assert result is not None
+    posting = ratings.postings_at(np.array([result["first"]]))[0]
+    while posting["player"] != NOBODY and posting["previous"] != NONE:
+        posting = ratings.postings_at(np.array([posting["previous"]]))[0]
+        earlier = pool.timeline.results[posting["result"]]
+        if earlier["kind"] == OPENING:
+            return
+        if earlier["kind"] in (GAME, TOURNAMENT) and earlier["position"] < opening.position:
+            when = datetime_of(int(earlier["at"]), snapshot.state.zone).isoformat()
+            cause = f"would wipe out this player's rated result of {when}; date it earlier, or say `reset`"
+            raise Refused(Problem(cause, "at", line))

@@ -1,0 +1,74 @@
+"""What an append answers."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ledger.admission.batch import Admitted, Batch
+from ledger.store.database import Database
+from ledger.store.names import Names
+from ledger.store.transaction import Transaction
+from projections.errors import Refused
+from projections.state.ledger_state import LedgerState
+from projections.views.changes import Change, Unrated, changes_by, unrated_among
+from projections.views.correction import Correction, correction
+from projections.views.snapshot import Labels, Snapshot, Stamp
+
+
+@dataclass(slots=True)
+class Receipt:
+    appended: int
+    duplicates: int
+    position: int  # the end of the log; after a dry run, as it remains
+    changes: list[Change] = field(default_factory=list)
+    correction: Correction | None = None  # of a batch with a verdict, season, re-rating, replacement or late tally
+    unrated: list[Unrated] = field(default_factory=list)  # the batch's games that are stored, but rate nobody
+
+
+def receipts_for(
+    batches: Sequence[Batch],
+    outcomes: Sequence[Admitted | Refused],
+    state: Callable[[], LedgerState],
+    labels: Labels,
+    position: int,
+    *,
+    dry_run: bool,
+) -> list[Receipt | Refused]:
+    """The batches of one commit share one fork and one replay."""
+    admitted = [(batch, each) for batch, each in zip(batches, outcomes, strict=True) if isinstance(each, Admitted)]
+    sent = [result for _, each in admitted for result in each.results]
+    changes, unrated = {}, {}
+    if sent:
+        snapshot = Snapshot(state(), labels)
+        changes = changes_by(snapshot, [result for batch, each in admitted if batch.changes for result in each.results])
+        unrated = unrated_among(snapshot.state, [result for result in sent if result.turn.position not in changes])
+
+    def receipt(batch: Batch, own: Admitted) -> Receipt:
+        made = Receipt(own.appended, own.duplicates, position)
+        for result in own.results:
+            made.changes += changes.get(result.turn.position, ()) if batch.changes else ()
+            made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
+        if own.states:
+            made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit)
+        elif own.repeats and batch.changes:
+            made.correction = Correction(own.repeats, dry_run, 0, 0, 0, 0, [], [], duplicate=True)
+        return made
+
+    return [
+        each if isinstance(each, Refused) else receipt(batch, each)
+        for batch, each in zip(batches, outcomes, strict=True)
+    ]
+
+
+class DryRunNames:
+    """The Labels of a dry run, which outlive its transaction, so that its replay need not hold the write lock."""
+
+    def __init__(self, database: Database, transaction: Transaction, newcomers: range) -> None:
+        self._database, self._names = database, transaction.names.names(newcomers)
+
+    def names(self, players: Iterable[int]) -> Mapping[int, str]:
+        old = [player for player in players if player not in self._names]
+        return self._names | (Names(self._database.session()).names(old) if old else {})
+
+    def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:
+        """Only of events that were stored before."""
+        return Names(self._database.session()).stamps(positions) if self._database.exists() else {}

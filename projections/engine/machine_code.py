@@ -1,0 +1,62 @@
+"""Makes Numba's disk cache safe: whatever happens to it costs a compilation, and never changes a rating."""
+
+import logging
+import pickle
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from numba.core import caching, serialize, types
+
+
+def _layout_as_symbol(record: Any) -> tuple[str, tuple[str]]:
+    return "Record", (sha256(record.name.encode()).hexdigest()[:16],)
+
+
+# Numba numbers record types in the order in which a process meets them, and puts that number in the symbols of the
+# functions that take them. Two loops from two processes could so share a symbol for records of different layouts, and
+# whichever was loaded second would call the other's helper. A symbol that is made from the layout cannot clash.
+types.Record.mangling_args = property(_layout_as_symbol)  # type: ignore[method-assign, assignment]
+
+
+class _Checksummed(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, result: Any) -> tuple[bytes, bytes]:
+        payload = serialize.dumps(super().reduce(result))
+        return self._checksum(payload), payload
+
+    def rebuild(self, context: Any, saved: tuple[bytes, bytes]) -> Any:
+        checksum, payload = saved
+        if checksum != self._checksum(payload):
+            raise ValueError("the machine code is damaged, or another loop's")
+        return super().rebuild(context, pickle.loads(payload))
+
+    def _checksum(self, payload: bytes) -> bytes:
+        return sha256(self.filename_base.encode() + payload).digest()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Checksummed
+
+    def __init__(self, loop: Any, system: str) -> None:
+        super().__init__(loop)
+        self._system = system
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):  # a damaged pickle can raise anything
+            if (loaded := super().load_overload(signature, context)) is not None:
+                return loaded
+        logging.getLogger(__name__).info("Compiling the %s rules. This takes a few seconds, once.", self._system)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            self.flush()  # the index may be damaged, and a loop has only one signature
+            super().save_overload(signature, result)
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, Any]:
+        return signature, codegen.magic_tuple()  # the code itself is covered by the digest in the file's name
+
+
+def keep_on_disk(dispatcher: Any, system: str) -> None:
+    with suppress(RuntimeError):  # Numba finds no folder that it can write to
+        dispatcher._cache = _Cache(dispatcher.py_func, system)

@@ -1,0 +1,72 @@
+"""From an event to its stored state, and back."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from projections.events.base import TOPICS, Event
+from projections.events.fields import Position, Ref, fields_of
+
+E = TypeVar("E", bound=Event)
+ROW_FIELDS = Event.__struct_fields__
+
+
+def state_of(event: Event) -> dict[str, Any]:
+    """All that the event's row does not have in a column. Fields that have their default are left out."""
+    state: dict[str, Any] = msgspec.to_builtins(event)
+    for name in ROW_FIELDS:
+        state.pop(name, None)
+    return state
+
+
+def event_from(topic: str, values: Mapping[str, Any]) -> Event:
+    """A stored event from its state and its row's columns. Raises ValueError for what cannot have been stored."""
+    if topic not in TOPICS:
+        raise ValueError(f"unknown type {topic!r}")
+    event: Event = msgspec.convert(values, _with_refs(TOPICS[topic], Position))
+    seats = len(getattr(event, "players", ()))
+    for name in seat_fields(type(event)):
+        if (values_of_seats := getattr(event, name)) is not None and len(values_of_seats) != seats:
+            raise ValueError(f"{name} does not have a value for each seat")
+    return event
+
+
+def command_from(kind: type[E], values: Mapping[str, Any]) -> E:
+    """An event that still has ids where the log will have numbers. Raises msgspec.ValidationError."""
+    command: E = msgspec.convert(values, command_type(kind))
+    return command
+
+
+def command_type(kind: type[Event]) -> Any:
+    return _with_refs(kind, str)
+
+
+@cache
+def _with_refs(kind: Any, ref: Any) -> Any:
+    return kind[ref] if getattr(kind, "__parameters__", ()) else kind
+
+
+@cache
+def seat_fields(kind: type[Event]) -> tuple[str, ...]:
+    """The fields that have a value for each of the event's players."""
+    return tuple(field.name for field in fields_of(kind) if field.container is tuple and field.sent.path)
+
+
+def players_in(event: Event) -> list[Any]:
+    """All whom the event names: by number, or in a command by id."""
+    players: list[Any] = []
+    for name, is_many in player_fields(type(event)):
+        if is_many:
+            players += getattr(event, name)
+        else:
+            players.append(getattr(event, name))
+    return players
+
+
+@cache
+def player_fields(kind: type[Event]) -> tuple[tuple[str, bool], ...]:
+    """The fields that name players, each with whether it is a tuple."""
+    refs = (field for field in fields_of(kind) if field.kind is Ref and field.name != "replaces")
+    return tuple((field.name, field.container is tuple) for field in refs)

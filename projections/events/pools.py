@@ -1,0 +1,56 @@
+"""Events that say how a pool is rated."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from projections.events.base import Dated, Event, NeededPool, Noted, Sender
+from projections.events.fields import Count, Deviation, Id, Note, Number, Rating
+
+Params = Annotated[dict[str, Number], Meta(max_length=100)]
+Tiers = Annotated[dict[str, Rating], Meta(max_length=100)]  # each tier's name, and the rating at which it begins
+
+
+class NewPool(Event):
+    """It is stored with every parameter, so that a later release with other defaults cannot change the pool."""
+
+    topic: ClassVar[str] = "pool"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    system: Id
+    params: Params = {}  # noqa: RUF012
+    tiers: Tiers | None = None
+
+
+class RulesChange(Dated):
+    topic: ClassVar[str] = "rules"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    params: Params = {}  # noqa: RUF012
+    tiers: Tiers | None = None
+    note: Note | None = None
+
+
+class Season(Dated):
+    """Begins a season, and ends the one before."""
+
+    topic: ClassVar[str] = "season"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    name: Id
+    keep: Annotated[float, Meta(ge=0, le=1)] = 1.0  # how much of a rating's distance from the start remains
+    deviation: Deviation | None = None  # lower deviations rise to this
+    placements: Count = 1  # the games in it that it takes to be listed
+
+
+class Rerate(Noted):
+    """Rates a pool's whole history anew, as a what-if does."""
+
+    topic: ClassVar[str] = "rerate"
+
+    pool: NeededPool = ""
+    system: Id | None = None
+    params: Params = {}  # noqa: RUF012

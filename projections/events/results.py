@@ -1,0 +1,79 @@
+"""Events that go on a pool's timeline."""
+
+from typing import Annotated, ClassVar, Generic
+
+from msgspec import Meta, field
+
+from projections.events.base import Dated, NeededId, NeededPool, Sender
+from projections.events.fields import (
+    FILLED_IN,
+    MAX_SEATS,
+    NOT_STORED,
+    Column,
+    Count,
+    Deviation,
+    Id,
+    Number,
+    Position,
+    Rating,
+    Ref,
+    Sent,
+)
+
+Seconds = Annotated[float, Meta(ge=0, le=10_000_000), Column("f4")]
+Days = Annotated[float, Meta(gt=0, le=1000)]
+Place = Annotated[int, Meta(ge=1, le=1_000_000), Column("i4")]
+Share = Annotated[float, Meta(gt=0, le=1)]
+
+
+class Game(Dated, Generic[Ref]):
+    """Each tuple has one value for each seat. The first seat is White, or at home."""
+
+    topic: ClassVar[str] = "game"
+    sender: ClassVar[Sender] = "service"
+
+    id: NeededId = None
+    pool: NeededPool = ""
+    players: Annotated[tuple[Ref, ...], Meta(min_length=2, max_length=MAX_SEATS), Sent("players[].id"), Column("i4")]
+    scores: Annotated[tuple[Number, ...] | None, Sent("players[].score")] = None
+    places: Annotated[tuple[Place, ...] | None, Sent("players[].place")] = None
+    teams: Annotated[tuple[Id | None, ...] | None, Sent("players[].team")] = None
+    shares: Annotated[tuple[Share, ...] | None, Sent("players[].share", absent=1.0)] = None
+    computers: Annotated[tuple[bool, ...] | None, Sent("players[].computer", absent=False)] = None
+    guests: Annotated[tuple[bool | None, ...] | None, Sent("players[].guest"), NOT_STORED] = None
+    base: Annotated[Seconds | None, Sent("clock.base")] = None
+    increment: Annotated[Seconds | None, Sent("clock.increment")] = None
+    days: Annotated[Days | None, Sent("clock.days")] = None
+    category: Id | None = None
+    variant: Id | None = None
+    weight: Annotated[float, Meta(gt=0, le=10)] = 1.0
+    unrated: Annotated[bool, Sent("rated", negated=True)] = False
+    neutral: bool = False
+    tournament_game: bool = False
+    replaces: Ref | None = None
+    # Among the games of its instant, a replacement stands where the first game of its line stood.
+    order: Annotated[Position | None, FILLED_IN] = field(default=None, name="place")
+
+
+class Opening(Dated, Generic[Ref]):
+    """Sets a standing, as if the player had last played on that day."""
+
+    topic: ClassVar[str] = "opening"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    player: Ref
+    rating: Rating
+    category: Id | None = None
+    deviation: Deviation = 100.0
+    volatility: Annotated[float, Meta(ge=0.0001, le=1)] | None = None
+    games: Count = 0
+    peak: Rating | None = None
+    reset: bool = False
+
+
+class GuestLeft(Dated, Generic[Ref]):
+    topic: ClassVar[str] = "guest_left"
+    sender: ClassVar[Sender] = "service"
+
+    player: Ref

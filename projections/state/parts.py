@@ -1,0 +1,48 @@
+"""A state taken apart into rows, and put together again, so that a cache can keep it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from projections.engine.journal import Journal, Latest
+from projections.engine.segments import Rows, Shelf
+from projections.state.decisions import Decision
+from projections.state.ledger_state import LedgerState
+from projections.state.players import Players
+from projections.state.pool import PendingJournal, Pool
+from projections.state.timeline import Timeline
+
+NextRows = Callable[[np.dtype[Any]], Rows]
+
+
+def rows_in(state: LedgerState) -> Iterator[Rows]:
+    """With the decisions, these are the whole state. Every pool is rated to give them."""
+    yield from (state.ticks, state.players, state.departures)
+    for pool in state.every_pool():
+        yield from (pool.timeline.results, pool.timeline.seats, pool.inputs.openings, pool.players.own_guests)
+        yield from vars(pool.intake).values()
+        yield from (pool.journal.postings, Rows((), pool.journal.latest.all))
+
+
+def state_from(
+    position: int, day: int | None, decisions: Sequence[Decision], take: NextRows, shelf: Shelf
+) -> LedgerState:
+    """`take` gives back the rows in the order in which `rows_in` gave them."""
+    state = LedgerState.with_empty_pools(decisions, shelf)
+    ticks, players, departures = (take(rows.dtype) for rows in (state.ticks, state.players, state.departures))
+    state = replace(state, position=position, day=day, ticks=ticks, players=players, departures=departures)
+    filled = {pool.key: _filled(pool, state, take) for pool in state.every_pool()}
+    pools = {name: filled[pool.key] for name, pool in state.pools.items()}
+    return replace(state, pools=pools, undone_pools={key: filled[key] for key in state.undone_pools})
+
+
+def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
+    timeline = Timeline(take(pool.timeline.results.dtype), take(pool.timeline.seats.dtype))
+    openings, players = take(pool.inputs.openings.dtype), Players(state.players, take(pool.players.own_guests.dtype))
+    intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
+    journal = Journal(take(pool.system.posting), Latest.of(take(pool.system.posting).tail))
+    inputs = pool.inputs._replace(timeline=timeline, openings=openings, players=players)
+    departures = len(state.departures) if pool.system.rates_guests else 0
+    return Pool(pool.created, intake, inputs, PendingJournal(journal, inputs, len(timeline)), departures)

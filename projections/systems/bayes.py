@@ -1,0 +1,115 @@
+"""A Kalman filter with time, margins and experience, and Thurstone's model for a bare win."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from projections.engine.compiling import compiled
+from projections.records import Record
+from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
+from projections.systems.gaussian import begin, open_standing, scale_of_luck
+from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
+from projections.systems.sides import gap_between, part_of, weigh_sides
+
+_MOST_SURPRISE = 5.0  # deviations; one freak score must not move a rating without bound
+_FAR_TAIL = -30.0  # further out, Φ soon underflows
+_LEAST_VARIANCE = 1e-12
+
+
+@compiled
+def age(standing: Record, days: Any, rules: Rules) -> None:
+    variance = standing.deviation * standing.deviation
+    if rules.half_life:
+        kept = np.exp2(-days / rules.half_life)
+        standing.rating += (kept - 1.0) * (standing.rating - rules.start)
+        drifted = rules.drift * rules.drift * (1.0 - kept * kept) * rules.half_life / math.log(4.0)
+        later = kept * kept * variance + drifted
+    else:
+        later = variance + rules.drift * rules.drift * days
+    most = np.maximum(variance, rules.start_deviation * rules.start_deviation)
+    standing.deviation = np.sqrt(np.minimum(later, most))
+
+
+@compiled
+def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+    weigh_sides(table, rules.outnumber)
+    for side in table.sides:
+        side.spread = _spread(table, side, game.weight, rules)
+        side.variance = _spread(table, side, 1.0, rules)  # an expected score takes the weight as 1
+    opponents = len(table.sides) - 1
+    for own, side in enumerate(table.sides):
+        slope = curvature = score = expected = 0.0
+        for other, rival in enumerate(table.sides):
+            if other != own:
+                gap, c_squared = gap_between(table, own, other, game, rules), side.spread + rival.spread
+                g, h = _evidence(table, side.score - rival.score, gap, math.sqrt(c_squared), rules)
+                counts = 1.0 / (1.0 + (opponents - 1) * side.spread / c_squared)  # they share this side's luck
+                slope += counts * g
+                curvature += counts * h
+                score += outcome(side.score, rival.score)
+                expected += normal_below(gap / math.sqrt(side.variance + rival.variance))
+        for seat in range(side.first, side.end):
+            after = table.after[seat]
+            variance = after.deviation * after.deviation
+            gain = part_of(table, side, seat) * variance
+            after.rating += gain * slope + rules.learning * 0.05 * 0.95**after.games
+            after.deviation = math.sqrt(max(variance - gain * gain * curvature, _LEAST_VARIANCE))
+            after.score, after.expected = score / opponents, expected / opponents
+
+
+@compiled
+def _spread(table: Table, side: Record, weight: float, rules: Rules) -> float:
+    spread = 0.0
+    for seat in range(side.first, side.end):
+        part, deviation = part_of(table, side, seat), table.before[seat].deviation
+        spread += part * part * (deviation * deviation + rules.luck * rules.luck / weight)
+    return min(spread, 1e300)  # a weight may be as near to 0 as a float can be
+
+
+@compiled
+def _evidence(table: Table, lead: float, gap: float, c: float, rules: Rules) -> tuple[float, float]:
+    """The slope and the curvature that one comparison gives. `lead` is this side's score less the other's."""
+    has_margin = rules.margin_points > 0.0 and not table.seats[0].place
+    if has_margin or (lead == 0.0 and len(table.sides) == 2):  # a measurement of the gap
+        seen = math.copysign(abs(lead) ** rules.margin_power * rules.margin_points, lead)
+        return min(max((seen - gap) / c, -_MOST_SURPRISE), _MOST_SURPRISE) / c, 1.0 / (c * c)
+    if lead == 0.0:  # all who lost to one winner tie, so among several a tie says nothing
+        return 0.0, 0.0
+    sign = math.copysign(1.0, lead)
+    u = sign * gap / c
+    if u > _FAR_TAIL:
+        q = math.exp(-u * u / 2.0) / math.sqrt(2.0 * math.pi) / normal_below(u)
+        excess = q + u
+    else:  # Laplace's continued fraction for φ ÷ Φ
+        excess = 1.0 / (-u + 2.0 / (-u + 3.0 / (-u + 4.0 / (-u + 5.0 / -u))))
+        q = excess - u
+    return sign * q / c, q * excess / (c * c)
+
+
+BAYES = System(
+    name="bayes",
+    summary="A Gaussian filter with time, margins and experience",
+    params=(
+        points("start", 1500, "a new player's rating"),
+        Param("start_deviation", 200, 1, 1000, "a new player's deviation"),
+        Param("luck", 200, 1, 10_000, "how far one game's performance strays from the rating"),
+        Param("drift", 4, 0, 1000, "how far strength strays in one idle day"),
+        Param("half_life", 0, 0, 1_000_000, "the idle days that take a rating halfway back to the start; 0 is never"),
+        Param("margin_points", 0, 0, 10_000, "the gap that winning by one suggests; 0 leaves margins out"),
+        Param("margin_power", 0.65, 0.01, 2, "how that gap grows with the margin"),
+        Param("learning", 0, -10_000, 10_000, "the points that experience brings over a career"),
+        advantage(0),
+        OUTNUMBER,
+        *listing(min_games=5),
+    ),
+    has_deviation=True,
+    rates_teams=True,
+    rates_shares=True,
+    scale=scale_of_luck,
+    step=step,
+    begin=begin,
+    open=open_standing,
+    age=age,
+    decays=lambda rules: bool(rules.half_life),
+)

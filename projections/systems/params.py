@@ -1,0 +1,49 @@
+"""A system's parameters, and those that several systems share."""
+
+from dataclasses import dataclass
+
+from projections.errors import Problem, Refused
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    default: float
+    low: float
+    high: float
+    meaning: str
+    whole: bool = False
+    at_most: str | None = None  # another parameter, which this one may not exceed
+
+    def check(self, value: float) -> None:
+        if not self.low <= value <= self.high or (self.whole and value % 1):
+            kind = "a whole number" if self.whole else "a number"
+            cause = f"must be {kind} from {self.low:.10g} to {self.high:.10g}, not {value:g}"
+            raise Refused(Problem(cause, f"params.{self.name}"))
+
+
+def points(name: str, default: float, meaning: str, *, whole: bool = False, at_most: str | None = None) -> Param:
+    """A parameter that is a rating, or a number of rating points."""
+    return Param(name, default, 0, 100_000, meaning, whole, at_most)
+
+
+def count(name: str, default: int, meaning: str, *, low: int = 0) -> Param:
+    return Param(name, default, low, 1_000_000, meaning, whole=True)
+
+
+def advantage(default: float) -> Param:
+    return Param("advantage", default, -1000, 1000, "points added to the first of two sides, unless neutral")
+
+
+OUTNUMBER = Param("outnumber", 0, -1000, 1000, "points added to a side each time that its size doubles")
+LISTING_PARAMS = ("min_games", "active_days")
+
+
+def listing(min_games: int = 0, active_days: int = 0) -> tuple[Param, Param]:
+    """Every system has these two."""
+    return (
+        count("min_games", min_games, "the games that it takes to be listed"),
+        count(
+            "active_days", active_days, "the days after their last game for which a player stays listed; 0 is for ever"
+        ),
+    )

@@ -1,0 +1,37 @@
+"""How strong a side is, in the systems that take the mean of its members."""
+
+import math
+
+from projections.engine.compiling import compiled
+from projections.records import Record
+from projections.systems.base import Rules, Table
+
+
+@compiled
+def weigh_sides(table: Table, outnumber: float) -> None:
+    """Gives each side its `shares`, and its `rating` and `variance`, in which each member counts by their share."""
+    for side in table.sides:
+        side.shares = side.rating = side.variance = 0.0
+        for seat in range(side.first, side.end):
+            side.shares += table.seats[seat].share
+        for seat in range(side.first, side.end):
+            member, part = table.before[seat], part_of(table, side, seat)
+            side.rating += part * member.rating
+            side.variance += part * member.deviation * member.deviation
+        if outnumber:
+            side.rating += outnumber * math.log2(side.shares)
+
+
+@compiled
+def part_of(table: Table, side: Record, seat: int) -> float:
+    """How much of its side a seat is."""
+    return float(table.seats[seat].share / side.shares)
+
+
+@compiled
+def gap_between(table: Table, own: int, other: int, game: Record, rules: Rules) -> float:
+    """By how many points one side is stronger than another, with any advantage for being listed first."""
+    gap = float(table.sides[own].rating - table.sides[other].rating)
+    if len(table.sides) != 2 or game.neutral:
+        return gap
+    return float(gap + rules.advantage if own == 0 else gap - rules.advantage)

@@ -1,0 +1,160 @@
+"""A pool's ratings at a snapshot's moment. Views and reports read the journal through this class alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from projections.days import start_of
+from projections.engine.forward import forward_in
+from projections.engine.journal import MAX_CATEGORIES, NOBODY, NONE, Journal, key_of, keys_of
+from projections.errors import NotFound, suggest
+from projections.lazy import lazy
+from projections.records import Array, Record, copied, spans
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
+from projections.views.snapshot import Snapshot
+
+__all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Drift", "Ratings", "Track", "drifts", "key_of", "keys_of"]
+
+
+class Track(NamedTuple):
+    """One standing's postings, oldest first, with the result of each."""
+
+    ratings: "Ratings"
+    category: int
+    postings: Array
+    results: Array
+
+
+class Drift(NamedTuple):
+    """A change of rating with no result behind it: a stretch of decay, or a new season."""
+
+    at: int
+    before: float
+    after: float
+    days: int | None = None
+    season: Any = None  # one of Rulebook.seasons
+
+
+class Ratings:
+    """A posting is a standing as a result left it. `brought_forward` gives it as it is at the moment."""
+
+    def __init__(self, snapshot: Snapshot, pool: Pool) -> None:
+        self.snapshot, self.pool, self.system = snapshot, pool, pool.system
+        self.season = pool.rulebook.season_at(snapshot.moment)
+        self.result_count = pool.timeline.results.count_up_to("at", snapshot.moment)
+
+    @lazy
+    def rules(self) -> Any:
+        """The parameters and tiers in force, and the season's `placements`."""
+        book = self.pool.rulebook
+        return SimpleNamespace(**vars(book.at(self.snapshot.moment)), placements=book.seasons[self.season].placements)
+
+    def categories(self, name: str | None = None) -> list[int]:
+        if name is None:
+            return list(range(len(self.system.categories) or 1))
+        if name not in self.system.categories:
+            hint = suggest(name, self.system.categories)
+            raise NotFound(f"the pool {self.pool.name!r} has no category {name!r}{hint}")
+        return [self.system.categories.index(name)]
+
+    def latest(self, keys: Array | None = None) -> Array:
+        """The last posting of every standing, in order of key; or of these, with a blank one where there is none."""
+        return self._journal.latest.all if keys is None else self._journal.latest.get(keys)
+
+    def track(self, person: int, category: int) -> Track:
+        postings = self._journal.chain(self.latest(np.array([key_of(person, category)]))[0])
+        return Track(self, category, postings, self.pool.timeline.results.take(postings["result"]))
+
+    def postings(self, start: int = 0, stop: int | None = None) -> Array:
+        """One for each seat of the results from the index `start` up to `stop`. An unrated seat's is blank."""
+        first_seat = self.pool.timeline.first_seat
+        return self.pool.journal.postings.slice(
+            first_seat(start), first_seat(self.result_count if stop is None else stop)
+        )
+
+    def postings_of(self, results: Array) -> Array:
+        """The same for any results."""
+        return self.postings_at(spans(results["first"], results["count"]))
+
+    def postings_at(self, seats: Array) -> Array:
+        """The same for any seats, by their index in the timeline."""
+        return self.pool.journal.postings.take(seats)
+
+    def brought_forward(self, postings: Array) -> Array:
+        """These postings after the idle days and the seasons that lie between each and the moment."""
+        if self.system.age is None and not self.season:
+            return postings
+        bring_forward = forward_in(self.system, self.system.age_board or self.system.age)
+        rows, calendar = copied(postings), self.pool.rulebook.calendar
+        for season in np.unique(postings["season"]).tolist():
+            own = postings["season"] == season
+            columns = SimpleNamespace(**{name: rows[name][own] for name in rows.dtype.names or ()})
+            bring_forward(columns, columns.day.astype(int), season, self.snapshot.day, self.season, calendar)
+            for name, values in vars(columns).items():
+                rows[name][own] = values
+        return rows
+
+    def rating_on(self, posting: Record, day: int, season: int) -> float:
+        """What one posting's rating has become by a later day and season."""
+        return carried(
+            self.pool.rulebook, float(posting["rating"]), int(posting["day"]), int(posting["season"]), day, season
+        )
+
+    def start(self, player: int, category: int) -> Record:
+        """The standing with which a player who has none would come to a first game."""
+        standing = np.zeros(1, self.system.posting)[0]
+        standing.player, standing.category, standing.day = player, category, self.snapshot.day
+        self.system.begin(standing, self.rules)
+        if self.system.categories:
+            others = self.latest(key_of(player, np.array(self.categories())))
+            self.system.seed(standing, self.brought_forward(others), self.rules)
+        return standing
+
+    def at_each(self, moments: Sequence[int]) -> Iterator[Self]:
+        """The ratings at each of these rising moments, from one pass over the journal."""
+        latest, done = Journal.empty(self.system.posting).latest, 0
+        for moment in moments:
+            then = type(self)(replace(self.snapshot, at=moment), self.pool)
+            if then.result_count == len(self.pool.timeline):
+                yield then
+                continue
+            latest, done = latest.after(self.postings(done, then.result_count)), then.result_count
+            vars(then)["_journal"] = Journal(self.pool.journal.postings, latest)
+            yield then
+
+    def deviation(self, deviation: float) -> float | None:
+        return float(deviation) if self.system.has_deviation else None
+
+    @lazy
+    def _journal(self) -> Journal:
+        """The journal up to the moment."""
+        return self.pool.journal.before(self.pool.timeline.first_seat(self.result_count))
+
+
+def carried(rulebook: Rulebook, rating: float, since: int, season: int, day: int, to_season: int) -> float:
+    system = rulebook.system
+    if system.age is None and season == to_season:
+        return rating
+    standing = SimpleNamespace(rating=rating, deviation=1.0, season=season)
+    forward_in(system, system.age)(standing, since, season, day, to_season, rulebook.calendar)
+    return float(standing.rating)
+
+
+def drifts(
+    snapshot: Snapshot, rulebook: Rulebook, rating: float, since: int, day: int, seasons: Sequence[int]
+) -> list[Drift]:
+    """What moves a rating from the day `since` to a later `day`, on the way through these seasons."""
+    found = []
+    for number in (*seasons, None):
+        until = day if number is None else rulebook.seasons[number].from_day
+        if (decayed := carried(rulebook, rating, since, 0, until, 0)) != rating:
+            found.append(Drift(start_of(until, snapshot.state.zone), rating, decayed, days=until - since))
+        rating, since = decayed, max(since, until)
+        if number is not None:
+            rating, season = carried(rulebook, decayed, since, number - 1, since, number), rulebook.seasons[number]
+            found.append(Drift(season.from_at, decayed, rating, season=season))
+    return found
