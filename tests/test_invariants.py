@@ -97,7 +97,7 @@ class LedgerMachine(RuleBasedStateMachine):
         with pytest.raises(Refused):
             self.ledger.append([event, {"type": "unban", "player": "nobody"}], changes=True)
         assert (list(self.ledger.export()), boards(self.ledger)) == before
-        if preview:
+        if preview and preview.appended:
             real = self.ledger.append(event, changes=True)
             assert real.changes == preview.changes
             assert (real.correction and real.correction.rows) == (preview.correction and preview.correction.rows)

@@ -82,7 +82,7 @@ class Facts:
         return any(self.is_guest(player, name) for name in ("", *self.state.pools, *self._pools))
 
     def time(self, moment: int) -> str:
-        return datetime_of(moment, self.state.zone).isoformat(" ", "seconds")
+        return datetime_of(int(moment), self.state.zone).isoformat(" ", "seconds")
 
     def enter(self, event: events.Event, position: int) -> None:
         """Takes note of an event that has been admitted."""

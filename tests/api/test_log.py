@@ -44,7 +44,7 @@ def test_an_event_reads_as_it_was_sent(ledger):
 
 
 def test_results_move_the_day_with_no_tick_and_a_verdict_never_does(ledger):
-    assert (ledger.log(types=["tick"]).rows, ledger.leaderboard().as_of.day) == ([], 12)
+    assert (ledger.log(types=["tick"]).rows, ledger.leaderboard("p").as_of.day) == ([], 12)
     with pytest.raises(Refused, match="has not begun"):
         ledger.tick("8000-01-01")
 

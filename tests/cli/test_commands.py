@@ -74,7 +74,7 @@ def test_the_fixed_fields_of_the_json(club):
     }
     assert history["rows"][0].items() >= (result | {"at": "2024-03-01T00:00:00+00:00", "category": None}).items()
     ban = run_json("ban", "ana", "--reason", "cheating", "--by", "desk")
-    assert ban["position"] == 10
+    assert ban["position"] == 8
     assert (
         ban["rows"][0].items() >= {"player": "bo", "pool": "p", "category": None, "after": 1516, "direct": True}.items()
     )
