@@ -197,8 +197,7 @@ def refuse_crowds(reading: ParsedFile, target: ImportPool) -> None:
     most = target.system.max_seats
     crowded = reading.rows["players"].str.count_matches(SEPARATOR, literal=True) >= most
     if crowded.any():
-        for line in reading.rows["line"].filter(crowded):
-            reading.reject(
-                Problem(f"{target.system.name} rates games of at most {most} players", None, line, reading.name)
-            )
+        for line, teams in reading.rows.filter(crowded).select("line", "teams").iter_rows():
+            limit = "no teams" if teams and not target.system.rates_teams else f"games of at most {most} players"
+            reading.reject(Problem(f"{target.system.name} rates {limit}", None, line, reading.name))
         reading.rows = reading.rows.filter(~crowded)

@@ -6,6 +6,7 @@ from ledger import Refused
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Question
 from tests.importers.club import table
+from tests.support import ratings
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_where_only_some_scores_run_the_other_way_those_rows_are_bad(read):
     assert "line 5: Winner: the scores differ" in found.problems[1]
     rows = ["1,A,9,Win", "1,B,2,Loss", "2,A,1,Win", "2,B,2,Loss", "3,A,1,Loss", "3,B,2,Win"]
     assert "line 4: Result: says the opposite" in read(table("Game,Player,Score,Result", *rows)).problems[0]
-    assert "opposite" in read(table("White,Black,Result,Winner", "A,B,1-0,B")).problems[0]
+    assert "disagrees with Result" in read(table("White,Black,Result,Winner", "A,B,1-0,B")).problems[0]
 
 
 def test_level_scores_need_a_winner_who_played(read):
@@ -235,6 +236,13 @@ def test_a_column_that_is_of_no_use_is_listed_or_if_named_refused(read):
 def test_a_score_of_no_player_is_refused(read):
     with pytest.raises(Refused, match="Score 3: is the score of no player"):
         read(table("Player 1,Player 2,Score 1,Score 2,Score 3", "A,B,11,9,11"))
+
+
+def test_a_game_that_places_decide_is_rated_so_and_known_again(ledger, load):
+    rows, header = ["2026-03-14,Ada,Bex,80,80,Bex"], "Date,P1,P2,Score 1,Score 2,Winner"
+    load(rows, header=header)
+    assert ratings(ledger) == {"Bex": 1516, "Ada": 1484}
+    assert load(rows, header=header).duplicates == 1
 
 
 def test_the_summary_gives_a_game_in_words(ledger, write):

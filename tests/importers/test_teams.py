@@ -1,8 +1,9 @@
 import pytest
 
 from ledger import Refused
+from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Question
-from tests.importers.club import table
+from tests.importers.club import counts, table
 
 
 @pytest.mark.parametrize(
@@ -78,6 +79,17 @@ def test_bad_teams(read):
     ]
     with pytest.raises(Question, match="--column team="):
         read(table("Game,Team,Player,Score", "1,x,Ana,3", "1,x,Bo,2", "1,y,Cy,1", "1,y,Di,0"))
+
+
+def test_teams_and_places_are_stored_and_known_again(ledger, write):
+    rows = ["1,x,Ana,2", "1,x,Bo,2", "1,y,Cy,1", "1,y,Di,1", "1,z,Ed,2", "2,,Ana,DNF", "2,,Cy,1"]
+    files = [write("r.csv", table("Game,Team,Player,Place", *rows))]
+    summary = ledger.import_files(files, ImportOptions(pool="p"))
+    seats = [(seat["id"], seat["team"], seat["place"]) for seat in summary.files[0].sample[0]["players"]]
+    assert seats == [("Ana", "1", 2), ("Bo", "1", 2), ("Cy", "2", 1), ("Di", "2", 1), ("Ed", "3", 2)]
+    assert (counts(summary), counts(ledger.import_files(files))) == ((2, 0), (0, 2))
+    with pytest.raises(Refused, match="line 2: csr rates no teams"):
+        ledger.import_files(files, ImportOptions(pool="chess", system="csr"))
 
 
 def test_weights_and_shares(read):

@@ -11,7 +11,7 @@ from ledger.importers.files.games import SEPARATOR
 CHUNK = 10_000
 DETAILS = ("clock", "variant", "rated", "neutral")
 COMPUTERS = ("white_is_computer", "black_is_computer")
-OF_EACH_SEAT = {"teams": ("team", str), "shares": ("share", float)}
+OF_EACH_SEAT = {"places": ("place", int), "teams": ("team", str), "shares": ("share", float)}
 RARE = ("replaces", "weight", *OF_EACH_SEAT)
 
 
@@ -49,6 +49,8 @@ def add_rare_fields(event: dict[str, Any], game: dict[str, Any]) -> None:
     for column, (field, kind) in OF_EACH_SEAT.items():
         for seat, text in zip(event["players"], (game[column] or "").split(), strict=False):
             seat[field] = kind(text)
+    for seat in event["players"] if game["places"] else ():
+        del seat["score"]
 
 
 def shared_fields(pool: str, clock: str | None, variant: str | None, rated: bool, neutral: bool) -> dict[str, Any]:

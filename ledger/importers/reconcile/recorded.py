@@ -1,5 +1,6 @@
 """A pool's recorded games and a file's rows, in one form, so that they can be compared."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -118,9 +119,20 @@ def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence
     clock = state.get("category") or ("correspondence" if "days" in state else None)
     if not clock and "base" in state:
         clock = timed(state["base"], state["increment"])
-    players, scores = tuple([names[player] for player in state["players"]]), tuple(state["scores"])
+    players, scores = (
+        tuple([names[player] for player in state["players"]]),
+        tuple(state.get("scores") or scores_by_place(state)),
+    )
     rated, neutral = "unrated" not in state, "neutral" in state
     return Recorded(id, state["at"], players, scores, clock, state.get("variant"), rated, neutral, position)
+
+
+def scores_by_place(state: dict[str, Any]) -> list[float]:
+    """As in the frame of games: how many other sides each seat beat or tied with."""
+    places, teams = state["places"], state.get("teams") or [None] * len(state["places"])
+    sides = {team or seat: place for seat, (team, place) in enumerate(zip(teams, places, strict=True))}
+    in_order = sorted(sides.values())
+    return [len(in_order) - bisect_left(in_order, place) - 1 for place in places]
 
 
 @lru_cache(1024)

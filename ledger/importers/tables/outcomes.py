@@ -47,7 +47,8 @@ def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.
         return points.fill_null(result).fill_null(score).fill_null(winner), rows.blank.is_not_null()
 
     # Two numbers in a cell are the scores if the row has no others. All else says who won.
-    rows.reject(lead(result) * lead(winner) < 0, "winner", f"says the opposite of {rows.headers.get('result')}")
+    disagree = (lead(result) != 0) & (lead(result) != lead(winner))
+    rows.reject(disagree, "winner", f"disagrees with {rows.headers.get('result')}")
     in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
     result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
     verdict = winner.fill_null(rows.blank.zip_with(result_is_points, result))

@@ -4,14 +4,14 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR, seat_players
 from ledger.importers.files.rows import Rows
-from ledger.importers.files.scores import DRAW, LOSS, WIN, parse_side
+from ledger.importers.files.scores import LOSS, WIN, parse_side
 from ledger.importers.questions import Answer
 from ledger.importers.tables.finding import skip_notes
 from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES
 from ledger.importers.tables.outcomes import read_outcome, turned
 from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
 
-PLACES = {WIN: "1 2", DRAW: "1 1", LOSS: "2 1"}
+PLACES = {WIN: "1 2", LOSS: "2 1"}
 
 
 def read_two_sides(rows: Rows, layout: str) -> None:
