@@ -1,5 +1,6 @@
 """The tick and the seal."""
 
+import time
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -19,8 +20,8 @@ CLOCK_FROM_FILE = (
 )
 
 
-def set_clock(folder, time):
-    (folder / "next").write_text(str(moment_of(datetime.fromisoformat(time)) * 1000))
+def set_clock(folder, moment):
+    (folder / "next").write_text(str(moment_of(datetime.fromisoformat(moment)) * 1000))
     (folder / "next").replace(folder / "clock")
 
 
@@ -29,8 +30,9 @@ def days(ledger):
     return [f"{row['type']} {row.get('day') or row['id'][6:]}" for row in rows]
 
 
-def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_database_locked(tmp_path):
+def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_database_locked(tmp_path, monkeypatch):
     set_clock(tmp_path, "2024-03-02T23:59:59.9+09:00")
+    monkeypatch.setattr(time, "time_ns", lambda: int((tmp_path / "clock").read_text()))
     options = {"program": ("-c", CLOCK_FROM_FILE)}
     with Ledger(db := tmp_path / "ledger.db") as ledger:
         ledger.init("Asia/Tokyo")
