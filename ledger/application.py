@@ -18,7 +18,7 @@ from ledger.importers import stored
 from ledger.importers.options import ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
-from ledger.reads import browsing, overviews, ratings
+from ledger.reads import browsing, overviews, ratings, searching
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
@@ -149,7 +149,7 @@ class Ledger:
     explain = _read(ratings.explain)
     tournament = _read(ratings.tournament)
     changes = _read(ratings.changes)
-    search = _read(ratings.search)
+    search = _read(searching.search)
     player_names = _read(ratings.player_names)
     pools = _read(ratings.pools)
     pools_with_guests = _read(ratings.pools_with_guests)

@@ -2,9 +2,11 @@
 
 import math
 import re
+import unicodedata
 from datetime import datetime, time
 
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
 
 def for_terminal(text: str) -> str:
@@ -20,6 +22,15 @@ def json_for_terminal(encoded: bytes) -> bytes:
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) else text
+
+
+def folded(name: str) -> str:
+    """What is left of a name without case, accents and spacing."""
+    name = name.casefold()
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name).translate(_UNACCENTED)
+        name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
+    return "".join(name.split())
 
 
 def whole(rating: float | None) -> str:

@@ -13,6 +13,9 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 is every one.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     public: Annotated[bool, typer.Option("--public", help="Show boards and players to callers with no key.")] = False,
+    prefix: Annotated[
+        str, typer.Option(metavar="PATH", help="The path under which a proxy offers this server, such as /ratings.")
+    ] = "",
     lock_timeout: Annotated[
         float, typer.Option(metavar="SECONDS", min=0.01, max=3600, help="How long a write waits for another process.")
     ] = 10,
@@ -22,4 +25,4 @@ def serve(
     from ledger.server.process import run
 
     with Ledger(call.db, lock_timeout=lock_timeout) as ledger:
-        run(ledger, host, port, public=public)
+        run(ledger, host, port, public=public, prefix=prefix)

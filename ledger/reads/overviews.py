@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from ledger.arguments import check_page, pool_name
-from ledger.reads.ratings import search
+from ledger.reads.searching import search
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
 from projections.errors import NotFound
 from projections.systems.turbo import table

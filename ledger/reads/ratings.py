@@ -125,15 +125,6 @@ def changes(
         return feed.feed(old, new, renamed, limit=limit, offset=offset)
 
 
-def search(snapshots: Snapshots, text: str, *, limit: int = 20) -> list[str]:
-    """Players whose present name holds this text in any letter case, the closest first."""
-    check_page(limit)
-    wanted = id_for("text", text).casefold()
-    with snapshots.take() as snapshot:
-        found = [name for name in names_in(snapshot).current_names().values() if wanted in name.casefold()]
-    return sorted(found, key=lambda name: (name.casefold().index(wanted), len(name), name))[:limit]
-
-
 def player_names(snapshots: Snapshots) -> list[str]:
     """Everyone's present name, in order of first appearance. Erased players have none."""
     return list(Names(snapshots.database.session()).current_names().values())

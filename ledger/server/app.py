@@ -5,21 +5,25 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from ledger.application import Ledger
 from ledger.server import console, openapi
 from ledger.server.middleware import Middleware, is_api
+from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
 from ledger.server.routes import events, feeds, matchups, oversight, players, pools
 from ledger.server.service import Service
 
 
-def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
-    service = Service(ledger, public=public)
+def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
+    prefix = checked(prefix)
+    service = Service(ledger, public=public, prefix=prefix)
     app = FastAPI(
         title="Rating Ledger",
         version=version("rating-ledger"),
         description=openapi.DESCRIPTION,
+        servers=[{"url": prefix}] if prefix else None,
         lifespan=service.running,
         docs_url=None,  # these two pages load their scripts from other hosts
         redoc_url=None,
@@ -33,7 +37,8 @@ def create_app(ledger: Ledger, *, public: bool) -> FastAPI:
     openapi.complete(app)
     console.install(app)
     _answer_unrouted_calls(app)
-    app.add_middleware(Middleware, metrics=service.metrics)
+    paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]
+    app.add_middleware(Middleware, metrics=service.metrics, prefix=Prefix(prefix, paths))
     return app
 
 

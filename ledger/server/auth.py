@@ -108,7 +108,14 @@ class GuardedRoute(APIRoute):
             request.scope["path_params"] = {name: unquote(value) for name, value in request.path_params.items()}
             return await handle(request)
 
-        return guarded
+        async def shared(request: Request) -> Response:
+            """What anyone may read with no key, a script on any site may read."""
+            response = await guarded(request)
+            if service_of(request).public and "authorization" not in request.headers:
+                response.headers["Access-Control-Allow-Origin"] = "*"
+            return response
+
+        return shared if access == "public" else guarded
 
 
 def _secret_of(request: Request) -> str | None:

@@ -1,4 +1,4 @@
-"""What every request passes through: the limit on forms, the metrics and the log."""
+"""What every request passes through: the path prefix, the limit on forms, the metrics and the log."""
 
 import logging
 import time
@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ledger.server import limits
 from ledger.server.logs import log
 from ledger.server.metrics import Metrics
+from ledger.server.prefix import Prefix
 
 _PROBES = ("/healthz", "/metrics")
 
@@ -19,13 +20,15 @@ def is_api(path: str) -> bool:
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, prefix: Prefix) -> None:
+        self._prefix = prefix
         self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
         self._histogram_for = cache(metrics.requests.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._api(scope, receive, send)
+        self._prefix.take_off(scope)
         app: ASGIApp = self._console
         began, status = time.perf_counter(), 500
         if is_api(scope["path"]):

@@ -20,8 +20,8 @@ _SWITCH_SECONDS = 0.0005
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, ledger: Ledger, *, public: bool) -> None:
-        app = create_app(ledger, public=public)
+    def __init__(self, ledger: Ledger, *, public: bool, prefix: str) -> None:
+        app = create_app(ledger, public=public, prefix=prefix)
         self._service = app.state.service
         config = uvicorn.Config(
             app,
@@ -41,7 +41,7 @@ class _Server(uvicorn.Server):
         gc.freeze()  # what is loaded by now stays, and the collector need never look at it again
         for listener in sockets or ():
             host, port = listener.getsockname()[:2]
-            url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            url = f"http://{f'[{host}]' if ':' in host else host}:{port}{self._service.prefix}"
             log.info("serving", extra={"fields": {"url": url, "public": self._service.public}})
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -50,7 +50,7 @@ class _Server(uvicorn.Server):
         log.info("stopped")
 
 
-def run(ledger: Ledger, host: str, port: int, *, public: bool) -> None:
+def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str) -> None:
     """Serves until SIGTERM or Ctrl-C, and then finishes the requests under way."""
     with _listener(host, port) as listener, json_logs():
         keys = []
@@ -59,7 +59,7 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool) -> None:
             keys = ledger.keys()
         if all(key.revoked for key in keys):
             log.warning(f"{ledger.database} has no key yet; `rating-ledger key create NAME --role admin` makes one")
-        server = _Server(ledger, public=public)
+        server = _Server(ledger, public=public, prefix=prefix)
         # uvicorn raises the signal again when it has stopped, which by default would kill the process.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)

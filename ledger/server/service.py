@@ -18,8 +18,8 @@ from ledger.store.keys import Key
 
 
 class Service:
-    def __init__(self, ledger: Ledger, *, public: bool) -> None:
-        self.ledger, self.public = ledger, public
+    def __init__(self, ledger: Ledger, *, public: bool, prefix: str) -> None:
+        self.ledger, self.public, self.prefix = ledger, public, prefix
         self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
         self.writer = Writer(ledger, self.log_watch, self.metrics)
         self.waiting_room = WaitingRoom()

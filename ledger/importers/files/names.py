@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import polars as pl
 
 from ledger.importers.files.rows import Rows, Skip
+from ledger.text import folded
 
 MAX_LENGTH = 200
 NOBODY = {
@@ -19,7 +20,6 @@ ODD_NAME = f"{ODD_LABEL}|(?i)^({'|'.join(map(pl.escape_regex, NOBODY))}),?$"
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|FIELD!|BLOCKED!|GETTING_DATA)$"
 UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # what pasting from a web page leaves in a name
-UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
 
 def parse_label(text: str) -> str:
@@ -54,15 +54,6 @@ def parse_odd(rows: Rows, field: str, parser: Callable[[str], str], pattern: str
     if not odd.any():
         return texts
     return rows.parse(field, parser, only=rows.evaluate(pl.when(odd).then(texts))).fill_null(texts)
-
-
-def folded(name: str) -> str:
-    """What is left of a name without case, accents and spacing."""
-    name = name.casefold()
-    if not name.isascii():
-        letters = unicodedata.normalize("NFKD", name).translate(UNACCENTED)
-        name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
-    return "".join(name.split())
 
 
 def simplified(text: str) -> str:

@@ -6,7 +6,7 @@ While the rows are seats, the column `start` tells their games apart: it is the 
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import folded, read_names
+from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import Rows, most
 from ledger.importers.files.scores import SIDES
@@ -15,6 +15,7 @@ from ledger.importers.tables.fields import MAX_SEATS, partners_of
 from ledger.importers.tables.finding import skip_notes
 from ledger.importers.tables.places import rank_sides, read_evidence
 from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
+from ledger.text import folded
 
 OF_THE_GAME = ("id", "date", "time", "round", "neutral", "rated", "weight", "variant", "clock", "increment", "category")
 BY_SEAT = ("scores", "places", "teams")

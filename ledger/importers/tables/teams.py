@@ -6,10 +6,11 @@ from collections import Counter
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import folded, parse_name, read_names, simplified
+from ledger.importers.files.names import parse_name, read_names, simplified
 from ledger.importers.files.rows import Rows, most
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
+from ledger.text import folded
 
 JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
 COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|principe|caicos|miquelon|futuna).*")

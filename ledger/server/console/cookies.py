@@ -6,14 +6,21 @@ from typing import Literal
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ledger.server.service import service_of
+
 # `ledger_form` stands in for the session on the sign-in form, which comes before there is one.
 Cookie = Literal["ledger_session", "ledger_form"]
 SESSION_SECONDS = 12 * 60 * 60
 
 
 def _name(request: Request, cookie: Cookie) -> str:
-    # A browser lets no other host, not even a subdomain, set a cookie with this prefix.
-    return f"__Host-{cookie}" if request.url.is_secure else cookie
+    """Each path prefix has names of its own, so that several ledgers can share a host."""
+    prefix = service_of(request).prefix
+    name = cookie + prefix.replace("/", ".")
+    if not request.url.is_secure:
+        return name
+    # No other host, not even a subdomain, can set a `__Host-` cookie. But browsers take one only for the path `/`.
+    return f"__Secure-{name}" if prefix else f"__Host-{name}"
 
 
 def read(request: Request, cookie: Cookie) -> str:
@@ -23,7 +30,8 @@ def read(request: Request, cookie: Cookie) -> str:
 def write(request: Request, response: Response, cookie: Cookie, value: str) -> None:
     """An empty value removes it."""
     seconds, secure = SESSION_SECONDS if value else 0, request.url.is_secure
-    response.set_cookie(_name(request, cookie), value, seconds, secure=secure, httponly=True, samesite="lax")
+    path = service_of(request).prefix or "/"
+    response.set_cookie(_name(request, cookie), value, seconds, path=path, secure=secure, httponly=True, samesite="lax")
 
 
 def form_token(secret: str) -> str:

@@ -11,7 +11,6 @@ from starlette.routing import Route
 
 from ledger.audience import Withheld
 from ledger.server.console import cookies
-from ledger.server.console.rendering import url
 from ledger.server.console.visit import Visit
 from ledger.server.problems import problem_for, told
 from projections.errors import Forbidden, LedgerError, NotFound, Problem
@@ -27,7 +26,8 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
         try:
             await visit.identify()
             if visit.key is None and (access == "admin" or (access == "reader" and not visit.may_read)):
-                return visit.redirect(url("/sign-in", next=visit.here() if method == "GET" else "/desk"))
+                way_back = visit.here() if method == "GET" else visit.url("/desk")
+                return visit.redirect(visit.url("/sign-in", next=way_back))
             if access == "admin" and not visit.is_admin:
                 raise Forbidden(Problem("the fair-play desk needs an admin's key"))
             if method == "POST":

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
-from urllib.parse import urlencode
 
 import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,12 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ledger import text
 from ledger.server.console import assets, charts
 from projections.views.snapshot import CLOSED_ACCOUNT
-
-
-def url(path: str, /, **query: Any) -> str:
-    """Ids go in the query: in a path, browsers and proxies rewrite `..` and `%2F`."""
-    given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
 
 
 def day(when: date) -> str:
@@ -61,7 +54,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"url": url, "charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
+templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
 templates.filters |= {
     function.__name__: function
     for function in (day, moment, shifted, change, score, plain, excerpt, text.whole, text.decimal, text.counted)

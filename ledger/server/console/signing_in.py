@@ -14,8 +14,9 @@ _OWN_ADDRESS = re.compile(r"/([a-z][a-z/-]*)?(\?[!-~]*)?")
 
 
 def _next(visit: Visit) -> str:
-    address = visit.get("next") or "/"
-    return address if _OWN_ADDRESS.fullmatch(address) else "/"
+    home = visit.url("/")
+    address, prefix = visit.get("next") or home, home.removesuffix("/")
+    return address if address.startswith(home) and _OWN_ADDRESS.fullmatch(address.removeprefix(prefix)) else home
 
 
 async def form(visit: Visit, *, refused: bool = False) -> Response:
@@ -43,7 +44,7 @@ async def sign_in(visit: Visit) -> Response:
 
 async def sign_out(visit: Visit) -> Response:
     await _end_session(visit)
-    response = visit.redirect("/")
+    response = visit.redirect(visit.url("/"))
     cookies.write(visit.request, response, "ledger_session", "")
     return response
 

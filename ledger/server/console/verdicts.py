@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.server.console.pages import page
-from ledger.server.console.rendering import url
 from ledger.server.console.visit import Visit
 from ledger.writer import Batch
 from projections.errors import NotFound, Problem, Refused
@@ -73,7 +72,7 @@ async def confirm(visit: Visit) -> Response:
         appended, position = await visit.run(record, "desk")
     except Refused as refusal:
         return await form(visit, refusal)
-    return visit.redirect(url("/desk/verdict", at=position, stored="now" if appended else "before"))
+    return visit.redirect(visit.url("/desk/verdict", at=position, stored="now" if appended else "before"))
 
 
 async def verdict(visit: Visit) -> Response:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -12,7 +13,7 @@ from ledger.admission.text import FIRST_YEAR, LAST_YEAR
 from ledger.application import Ledger
 from ledger.server.connection import while_connected
 from ledger.server.console import cookies
-from ledger.server.console.rendering import templates, url
+from ledger.server.console.rendering import templates
 from ledger.server.lanes import Lane, lane_for
 from ledger.server.service import service_of
 from ledger.snapshots import AsOf
@@ -113,18 +114,32 @@ class Visit:
         """For a page's further reads, so that they agree with its first."""
         return AsOf(at=None if self.as_seen else self.date, position=position)
 
+    @property
+    def path(self) -> str:
+        """This page's route, which has no prefix."""
+        return str(self.request.scope["path"])
+
+    def url(self, path: str, /, **query: Any) -> str:
+        """The address of a route, under the server's prefix. Every link, form and redirect gets its address here.
+
+        Ids go in the query: in a path, browsers and proxies rewrite `..` and `%2F`.
+        """
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return service_of(self.request).prefix + (f"{path}?{urlencode(given)}" if given else path)
+
     def link(self, path: str, /, **query: Any) -> str:
         """Another page, at the same point in time."""
         times = {"date": self.get("date"), "view": "seen" if self.as_seen else None, "position": self.get("position")}
-        return url(path, **times | query)
+        return self.url(path, **times | query)
 
     def here(self, **changes: Any) -> str:
         """This page, with some of its query changed."""
-        return url(self.request.scope["path"], **dict(self.request.query_params) | changes)
+        return self.url(self.path, **dict(self.request.query_params) | changes)
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         page = templates.get_template(f"{template}.html").render(visit=self, **values)
         return HTMLResponse(page, status, _HEADERS | {"Cache-Control": "no-store" if self.key else "no-cache"})
 
     def redirect(self, address: str) -> Response:
+        """To an address from `url`, `link` or `here`."""
         return RedirectResponse(address, 303, _HEADERS | {"Cache-Control": "no-store"})

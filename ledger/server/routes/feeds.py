@@ -101,4 +101,4 @@ async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float
 
 def _link(request: Request, **query: float) -> str:
     given = {name: f"{value:.10g}" for name, value in query.items() if value or name == "after"}
-    return f"{request.scope['path']}?{urlencode(given)}"
+    return f"{caller_of(request).service.prefix}{request.scope['path']}?{urlencode(given)}"

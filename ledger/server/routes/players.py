@@ -31,13 +31,14 @@ class Matches:
 @router.get("/v1/players", **needs("reader", Matches))
 async def search(
     request: Request,
-    q: Annotated[str, Query(description="Part of a name, in any letter case.", examples=["an"])],
+    q: Annotated[str, Query(description="Part of a name. Case, accents and spaces do not matter.", examples=["an"])],
     limit: Limit = 20,
     offset: Offset = 0,
+    near: Annotated[bool, Query(description="Add a few names that are spelt almost like it.")] = False,
 ) -> Response:
     """Players whose name holds the text, the closest first."""
-    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=offset + limit)[offset:])
-    return answer(Matches([Match(name) for name in names]))
+    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=offset + limit, near=near))
+    return answer(Matches([Match(name) for name in names[offset:]]))
 
 
 @router.get("/v1/players/{id}", **needs("public", Card))
