@@ -184,6 +184,7 @@ class Ledger:
     tune = _read(questions.tune)
     predict = _read(questions.predict)
     versus = _read(questions.versus)
+    partners = _read(questions.partners)
     suspects = _read(questions.suspects)
     plot_rating = _read(questions.plot_rating)
     plot_distribution = _read(questions.plot_distribution)

@@ -30,6 +30,14 @@ def draw(one, other, at=DAY, **fields):
     return match({one: 0.5, other: 0.5}, at, **fields)
 
 
+def teams(*sides, at=DAY, **fields):
+    """Sides as strings of one-letter names, the best first: teams("ab", "cd")."""
+    seats = []
+    for place, side in enumerate(sides):
+        seats += [{"id": name, "team": side, "score": len(sides) - place} for name in side]
+    return match({}, at, players=seats, **fields)
+
+
 def opening(player, rating, deviation=None, at=DAY, **fields):
     given = {"player": player, "rating": rating, "deviation": deviation, "at": at}
     return {"type": "opening", "pool": "p", **given, **fields}

@@ -17,6 +17,7 @@ from projections.views.statement import Statement, StatementRow
 PUBLIC_READS = {
     "exists",
     "overview",
+    "partners",
     "pools",
     "profile",
     "rules",

@@ -12,6 +12,8 @@ from ledger.text import decimal, short_time, whole
 if TYPE_CHECKING:
     import polars as pl
 
+    from ledger.reports.report import Report
+
 _SECTION_ROWS = 10
 
 
@@ -126,6 +128,26 @@ def predict(
     show(call, found, lambda: call.out.table(headers, cells, title))
 
 
+def _records(call: Call, found: "Report", rows: "pl.DataFrame", role: str) -> None:
+    several, cells = found["pool"].n_unique() > 1, []
+    for pool, *record, score, expected, points, first, last in rows.iter_rows():
+        amounts = decimal(score), decimal(expected), change(points)
+        cells.append((pool if several else None, *record, *amounts, first.date(), last.date()))
+    headers = ("Pool", role, "Games>", "Won>", "Drawn>", "Lost>", "Score>", "Expected>", "Points>", "First", "Last")
+    call.out.table(headers, cells, f"{found.about['player']} as of {short_time(found.about['as_of']) or 'the start'}")
+    note_the_rest(call, len(rows), len(found))
+    if not len(found):
+        call.out.line("No rated games.")
+
+
+@command("Analysis", timed=True)
+def partners(call: Call, player: Player, pool: OnlyPool = None, category: Category = None, limit: Limit = None) -> None:
+    """Show a player's record in rated games beside each teammate."""
+    found = call.ledger.partners(player, pool=pool, category=category, **call.when)
+    rows = found[: call.limit(limit)]
+    show(call, found, lambda: _records(call, found, rows, "With"), rows)
+
+
 @command("Analysis", timed=True)
 def versus(
     call: Call,
@@ -140,32 +162,18 @@ def versus(
     rows, several = found[: call.limit(limit)], found["pool"].n_unique() > 1
 
     def tables() -> None:
-        headers = (
-            "Pool",
-            "Against",
-            "Games>",
-            "Won>",
-            "Drawn>",
-            "Lost>",
-            "Score>",
-            "Expected>",
-            "Points>",
-            "First",
-            "Last",
-        )
-        cells = (
-            (name * several, *record, decimal(score), decimal(expected), change(points), first.date(), last.date())
-            for name, *record, score, expected, points, first, last in rows.iter_rows()
-        )
-        call.out.table(
-            headers, cells, f"{found.about['player']} as of {short_time(found.about['as_of']) or 'the start'}"
-        )
-        note_the_rest(call, len(rows), len(found))
-        if not len(found):
-            call.out.line("No rated games.")
-        elif opponent is not None:
+        _records(call, found, rows, "Against")
+        if len(found) and opponent is not None:
             games = (
-                (short_time(at), where * several, name, f"{score:g}", decimal(expected, 2), change(points), event)
+                (
+                    short_time(at),
+                    where if several else None,
+                    name,
+                    f"{score:g}",
+                    decimal(expected, 2),
+                    change(points),
+                    event,
+                )
                 for where, name, at, event, _, score, expected, points in found.about["latest"].iter_rows()
             )
             call.out.line()

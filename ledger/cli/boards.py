@@ -122,10 +122,21 @@ def _history(out: Output, found: "History", ids: bool) -> None:
             what = f"(decay, {counted(row.days, 'day')})"
         score = None if row.score is None else f"{row.score:.2g}"
         amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
-        cells.append(
-            (short_time(row.at), row.pool * several, row.category, what, score, *amounts, row.event if ids else None)
-        )
-    headers = ("When", "Pool", "Category", "Against", "Score>", "Expected>", "Before>", "Change>", "After>", "Event")
+        place = short_time(row.at), row.pool if several else None, row.category
+        cells.append((*place, ", ".join(row.partners), what, score, *amounts, row.event if ids else None))
+    headers = (
+        "When",
+        "Pool",
+        "Category",
+        "With",
+        "Against",
+        "Score>",
+        "Expected>",
+        "Before>",
+        "Change>",
+        "After>",
+        "Event",
+    )
     out.table(headers, cells, f"{found.player} as of {short_time(found.as_of) or 'the start'}")
     if found.total > len(found.rows) or not found.total:
         out.line(

@@ -14,7 +14,7 @@ import polars as pl
 from xxhash import xxh3_128
 
 from ledger.reports.holdings import Held
-from ledger.reports.tables import SCHEMAS
+from ledger.reports.tables import SCHEMAS, could_be
 from ledger.text import for_spreadsheet
 from projections.errors import NotFound, Problem, Refused, Unavailable
 
@@ -37,7 +37,7 @@ class FileTarget:
         written, found = set(self.paths.values()), []
         for path, checksum in self._own.items():
             columns = _scan(path).collect_schema().names()
-            for table in (table for table, schema in SCHEMAS.items() if schema.names() == columns):
+            for table in (table for table in SCHEMAS if could_be(table, columns)):
                 state = self._listed[checksum] or None
                 found.append(Held(table, str(path), state, path in written, partial(_pools_besides, path)))
         return found

@@ -130,6 +130,16 @@ def versus(
         return versus(snapshot, own, other, pool_name(pool), category)
 
 
+def partners(
+    snapshots: Snapshots, player: str, *, pool: str | None = None, category: str | None = None, **when: Unpack[AsOf]
+) -> "Report":
+    """The player's record in rated games beside each teammate: a row for each pool and partner, the most games first."""
+    from ledger.reports.versus import partners
+
+    with snapshots.take(**when) as snapshot:
+        return partners(snapshot, person_of(snapshot, player), pool_name(pool), category)
+
+
 def suspects(
     snapshots: Snapshots, pool: str | None = None, *, threshold: float | None = None, **when: Unpack[AsOf]
 ) -> "Report":

@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from ledger.reports.holdings import Held
-from ledger.reports.tables import SCHEMAS
+from ledger.reports.tables import SCHEMAS, could_be
 from ledger.store.database import LOCK_TIMEOUT
 from ledger.store.schema import EVENTS
 from projections.errors import LedgerError, NotFound, Problem, Refused, Unavailable
@@ -48,7 +48,7 @@ def _is_own(found: sql.Inspector, table: str) -> bool:
     return (
         table in found.get_table_names()
         and _mark(table) in [check["name"] for check in found.get_check_constraints(table)]
-        and [column["name"] for column in found.get_columns(table)] == SCHEMAS[table].names()
+        and could_be(table, [column["name"] for column in found.get_columns(table)])
     )
 
 
@@ -91,12 +91,19 @@ class DatabaseTarget:
         definition = _definition(table)
         if table in self.existing:  # emptied, not dropped, so that views, indexes and grants on it stay
             self.connection.execute(definition.delete())
+            self._add_missing_columns(definition)
         else:
             definition.create(self.connection)
         for frame in frames:
             if len(frame):
                 self._insert(definition, frame)
         return self.place
+
+    def _add_missing_columns(self, table: sql.Table) -> None:
+        present = {column["name"] for column in sql.inspect(self.connection).get_columns(table.name)}
+        for column in (column for column in table.columns if column.name not in present):
+            declaration = sql.schema.CreateColumn(column).compile(self.connection)
+            self.connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {declaration}")
 
     def _insert(self, table: sql.Table, frame: pl.DataFrame) -> None:
         driver: Any = self.connection.connection.driver_connection
@@ -110,7 +117,8 @@ class DatabaseTarget:
             names, marks = '", "'.join(plain.columns), ", ".join("?" * plain.width)
             driver.executemany(f'INSERT INTO {table.name} ("{names}") VALUES ({marks})', plain.iter_rows())
         elif self.connection.dialect.driver == "psycopg":
-            with driver.cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT csv)") as copy:
+            names = '", "'.join(frame.columns)
+            with driver.cursor().copy(f'COPY {table.name} ("{names}") FROM STDIN (FORMAT csv)') as copy:
                 copy.write(frame.write_csv(include_header=False, quote_style="non_numeric"))
         else:
             self.connection.execute(table.insert(), frame.to_dicts())

@@ -14,7 +14,7 @@ from ledger.snapshots import names_in
 from projections.errors import Problem, Refused, suggest
 from projections.records import Array, spans
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, KINDS, TOURNAMENT
+from projections.state.timeline import GAME, KINDS, TOURNAMENT, side_numbers
 from projections.views import verdicts
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
@@ -22,9 +22,11 @@ from projections.views.standings import UNRANKED, Standings
 
 CHUNK = 200_000  # rows in memory at a time, roughly
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(("position", "rank", "games", "players", "batch"), pl.Int64),
+    **dict.fromkeys(
+        ("position", "rank", "games", "players", "batch", "side", "sides", "side2", "place1", "place2"), pl.Int64
+    ),
     **dict.fromkeys(("rating", "deviation", "volatility", "before", "after", "base", "increment"), pl.Float64),
-    **dict.fromkeys(("score", "expected", "score1", "score2"), pl.Float64),
+    **dict.fromkeys(("score", "expected", "score1", "score2", "weight", "share", "share1", "share2"), pl.Float64),
     **dict.fromkeys(("provisional", "neutral", "in_force", "keep_wins"), pl.Boolean),
     **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
     **dict.fromkeys(("at", "recorded", "since"), pl.Datetime("us", "UTC")),
@@ -33,15 +35,20 @@ _COLUMNS = {
     "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
     " position",
     "postings": "pool category at day event position kind player score expected before after deviation volatility"
-    " games",
+    " games side share",
     "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
-    " neutral",
+    " neutral sides side2 place1 place2 share1 share2 weight",
     "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
     " batch note",
 }
 SCHEMAS = {
     table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
 }
+
+
+def could_be(table: str, columns: Sequence[str]) -> bool:
+    """Whether `rebuild` may have written these columns. An earlier release wrote fewer, but never under a dozen."""
+    return set(columns) <= set(SCHEMAS[table]) and len(columns) >= min(len(SCHEMAS[table]), 12)
 
 
 def checked_tables(names: str | Sequence[str] | None, every: str | None, since: object) -> list[str]:
@@ -127,7 +134,8 @@ class Tables:
             postings = Ratings(self.snapshot, pool).postings_of(results)
             fields = ("player", "category", "day", "score", "expected", "before", "deviation", "volatility", "games")
             events = frame_of(results, "at", "position", "kind")[np.repeat(np.arange(len(results)), results["count"])]
-            frame = frame_of(postings, *fields, "rating").hstack(events).filter(pl.col("player") != 0)
+            seats = _seats(pool, results).select("side", "share")
+            frame = frame_of(postings, *fields, "rating").hstack(events).hstack(seats).filter(pl.col("player") != 0)
             yield frame.with_columns(
                 pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
                 after="rating",
@@ -141,21 +149,23 @@ class Tables:
         verdicts = self.snapshot.state.verdicts
         for results in self._results(pool):
             games = results[results["kind"] == GAME]
-            indices = spans(games["first"], games["count"])
-            seats, postings = pool.timeline.seats.take(indices), Ratings(self.snapshot, pool).postings_at(indices)
+            seats, postings = _seats(pool, games), Ratings(self.snapshot, pool).postings_of(games)
             firsts = np.cumsum(games["count"]) - games["count"]
             rated = np.add.reduceat(postings["player"] != 0, firsts) > 0
             replaced, void = (struck.has_each(games["position"]) for struck in (verdicts.replaced, verdicts.void))
             status = np.select([rated, replaced, void], [0, 1, 2], 3)
-            named = frame_of(seats, "score").with_columns(player=self._names.gather(seats["player"].copy()))
+            named = seats.with_columns(player=self._names.gather(seats["player"]))
             category = categories_of(pool.system, np.maximum.reduceat(postings["category"], firsts))
-            yield frame_of(games, "at", "day", "position", "count", "base", "increment", "neutral").with_columns(
+            yield frame_of(
+                games, "at", "day", "position", "count", "base", "increment", "neutral", "weight"
+            ).with_columns(
                 *(
                     named[name].gather(firsts + seat).alias(f"{name}{seat + 1}")
                     for name in named.columns
                     for seat in (0, 1)
                 ),
                 players="count",
+                sides=np.maximum.reduceat(seats["side"].to_numpy(), firsts),
                 others=_other_seats(named, firsts, games["count"]),
                 increment=pl.when(pl.col("base").is_not_null()).then("increment"),
                 category=pl.when(pl.Series(rated)).then(category),
@@ -174,6 +184,15 @@ class Tables:
         )
 
 
+def _seats(pool: Pool, results: Array) -> pl.DataFrame:
+    seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
+    return frame_of(seats, "player", "score", "place", "share").with_columns(
+        score=pl.when(pl.col("place") == 0).then("score"),
+        place=pl.col("place").replace(0, None),
+        side=side_numbers(seats, results["count"]),
+    )
+
+
 def _board(standings: Standings) -> dict[str, Array]:
     """The rows of `leaderboard --all`, as columns."""
     shown = standings.shown
@@ -190,5 +209,7 @@ def _board(standings: Standings) -> dict[str, Array]:
 def _other_seats(seats: pl.DataFrame, firsts: Array, counts: Array) -> pl.Series:
     """Each game's seats after the second, as a JSON array; null for a game of two."""
     others = seats[spans(firsts + 2, counts - 2)].with_columns(game=np.repeat(np.arange(len(counts)), counts - 2))
-    texts = others.group_by("game").agg(text=pl.struct("player", "score").struct.json_encode().str.join(","))
+    seat = pl.struct("player", "score", "place", "side", "share").struct.json_encode()
+    seat = seat.str.replace_all(r',"(score|place)":null|,"share":1\.0', "")
+    texts = others.group_by("game").agg(text=seat.str.join(","))
     return pl.repeat(None, len(counts), dtype=pl.String, eager=True).scatter(texts["game"], "[" + texts["text"] + "]")

@@ -88,6 +88,18 @@ def games_from(own: Columns, of_seats: Columns) -> Results:
     return new_results(GAME, seats, **own)
 
 
+def side_numbers(seats: Array, counts: Array) -> Array:
+    """For the seats of several results, which side of its own result each is on: 1, 2… in order of listing."""
+    indices, firsts = np.arange(len(seats)), np.repeat(starts(counts), counts)
+    leaders, in_team = indices.copy(), np.flatnonzero(seats["team"] != NO_TEAM)
+    teams = np.column_stack([firsts[in_team], seats["team"][in_team]])
+    _, first_member, team_of = np.unique(teams, axis=0, return_index=True, return_inverse=True)
+    leaders[in_team] = in_team[first_member][team_of]
+    sides_so_far = np.cumsum(leaders == indices)
+    numbers: Array = sides_so_far[leaders] - sides_so_far[firsts] + 1
+    return numbers
+
+
 def _filled(dtype: np.dtype[Any], size: int, columns: Columns) -> Array:
     rows = _absent_row(dtype).repeat(size)
     for name, values in columns.items():

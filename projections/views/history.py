@@ -1,13 +1,14 @@
 """A player's rated results, and whatever else moved their rating, oldest first."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from projections.state.timeline import GAME, KINDS, OPENING, TOURNAMENT
+from projections.views.meetings import meetings
 from projections.views.ratings import Drift, Ratings, Track, drifts
 from projections.views.snapshot import Snapshot
 
@@ -31,6 +32,7 @@ class HistoryRow:
     opponent_count: int = 0
     days: int | None = None  # the length of a stretch of decay
     season: str | None = None  # the name of a season that begins
+    partners: list[str] = field(default_factory=list)  # on the player's own side
 
 
 @dataclass(slots=True)
@@ -87,14 +89,13 @@ def history(
     lines = sorted(line for number, track in enumerate(tracks) for line in _lines(track, number))
     stop = max(len(lines) - offset, 0)
     page = lines[0 if limit is None else max(stop - limit, 0) : stop]
-    rivals = [_opponents(tracks[line.track], line.step) if line.is_result else [] for line in page]
-    names = snapshot.labels.names({player for players in rivals for player in players[:MAX_OPPONENTS_NAMED]})
     rows = [
-        _drift_row(tracks[line.track], line.drift)
-        if line.drift
-        else _result_row(tracks[line.track], line.step, [names[p] for p in players[:MAX_OPPONENTS_NAMED]], len(players))
-        for line, players in zip(page, rivals, strict=True)
+        _drift_row(tracks[line.track], line.drift) if line.drift else _result_row(tracks[line.track], line.step)
+        for line in page
     ]
+    _name_players(
+        snapshot, tracks, {(line.track, line.step): row for line, row in zip(page, rows, strict=True) if line.is_result}
+    )
     stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
     for row in rows:
         row.event = stamps[row.position].id if row.position else None
@@ -113,13 +114,26 @@ def _lines(track: Track, number: int) -> list[_Line]:
     return lines
 
 
-def _opponents(track: Track, step: int) -> list[int]:
-    players = track.ratings.postings_of(track.results[step : step + 1])["player"]
-    rivals: list[int] = players[(players != 0) & (players != track.postings["player"][step])].tolist()
-    return rivals
+def _name_players(snapshot: Snapshot, tracks: list[Track], rows: dict[tuple[int, int], HistoryRow]) -> None:
+    """Fills in the opponents and partners of these rows, which are by track and step."""
+    to_name: list[tuple[list[str], int]] = []
+    for number, track in enumerate(tracks):
+        steps = np.array([step for own, step in rows if own == number], int)
+        for met in np.split(found := meetings(track, steps), np.flatnonzero(np.diff(found["step"])) + 1):
+            if len(met):
+                row, is_partner = rows[number, met["step"][0]], met["is_partner"]
+                row.opponent_count = int((~is_partner).sum())
+                for names, persons in (
+                    (row.opponents, met["person"][~is_partner]),
+                    (row.partners, met["person"][is_partner]),
+                ):
+                    to_name += [(names, person) for person in persons[:MAX_OPPONENTS_NAMED].tolist()]
+    known = snapshot.labels.names({person for _, person in to_name})
+    for names, person in to_name:
+        names.append(known[person])
 
 
-def _result_row(track: Track, step: int, opponents: list[str], count: int) -> HistoryRow:
+def _result_row(track: Track, step: int) -> HistoryRow:
     standings, system = track.ratings, track.ratings.system
     posting, result = track.postings[step], track.results[step]
     played = result["kind"] in (GAME, TOURNAMENT)
@@ -128,7 +142,7 @@ def _result_row(track: Track, step: int, opponents: list[str], count: int) -> Hi
         None,
         standings.pool.name,
         system.category_name(track.category),
-        opponents,
+        [],
         float(posting["score"]) if played else None,
         float(posting["expected"]) if played and not math.isnan(posting["expected"]) else None,
         system.shown(posting["before"]),
@@ -136,7 +150,6 @@ def _result_row(track: Track, step: int, opponents: list[str], count: int) -> Hi
         KINDS[result["kind"]],
         standings.deviation(posting["deviation"]),
         int(result["position"]),
-        count,
     )
 
 

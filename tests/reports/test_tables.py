@@ -106,7 +106,10 @@ def test_games_are_as_recorded_with_what_became_of_them(ledger, monkeypatch):
     }
     columns = ("players", "player1", "player2", "score1", "score2", "others", "base", "increment")
     assert rows.select(columns).row(0) == (2, "a", "b", 3, 1, None, 300, 2)
-    assert json.loads(rows["others"][1]) == [{"player": 'c"', "score": 5}, {"player": "d", "score": 1}]
+    assert json.loads(rows["others"][1]) == [
+        {"player": 'c"', "score": 5, "side": 3},
+        {"player": "d", "score": 1, "side": 4},
+    ]
     assert rows["increment"][1] is None
     assert ledger.table("verdicts").select("type", "target", "player", "note", "in_force").rows() == [
         ("replace", "wrong", None, None, True),

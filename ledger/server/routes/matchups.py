@@ -41,9 +41,8 @@ class Prediction:
 
 
 @dataclass(slots=True)
-class Record:
+class _Record:
     pool: str
-    opponent: str
     games: int
     wins: int
     draws: int
@@ -53,6 +52,25 @@ class Record:
     change: float
     first: datetime
     last: datetime
+
+
+@dataclass(slots=True)
+class Record(_Record):
+    opponent: str
+
+
+@dataclass(slots=True)
+class PartnerRecord(_Record):
+    partner: str
+
+
+@dataclass(slots=True)
+class PartnerRecords:
+    as_of: datetime | None
+    position: int
+    player: str
+    total: int
+    rows: list[PartnerRecord]
 
 
 @dataclass(slots=True)
@@ -104,5 +122,25 @@ async def versus(
         found = ledger.versus(player, opponent, pool=pool, category=category, **when)
         rows = [Record(**row) for row in found.slice(offset, limit).to_dicts()]
         return Records(**_about(found, "player"), total=len(found), rows=rows)
+
+    return answer(await caller_of(request).read(lane_for(when), read))
+
+
+@router.get("/v1/players/{id}/partners", **needs("reader", PartnerRecords))
+async def partners(
+    request: Request,
+    player: Player,
+    when: When,
+    pool: OnlyPool = None,
+    category: Category = None,
+    limit: Limit = limits.DEFAULT_PAGE,
+    offset: Offset = 0,
+) -> Response:
+    """The player's record in rated games beside each teammate, the most games first."""
+
+    def read(ledger: Ledger) -> PartnerRecords:
+        found = ledger.partners(player, pool=pool, category=category, **when)
+        rows = [PartnerRecord(**row) for row in found.slice(offset, limit).to_dicts()]
+        return PartnerRecords(**_about(found, "player"), total=len(found), rows=rows)
 
     return answer(await caller_of(request).read(lane_for(when), read))
