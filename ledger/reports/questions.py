@@ -133,7 +133,7 @@ def versus(
 def partners(
     snapshots: Snapshots, player: str, *, pool: str | None = None, category: str | None = None, **when: Unpack[AsOf]
 ) -> "Report":
-    """The player's record in rated games beside each teammate: a row for each pool and partner, the most games first."""
+    """The player's record in rated games beside each teammate: a row for each pool and partner, the most first."""
     from ledger.reports.versus import partners
 
     with snapshots.take(**when) as snapshot:
