@@ -1,0 +1,384 @@
+"""The whole ledger, as a plain fold over its events: `ledger_from(log)`.
+
+The product is built for speed, and this is built to be read. It forgets everything between calls, and shares only the
+event classes with the product, so the tests can hold the one to the other. It goes in three steps:
+
+1. `still_standing` leaves out whatever was taken back.
+2. `Verdicts` works out who is banned, who is merged, and which results are struck.
+3. `Pool` goes through the remaining results in the order in which they happened, and rates each.
+
+There is no code that corrects a rating. A ban or a late game is just one more event in the list.
+The arithmetic of the nine systems is in reference_systems.py.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from projections.events import (
+    Ban,
+    ClockRepair,
+    Dated,
+    Game,
+    Guest,
+    GuestLeft,
+    Merge,
+    NewPool,
+    Opening,
+    Player,
+    Rerate,
+    RulesChange,
+    Season,
+    Tally,
+    Tick,
+    Tournament,
+    Unban,
+    Undo,
+    Unmerge,
+    Unvoid,
+    Void,
+)
+from tests.reference_systems import SYSTEMS, Seat, Side, Voter
+
+LISTING_RULES = {"min_games", "active_days"}
+
+
+@dataclass
+class Row:
+    rating: float
+    deviation: float | None
+    games: int
+    level: str | None
+    listed: bool
+
+
+@dataclass
+class Ledger:
+    day: int | None  # since 1970
+    closed: set[int]  # players' numbers
+    pools: dict[str, "Pool"]
+
+
+def ledger_from(log):
+    """`log` has typed events in order of position, as `ledger.EventLog` yields them."""
+    events = still_standing(log)
+    verdicts = Verdicts(events)
+    events = [event for event in events if not verdicts.strikes(event)]
+    today = max((event.day for event in events if isinstance(event, Dated | Tick)), default=None)
+
+    pools = {}
+    for created in only(NewPool, events):
+        pool = Pool([event for event in events if event.pool in (created.pool, "")], verdicts)
+        pool.replay(today)
+        pools[pool.name] = pool
+    return Ledger(today, verdicts.closed_accounts(), pools)
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+# Step 1: taking back
+
+
+def still_standing(log):
+    """The log as it would be had the things that were taken back never come.
+
+    It is read from the end, because an undo counts only if no later one takes it back in turn.
+    """
+    standing = []
+    for event in reversed(log):
+        if not any(takes_back(later, event) for later in standing):
+            standing.append(event)
+    pools = {created.pool for created in only(NewPool, standing)}
+    return [event for event in reversed(standing) if event.pool in pools or not pool_of(event)]
+
+
+def takes_back(later, event):
+    match later:
+        case Undo():
+            return event.position == later.target
+        case Unvoid():
+            return event.position == later.lifts
+        case Void(whole=True):  # the batch's results are struck in step 2, since each can be brought back singly
+            return isinstance(event, Void | Unvoid | Merge) and later.first <= event.position <= later.last
+        case ClockRepair():
+            return isinstance(event, Tick) and event.day > later.day
+    return False
+
+
+def pool_of(event):
+    """After a tab, the log has a suffix that tells two pools of one name apart."""
+    return event.pool.partition("\t")[0]
+
+
+# Step 2: verdicts
+
+
+class Verdicts:
+    def __init__(self, events):
+        self.bans = []
+        self.merged_into = {}
+        self.voided_by = {}  # a position, and the latest void of it
+        for event in events:
+            self.enter(event)
+        self.replaced = {game.replaces for game in only(Game, events) if not self.went_with_its_batch(game)}
+
+    def enter(self, event):
+        match event:
+            case Ban():
+                self.bans.append(event)
+            case Unban():
+                lifted = [ban for ban in self.bans_of(event.player) if event.reason in (None, ban.reason)]
+                self.bans = [ban for ban in self.bans if ban not in lifted]
+            case Merge():
+                self.merged_into[event.player] = event.into
+            case Unmerge():
+                self.merged_into.pop(event.player, None)
+            case Void():
+                for position in range(event.first, event.last + 1):
+                    self.voided_by[position] = event
+            case Unvoid(lifts=None):
+                for position in range(event.first, event.last + 1):
+                    self.voided_by.pop(position, None)
+
+    def went_with_its_batch(self, game):
+        """Then it replaces nothing. A replacement that is voided singly still strikes the game before it."""
+        return game.position in self.voided_by and self.voided_by[game.position].whole
+
+    def strikes(self, event):
+        is_result = isinstance(event, Game | Tally | Tournament | Opening)
+        return is_result and (event.position in self.voided_by or event.position in self.replaced)
+
+    def person(self, account):
+        while account in self.merged_into:
+            account = self.merged_into[account]
+        return account
+
+    def bans_of(self, account):
+        return [ban for ban in self.bans if self.person(ban.player) == self.person(account)]
+
+    def closed_accounts(self):
+        banned = {self.person(ban.player) for ban in self.bans}
+        return banned | {account for account in self.merged_into if self.person(account) in banned}
+
+    def cheated(self, account, at, *, spared_by_keep_wins=False):
+        """Whether a ban drops this account's seat from a result of that moment. The latest ban for cheating governs."""
+        bans = [ban for ban in self.bans_of(account) if ban.reason == "cheating"]
+        if not bans:
+            return False
+        ban = bans[-1]
+        if ban.since is not None and at < ban.since:
+            return False
+        return not (ban.keep_wins and spared_by_keep_wins)
+
+
+# Step 3: replay
+
+
+def turn(event):
+    """Results are rated in order of time, and then of arrival. A replacement stands where its first game stood."""
+    if isinstance(event, Season):
+        return event.at, 0  # before every result of its instant
+    if isinstance(event, Game) and event.order:
+        return event.at, event.order
+    return event.at, event.position
+
+
+def rulebook(events):
+    """A pool's system with its first parameters, and what each change of rules sets, by its position.
+
+    A parameter that a re-rating gives holds for the whole history. Another system keeps only the listing rules.
+    """
+    (created,) = only(NewPool, events)
+    system, changes = SYSTEMS[created.system](created.params), {}
+    for event in events:
+        if isinstance(event, RulesChange):
+            changes[event.position] = event.params
+        elif isinstance(event, Rerate):
+            if type(system) is not SYSTEMS[event.system]:
+                system = SYSTEMS[event.system]({name: getattr(system, name) for name in LISTING_RULES})
+                changes = {position: part_of(change, LISTING_RULES) for position, change in changes.items()}
+            system.change(event.params)
+            changes = {position: change | event.params for position, change in changes.items()}
+    return system, changes
+
+
+def part_of(params, names):
+    return {name: value for name, value in params.items() if name in names}
+
+
+class Pool:
+    def __init__(self, events, verdicts):
+        (created,) = only(NewPool, events)
+        self.name, self.tiers = pool_of(created), created.tiers
+        self.events, self.verdicts = events, verdicts
+        self.system, self.changes = rulebook(events)
+        self.guests = {event.player for event in only(Player, events) if event.guest}
+        self.guests |= {event.player for event in only(Guest, events)}
+        self.standings = {}  # by (person, category)
+        self.season = None
+        self.day = None
+
+    def replay(self, today):
+        for event in sorted(only(Dated, self.events), key=turn):
+            self.pass_time(event.day)
+            match event:
+                case Game():
+                    self.play(event)
+                case Tournament():
+                    self.hold(event)
+                case Opening():
+                    self.open(event)
+                case GuestLeft():
+                    self.forget(event.player)
+                case Season():
+                    self.begin(event)
+                case RulesChange():
+                    self.system.change(self.changes[event.position])
+                    self.tiers = self.tiers if event.tiers is None else event.tiers
+        self.pass_time(today)
+
+    def pass_time(self, day):
+        for standing in self.standings.values():
+            self.system.pass_days(standing, day - self.day)
+        self.day = day
+
+    def standing(self, person, category):
+        """The one that they have, or else the one with which they would begin."""
+        if (person, category) in self.standings:
+            return self.standings[person, category]
+        others = {other: standing for (owner, other), standing in self.standings.items() if owner == person}
+        return self.system.first_standing(self.day, category, others)
+
+    def is_rated(self, person):
+        return person not in self.guests or self.system.rates_guests
+
+    def play(self, game):
+        category = self.system.category_of(game)
+        sides = self.rated_sides(game, category)
+        if len(sides) < 2 or not self.system.rates(game):
+            return
+        after = self.system.rate(game, sides)  # everyone is rated from their standing before it
+        for side in sides:
+            for seat in side.seats:
+                if seat.person:
+                    self.post(seat.person, category, after[seat], game, sides)
+
+    def rated_sides(self, game, category):
+        recorded = seats_by_side(game)
+        results = game.scores or [-place for place in game.places]
+        best = max(results)
+
+        sides = []
+        for seats in recorded:
+            result = results[seats[0]]
+            lost = len(recorded) == 2 and result < best
+            if not any(self.verdicts.cheated(game.players[seat], game.at, spared_by_keep_wins=lost) for seat in seats):
+                sides.append(Side([self.seated(game, seat, category) for seat in seats], result))
+
+        # A merge can give one person two seats. A side of stand-ins alone has no person at all.
+        seats_of = Counter(person for side in sides for person in side.persons)
+        return [side for side in sides if side.persons and all(seats_of[person] == 1 for person in side.persons)]
+
+    def seated(self, game, seat, category):
+        person = self.verdicts.person(game.players[seat])
+        share = game.shares[seat] if game.shares else 1
+        if (game.computers and game.computers[seat]) or not self.is_rated(person):
+            return Seat(None, self.system.newcomer(self.day), share)  # a stand-in
+        return Seat(person, self.standing(person, category), share, is_guest=person in self.guests)
+
+    def post(self, person, category, standing, result, sides=()):
+        standing.games += 1
+        standing.games_in_season += 1
+        standing.last_played = result.day
+        if self.system.counts_as_activity(result):
+            standing.last_active = result.day
+            if not any(seat.is_guest for side in sides for seat in side.seats):
+                standing.games_for_listing += 1
+        self.standings[person, category] = standing
+
+    def hold(self, tournament):
+        voters = [
+            voter
+            for voter in self.voters(tournament)
+            if voter.votes >= self.system.min_votes
+            and self.is_rated(voter.person)
+            and not self.verdicts.cheated(voter.person, tournament.at)
+        ]
+        seats_of = Counter(voter.person for voter in voters)
+        voters = [voter for voter in voters if seats_of[voter.person] == 1]
+        if len(voters) >= 2 and tournament.format != "free":
+            for voter, standing in self.system.rate_tournament(tournament, voters).items():
+                self.post(voter.person, None, standing, tournament)
+
+    def voters(self, tournament):
+        """Every tally counts, whenever it arrived. Figures that the tournament gives itself stand in their place."""
+        agreed = defaultdict(list)
+        for tally in only(Tally, self.events):
+            if tally.tournament == tournament.id:
+                for account, move in zip(tally.players, tally.moves, strict=True):
+                    agreed[account].append(move == tally.played)
+
+        voters = {}
+        for account in [*agreed, *tournament.players]:
+            person, votes = self.verdicts.person(account), agreed.get(account, [])
+            agreement = 100 * sum(votes) / len(votes) if votes else 0
+            voters[account] = Voter(person, self.standing(person, None), len(votes), agreement)
+        for seat, account in enumerate(tournament.players):
+            voter = voters[account]
+            voter.team = tournament.wins[seat], tournament.draws[seat], tournament.losses[seat]
+            if tournament.votes[seat] is not None:
+                voter.votes, voter.agreement = tournament.votes[seat], tournament.agreements[seat]
+        return voters.values()
+
+    def open(self, opening):
+        person = self.verdicts.person(opening.player)
+        if self.verdicts.cheated(person, opening.at, spared_by_keep_wins=True) or not self.is_rated(person):
+            return
+        if person != opening.player and (person, opening.category) in self.standings:
+            return  # a merged account's opening never overrules what the person has
+        self.standings[person, opening.category] = self.system.opened(opening)
+
+    def forget(self, account):
+        person = self.verdicts.person(account)
+        if person in self.guests and (person, None) in self.standings:
+            self.standings[person, None].rating = self.system.start
+
+    def begin(self, season):
+        self.season = season
+        self.system.begin_season(season, self.standings.values())
+        for standing in self.standings.values():
+            standing.games_in_season = 0
+
+    def board(self):
+        """Every standing but those of guests and closed accounts, by (person, category)."""
+        hidden = self.guests | self.verdicts.closed_accounts()
+        return {
+            (person, category): Row(each.rating, each.deviation, each.games, self.level(each), self.lists(each))
+            for (person, category), each in self.standings.items()
+            if person not in hidden
+        }
+
+    def lists(self, standing):
+        rules = self.system
+        if rules.is_provisional(standing) or standing.games_for_listing < rules.min_games:
+            return False
+        if self.season and standing.games_in_season < self.season.placements:
+            return False
+        if not rules.active_days:
+            return True
+        return standing.last_active is not None and self.day - standing.last_active <= rules.active_days
+
+    def level(self, standing):
+        tiers = self.tiers or self.system.levels()
+        reached = [name for name in sorted(tiers, key=tiers.get) if standing.rating >= tiers[name]]
+        return reached[-1] if reached else None
+
+
+def seats_by_side(game):
+    """Seats with the same team are one side, and any other seat is a side of one."""
+    sides = defaultdict(list)
+    for seat in range(len(game.players)):
+        team = game.teams[seat] if game.teams else None
+        sides[seat if team is None else team].append(seat)
+    return list(sides.values())
