@@ -8,24 +8,23 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from functools import wraps
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from ledger.custody import Custody
 from ledger.importers import stored
-from ledger.importers.options import ImportOptions
+from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
-from ledger.reads import browsing, overviews, ratings, searching
+from ledger.reads import browsing, games, overviews, ratings, searching
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
 from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
 from ledger.writer import Writer
-from ledger.writes import clock, fair_play, upkeep
+from ledger.writes import clock, fair_play, typed_games, upkeep
 from ledger.writes import pools as pool_writes
 from projections.progress import Progress, silent
 from projections.views import catalogue
@@ -129,10 +128,23 @@ class Ledger:
         """A view for a limited key, whose ratings are read as if there were no other pools."""
         return self.seen_through(only_pools(pools)) if pools else self
 
+    def acting_as(self, by: str, progress: Progress = silent) -> Self:
+        """A view for one of a server's callers: its writes are theirs, and `progress` hears of its imports too."""
+
+        def report(task: str, done: int, total: int | None) -> None:
+            self._report(task, done, total)
+            progress(task, done, total)
+
+        view = copy(self)
+        view.progress, view.writer = report, self.writer.acting_as(by, report)
+        return view
+
     # Events
     append = _write(Writer.append)
     append_lines = _write(Writer.append_lines)
     append_each = _write(Writer.append_each)
+    add_game = _write(typed_games.add_game)
+    edit_game = _write(typed_games.edit_game)
     create_pool = _write(pool_writes.create_pool)
     set_rules = _write(pool_writes.set_rules)
     init = _write(clock.init)
@@ -147,6 +159,7 @@ class Ledger:
     player = _read(ratings.player)
     history = _read(ratings.history)
     explain = _read(ratings.explain)
+    game_changes = _read(games.game_changes)
     tournament = _read(ratings.tournament)
     changes = _read(ratings.changes)
     search = _read(searching.search)
@@ -198,6 +211,9 @@ class Ledger:
     sign_in = _keys(Keys.sign_in)
     signed_in = _keys(Keys.signed_in)
     sign_out = _keys(Keys.sign_out)
+    invite = _keys(Keys.invite)
+    is_invited = _keys(Keys.is_invited)
+    accept_invitation = _keys(Keys.accept_invitation)
 
     # Custody
     audit = _custody(Custody.audit)
@@ -205,7 +221,7 @@ class Ledger:
     restore = _custody(Custody.restore)
 
     # Imports
-    def import_files(self, files: Sequence[str | Path], options: ImportOptions | None = None) -> ImportSummary:
+    def import_files(self, files: Sequence[File], options: ImportOptions | None = None) -> ImportSummary:
         """Appends all that is new in PGN, NDJSON or table files as one batch, or raises Refused and stores nothing."""
         from ledger.importers.importing import import_files
 

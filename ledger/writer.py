@@ -3,6 +3,7 @@
 import getpass
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
@@ -28,6 +29,12 @@ class Writer:
     def __init__(self, database: Database, follower: Follower, progress: Progress, by: str | None) -> None:
         self.database, self.follower, self.progress, self._by = database, follower, progress, by
         self._write_lock = Lock()
+
+    def acting_as(self, by: str, progress: Progress) -> "Writer":
+        """The same door and the same lock, for another author."""
+        writer = copy(self)
+        writer._by, writer.progress = by, progress
+        return writer
 
     def append(
         self,

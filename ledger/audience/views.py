@@ -27,7 +27,7 @@ PUBLIC_READS = {
     "tournaments",
     "versus",
 }
-READER_READS = PUBLIC_READS | {"changes", "history", "leaderboard", "player", "predict"}
+READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player", "predict"}
 
 
 class ReaderView:

@@ -15,6 +15,7 @@ from ledger.text import for_terminal
 from projections.errors import LedgerError
 
 for _module in (
+    "add",
     "events",
     "importing",
     "boards",

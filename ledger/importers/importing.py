@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,7 +13,7 @@ import polars as pl
 from ledger.importers import remarks
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
-from ledger.importers.options import ImportOptions
+from ledger.importers.options import File, ImportOptions
 from ledger.importers.reading import Progress, read_files, read_frame
 from ledger.importers.reconcile.destination import Destination, ImportPool, Overtaken, target_of
 from ledger.importers.reconcile.game_events import game_events
@@ -32,7 +31,7 @@ Events = Callable[[pl.DataFrame], Iterator[dict[str, Any]]]
 
 
 def import_files(
-    ledger: Destination, files: Sequence[str | Path], options: ImportOptions, progress: Progress
+    ledger: Destination, files: Sequence[File], options: ImportOptions, progress: Progress
 ) -> ImportSummary:
     """Appends all that is new in the files as one batch, or raises Refused and stores nothing."""
     if not files or isinstance(files, str):

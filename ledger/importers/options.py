@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 InputFormat = Literal["pgn", "ndjson", "trf", "csv", "excel", "parquet"]
@@ -11,6 +12,20 @@ ScoreOrder = Literal["home-first", "away-first"]
 ZeroPlace = Literal["first", "last"]
 MirroredRows = Literal["one-game", "two-games"]
 JoinedNames = Literal["split", "whole"]
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file that is in memory, and so leaves no names on a disk."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+File = str | Path | Upload
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -16,7 +16,7 @@ from ledger.importers.chess.trf import read_trf
 from ledger.importers.files.grids import frame_grid
 from ledger.importers.files.rows import ParsedFile, Settings
 from ledger.importers.files.sources import Source, open_sources
-from ledger.importers.options import ImportOptions
+from ledger.importers.options import File, ImportOptions
 from ledger.importers.tables.finding import find_tables, grids_of
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.openings import read_openings
@@ -27,13 +27,13 @@ CHESS_READERS = {"pgn": read_pgn, "ndjson": read_lichess, "trf": read_trf}
 
 
 def read_files(
-    files: Sequence[str | Path], options: ImportOptions, zone: tzinfo, uses_clocks: bool, progress: Progress
+    files: Sequence[File], options: ImportOptions, zone: tzinfo, uses_clocks: bool, progress: Progress
 ) -> list[ParsedFile]:
     """`zone` is the ledger's."""
     settings = settings_from(options, zone, uses_clocks)
     parsed: list[ParsedFile] = []
-    for path in map(str, files):
-        for source in open_sources(path, options, partial(progress, f"Reading {Path(path).name}")):
+    for file in files:
+        for source in open_sources(file, options, partial(progress, f"Reading {Path(str(file)).name}")):
             parsed += read_source(source, settings)
     return parsed
 

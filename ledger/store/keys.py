@@ -33,6 +33,9 @@ _CREATE = Statement(insert(KEYS))
 _REVOKE = Statement(update(KEYS).where(_IN_FORCE, KEYS.c.name == bindparam("key")).values(revoked=bindparam("now")))
 _SIGN_IN = Statement(insert(SIGN_INS))
 _SIGN_OUT = Statement(delete(SIGN_INS).where(_HAS_TOKEN))
+_INVITATION = ""  # an invitation is a sign-in with the name of no key
+_IS_INVITED = Statement(_SIGNED_IN.where(SIGN_INS.c.name == bindparam("name")))
+_END_INVITATIONS = Statement(delete(SIGN_INS).where(SIGN_INS.c.name == bindparam("name")))
 _EXPIRE = Statement(delete(SIGN_INS).where(SIGN_INS.c.expires < bindparam("now")))
 
 
@@ -67,10 +70,12 @@ def _digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create(session: Session, name: str, role: Role, pools: list[str]) -> str:
+def create(session: Session, name: str, role: Role, pools: list[str], secret: str | None = None) -> str:
     if any(key.name == name for key in all_keys(session)):
         raise Refused(Problem(f"there is, or was, a key named {name!r}, and the log may name it", "name"))
-    secret, limits = f"rl_{secrets.token_urlsafe(32)}", orjson.dumps(pools).decode()
+    secret, limits = secret or f"rl_{secrets.token_urlsafe(32)}", orjson.dumps(pools).decode()
+    if role == "admin":
+        session.run(_END_INVITATIONS, name=_INVITATION)
     session.run(_CREATE, name=name, digest=_digest(secret), role=role, pools=limits, created=now(), revoked=None)
     return secret
 
@@ -89,10 +94,10 @@ def key_of(session: Session, secret: str) -> Key | None:
     return next(iter(_keys(session, _WITH_SECRET, digest=_digest(secret))), None)
 
 
-def sign_in(session: Session, key: Key, seconds: int) -> str:
+def sign_in(session: Session, name: str, seconds: int) -> str:
     token = secrets.token_urlsafe(32)
     session.run(_EXPIRE, now=now())
-    session.run(_SIGN_IN, digest=_digest(token), name=key.name, expires=now() + seconds * 1_000_000)
+    session.run(_SIGN_IN, digest=_digest(token), name=name, expires=now() + seconds * 1_000_000)
     return token
 
 
@@ -102,3 +107,11 @@ def key_of_sign_in(session: Session, token: str) -> Key | None:
 
 def sign_out(session: Session, token: str) -> None:
     session.run(_SIGN_OUT, digest=_digest(token))
+
+
+def invite(session: Session, seconds: int) -> str:
+    return sign_in(session, _INVITATION, seconds)
+
+
+def is_invited(session: Session, code: str) -> bool:
+    return bool(session.run(_IS_INVITED, digest=_digest(code), now=now(), name=_INVITATION))

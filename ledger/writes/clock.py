@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from ledger.admission.facts import clock_fault
 from ledger.admission.text import When, moment_to_read
@@ -58,6 +58,10 @@ def init(writer: Writer, timezone: str = "UTC", *, by: str | None = None) -> int
                 )
                 raise Refused(Problem(f"{cause}; `import --timezone` gives the zone of one file", "timezone"))
             batch.add(events.Settings(format=events.FORMAT_VERSION, timezone=timezone))
+            # A server that is already running has opened the day of the old zone, which may not have begun in this one.
+            ticks = state.standing_ticks()
+            for position in ticks["position"][ticks["day"] > day_of(batch.now, ZoneInfo(timezone))].tolist():
+                batch.add(events.Undo(target=position))
     return transaction.head.position
 
 

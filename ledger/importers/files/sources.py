@@ -10,14 +10,14 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any, get_args
 
 import zstandard
 
-from ledger.importers.options import ImportOptions, InputFormat
+from ledger.importers.options import File, ImportOptions, InputFormat, Upload
 from projections.errors import Problem, Refused
 
 BLOCK_BYTES = 8 << 20
@@ -140,11 +140,20 @@ def readable(name: str) -> Iterator[None]:
         raise Refused(Problem(f"cannot be read: {cause}", file=name)) from None
 
 
-def open_sources(path: str, options: ImportOptions, progress: Callable[[int, int], None]) -> Iterator[Source]:
-    """The sources at `path`; `-` is standard input. `progress` hears how many of the file's bytes are read."""
-    with readable(path), nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
-        size = Path(path).stat().st_size if path != "-" and file.seekable() else 0
+def _opened(given: File) -> AbstractContextManager[IO[bytes]]:
+    if isinstance(given, Upload):
+        return io.BytesIO(given.content)
+    return nullcontext(sys.stdin.buffer) if str(given) == "-" else Path(given).open("rb")
 
+
+def open_sources(given: File, options: ImportOptions, progress: Callable[[int, int], None]) -> Iterator[Source]:
+    """The sources in a file; `-` is standard input. `progress` hears how many of the file's bytes are read."""
+    path = str(given)
+    with readable(path), _opened(given) as file:
+        if isinstance(given, Upload):
+            size = len(given.content)
+        else:
+            size = Path(path).stat().st_size if path != "-" and file.seekable() else 0
         unpacked = 0
 
         def on_block(length: int) -> None:

@@ -1,0 +1,68 @@
+"""The `add` command."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger.cli.asking import Yes, can_ask, confirm
+from ledger.cli.call import Call, DryRun, Pool, command
+from ledger.cli.events import show_receipt
+from ledger.text import decimal, signed
+
+if TYPE_CHECKING:
+    from ledger.writer import Receipt
+
+
+@command("Events", writes=True)
+def add(
+    call: Call,
+    winner: Annotated[str, typer.Argument(metavar="WINNER", help='A name, or a team such as "Ana & Bo".')],
+    loser: Annotated[str, typer.Argument(metavar="LOSER", help="The same.")],
+    score: Annotated[
+        str | None, typer.Argument(metavar="[SCORE]", help="The winner's points first, such as 11-7.")
+    ] = None,
+    draw: Annotated[bool, typer.Option("--draw", help="Nobody won.")] = False,
+    pool: Pool = None,
+    category: Annotated[str | None, typer.Option(help="Such as blitz, in a pool that has categories.")] = None,
+    first: Annotated[str | None, typer.Option(metavar="NAME", help="Who had White, or was at home.")] = None,
+    date: Annotated[
+        str | None, typer.Option("--date", "--at", metavar="T", help="When it was played. By default, now.")
+    ] = None,
+    id: Annotated[str | None, typer.Option(help="The game's id. With one, a repeat stores nothing.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Record one game. At a terminal, it asks before it makes a new player."""
+    from ledger.writes.typed_games import NeedsCategory, NewPlayers
+
+    record = partial(
+        call.ledger.add_game, winner, loser, score=score, draw=draw, pool=pool, first=first, at=date, id=id
+    )
+    new_players = yes or dry_run or not can_ask()
+    while True:
+        try:
+            receipt = record(category=category and category.lower(), new_players=new_players, dry_run=dry_run)
+            break
+        except NeedsCategory as question:
+            if not can_ask():
+                raise
+            category = typer.prompt(f"Which category ({', '.join(question.categories)})", err=True)
+        except NewPlayers as question:
+            for name in question.names:
+                near = call.ledger.search(name, limit=3, near=True)
+                hint = f" (there is {', '.join(map(repr, near))})" if near else ""
+                confirm(f"Nobody is called {name!r}{hint}. Add a new player?", yes=False)
+            new_players = True
+    if call.out.format == "table" and receipt.changes:
+        _show_changes(call, receipt, dry_run)
+    else:
+        show_receipt(call, receipt, dry_run=dry_run)
+
+
+def _show_changes(call: Call, receipt: "Receipt", dry_run: bool) -> None:
+    rows = [(c.player, decimal(c.before), decimal(c.after), signed(c.after - c.before)) for c in receipt.changes]
+    call.out.table(("Player", "Before>", "After>", "Change>"), rows)
+    game = receipt.changes[0]
+    stored = "Recorded" if receipt.appended else "Already recorded"
+    call.out.line("Nothing was stored." if dry_run else f"{stored} in {game.pool}, as {game.event}.")
