@@ -9,7 +9,7 @@ from functools import cached_property
 from threading import Lock
 from typing import IO, Any
 
-from ledger.admission.batch import Admission, Admitted, Batch
+from ledger.admission.batch import Admission, Admitted, Batch, read_ahead
 from ledger.admission.facts import Facts
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
@@ -120,16 +120,17 @@ class Writer:
     def _admit_each(self, transaction: Transaction, batches: Sequence[Batch]) -> tuple[list[Admitted | Refused], Facts]:
         outcomes: list[Admitted | Refused] = []
         facts = Facts(transaction.lagging_state)
-        for batch in batches:
+        ahead = read_ahead(batches, transaction.names, facts)
+        for index, batch in enumerate(batches):
             try:
                 if batch.check:
                     batch.check(transaction.log)
                 with transaction.batch(self.author(batch.by)) as writer:
-                    admission = Admission(transaction, writer, facts, batch)
+                    admission = Admission(transaction, writer, facts, batch, ahead.get(index))
                     admitted = admission.run()
             except Refused as refusal:
                 outcomes.append(refusal.with_traceback(None))  # a traceback would hold the batch
-                facts = Facts(transaction.state())
+                facts, ahead = Facts(transaction.state()), {}
             else:
                 outcomes.append(admitted)
                 facts = admission.facts

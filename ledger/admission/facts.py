@@ -17,6 +17,7 @@ from projections.state.timeline import GAME, TOURNAMENT
 from projections.state.verdicts import Verdicts
 
 MAX_MINUTES_AHEAD = 5
+_RESULTS = (events.Game, events.Tournament)
 
 
 class Sender(NamedTuple):
@@ -86,7 +87,7 @@ class Facts:
 
     def enter(self, event: events.Event, position: int) -> None:
         """Takes note of an event that has been admitted."""
-        if isinstance(event, events.Game | events.Tournament):
+        if isinstance(event, _RESULTS):
             if event.at >= self._latest_results.get(event.pool, event.at):
                 self._latest_results[event.pool] = event.at
             if isinstance(event, events.Game) and event.replaces:

@@ -1,7 +1,6 @@
 """Step one: from the ids in a command to the log's numbers. It looks things up, and changes nothing."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -9,14 +8,11 @@ from msgspec.structs import replace
 
 from ledger.admission.commands import refuse
 from ledger.admission.facts import Facts, Sender
-from ledger.store.errors import Damaged
+from ledger.admission.lookups import POOL_ID, Lookups
 from ledger.store.mapper import event_of
-from ledger.store.names import Names
-from ledger.store.recorder import LogRow
 from projections import events
 from projections.events.codec import player_fields
 
-POOL_ID = "@pool"
 VOIDABLE = ("game", "tally", "tournament", "opening")
 
 
@@ -31,32 +27,16 @@ class Command(msgspec.Struct, gc=False):
     label: str | None = None  # the display name that the player has now
 
 
+def no_pool_key(own_pools: Sequence[str]) -> str:
+    """A limited key has ids of its own for events with no pool, so that it cannot take one that an admin may need."""
+    return events.pool_key("", own_pools[0]) if own_pools else ""
+
+
 class Resolver:
-    """Lookups for one batch. `prepare` fetches what a chunk of commands needs in a query or two."""
+    """For one sender's commands, once `lookups` has fetched what they name."""
 
-    def __init__(self, names: Names, sender: Sender) -> None:
-        self.names, self.log, self.sender = names, names.log, sender
-        self.rows: dict[tuple[str, str | None], LogRow] = {}  # by pool key and id: those that the chunk names or adds
-        self.labels: dict[int, str] = {}
-        self._numbers: dict[str, int] = {}
-        # A limited key has ids of its own for events with no pool, so that it cannot take one that an admin may need.
-        self._no_pool = events.pool_key("", sender.pools[0]) if sender.pools else ""
-
-    def prepare(self, commands: Sequence[Any], facts: Facts) -> None:
-        ids, players = defaultdict(list), set[str]()
-        for command in commands:
-            if id := POOL_ID if type(command) is events.NewPool else command.id:
-                ids[command.pool].append(id)
-            players.update(command.players if type(command) is events.Game else events.players_in(command))
-        self.rows = {}
-        for name, own in ids.items():
-            for key in self._keys_of(name, facts):
-                self.rows.update(((key, row.id), row) for row in self.log.with_ids(key, own))
-        self._learn(players.difference(self._numbers), facts)
-        if named := [
-            self._numbers.get(command.player, 0) for command in commands if type(command) is events.DisplayName
-        ]:
-            self.labels = {row.player or 0: row.name for row in self.names.labels_of(named)}
+    def __init__(self, lookups: Lookups, sender: Sender) -> None:
+        self.lookups, self.log, self.sender = lookups, lookups.log, sender
 
     def resolve(self, sent: Any, facts: Facts) -> Command:
         if type(sent) is events.Game:
@@ -79,27 +59,16 @@ class Resolver:
             case events.Undo():
                 command.target = next(map(event_of, self.log.at_positions([sent.target])), None)
             case events.DisplayName():
-                command.label = self.labels.get(command.event.player)
+                command.label = self.lookups.labels.get(command.event.player)
         return command
 
-    def note(self, event: events.Event, row: LogRow) -> None:
-        """Lets the rest of the batch refer to an event that has been admitted."""
-        self.rows[row.pool, row.id] = row
-        if isinstance(event, events.Player):
-            self._numbers[event.name] = event.player
-        elif isinstance(event, events.DisplayName):
-            self.labels[event.player] = event.name
-
-    def stored(self, key: str, id: str) -> events.Event | None:
-        row = self.rows.get((key, id)) or self.log.with_id(key, id)
-        return event_of(row) if row else None
-
     def _game(self, sent: events.Game[str], facts: Facts) -> Command:
-        key, newcomers = facts.pool(sent.pool).key, list[str]()
+        newcomers: list[str] = []
+        key = facts.pool(sent.pool).key
         game = replace(sent, pool=key, players=self._numbered(sent.players, newcomers, facts), guests=None)
         if sent.replaces is None:
             return Command(sent, game, self.sender, newcomers)
-        old = self.stored(key, sent.replaces)
+        old = self.lookups.stored(key, sent.replaces)
         if not isinstance(old, events.Game):
             refuse("replaces", f"the pool {sent.pool!r} has no game {sent.replaces!r}")
         game = replace(game, replaces=old.position, order=old.order or old.position)
@@ -108,33 +77,21 @@ class Resolver:
         )
 
     def _numbered(self, names: Sequence[str], newcomers: list[str], facts: Facts) -> tuple[int, ...]:
+        numbers = self.lookups.numbers
         try:
-            return tuple(map(self._numbers.__getitem__, names))
+            return tuple(map(numbers.__getitem__, names))
         except KeyError:
-            newcomers += dict.fromkeys(name for name in names if name not in self._numbers and name not in newcomers)
+            newcomers += dict.fromkeys(name for name in names if name not in numbers and name not in newcomers)
             free = {name: facts.players + place for place, name in enumerate(newcomers, 1)}
-            return tuple(self._numbers.get(name) or free[name] for name in names)
+            return tuple(numbers.get(name) or free[name] for name in names)
 
     def _key(self, sent: events.Event, facts: Facts) -> str:
         if not sent.pool:
-            return self._no_pool
+            return no_pool_key(self.sender.pools)
         if isinstance(sent, events.NewPool) and not facts.find_pool(sent.pool):
             undone = facts.undone_keys(sent.pool)
             return events.pool_key(sent.pool, len(undone) + 1) if undone else sent.pool
         return facts.pool(sent.pool).key
-
-    def _keys_of(self, name: str, facts: Facts) -> Iterable[str]:
-        if not name:
-            return [self._no_pool]
-        pool = facts.find_pool(name)
-        return {pool.key if pool else name, *facts.undone_keys(name)}
-
-    def _learn(self, players: set[str], facts: Facts) -> None:
-        for name, (player, guest) in self.names.find(players).items():
-            if 1 <= player <= facts.players:
-                self._numbers[name] = player
-            elif guest is not None:  # an event that named such a number would stay for good
-                raise Damaged(f"the table of names gives {name!r} a number that no player has")
 
     def _find_struck(self, command: Command, facts: Facts) -> None:
         sent, strike = command.sent, replace(command.event, target=None, batch=None)
@@ -145,7 +102,7 @@ class Resolver:
         else:
             if not sent.pool or not sent.target:
                 refuse("target" if sent.pool else "pool", "is missing")
-            if (target := self.stored(strike.pool, sent.target)) is None:
+            if (target := self.lookups.stored(strike.pool, sent.target)) is None:
                 refuse("target", f"the pool {sent.pool!r} has no event {sent.target!r}")
             command.target, first, last = target, target.position, target.position
         command.event = replace(strike, first=first, last=last)

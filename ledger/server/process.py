@@ -3,7 +3,6 @@
 import gc
 import signal
 import socket
-import sys
 
 import uvicorn
 
@@ -15,8 +14,6 @@ from projections.errors import LedgerError, Unavailable
 
 _STOP_SECONDS = 20  # for the requests under way
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is the one to close
-# Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
-_SWITCH_SECONDS = 0.0005
 
 
 class _Server(uvicorn.Server):
@@ -63,7 +60,6 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str) -> N
         # uvicorn raises the signal again when it has stopped, which by default would kill the process.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)
-        sys.setswitchinterval(_SWITCH_SECONDS)
         server.run([listener])
         ledger.progress = _abandon
 

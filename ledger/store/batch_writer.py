@@ -6,11 +6,11 @@ import time
 from msgspec.structs import replace
 
 from ledger.store.chain import Head, commitment, link
-from ledger.store.mapper import MAPPER
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.pages import BULK_FROM
 from ledger.store.recorder import LogRow
 from projections import events
+from projections.events.codec import state_text
 from projections.state.ledger_state import LedgerState
 
 
@@ -41,9 +41,9 @@ class BatchWriter:
         if self.format < events.FORMAT_VERSION:
             self._upgrade(needs_event=not isinstance(event, events.Settings))
         self.position = position = self.position + 1
-        if isinstance(event, events.Naming):
+        if type(event) is not events.Game and isinstance(event, events.Naming):  # the first test is the quicker
             event = self._committed_to_name(event)
-        topic, pool, state = event.topic, event.pool, MAPPER.state_text(event)
+        topic, pool, state = event.topic, event.pool, state_text(event)
         id = event.id or (None if event.sender == "ledger" else f"@{position}")
         self.hash = link(self.hash, position, topic, pool, id, self.recorded, self.by, state)
         self._rows.append(row := LogRow(position, topic, pool, id, self.recorded, self.by, state, self.hash))
@@ -102,7 +102,7 @@ class BatchWriter:
             self._has_savepoint = True
 
     def _insert(self) -> None:
-        self.names.log.insert_events(self._rows)
         self.names.add(self._names)
         self.names.add_labels(self._labels)
+        self.names.log.insert_events(self._rows)
         self._rows, self._names, self._labels = [], [], []

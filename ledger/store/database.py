@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from sqlalchemy import URL
 
@@ -65,10 +65,10 @@ class Database:
     def writing(self) -> Iterator[Session]:
         """Holds the write lock, and creates the tables if need be. Without `commit`, it leaves no trace."""
         if self.exists():
-            with self.driver.writing() as session:
+            with self.driver.writing() as session, closing(session.inserts):
                 yield session
             return
-        with self.driver.creating() as session:
+        with self.driver.creating() as session, closing(session.inserts):
             if not session.has_table(schema.EVENTS):
                 for table in schema.TABLES:
                     schema.create(session, table)

@@ -10,7 +10,7 @@ from ledger.store.errors import Damaged
 from ledger.store.recorder import LogRow, RowNotification
 from projections import events
 from projections.errors import LedgerError
-from projections.events.codec import event_from, state_of
+from projections.events.codec import event_from, state_text
 
 
 class OrjsonTranscoder(Transcoder):
@@ -27,7 +27,7 @@ class RowMapper(Mapper[str]):
     transcoder: OrjsonTranscoder
 
     def to_stored_event(self, domain_event: Any) -> StoredEvent:
-        state = self.state_text(domain_event).encode()
+        state = state_text(domain_event).encode()
         return StoredEvent(domain_event.originator_id, domain_event.originator_version, domain_event.topic, state)
 
     def to_domain_event(self, stored_event: StoredEvent) -> Any:
@@ -35,9 +35,6 @@ class RowMapper(Mapper[str]):
             return self.event_of(stored_event.row)
         position = {"position": stored_event.originator_version}
         return event_from(stored_event.topic, self.transcoder.decode(stored_event.state) | position)
-
-    def state_text(self, event: events.Event) -> str:
-        return self.transcoder.encode(state_of(event)).decode()
 
     def event_of(self, row: LogRow) -> events.Event:
         try:

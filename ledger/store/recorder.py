@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import starmap
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 from uuid import UUID
 
 import msgspec
@@ -230,11 +230,11 @@ class Recorder(ApplicationRecorder):
 
     def insert_events(self, stored_events: Sequence[StoredEvent | LogRow], **kwargs: Any) -> Sequence[int]:
         """It takes only rows of the chain, from a transaction that holds the write lock."""
-        rows = [row for row in stored_events if isinstance(row, LogRow)]
-        if len(rows) < len(stored_events) or not self.session.in_transaction:
+        if not set(map(type, stored_events)) <= {LogRow} or not self.session.in_transaction:
             raise LedgerError("an event must be checked and chained before it is stored; use Ledger.append")
+        rows = cast(Sequence[LogRow], stored_events)
         self.session.insert(EVENTS, list(map(astuple, rows)))
-        return [row.position for row in rows]
+        return range(rows[0].position, rows[-1].position + 1) if rows else ()
 
     def select_events(
         self,

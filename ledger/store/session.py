@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from sqlalchemy import Dialect, Table
 
 from ledger.store.connections import Connections
 from ledger.store.errors import Damaged
+from ledger.store.inserts import Inserts
 from ledger.store.statements import Statement
 
 Row = tuple[Any, ...]
@@ -56,6 +58,7 @@ class Session:
 
     def __init__(self, driver: Driver, connection: Any = None) -> None:
         self.driver, self.connection = driver, connection
+        self.inserts = Inserts(partial(driver.insert, connection))
 
     @property
     def in_transaction(self) -> bool:
@@ -68,14 +71,15 @@ class Session:
     def execute(self, sql: str, values: dict[str, Any] | None = None) -> list[Row]:
         """For what Core cannot say: locks, settings and the database's own catalogue."""
         if self.connection is not None:
+            self.inserts.finish()
             return self.driver.execute(self.connection, sql, values)
         with self.driver.connections.borrowed() as connection:
             return self.driver.execute(connection, sql, values)
 
     def insert(self, table: Table, rows: Sequence[Row]) -> None:
-        """The bulk path, for a transaction. Each row has all of the table's columns."""
+        """The bulk path, for a transaction. Each row has all of the columns. Its error may come from a later call."""
         if rows:
-            self.driver.insert(self.connection, table, rows)
+            self.inserts.add(table, rows)
 
     def has_table(self, table: Table) -> bool:
         return self.driver.has_table(self, table)

@@ -25,7 +25,8 @@ from ledger.store.statements import Lines, OneOf
 from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
-_ROWS_A_STATEMENT = 100  # a fifth quicker than one at a time
+# Rows in one INSERT. A thread has to win back the interpreter's lock after each statement, so the fewer the better.
+_GROUP_SIZES = (2_000, 100, 10)
 _RETRY_SECONDS = 0.01
 _CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
 _Identity = tuple[int, int] | None  # a file's device and inode, if there is such a file
@@ -105,10 +106,12 @@ class SQLite(Driver):
         return rows
 
     def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
-        whole = len(rows) - len(rows) % _ROWS_A_STATEMENT
-        for start in range(0, whole, _ROWS_A_STATEMENT):
-            _insert_group(connection, table, rows[start : start + _ROWS_A_STATEMENT])
-        connection.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows[whole:])
+        done = 0
+        for size in _GROUP_SIZES:
+            while len(rows) - done >= size:
+                _insert_group(connection, table, rows[done : done + size])
+                done += size
+        connection.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows[done:])
 
     def has_table(self, session: Session, table: Table) -> bool:
         return bool(session.execute("SELECT 1 FROM sqlite_master WHERE name = :name", {"name": table.name}))
@@ -223,23 +226,24 @@ class _FirstWrite(Session):
 
 def _insert_group(connection: sqlite3.Connection, table: Table, rows: Sequence[Row]) -> None:
     """Binding is much of an insert's cost, so a value that all the rows share is bound once."""
-    shared, own, is_shared = [], [], []
-    for column in zip(*rows, strict=True):
-        is_shared.append(column[0] == column[-1] and column.count(column[0]) == len(column))
-        if is_shared[-1]:
-            shared.append(column[0])
-        else:
-            own.append(column)
-    connection.execute(_group_sql(table.name, tuple(is_shared)), (*shared, *chain(*zip(*own, strict=True))))
+    values, width = list(chain.from_iterable(rows)), len(rows[0])
+    shared: dict[int, Any] = {}
+    for index in reversed(range(width)):
+        if rows[0][index] == rows[-1][index] and values[index::width].count(rows[0][index]) == len(rows):
+            shared[index] = rows[0][index]
+            del values[index::width]
+            width -= 1
+    is_shared = tuple(index in shared for index in range(len(rows[0])))
+    connection.execute(_group_sql(table.name, is_shared, len(rows)), [*reversed(shared.values()), *values])
 
 
 @cache
-def _group_sql(table: str, is_shared: tuple[bool, ...]) -> str:
+def _group_sql(table: str, is_shared: tuple[bool, ...], rows: int) -> str:
     """Such as: INSERT INTO t SELECT column1, ?, column2 FROM (VALUES (?,?), (?,?), …)"""
     numbers = count(1)
     columns = ", ".join("?" if shared else f"column{next(numbers)}" for shared in is_shared)
     marks = f"({','.join('?' * is_shared.count(False))})"
-    return f"INSERT INTO {table} SELECT {columns} FROM (VALUES {','.join([marks] * _ROWS_A_STATEMENT)})"
+    return f"INSERT INTO {table} SELECT {columns} FROM (VALUES {','.join([marks] * rows)})"
 
 
 def _bindable(value: Any) -> Any:

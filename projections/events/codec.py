@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from projections.events.base import TOPICS, Event
 from projections.events.fields import Position, Ref, fields_of
@@ -12,13 +13,12 @@ from projections.events.fields import Position, Ref, fields_of
 E = TypeVar("E", bound=Event)
 ROW_FIELDS = Event.__struct_fields__
 
+_encode = msgspec.json.Encoder().encode
 
-def state_of(event: Event) -> dict[str, Any]:
-    """All that the event's row does not have in a column. Fields that have their default are left out."""
-    state: dict[str, Any] = msgspec.to_builtins(event)
-    for name in ROW_FIELDS:
-        state.pop(name, None)
-    return state
+
+def state_text(event: Event) -> str:
+    """As JSON, all that the event's row does not have in a column. Fields that have their default are left out."""
+    return _encode(replace(event, position=0, recorded=0, by="", pool="", id=None)).decode()
 
 
 def event_from(topic: str, values: Mapping[str, Any]) -> Event:

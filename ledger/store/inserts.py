@@ -1,0 +1,50 @@
+"""A transaction's inserts, which wait until a statement could notice that they are missing."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from sqlalchemy import Table
+
+Row = tuple[Any, ...]
+_MANY = 1_000  # rows
+
+
+class Inserts:
+    """Small ones add up to one statement. A large one runs on another core, while its caller makes the next rows."""
+
+    def __init__(self, insert: Callable[[Table, Sequence[Row]], None]) -> None:
+        self._insert = insert
+        self._waiting: dict[Table, list[Row]] = {}
+        self._thread: ThreadPoolExecutor | None = None
+        self._running: Future[None] | None = None
+
+    def add(self, table: Table, rows: Sequence[Row]) -> None:
+        self._waiting.setdefault(table, []).extend(rows)
+        if len(self._waiting[table]) >= _MANY:
+            self._wait()
+            self._thread = self._thread or ThreadPoolExecutor(1, "inserts")
+            self._running = self._thread.submit(self._run, self._take())
+
+    def finish(self) -> None:
+        """Returns when every row is in, or raises the database's error."""
+        self._wait()
+        self._run(self._take())
+
+    def close(self) -> None:
+        """Once it returns, no other thread uses the connection."""
+        if self._thread:
+            self._thread.shutdown()
+
+    def _take(self) -> dict[Table, list[Row]]:
+        taken, self._waiting = self._waiting, {}
+        return taken
+
+    def _run(self, inserts: dict[Table, list[Row]]) -> None:
+        for table, rows in inserts.items():
+            self._insert(table, rows)
+
+    def _wait(self) -> None:
+        if self._running:
+            self._running.result()
+            self._running = None
