@@ -151,6 +151,7 @@ class Ledger:
     tick = _write(clock.tick)
     seal = _write(clock.seal)
     repair_clock = _write(clock.repair_clock)
+    today = _read(Snapshots.today)
     clock_fault = _read(Snapshots.clock_fault)
     log = _read(browsing.log)
 
@@ -173,6 +174,7 @@ class Ledger:
     overview = _read(overviews.overview)
     tournaments = _read(overviews.tournaments)
     profile = _read(overviews.profile)
+    lost_standings = _read(overviews.lost_standings)
     account = _read(overviews.account)
 
     # Fair play

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,7 @@ from ledger.store.mapper import event_of
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from projections import events
+from projections.days import datetime_of
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
@@ -74,6 +76,10 @@ class Snapshots:
         if not self.database.exists():
             return ZoneInfo("UTC")
         return self.follower.current(Recorder(self.database.session()))[0].zone
+
+    def today(self) -> date:
+        """The date now, in the ledger's time zone."""
+        return datetime_of(batch_writer.now(), self.timezone()).date()
 
     def clock_fault(self) -> str | None:
         """Says so, and what to do, if the log was last written later than this machine's clock now reads."""

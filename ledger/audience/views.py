@@ -16,6 +16,7 @@ from projections.views.statement import Statement, StatementRow
 # Reads that need nothing more than the names which a snapshot gives. The others are methods below.
 PUBLIC_READS = {
     "exists",
+    "lost_standings",
     "overview",
     "partners",
     "pools",
@@ -23,6 +24,7 @@ PUBLIC_READS = {
     "rules",
     "search",
     "systems",
+    "today",
     "tournament",
     "tournaments",
     "versus",

@@ -14,7 +14,7 @@ from projections.views import profile as profile_view
 from projections.views.account import Account
 from projections.views.correction import Correction, correction
 from projections.views.overview import Overview
-from projections.views.profile import Profile
+from projections.views.profile import LostStanding, Profile
 from projections.views.snapshot import Snapshot
 
 _MOST_MATCHES = 2_000
@@ -74,6 +74,12 @@ def profile(
     with snapshots.take(**when) as snapshot:
         number = number_of(snapshot, player)
         return profile_view.profile(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
+
+
+def lost_standings(snapshots: Snapshots, player: str, **when: Unpack[AsOf]) -> list[LostStanding]:
+    """The pools and categories in which verdicts took all of the player's results. Each still has a statement."""
+    with snapshots.take(**when) as snapshot:
+        return profile_view.lost_standings(snapshot, number_of(snapshot, player))
 
 
 def account(

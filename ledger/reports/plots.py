@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from ledger.reports.report import Report
 from ledger.text import counted, for_terminal
 from projections.errors import Problem, Refused
+from projections.views import distribution as histograms
 
 MAX_LINES = 10  # as many as there are colours
 _BAND_POINTS = 2_000  # more than a picture can show
@@ -64,7 +65,7 @@ def rating(figure: Figure, rows: Report) -> str:
     if len(players) > 1:
         figure.legend(drawn.values(), map(for_terminal, drawn), loc="outside lower center", ncols=min(len(drawn), 5))
     whose = players[0] if len(players) == 1 else "Ratings"
-    return f"{whose} over time" + ", with a band of ±2 RD" * (not rows["deviation"].has_nulls())
+    return f"{whose} over time" if rows["deviation"].has_nulls() else f"{whose} over time, with a band of ±2 RD"
 
 
 def _panels(figure: Figure, count: int, *, sharey: bool = False) -> list[Axes]:
@@ -79,15 +80,17 @@ def _rating_line(axes: Axes, line: pl.DataFrame, colour: str) -> Line2D:
     if not line["deviation"].has_nulls():
         some = np.unique(np.linspace(0, len(line) - 1, _BAND_POINTS).round().astype(int))
         low, high = (ratings[some] + side * deviations[some] for side in (-2, 2))
-        axes.fill_between(at[some], low, high, color=colour, alpha=0.18, linewidth=0)
-    return axes.plot(at, ratings, color=colour, linewidth=1.2, marker="o", markersize=4, markevery=[-1])[0]
+        axes.fill_between(at[some], low, high, step="post", color=colour, alpha=0.18, linewidth=0)
+    return axes.step(at, ratings, where="post", color=colour, linewidth=1.2, marker="o", markersize=4, markevery=[-1])[
+        0
+    ]
 
 
 def distribution(figure: Figure, rows: Report) -> str:
     parts = rows.partition_by("category", as_dict=True)
-    ratings = rows["rating"].to_numpy()
-    bins = int(np.clip(2 * np.sqrt(len(rows) / len(parts)), 8, 60))
-    edges = list(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]).tick_values(ratings.min() - 1, ratings.max() + 1))
+    bins = histograms.distribution(rows["rating"].to_numpy())
+    assert bins
+    edges = [bins.low + bins.width * number - 0.5 for number in range(len(bins.counts) + 1)]  # of ratings as shown
     panels = _panels(figure, len(parts))
     for axes, ((category,), part) in zip(panels, parts.items(), strict=True):
         groups = [part.filter(listed=listed)["rating"].to_numpy() for listed in (True, False)]

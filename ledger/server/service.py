@@ -12,6 +12,7 @@ from ledger.server.lanes import Lanes
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
 from ledger.server.midnight import Midnight
+from ledger.server.sign_outs import SignOuts
 from ledger.server.waiting_room import WaitingRoom
 from ledger.server.writer import Writer
 from ledger.store.keys import Key
@@ -23,6 +24,7 @@ class Service:
         self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
         self.writer = Writer(ledger, self.log_watch, self.metrics)
         self.waiting_room = WaitingRoom()
+        self.sign_outs = SignOuts(ledger, self.lanes)
         self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked
 
     def ledger_for(self, key: Key | None) -> Ledger:

@@ -1,11 +1,14 @@
 """One standing's statement for a reader: a page of its lines, and the course that the rating was seen to take."""
 
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from datetime import datetime
+from itertools import accumulate, groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from projections.days import moment_of
+from projections.state.timeline import side_numbers
 from projections.views.curve import Point, spread, thinned
 from projections.views.history import MAX_OPPONENTS_NAMED
 from projections.views.ratings import Ratings
@@ -15,6 +18,16 @@ from projections.views.statement import StatementRow, statement
 LINES_DRAWN = 5_000  # the latest
 MOST_MARKS = 20
 LEAST_MARKED = 0.5  # points: a smaller correction hardly shows in a rating
+SMALL_POINTS, SMALL_SHARE = 1, 0.1  # a correction is small under either; the share is of the largest beside it
+MOST_LISTED = 10  # of the results that one correction touched
+
+
+class Folded(NamedTuple):
+    """One of the small corrections that share a line."""
+
+    known: datetime | None
+    change: float
+    verdict: int | None  # its position
 
 
 @dataclass(slots=True)
@@ -22,7 +35,10 @@ class Line:
     row: StatementRow
     opponents: list[str] = field(default_factory=list)
     opponent_count: int = 0
+    partners: list[str] = field(default_factory=list)
     struck: bool = False  # a later verdict took the result away from this player
+    touched: list[StatementRow] = field(default_factory=list)  # the latest results that a correction removed or added
+    folded: list[Folded] = field(default_factory=list)  # the latest first
 
 
 @dataclass(slots=True)
@@ -47,23 +63,64 @@ def account(
     whole = statement(snapshot, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
     chosen = next(((each.pool, each.category) for each in whole.totals if category in (None, each.category)), None)
     rows = [row for row in whole.rows if (row.pool, row.category) == chosen]
-    lines = [Line(row) for row in rows[::-1][offset : offset + limit]]
+    every = _with_small_ones_folded(rows[::-1])
+    lines = every[offset : offset + limit]
     if lines:
-        _name_opponents(snapshot, player, lines)
-    return Account(lines, len(rows) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows))
+        _name_players(snapshot, player, lines)
+        _find_touched(lines, rows)
+    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows))
 
 
-def _name_opponents(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
+def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:
+    """Each ban of a stranger moves a rating a little. In a row, those must not push a real correction out of sight."""
+    lines: list[Line] = []
+    for is_correction, group in groupby(latest_first, lambda row: row.kind == "correction"):
+        rows = list(group)
+        lines += _folded(rows) if is_correction else map(Line, rows)
+    return lines
+
+
+def _folded(corrections: list[StatementRow]) -> list[Line]:
+    small = max(SMALL_POINTS, SMALL_SHARE * max(abs(row.change) for row in corrections))
+    lines: list[Line] = []
+    for is_small, group in groupby(corrections, lambda row: row.through == "opponent" and abs(row.change) < small):
+        rows = list(group)
+        if not is_small or len(rows) == 1:
+            lines += map(Line, rows)
+            continue
+        latest, before = rows[0], rows[-1].before
+        total = StatementRow(latest.pool, latest.category, "correction", before, latest.after, latest.after - before)
+        total.known, total.through = latest.known, "opponent"
+        folded = [Folded(row.known, row.change, row.position if row.verdict else None) for row in rows]
+        lines.append(Line(total, folded=folded))
+    return lines
+
+
+def _find_touched(lines: list[Line], rows: list[StatementRow]) -> None:
+    results = {row.position: row for row in rows if row.kind in ("game", "tournament", "opening")}
+    for line in lines:
+        positions = sorted([*line.row.removed, *line.row.added], reverse=True)
+        line.touched = [results[position] for position in positions[:MOST_LISTED] if position in results]
+
+
+def _name_players(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
     pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
     played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
     ratings, positions = Ratings(snapshot, pool), pool.timeline.results.column("position")
     for result in pool.timeline.results.take(np.flatnonzero(np.isin(positions, np.array(list(played), int)))):
         line, seats = played[result.position], pool.timeline.seats_at(result)
-        rivals = seats["player"][~np.isin(seats["player"], accounts) & ~seats["computer"]].tolist()
-        names = snapshot.labels.names(rivals[:MAX_OPPONENTS_NAMED])
-        line.opponents, line.opponent_count = [names[rival] for rival in rivals[:MAX_OPPONENTS_NAMED]], len(rivals)
+        sides, is_own = side_numbers(seats, np.array([len(seats)])), np.isin(seats["player"], accounts)
+        beside, people = np.isin(sides, sides[is_own]), ~is_own & ~seats["computer"]
+        line.opponents = _names(snapshot, seats["player"][people & ~beside].tolist())
+        line.partners = _names(snapshot, seats["player"][people & beside].tolist())
+        line.opponent_count = int((people & ~beside).sum())
         line.struck = accounts[0] not in ratings.postings_at(result.first + np.arange(result.count))["player"]
+
+
+def _names(snapshot: Snapshot, players: list[int]) -> list[str]:
+    names = snapshot.labels.names(players[:MAX_OPPONENTS_NAMED])
+    return [names[player] for player in players[:MAX_OPPONENTS_NAMED]]
 
 
 def _course(snapshot: Snapshot, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:

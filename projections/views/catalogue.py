@@ -28,7 +28,7 @@ class PoolInfo:
     system: str
     categories: list[str]
     players: int
-    results: int  # games and tournaments, rated or not
+    results: int  # games and tournaments that are not void, rated or not
     first_result: datetime | None
     last_result: datetime | None
 
@@ -63,8 +63,9 @@ def pools(snapshot: Snapshot) -> list[PoolInfo]:
 
 def _info(standings: Standings) -> PoolInfo:
     pool, results = standings.pool, standings.pool.timeline.results
-    kinds = results.column("kind")[: standings.result_count]
-    played = np.flatnonzero((kinds == GAME) | (kinds == TOURNAMENT))
+    kinds, positions = (results.column(name)[: standings.result_count] for name in ("kind", "position"))
+    struck = standings.snapshot.state.verdicts.are_struck(positions)
+    played = np.flatnonzero(np.isin(kinds, (GAME, TOURNAMENT)) & ~struck)
     first, last = (standings.snapshot.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
     rated = np.unique(standings.latest()["player"])
     players = int(np.isin(rated, list(standings.snapshot.withheld), invert=True).sum())

@@ -1,10 +1,15 @@
 """A player's card, with one of their standings in full."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
+import numpy as np
+
+from projections.state.timeline import GAME, NO_TEAM, TOURNAMENT
 from projections.views.card import Card, CardRow, card
 from projections.views.curve import Point, curve
 from projections.views.history import History, history, tracks_of
+from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -19,6 +24,8 @@ class Profile:
     curve: list[Point]
     history: History | None
     quick_statement: bool  # whether a statement would take no more than a second or two
+    has_partners: bool = False
+    last_played: datetime | None = None  # an opening is no game
 
 
 def profile(
@@ -37,4 +44,47 @@ def profile(
     (track,) = tracks_of(snapshot, player, row.pool, row.category)
     results = history(snapshot, player, row.pool, row.category, limit=limit, offset=offset)
     games = sum(each.games for each in own.rows if each.pool == row.pool)
-    return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES)
+    seats = track.ratings.pool.timeline.seats.take(track.postings["index"])
+    played = track.results["at"][np.isin(track.results["kind"], (GAME, TOURNAMENT))]
+    last_played = snapshot.time(played[-1]) if len(played) else None
+    in_teams = bool((seats["team"] != NO_TEAM).any())
+    return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES, in_teams, last_played)
+
+
+@dataclass(slots=True)
+class LostStanding:
+    """One in which verdicts have left no result, so that it is no longer on the card."""
+
+    pool: str
+    category: str | None
+    rating: float  # with which the player would begin again
+
+
+def lost_standings(snapshot: Snapshot, player: int) -> list[LostStanding]:
+    verdicts, lost = snapshot.state.verdicts, []
+    person = verdicts.person_of(player)
+    for pool in snapshot.state.pools.values() if snapshot.state.decisions.rulings else ():
+        ratings, system = Ratings(snapshot, pool), pool.system
+        empty = np.flatnonzero(ratings.latest(key_of(person, np.array(ratings.categories())))["player"] == NOBODY)
+        if not len(empty):
+            continue
+        for category in sorted(_categories_with_a_verdict(ratings, person).intersection(empty.tolist())):
+            rating = system.shown(ratings.start(person, category).rating)
+            lost.append(LostStanding(pool.name, system.category_name(category), rating))
+    return lost
+
+
+def _categories_with_a_verdict(ratings: Ratings, person: int) -> set[int]:
+    """Those in which one of the person's results is struck, or has a seat that a ban or a merge may have dropped."""
+    verdicts, timeline, book = ratings.snapshot.state.verdicts, ratings.pool.timeline, ratings.pool.rulebook
+    seats = timeline.seats_of(np.array(verdicts.accounts_of(person)))
+    seats = seats[seats < timeline.first_seat(ratings.result_count)]
+    unrated = timeline.results.take(timeline.results_with(seats[ratings.postings_at(seats)["player"] == NOBODY]))
+    categories = set()
+    for result in unrated[~unrated["unrated"]]:
+        players = timeline.seats_at(result)["player"].tolist()
+        if verdicts.is_struck(result["position"]) or any(
+            verdicts.governing(p) or p in verdicts.merges for p in players
+        ):
+            categories.add(ratings.system.category_of(result, book.of_result(result)))
+    return categories

@@ -104,13 +104,17 @@ class Ratings:
             self.pool.rulebook, float(posting["rating"]), int(posting["day"]), int(posting["season"]), day, season
         )
 
-    def start(self, player: int, category: int) -> Record:
-        """The standing with which a player who has none would come to a first game."""
+    def start(self, player: int, category: int, others: Array | None = None) -> Record:
+        """The standing with which a player who has none would come to a first game.
+
+        `others` has their posting in each category, by default the latest.
+        """
         standing = np.zeros(1, self.system.posting)[0]
         standing.player, standing.category, standing.day = player, category, self.snapshot.day
         self.system.begin(standing, self.rules)
         if self.system.categories:
-            others = self.latest(key_of(player, np.array(self.categories())))
+            if others is None:
+                others = self.latest(key_of(player, np.array(self.categories())))
             self.system.seed(standing, self.brought_forward(others), self.rules)
         return standing
 

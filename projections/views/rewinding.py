@@ -4,11 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from projections.records import Array
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.state.verdicts import ALWAYS
-from projections.views.ratings import Ratings
+from projections.views.ratings import Ratings, Track
 from projections.views.snapshot import Snapshot
 
 MAX_REPLAYED = 20_000_000  # seats
@@ -26,6 +28,8 @@ class Sight(NamedTuple):
     rulebook: Rulebook  # the rules that were known
     postings: Array  # those recorded since the sight before
     results: Array
+    removed: tuple[int, ...] = ()  # the positions of the results that counted at the sight before, and no longer do
+    added: tuple[int, ...] = ()  # and of those that were known then, and did not count for this standing
 
 
 def rewind(
@@ -33,6 +37,7 @@ def rewind(
 ) -> tuple[dict[tuple[str, int], list[Sight]], int]:
     """Each standing at each stop, oldest first; and the stop at which the replays ran over their limit, or 0."""
     sights: dict[tuple[str, int], list[Sight]] = {}
+    counted_later: dict[tuple[str, int], Array] = {}
     state, replayed = snapshot.state.with_only(*pools), 0
     for stop, earlier in pairwise([*sorted(stops, reverse=True), 0]):
         state = state.known_at(stop)
@@ -48,15 +53,28 @@ def rewind(
                 known = pool.until(ALWAYS)  # it did not exist yet, or had other standings before a re-rating
             ratings = Ratings(then, known)
             for category in ratings.categories():
-                sight = _sight(ratings, person, category, 0 if is_last else earlier)
-                sights.setdefault((pool.name, category), []).append(sight)
+                track, key = ratings.track(person, category), (pool.name, category)
+                series, counted = sights.setdefault(key, []), track.results["position"]
+                if series:
+                    series[-1] = _compared(series[-1], counted, counted_later[key][counted_later[key] <= stop])
+                series.append(_sight(track, person, 0 if is_last else earlier))
+                counted_later[key] = counted
         if is_last:
             break
     return {key: series[::-1] for key, series in sights.items()}, stop if earlier else 0
 
 
-def _sight(ratings: Ratings, person: int, category: int, since: int) -> Sight:
-    snapshot, (_, _, postings, results) = ratings.snapshot, ratings.track(person, category)
+def _compared(sight: Sight, before: Array, after: Array) -> Sight:
+    """With how the results that count differ from those of the sight before."""
+    if np.array_equal(before, after):
+        return sight
+    removed, added = np.setdiff1d(before, after).tolist(), np.setdiff1d(after, before).tolist()
+    return sight._replace(removed=tuple(removed), added=tuple(added))
+
+
+def _sight(track: Track, person: int, since: int) -> Sight:
+    ratings, category, postings, results = track
+    snapshot = ratings.snapshot
     if exists := len(postings) > 0:
         rating = ratings.rating_on(postings[-1], snapshot.day, ratings.season)
     else:

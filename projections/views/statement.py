@@ -8,9 +8,11 @@ import math
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
+from typing import Literal
 
+from projections import events
 from projections.state.timeline import GAME, KINDS, TOURNAMENT
-from projections.views.disturbances import RULING, Disturbance, accounts_ever_of, disturbances
+from projections.views.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
 from projections.views.ratings import Drift, Ratings, drifts
 from projections.views.rewinding import Sight, rewind
 from projections.views.snapshot import Snapshot
@@ -41,6 +43,9 @@ class StatementRow:
     expected: float | None = None
     cause: str | None = None  # of a correction; or a season's name
     verdict: VerdictRow | None = None
+    removed: list[int] = field(default_factory=list)  # the positions of the player's results that it took away
+    added: list[int] = field(default_factory=list)  # and of those that it brought back, or in from another account
+    through: Literal["opponent", "category"] | None = None  # whose rating passed it on, if it touched no result here
 
     @property
     def what(self) -> str:
@@ -132,7 +137,9 @@ class _Account:
         drifted = [self.rating, *(drift.after for drift in self.drifts_to(new.day, new.moment, new))][-1]
         if self.day is not None and abs(new.rating - drifted) > _NOTHING:
             self.drift_to(new.day, new.moment, new, new.position)
-            self.post("correction", new.rating, new.position, new.position if disturbed else self.overdue)
+            row = self.post("correction", new.rating, new.position, new.position if disturbed else self.overdue)
+            if disturbed:
+                row.removed, row.added = list(new.removed), list(new.added)
         self.day, self.overdue = self.day if new.exists else None, None
 
     def _reach(self, before: float, day: int, at: int, seen: Sight, position: int, *, disturbed: bool) -> None:
@@ -167,11 +174,13 @@ def statement(snapshot: Snapshot, player: int, pool: str | None, *, complete: bo
             account.follow(old, new, disturbed=new is not old and new.position in ending_at)
         if account.rows:
             account.drift_to(snapshot.day, snapshot.moment, series[-1], state.position)
+            if not series[-1].exists and abs(series[-1].rating - account.rating) > _NOTHING:
+                account.post("start", series[-1].rating, state.position)  # no result is left, and the seed has moved
             lines += account.latest(limit)
-            rating = series[-1].rating if series[-1].exists else account.rating
-            totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(rating)))
+            totals.append(Total(name, account.rows[0][1].category, account.now.system.shown(series[-1].rating)))
     rows = [row for _, row in sorted(lines, key=lambda line: line[0])]
     _label(snapshot, rows, ending_at)
+    _trace(snapshot, rows, ending_at)
     return Statement(snapshot.name(player), snapshot.as_of, state.position, max(folded, cut_short), totals, rows)
 
 
@@ -199,3 +208,15 @@ def _label(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Di
         else:
             kind = stamps[row.position].type
             row.cause = f"the {kind} {row.event} arrived late" if row.event else f"a {kind} arrived late"
+
+
+def _trace(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[int, Disturbance]) -> None:
+    """Says how a verdict, or others' late results, reached a standing whose own results are as they were."""
+    about_results = {position for position, run in ending_at.items() if run.sort == OTHERS}
+    for ruling in snapshot.state.decisions.rulings:
+        if not isinstance(ruling, events.Undo) or ruling.target in about_results:  # not the undo of a rule or a season
+            about_results.add(ruling.position)
+    direct = {(row.pool, row.position) for row in rows if row.removed or row.added}
+    for row in rows:
+        if row.kind == "correction" and row.position in about_results and not (row.removed or row.added):
+            row.through = "category" if (row.pool, row.position) in direct else "opponent"

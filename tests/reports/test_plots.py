@@ -16,8 +16,8 @@ def test_a_rating_is_a_line_of_steps_and_names_stay_text(ledger):
     ledger.append([pool(), win(*names, "2024-03-01"), win(*names, "2024-03-05")])
     rows = ledger.plot_rating(names, "r.svg").filter(player=names[0])
     assert [(at.day, round(rating)) for at, rating in rows.select("at", "rating").rows()] == [
+        (1, 1500),
         (1, 1516),
-        (5, 1516),
         (5, 1531),
         (5, 1531),
     ]
@@ -27,7 +27,7 @@ def test_a_rating_is_a_line_of_steps_and_names_stay_text(ledger):
 
 def test_each_category_has_a_panel_with_its_band(ledger):
     ledger.append([pool("csr"), win("a", "b", category="blitz"), win("a", "b", category="rapid")])
-    assert ledger.plot_rating("a", "r.svg")["deviation"][0] == pytest.approx(290.525, abs=0.001)
+    assert ledger.plot_rating("a", "r.svg")["deviation"][:2].to_list() == pytest.approx([350, 290.525], abs=0.001)
     assert {"blitz", "rapid"} <= set(texts("r.svg"))
     assert Path("r.svg").read_text().count("PolyCollection_") == 2
 

@@ -31,13 +31,15 @@ async def pools(visit: Visit) -> Response:
 
 
 async def leaderboard(visit: Visit) -> Response:
-    around, matching, offset = visit.get("around"), (visit.get("q") or "").strip() or None, visit.offset(ROWS)
+    around, matching = visit.get("around"), (visit.get("q") or "").strip() or None
+    size = visit.page_size(ROWS)
+    offset = visit.offset(size)
     found = await visit.run(
         lambda ledger: ledger.overview(
             visit.get("pool"),
             category=visit.get("category"),
             all=bool(visit.get("all")),
-            limit=_AROUND if around else ROWS,
+            limit=_AROUND if around else size,
             offset=offset,
             around=around,
             matching=matching,
@@ -47,30 +49,32 @@ async def leaderboard(visit: Visit) -> Response:
     )
     board = found.board
     quiet = board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE
-    values = {"around": around, "matching": matching, "offset": offset, "size": ROWS, "quiet": quiet}
+    values = {"around": around, "matching": matching, "offset": offset, "size": size, "quiet": quiet}
     return visit.render("leaderboard", overview=found, board=board, system=_SYSTEMS[board.system], **values)
 
 
 async def tournaments(visit: Visit) -> Response:
-    offset = visit.offset(ROWS)
+    size = visit.page_size(ROWS)
+    offset = visit.offset(size)
     found, info = await visit.run(
         lambda ledger: (
-            ledger.tournaments(visit.get("pool"), limit=ROWS, offset=offset, **visit.when),
+            ledger.tournaments(visit.get("pool"), limit=size, offset=offset, **visit.when),
             ledger.rules(visit.get("pool")),
         )
     )
-    return visit.render("tournaments", found=found, system=_SYSTEMS[info.system], offset=offset, size=ROWS)
+    return visit.render("tournaments", found=found, system=_SYSTEMS[info.system], offset=offset, size=size)
 
 
 async def tournament(visit: Visit) -> Response:
-    offset = visit.offset(ROWS)
+    size = visit.page_size(ROWS)
+    offset = visit.offset(size)
     table = await visit.run(
         lambda ledger: ledger.tournament(
-            visit.need("id"), pool=visit.get("pool"), limit=ROWS, offset=offset, **visit.when
+            visit.need("id"), pool=visit.get("pool"), limit=size, offset=offset, **visit.when
         ),
         lane_for(visit.when, "table"),
     )
-    return visit.render("tournament", table=table, offset=offset, size=ROWS)
+    return visit.render("tournament", table=table, offset=offset, size=size)
 
 
 async def rules(visit: Visit) -> Response:

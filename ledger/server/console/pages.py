@@ -31,7 +31,9 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
             if access == "admin" and not visit.is_admin:
                 raise Forbidden(Problem("the fair-play desk needs an admin's key"))
             if method == "POST":
-                await _read_form(visit, "ledger_form" if path == "/sign-in" else "ledger_session")
+                await read_form(visit, "ledger_form" if path == "/sign-in" else "ledger_session")
+            elif access == "reader" and (address := await visit.settle_date()):
+                return visit.redirect(address)
             return await handler(visit)
         except Exception as error:
             return _error_page(visit, error)
@@ -39,7 +41,7 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
     return Route(path, endpoint, methods=[method])
 
 
-async def _read_form(visit: Visit, cookie: cookies.Cookie) -> None:
+async def read_form(visit: Visit, cookie: cookies.Cookie) -> None:
     with suppress(ClientDisconnect):
         form = await visit.request.form(max_files=0)
         visit.form = {name: value for name, value in form.items() if isinstance(value, str)}

@@ -1,64 +1,80 @@
 """A player's page, and the search for one."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from starlette.responses import Response
 
+from ledger.application import Ledger
+from ledger.audience import Withheld
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
-from projections.errors import Unavailable
+from ledger.server.problems import told
+from ledger.text import folded
+from projections.errors import NotFound, Unavailable
 from projections.views.account import Account
 from projections.views.profile import Profile
 from projections.views.verdicts import VerdictRow
 
 LINES = 20
-_MATCHES, _RIVALS = 60, 15
+_MATCHES, _RECORDS = 60, 15
+_PUBLISHED_LINES, _PUBLISHED_RECORDS = 50, 100  # a published site has one page for a standing, and no pagers on it
 
 
-class Rivals(NamedTuple):
-    """A page of the record against each opponent."""
+class Records(NamedTuple):
+    """A page of the record against each opponent, or beside each partner."""
 
     rows: list[dict[str, Any]]
-    total: int
+    total: int  # that the filter leaves
     offset: int
     size: int
 
 
 async def search(visit: Visit) -> Response:
     text, offset = (visit.get("q") or "").strip(), visit.offset(_MATCHES)
-    names = await visit.run(
-        lambda ledger: ledger.search(text, limit=offset + _MATCHES + 1) if text and ledger.exists() else [], "costly"
-    )
+    names = await _search(visit, text, limit=offset + _MATCHES + 1)
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
+    near = [] if names else await _search(visit, text, near=True)
     values = {"has_more": len(names) > offset + _MATCHES, "offset": offset, "size": _MATCHES}
-    return visit.render("search", text=text, names=names[offset : offset + _MATCHES], **values)
+    return visit.render("search", text=text, names=names[offset : offset + _MATCHES], near=near, **values)
+
+
+async def _search(visit: Visit, text: str, **options: Any) -> list[str]:
+    return await visit.run(lambda ledger: ledger.search(text, **options) if text and ledger.exists() else [], "costly")
 
 
 async def player(visit: Visit) -> Response:
-    name, offset = visit.need("id"), visit.offset(LINES)
-    profile = await visit.run(
-        lambda ledger: ledger.profile(
-            name, pool=visit.get("pool"), category=visit.get("category"), limit=LINES, offset=offset, **visit.when
+    name, size = visit.need("id"), LINES if visit.is_live else _PUBLISHED_LINES
+    pool, category, offset = visit.get("pool"), visit.get("category"), visit.offset(size)
+    try:
+        profile = await visit.run(
+            lambda ledger: ledger.profile(name, pool=pool, category=category, limit=size, offset=offset, **visit.when)
         )
-    )
-    account, tab = None, visit.get("tab")
-    if tab == "statement":
-        account = await _account(visit, profile, offset)
-    elif profile.quick_statement:
-        with suppress(Unavailable):  # a busy server still shows the rest
+    except NotFound as error:
+        if isinstance(error, Withheld) or not visit.is_live or name in (near := await _search(visit, name, near=True)):
+            raise
+        return visit.render("error", 404, title="Not found", cause=told(error), status=404, near=near)
+    account, lost, tab = None, [], visit.get("tab")
+    if visit.is_live:  # these two go through the whole pool, which is too much to do for each player in turn
+        lost = await visit.run(lambda ledger: ledger.lost_standings(name, **visit.when_at(profile.card.position)))
+        if tab == "statement":
             account = await _account(visit, profile, offset)
+        elif profile.quick_statement:
+            with suppress(Unavailable):  # a busy server still shows the rest
+                account = await _account(visit, profile, offset)
     return visit.render(
         "player",
         profile=profile,
         card=profile.card,
+        lost=lost,
         account=account,
-        rivals=await _rivals(visit, profile),
+        opponents=await _records(visit, profile, "opponent"),
+        partners=await _records(visit, profile, "partner") if profile.has_partners else None,
         verdicts=await _verdicts(visit, profile),
         tab=tab or ("statement" if account else "results"),
         offset=offset,
-        size=LINES,
+        size=size,
     )
 
 
@@ -73,14 +89,23 @@ async def _account(visit: Visit, profile: Profile, offset: int) -> Account:
     )
 
 
-async def _rivals(visit: Visit, profile: Profile) -> Rivals | None:
-    if (row := profile.standing) is None:
+async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "partner"]) -> Records | None:
+    """The query's `opponent` is part of a name, and its `opponents` is the page. For partners it is the same."""
+    if (own := profile.standing) is None:
         return None
-    offset, when = visit.offset(_RIVALS, "opponents"), visit.when_at(profile.card.position)
-    found = await visit.run(
-        lambda ledger: ledger.versus(profile.card.player, pool=row.pool, category=row.category, **when)
-    )
-    return Rivals(found.slice(offset, _RIVALS).to_dicts(), len(found), offset, _RIVALS) if len(found) else None
+
+    def read(ledger: Ledger) -> Records | None:
+        records = ledger.versus if role == "opponent" else ledger.partners
+        when = visit.when_at(profile.card.position)
+        if not len(found := records(profile.card.player, pool=own.pool, category=own.category, **when)):
+            return None
+        wanted = folded(visit.get(role) or "")
+        rows = found.filter([wanted in folded(name) for name in found[role]]) if wanted else found
+        size = _RECORDS if visit.is_live else _PUBLISHED_RECORDS
+        offset = visit.offset(size, f"{role}s")
+        return Records(rows.slice(offset, size).to_dicts(), len(rows), offset, size)
+
+    return await visit.run(read)
 
 
 async def _verdicts(visit: Visit, profile: Profile) -> list[VerdictRow]:

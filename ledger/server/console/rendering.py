@@ -1,7 +1,7 @@
 """The templates, and the words and numbers that they share."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any
 
 import orjson
@@ -18,10 +18,6 @@ def day(when: date) -> str:
 
 def moment(when: datetime) -> str:
     return day(when) if when.time() in (time.min, time.max) else f"{day(when)}, {when:%H:%M}"
-
-
-def shifted(when: date, days: int) -> date:
-    return when + timedelta(days)
 
 
 def change(points: float) -> str:
@@ -57,5 +53,5 @@ templates = Environment(
 templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
 templates.filters |= {
     function.__name__: function
-    for function in (day, moment, shifted, change, score, plain, excerpt, text.whole, text.decimal, text.counted)
+    for function in (day, moment, change, score, plain, excerpt, text.whole, text.decimal, text.counted)
 } | {"commas": "{:,}".format, "sentence": lambda words: words[:1].upper() + words[1:]}

@@ -3,11 +3,15 @@
 import re
 import secrets
 
+from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ledger.server.console import cookies
-from ledger.server.console.pages import page
+from ledger.server.console.pages import page, read_form, unrouted
 from ledger.server.console.visit import Visit
+from ledger.server.service import service_of
+from projections.errors import LedgerError
 
 # A browser reads `//host` and `/\host` as another site, and drops tabs and line breaks before it does.
 _OWN_ADDRESS = re.compile(r"/([a-z][a-z/-]*)?(\?[!-~]*)?")
@@ -42,20 +46,31 @@ async def sign_in(visit: Visit) -> Response:
     return response
 
 
-async def sign_out(visit: Visit) -> Response:
-    await _end_session(visit)
+async def sign_out(request: Request) -> Response:
+    """It needs neither a session that still holds nor a database that answers, so it is not made with `page`."""
+    visit = Visit(request)
     response = visit.redirect(visit.url("/"))
-    cookies.write(visit.request, response, "ledger_session", "")
+    if session := cookies.read(request, "ledger_session"):
+        try:
+            await read_form(visit, "ledger_session")
+        except Exception as error:
+            return await unrouted(request, error)
+        try:
+            await visit.identify()
+            await _end_session(visit)
+        except LedgerError:  # the database is out of reach
+            await service_of(request).sign_outs.end(session)
+        cookies.write(request, response, "ledger_session", "")
     return response
 
 
 async def _end_session(visit: Visit) -> None:
     if visit.key:
-        await visit.with_keys(lambda ledger: ledger.sign_out(cookies.read(visit.request, "ledger_session")))
+        await service_of(visit.request).sign_outs.end(cookies.read(visit.request, "ledger_session"))
 
 
 ROUTES = [
     page("/sign-in", form, "anyone"),
     page("/sign-in", sign_in, "anyone", "POST"),
-    page("/sign-out", sign_out, "anyone", "POST"),
+    Route("/sign-out", sign_out, methods=["POST"]),
 ]

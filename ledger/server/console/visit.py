@@ -1,9 +1,9 @@
 """One request for a page: who asks, for what, and as of when."""
 
+import datetime as dt
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlencode
 
 from starlette.requests import Request
@@ -21,6 +21,7 @@ from ledger.store.keys import Key
 from projections.errors import Problem, Refused
 
 T = TypeVar("T")
+_STEPS = ("-30", "-1", "1", "30")  # days
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
@@ -38,6 +39,8 @@ class Visit:
     request: Request
     key: Key | None = None
     form: Mapping[str, str] = field(default_factory=dict)
+    today: dt.date | None = None  # known on the pages that can show a past date, and on no others
+    is_live: ClassVar[bool] = True  # a published site is not: it has no forms, dates or statements
 
     @property
     def is_admin(self) -> bool:
@@ -53,7 +56,8 @@ class Visit:
 
     async def identify(self) -> None:
         """Asks the database each time, so revoking a key ends its sessions on every server."""
-        if session := cookies.read(self.request, "ledger_session"):
+        session = cookies.read(self.request, "ledger_session")
+        if session and session not in service_of(self.request).sign_outs:
             self.key = await self.with_keys(lambda ledger: ledger.signed_in(session))
             self.request.scope["key_name"] = self.key and self.key.name
 
@@ -85,15 +89,18 @@ class Visit:
             raise Refused(Problem("must be a whole number from 1", name))
         return int(value)
 
+    def page_size(self, usual: int) -> int:
+        return usual
+
     def offset(self, size: int, name: str = "page") -> int:
         return ((self.number(name) or 1) - 1) * size
 
     @property
-    def date(self) -> date | None:
+    def date(self) -> dt.date | None:
         if (value := self.get("date")) is None:
             return None
         try:
-            if FIRST_YEAR <= (asked := date.fromisoformat(value)).year <= LAST_YEAR:
+            if FIRST_YEAR <= (asked := dt.date.fromisoformat(value)).year <= LAST_YEAR:
                 return asked
         except ValueError:
             pass
@@ -109,6 +116,24 @@ class Visit:
             raise Refused(Problem("must be corrected or seen", "view"))
         position = self.number("position")
         return AsOf(known_at=self.date, position=position) if self.as_seen else AsOf(at=self.date, position=position)
+
+    async def settle_date(self) -> str | None:
+        """Where to go instead, if one of the date control's arrows was pressed, or the day has not come yet."""
+        asked, step = self.date, self.get("step")
+        self.today = today = await self.run(lambda ledger: ledger.today(), "quick")
+        if not asked or (step is None and asked <= today):
+            return None
+        if step not in (None, *_STEPS):
+            raise Refused(Problem(f"must be one of {', '.join(_STEPS)}", "step"))
+        day = min(max(asked + dt.timedelta(int(step or 0)), dt.date(FIRST_YEAR, 1, 1)), today)
+        return self.here(date=day, step=None)
+
+    @property
+    def times(self) -> dict[str, Any]:
+        """The part of the query that links and forms hand on, so that the next page is of the same point in time."""
+        if self.today is None:
+            return {}
+        return {"date": self.get("date"), "view": "seen" if self.as_seen else None, "position": self.get("position")}
 
     def when_at(self, position: int) -> AsOf:
         """For a page's further reads, so that they agree with its first."""
@@ -129,8 +154,7 @@ class Visit:
 
     def link(self, path: str, /, **query: Any) -> str:
         """Another page, at the same point in time."""
-        times = {"date": self.get("date"), "view": "seen" if self.as_seen else None, "position": self.get("position")}
-        return self.url(path, **times | query)
+        return self.url(path, **self.times | query)
 
     def here(self, **changes: Any) -> str:
         """This page, with some of its query changed."""

@@ -1,11 +1,14 @@
 """Who sees what, and what guards the forms."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from ledger.server.console import boards, desk, players, verdicts
 from tests.server.console.pages import hidden_fields, preview, signed_in, words
+from tests.serving import eventually
 
 OPEN = [route.path for route in (*boards.ROUTES, *players.ROUTES)]
 DESK = [(min(route.methods), route.path) for route in (*desk.ROUTES, *verdicts.ROUTES)]
@@ -119,3 +122,25 @@ def test_pages_forbid_scripts_and_with_a_key_are_never_cached(site, address):
 
 def test_pages_are_not_in_the_apis_description(site):
     assert not {*OPEN, "/desk", "/sign-in"} & site.nobody.get("/openapi.json").json()["paths"].keys()
+
+
+def test_signing_out_works_while_the_database_is_locked(site):
+    client = signed_in(site.server, site.keys["admin"])
+    session, fields = client.cookies["ledger_session"], hidden_fields(client.get("/"))
+    with closing(sqlite3.connect(site.ledger.database.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert client.post("/sign-out", data=fields).status_code == 303
+        assert "ledger_session" not in client.cookies
+        assert site.server.client().get("/desk", headers={"Cookie": f"ledger_session={session}"}).status_code == 303
+    eventually(lambda: site.ledger.signed_in(session) is None, "the other servers to be told")
+
+
+@pytest.mark.parametrize("cookie_is_kept", [True, False])
+def test_signing_out_of_a_session_that_has_ended(site, cookie_is_kept):
+    client = signed_in(site.server, site.keys["admin"])
+    fields = hidden_fields(client.get("/"))
+    site.ledger.sign_out(client.cookies["ledger_session"])
+    if not cookie_is_kept:
+        client.cookies.clear()
+    assert "Pools" in words(client.post("/sign-out", data=fields, follow_redirects=True))
+    assert "ledger_session" not in client.cookies

@@ -31,7 +31,7 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(rows).to_contain_text(["cheat", "ana", "bo"])
         page.get_by_label("Day", exact=True).fill("2024-03-02")
         page.get_by_role("button", name="Show").click()
-        page.get_by_role("link", name="A day earlier").click()
+        page.get_by_role("button", name="A day earlier").click()
         expect(page).to_have_url(re.compile("date=2024-03-01"))
         expect(rows).to_have_text([re.compile(r"1\s+ana\s+1516"), re.compile(r"2\s+bo\s+1484")])
 
@@ -111,7 +111,7 @@ def test_every_page_fits_a_phone_in_both_themes(page, site):
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     paths = ["/", "/leaderboard?pool=chess&all=1&date=2024-03-02", "/rules?pool=p", "/tournament?pool=turbo&id=t1"]
     paths += ["/player?id=ana", "/player?id=wes", "/player?id=cheat", "/player?id=fay", "/search?q=n", "/sign-in"]
-    paths += ["/desk", "/desk/new", "/desk/verdicts", "/desk/log", "/desk/audit"]
+    paths += ["/tournaments?pool=turbo", "/desk", "/desk/new", "/desk/verdicts", "/desk/log", "/desk/audit"]
     # A card hides what overflows it, so each is measured as well as the page.
     widest = "Math.max(...[...document.querySelectorAll('html, .card')].map(e => e.scrollWidth - e.clientWidth))"
     for path in paths:
@@ -128,7 +128,9 @@ def test_the_keyboard_reaches_a_results_arithmetic(page, site):
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
     page.keyboard.press("Enter")
-    for _ in range(5):  # the standing, its board, two tabs, the first line
+    for _ in range(20):  # through the date control, the standing, its board and the tabs
         page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.tagName") == "SUMMARY":
+            break
     page.keyboard.press("Enter")
     expect(page.locator("details[open] dd")).to_have_text(["1500.00", "0.500", "0", "1484.00"])

@@ -7,7 +7,7 @@ from ledger import NotFound
 from ledger.server.console.charts import histogram, rating_chart
 from projections.views.curve import STRETCHES, spread, thinned
 from projections.views.distribution import distribution
-from tests.support import loss, opening, pool, win
+from tests.support import loss, opening, pool, standing, win
 
 HOUR = 3_600_000_000
 
@@ -71,3 +71,27 @@ def test_a_verdicts_effect_stays_what_it_was(ledger):
     assert [(row.player, row.before, row.after) for row in ledger.effect(position).rows] == [("ana", 1484, 1500)]
     with pytest.raises(NotFound):
         ledger.effect(position + 1)
+
+
+def test_a_curve_starts_with_the_deviation_that_was_brought_to_the_first_game(ledger):
+    ledger.append([pool("csr"), opening("ana", 1800, 50, category="blitz", games=40)])
+    seeded = standing(ledger, "ana", "rapid")
+    ledger.append(win("ana", "bo", category="rapid"))
+    ledger.append(opening("ana", 2200, 200, "2024-03-09", category="blitz"))
+    assert ledger.profile("bo").curve[0][2:4] == (1500, 350)
+    assert ledger.profile("ana", category="rapid").curve[0][2:4] == pytest.approx((1800, seeded.deviation))
+
+
+@pytest.mark.parametrize("at", ["2024-03-01", "2024-03-02", "2024-03-10", "2024-03-11T09:00Z", "2025-07-01"])
+def test_a_decaying_curve_and_its_plot_end_at_the_cards_rating(ledger, at):
+    ledger.append([pool("decay-elo"), opening("ana", 500), win("ana", "bo", "2024-03-10")])
+    profile = ledger.profile("ana", at=at)
+    assert profile.curve[-1].rating == profile.standing.rating
+    assert ledger.plot_rating("ana", "r.svg", at=at)["rating"][-1] == profile.standing.rating
+
+
+def test_a_curve_steps_at_a_new_season(ledger):
+    season = {"type": "season", "pool": "p", "name": "two", "at": "2024-04-01", "keep": 0.5}
+    ledger.append([pool(), win("ana", "bo"), season])
+    curve = ledger.profile("ana", at="2024-05-01").curve
+    assert [(point.at.month, point.rating) for point in curve] == [(3, 1500), (3, 1516), (3, 1516), (4, 1508)]

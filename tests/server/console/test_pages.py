@@ -79,7 +79,9 @@ def test_decay_is_a_line_of_the_statement(site):
 
 
 def test_the_results_leave_out_what_the_statement_corrects(site):
-    assert "Correction after an admin’s decision 3 Mar 2024 +16.7 1516" in text(site, "/player?id=ana")
+    assert "after an admin’s decision Removed the loss of 2 Mar 2024 3 Mar 2024 +16.7 1516" in text(
+        site, "/player?id=ana"
+    )
     assert "closed account no longer counts" in text(site, "/player?id=ana")
     assert "cheat" not in text(site, "/player?id=ana&tab=results")
 
@@ -101,7 +103,7 @@ def test_a_game_of_several_and_a_merged_account(site):
 
 
 def test_a_tournaments_table_and_a_pools_rules(site):
-    assert "t1 10min 1 Mar 2024" in text(site, "/tournaments?pool=turbo")
+    assert "t1 10min · 1 Mar 2024" in text(site, "/tournaments?pool=turbo")
     table = text(site, "/tournament?pool=turbo&id=t1")
     assert "70.0% 20 1-0-0 1-0-0 50 1500" in table
     assert "Not rated: fewer than 10 votes" in table
@@ -171,3 +173,15 @@ def test_a_player_with_100_000_games_has_a_page_of_ordinary_size(ledger):
             assert "100,000 games" in words(response)
             assert response.text.count("<summary>") == 20
             assert len(response.content) < 100_000
+
+
+def test_a_categorys_count_is_of_the_rows_that_its_board_shows(site):
+    site.ledger.append([pool("csr", "fresh"), win("f-1", "f-2", pool="fresh", category="blitz")])
+    assert "Blitz 2 " in text(site, "/leaderboard?pool=fresh")
+
+
+def test_a_void_import_does_not_count(ledger):
+    ledger.append([pool(), win("a", "b")])
+    ledger.void(batch=ledger.append([win("c", "d", "2024-03-02"), win("c", "d", "2024-03-03")]).position)
+    (info,) = ledger.pools()
+    assert (info.players, info.results, info.last_result.day) == (2, 1, 1)
