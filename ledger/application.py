@@ -17,7 +17,7 @@ from ledger.importers import stored
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
-from ledger.reads import browsing, games, overviews, ratings, searching
+from ledger.reads import browsing, games, matchups, overviews, ratings, searching
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
@@ -169,6 +169,11 @@ class Ledger:
     pools_with_guests = _read(ratings.pools_with_guests)
     rules = _read(ratings.rules)
     systems = staticmethod(catalogue.systems)
+
+    # Matchmaking
+    ratings_of = _read(matchups.ratings_of)
+    forecast = _read(matchups.forecast)
+    balance = _read(matchups.balance)
 
     # What the console's pages show
     overview = _read(overviews.overview)

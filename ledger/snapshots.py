@@ -21,6 +21,8 @@ from projections.days import datetime_of
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
+from projections.views.forecasts import forecaster_of
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 
 Lens = Callable[[Snapshot], Snapshot]
@@ -70,6 +72,8 @@ class Snapshots:
         with self.take() as snapshot:
             for pool in snapshot.state.pools.values():
                 pool.compile()
+                if pool.system.expect:
+                    forecaster_of(Ratings(snapshot, pool)).load()
         self.follower.save()
 
     def timezone(self) -> ZoneInfo:

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from datetime import datetime, time
 
+# What stands between teammates' names.
+JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
@@ -56,3 +58,7 @@ def short_time(when: datetime | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(chance: float) -> str:
+    return f"{chance:.1%}"

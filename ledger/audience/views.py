@@ -30,6 +30,7 @@ PUBLIC_READS = {
     "versus",
 }
 READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player", "predict"}
+READER_READS |= {"balance", "forecast", "ratings_of"}
 
 
 class ReaderView:

@@ -108,26 +108,6 @@ def what_if(
     show(call, found, tables, rows)
 
 
-@command("Analysis", timed=True)
-def predict(
-    call: Call,
-    first: Annotated[str, typer.Argument(metavar="A", help="Who moves first, or is at home.")],
-    second: Annotated[str, typer.Argument(metavar="B", help="Their opponent.")],
-    pool: Pool = None,
-    category: Category = None,
-    neutral: Annotated[bool, typer.Option("--neutral", help="Neither has the advantage.")] = False,
-) -> None:
-    """Show the expected score of a game, and the points at stake."""
-    found = call.ledger.predict(first, second, pool=pool, category=category, neutral=neutral, **call.when)
-    headers = ("Category", "Player", "Rating>", "RD>", "Expected>", "Win>", "Draw>", "Loss>")
-    cells = (
-        (name, player, whole(rating), whole(deviation), decimal(expected, 3), *map(change, stakes))
-        for player, _, name, rating, deviation, expected, *stakes in found.iter_rows()
-    )
-    title = f"{found.heading}; {'neutral' if neutral else f'{first} is first or at home'}"
-    show(call, found, lambda: call.out.table(headers, cells, title))
-
-
 def _records(call: Call, found: "Report", rows: "pl.DataFrame", role: str) -> None:
     several, cells = found["pool"].n_unique() > 1, []
     for pool, *record, score, expected, points, first, last in rows.iter_rows():

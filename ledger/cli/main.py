@@ -21,6 +21,7 @@ for _module in (
     "boards",
     "fair_play",
     "rebuild",
+    "matchups",
     "analysis",
     "backtest",
     "plots",

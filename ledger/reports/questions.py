@@ -4,13 +4,15 @@ only once one is asked. None of them writes to the log."""
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ledger.admission.text import When, moment_to_read
 from ledger.arguments import pool_name, start_moment
 from ledger.snapshots import AsOf, Snapshots, person_of
-from projections.errors import Problem, Refused
+from ledger.text import JOINT
+from projections.errors import NotFound, Problem, Refused
 from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -96,20 +98,21 @@ def tune(
 
 def predict(
     snapshots: Snapshots,
-    first: str,
-    second: str,
+    first: Names,
+    second: Names,
     *,
     pool: str | None = None,
     category: str | None = None,
     neutral: bool = False,
     **when: Unpack[AsOf],
 ) -> "Report":
-    """Each player's expected score, and their points for a win, a draw and a loss. `first` is White, or at home."""
+    """Each player's expected score, chances, and points for a win, a draw and a loss. `first` is White, or at home. A
+    team is a list of players, or like "Ana & Bo"."""
     from ledger.reports.predicting import predict
 
     with snapshots.take(**when) as snapshot:
-        pair = _pair(snapshot, first, second)
-        return predict(snapshot, snapshot.state.pool(pool_name(pool)), pair, category, neutral)
+        sides = [_members(snapshot, "first", first), _members(snapshot, "second", second)]
+        return predict(snapshot, snapshot.state.pool(pool_name(pool)), sides, category, neutral)
 
 
 def versus(
@@ -201,6 +204,18 @@ def _picture(snapshots: Snapshots, into: str | os.PathLike[str]) -> Path:
 
     spare_ledger(path := path_of(into), snapshots.database)
     return path
+
+
+def _members(snapshot: Snapshot, field: str, side: Names) -> list[str]:
+    """A name that is known is one player, even "Trinidad and Tobago"."""
+    if isinstance(side, str):
+        with suppress(NotFound, Refused):
+            person_of(snapshot, side)
+            return [side]
+        side = [name.strip() for name in JOINT.split(side)]
+    if not (names := _listed(side)):
+        raise Refused(Problem("name at least one player", field))
+    return names
 
 
 def _pair(snapshot: Snapshot, first: str, second: str) -> list[int]:

@@ -12,7 +12,7 @@ from ledger.server import console, openapi
 from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
-from ledger.server.routes import events, feeds, matchups, oversight, players, pools
+from ledger.server.routes import events, feeds, matchmaking, matchups, oversight, players, pools
 from ledger.server.service import Service
 
 
@@ -32,7 +32,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
-    for module in (events, feeds, pools, players, matchups, oversight):
+    for module in (events, feeds, pools, players, matchups, matchmaking, oversight):
         app.include_router(module.router)
     openapi.complete(app)
     console.install(app)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 from urllib.parse import unquote
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -77,7 +77,9 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         described = self.openapi_extra or {}
         handle, access = super().get_route_handler(), described["x-role"]
-        known = [param.alias for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
+        queries = [param for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
+        lists = [param.alias for param in queries if get_origin(param.field_info.annotation) is list]
+        known = [param.alias for param in queries]
         known += [parameter["name"] for parameter in described.get("parameters", ())]
 
         async def guarded(request: Request) -> Response:
@@ -85,7 +87,7 @@ class GuardedRoute(APIRoute):
                 if access == "none":
                     return await handle(request)
                 request.scope["caller"] = caller = Caller(request, service_of(request), _secret_of(request))
-                if request.method == "POST" and (key := caller.service.known_keys.get(caller.secret or "")):
+                if access == "service" and (key := caller.service.known_keys.get(caller.secret or "")):
                     # The writer checks the key again before it stores anything.
                     caller.key = key
                     try:
@@ -104,7 +106,7 @@ class GuardedRoute(APIRoute):
             request.scope["key_name"] = caller.key and caller.key.name
             caller.require(access)
             if request.scope["query_string"]:
-                _check_query(request, known)
+                _check_query(request, known, lists)
             request.scope["path_params"] = {name: unquote(value) for name, value in request.path_params.items()}
             return await handle(request)
 
@@ -123,12 +125,12 @@ def _secret_of(request: Request) -> str | None:
     return secret.strip() if scheme.lower() == "bearer" else None
 
 
-def _check_query(request: Request, known: list[str]) -> None:
+def _check_query(request: Request, known: list[str], lists: list[str]) -> None:
     """A misspelt `dry_run` must not store the events, nor a misspelt `at` give today's ratings."""
     for name in request.query_params:
         if name not in known:
             raise Refused(Problem(f"unknown parameter{suggest(name[:60], known)}", name[:60]))
-        if len(request.query_params.getlist(name)) > 1:
+        if name not in lists and len(request.query_params.getlist(name)) > 1:
             raise Refused(Problem("is given twice", name))
 
 

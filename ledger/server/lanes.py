@@ -10,7 +10,7 @@ from ledger.store.keys import Key
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")
-Lane = Literal["quick", "read", "feed", "table", "costly", "dry_run", "desk", "audit"]
+Lane = Literal["quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit"]
 
 
 class Size(NamedTuple):
@@ -23,6 +23,7 @@ SIZES: dict[Lane, Size] = {
     "quick": Size(4, 3, 2_000),  # one query and no ratings, such as looking up a key
     "read": Size(4, 2, 500),
     "feed": Size(3, 2, 1_000),
+    "match": Size(3, 2, 500),  # forecasts and splits; a split into several sides may take a second
     "table": Size(2, 1, 100),  # a tournament's, which may have 100,000 players to sort
     "costly": Size(2, 1, 32),  # whatever may replay
     "dry_run": Size(1, 1, 100),

@@ -47,11 +47,8 @@ _ERRORS = {
     "422": "Refused. `errors` names each place and cause.",
     "503": "The database is locked, full or down, or too many requests are waiting. See Retry-After.",
 }
-_WRITE_ERRORS = {
-    "408": "The body did not arrive in time.",
-    "409": "An id is already in use, with other content.",
-    "413": "The body or the batch is too large.",
-}
+_BODY_ERRORS = {"408": "The body did not arrive in time.", "413": "The body or the batch is too large."}
+_WRITE_ERRORS = {"409": "An id is already in use, with other content."}
 
 
 def complete(app: FastAPI) -> None:
@@ -78,4 +75,6 @@ def complete(app: FastAPI) -> None:
 def _errors_of(method: str, operation: dict[str, Any]) -> dict[str, str]:
     if operation["x-role"] == "none":
         return {"503": _ERRORS["503"]}
-    return _ERRORS | _WRITE_ERRORS if method == "post" else _ERRORS
+    if method != "post":
+        return _ERRORS
+    return _ERRORS | _BODY_ERRORS | (_WRITE_ERRORS if operation["x-role"] == "service" else {})

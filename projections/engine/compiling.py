@@ -5,7 +5,11 @@ from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from projections.systems.base import System
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -13,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _COMPILED_SOURCES = ("engine/*.py", "systems/*.py", "systems/*/tsr.py", "state/timeline.py", "days.py")
 _marked: list[Callable[..., Any]] = []
+_loops: dict[tuple[Any, "System"], Any] = {}
+_compiling = Lock()
 
 
 def compiled(function: F) -> F:
@@ -31,8 +37,16 @@ def compiled_for(system: str) -> Callable[[F], F]:
     return mark
 
 
-def compile_loop(loop: F, system: str, module: str) -> F:
-    """The compiled form of a system's loop, which is kept on disk where that is possible."""
+def compiled_loop(loop_for: Callable[["System"], F], system: "System") -> F:
+    """The compiled form of one of a system's loops, which is kept on disk where that is possible."""
+    with _compiling:
+        if (loop_for, system) not in _loops:
+            _loops[loop_for, system] = _compile(loop_for(system), system.name, system.step.__module__)
+        loop: F = _loops[loop_for, system]
+        return loop
+
+
+def _compile(loop: F, system: str, module: str) -> F:
     from numba import njit
     from numba.extending import register_jitable
 
@@ -41,7 +55,7 @@ def compile_loop(loop: F, system: str, module: str) -> F:
     while _marked:
         register_jitable(**_OPTIONS)(_marked.pop())
     # Numba names its cache files after the function, and notices only edits to the function's own file.
-    loop.__qualname__ = f"rate_{system.replace('-', '_')}_{source_digest(_COMPILED_SOURCES, module)}"
+    loop.__qualname__ = f"{loop.__name__}_{system.replace('-', '_')}_{source_digest(_COMPILED_SOURCES, module)}"
     dispatcher: F = njit(nogil=True, **_OPTIONS)(loop)
     machine_code.keep_on_disk(dispatcher, system)
     return dispatcher

@@ -32,6 +32,7 @@ POSTING_FIELDS = [
     ("games", "i4"),
     ("season_games", "i4"),
     ("season", "i4"),  # how many seasons had begun
+    ("sides", "i4"),  # how many were rated in its result
     ("category", "i1"),
 ]
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled, compiled_for
+from projections.engine.forecasting import note_pairs_in
 from projections.engine.forward import Calendar, forward_in
 from projections.engine.journal import NOBODY, NONE
 from projections.engine.seating import (
@@ -59,19 +60,26 @@ class Now(NamedTuple):
     calendar: Calendar
 
 
-# (stretch, roster, calendar, standings by the account's `row` and the category, past, scratch)
-Loop = Callable[[Stretch, Roster, Calendar, Array, Past, Scratch], None]
+# (stretch, roster, calendar, standings by the account's `row` and the category, past, scratch, room for pairs).
+# A backtest gives it room in which to note what was expected of each pair of sides. It returns how many it noted.
+Loop = Callable[[Stretch, Roster, Calendar, Array, Past, Scratch, Array], int]
 
 
 def loop_for(system: System) -> Loop:
     # The system's functions are closed over, because a function that is passed in defeats Numba's disk cache.
-    step, category_of = system.step, system.category_of
+    step, category_of, note_pairs = system.step, system.category_of, note_pairs_in(system)
     seat, bring_to_table, set_standing = seat_in(system), _bring_to_table_in(system), _set_standing_in(system)
 
-    def loop(
-        stretch: Stretch, roster: Roster, calendar: Calendar, standings: Array, past: Past, scratch: Scratch
-    ) -> None:
-        epoch, season, opening = 0, 0, -1
+    def rate(
+        stretch: Stretch,
+        roster: Roster,
+        calendar: Calendar,
+        standings: Array,
+        past: Past,
+        scratch: Scratch,
+        pairs: Array,
+    ) -> int:
+        epoch, season, opening, noted = 0, 0, -1, 0
         for index in range(len(stretch.results)):
             result = stretch.results[index]
             epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
@@ -89,11 +97,14 @@ def loop_for(system: System) -> Loop:
             table = bring_to_table(seats, sides, category, now, roster, standings, scratch)
             if is_played(result):
                 step(table, result, now.rules, past)
+                if len(pairs):
+                    noted += note_pairs(table, result, stretch.first_result + index, now.rules, pairs[noted:])
             elif not set_standing(table, result, stretch.openings, opening, now, scratch):
                 continue
             _post(table, result, stretch.first_result + index, roster, standings, past, scratch)
+        return noted
 
-    return loop
+    return rate
 
 
 @compiled
@@ -223,7 +234,7 @@ def _post(
         after = table.after[place]
         if after.player != NOBODY:
             after["index"] = result.first + scratch.chosen[scratch.order[place]]
-            after.result, after.day = index, result.day
+            after.result, after.day, after.sides = index, result.day, len(table.sides)
             after.games += is_played(result)
             after.season_games += is_played(result)
             past.postings[after["index"] - past.first] = after

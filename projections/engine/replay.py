@@ -1,14 +1,14 @@
 """Fork a journal, then rate forward, a stretch at a time."""
 
 from collections.abc import Iterator
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.compiling import compile_loop
+from projections.engine.compiling import compiled_loop
+from projections.engine.forecasting import PAIR
 from projections.engine.journal import NOBODY, Journal, key_of
-from projections.engine.kernel import Loop, Scratch, Stretch, loop_for, seat_in
+from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
 from projections.engine.seating import Roster
 from projections.engine.segments import Rows
 from projections.records import Array, Record, copied, read_only, union
@@ -19,8 +19,8 @@ from projections.state.verdicts import Verdicts
 from projections.systems.base import SIDE, Past, System, Table
 
 STRETCH_SEATS = 500_000  # which bounds the memory that a replay works in
-_loops: dict[System, Loop] = {}
-_compiling = Lock()
+STRETCH_PAIRS = 2_000_000  # and a backtest
+_NO_PAIRS = np.empty(0, PAIR)
 
 
 class Inputs(NamedTuple):
@@ -41,6 +41,19 @@ def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
     return journal
 
 
+def pairs_of(inputs: Inputs) -> Iterator[Array]:
+    """Replays a whole timeline, and gives a PAIR for each two sides that met in a rated game, a stretch at a time."""
+    journal, counts = Journal.empty(inputs.rulebook.system.posting), inputs.timeline.results.column("count")
+    most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
+    for start, stop in _stretches(inputs.timeline, 0):
+        while start < stop:
+            end = min(stop, int(most_before.searchsorted(most_before[start] + STRETCH_PAIRS, "right")) - 1)
+            pairs = np.empty(most_before[end] - most_before[start], PAIR)
+            journal, noted = _rate(inputs, journal, start, end, pairs)
+            yield pairs[:noted]
+            start = end
+
+
 def _stretches(timeline: Timeline, start: int) -> Iterator[tuple[int, int]]:
     while start < len(timeline):
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
@@ -50,18 +63,23 @@ def _stretches(timeline: Timeline, start: int) -> Iterator[tuple[int, int]]:
 
 def rate(inputs: Inputs, journal: Journal, start: int, stop: int) -> Journal:
     """The journal with the postings of the results from `start`, which is where it ends, to `stop`."""
+    return _rate(inputs, journal, start, stop, _NO_PAIRS)[0]
+
+
+def _rate(inputs: Inputs, journal: Journal, start: int, stop: int, pairs: Array) -> tuple[Journal, int]:
     system, stretch = inputs.rulebook.system, _stretch(inputs, start, stop)
     roster, persons = roster_of(stretch.seats, inputs.verdicts, inputs.players)
     width = len(system.categories) or 1
     standings = journal.latest.get(key_of(persons[:, None], np.arange(width)).ravel())
     past = _past(inputs, journal, stretch)
     scratch = _scratch(system, stretch.seats.dtype, int(stretch.results["count"].max(initial=1)))
-    _loop_of(system)(stretch, roster, inputs.rulebook.records, standings.reshape(-1, width), past, scratch)
+    loop = compiled_loop(loop_for, system)
+    noted = loop(stretch, roster, inputs.rulebook.records, standings.reshape(-1, width), past, scratch, pairs)
     posted = standings.take(
         np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= stretch.first_seat))
     )
     postings = journal.postings.extended(past.postings[stretch.first_seat - past.first :])
-    return Journal(postings, journal.latest.updated(posted))
+    return Journal(postings, journal.latest.updated(posted)), noted
 
 
 def roster_of(seats: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
@@ -121,10 +139,3 @@ def _scratch(system: System, seat: np.dtype[Any], size: int) -> Scratch:
         blank=np.zeros(1, system.posting),
         table=table,
     )
-
-
-def _loop_of(system: System) -> Loop:
-    with _compiling:
-        if system not in _loops:
-            _loops[system] = compile_loop(loop_for(system), system.name, system.step.__module__)
-        return _loops[system]

@@ -111,7 +111,11 @@ class Rulebook:
         return any(map(self.system.decays, self.epochs))
 
     def at(self, moment: int) -> Rules:
-        return self.epochs[bisect_right(self.epochs, moment, key=lambda rules: rules.from_at) - 1]
+        return self.epochs[self.epoch_at(moment)]
+
+    def epoch_at(self, moment: int) -> int:
+        """Its index among `epochs`."""
+        return bisect_right(self.epochs, moment, key=lambda rules: rules.from_at) - 1
 
     def season_at(self, moment: int) -> int:
         """Its index among `seasons`."""

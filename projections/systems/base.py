@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Rules: TypeAlias = Any  # the parameters in force, as attributes
 Age = Callable[[Record, Any, Rules], None]  # (standing, idle days, rules)
+Expect = Callable[[Array, int, int, Record, Rules], float]  # (weighed sides, own, other, game, rules)
 UNRATED = -1
 Numbers = TypeVar("Numbers", float, Array)
 
@@ -118,7 +119,7 @@ def leave_alone(standing: Record, given: Any, rules: Rules) -> None:
 
 
 @compiled
-def nothing_more(standing: Record, season: Rules) -> None:
+def nothing_more(given: Any, rules: Rules) -> None:
     pass
 
 
@@ -144,6 +145,9 @@ class System:
 
     # These run inside the replay loop, so each is marked @compiled.
     step: Callable[[Table, Record, Rules, Past], None]  # (table, result, rules, past)
+    # These two are the system's expected score. The step builds on them, and so does every forecast.
+    weigh: Callable[[Table, Rules], None] = nothing_more  # gives each side its `rating` and `variance`
+    expect: Expect | None = None  # one side's expected score against one other
     category_of: Callable[[Record, Rules], int] = one_category  # of a result; or UNRATED
     qualifies: Callable[[Record, Rules], bool] = every_seat
     begin: Callable[[Record, Rules], None] = begin_at_start  # fills a blank standing

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
 from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
@@ -32,23 +32,35 @@ def age(standing: Record, days: Any, rules: Rules) -> None:
 
 
 @compiled
-def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+def weigh(table: Table, rules: Rules) -> None:
     weigh_sides(table, rules.outnumber)
     for side in table.sides:
-        side.spread = _spread(table, side, game.weight, rules)
         side.variance = _spread(table, side, 1.0, rules)  # an expected score takes the weight as 1
+
+
+@compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    gap = gap_between(sides, own, other, game, rules)
+    return normal_below(gap / math.sqrt(sides[own].variance + sides[other].variance))
+
+
+@compiled
+def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
+    weigh(table, rules)
+    for side in table.sides:
+        side.spread = side.variance if game.weight == 1.0 else _spread(table, side, game.weight, rules)
     opponents = len(table.sides) - 1
     for own, side in enumerate(table.sides):
         slope = curvature = score = expected = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
-                gap, c_squared = gap_between(table, own, other, game, rules), side.spread + rival.spread
+                gap, c_squared = gap_between(table.sides, own, other, game, rules), side.spread + rival.spread
                 g, h = _evidence(table, side.score - rival.score, gap, math.sqrt(c_squared), rules)
                 counts = 1.0 / (1.0 + (opponents - 1) * side.spread / c_squared)  # they share this side's luck
                 slope += counts * g
                 curvature += counts * h
                 score += outcome(side.score, rival.score)
-                expected += normal_below(gap / math.sqrt(side.variance + rival.variance))
+                expected += expect(table.sides, own, other, game, rules)
         for seat in range(side.first, side.end):
             after = table.after[seat]
             variance = after.deviation * after.deviation
@@ -108,6 +120,8 @@ BAYES = System(
     rates_shares=True,
     scale=scale_of_luck,
     step=step,
+    weigh=weigh,
+    expect=expect,
     begin=begin,
     open=open_standing,
     age=age,

@@ -11,7 +11,7 @@ from projections.records import Array, Record
 from projections.systems import glicko, glicko2
 from projections.systems.base import UNRATED, Past, Rules, System, Table, rounded
 from projections.systems.params import Param, advantage, count, listing, points
-from projections.systems.sides import weigh_sides
+from projections.systems.sides import weigh_lone_players
 
 CATEGORIES = ("bullet", "blitz", "rapid", "classical", "correspondence")
 _CODES = tuple(map(code_of, CATEGORIES))
@@ -79,7 +79,7 @@ def begin_season(standing: Record, season: Rules) -> None:
 
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    weigh_sides(table, 0.0)
+    weigh_lone_players(table, rules)
     glicko2.step_each_member(table, game, rules)
     for seat in range(table.size):
         before, after = table.before[seat], table.after[seat]
@@ -114,6 +114,8 @@ CSR = System(
     rates_variants=False,
     scale=lambda rules: rules.scale,
     step=step,
+    weigh=weigh_lone_players,
+    expect=glicko2.expect,
     category_of=category_of,
     begin=glicko.begin,
     seed=seed,

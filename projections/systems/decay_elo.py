@@ -12,6 +12,7 @@ from projections.engine.journal import NONE
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome, rounded
 from projections.systems.params import Param, listing, points
+from projections.systems.sides import weigh_lone_players
 
 _SHORT_LEAP = 8  # days; so few are quicker to count than to look up
 
@@ -79,6 +80,12 @@ def _series_total(games: int, score: float, gap: float, k: float, rules: Rules) 
 
 
 @compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    """At the start of a series, which then keeps it."""
+    return elo_expected(sides[own].rating - sides[other].rating, rules.scale)
+
+
+@compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     first, second = table.before[0], table.before[1]
     last = _last_meeting(table, game, rules, past)
@@ -128,6 +135,8 @@ DECAY_ELO = System(
     whole=True,
     scale=lambda rules: rules.scale / math.log(10),
     step=step,
+    weigh=weigh_lone_players,
+    expect=expect,
     age=age,
     decays=lambda rules: True,
     age_board=age_board,

@@ -3,22 +3,27 @@
 import math
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome
 from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
-from projections.systems.sides import gap_between, weigh_sides
+from projections.systems.sides import gap_between, weigh_with_numbers
+
+
+@compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    return elo_expected(gap_between(sides, own, other, game, rules), rules.scale)
 
 
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    weigh_sides(table, rules.outnumber)
+    weigh_with_numbers(table, rules)
     opponents = len(table.sides) - 1
     for own, side in enumerate(table.sides):
         score = expected = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
                 score += outcome(side.score, rival.score)
-                expected += elo_expected(gap_between(table, own, other, game, rules), rules.scale)
+                expected += expect(table.sides, own, other, game, rules)
         for seat in range(side.first, side.end):
             after = table.after[seat]
             after.rating += table.seats[seat].share * game.weight * rules.k * (score - expected) / opponents
@@ -40,4 +45,6 @@ ELO = System(
     rates_shares=True,
     scale=lambda rules: rules.scale / math.log(10),
     step=step,
+    weigh=weigh_with_numbers,
+    expect=expect,
 )

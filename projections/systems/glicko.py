@@ -66,11 +66,21 @@ def grown(deviation: float, volatility: float, idle_days: int, rules: Rules) -> 
 
 
 @compiled
+def _g(deviation: float, rules: Rules) -> float:
+    phi = deviation / rules.scale
+    return 1.0 / math.sqrt(1.0 + 3.0 / (math.pi * math.pi) * phi * phi)
+
+
+@compiled
+def expected_score(gap: float, deviation: float, rules: Rules) -> float:
+    """Against an opponent who is `gap` points weaker, and has this RD."""
+    return logistic(_g(deviation, rules) * (gap / rules.scale))
+
+
+@compiled
 def meet(so_far: Evidence, gap: float, deviation: float, score: float, weight: float, rules: Rules) -> Evidence:
     """Adds one result against an opponent who is `gap` points weaker, and whose RD is as stored."""
-    phi = deviation / rules.scale
-    g = 1.0 / math.sqrt(1.0 + 3.0 / (math.pi * math.pi) * phi * phi)
-    expected = logistic(g * (gap / rules.scale))
+    g, expected = _g(deviation, rules), expected_score(gap, deviation, rules)
     return Evidence(
         so_far.information + weight * g * g * expected * (1.0 - expected),
         so_far.surprise + weight * g * (score - expected),

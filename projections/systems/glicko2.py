@@ -3,18 +3,23 @@
 import math
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems import glicko
 from projections.systems.base import Past, Rules, System, Table, outcome
 from projections.systems.params import OUTNUMBER, advantage, listing
-from projections.systems.sides import gap_between, weigh_sides
+from projections.systems.sides import gap_between, weigh_with_numbers
 
 _LEAST_WEIGHT = 1e-100  # a tiny share of a tiny weight must not come to 0
 
 
 @compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    return glicko.expected_score(gap_between(sides, own, other, game, rules), math.sqrt(sides[other].variance), rules)
+
+
+@compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    weigh_sides(table, rules.outnumber)
+    weigh_with_numbers(table, rules)
     step_each_member(table, game, rules)
 
 
@@ -27,7 +32,7 @@ def step_each_member(table: Table, game: Record, rules: Rules) -> None:
             evidence = glicko.NO_EVIDENCE
             for other, rival in enumerate(table.sides):
                 if other != own:
-                    gap, score = gap_between(table, own, other, game, rules), outcome(side.score, rival.score)
+                    gap, score = gap_between(table.sides, own, other, game, rules), outcome(side.score, rival.score)
                     evidence = glicko.meet(evidence, gap, math.sqrt(rival.variance), score, weight, rules)
             glicko.update(table.before[seat], table.after[seat], evidence, game.day, rules)
 
@@ -41,6 +46,8 @@ GLICKO2 = System(
     rates_shares=True,
     scale=lambda rules: rules.scale,
     step=step,
+    weigh=weigh_with_numbers,
+    expect=expect,
     begin=glicko.begin,
     open=glicko.open_standing,
     listing_rules=(glicko.PROVISIONAL,),

@@ -1,9 +1,10 @@
 """Scrabble3D's NSA-style rating, for two or more players."""
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, logistic, outcome, rounded
 from projections.systems.params import Param, count, listing, points
+from projections.systems.sides import weigh_lone_players
 
 
 @compiled
@@ -17,6 +18,18 @@ def _k(player: Record, rules: Rules) -> float:
 
 
 @compiled
+def _edge(gap: float, rules: Rules) -> float:
+    """The expected score less ½."""
+    lead = logistic(rules.slope * abs(gap)) - 0.5
+    return lead if gap > 0.0 else -lead
+
+
+@compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    return 0.5 + _edge(sides[own].rating - sides[other].rating, rules)
+
+
+@compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     opponents = table.size - 1
     for own in range(table.size):
@@ -25,9 +38,7 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
         score = edge = 0.0
         for other in range(table.size):
             if other != own:
-                gap = player.rating - table.before[other].rating
-                lead = logistic(rules.slope * abs(gap)) - 0.5
-                edge += lead if gap > 0.0 else -lead
+                edge += _edge(player.rating - table.before[other].rating, rules)
                 score += outcome(table.seats[own].score, table.seats[other].score) - 0.5
         after.rating += rounded(_k(player, rules) * (score - edge) / opponents)
         after.score, after.expected = 0.5 + score / opponents, 0.5 + edge / opponents
@@ -53,4 +64,6 @@ NSA = System(
     whole=True,
     scale=lambda rules: 1 / rules.slope,
     step=step,
+    weigh=weigh_lone_players,
+    expect=expect,
 )

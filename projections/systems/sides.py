@@ -3,7 +3,7 @@
 import math
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems.base import Rules, Table
 
 
@@ -23,15 +23,25 @@ def weigh_sides(table: Table, outnumber: float) -> None:
 
 
 @compiled
+def weigh_with_numbers(table: Table, rules: Rules) -> None:
+    weigh_sides(table, rules.outnumber)
+
+
+@compiled
+def weigh_lone_players(table: Table, rules: Rules) -> None:
+    weigh_sides(table, 0.0)
+
+
+@compiled
 def part_of(table: Table, side: Record, seat: int) -> float:
     """How much of its side a seat is."""
     return float(table.seats[seat].share / side.shares)
 
 
 @compiled
-def gap_between(table: Table, own: int, other: int, game: Record, rules: Rules) -> float:
+def gap_between(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
     """By how many points one side is stronger than another, with any advantage for being listed first."""
-    gap = float(table.sides[own].rating - table.sides[other].rating)
-    if len(table.sides) != 2 or game.neutral:
+    gap = float(sides[own].rating - sides[other].rating)
+    if len(sides) != 2 or game.neutral:
         return gap
     return float(gap + rules.advantage if own == 0 else gap - rules.advantage)

@@ -3,7 +3,7 @@
 import math
 
 from projections.engine.compiling import compiled
-from projections.records import Record
+from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
 from projections.systems.params import Param, listing, points
@@ -12,8 +12,31 @@ _KAPPA = 0.0001  # the least part of its variance that a game leaves
 
 
 @compiled
+def weigh(table: Table, rules: Rules) -> None:
+    """Gives each side the sums of its members' ratings and variances."""
+    for side in table.sides:
+        side.rating = side.variance = 0.0
+        for seat in range(side.first, side.end):
+            side.rating += table.before[seat].rating
+            side.variance += _variance(table.before[seat], rules)
+
+
+@compiled
+def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
+    """From the deviations as they were shown, and so without the drift that `weigh` adds."""
+    side, rival = sides[own], sides[other]
+    players = side.end - side.first + rival.end - rival.first
+    luck = players * (rules.luck * rules.luck - rules.game_drift * rules.game_drift)
+    return normal_below((side.rating - rival.rating) / math.sqrt(side.variance + rival.variance + luck))
+
+
+@compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
-    c = _sum_sides(table, rules)
+    weigh(table, rules)
+    c_squared = 0.0
+    for side in table.sides:
+        c_squared += side.variance + rules.luck * rules.luck
+    c = math.sqrt(c_squared)
     _sum_fields(table, c)
     for own, side in enumerate(table.sides):
         omega = delta = 0.0
@@ -23,7 +46,7 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
                 omega += ((1.0 if other == own else 0.0) - chance) / rival.ties
                 delta += chance * (1.0 - chance) / rival.ties
         gamma = math.sqrt(side.variance) / c
-        score, expected = _mean_outcomes(table, own, rules)
+        score, expected = _mean_outcomes(table, own, game, rules)
         for seat in range(side.first, side.end):
             after, variance = table.after[seat], _variance(table.before[seat], rules)
             after.rating += variance / c * omega
@@ -34,19 +57,6 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
 @compiled
 def _variance(standing: Record, rules: Rules) -> float:
     return float(standing.deviation * standing.deviation + rules.game_drift * rules.game_drift)
-
-
-@compiled
-def _sum_sides(table: Table, rules: Rules) -> float:
-    """Gives each side the sums of its members' ratings and variances, and returns the paper's c."""
-    c_squared = 0.0
-    for side in table.sides:
-        side.rating = side.variance = 0.0
-        for seat in range(side.first, side.end):
-            side.rating += table.before[seat].rating
-            side.variance += _variance(table.before[seat], rules)
-        c_squared += side.variance + rules.luck * rules.luck
-    return math.sqrt(c_squared)
 
 
 @compiled
@@ -65,15 +75,13 @@ def _sum_fields(table: Table, c: float) -> None:
 
 
 @compiled
-def _mean_outcomes(table: Table, own: int, rules: Rules) -> tuple[float, float]:
-    """A side's score and expected score against the others, from the deviations as they were shown."""
+def _mean_outcomes(table: Table, own: int, game: Record, rules: Rules) -> tuple[float, float]:
+    """A side's score and expected score against the others."""
     side, score, expected = table.sides[own], 0.0, 0.0
     for other, rival in enumerate(table.sides):
         if other != own:
-            players = side.end - side.first + rival.end - rival.first
-            luck = players * (rules.luck * rules.luck - rules.game_drift * rules.game_drift)
             score += outcome(side.score, rival.score)
-            expected += normal_below((side.rating - rival.rating) / math.sqrt(side.variance + rival.variance + luck))
+            expected += expect(table.sides, own, other, game, rules)
     return score / (len(table.sides) - 1), expected / (len(table.sides) - 1)
 
 
@@ -91,6 +99,8 @@ WENG_LIN = System(
     rates_teams=True,
     scale=scale_of_luck,
     step=step,
+    weigh=weigh,
+    expect=expect,
     begin=begin,
     open=open_standing,
 )

@@ -24,11 +24,20 @@ ROUTES = {
     "GET /v1/pools/{pool}/leaderboard": ("/v1/pools/club/leaderboard", "reader", "nobody"),
     "GET /v1/pools/{pool}/tournaments/{id}": ("/v1/pools/turbo/tournaments/t1", "reader", "nobody"),
     "GET /v1/pools/{pool}/predict": ("/v1/pools/club/predict?first=ana&second=bo", "reader", "reader"),
+    "GET /v1/pools/{pool}/ratings": ("/v1/pools/club/ratings?player=ana&player=bo", "reader", "reader"),
+    "POST /v1/pools/{pool}/predict": ("/v1/pools/club/predict", "reader", "reader"),
+    "POST /v1/pools/{pool}/balance": ("/v1/pools/club/balance", "reader", "reader"),
     "GET /v1/players/{id}/versus": ("/v1/players/ana/versus", "reader", "reader"),
+    "GET /v1/players/{id}/partners": ("/v1/players/ana/partners", "reader", "reader"),
     "GET /v1/players": ("/v1/players?q=a", "reader", "reader"),
     "GET /v1/players/{id}": ("/v1/players/ana", "reader", "nobody"),
     "GET /v1/players/{id}/history": ("/v1/players/ana/history", "reader", "nobody"),
     "GET /v1/players/{id}/statement": ("/v1/players/ana/statement", "reader", "reader"),
+}
+BODIES = {
+    "POST /v1/events": [],
+    "POST /v1/pools/{pool}/predict": {"games": []},
+    "POST /v1/pools/{pool}/balance": {"players": ["ana", "bo"]},
 }
 
 
@@ -42,7 +51,7 @@ def test_each_route_with_no_key_and_with_each_role(closed_site, public_site, rou
     (method, pattern), (path, *least) = route.split(), ROUTES[route]
     for site, first in zip((closed_site, public_site), least, strict=True):
         for caller in CALLERS:
-            response = getattr(site, caller).request(method, path or pattern, json=[] if method == "POST" else None)
+            response = getattr(site, caller).request(method, path or pattern, json=BODIES.get(route))
             if CALLERS.index(caller) >= CALLERS.index(first):
                 assert response.status_code == 200, (caller, response.text)
             else:

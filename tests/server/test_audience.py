@@ -68,9 +68,10 @@ def site(tmp_path_factory):
 def _calls(ledger, players):
     """Each GET of the app, with its parameters filled in. A parameter that has no sample here fails the test."""
     app = create_app(ledger, public=True)
-    samples = {"pool": ["p", "turbo"], "q": ["-"], "first": ["ana"], "second": ["bo"]}
+    samples = {"pool": ["p", "turbo"], "q": ["-"], "first": ["ana"], "second": ["bo"], "player": players}
     for path, operations in app.openapi()["paths"].items():
-        assert "get" in operations, f"give this walk a body for {path}"
+        if "get" not in operations:
+            continue
         parameters = operations["get"].get("parameters", [])
         samples["id"] = ["t1"] if "tournaments" in path else players
         required = [each["name"] for each in parameters if each.get("required")]
@@ -89,6 +90,17 @@ def _calls(ledger, players):
             yield from ((route.path, query, True) for query in queries)
 
 
+def _posts(ledger, players):
+    """Each POST of the API that is a read. One that has no body here fails the test."""
+    bodies = {
+        "/v1/pools/{pool}/predict": [{"games": [{"sides": [[name], ["new"]]}]} for name in players],
+        "/v1/pools/{pool}/balance": [{"players": [name, "bo", "new"]} for name in players],
+    }
+    for path, operations in create_app(ledger, public=True).openapi()["paths"].items():
+        if "post" in operations and path != "/v1/events":
+            yield from ((path.format(pool=name), body) for name, body in product(["p", "absent"], bodies[path]))
+
+
 def _secrets_seen(site, role, pattern, players, times):
     """What was found, and where. A caller is told nothing by the name that they sent themselves."""
     found = {}
@@ -100,6 +112,10 @@ def _secrets_seen(site, role, pattern, players, times):
             found |= {word: response.url for word in re.findall(pattern, text) if word not in str(response.url)}
             if response.status_code in (401, 403) or "/sign-in" in response.headers.get("location", ""):
                 break
+    for (path, body), when in product(_posts(site.ledger, players), times):
+        response = getattr(site, role).post(path, params=when, json=body)
+        assert response.status_code < 500, response.url
+        found |= {word: response.url for word in re.findall(pattern, response.text) if word not in str(body)}
     return found
 
 

@@ -39,5 +39,5 @@ def test_the_examples_work_and_schemathesis_finds_no_500_and_no_answer_off_the_s
         command += ["--phases=examples,coverage,fuzzing", "--suppress-health-check=all"]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert "Tested: 18" in done.stdout
+        assert "Tested: 22" in done.stdout
         assert ok(client.get("/v1/audit"))["ok"]

@@ -10,7 +10,7 @@ from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import Rows
 from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_sets
 from ledger.importers.questions import Answer
-from ledger.importers.tables.teams import JOINT
+from ledger.text import JOINT
 
 TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
 LOW_WINS = "Won by the lower score"

@@ -10,9 +10,8 @@ from ledger.importers.files.names import parse_name, read_names, simplified
 from ledger.importers.files.rows import Rows, most
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
-from ledger.text import folded
+from ledger.text import JOINT, folded
 
-JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
 COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|principe|caicos|miquelon|futuna).*")
 PATH = re.compile(r"\S/\S*\d")  # as maker/model-7b
 

@@ -1,16 +1,14 @@
 """Posting events."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from pydantic import BaseModel, Field
-from starlette.requests import ClientDisconnect
 
-from ledger.admission.parsing import parse_json
 from ledger.server import limits, openapi, permits
 from ledger.server.auth import Caller, caller_of, needs, new_router
+from ledger.server.bodies import body_of, declared_size, json_in
 from ledger.server.problems import answer
 from ledger.server.waiting_room import Sender
 from ledger.server.writer import Revoked, Write
@@ -72,10 +70,9 @@ async def append(request: Request) -> Response:
     key, room = caller.key, caller.service.waiting_room
     assert key
     options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
-    sender, declared = Sender(key.name, options.dry_run), int(request.headers.get("content-length", 0))
-    _check_size(declared)
-    room.check(sender, declared)
-    body = await _body_of(request)
+    sender = Sender(key.name, options.dry_run)
+    room.check(sender, declared_size(request))
+    body = await body_of(request)
     with room.place(sender, len(body)):
         events = _events_in(body)
         await permits.check_events(caller, key, events)
@@ -104,25 +101,8 @@ async def _dry_run(caller: Caller, batch: Batch) -> Receipt:
     return outcome
 
 
-async def _body_of(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async with asyncio.timeout(limits.BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                _check_size(len(body))
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, f"the body did not arrive within {limits.BODY_SECONDS} seconds") from None
-    return bytes(body)
-
-
-def _check_size(size: int) -> None:
-    if size > limits.BODY_BYTES:
-        raise HTTPException(413, f"a body may have at most {limits.BODY_BYTES >> 20} MiB")
-
-
 def _events_in(body: bytes) -> list[Any]:
-    parsed = parse_json(body.removeprefix(b"\xef\xbb\xbf"))
+    parsed = json_in(body)
     events = parsed if isinstance(parsed, list) else [parsed]
     if len(events) > limits.EVENTS:
         raise HTTPException(413, f"a batch may have at most {limits.EVENTS:,} events, and this has {len(events):,}")

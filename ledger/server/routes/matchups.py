@@ -1,4 +1,4 @@
-"""Two players: what is at stake between them, and their record."""
+"""Two sides: what is at stake between them, and two players' record."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,6 +30,10 @@ class Stake:
     win: float
     draw: float
     loss: float
+    side: int
+    win_chance: float | None
+    draw_chance: float | None
+    loss_chance: float | None
 
 
 @dataclass(slots=True)
@@ -90,13 +94,13 @@ def _about(report: "Report", *names: str) -> dict[str, Any]:
 async def predict(
     request: Request,
     pool: Pool,
-    first: Annotated[str, Query(description="White, or the player at home.", examples=["ana"])],
+    first: Annotated[str, Query(description="White, or at home. A team is like `ana & bo`.", examples=["ana"])],
     second: Annotated[str, Query(examples=["bo"])],
     when: When,
     category: Category = None,
     neutral: Annotated[bool, Query(description="Neither has the first move, or is at home.")] = False,
 ) -> Response:
-    """Each player's expected score, and their points for a win, a draw and a loss."""
+    """Each player's expected score and chances. `win`, `draw` and `loss` are the rating points that each would pay."""
 
     def read(ledger: Ledger) -> Prediction:
         found = ledger.predict(first, second, pool=pool, category=category, neutral=neutral, **when)

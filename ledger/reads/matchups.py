@@ -1,0 +1,194 @@
+"""What a matchmaker asks. In all three reads, an id that the ledger does not know is a newcomer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, Unpack
+
+import numpy as np
+
+from ledger.admission.text import clean_id
+from ledger.arguments import pool_name
+from ledger.snapshots import AsOf, Snapshots, names_in
+from projections.errors import Problem, Refused, suggest
+from projections.events.fields import MAX_SEATS
+from projections.records import Array
+from projections.views import forecasts
+from projections.views.balance import Balance, fairest_split
+from projections.views.ratings import NOBODY, Ratings
+from projections.views.snapshot import Snapshot
+
+MAX_RATINGS = 1_000
+MAX_GAMES = 10_000
+MAX_PAIRS = 2_000_000  # of sides, in all the games of one call
+MAX_BALANCED = 100
+_GAME_FIELDS = {"sides", "neutral"}
+
+
+def ratings_of(
+    snapshots: Snapshots,
+    players: Sequence[str],
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    **when: Unpack[AsOf],
+) -> forecasts.PlayerRatings:
+    """The standing with which each of these players would come to a game, in the order asked."""
+    names = _ids("player", players, 0, MAX_RATINGS)
+    with snapshots.take(**when) as snapshot:
+        found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
+        return forecasts.player_ratings(
+            found, names, _persons(snapshot, names), forecasts.one_category(found, category)
+        )
+
+
+def forecast(
+    snapshots: Snapshots,
+    games: Sequence[Mapping[str, Any]],
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    **when: Unpack[AsOf],
+) -> forecasts.Forecasts:
+    """Expected scores and chances for many games, each like {"sides": [["a", "b"], ["c", "d"]], "neutral": False}."""
+    read = _Games(games)
+    with snapshots.take(**when) as snapshot:
+        found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
+        names = list(read.indices)
+        persons = _persons(snapshot, names)
+        identities = _identities(names, persons)
+        for number, sides in enumerate(read.sides):
+            forecasts.check_sides(found.system, sides, identities, names, f"games[{number}].sides")
+        members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
+        return forecasts.forecasts(found, members, read.sides, read.neutral)
+
+
+def balance(
+    snapshots: Snapshots,
+    players: Sequence[str],
+    *,
+    sides: int = 2,
+    together: Sequence[Sequence[str]] = (),
+    neutral: bool = False,
+    pool: str | None = None,
+    category: str | None = None,
+    **when: Unpack[AsOf],
+) -> Balance:
+    """The fairest split of these players into sides of equal size, or as near as can be. Each party in `together`
+    stays on one side. The first of two sides has the pool's `advantage`, unless the game is `neutral`."""
+    asked = _ids("players", players, 2, MAX_BALANCED)
+    if type(sides) is not int or not 2 <= sides <= len(asked):
+        _refuse("sides", f"must be a whole number from 2 to {len(asked)}, the number of players")
+    _check_flag("neutral", neutral)
+    names = sorted(asked)  # so that the answer does not depend on the order of the list
+    parties = _parties(names, together)
+    with snapshots.take(**when) as snapshot:
+        found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
+        forecaster, persons = forecasts.forecaster_of(found), _persons(snapshot, names)
+        any_split = [range(side, len(names), sides) for side in range(sides)]
+        forecasts.check_sides(found.system, any_split, _identities(names, persons), names, "players")
+        members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
+        split = fairest_split(forecaster, members, parties, sides, neutral)
+        weighed = forecaster.sides(members.take(np.concatenate(split)), np.array([len(side) for side in split]))
+        return Balance(
+            snapshot.as_of,
+            snapshot.state.position,
+            [sorted((names[index] for index in side), key=asked.index) for side in split],
+            forecasts.expected_scores(forecaster, weighed, np.array([sides]), np.array([neutral])).tolist(),
+            [name for name, person in zip(names, persons.tolist(), strict=True) if person == NOBODY],
+        )
+
+
+class _Games:
+    """Games as they were asked for, with each id turned into its index among all the ids."""
+
+    def __init__(self, games: Any) -> None:
+        self.indices: dict[str, int] = {}
+        self.sides: list[list[list[int]]] = []
+        self.neutral: list[bool] = []
+        for number, game in enumerate(_array("games", games, 0, MAX_GAMES)):
+            self._read(f"games[{number}]", game)
+        if (pairs := sum(len(sides) * (len(sides) - 1) // 2 for sides in self.sides)) > MAX_PAIRS:
+            _refuse("games", f"may have at most {MAX_PAIRS:,} pairs of sides in all, and these have {pairs:,}")
+
+    def _read(self, field: str, game: Any) -> None:
+        check_fields(field, game, _GAME_FIELDS)
+        sides = _array(f"{field}.sides", game.get("sides"), 2, MAX_SEATS)
+        self.sides.append([self._side(field, number, side) for number, side in enumerate(sides)])
+        self.neutral.append(_check_flag(f"{field}.neutral", game.get("neutral")))
+
+    def _side(self, game: str, number: int, side: Any) -> list[int]:
+        if type(side) is list and side:
+            try:
+                return [self.indices[name] for name in side]  # ids that have been seen need no check
+            except (KeyError, TypeError):
+                pass
+        names = _ids(f"{game}.sides[{number}]", side, 1, MAX_SEATS)
+        return [self.indices.setdefault(name, len(self.indices)) for name in names]
+
+
+def _parties(names: Sequence[str], together: Any) -> list[list[int]]:
+    """Everyone's party, as indices among the names. Parties that share a player are one."""
+    indices = {name: index for index, name in enumerate(names)}
+    party_of = list(range(len(names)))
+    for number, party in enumerate(_array("together", together, 0, MAX_BALANCED)):
+        joined = set()
+        for name in _ids(f"together[{number}]", party, 0, MAX_BALANCED):
+            if name not in indices:
+                _refuse(f"together[{number}]", f"{name!r} is not among the players{suggest(name, names)}")
+            joined.add(party_of[indices[name]])
+        party_of = [min(joined) if each in joined else each for each in party_of]
+    parties: dict[int, list[int]] = {}
+    for index, party in enumerate(party_of):
+        parties.setdefault(party, []).append(index)
+    return list(parties.values())
+
+
+def _persons(snapshot: Snapshot, names: Sequence[str]) -> Array:
+    """The account that is rated for each name, or NOBODY."""
+    known, last = names_in(snapshot).find(set(names)), len(snapshot.state.players)
+    numbers = np.array([known[name].player if name in known else NOBODY for name in names], int)
+    numbers[numbers > last] = NOBODY  # they came after the position that is read
+    return snapshot.state.verdicts.accounts(numbers)["person"].astype(int)
+
+
+def _identities(names: Sequence[str], persons: Array) -> list[int | str]:
+    """Who each one is. Newcomers have no numbers, and so go by their names."""
+    return [name if person == NOBODY else person for name, person in zip(names, persons.tolist(), strict=True)]
+
+
+def check_fields(field: str | None, given: Any, known: Iterable[str]) -> None:
+    if not isinstance(given, dict | Mapping):
+        _refuse(field, "must be a JSON object")
+    for name in given:
+        if name not in known:
+            shown = str(name)[:60]
+            _refuse(f"{field}.{shown}" if field else shown, f"unknown field{suggest(shown, sorted(known))}")
+
+
+def _ids(field: str, given: Any, least: int, most: int) -> list[str]:
+    names: list[str] = []
+    try:
+        for name in _array(field, given, least, most):
+            names.append(clean_id(name))
+    except ValueError as error:
+        _refuse(f"{field}[{len(names)}]", str(error))
+    return names
+
+
+def _array(field: str, given: Any, least: int, most: int) -> Sequence[Any]:
+    if not isinstance(given, list | tuple):
+        _refuse(field, "is missing" if given is None else "must be an array")
+    if len(given) < least:
+        _refuse(field, f"needs at least {least}")
+    if len(given) > most:
+        _refuse(field, f"may have at most {most:,}, and has {len(given):,}")
+    return given
+
+
+def _check_flag(field: str, given: Any) -> bool:
+    if given is not None and type(given) is not bool:
+        _refuse(field, "must be true or false")
+    return bool(given)
+
+
+def _refuse(field: str | None, cause: str) -> NoReturn:
+    raise Refused(Problem(cause, field))

@@ -1,0 +1,47 @@
+"""Davidson's model of draws (1970): the chance of a draw is a constant times the root of win × loss.
+
+The constant is given here as the `draw_rate`, the chance that two equal sides draw.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from projections.records import Array
+from projections.views.ratings import Ratings
+
+FITTED_GAMES = 10_000  # only the latest count, since how often games are drawn changes over the years
+Rate = TypeVar("Rate", float, Array)
+
+
+def draw_chance(expected: Array, draw_rate: Rate) -> Array:
+    """Solves draw² = ν² × win × loss, where win + draw ÷ 2 is the expected score."""
+    nu, product = 2 * draw_rate / (1 - draw_rate), expected * (1 - expected)
+    root = np.sqrt(nu * nu * (1 - 4 * product) + 16 * product)
+    chance: Array = 4 * nu * product / np.maximum(nu + root, np.finfo(float).tiny)
+    return chance
+
+
+def chances(expected: Array, draw_rate: Rate) -> tuple[Array, Array, Array]:
+    """Of a win, a draw and a loss."""
+    draw = draw_chance(expected, draw_rate)
+    return np.maximum(expected - draw / 2, 0), draw, np.maximum(1 - expected - draw / 2, 0)
+
+
+_RATES, _SCORES = np.arange(100) / 100, np.arange(101) / 100
+_DRAW_CHANCES = draw_chance(_SCORES, _RATES[:, None])
+
+
+def fit_draw_rate(expected: Array, scores: Array) -> float:
+    """The rate at which these games would be expected to have as many draws as they had."""
+    games = np.bincount(np.rint(expected * 100).astype(np.intp), minlength=len(_SCORES))
+    games[50] += 1  # one more even game, which was won: a first game that is drawn must not rule out wins
+    return float(np.interp(np.count_nonzero(scores == 0.5), (_DRAW_CHANCES * games).sum(axis=1), _RATES))
+
+
+def draw_rate_of(ratings: Ratings) -> float:
+    """Fitted to the games of two sides among the pool's latest results."""
+    postings = ratings.postings(max(ratings.result_count - FITTED_GAMES, 0))
+    seats = np.flatnonzero(postings["sides"] == 2)
+    firsts = seats[np.diff(postings["result"][seats], prepend=-1) != 0]
+    return fit_draw_rate(postings["expected"][firsts], postings["score"][firsts])

@@ -1,0 +1,249 @@
+"""A few players' ratings, forecasts of many games, and the fairest split."""
+
+import math
+from itertools import combinations, permutations
+from random import Random
+
+import pytest
+from pytest import approx
+
+from ledger import NotFound, Refused
+from tests.support import draw, loss, match, opening, pool, run, run_json, standing, teams, win
+
+FOUR = [opening("a", 1700, 60), opening("b", 1500, 150), opening("c", 1450, 100), opening("d", 1550, 80)]
+TEAM_SYSTEMS = ["elo", "glicko2", "bayes", "weng-lin"]
+
+
+def forecast(ledger, *sides, neutral=False, **options):
+    game = {"sides": [side.split() for side in sides], "neutral": neutral}
+    return ledger.forecast([game], **options).rows[0]
+
+
+def expected_by_the_engine(ledger, player):
+    return ledger.history(player).rows[-1].expected
+
+
+def crowd(ledger, system, count, seed=0, **params):
+    random = Random(seed)
+    openings = [opening(f"p{n}", random.gauss(1500, 250), random.uniform(40, 200)) for n in range(count)]
+    ledger.append([pool(system, **params), *openings])
+    return [each["player"] for each in openings]
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(Refused) as refused:
+        call(*arguments, **options)
+    return str(refused.value)
+
+
+def test_ratings_come_in_the_order_asked_and_an_unknown_id_is_a_newcomer(ledger):
+    ledger.append([pool("bayes"), *FOUR, win("c", "d", "2024-06-09")])
+    rows = ledger.ratings_of(["new", "a", "new"]).rows
+    assert [(row.player, row.rating, row.games) for row in rows] == [("new", 1500, 0), ("a", 1700, 0), ("new", 1500, 0)]
+    assert [row.deviation for row in rows] == approx([200, 72.111, 200], abs=1e-3)  # after 100 idle days
+    assert ledger.ratings_of(["c"]).rows[0].games == 1
+    assert ledger.ratings_of(["a"], position=2).rows[0].rating == 1500
+
+
+def test_a_merged_account_has_its_persons_rating_and_a_cheater_or_a_guest_has_none(ledger):
+    guest = [{"id": "guest", "score": 1, "guest": True}, {"id": "a", "score": 0}]
+    ledger.append([pool(), *FOUR, match({}, players=guest)])
+    ledger.merge("b", into="a")
+    ledger.ban("c", reason="cheating")
+    ledger.ban("d", reason="abuse")
+    assert [row.rating for row in ledger.ratings_of(["b", "c", "d", "guest"]).rows] == [1700, 1500, 1550, 1500]
+    assert refusal(forecast, ledger, "a c", "b d") == "games[0].sides: 'a' and 'b' are the same player"
+    assert refusal(ledger.balance, ["a", "b"]) == "players: 'a' and 'b' are the same player"
+    assert forecast(ledger, "c guest", "new other").expected == [0.5, 0.5]
+
+
+def test_csr_needs_a_category_and_seeds_it_from_the_others(ledger):
+    ledger.append([pool("csr"), opening("a", 1900, 60, category="blitz", games=9), win("b", "c", category="rapid")])
+    assert refusal(ledger.ratings_of, ["a"]).startswith("category: is missing, and csr has a rating for each of bullet")
+    rows = ledger.ratings_of(["a", "new"], category="rapid").rows
+    assert [(row.rating, row.deviation) for row in rows] == [(1900, 250), (1500, 350)]
+    before = forecast(ledger, "b", "a", category="rapid").expected
+    ledger.append(win("b", "a", category="rapid"))
+    assert before == [expected_by_the_engine(ledger, player) for player in "ba"]
+    assert "csr rates no teams" in refusal(forecast, ledger, "a b", "c d", category="rapid")
+    assert "csr rates no teams" in refusal(ledger.balance, list("abcd"), category="rapid")
+
+
+@pytest.mark.parametrize("system", TEAM_SYSTEMS)
+@pytest.mark.parametrize("sides", [("ab", "cd"), ("a", "bxd"), ("a", "bc", "d", "x")])
+def test_a_forecast_is_what_the_engine_then_expects(ledger, system, sides):
+    params = {} if system == "weng-lin" else {"advantage": 70, "outnumber": 40}
+    ledger.append([pool(system, **params), *FOUR])
+    ledger.append({"type": "season", "pool": "p", "name": "next", "at": "2024-05-01", "keep": 0.5})
+    for neutral in (False, True):
+        before = forecast(ledger, *map(" ".join, sides), neutral=neutral, at="2024-06-01")
+        ledger.append(teams(*sides, at="2024-06-01", neutral=neutral))
+        assert before.expected == approx([expected_by_the_engine(ledger, side[0]) for side in sides], abs=1e-12)
+        assert (before.chances is None) == (len(sides) > 2)
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"), [("nsa", 1 / (1 + math.exp(-0.0031879 * 200))), ("decay-elo", 1 / (1 + 10**-0.5))]
+)
+def test_the_sites_systems_forecast_lone_players(ledger, system, expected):
+    ledger.append([pool(system), opening("a", 1200), opening("b", 1000)])
+    assert forecast(ledger, "a", "b").expected == approx([expected, 1 - expected], abs=1e-6)
+
+
+def test_chances_follow_davidsons_model_and_the_pools_draws(ledger):
+    ledger.append([pool(k=0), opening("a", 1700), *(win("x", "y") for _ in range(5))])
+    assert forecast(ledger, "a", "x").chances.draw == 0
+    ledger.append([draw("x", "y") for _ in range(4)])
+    even, uneven = forecast(ledger, "x", "y"), forecast(ledger, "a", "x")
+    assert (even.chances.win, even.chances.draw, even.chances.loss) == approx((0.3, 0.4, 0.3))  # 4 of 9, and one more
+    wins, draws, loses = uneven.chances.win, uneven.chances.draw, uneven.chances.loss
+    assert (wins + draws / 2, wins + draws + loses) == approx((1 / (1 + 10**-0.5), 1))
+    assert draws / math.sqrt(wins * loses) == approx(0.4 / 0.3)
+    assert forecast(ledger, "x", "y", position=ledger.position - 4).chances.draw == 0
+
+
+def test_games_of_several_sides_say_nothing_of_draws(ledger):
+    ledger.append([pool(), match({"a": 1, "b": 1, "c": 1}), teams("ab", "cd"), loss("a", "b")])
+    assert forecast(ledger, "a", "b").chances.draw == 0
+
+
+@pytest.mark.parametrize(
+    ("games", "message"),
+    [
+        ({}, "games: must be an array"),
+        ([{"sides": [["a"], ["b"]]}] * 10_001, "games: may have at most 10,000, and has 10,001"),
+        ([["a", "b"]], "games[0]: must be a JSON object"),
+        ([{}], "games[0].sides: is missing"),
+        ([{"sides": [["a"]]}], "games[0].sides: needs at least 2"),
+        ([{"sides": [["a"], []]}], "games[0].sides[1]: needs at least 1"),
+        ([{"sides": ["a", "b"]}], "games[0].sides[0]: must be an array"),
+        ([{"sides": [["a"], ["b", {}]]}], "games[0].sides[1][1]: must be text or a whole number"),
+        ([{"sides": [["z"], ["z"]]}], "games[0].sides: 'z' is named twice"),
+        ([{"sides": [["a"], ["b"]], "neutral": 1}], "games[0].neutral: must be true or false"),
+        ([{"sides": [["a"], ["b"]], "nuetral": True}], "games[0].nuetral: unknown field; did you mean 'neutral'?"),
+        (
+            [{"sides": [[str(n)] for n in range(1000)]}] * 5,
+            "games: may have at most 2,000,000 pairs of sides in all, and these have 2,497,500",
+        ),
+    ],
+)
+def test_bad_games_are_refused_with_the_field_and_the_cause(ledger, games, message):
+    ledger.append(pool())
+    assert refusal(ledger.forecast, games) == message
+
+
+def test_a_system_with_no_expected_score_has_ratings_but_no_forecasts(ledger):
+    ledger.append([pool("linear"), win("a", "b")])
+    assert ledger.ratings_of(["a"]).rows[0].rating == 1521
+    assert "linear has no expected score" in refusal(forecast, ledger, "a", "b")
+    assert ledger.predict("a", "b")["win_chance"].to_list() == [None, None]
+
+
+def splits(players, sizes):
+    if not sizes:
+        yield []
+    for side in combinations(players, sizes[0]) if sizes else ():
+        for rest in splits([player for player in players if player not in side], sizes[1:]):
+            yield [side, *rest]
+
+
+def lopsidedness(ledger, candidates, neutral):
+    """Of each split, in its worst meeting."""
+    meetings = list({pair for split in candidates for pair in combinations(map(tuple, split), 2)})
+    rows = ledger.forecast([{"sides": pair, "neutral": neutral} for pair in meetings]).rows
+    apart = {pair: abs(row.expected[0] - row.expected[1]) for pair, row in zip(meetings, rows, strict=True)}
+    return [max(apart[pair] for pair in combinations(map(tuple, split), 2)) for split in candidates]
+
+
+@pytest.mark.parametrize("system", TEAM_SYSTEMS)
+@pytest.mark.parametrize("sizes", [(5, 5), (5, 4), (3, 3, 3), (3, 3, 2), (2, 2, 2, 2)])
+@pytest.mark.parametrize("party", [[], ["p0", "p3"]])
+def test_balance_is_the_best_of_all_splits(ledger, system, sizes, party):
+    players = crowd(ledger, system, sum(sizes), len(sizes), **({} if system == "weng-lin" else {"advantage": 30}))
+    found = ledger.balance(players, sides=len(sizes), together=[party])
+    every = [split for order in set(permutations(sizes)) for split in splits(players, order)]
+    allowed = [split for split in every if any(set(party) <= set(side) for side in split)]
+    assert [tuple(side) for side in found.sides] in allowed
+    ours, *others = lopsidedness(ledger, [found.sides, *allowed], neutral=len(sizes) > 2)
+    assert ours == approx(min(others), abs=1e-9)
+    assert found.expected == approx(ledger.forecast([{"sides": found.sides}]).rows[0].expected)
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_sixteen_players_who_have_one_perfect_split_get_it(ledger, count):
+    random, size, planted = Random(1), 16 // count, []
+    for side in range(count):
+        strengths = [random.uniform(-200, 200) for _ in range(size - 1)]
+        planted.append({f"p{side}-{n}": 1500 + each for n, each in enumerate([*strengths, -sum(strengths)])})
+    openings = [opening(*pair) for side in planted for pair in side.items()]
+    ledger.append([pool(), *openings])
+    found = ledger.balance([each["player"] for each in openings], sides=count)
+    assert sorted(found.sides) == [list(side) for side in planted]
+
+
+@pytest.mark.parametrize("count", [2, 7, 20])
+def test_a_hundred_players_are_split_evenly_and_the_same_way_in_any_order(ledger, count):
+    players = crowd(ledger, "bayes", 100)
+    parties = [players[5:7], players[6:8], players[20:22]]
+    found = ledger.balance(players, sides=count, together=parties)
+    assert sorted(player for side in found.sides for player in side) == sorted(players)
+    assert {len(side) for side in found.sides} <= {100 // count, math.ceil(100 / count)}
+    assert any(set(players[5:8]) <= set(side) for side in found.sides)
+    assert found.expected == approx([0.5] * count, abs=0.01)
+    again = ledger.balance(players[::-1], sides=count, together=parties)
+    assert [side[::-1] for side in again.sides] == found.sides
+
+
+def test_parties_that_fit_in_only_one_way_are_fitted(ledger):
+    players = crowd(ledger, "elo", 24)
+    parties = [players[:6], players[6:12], players[12:16], players[16:20], players[20:]]
+    assert sorted(ledger.balance(players, together=parties).sides) == [players[:12], players[12:]]
+
+
+@pytest.mark.parametrize(
+    ("players", "options", "message"),
+    [
+        ("a", {}, "players: needs at least 2"),
+        (range(101), {}, "players: may have at most 100, and has 101"),
+        ("aba", {}, "players: 'a' is named twice"),
+        ("abc", {"sides": 4}, "sides: must be a whole number from 2 to 3, the number of players"),
+        ("abc", {"together": [["a", "z"]]}, "together[0]: 'z' is not among the players; known: a, b, c"),
+        (
+            "abcd",
+            {"together": [["a", "b"], ["b", "c"]]},
+            "together: no split keeps parties of 3 together in sides of 2, 2",
+        ),
+        (
+            "abcdef",
+            {"together": [["a", "b"], ["c", "d"], ["e", "f"]]},
+            "together: no split keeps parties of 2, 2, 2 together in sides of 3, 3",
+        ),
+    ],
+)
+def test_a_split_that_cannot_be_made_is_refused(ledger, players, options, message):
+    ledger.append(pool())
+    assert refusal(ledger.balance, list(players), **options) == message
+
+
+def test_predict_takes_sides_and_its_stakes_are_what_the_game_then_pays(ledger):
+    ledger.append([pool("bayes"), *FOUR, draw("Trinidad and Tobago", "x")])
+    rows = ledger.predict("a & b", ["c", "d"])
+    assert rows.select("player", "opponent", "side").rows()[1:3] == [("b", "c & d", 1), ("c", "a & b", 2)]
+    assert [rows["loss"][0], rows["win"][2]] == approx([1691.194 - 1700, 1474.460 - 1450], abs=1e-3)
+    assert (rows["win_chance"] + rows["draw_chance"] / 2).to_list() == approx(rows["expected"].to_list())
+    assert rows["draw_chance"][0] == approx(forecast(ledger, "a b", "c d").chances.draw)
+    assert ledger.predict("Trinidad and Tobago", "a").height == 2
+    assert standing(ledger, "a").rating == 1700
+    with pytest.raises(NotFound, match="no player 'z'"):
+        ledger.predict("a & z", "b")
+
+
+def test_the_commands(ledger):
+    ledger.append([pool(), *FOUR])
+    assert run_json("balance", *"abcd")["sides"] == [["a", "c"], ["b", "d"]]
+    shown = run("balance", "a", "b", "c", "zed", "--together", "a & b")
+    assert "a, b" in shown.stdout
+    assert shown.stderr == "Not known, and so taken as new players: zed\n"
+    words = " ".join(run("predict", "a & b", "c & d").stdout.split())
+    assert "a & b 64.0% 0.0% 36.0% 0.640" in words
+    assert "Points for a win" in words
