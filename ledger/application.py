@@ -17,7 +17,7 @@ from ledger.importers import stored
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
-from ledger.reads import browsing, games, matchups, overviews, ratings, searching
+from ledger.reads import browsing, cases, games, matchups, overviews, ratings, searching
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
@@ -193,7 +193,8 @@ class Ledger:
     rename = _write(upkeep.rename)
     erase = _write(upkeep.erase)
     verdicts = _read(ratings.verdicts)
-    effect = _read(overviews.effect)
+    ban_reasons = _read(cases.ban_reasons)
+    verdict = _read(cases.verdict)
 
     # Analysis
     rebuild = _read(rebuilding.rebuild)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ledger.admission.batch import Admitted, Batch
+from ledger.admission.outliers import Outlier
 from ledger.store.database import Database
 from ledger.store.names import Names
 from ledger.store.transaction import Transaction
@@ -22,6 +23,8 @@ class Receipt:
     changes: list[Change] = field(default_factory=list)
     correction: Correction | None = None  # of a batch with a verdict, season, re-rating, replacement or late tally
     unrated: list[Unrated] = field(default_factory=list)  # the batch's games that are stored, but rate nobody
+    outliers: list[Outlier] = field(default_factory=list)  # its results that are dated far from all others
+    undoable: list[int] = field(default_factory=list)  # the positions of its events that `undo` takes
 
 
 def receipts_for(
@@ -43,14 +46,17 @@ def receipts_for(
         unrated = unrated_among(snapshot.state, [result for result in sent if result.turn.position not in changes])
 
     def receipt(batch: Batch, own: Admitted) -> Receipt:
-        made = Receipt(own.appended, own.duplicates, position)
+        made = Receipt(own.appended, own.duplicates, position, outliers=own.outliers)
+        made.undoable = [] if dry_run else own.undoable
         for result in own.results:
             made.changes += changes.get(result.turn.position, ()) if batch.changes else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
         if own.states:
             made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit)
         elif own.repeats and batch.changes:
-            made.correction = Correction(own.repeats, dry_run, 0, 0, 0, 0, [], [], duplicate=True)
+            made.correction = Correction(
+                own.repeats, dry_run, 0, 0, 0, 0, [], [], duplicate=True, positions=[own.repeats]
+            )
         return made
 
     return [
@@ -72,3 +78,6 @@ class DryRunNames:
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:
         """Only of events that were stored before."""
         return Names(self._database.session()).stamps(positions) if self._database.exists() else {}
+
+    def sources(self, positions: Iterable[int]) -> Mapping[int, str]:
+        return Names(self._database.session()).sources(positions)

@@ -49,6 +49,16 @@ def ratings(ledger, pool="p", **when):
     return {(row.player, row.category) if row.category else row.player: row.rating for row in rows}
 
 
+def seen(ledger):
+    """All that taking something back must restore: the day, each board and its rules, and every account's status."""
+    with ledger.snapshot() as snapshot:
+        state, names = snapshot.state, snapshot.labels.current_names()
+    boards = {name: (ledger.leaderboard(name, all=True).rows, ledger.rules(name).params) for name in state.pools}
+    bans = {name: {ban.reason for ban in state.verdicts.bans_of(player)} for player, name in names.items()}
+    merges = {names[player]: names[merge.into] for player, merge in state.verdicts.merges.items()}
+    return state.day, boards, {name: reasons for name, reasons in bans.items() if reasons}, merges
+
+
 def standing(ledger, player, category=None, **when):
     return next(row for row in ledger.player(player, **when).rows if category in (None, row.category))
 

@@ -9,9 +9,10 @@ import msgspec
 
 from ledger.admission.commands import Clock, read_command
 from ledger.admission.decide import check_id, decide, needs_whole_state
-from ledger.admission.decide.verdicts import in_force_already
+from ledger.admission.decide.verdicts import UNDOABLE, in_force_already
 from ledger.admission.facts import Facts, Sender
 from ledger.admission.lookups import Lookups
+from ledger.admission.outliers import DaysPlayed, Outlier
 from ledger.admission.resolve import Command, Resolver, no_pool_key
 from ledger.admission.retries import check_retry
 from ledger.admission.review import Line, calls_for_review, review
@@ -30,6 +31,7 @@ from projections.views.snapshot import Snapshot
 CHUNK = 2_000
 MAX_PROBLEMS = 20
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
+_RESULTS = events.Game | events.Tournament | events.Opening
 _CORRECTIONS = events.Verdict | events.Season | events.Rerate
 
 
@@ -52,6 +54,8 @@ class Admitted:
     appended: int = 0
     duplicates: int = 0
     results: list[Sent] = field(default_factory=list)
+    undoable: list[int] = field(default_factory=list)
+    outliers: list[Outlier] = field(default_factory=list)
     corrects: bool = False  # it moves ratings other than by results of its own
     repeats: int | None = None  # the position of a verdict in force that it gave again
     states: tuple[LedgerState, LedgerState] | None = None  # before and after it, if it corrects and that is asked for
@@ -90,6 +94,7 @@ class Admission:
         self.resolver = Resolver(self.lookups, Sender(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted()
         self._to_review: list[Line] = []
+        self._days, self._earlier = DaysPlayed(), facts.state
 
     def run(self) -> Admitted:
         line = 1
@@ -160,6 +165,8 @@ class Admission:
         self.admitted.appended += 1
         if not self.batch.is_import:
             self._note_result(event, row)
+        if isinstance(event, _RESULTS):
+            self._days.add(event)
         if not is_game or event.replaces:
             self._note_effects(command, msgspec.structs.replace(event, position=row.position), line)
 
@@ -180,6 +187,8 @@ class Admission:
             isinstance(event, events.Tally) and self.batch.changes and self.lookups.stored(event.pool, event.tournament)
         )
         self.admitted.corrects |= isinstance(event, _CORRECTIONS | events.Game) or bool(is_late_tally)
+        if isinstance(event, UNDOABLE):
+            self.admitted.undoable.append(event.position)
         if calls_for_review(event, is_limited=bool(self.batch.pools)):
             self._to_review.append((line, event))
         if isinstance(event, events.Undo) or (isinstance(event, events.Strike) and not command.target):
@@ -190,6 +199,7 @@ class Admission:
             self.facts = Facts(self.transaction.fork(self.writer))
 
     def _conclude(self) -> None:
+        self.admitted.outliers = self._days.outliers(self._earlier, self.facts.verdicts)
         is_compared = self.admitted.corrects and self.batch.changes
         if not (self._to_review or is_compared):
             return

@@ -5,14 +5,16 @@ to the Ledger stays closed to them until someone decides what it may tell.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Literal, cast
 
 from ledger.application import Ledger
 from ledger.audience.public_names import Withheld
 from ledger.audience.views import PublicView, ReaderView
+from ledger.receipts import Receipt
 from ledger.store.keys import Role
 
-__all__ = ["Audience", "Withheld", "seen_by"]
+__all__ = ["Audience", "Withheld", "receipt_for", "seen_by"]
 Audience = Role | Literal["public"]
 
 
@@ -22,3 +24,10 @@ def seen_by(ledger: Ledger, audience: Audience, pools: Collection[str] = ()) -> 
     if audience == "admin":
         return ledger
     return cast(Ledger, PublicView(ledger) if audience == "public" else ReaderView(ledger))
+
+
+def receipt_for(role: Role, receipt: Receipt) -> Receipt:
+    """A service's late tally brings a correction too. It is told the moves, and nothing that is put in words."""
+    if role == "admin" or receipt.correction is None:
+        return receipt
+    return replace(receipt, correction=replace(receipt.correction, subject="", consequences=[]))

@@ -1,6 +1,7 @@
 """Asking the user before something that cannot be undone."""
 
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -23,3 +24,10 @@ def confirm(question: str, *, yes: bool, go_ahead_unasked: bool = False) -> None
         raise LedgerError(f"{question} There is no terminal to ask on; give --yes to go ahead")
     if not typer.confirm(for_terminal(question), err=True):
         raise LedgerError("nothing was changed")
+
+
+def choose(question: str, answers: Sequence[str]) -> str:
+    """Asks until one of the answers is given. It needs a terminal."""
+    while (answer := typer.prompt(f"{for_terminal(question)} ({', '.join(answers)})", err=True).strip()) not in answers:
+        pass
+    return str(answer)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
 import typer
 
 from ledger.cli.output import Format, Output
+from projections.errors import LedgerError, Unavailable
 
 if TYPE_CHECKING:
     from ledger.application import Ledger
@@ -63,7 +64,16 @@ class Call:
     def ledger(self) -> "Ledger":
         from ledger.application import Ledger
 
-        return self.stack.enter_context(Ledger(self.db, by=self.by, progress=self.out.progress))
+        ledger = self.stack.enter_context(Ledger(self.db, by=self.by, progress=self.out.progress))
+        self.stack.push(lambda _, error, __: self._warn_of_the_clock(ledger, error))
+        return ledger
+
+    def _warn_of_the_clock(self, ledger: "Ledger", error: BaseException | None) -> None:
+        """At the end of every command, where it is seen, and where a repair has already put it right."""
+        if not isinstance(error, Unavailable):
+            with suppress(LedgerError):  # the command itself reports a ledger that cannot be read
+                if (fault := ledger.clock_fault()) and fault not in str(error):
+                    self.out.say(f"Warning: {fault}.")
 
     def limit(self, limit: int | None) -> int | None:
         return TABLE_ROWS if limit is None and self.out.format == "table" else limit

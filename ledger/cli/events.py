@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ledger.cli.call import Call, DryRun, Limit, command
+from ledger.cli.corrections import how_to_undo
 from ledger.text import counted, short_time
 
 if TYPE_CHECKING:
@@ -22,18 +23,22 @@ def opened(call: Call, file: str) -> Any:
 
 
 def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> None:
-    answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated")}
+    answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated", "outliers")}
     done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
     repeats = f"; {counted(receipt.duplicates, 'duplicate')}" if receipt.duplicates else ""
 
     def in_words() -> None:
         call.out.line(f"{done}{repeats}. The log ends at position {receipt.position}.")
+        if receipt.undoable:
+            call.out.line(how_to_undo(receipt.undoable))
         for game in receipt.unrated[:_MOST_UNRATED_SHOWN]:
             call.out.line(f"Not rated: {game.event} in {game.pool}, because {game.reason}.")
         if (others := len(receipt.unrated) - _MOST_UNRATED_SHOWN) > 0:
             call.out.line(f"Not rated either: {counted(others, 'more game')}. --format json lists them all.")
 
     call.out.show(answer, in_words)
+    for outlier in receipt.outliers:
+        call.out.say(str(outlier))
 
 
 @command("Events", writes=True)
@@ -48,9 +53,24 @@ def tick(
 ) -> None:
     """Open a new day, so that decay and idleness move on. For cron, where no server runs."""
     ticked = call.ledger.tick(date)
-    call.out.show(
-        ticked, lambda: call.out.line(f"The ledger is {'now' if ticked.appended else 'already'} at {ticked.day}.")
-    )
+    done = f"now at {ticked.day}. {how_to_undo([ticked.position])}" if ticked.appended else f"already at {ticked.day}."
+    call.out.show(ticked, lambda: call.out.line(f"The ledger is {done}"))
+
+
+@command("Audit", "repair-clock", writes=True)
+def repair_clock(call: Call, dry_run: DryRun = False) -> None:
+    """After a clock that was ahead has been set right: take back its ticks, and list the events that it dated."""
+    repaired = call.ledger.repair_clock(dry_run=dry_run)
+
+    def in_words() -> None:
+        call.out.line(f"The events from position {repaired.first} on were recorded by a clock that was ahead.")
+        call.out.line(f"Ticks taken back: {repaired.ticks:,}. The ledger's day: {repaired.day or 'none yet'}.")
+        if repaired.rows:
+            call.out.line("These are dated in the future, and hold the ledger's day there. Void, replace or undo each:")
+            _show_events(call, repaired.rows)
+
+    call.out.show(repaired, in_words, repaired.rows)
+    call.out.say("A dry run: nothing was stored." if dry_run else f"Stored at position {repaired.position}.")
 
 
 @command("Events", timed=True)
@@ -70,6 +90,12 @@ def log(
     page = call.ledger.log(
         **filters, types=type or (), after=after or 0, limit=call.limit(limit), latest=after is None, **call.when
     )
+    call.out.show(
+        page, lambda: _show_events(call, page.rows) if page.rows else call.out.line("No such events."), page.rows
+    )
+
+
+def _show_events(call: Call, rows: list[dict[str, Any]]) -> None:
     cells = (
         (
             row["position"],
@@ -80,12 +106,9 @@ def log(
             _details(row),
             row["by"],
         )
-        for row in page.rows
+        for row in rows
     )
-    headers = ("Position>", "When", "Type", "Pool", "Id", "Details", "By")
-    call.out.show(
-        page, lambda: call.out.table(headers, cells) if page.rows else call.out.line("No such events."), page.rows
-    )
+    call.out.table(("Position>", "When", "Type", "Pool", "Id", "Details", "By"), cells)
 
 
 def _details(row: dict[str, Any]) -> str:

@@ -1,62 +1,20 @@
 """Commands for verdicts, and for players' names."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ledger.cli.asking import Yes, confirm
+from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
-from ledger.cli.output import Output
-from ledger.text import counted, decimal, short_time, signed
-from projections.events import Reason
-
-if TYPE_CHECKING:
-    from projections.views.correction import Correction
+from ledger.cli.corrections import show_correction, show_effect
+from ledger.text import short_time
+from projections.events import REASONS, Reason
 
 Players = Annotated[list[str], typer.Argument(metavar="PLAYER...", help="One player's id, or several.")]
 Targets = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="One event's id, or several.")]
 WholeBatch = Annotated[
     int | None, typer.Option(min=1, metavar="POSITION", help="All results of the import or batch at this position.")
 ]
-
-
-def _show(call: Call, correction: "Correction") -> None:
-    from projections.views.correction import Move
-
-    call.out.show(correction, lambda: _tables(call.out, correction), correction.rows, Move)
-    call.out.say(
-        "A dry run: nothing was stored." if correction.dry_run else f"Stored at position {correction.position}."
-    )
-
-
-def _tables(out: Output, correction: "Correction") -> None:
-    several = len({row.pool for row in correction.rows} | {row.pool for row in correction.ranks}) > 1
-    out.line(f"Players who gain: {correction.gained:,}. Players who lose: {correction.lost:,}.")
-    if correction.rows:
-        out.line()
-        out.table(
-            ("Player", "Pool", "Category", "Before>", "After>", "Change>", "Direct"),
-            (
-                (
-                    r.player,
-                    r.pool * several,
-                    r.category,
-                    decimal(r.before),
-                    decimal(r.after),
-                    signed(r.after - r.before),
-                    "yes" * r.direct,
-                )
-                for r in correction.rows
-            ),
-            f"The largest {len(correction.rows):,} of {counted(correction.moved, 'move')}",
-        )
-    if correction.ranks:
-        out.line()
-        out.table(
-            ("Player", "Pool", "Category", "Before>", "After>"),
-            ((r.player, r.pool * several, r.category, r.before or "-", r.after or "-") for r in correction.ranks),
-            f"The top {len(correction.ranks):,} of {counted(correction.reranked, 'change')} of rank",
-        )
 
 
 @command("Fair play", writes=True)
@@ -71,7 +29,7 @@ def ban(
     limit: Limit = None,
 ) -> None:
     """Close accounts. For cheating, every rating becomes what it would be had they never played."""
-    _show(
+    show_correction(
         call,
         call.ledger.ban(
             *players,
@@ -86,9 +44,35 @@ def ban(
 
 
 @command("Fair play", writes=True)
-def unban(call: Call, players: Players, note: Note = None, dry_run: DryRun = False, limit: Limit = None) -> None:
-    """Lift all of a player's bans, and restore every rating exactly."""
-    _show(call, call.ledger.unban(*players, note=note, dry_run=dry_run, limit=call.limit(limit)))
+def unban(
+    call: Call,
+    players: Players,
+    reason: Annotated[Reason | None, typer.Option(help="Which bans to lift, if there are several.")] = None,
+    all: Annotated[bool, typer.Option("--all", help="Lift every ban, whatever its reason.")] = False,
+    note: Note = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Lift a player's bans for one reason, and restore every rating exactly."""
+    if not (reason or all) and len(players) == 1 and can_ask():
+        reasons = call.ledger.ban_reasons(players[0])
+        if len(reasons) > 1:
+            answer = choose(f"{players[0]} is banned for {' and '.join(reasons)}. Lift which?", [*reasons, "all"])
+            reason, all = next((each for each in REASONS if each == answer), None), answer == "all"
+    lifted = call.ledger.unban(*players, reason=reason, all=all, note=note, dry_run=dry_run, limit=call.limit(limit))
+    show_correction(call, lifted)
+
+
+@command("Fair play", writes=True)
+def undo(
+    call: Call,
+    positions: Annotated[list[int], typer.Argument(metavar="POSITION...", min=1, help="As `verdicts` and `log` show.")],
+    note: Note = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Take back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
+    show_correction(call, call.ledger.undo(*positions, note=note, dry_run=dry_run, limit=call.limit(limit)))
 
 
 def _strike_command(name: str, help: str) -> None:
@@ -104,7 +88,9 @@ def _strike_command(name: str, help: str) -> None:
         if not ids and batch is None:
             raise typer.BadParameter("give an event's id, or --batch")
         judge = call.ledger.void if name == "void" else call.ledger.unvoid
-        _show(call, judge(*ids or (), pool=pool, batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit)))
+        show_correction(
+            call, judge(*ids or (), pool=pool, batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit))
+        )
 
     strike.__doc__ = help
     command("Fair play", name, writes=True)(strike)
@@ -124,13 +110,23 @@ def merge(
     limit: Limit = None,
 ) -> None:
     """Rate one person's two accounts, or two spellings, as one."""
-    _show(call, call.ledger.merge(player, into=into, note=note, dry_run=dry_run, limit=call.limit(limit)))
+    show_correction(call, call.ledger.merge(player, into=into, note=note, dry_run=dry_run, limit=call.limit(limit)))
 
 
 @command("Fair play", writes=True)
 def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = False, limit: Limit = None) -> None:
     """Undo the merge of this account into another."""
-    _show(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
+    show_correction(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
+
+
+@command("Fair play")
+def verdict(
+    call: Call,
+    position: Annotated[int, typer.Argument(metavar="POSITION", min=1, help="As `verdicts` and `log` show.")],
+    limit: Limit = None,
+) -> None:
+    """Show what a past verdict, undo, season or re-rating did, and whom it moved. One batch's verdicts count as one."""
+    show_effect(call, call.ledger.verdict(position, limit=call.limit(limit)))
 
 
 @command("Fair play", timed=True)
@@ -140,7 +136,15 @@ def verdicts(call: Call) -> None:
 
     found = call.ledger.verdicts(**call.when)
     cells = (
-        (r.position, short_time(r.recorded), r.subject, r.terms, "yes" if r.in_force else "no", r.by, r.note)
+        (
+            r.position,
+            short_time(r.recorded),
+            r.subject,
+            r.terms,
+            "yes" if r.in_force else "undone" if r.taken_back else "no",
+            r.by,
+            r.note,
+        )
         for r in found.rows
     )
     headers = ("Position>", "Recorded", "Verdict", "Terms", "In force", "By", "Note")

@@ -86,6 +86,7 @@ def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
 def _remarks(summary: ImportSummary) -> Iterator[str]:
     for problem in summary.invalid:
         yield f"Left out: {problem}"
+    yield from map(str, summary.outliers)
     counts = {
         "Stored unrated, as casual, a variant or against a computer": summary.unrated,
         "With a partial date, taken as the start of that year or month": summary.partial_dates,

@@ -19,7 +19,7 @@ KeyName = Annotated[str, typer.Argument(help="The key's name, which is recorded 
 def init(
     call: Call, timezone: Annotated[str, typer.Option(help="Where days begin, such as Europe/Warsaw.")] = "UTC"
 ) -> None:
-    """Create a ledger in a time zone. Any other first write creates one in UTC."""
+    """Create a ledger in a time zone, or set the zone of one that has no result, opening or season yet."""
     answer = {"timezone": timezone, "position": call.ledger.init(timezone)}
     call.out.show(
         answer, lambda: call.out.line(f"The ledger {call.ledger.database} is ready. Its days follow {timezone}.")

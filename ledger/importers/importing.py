@@ -161,7 +161,7 @@ class Import:
                 summary.created_pool = target.is_new and receipt.appended > 0  # another import may have been quicker
                 summary.appended = receipt.appended - summary.created_pool
                 summary.duplicates = receipt.duplicates - (target.is_new and not summary.created_pool)
-                summary.position = receipt.position
+                summary.position, summary.outliers = receipt.position, receipt.outliers
                 return rows
         raise Refused(*self.problems(), Problem(f"the ledger refused over {MAX_ATTEMPTS} rows; nothing was stored"))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from ledger.admission.outliers import Outlier
 from projections.errors import Problem
 
 
@@ -44,4 +45,5 @@ class ImportSummary:
     default_category: int = 0
     before_opening: int = 0
     new_players: int = 0
+    outliers: list[Outlier] = field(default_factory=list)
     look_alikes: list[tuple[str, str]] = field(default_factory=list)  # (a new name, the name that it resembles)

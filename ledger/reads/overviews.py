@@ -5,14 +5,12 @@ from typing import Unpack
 from ledger.arguments import check_page, pool_name
 from ledger.reads.searching import search
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
-from projections.errors import NotFound
 from projections.systems.turbo import table
 from projections.systems.turbo.table import TournamentList
 from projections.views import account as account_view
 from projections.views import overview as overview_view
 from projections.views import profile as profile_view
 from projections.views.account import Account
-from projections.views.correction import Correction, correction
 from projections.views.overview import Overview
 from projections.views.profile import LostStanding, Profile
 from projections.views.snapshot import Snapshot
@@ -97,16 +95,6 @@ def account(
     with snapshots.take(**when) as snapshot:
         number = number_of(snapshot, player)
         return account_view.account(snapshot, number, pool_name(pool), category, limit=limit, offset=offset)
-
-
-def effect(snapshots: Snapshots, position: int, *, limit: int | None = None) -> Correction:
-    """Whom the verdict at this position moved, when it was given."""
-    check_page(limit)
-    with snapshots.take(position=position) as snapshot:
-        new = snapshot.state
-        if not new.decisions.rulings or new.decisions.rulings[-1].position != position:
-            raise NotFound(f"there is no verdict at position {position}")
-        return correction(new.known_at(position - 1), new, snapshot.labels, dry_run=False, limit=limit)
 
 
 def _persons(snapshot: Snapshot, names: list[str]) -> list[int]:

@@ -18,4 +18,5 @@ class Metrics:
         )
         self.waiting = Gauge("ledger_waiting", "Requests that wait or run, by queue.", ("queue",), registry=own)
         self.position = Gauge("ledger_position", "The end of the log.", registry=own)
+        self.clock_fault = Gauge("ledger_clock_fault", "1 while the log is ahead of this clock.", registry=own)
         self.ticked = Gauge("ledger_tick_timestamp_seconds", "When today was last found sealed.", registry=own)

@@ -1,9 +1,8 @@
 """The tick and the seal, at each midnight of the ledger's zone. Any number of servers make one of each."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from threading import Event, Thread
 from zoneinfo import ZoneInfo
-
-from apscheduler.schedulers.background import BackgroundScheduler
 
 from ledger.application import Ledger
 from ledger.server.logs import log
@@ -13,8 +12,8 @@ from projections.days import day_of, start_of
 from projections.errors import LedgerError
 
 AUTHOR = "@server"
-_RETRY = timedelta(seconds=2)
-_LONGEST_SLEEP = timedelta(minutes=10)  # a timer notices neither a suspended machine nor a clock that was set
+# How soon it notices a clock that was set or repaired, another time zone, or a database that is back.
+_LONGEST_SLEEP = timedelta(seconds=2)
 
 
 def until_next_day(day: int, moment: int, zone: ZoneInfo) -> timedelta:
@@ -23,34 +22,55 @@ def until_next_day(day: int, moment: int, zone: ZoneInfo) -> timedelta:
 
 
 class Midnight:
+    """It sleeps for lengths of time. A timer that is set for a date would never fire once the clock is put back."""
+
     def __init__(self, ledger: Ledger, metrics: Metrics) -> None:
         self._ledger, self._metrics = ledger, metrics
-        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-        self._sealed_day: int | None = None
+        self._stopped = Event()
+        self._sealed: tuple[int, ZoneInfo] | None = None
+        self._is_failing = self._has_clock_fault = False
 
     def start(self) -> None:
         """Makes the tick that is due, if any, before it returns."""
-        self._run()
-        self._scheduler.start()
+        Thread(target=self._keep_going, args=[self._look()], name="midnight", daemon=True).start()
 
     def stop(self) -> None:
-        self._scheduler.shutdown(wait=False)
+        self._stopped.set()
 
-    def _run(self) -> None:
-        pause = _RETRY
+    def _keep_going(self, pause: timedelta) -> None:
+        while not self._stopped.wait(pause.total_seconds()):
+            pause = self._look()
+
+    def _look(self) -> timedelta:
+        """Returns how long to sleep."""
+        pause = _LONGEST_SLEEP
         try:
-            if self._ledger.exists():  # a tick would create it, and so fix its zone as UTC
-                pause = min(self._tick(), _LONGEST_SLEEP)
-        except LedgerError as error:
-            log.error("the tick failed, and will be tried again", extra={"fields": {"error": str(error)}})
-        finally:
-            self._scheduler.add_job(self._run, "date", run_date=datetime.now(UTC) + pause)
+            if self._ledger.exists() and self._is_clock_sound():  # a tick would create the ledger
+                pause = min(self._tick(), pause)
+        except Exception as error:
+            if not self._is_failing and not self._stopped.is_set():
+                fields, is_ours = {"error": str(error)}, not isinstance(error, LedgerError)
+                log.error("the tick failed, and will be tried again", extra={"fields": fields}, exc_info=is_ours)
+            self._is_failing = True
+        else:
+            self._is_failing = False
+        return pause
+
+    def _is_clock_sound(self) -> bool:
+        fault = self._ledger.clock_fault()
+        if fault and not self._has_clock_fault:
+            log.error("ticks and seals have stopped", extra={"fields": {"error": fault}})
+        elif self._has_clock_fault and not fault:
+            log.info("the clock and the log agree again")
+        self._has_clock_fault = fault is not None
+        self._metrics.clock_fault.set(self._has_clock_fault)
+        return not fault
 
     def _tick(self) -> timedelta:
         zone = self._ledger.timezone
-        if (today := day_of(now(), zone)) != self._sealed_day:
+        if ((today := day_of(now(), zone)), zone) != self._sealed:
             ticked = self._ledger.tick(seal=True, by=AUTHOR)
-            self._sealed_day = today
+            self._sealed = today, zone
             log.info("the day is open and sealed", extra={"fields": {"day": ticked.day, "position": ticked.position}})
         self._metrics.ticked.set_to_current_time()
         return until_next_day(today, now(), zone)

@@ -86,6 +86,10 @@ class Names:
     def stamps(self, positions: Iterable[int]) -> dict[int, Stamp]:
         return self.log.stamps(list(positions))
 
+    def sources(self, positions: Iterable[int]) -> dict[int, str]:
+        """The names of the imports at these positions, unless they were erased."""
+        return {row.position: row.name for row in self.labels_at(list(positions))}
+
     def position_of(self, pool: str, id: str) -> int | None:
         return self.log.position_of(pool, id)
 

@@ -39,9 +39,10 @@ def unban(
     return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
 
 
-def undo(writer: Writer, position: int, **options: Unpack[VerdictOptions]) -> Correction:
-    """Takes back one verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
-    return _judge(writer, [{"type": "undo", "target": position}], options)
+def undo(writer: Writer, *positions: int, **options: Unpack[VerdictOptions]) -> Correction:
+    """Takes back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
+    latest_first = sorted(set(positions), reverse=True)
+    return _judge(writer, [{"type": "undo", "target": position} for position in latest_first], options)
 
 
 def void(

@@ -78,7 +78,10 @@ def new_misfits(before: LedgerState, after: LedgerState, *, as_if_never: bool) -
     """
     old = _misfits(before)  # format 1 admitted more
     found = {position: what for position, what in _misfits(after).items() if position not in old}
-    return found | dict(_overtaken(before, after) if as_if_never else ())
+    for pool, restored in _restored(before, after):
+        found |= dict(_later_changes_of_zone(after, restored))
+        found |= dict(_overtaken_rules(pool, restored) if as_if_never else ())
+    return found
 
 
 def _misfits(state: LedgerState) -> Misfits:
@@ -169,21 +172,29 @@ def _unfit_pools(state: LedgerState) -> Iterator[tuple[int, str]]:
                 yield undo.position, "the undo of a pool that would have results"
 
 
-def _overtaken(before: LedgerState, after: LedgerState) -> Iterator[tuple[int, str]]:
-    """The events that were admitted only because some results were struck, which now stand again."""
+def _restored(before: LedgerState, after: LedgerState) -> Iterator[tuple[Pool, Array]]:
+    """Each pool's results that were struck, and now stand again."""
     restruck = after.verdicts.positions_treated_otherwise(before.verdicts)
     for pool in after.pools.values() if restruck else ():
         results = pool.timeline.results
         changed = joined([results.tail[:0], *(rows[restruck.has_each(rows["position"])] for rows in results.parts())])
-        restored = changed[~after.verdicts.are_struck(changed["position"])]
-        played = restored[np.isin(restored["kind"], (GAME, TOURNAMENT))]
-        dated: list[events.Dated] = [*pool.rulebook.changes]
-        dated += () if pool.system.revises_the_past else pool.rulebook.season_starts
-        for rule in dated:
-            if ((played["at"] > rule.at) & (played["position"] < rule.position)).any():
-                yield rule.position, f"a {rule.topic} event that is dated before results which would stand again"
-        zone = None
-        for settings in (decision for decision in after.decisions.all if isinstance(decision, events.Settings)):
-            if zone not in (None, settings.timezone) and (restored["position"] < settings.position).any():
-                yield settings.position, "a change of time zone after results which would stand again"
-            zone = settings.timezone
+        yield pool, changed[~after.verdicts.are_struck(changed["position"])]
+
+
+def _overtaken_rules(pool: Pool, restored: Array) -> Iterator[tuple[int, str]]:
+    """Those that were admitted only because these results were struck."""
+    played = restored[np.isin(restored["kind"], (GAME, TOURNAMENT))]
+    dated: list[events.Dated] = [*pool.rulebook.changes]
+    dated += () if pool.system.revises_the_past else pool.rulebook.season_starts
+    for rule in dated:
+        if ((played["at"] > rule.at) & (played["position"] < rule.position)).any():
+            yield rule.position, f"a {rule.topic} event that is dated before results which would stand again"
+
+
+def _later_changes_of_zone(state: LedgerState, restored: Array) -> Iterator[tuple[int, str]]:
+    """A result keeps the day that its zone gave it, and days of two zones could run backwards."""
+    zone = None
+    for settings in (decision for decision in state.decisions.all if isinstance(decision, events.Settings)):
+        if zone not in (None, settings.timezone) and (restored["position"] < settings.position).any():
+            yield settings.position, "a change of time zone after results which would stand again"
+        zone = settings.timezone

@@ -27,6 +27,8 @@ class Labels(Protocol):
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
 
+    def sources(self, positions: Iterable[int]) -> Mapping[int, str]: ...
+
 
 @dataclass(frozen=True)
 class Snapshot:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from projections import events
 from projections.state.decisions import Replacement, Ruling
+from projections.state.ledger_state import LedgerState
 from projections.state.positions import Positions
 from projections.views.snapshot import Snapshot
 
@@ -28,6 +29,7 @@ class VerdictRow:
     target: str | None = None
     batch: int | None = None  # the last position of a batch that was struck whole
     undoes: int | None = None  # the position that an undo takes back
+    taken_back: bool = False  # by an undo, or with its batch
 
     @property
     def subject(self) -> str:
@@ -68,15 +70,16 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
         else:
             players.update(events.players_in(ruling))
     names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(positions)
-    in_force, rows = _in_force(snapshot), []
+    holding, rows = in_force(snapshot.state), []
     for ruling in rulings:
         stamp = stamps[ruling.position]
         row = VerdictRow(ruling.position, stamp.type, stamp.id, snapshot.time(stamp.recorded), stamp.by, False)
         row.in_force, row.pool, row.note = (
-            ruling.position in in_force,
+            ruling.position in holding,
             stamp.pool or None,
             getattr(ruling, "note", None),
         )
+        row.taken_back = ruling.position in snapshot.state.decisions.taken_back
         row.player, row.into = (names.get(getattr(ruling, name, 0)) for name in ("player", "into"))
         match ruling:
             case events.Ban():
@@ -96,13 +99,14 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
     return rows
 
 
-def _in_force(snapshot: Snapshot) -> set[int]:
-    verdicts = snapshot.state.verdicts
+def in_force(state: LedgerState) -> set[int]:
+    """The positions of the bans, merges, voids and replacements that hold."""
+    verdicts = state.verdicts
     positions = {merge.position for merge in verdicts.merges.values()}
     for player, bans in verdicts.bans.items():
         positions |= {ban.position for ban in bans if ban.reason != "cheating" or ban is verdicts.governing(player)}
     lifted = Positions()  # by a later unvoid
-    for decision in reversed(snapshot.state.decisions.standing):
+    for decision in reversed(state.decisions.standing):
         match decision:
             case events.Unvoid(lifts=None):
                 lifted.add(decision.first, decision.last)

@@ -33,7 +33,7 @@ def test_a_dry_run_gives_the_real_answer(ledger):
     position, preview = ledger.position, ledger.ban("cheat", reason="cheating", dry_run=True)
     assert (ledger.position, preview.position, ledger.player("cheat").status) == (position, position, "active")
     real = ledger.ban("cheat", reason="cheating")
-    assert replace(preview, position=position + 1, dry_run=False) == real
+    assert replace(preview, position=position + 1, positions=[position + 1], dry_run=False) == real
     assert moves(real) == [("a", 15.26, True), ("b", 0.74, False)]
     assert (real.gained, real.lost) == (2, 0)
     assert [(row.player, row.before, row.after) for row in real.ranks] == [

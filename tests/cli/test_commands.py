@@ -19,9 +19,9 @@ def club(ledger):
 
 
 def test_append_counts_the_callers_events_and_a_refusal_exits_with_1():
-    events = lines(pool(), win("a", "b", id="g"))
-    assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 5, "unrated": []}
-    assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 5, "unrated": []}
+    events, nothing_odd = lines(pool(), win("a", "b", id="g")), {"unrated": [], "outliers": []}
+    assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 5} | nothing_odd
+    assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 5} | nothing_odd
     refused = run("append", "-", stdin="\n" + lines(win("b", "a", id="g")), status=1)
     assert (refused.stdout, refused.stderr[:27]) == ("", "Error: line 2: id: conflict")
 
@@ -79,9 +79,9 @@ def test_the_fixed_fields_of_the_json(club):
         ban["rows"][0].items() >= {"player": "bo", "pool": "p", "category": None, "after": 1516, "direct": True}.items()
     )
     assert run_json("verdicts")["rows"][0]["by"] == "desk"
-    assert run_json("leaderboard", "--position", 9) == board
-    assert run_json("audit").items() >= {"ok": True, "position": 10, "problems": []}.items()
-    assert not run_json("audit", "--expect", f"10:{'0' * 64}", status=1)["ok"]
+    assert run_json("leaderboard", "--position", 7) == board
+    assert run_json("audit").items() >= {"ok": True, "position": 8, "problems": []}.items()
+    assert not run_json("audit", "--expect", f"8:{'0' * 64}", status=1)["ok"]
 
 
 @pytest.mark.parametrize("verdict", ["ban ana --reason cheating", "void g1", "merge cy --into ana"])

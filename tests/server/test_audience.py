@@ -69,6 +69,7 @@ def _calls(ledger, players):
     """Each GET of the app, with its parameters filled in. A parameter that has no sample here fails the test."""
     app = create_app(ledger, public=True)
     samples = {"pool": ["p", "turbo"], "q": ["-"], "first": ["ana"], "second": ["bo"], "player": players}
+    samples["position"] = [ledger.position]
     for path, operations in app.openapi()["paths"].items():
         if "get" not in operations:
             continue

@@ -8,7 +8,7 @@ import pytest
 
 from ledger.server import limits
 from tests.server.calls import begin, finish, ok, post, problem
-from tests.support import match, win
+from tests.support import DAY, match, opening, pool, win
 
 
 def moves(answer):
@@ -23,7 +23,7 @@ def test_a_result_is_answered_with_the_new_ratings_and_so_is_its_retry(closed_si
         ("new2", "chess", "blitz", 1500, pytest.approx(1348.398, abs=1e-3)),
     ]
     assert (first["appended"], first["duplicates"], first["position"]) == (1, 0, closed_site.ledger.position)
-    assert again == first | {"appended": 0, "duplicates": 1}
+    assert again == first | {"appended": 0, "duplicates": 1, "outliers": []}
     assert closed_site.ledger.log(id=game["id"]).rows[0]["by"] == "service"
 
 
@@ -120,3 +120,31 @@ def test_headers_without_end_are_cut_off(closed_site):
 
 def test_the_consoles_forms_have_a_limit_too(closed_site):
     assert finish(begin(closed_site.server, "x", "POST /sign-in", length=limits.FORM_BYTES + 1))[0] == 413
+
+
+def test_an_admin_is_told_all_that_a_verdict_does_and_can_ask_again_later(closed_site, own_pool):
+    admin, games = closed_site.admin, [win("told-x", "told-y", at, pool=own_pool, id=at) for at in (DAY, "2014-01-01")]
+    ok(post(closed_site.service, games[0]))
+    assert ok(post(closed_site.service, games[1]))["outliers"] == [
+        {"event": "2014-01-01", "pool": own_pool, "day": "2014-01-01"}
+    ]
+    ban = {"type": "ban", "player": "told-x", "reason": "cheating"}
+    banned = ok(post(admin, ban))
+    (position,), consequences = banned["undoable"], banned["correction"]["consequences"]
+    assert [each["kind"] for each in consequences] == ["strikes", "strikes", "closes", "leaves", "leaves"]
+    assert ok(post(admin, ban))["correction"]["duplicate"]
+    later = ok(admin.get(f"/v1/verdicts/{position}"))
+    assert (later["consequences"], later["rows"]) == (consequences, banned["changes"])
+    assert ok(post(admin, {"type": "undo", "target": position}))["correction"]["lost"] == 1
+
+
+def test_a_service_is_told_only_the_moves_of_a_late_tally(closed_site):
+    closed_site.ledger.append(pool("tsr", "late-votes"))
+    tally = {"type": "tally", "pool": "late-votes", "tournament": "t", "played": "e4", "votes": {"v": "e4", "w": "d4"}}
+    closing = {"type": "tournament", "id": "t", "pool": "late-votes", "format": "5min", "players": []}
+    openings = [opening(name, 1500, 50, None, pool="late-votes") for name in "vw"]
+    closed_site.ledger.append([*openings, *(tally | {"id": f"m{number}"} for number in range(9)), closing])
+    closed_site.ledger.set_rules({"min_games": 1}, pool="late-votes")
+    for role, kinds in (("admin", ["joins"]), ("service", [])):
+        correction = ok(post(getattr(closed_site, role), tally | {"id": "m9"}, dry_run=True))["correction"]
+        assert (correction["moved"], [each["kind"] for each in correction["consequences"]]) == (2, kinds)

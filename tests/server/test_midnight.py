@@ -10,7 +10,7 @@ from ledger import Ledger
 from ledger.server.midnight import until_next_day
 from projections.days import day_number, moment_of
 from tests.postgres import connect
-from tests.server.calls import ok, problem
+from tests.server.calls import metric, ok, problem
 from tests.serving import Server, eventually
 from tests.support import opening, pool
 
@@ -27,7 +27,7 @@ def set_clock(folder, moment):
 
 def days(ledger):
     rows = ledger.log(types=["tick", "seal"]).rows
-    return [f"{row['type']} {row.get('day') or row['id'][6:]}" for row in rows]
+    return [f"{row['type']} {row.get('day') or row['id'][6:16]}" for row in rows]
 
 
 def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_database_locked(tmp_path, monkeypatch):
@@ -49,6 +49,23 @@ def test_two_servers_make_one_tick_and_one_seal_even_if_midnight_finds_the_datab
             eventually(lambda: all('"day":"2024-03-04"' in server.log for server in (one, two)))
             assert days(ledger)[2:] == ["tick 2024-03-03", "seal 2024-03-03", "tick 2024-03-04", "seal 2024-03-04"]
             assert ok(two.client(key).get("/v1/players/a"))["rows"][0]["rating"] == 500 - 3 * 2
+        assert ledger.audit().ok
+
+
+def test_a_running_server_reports_a_wrong_clock_and_goes_on_after_the_repair_in_a_new_zone(tmp_path, monkeypatch):
+    set_clock(tmp_path, "2034-03-01T10:00Z")
+    monkeypatch.setattr(time, "time_ns", lambda: int((tmp_path / "clock").read_text()))
+    with Ledger(db := tmp_path / "ledger.db") as ledger:
+        key = ledger.create_key("k", "admin")
+        with Server(db, program=("-c", CLOCK_FROM_FILE)) as server:
+            client = server.client(key)
+            set_clock(tmp_path, "2024-03-01T20:00Z")
+            eventually(lambda: metric(client, "ledger_clock_fault") and "the clock and the log disagree" in server.log)
+            ledger.repair_clock()
+            eventually(lambda: days(ledger)[2:] == ["tick 2024-03-01", "seal 2024-03-01"])
+            assert metric(client, "ledger_clock_fault") == 0
+            ledger.init("Asia/Tokyo")
+            eventually(lambda: days(ledger)[4:] == ["tick 2024-03-02", "seal 2024-03-02"])
         assert ledger.audit().ok
 
 

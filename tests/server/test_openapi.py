@@ -39,5 +39,6 @@ def test_the_examples_work_and_schemathesis_finds_no_500_and_no_answer_off_the_s
         command += ["--phases=examples,coverage,fuzzing", "--suppress-health-check=all"]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert "Tested: 22" in done.stdout
+        operations = sum(map(len, ok(client.get("/openapi.json"))["paths"].values()))
+        assert f"Tested: {operations}" in done.stdout
         assert ok(client.get("/v1/audit"))["ok"]

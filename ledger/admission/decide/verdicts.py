@@ -9,7 +9,7 @@ from ledger.admission.resolve import VOIDABLE, Command
 from projections import events
 from projections.state.fitness import first_spared
 
-_UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
+UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
 
 
 def ban(facts: Facts, command: Command) -> list[events.Event]:
@@ -128,7 +128,7 @@ def undo(facts: Facts, command: Command) -> list[events.Event]:
     target, state = command.target, facts.state
     if target is None:
         refuse("target", f"the log ends at position {state.position}")
-    if not isinstance(target, _UNDOABLE):
+    if not isinstance(target, UNDOABLE):
         refuse("target", f"position {target.position} is a {target.topic} event{_advice(target)}")
     is_taken_back = target.position in state.decisions.taken_back
     if is_taken_back or (isinstance(target, events.Tick) and target.position not in state.standing_ticks()["position"]):

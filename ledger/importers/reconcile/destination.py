@@ -7,6 +7,7 @@ from datetime import tzinfo
 from difflib import get_close_matches
 from typing import Any, Protocol
 
+from ledger.admission.outliers import Outlier
 from ledger.admission.text import id_for
 from ledger.importers.files.numbers import plain
 from ledger.importers.options import ImportOptions
@@ -29,6 +30,7 @@ class Receipt(Protocol):
     appended: int
     duplicates: int
     position: int
+    outliers: list[Outlier]
 
 
 class Destination(Protocol):

@@ -80,7 +80,7 @@ async def verdict(visit: Visit) -> Response:
     docket = await visit.run(lambda ledger: ledger.verdicts(), "read")
     if (row := next((row for row in docket.rows if row.position == position), None)) is None:
         raise NotFound("there is no verdict at that position")
-    correction = await visit.run(lambda ledger: ledger.effect(row.position, limit=ROWS), "desk")
+    correction = await visit.run(lambda ledger: ledger.verdict(row.position, limit=ROWS), "desk")
     return visit.render("desk/verdict", verdict=row, correction=correction)
 
 

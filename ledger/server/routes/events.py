@@ -6,6 +6,8 @@ from typing import Any
 from fastapi import HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
+from ledger.admission.outliers import Outlier
+from ledger.audience import receipt_for
 from ledger.server import limits, openapi, permits
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.bodies import body_of, declared_size, json_in
@@ -15,6 +17,7 @@ from ledger.server.writer import Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change, Unrated
+from projections.views.consequences import Consequence
 from projections.views.correction import Move
 
 router = new_router("Events")
@@ -28,6 +31,8 @@ class CorrectionCounts:
     gained: int
     lost: int
     reranked: int
+    duplicate: bool  # the same verdict was in force already
+    consequences: list[Consequence]  # all that it does besides moving ratings; for admins alone
 
 
 @dataclass(slots=True)
@@ -39,6 +44,8 @@ class Acknowledgement:
     changes: list[Change | Move]
     correction: CorrectionCounts | None
     unrated: list[Unrated]  # the games that are stored, but rate nobody, and why
+    outliers: list[Outlier]  # the results that are dated over a year from all others in their pool
+    undoable: list[int]  # the positions of its events that an `undo` takes
 
 
 class _Options(BaseModel):
@@ -81,7 +88,7 @@ async def append(request: Request) -> Response:
             receipt = await (_dry_run(caller, batch) if options.dry_run else _store(caller, batch, len(events)))
         except Refused as refusal:
             raise permits.within_pools(refusal, key) from None
-    return answer(_acknowledgement(receipt, options.dry_run))
+    return answer(_acknowledgement(receipt_for(key.role, receipt), options.dry_run))
 
 
 async def _store(caller: Caller, batch: Batch, events: int) -> Receipt:
@@ -110,10 +117,11 @@ def _events_in(body: bytes) -> list[Any]:
 
 
 def _acknowledgement(receipt: Receipt, dry_run: bool) -> Acknowledgement:
-    done = Acknowledgement(
-        receipt.appended, receipt.duplicates, receipt.position, dry_run, [*receipt.changes], None, receipt.unrated
-    )
+    counts = receipt.appended, receipt.duplicates, receipt.position
+    remarks = receipt.unrated, receipt.outliers, receipt.undoable
+    done = Acknowledgement(*counts, dry_run, [*receipt.changes], None, *remarks)
     if correction := receipt.correction:
         done.changes += correction.rows
-        done.correction = CorrectionCounts(correction.moved, correction.gained, correction.lost, correction.reranked)
+        moves = correction.moved, correction.gained, correction.lost, correction.reranked
+        done.correction = CorrectionCounts(*moves, correction.duplicate, correction.consequences)
     return done

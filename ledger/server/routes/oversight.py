@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import Query, Request, Response
+from fastapi import Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -15,6 +15,7 @@ from ledger.server.problems import answer
 from ledger.server.routes.parameters import Limit, Offset, When
 from ledger.server.service import service_of
 from projections.errors import Unavailable
+from projections.views.correction import Correction
 from projections.views.verdicts import VerdictRow
 
 router = new_router("Oversight")
@@ -37,6 +38,14 @@ async def verdicts(request: Request, when: When, limit: Limit = limits.DEFAULT_P
     """Bans, voids, merges and replacements, oldest first, and whether each is in force."""
     found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.verdicts(**when))
     return answer(Verdicts(found.position, len(found.rows), found.rows[offset : offset + limit]))
+
+
+@router.get("/v1/verdicts/{position}", **needs("admin", Correction))
+async def verdict(
+    request: Request, position: Annotated[int, Path(ge=1, le=2**31)], limit: Limit = limits.DEFAULT_PAGE
+) -> Response:
+    """What a past verdict, undo, season or re-rating did, and whom it moved. One batch's verdicts count as one."""
+    return answer(await caller_of(request).read("desk", lambda ledger: ledger.verdict(position, limit=limit)))
 
 
 @router.get("/v1/audit", **needs("admin", Audit))

@@ -68,9 +68,9 @@ def test_a_verdicts_effect_stays_what_it_was(ledger):
     ledger.append([pool(), win("cheat", "ana")])
     position = ledger.ban("cheat", reason="cheating").position
     ledger.append(win("ana", "bo", "2024-03-02"))
-    assert [(row.player, row.before, row.after) for row in ledger.effect(position).rows] == [("ana", 1484, 1500)]
+    assert [(row.player, row.before, row.after) for row in ledger.verdict(position).rows] == [("ana", 1484, 1500)]
     with pytest.raises(NotFound):
-        ledger.effect(position + 1)
+        ledger.verdict(position + 1)
 
 
 def test_a_curve_starts_with_the_deviation_that_was_brought_to_the_first_game(ledger):

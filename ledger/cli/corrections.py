@@ -1,0 +1,69 @@
+"""What a verdict, a season or a re-rating does, as every command shows it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ledger.cli.call import Call
+from ledger.cli.output import Output
+from ledger.text import counted, decimal, signed
+
+if TYPE_CHECKING:
+    from projections.views.correction import Correction
+
+_MOST_POSITIONS = 20
+
+
+def show_correction(call: Call, correction: "Correction") -> None:
+    """The answer to a write, and where it was stored."""
+    show_effect(call, correction)
+    if correction.duplicate:
+        call.out.say(
+            f"A duplicate: the same verdict is in force, at position {correction.position}. Nothing was stored."
+        )
+    elif correction.dry_run:
+        call.out.say("A dry run: nothing was stored.")
+    else:
+        call.out.say(f"Stored at position {correction.position}. {how_to_undo(correction.positions)}".rstrip())
+
+
+def how_to_undo(positions: Sequence[int]) -> str:
+    if len(positions) > _MOST_POSITIONS:
+        return f"`rating-ledger undo` takes back any of those from position {positions[0]} to {positions[-1]}."
+    return f"To take it back: rating-ledger undo {' '.join(map(str, positions))}" if positions else ""
+
+
+def show_effect(call: Call, correction: "Correction") -> None:
+    from projections.views.correction import Move
+
+    call.out.show(correction, lambda: _in_words(call.out, correction), correction.rows, Move)
+
+
+def _in_words(out: Output, correction: "Correction") -> None:
+    if correction.subject:
+        out.line(f"{correction.subject[0].upper()}{correction.subject[1:]}:")
+    for consequence in correction.consequences:
+        out.line(f"- {consequence.text}")
+    if not correction.duplicate:
+        out.line(f"Players who gain: {correction.gained:,}. Players who lose: {correction.lost:,}.")
+        _tables(out, correction)
+
+
+def _tables(out: Output, correction: "Correction") -> None:
+    pools = {row.pool for row in correction.rows} | {row.pool for row in correction.ranks}
+    has_teammates = any(each.kind == "teammates" for each in correction.consequences)
+    moves, ranks = [], []
+    for move in correction.rows:
+        ratings = decimal(move.before), decimal(move.after), signed(move.after - move.before)
+        marks = "yes" if move.direct else None, move.relation if has_teammates else None
+        moves.append((move.player, move.pool if len(pools) > 1 else None, move.category, *ratings, *marks))
+    for rank in correction.ranks:
+        places = rank.before or "-", rank.after or "-"
+        ranks.append((rank.player, rank.pool if len(pools) > 1 else None, rank.category, *places))
+    headers = ("Player", "Pool", "Category", "Before>", "After>")
+    if moves:
+        out.line()
+        title = f"The largest {len(moves):,} of {counted(correction.moved, 'move')}"
+        out.table((*headers, "Change>", "Direct", "Played as"), moves, title)
+    if ranks:
+        out.line()
+        out.table(headers, ranks, f"The top {len(ranks):,} of {counted(correction.reranked, 'change')} of rank")

@@ -1,0 +1,145 @@
+"""Results and decisions in words, such as "Dee beat Ana, 8 March 2026"."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from projections import events
+from projections.days import date_of
+from projections.records import Array, Record
+from projections.state.decisions import Decision, Replacement
+from projections.state.pool import Pool
+from projections.state.timeline import KINDS, NO_TEAM, OPENING, TOURNAMENT
+from projections.views.snapshot import Snapshot, Stamp
+
+_MOST_NAMED = 6  # of the sides of a game, or the members of a side
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
+
+
+def listed(words: Sequence[str], total: int = 0) -> str:
+    """Such as "Ana, Bo and Cy", or "Ana, Bo and 7 more" where these are the first of a greater `total`."""
+    words = [*words, f"{total - len(words):,} more"] if total > len(words) else words
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
+
+
+def span_in_words(first: date, last: date) -> str:
+    if first.year != last.year:
+        return f"{first:%B} {first.year} to {last:%B} {last.year}"
+    if first.month != last.month:
+        return f"{first:%B} to {last:%B} {last.year}"
+    return day_in_words(last) if first == last else f"{first.day} to {day_in_words(last)}"
+
+
+def reason_in_words(reason: str) -> str:
+    return "being underage" if reason == "underage" else reason
+
+
+def results_in_words(pool: Pool, results: Array) -> str:
+    """Many results at once, such as "30,000 games of chess, January to June 2026"."""
+    sizes = {noun: int((results["kind"] == kind).sum()) for kind, noun in enumerate(KINDS)}
+    what = listed([counted(size, noun) for noun, size in sizes.items() if size])
+    return f"{what} of {pool.name}, {span_in_words(date_of(results['day'].min()), date_of(results['day'].max()))}"
+
+
+def each_in_words(snapshot: Snapshot, pool: Pool, results: Array) -> list[str]:
+    """Each result with its day and its id."""
+    named = {int(result["position"]): pool.timeline.seats_at(result) for result in results}
+    players = {player for seats in named.values() for player in seats["player"].tolist()}
+    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(named)
+    return [
+        f"{_result_in_words(result, seats, names)}, {day_in_words(date_of(result['day']))}"
+        f" ({stamps[position].id} in {pool.name})"
+        for result, (position, seats) in zip(results, named.items(), strict=True)
+    ]
+
+
+def _result_in_words(result: Record, seats: Array, names: Mapping[int, str]) -> str:
+    if result["kind"] == OPENING:
+        return f"the opening of {names[seats[0]['player']]} at {seats[0]['score']:g}"
+    if result["kind"] == TOURNAMENT:
+        return f"a tournament of {counted(len(seats), 'player')}"
+    sides: dict[tuple[str, int], tuple[float, list[str]]] = {}
+    for player, team, score in seats[["player", "team", "score"]].tolist():
+        side = ("alone", player) if team == NO_TEAM else ("team", team)
+        sides.setdefault(side, (score, []))[1].append(names[player])
+    return game_in_words(list(sides.values()), has_scores=not seats["place"].any())
+
+
+def game_in_words(sides: Sequence[tuple[float, Sequence[str]]], *, has_scores: bool) -> str:
+    """From each side's score, of which the higher is the better, and its members."""
+    ranked = sorted(sides, key=lambda side: -side[0])
+    scores, names = [score for score, _ in ranked], [_side_in_words(members) for _, members in ranked]
+    if len(ranked) > 2:
+        return f"{listed(names[:_MOST_NAMED], len(names))}, in order of finish"
+    is_plain = not has_scores or scores in ([1, 0], [0.5, 0.5])
+    words = f"{names[0]} {'drew with' if scores[0] == scores[1] else 'beat'} {names[1]}"
+    return words if is_plain else f"{words} {scores[0]:g}-{scores[1]:g}"
+
+
+def _side_in_words(members: Sequence[str]) -> str:
+    others = len(members) - _MOST_NAMED
+    return " & ".join([*members[:_MOST_NAMED], f"{others:,} more"] if others > 0 else members)
+
+
+def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> list[str]:
+    """Such as "the ban of Mal for cheating"."""
+    players, targets = set[int](), set[int]()
+    for decision in decisions:
+        if isinstance(decision, Replacement | events.Undo):
+            targets.add(decision.target)
+        elif isinstance(decision, events.Strike):
+            targets.add(decision.first)
+        else:
+            players.update(events.players_in(decision))
+    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(targets)
+    return [_decision_in_words(decision, names, stamps) for decision in decisions]
+
+
+def _decision_in_words(decision: Decision, names: Mapping[int, str], stamps: Mapping[int, Stamp]) -> str:
+    def result_at(position: int) -> str:
+        stamp = stamps.get(position)  # a dry run has none for its own events
+        return f"{stamp.id} in {stamp.pool}" if stamp else "a result of the same batch"
+
+    match decision:
+        case events.Ban() | events.Unban():
+            reason = f" for {reason_in_words(decision.reason)}" if decision.reason else ""
+            return f"the {decision.topic} of {names[decision.player]}{reason}"
+        case events.Merge():
+            return f"the merge of {names[decision.player]} into {names[decision.into]}"
+        case events.Unmerge():
+            return f"the unmerge of {names[decision.player]}"
+        case events.Strike() if decision.pool:
+            return f"the {decision.topic} of {result_at(decision.first)}"
+        case events.Strike():
+            return f"the {decision.topic} of the batch that ends at position {decision.last}"
+        case Replacement():
+            return f"the replacement of {result_at(decision.target)}"
+        case events.Undo():
+            what = stamps[decision.target].type if decision.target in stamps else "event"
+            return f"the undo of the {_NOUNS.get(what, what)} at position {decision.target}"
+    return _rule_in_words(decision)
+
+
+_NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
+
+
+def _rule_in_words(rule: events.Event) -> str:
+    pool = events.pool_name(rule.pool)
+    match rule:
+        case events.Season():
+            return f"the season {rule.name} of {pool}, from {day_in_words(date_of(rule.day))}"
+        case events.RulesChange():
+            changed = [f"{name}={value:g}" for name, value in rule.params.items()]
+            changed += [] if rule.tiers is None else ["tiers"]
+            return f"the change of rules in {pool} ({', '.join(changed)}), from {day_in_words(date_of(rule.day))}"
+        case events.Rerate():
+            return f"the re-rating of {pool}, by {rule.system}"
+        case events.NewPool():
+            return f"the pool {pool}"
+    return f"the {rule.topic} in {pool}"
