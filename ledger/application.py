@@ -147,6 +147,9 @@ class Ledger:
     edit_game = _write(typed_games.edit_game)
     create_pool = _write(pool_writes.create_pool)
     set_rules = _write(pool_writes.set_rules)
+    start_season = _write(pool_writes.start_season)
+    rerate = _write(pool_writes.rerate)
+    set_name = _write(upkeep.set_name)
     init = _write(clock.init)
     tick = _write(clock.tick)
     seal = _write(clock.seal)
@@ -157,6 +160,7 @@ class Ledger:
 
     # Ratings
     leaderboard = _read(ratings.leaderboard)
+    seasons = _read(ratings.seasons)
     player = _read(ratings.player)
     history = _read(ratings.history)
     explain = _read(ratings.explain)
@@ -164,6 +168,7 @@ class Ledger:
     tournament = _read(ratings.tournament)
     changes = _read(ratings.changes)
     search = _read(searching.search)
+    display_names = _read(searching.display_names)
     player_names = _read(ratings.player_names)
     pools = _read(ratings.pools)
     pools_with_guests = _read(ratings.pools_with_guests)

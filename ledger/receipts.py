@@ -75,6 +75,9 @@ class DryRunNames:
         old = [player for player in players if player not in self._names]
         return self._names | (Names(self._database.session()).names(old) if old else {})
 
+    def display_names(self, players: Iterable[int]) -> Mapping[int, str]:
+        return Names(self._database.session()).display_names(players) if self._database.exists() else {}
+
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:
         """Only of events that were stored before."""
         return Names(self._database.session()).stamps(positions) if self._database.exists() else {}

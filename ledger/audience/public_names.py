@@ -59,6 +59,16 @@ class PublicNames(Names):
         shown = {player: names[player] for player in players}
         return shown | dict.fromkeys(hidden, CLOSED_ACCOUNT) | {player: names[p] for player, p in persons.items()}
 
+    def display_names(self, players: Iterable[int] | None = None) -> dict[int, str]:
+        """A closed or merged account has none."""
+        names = self._whole.display_names(players)
+        return {player: name for player, name in names.items() if player not in self.withheld}
+
+    def display_names_by_id(self, ids: Collection[str]) -> dict[str, str]:
+        """Only by present ids."""
+        names = self.display_names(known.player for known in self._whole.find(ids).values())
+        return {id: names[player] for player, id in self._whole.names(names).items() if id in ids}
+
     def current_names(self) -> dict[int, str]:
         return {player: name for player, name in self._whole.current_names().items() if player not in self.withheld}
 

@@ -15,6 +15,7 @@ from projections.views.statement import Statement, StatementRow
 
 # Reads that need nothing more than the names which a snapshot gives. The others are methods below.
 PUBLIC_READS = {
+    "display_names",
     "exists",
     "lost_standings",
     "overview",
@@ -23,6 +24,7 @@ PUBLIC_READS = {
     "profile",
     "rules",
     "search",
+    "seasons",
     "systems",
     "today",
     "tournament",

@@ -1,5 +1,8 @@
 """Reading ratings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Unpack
 
 from ledger.admission.text import id_for
@@ -11,6 +14,7 @@ from projections.systems.turbo import table
 from projections.views import card, catalogue, feed, statement
 from projections.views import history as history_view
 from projections.views import leaderboard as leaderboard_view
+from projections.views import seasons as season_view
 from projections.views import verdicts as verdict_view
 from projections.views.snapshot import Snapshot
 
@@ -24,16 +28,47 @@ def leaderboard(
     limit: int | None = None,
     offset: int = 0,
     around: str | None = None,
+    season: str | None = None,
+    as_seen: bool = False,
     **when: Unpack[AsOf],
 ) -> leaderboard_view.Leaderboard:
     """The ranking. `all` adds the unlisted. `limit` and `offset` count within each category, and `around`
-    centres the page on a player."""
+    centres the page on a player. `season` gives that season's last board: as corrected since, or `as_seen` then."""
     check_page(limit, offset)
-    with snapshots.take(**when) as snapshot:
+    with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
         centre = None if around is None else person_of(snapshot, around)
         return leaderboard_view.leaderboard(
             snapshot, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre
         )
+
+
+@contextmanager
+def season_snapshot(
+    snapshots: Snapshots, pool: str | None, season: str | None, as_seen: bool, when: AsOf
+) -> Iterator[Snapshot]:
+    """The snapshot at the end of a season, if one is named. `as_seen`, it has only what was known when that ended."""
+    if as_seen and season is None:
+        raise Refused(Problem("needs a `season`", "as_seen"))
+    with snapshots.take(**when) as snapshot:
+        if season is None:
+            yield snapshot
+            return
+        found = snapshot.state.pool(pool_name(pool))
+        number = season_view.number_of_season(snapshot, found, id_for("season", season))
+        last = season_view.at_end_of(snapshot, found, number)
+        if last is snapshot or not as_seen:
+            yield last
+            return
+        ending = found.rulebook.seasons[number + 1].position
+        known_at = snapshot.time(snapshot.labels.stamps([ending])[ending].recorded)
+    with snapshots.take(known_at=known_at) as then:
+        yield replace(then, at=last.at)
+
+
+def seasons(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -> season_view.SeasonList:
+    """Each season's dates, games and champion, oldest first."""
+    with snapshots.take(**when) as snapshot:
+        return season_view.seasons(snapshot, snapshot.state.pool(pool_name(pool)))
 
 
 def player(snapshots: Snapshots, player: str, *, pool: str | None = None, **when: Unpack[AsOf]) -> card.Card:
@@ -121,8 +156,13 @@ def changes(
         if not 0 <= after <= new.state.position:
             raise Refused(Problem(f"must be from 0 to {new.state.position}", "after"))
         old = Snapshot(new.state.known_at(after), new.labels)
-        renamed = names_in(new).renamed(after, new.state.position) if after else {}
-        return feed.feed(old, new, renamed, limit=limit, offset=offset)
+        names, span = names_in(new), (after, new.state.position)
+        news = (
+            feed.NameChanges(names.renamed(*span), names.given_display_names(*span))
+            if after
+            else feed.NameChanges({}, ())
+        )
+        return feed.feed(old, new, news, limit=limit, offset=offset)
 
 
 def player_names(snapshots: Snapshots) -> list[str]:

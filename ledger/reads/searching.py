@@ -1,5 +1,6 @@
 """Finding a player from what someone types."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from ledger.admission.text import id_for
@@ -12,18 +13,28 @@ _MOST_NEAR = 8
 
 
 def search(snapshots: Snapshots, text: str, *, limit: int = 20, near: bool = False) -> list[str]:
-    """Players whose present name holds this text, the closest first. Case, accents and spaces do not matter.
+    """The ids of the players whose id or display name holds this text, the closest first.
 
-    `near` adds, after those, a few names that are spelt almost like it.
+    Case, accents and spaces do not matter. `near` adds, after those, a few names that are spelt almost like it.
     """
     check_page(limit)
     text = id_for("text", text)
     with snapshots.take() as snapshot:
-        names = list(names_in(snapshot).current_names().values())
+        ids, display_names = names_in(snapshot).current_names(), names_in(snapshot).display_names()
+    bearers = {id: [id] for id in ids.values()}
+    for player in sorted(display_names.keys() & ids.keys(), key=ids.__getitem__):
+        bearers.setdefault(display_names[player], []).append(ids[player])
+    names = list(bearers)
     found = _holding(text, names)
     if near and len(found) < limit:
         found = list(dict.fromkeys([*found, *_spelt_like(text, names)]))
-    return found[:limit]
+    return list(dict.fromkeys(id for name in found for id in bearers[name]))[:limit]
+
+
+def display_names(snapshots: Snapshots, players: Iterable[str]) -> dict[str, str]:
+    """The display names of those of these players who have one, by id."""
+    with snapshots.take() as snapshot:
+        return names_in(snapshot).display_names_by_id(set(players))
 
 
 def _holding(text: str, names: list[str]) -> list[str]:

@@ -201,8 +201,8 @@ def _board(standings: Standings) -> dict[str, Array]:
     board |= {"as_of": np.full(len(rows), standings.snapshot.day), "rank": standings.ranks[shown]}
     board["last_played"] = rows["day"]
     board["provisional"] = rows["deviation"] > standings.provisional_above
-    levels = np.array(["", *(name for name, _ in standings.tiers)])
-    board["level"] = levels[np.searchsorted([begins for _, begins in standings.tiers], rows["rating"], "right")]
+    levels = np.array(["", *standings.tiers])
+    board["level"] = levels[np.searchsorted(list(standings.tiers.values()), rows["rating"], "right")]
     return board
 
 

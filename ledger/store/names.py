@@ -30,6 +30,9 @@ _LABELS = select(LABELS).order_by(LABELS.c.position)
 _LABEL_ROWS = Statement(_LABELS)
 _LABELS_OF = Statement(_LABELS.where(OneOf(LABELS.c.player, "players")))
 _LABELS_AT = Statement(_LABELS.where(OneOf(LABELS.c.position, "positions")))
+_LABELS_BETWEEN = Statement(
+    _LABELS.where(LABELS.c.position > bindparam("after"), LABELS.c.position <= bindparam("last"))
+)
 _FORGET = {table: Statement(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
 _FORGET_LABELS = Statement(delete(LABELS).where(OneOf(LABELS.c.position, "positions")))
 
@@ -82,6 +85,22 @@ class Names:
         if len(names) < len(wanted):
             names |= {player: placeholder(player) for player in wanted if player not in names}
         return names
+
+    def display_names(self, players: Iterable[int] | None = None) -> dict[int, str]:
+        """The latest of each player who has one, by default of everyone."""
+        if players is None:
+            return {row.player: row.name for row in self.label_rows() if row.player}
+        wanted = list(players)
+        return {row.player: row.name for row in self.labels_of(wanted) if row.player} if wanted else {}
+
+    def display_names_by_id(self, ids: Collection[str]) -> dict[str, str]:
+        known = self.find(ids)
+        names = self.display_names(each.player for each in known.values())
+        return {id: names[each.player] for id, each in known.items() if each.player in names}
+
+    def given_display_names(self, after: int, last: int) -> set[int]:
+        """The players who were given one between two positions."""
+        return {row.player for row in self._labels(_LABELS_BETWEEN, after=after, last=last) if row.player}
 
     def stamps(self, positions: Iterable[int]) -> dict[int, Stamp]:
         return self.log.stamps(list(positions))

@@ -1,13 +1,13 @@
-"""Renaming players, and erasing them."""
+"""Naming players, renaming them, and erasing them."""
 
 from dataclasses import dataclass, field
 
 from ledger.admission.text import id_for
 from ledger.snapshots import number_of
 from ledger.store.names import PLACEHOLDER, LabelRow, NameRow, Names, placeholder
-from ledger.writer import Writer
+from ledger.writer import Batch, Receipt, Writer
 from projections import events
-from projections.errors import Problem, Refused, Unavailable
+from projections.errors import NotFound, Problem, Refused, Unavailable
 from projections.views.snapshot import Snapshot
 
 
@@ -21,6 +21,14 @@ class Renamed:
 class Erased(Renamed):
     dry_run: bool = False
     names: list[str] = field(default_factory=list)  # those that would go; only a dry run tells them
+
+
+def set_name(writer: Writer, player: str, name: str, *, by: str | None = None) -> Receipt:
+    """Gives a known player the name that is shown beside their id. It need not be unique."""
+    writer.database.require()
+    if not Names(writer.database.session()).find([id := id_for("player", player)]):
+        raise NotFound(f"there is no player {id!r}")
+    return writer.append_built(Batch([{"type": "name", "player": player, "name": name}], by))
 
 
 def rename(writer: Writer, player: str, to: str, *, by: str | None = None) -> Renamed:

@@ -1,7 +1,7 @@
 """Postings: a standing after each result. All rating state lives here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -110,23 +110,40 @@ class Latest:
 class Journal:
     postings: Rows
     latest: Latest
+    # For each season that a later result follows, the last posting of each standing that has one in it; by season,
+    # and then by key. So a past season's board needs no pass over the postings.
+    closings: Rows
 
     @staticmethod
     def empty(posting: np.dtype[Any], shelf: Shelf = in_memory) -> "Journal":
-        return Journal(Rows.empty(posting, shelf), Latest.of(np.empty(0, posting)))
+        return Journal(Rows.empty(posting, shelf), Latest.of(np.empty(0, posting)), Rows.empty(posting, shelf))
+
+    def closing(self, season: int) -> "Journal":
+        """With the closings of the season in which it ends."""
+        latest = self.latest.all
+        return replace(self, closings=self.closings.extended(latest.take(np.flatnonzero(latest["season"] == season))))
+
+    def reopening(self, season: int) -> "Journal":
+        """Without the closings of this season and later ones."""
+        return replace(self, closings=self.closings.first(self.closings.count_up_to("season", season - 1)))
+
+    def closings_of(self, first: int, last: int) -> Array:
+        """Those of the seasons from `first` to `last`."""
+        return self.closings.slice(*(self.closings.count_up_to("season", season) for season in (first - 1, last)))
 
     def before(self, index: int) -> "Journal":
         """The journal as it was before the posting at `index`. It reads the shorter side of that cut."""
         if index >= len(self.postings):
             return self
         rewinds = index > len(self.postings) // 2
-        return Journal(self.postings.first(index), self._rewound(index) if rewinds else self._summed_up(index))
+        latest = self._rewound(index) if rewinds else self._summed_up(index)
+        return replace(self, postings=self.postings.first(index), latest=latest)
 
-    def chain(self, latest: Record) -> Array:
-        """One standing's postings up to this one, oldest first."""
+    def chain(self, latest: Record, since: int = 0) -> Array:
+        """One standing's postings from the index `since` up to this one, oldest first."""
         parts, index = [self.postings.tail[:0]], int(latest["index"]) if latest["player"] != NOBODY else NONE
-        while index != NONE:
-            start = index - index % SEGMENT_ROWS
+        while index >= since:
+            start = max(index - index % SEGMENT_ROWS, since)
             segment, offsets = self.postings.slice(start, index + 1), []
             previous = segment["previous"]
             while index >= start:

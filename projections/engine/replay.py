@@ -36,7 +36,11 @@ class Inputs(NamedTuple):
 def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
     """The journal of these inputs, from one that is right for the results before `start`, and which is not changed."""
     journal = journal.before(inputs.timeline.first_seat(start))
-    for first, stop in _stretches(inputs.timeline, start):
+    season = _season_of(inputs, start - 1)
+    journal = journal.reopening(season) if len(journal.closings) else journal
+    for first, stop in _stretches(inputs, start):
+        if (following := _season_of(inputs, first)) > season:
+            journal, season = journal.closing(season), following
         journal = rate(inputs, journal, first, stop)
     return journal
 
@@ -45,7 +49,7 @@ def pairs_of(inputs: Inputs) -> Iterator[Array]:
     """Replays a whole timeline, and gives a PAIR for each two sides that met in a rated game, a stretch at a time."""
     journal, counts = Journal.empty(inputs.rulebook.system.posting), inputs.timeline.results.column("count")
     most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
-    for start, stop in _stretches(inputs.timeline, 0):
+    for start, stop in _stretches(inputs, 0):
         while start < stop:
             end = min(stop, int(most_before.searchsorted(most_before[start] + STRETCH_PAIRS, "right")) - 1)
             pairs = np.empty(most_before[end] - most_before[start], PAIR)
@@ -54,9 +58,19 @@ def pairs_of(inputs: Inputs) -> Iterator[Array]:
             start = end
 
 
-def _stretches(timeline: Timeline, start: int) -> Iterator[tuple[int, int]]:
+def _season_of(inputs: Inputs, index: int) -> int:
+    if index < 0 or not inputs.rulebook.season_starts:
+        return 0
+    return inputs.rulebook.season_at(inputs.timeline.results[index]["at"])
+
+
+def _stretches(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
+    """Each lies within one season."""
+    timeline, seasons = inputs.timeline, inputs.rulebook.seasons
     while start < len(timeline):
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
+        if (following := _season_of(inputs, start) + 1) < len(seasons):
+            stop = min(stop, timeline.results.count_up_to("at", seasons[following].from_at - 1))
         yield start, stop
         start = stop
 
@@ -79,7 +93,7 @@ def _rate(inputs: Inputs, journal: Journal, start: int, stop: int, pairs: Array)
         np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= stretch.first_seat))
     )
     postings = journal.postings.extended(past.postings[stretch.first_seat - past.first :])
-    return Journal(postings, journal.latest.updated(posted)), noted
+    return Journal(postings, journal.latest.updated(posted), journal.closings), noted
 
 
 def roster_of(seats: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:

@@ -23,7 +23,7 @@ def rows_in(state: LedgerState) -> Iterator[Rows]:
     for pool in state.every_pool():
         yield from (pool.timeline.results, pool.timeline.seats, pool.inputs.openings, pool.players.own_guests)
         yield from vars(pool.intake).values()
-        yield from (pool.journal.postings, Rows((), pool.journal.latest.all))
+        yield from (pool.journal.postings, Rows((), pool.journal.latest.all), pool.journal.closings)
 
 
 def state_from(
@@ -42,7 +42,8 @@ def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
     timeline = Timeline(take(pool.timeline.results.dtype), take(pool.timeline.seats.dtype))
     openings, players = take(pool.inputs.openings.dtype), Players(state.players, take(pool.players.own_guests.dtype))
     intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
-    journal = Journal(take(pool.system.posting), Latest.of(take(pool.system.posting).tail))
+    postings, latest, closings = (take(pool.system.posting) for _ in range(3))
+    journal = Journal(postings, Latest.of(latest.tail), closings)
     inputs = pool.inputs._replace(timeline=timeline, openings=openings, players=players)
     departures = len(state.departures) if pool.system.rates_guests else 0
     return Pool(pool.created, intake, inputs, PendingJournal(journal, inputs, len(timeline)), departures)

@@ -1,5 +1,6 @@
 """How a pool is rated: its system, its parameters and tiers by date, and its seasons."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,15 @@ FIRST_SEASON = "first"
 _FROM = [("from_at", "i8"), ("from_order", "i8"), ("from_day", "i8")]
 # A rating loses `lost` ÷ `of` of its distance from the start. As a fraction, an exact half stays exact.
 _SEASON = [("lost", "f8"), ("of", "f8"), ("season_deviation", "f8")]
+
+
+class Tiers(dict[str, float]):
+    """Each tier's name and the rating at which it begins, the lowest first."""
+
+    def level(self, rating: float, *, guest: bool = False) -> str | None:
+        """The name of a rating's tier, if it has one. A guest is always at the very bottom."""
+        height = -math.inf if guest else rating
+        return next((name for name, begins in reversed(self.items()) if height >= begins), None)
 
 
 @dataclass(frozen=True)
@@ -62,8 +72,18 @@ class Rulebook:
             return {name: value for name, value in values.items() if name in kept}
 
         first = only_kept(self.system.defaults | dict(self.params)) | dict(params)
-        changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in self.changes)
-        return Rulebook(system, first, self.tiers, changes, self.season_starts)
+        book = self if system is self.system else self._with_tiers_spelt_out()
+        changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in book.changes)
+        return Rulebook(system, first, book.tiers, changes, self.season_starts)
+
+    def _with_tiers_spelt_out(self) -> "Rulebook":
+        """With the tiers that its system gives it as its own, so that they outlast that system."""
+        if self.system.tiers is None:
+            return self
+        first, *later = (dict(self.tiers_under(rules)) for rules in self.epochs)
+        spelt_out = {change.position: tiers for change, tiers in zip(self.dated, later, strict=True)}
+        changes = (msgspec.structs.replace(change, tiers=spelt_out[change.position]) for change in self.changes)
+        return replace(self, tiers=first, changes=tuple(changes))
 
     @lazy
     def dated(self) -> list[RulesChange]:
@@ -107,6 +127,10 @@ class Rulebook:
         return Calendar(_as_records(self.epochs, fields), _as_records(self.seasons, fields + _SEASON))
 
     @lazy
+    def has_tiers(self) -> bool:
+        return any(map(self.tiers_under, self.epochs))
+
+    @lazy
     def decays(self) -> bool:
         return any(map(self.system.decays, self.epochs))
 
@@ -123,6 +147,11 @@ class Rulebook:
 
     def of_result(self, result: Record) -> Rules:
         return self.epochs[in_force(result, self.epochs, 0)]
+
+    def tiers_under(self, rules: Rules) -> Tiers:
+        """The pool's own, or else its system's."""
+        tiers = rules.tiers or (self.system.tiers(rules) if self.system.tiers else {})
+        return Tiers(sorted(tiers.items(), key=lambda tier: tier[1]))
 
     def values(self, rules: Rules) -> dict[str, float]:
         return {name: getattr(rules, name) for name in self.system.defaults}

@@ -61,7 +61,9 @@ class ListingRule:
     """Something that keeps a standing off the leaderboard."""
 
     fails: Callable[[Array, int, Rules], Array]  # (standings, day, rules)
-    reason: Callable[[Record, Rules], str]
+    reason: Callable[[Record, Rules], str]  # what would list one standing that fails
+    summary: Callable[[Array, Rules], str]  # what all those that fail have, for a board with nobody on it
+    is_met_by_any_game: bool = False  # so it goes unsaid to a player who needs games anyway
 
 
 @dataclass(frozen=True, eq=False)

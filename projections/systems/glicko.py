@@ -21,9 +21,24 @@ PARAMS = (
     Param("provisional_above", 110, 1, 1000, "a rating with a higher RD is provisional"),
     Param("tolerance", 0.000001, 1e-12, 0.01, "when the search for the new volatility stops"),
 )
+
+
+def _over_the_limit(deviation: float, rules: Rules) -> str:
+    """In whole points, unless it would then seem to be within the limit."""
+    whole = math.floor(deviation + 0.5)
+    return f"±{whole}" if whole > rules.provisional_above else f"±{math.ceil(deviation * 10) / 10}"
+
+
 PROVISIONAL = ListingRule(
     fails=lambda standings, day, rules: standings["deviation"] > rules.provisional_above,
-    reason=lambda standing, rules: "provisional",
+    reason=lambda standing, rules: (
+        f"your deviation is {_over_the_limit(standing['deviation'], rules)};"
+        f" you are listed at ±{rules.provisional_above:g} or less, and each game lowers it"
+    ),
+    summary=lambda standings, rules: (
+        f"a deviation above ±{rules.provisional_above:g}"
+        f" (`provisional_above`; the lowest is {_over_the_limit(standings['deviation'].min(), rules)})"
+    ),
 )
 
 _MAX_ITERATIONS = 100

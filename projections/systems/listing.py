@@ -9,28 +9,51 @@ from projections.systems.base import ListingRule, Rules, System
 
 @cache
 def listing_rules(system: System) -> tuple[ListingRule, ...]:
-    games, active_day = system.counted_games, system.active_day
+    return (_enough_games(system), _placed(system), _active(system), *system.listing_rules)
 
-    def is_inactive(standings: Array, day: int, rules: Rules) -> Array:
-        inactive: Array = (day - standings[active_day] > rules.active_days) & (rules.active_days > 0)
-        return inactive
 
-    def inactive_since(standing: Record, rules: Rules) -> str:
-        return f"inactive since {date_of(standing[active_day])}"
-
-    return (
-        ListingRule(
-            fails=lambda standings, day, rules: standings[games] < rules.min_games,
-            reason=lambda standing, rules: _more(rules.min_games - standing[games], "game"),
+def _enough_games(system: System) -> ListingRule:
+    games, noun = system.counted_games, _noun(system)
+    which = " against registered players, outside tournaments" if games != "games" else ""
+    return ListingRule(
+        fails=lambda standings, day, rules: standings[games] < rules.min_games,
+        reason=lambda standing, rules: _count(rules.min_games - standing[games], f"more {noun}"),
+        summary=lambda standings, rules: (
+            f"fewer than {_count(rules.min_games, noun)}{which} (`min_games`; the most is {standings[games].max()})"
         ),
-        ListingRule(
-            fails=lambda standings, day, rules: standings["season_games"] < rules.placements,
-            reason=lambda standing, rules: _more(rules.placements - standing["season_games"], "placement game"),
-        ),
-        ListingRule(is_inactive, inactive_since),
-        *system.listing_rules,
     )
 
 
-def _more(count: int, noun: str) -> str:
-    return f"1 more {noun}" if count == 1 else f"{count} more {noun}s"
+def _placed(system: System) -> ListingRule:
+    noun = f"placement {_noun(system)}"
+    return ListingRule(
+        fails=lambda standings, day, rules: standings["season_games"] < rules.placements,
+        reason=lambda standing, rules: _count(rules.placements - standing["season_games"], f"more {noun}"),
+        summary=lambda standings, rules: f"yet to finish the season's {_count(rules.placements, noun)}",
+    )
+
+
+def _active(system: System) -> ListingRule:
+    active_day, noun = system.active_day, _noun(system)
+
+    def is_idle(standings: Array, day: int, rules: Rules) -> Array:
+        idle: Array = (day - standings[active_day] > rules.active_days) & (rules.active_days > 0)
+        return idle
+
+    def reason(standing: Record, rules: Rules) -> str:
+        return f"inactive since {date_of(standing[active_day])}; play one {noun} to be listed again"
+
+    return ListingRule(
+        fails=is_idle,
+        reason=reason,
+        summary=lambda standings, rules: f"no {noun} in the last {_count(rules.active_days, 'day')} (`active_days`)",
+        is_met_by_any_game=True,
+    )
+
+
+def _noun(system: System) -> str:
+    return "game" if system.rates_games else "tournament"
+
+
+def _count(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,11 +1,16 @@
 """A player's card: their standing in every pool and category."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+import numpy as np
+
 from projections.days import date_of
 from projections.records import Record
+from projections.state.timeline import GAME, TOURNAMENT
+from projections.views.printing import Printed
+from projections.views.seasons import last_boards
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -29,10 +34,39 @@ class CardRow:
     level: str | None
     peak: int | None = None
     floor: int | None = None
+    # These are None until the pool has begun a season. Against several sides, beating most of them is a win.
+    season: str | None = None
+    season_games: int | None = None
+    season_wins: int | None = None
+    season_draws: int | None = None
+    season_losses: int | None = None
+    season_peak: float | None = None  # the highest rating that the player brought to a game in it, or left one with
 
 
 @dataclass(slots=True)
-class Card:
+class PastSeason:
+    """A standing on the last board of a season in which it had games or a rank."""
+
+    pool: str
+    category: str | None
+    season: str
+    rank: int | None
+    listed: int  # how many had a rank
+    rating: float
+    games: int  # in that season
+    level: str | None
+
+
+@dataclass(slots=True)
+class NotYetRated:
+    """A pool in which the player has voted, but never often enough."""
+
+    pool: str
+    reason: str
+
+
+@dataclass(slots=True, repr=False)
+class Card(Printed):
     player: str
     status: Status
     reason: str | None  # why the account is closed
@@ -40,16 +74,23 @@ class Card:
     as_of: datetime | None
     position: int
     rows: list[CardRow]
+    name: str | None = None  # the display name
+    seasons: list[PastSeason] = field(default_factory=list)  # the latest first
+    not_yet_rated: list[NotYetRated] = field(default_factory=list)
 
 
 def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     """A merged account's card shows the standings of the account that it went into."""
     state, verdicts = snapshot.state, snapshot.state.verdicts
     person, bans = verdicts.person_of(player), verdicts.bans_of(player)
-    rows, is_guest_in = [], set()
+    rows, past, not_yet_rated, is_guest_in = [], [], [], set()
     for each in state.pools.values() if pool is None else [state.pool(pool)]:
         guest = person <= len(each.players.everyone) and each.players.is_guest(person)
-        rows += (own := _rows(Standings(snapshot, each), person, guest))
+        standings = Standings(snapshot, each)
+        rows += (own := _rows(standings, person, guest))
+        past += _past_seasons(standings, person, guest) if own else []
+        if not own and (reason := _too_few_votes(standings, person)):
+            not_yet_rated.append(NotYetRated(each.name, reason))
         is_guest_in |= {guest} if own or guest else set()
     status: Status = "guest" if state.players[person - 1]["guest"] or is_guest_in == {True} else "active"
     status = "closed" if bans else "merged" if person != player else status
@@ -62,6 +103,9 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
         snapshot.as_of,
         state.position,
         rows,
+        snapshot.display_names([player]).get(player),
+        past,
+        not_yet_rated,
     )
 
 
@@ -71,6 +115,8 @@ def _rows(standings: Standings, person: int, guest: bool) -> list[CardRow]:
         if (row := own.get(category)) is not None:
             rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row)
             rows.append(_row(standings, standings.rows[row], guest, rank, unlisted, seeded=False))
+            if standings.season:
+                _add_season(rows[-1], standings, person, category)
             continue
         seed, plain = standings.start(person, category), standings.start(0, category)
         if (seed.rating, seed.deviation) != (plain.rating, plain.deviation):
@@ -95,6 +141,58 @@ def _row(
         bool(standing.deviation > standings.provisional_above),
         seeded,
         None if seeded else date_of(standing.day),
-        standings.level(standing.rating, guest),
+        standings.tiers.level(standing.rating, guest=guest),
         **{name: extra(standing, standings.rules) for name, extra in system.extras.items()},
     )
+
+
+def _add_season(row: CardRow, standings: Standings, person: int, category: int) -> None:
+    began = standings.pool.rulebook.seasons[standings.season].from_at
+    track = standings.track(person, category, since=standings.pool.timeline.results.count_up_to("at", began - 1))
+    played = track.postings[np.isin(track.results["kind"], (GAME, TOURNAMENT))]
+    row.season, row.season_games = standings.season_name, len(played)
+    row.season_wins, row.season_losses = int((played["score"] > 0.5).sum()), int((played["score"] < 0.5).sum())
+    row.season_draws = len(played) - row.season_wins - row.season_losses
+    if len(played):
+        row.season_peak = standings.system.shown(max(played["before"].max(), played["rating"].max()))
+
+
+def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSeason]:
+    found, system = [], standings.system
+    for board in reversed(list(last_boards(standings.snapshot, standings.pool))):
+        for category, row in board.rows_of(person).items():
+            standing, rivals = (
+                board.rows[row],
+                board.rows["rating"][board.listed & (board.rows["category"] == category)],
+            )
+            if not board.listed[row] and not standing["season_games"]:
+                continue
+            found.append(
+                PastSeason(
+                    standings.pool.name,
+                    system.category_name(category),
+                    board.season_name,
+                    int((rivals > standing["rating"]).sum()) + 1 if board.listed[row] else None,
+                    len(rivals),
+                    system.shown(standing["rating"]),
+                    int(standing["season_games"]),
+                    board.tiers.level(standing["rating"], guest=guest),
+                )
+            )
+    return found
+
+
+def _too_few_votes(standings: Standings, person: int) -> str | None:
+    """Said of the latest tournament of a player who has no rating in a pool of votes."""
+    if standings.system.rates_games:
+        return None
+    timeline = standings.pool.timeline
+    seats = timeline.seats_of(np.array(standings.snapshot.state.verdicts.accounts_of(person)))
+    seats = seats[seats < timeline.first_seat(standings.result_count)]
+    if not len(seats):
+        return None
+    result = timeline.results[timeline.results.count_up_to("first", seats[-1]) - 1]
+    votes, needed = int(timeline.seats[seats[-1]]["votes"]), standings.pool.rulebook.of_result(result).min_votes
+    if result["kind"] != TOURNAMENT or votes >= needed:
+        return None
+    return f"you cast {votes} of the {needed} votes that it takes to be rated in a tournament"

@@ -1,15 +1,19 @@
 """The systems that there are, a ledger's pools, and a pool's rules."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 
+from projections.events import Rerate
 from projections.state.pool import Pool
 from projections.state.rulebook import tidy
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
+from projections.views.printing import Printed
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -40,10 +44,23 @@ class RulesRow:
     params: dict[str, float]  # what was set then
     previous: dict[str, float]
     note: str | None
+    tiers: dict[str, float | None] | None = None  # if they were set then
 
 
 @dataclass(slots=True)
-class PoolRules:
+class Rerating:
+    """From then on the whole history was rated anew, so the pool's other rules are shown as it left them."""
+
+    position: int
+    recorded: datetime
+    previous_system: str
+    system: str
+    params: dict[str, float]  # for another system, only those that differ from its defaults
+    note: str | None
+
+
+@dataclass(slots=True, repr=False)
+class PoolRules(Printed):
     pool: str
     system: str
     as_of: datetime | None
@@ -51,6 +68,8 @@ class PoolRules:
     params: dict[str, float]  # in force
     total: int
     rows: list[RulesRow]
+    tiers: dict[str, float | None] = field(default_factory=dict)  # in force; None for one that has no lower end
+    reratings: list[Rerating] = field(default_factory=list)  # those that stand, oldest first
 
 
 def systems() -> list[SystemInfo]:
@@ -74,10 +93,42 @@ def _info(standings: Standings) -> PoolInfo:
 
 def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
     book = pool.rulebook
-    rows = [RulesRow(None, pool.created.position, book.values(book.epochs[0]), {}, None)]
+    rows = [RulesRow(None, pool.created.position, book.values(book.epochs[0]), {}, None, _set_tiers(book.tiers))]
     for change, earlier in zip(book.dated, book.epochs, strict=False):
-        if change.at <= snapshot.moment:
+        if change.at <= snapshot.moment and (change.params or change.tiers is not None):
             previous = {name: getattr(earlier, name) for name in change.params}
-            rows.append(RulesRow(snapshot.time(change.at), change.position, tidy(change.params), previous, change.note))
-    in_force = book.values(book.at(snapshot.moment))
-    return PoolRules(pool.name, pool.system.name, snapshot.as_of, snapshot.state.position, in_force, len(rows), rows)
+            at, tiers = snapshot.time(change.at), _set_tiers(change.tiers)
+            rows.append(RulesRow(at, change.position, tidy(change.params), previous, change.note, tiers))
+    in_force = book.at(snapshot.moment)
+    return PoolRules(
+        pool.name,
+        pool.system.name,
+        snapshot.as_of,
+        snapshot.state.position,
+        book.values(in_force),
+        len(rows),
+        rows,
+        _shown_tiers(book.tiers_under(in_force)),
+        _reratings(snapshot, pool),
+    )
+
+
+def _set_tiers(tiers: Mapping[str, float] | None) -> dict[str, float | None] | None:
+    return None if tiers is None else _shown_tiers(tiers)
+
+
+def _shown_tiers(tiers: Mapping[str, float]) -> dict[str, float | None]:
+    shown: dict[str, float | None] = {name: None for name, begins in tiers.items() if begins == -math.inf}
+    return shown | tidy({name: tiers[name] for name in sorted(tiers, key=tiers.__getitem__) if name not in shown})
+
+
+def _reratings(snapshot: Snapshot, pool: Pool) -> list[Rerating]:
+    found, previous = [], pool.created.system
+    for event in snapshot.state.decisions.standing:
+        if isinstance(event, Rerate) and event.pool == pool.key:
+            system = event.system or previous
+            defaults = {} if system == previous else SYSTEMS[system].defaults
+            params = tidy({name: value for name, value in event.params.items() if value != defaults.get(name)})
+            found.append(Rerating(event.position, snapshot.time(event.recorded), previous, system, params, event.note))
+            previous = system
+    return found

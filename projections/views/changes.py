@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class Change:
     deviation: float | None = None
     event: str | None = None  # the result that did it; None for a correction
     current: float | None = None  # the rating now: not `after`, if the player has later results
+    level: str | None = None  # the tier of `after`, like `level_before`; by the tiers of the result's day
+    level_before: str | None = None
+    level_change: Literal["up", "down"] | None = None
 
 
 @dataclass(slots=True)
@@ -59,11 +62,24 @@ def changes_by(snapshot: Snapshot, sent: Sequence[Sent]) -> dict[int, list[Chang
         columns = [postings[name] for name in ("player", "category", "before", "rating", "deviation")]
         names = snapshot.labels.names(set(columns[0].tolist()))
         rows = zip(*(column.tolist() for column in (positions, *columns, current)), strict=True)
+        made = []
         for position, player, category, before, after, deviation, now in rows:
             place = names[player], pool.name, pool.system.category_name(category)
             values = shown(before), shown(after), ratings.deviation(deviation)
-            changes[position].append(Change(*place, *values, ids[position], shown(now)))
+            made.append(Change(*place, *values, ids[position], shown(now)))
+            changes[position].append(made[-1])
+        if pool.rulebook.has_tiers:
+            _add_levels(made, pool, postings)
     return changes
+
+
+def _add_levels(changes: list[Change], pool: Pool, postings: Array) -> None:
+    book, results = pool.rulebook, pool.timeline.results.take(postings["result"])
+    for change, result, guest in zip(changes, results, pool.players.are_guests(postings["player"]), strict=True):
+        tiers = book.tiers_under(book.of_result(result))
+        change.level_before, change.level = (tiers.level(each, guest=guest) for each in (change.before, change.after))
+        if change.level != change.level_before:
+            change.level_change = "up" if change.after > change.before else "down"
 
 
 def unrated_among(state: LedgerState, sent: Sequence[Sent]) -> dict[int, Unrated]:

@@ -1,6 +1,7 @@
 """A player's rated results, and whatever else moved their rating, oldest first."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from projections.state.timeline import GAME, KINDS, OPENING, TOURNAMENT
 from projections.views.meetings import meetings
+from projections.views.printing import Printed
 from projections.views.ratings import Drift, Ratings, Track, drifts
 from projections.views.snapshot import Snapshot
 
@@ -35,13 +37,14 @@ class HistoryRow:
     partners: list[str] = field(default_factory=list)  # on the player's own side
 
 
-@dataclass(slots=True)
-class History:
+@dataclass(slots=True, repr=False)
+class History(Printed):
     player: str
     as_of: datetime | None
     position: int
     total: int
     rows: list[HistoryRow]
+    names: dict[str, str] = field(default_factory=dict)  # the display names of the players in it, by id
 
 
 def tracks_of(snapshot: Snapshot, player: int, pool: str | None = None, category: str | None = None) -> list[Track]:
@@ -93,13 +96,15 @@ def history(
         _drift_row(tracks[line.track], line.drift) if line.drift else _result_row(tracks[line.track], line.step)
         for line in page
     ]
-    _name_players(
+    met = _name_players(
         snapshot, tracks, {(line.track, line.step): row for line, row in zip(page, rows, strict=True) if line.is_result}
     )
     stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
     for row in rows:
         row.event = stamps[row.position].id if row.position else None
-    return History(snapshot.name(player), snapshot.as_of, snapshot.state.position, len(lines), rows)
+    ids = {**met, player: snapshot.name(player)}
+    names = {ids[person]: name for person, name in snapshot.display_names(ids).items()}
+    return History(ids[player], snapshot.as_of, snapshot.state.position, len(lines), rows, names)
 
 
 def _lines(track: Track, number: int) -> list[_Line]:
@@ -114,8 +119,10 @@ def _lines(track: Track, number: int) -> list[_Line]:
     return lines
 
 
-def _name_players(snapshot: Snapshot, tracks: list[Track], rows: dict[tuple[int, int], HistoryRow]) -> None:
-    """Fills in the opponents and partners of these rows, which are by track and step."""
+def _name_players(
+    snapshot: Snapshot, tracks: list[Track], rows: dict[tuple[int, int], HistoryRow]
+) -> Mapping[int, str]:
+    """Fills in the opponents and partners of these rows, which are by track and step. It returns their ids."""
     to_name: list[tuple[list[str], int]] = []
     for number, track in enumerate(tracks):
         steps = np.array([step for own, step in rows if own == number], int)
@@ -131,6 +138,7 @@ def _name_players(snapshot: Snapshot, tracks: list[Track], rows: dict[tuple[int,
     known = snapshot.labels.names({person for _, person in to_name})
     for names, person in to_name:
         names.append(known[person])
+    return known
 
 
 def _result_row(track: Track, step: int) -> HistoryRow:

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from projections.records import Array
+from projections.views.printing import Printed
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
@@ -22,6 +23,7 @@ class BoardRow:
     provisional: bool
     level: str | None
     unlisted: str | None  # why the row has no rank
+    name: str | None = None  # the display name
 
 
 @dataclass(slots=True)
@@ -31,8 +33,8 @@ class BoardSize:
     unlisted: int
 
 
-@dataclass(slots=True)
-class Leaderboard:
+@dataclass(slots=True, repr=False)
+class Leaderboard(Printed):
     as_of: datetime | None
     position: int
     pool: str
@@ -42,6 +44,8 @@ class Leaderboard:
     unlisted: int
     categories: list[BoardSize]
     rows: list[BoardRow]
+    season: str | None = None  # None in a pool that has never begun one
+    why_empty: str | None = None  # if nobody is listed
 
 
 def leaderboard(
@@ -82,6 +86,8 @@ def leaderboard(
         sum(size.unlisted for size in sizes),
         sizes,
         rows,
+        standings.season_name if standings.pool.rulebook.season_starts else None,
+        standings.why_empty(standings.categories(category)),
     )
 
 
@@ -114,6 +120,7 @@ def _page(standings: Standings, order: Array, start: int, stop: int) -> list[Boa
 def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mapping[int, str]) -> list[BoardRow]:
     system = standings.system
     values = standings.rows[page][["player", "category", "rating", "deviation", "games"]].tolist()
+    display_names = standings.snapshot.display_names(player for player, *_ in values)
     return [
         BoardRow(
             rank or None,
@@ -123,8 +130,9 @@ def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mappi
             standings.deviation(deviation),
             games,
             deviation > standings.provisional_above,
-            standings.level(rating, False),
+            standings.tiers.level(rating),
             standings.why_unlisted(row) if rank == UNRANKED else None,
+            display_names.get(player),
         )
         for row, rank, (player, category, rating, deviation, games) in zip(page, ranks.tolist(), values, strict=True)
     ]

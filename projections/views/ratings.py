@@ -9,12 +9,12 @@ import numpy as np
 
 from projections.days import start_of
 from projections.engine.forward import forward_in
-from projections.engine.journal import MAX_CATEGORIES, NOBODY, NONE, Journal, key_of, keys_of
+from projections.engine.journal import MAX_CATEGORIES, NOBODY, NONE, Journal, Latest, key_of, keys_of
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
 from projections.records import Array, Record, copied, spans
 from projections.state.pool import Pool
-from projections.state.rulebook import Rulebook
+from projections.state.rulebook import Rulebook, Tiers
 from projections.views.snapshot import Snapshot
 
 __all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Drift", "Ratings", "Track", "drifts", "key_of", "keys_of"]
@@ -53,6 +53,15 @@ class Ratings:
         book = self.pool.rulebook
         return SimpleNamespace(**vars(book.at(self.snapshot.moment)), placements=book.seasons[self.season].placements)
 
+    @property
+    def season_name(self) -> str:
+        name: str = self.pool.rulebook.seasons[self.season].name
+        return name
+
+    @lazy
+    def tiers(self) -> Tiers:
+        return self.pool.rulebook.tiers_under(self.rules)
+
     def categories(self, name: str | None = None) -> list[int]:
         if name is None:
             return list(range(len(self.system.categories) or 1))
@@ -65,8 +74,17 @@ class Ratings:
         """The last posting of every standing, in order of key; or of these, with a blank one where there is none."""
         return self._journal.latest.all if keys is None else self._journal.latest.get(keys)
 
-    def track(self, person: int, category: int) -> Track:
-        postings = self._journal.chain(self.latest(np.array([key_of(person, category)]))[0])
+    def latest_in_season(self) -> Array:
+        """The same for only the standings that have a posting in the season."""
+        if self._is_at_a_closing:
+            return self.pool.journal.closings_of(self.season, self.season)
+        latest: Array = self.latest()[self.latest()["season"] == self.season]
+        return latest
+
+    def track(self, person: int, category: int, since: int = 0) -> Track:
+        """From the result with the index `since` on."""
+        latest = self.latest(np.array([key_of(person, category)]))[0]
+        postings = self._journal.chain(latest, self.pool.timeline.first_seat(since) if since else 0)
         return Track(self, category, postings, self.pool.timeline.results.take(postings["result"]))
 
     def postings(self, start: int = 0, stop: int | None = None) -> Array:
@@ -127,15 +145,28 @@ class Ratings:
                 yield then
                 continue
             latest, done = latest.after(self.postings(done, then.result_count)), then.result_count
-            vars(then)["_journal"] = Journal(self.pool.journal.postings, latest)
+            vars(then)["_journal"] = replace(self.pool.journal, latest=latest)
             yield then
 
     def deviation(self, deviation: float) -> float | None:
         return float(deviation) if self.system.has_deviation else None
 
     @lazy
+    def _is_at_a_closing(self) -> bool:
+        """Whether the next result belongs to a later season."""
+        book, timeline = self.pool.rulebook, self.pool.timeline
+        if self.season + 1 == len(book.seasons) or self.result_count == len(timeline):
+            return False
+        return book.season_at(timeline.results[self.result_count]["at"]) > self.season
+
+    @lazy
     def _journal(self) -> Journal:
         """The journal up to the moment."""
+        if self._is_at_a_closing:
+            journal = self.pool.journal
+            return replace(
+                journal, latest=Latest.of(journal.postings.tail[:0]).after(journal.closings_of(0, self.season))
+            )
         return self.pool.journal.before(self.pool.timeline.first_seat(self.result_count))
 
 

@@ -25,6 +25,8 @@ class Stamp(NamedTuple):
 class Labels(Protocol):
     def names(self, players: Iterable[int]) -> Mapping[int, str]: ...
 
+    def display_names(self, players: Iterable[int]) -> Mapping[int, str]: ...
+
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
 
     def sources(self, positions: Iterable[int]) -> Mapping[int, str]: ...
@@ -55,3 +57,7 @@ class Snapshot:
 
     def name(self, player: int) -> str:
         return self.labels.names([player])[player]
+
+    def display_names(self, players: Iterable[int]) -> Mapping[int, str]:
+        """Of those who have one. Like ids, they are today's, whatever the snapshot's position."""
+        return self.labels.display_names(players)

@@ -74,12 +74,26 @@ class Standings(Ratings):
         return {int(self.rows["category"][row]): row for row in rows}
 
     def why_unlisted(self, row: int) -> str | None:
+        """All that it would take to be listed."""
         if not self.shown[row]:
             return "closed" if self.closed[row] else "guest"
+        unmet = [rule for rule, failed in zip(listing_rules(self.system), self.failed, strict=True) if failed[row]]
+        told = [rule for rule in unmet if not rule.is_met_by_any_game] or unmet
+        return "; ".join(rule.reason(self.rows[row], self.rules) for rule in told) or None
+
+    def why_empty(self, categories: list[int]) -> str | None:
+        """Why nobody is listed in these categories, or None if someone is."""
+        among = self.shown & np.isin(self.rows["category"], categories)
+        if (among & self.listed).any():
+            return None
+        if not among.any():
+            return "Nobody has a rating yet."
+        causes = []
         for rule, failed in zip(listing_rules(self.system), self.failed, strict=True):
-            if failed[row]:
-                return rule.reason(self.rows[row], self.rules)
-        return None
+            if count := int((failed & among).sum()):
+                have = f"{count:,} of {among.sum():,} {'has' if count == 1 else 'have'}"
+                causes.append(f"{have} {rule.summary(self.rows[failed & among], self.rules)}")
+        return f"Nobody is listed: {', and '.join(causes)}."
 
     @property
     def provisional_above(self) -> float:
@@ -87,12 +101,7 @@ class Standings(Ratings):
         return float(getattr(self.rules, "provisional_above", math.inf))
 
     @lazy
-    def tiers(self) -> list[tuple[str, float]]:
-        """Each tier's name and the rating at which it begins, the lowest first."""
-        tiers = self.rules.tiers or (self.system.tiers(self.rules) if self.system.tiers else {})
-        return sorted(tiers.items(), key=lambda tier: tier[1])
-
-    def level(self, rating: float, guest: bool) -> str | None:
-        """The name of a rating's tier. A guest is always at the very bottom."""
-        height = -math.inf if guest else rating
-        return next((name for name, begins in reversed(self.tiers) if height >= begins), None)
+    def tiers_reached(self) -> Array:
+        """For each row, how many of `tiers` it has reached. Its level is the last of those."""
+        heights = np.where(self.guests, -math.inf, self.rows["rating"])
+        return np.searchsorted(list(self.tiers.values()), heights, "right")

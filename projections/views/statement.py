@@ -13,6 +13,7 @@ from typing import Literal
 from projections import events
 from projections.state.timeline import GAME, KINDS, TOURNAMENT
 from projections.views.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
+from projections.views.printing import Printed
 from projections.views.ratings import Drift, Ratings, drifts
 from projections.views.rewinding import Sight, rewind
 from projections.views.snapshot import Snapshot
@@ -60,8 +61,8 @@ class Total:
     rating: float
 
 
-@dataclass(slots=True)
-class Statement:
+@dataclass(slots=True, repr=False)
+class Statement(Printed):
     player: str
     as_of: datetime | None
     position: int

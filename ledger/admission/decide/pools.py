@@ -77,7 +77,7 @@ def rerate(facts: Facts, command: Command) -> list[events.Event]:
             "pool", f"{pool.system.name} ratings that were earned are never recomputed; change the rules from now on"
         )
     system = system_named(rerate.system or pool.system.name)
-    if system is pool.system and not rerate.params:
+    if rerate.system is None and not rerate.params:
         refuse("params", "say what is to be different: a parameter, or the system")
     system.check_each(rerate.params)
     (book := pool.rulebook.rerated(system, rerate.params)).check()

@@ -27,8 +27,11 @@ def ban(facts: Facts, command: Command) -> list[events.Event]:
     return [ban]
 
 
-def in_force_already(facts: Facts, verdict: events.Event) -> events.Verdict | None:
-    """The ban or merge of which this one is a duplicate."""
+def in_force_already(facts: Facts, verdict: events.Event) -> events.Event | None:
+    """The ban, merge or re-rating of which this one is a duplicate."""
+    if isinstance(verdict, events.Rerate):
+        rules = (each for each in facts.state.decisions.standing if isinstance(each, events.NewPool | events.Rerate))
+        return [each for each in rules if each.pool == verdict.pool][-1]
     if isinstance(verdict, events.Merge):
         merge = facts.verdicts.merges.get(verdict.player)
         is_same = merge and facts.verdicts.person_of(verdict.into) == facts.verdicts.person_of(verdict.player)

@@ -15,6 +15,7 @@ from projections.records import Array, Record
 from projections.state.pool import Pool
 from projections.systems.base import Rules
 from projections.systems.turbo.ballots import Ballots, turn_of
+from projections.views.printing import Printed
 from projections.views.ratings import Ratings
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot
 
@@ -34,8 +35,8 @@ class TournamentRow:
     unrated: str | None  # why not
 
 
-@dataclass(slots=True)
-class TournamentTable:
+@dataclass(slots=True, repr=False)
+class TournamentTable(Printed):
     tournament: str
     pool: str
     format: str

@@ -58,7 +58,8 @@ def test_an_idle_player_is_rated_like_an_active_one_with_the_grown_deviation(led
 def test_a_new_player_settles(ledger, deviation, games):
     ledger.append([pool("glicko2"), *(opening(f"o{n}", 1500, deviation) for n in range(games))])
     ledger.append([draw("new", f"o{n}") for n in range(games - 1)])
-    assert (standing(ledger, "new").rank, standing(ledger, "new").unlisted) == (None, "provisional")
+    assert standing(ledger, "new").rank is None
+    assert "you are listed at ±110 or less" in standing(ledger, "new").unlisted
     ledger.append(draw("new", f"o{games - 1}"))
     assert standing(ledger, "new").rank == 1
 

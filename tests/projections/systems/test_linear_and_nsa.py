@@ -56,7 +56,9 @@ def test_twenty_games_against_registered_players(ledger):
 def test_fourteen_days(ledger):
     ledger.append([pool("linear"), opening("a", 1500, games=20), win("a", "b", "2024-03-10", tournament_game=True)])
     assert standing(ledger, "a", at="2024-03-15").rank == 1
-    assert standing(ledger, "a", at="2024-03-16").unlisted == "inactive since 2024-03-01"
+    assert (
+        standing(ledger, "a", at="2024-03-16").unlisted == "inactive since 2024-03-01; play one game to be listed again"
+    )
     assert standing(ledger, "a").rating == 1521
 
 

@@ -1,0 +1,63 @@
+"""Who is listed, and what the others are told."""
+
+import pytest
+
+from tests.support import opening, pool, standing, win
+
+
+def test_placements_and_min_games_are_counted_down(ledger):
+    ledger.append([pool(min_games=3), opening("a", 1500, games=1), win("a", "b")])
+    assert (standing(ledger, "a").unlisted, standing(ledger, "b").unlisted) == ("1 more game", "2 more games")
+    ledger.start_season("spring", at="2024-04-01", placements=3)
+    ledger.append([opening("c", 1500, at="2024-04-02", games=50), win("a", "b", "2024-04-02")])
+    assert standing(ledger, "a").unlisted == "2 more placement games"
+    assert standing(ledger, "b").unlisted == "1 more game; 2 more placement games"
+    assert standing(ledger, "c").unlisted == "3 more placement games"
+
+
+@pytest.mark.parametrize(("deviation", "shown"), [(113, "±113"), (110.25, "±110.3")])
+def test_a_provisional_player_is_told_the_limit(ledger, deviation, shown):
+    ledger.append([pool("glicko2"), opening("a", 1500, deviation), opening("b", 1500, 110)])
+    told = f"your deviation is {shown}; you are listed at ±110 or less, and each game lowers it"
+    assert [(row.player, row.unlisted) for row in ledger.leaderboard(all=True).rows] == [("a", told), ("b", None)]
+
+
+@pytest.mark.parametrize("system", ["elo", "glicko2", "bayes", "weng-lin", "nsa", "decay-elo", "linear", "csr", "tsr"])
+def test_an_idle_player_is_hidden_in_every_system(ledger, system):
+    category = {"category": "blitz"} if system == "csr" else {}
+    ledger.append([pool(system, active_days=30), opening("a", 1500, 60, games=20, **category)])
+    assert standing(ledger, "a", **category, at="2024-03-31").rank == 1
+    told = standing(ledger, "a", **category, at="2024-04-01").unlisted
+    assert (
+        told == f"inactive since 2024-03-01; play one {'tournament' if system == 'tsr' else 'game'} to be listed again"
+    )
+
+
+def test_one_game_is_not_promised_to_whoever_needs_more(ledger):
+    ledger.append([pool(active_days=1, min_games=5), win("a", "b")])
+    assert standing(ledger, "a", at="2024-04-01").unlisted == "4 more games"
+
+
+def test_in_linear_no_active_days_is_no_limit(ledger):
+    ledger.append([pool("linear", active_days=0), opening("a", 1500, games=20)])
+    assert standing(ledger, "a", at="2030-01-01").rank == 1
+
+
+def test_an_empty_board_says_why(ledger):
+    ledger.append(pool("glicko2", min_games=2))
+    assert ledger.leaderboard().why_empty == "Nobody has a rating yet."
+    ledger.append([opening("a", 1500, 113, games=9), opening("b", 1500, 200, games=1)])
+    assert ledger.leaderboard().why_empty == (
+        "Nobody is listed: 1 of 2 has fewer than 2 games (`min_games`; the most is 1),"
+        " and 2 of 2 have a deviation above ±110 (`provisional_above`; the lowest is ±113)."
+    )
+    ledger.set_rules({"provisional_above": 120})
+    assert (ledger.leaderboard().listed, ledger.leaderboard().why_empty) == (1, None)
+
+
+def test_a_voter_with_nine_votes_is_told_of_the_ten(ledger):
+    seats = [{"id": name, "agreement": 60, "votes": votes} for name, votes in (("a", 20), ("b", 10), ("eve", 9))]
+    ledger.append([pool("tsr"), {"type": "tournament", "id": "t", "pool": "p", "format": "5min", "players": seats}])
+    (told,) = ledger.player("eve").not_yet_rated
+    assert (told.pool, told.reason) == ("p", "you cast 9 of the 10 votes that it takes to be rated in a tournament")
+    assert ledger.player("b").not_yet_rated == []
