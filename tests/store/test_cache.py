@@ -1,10 +1,12 @@
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from ledger import Ledger
-from ledger.store import cache, follower, pages
+from ledger.store import cache, follower, pages, segments
+from projections.engine.segments import SEGMENT_ROWS
 from projections.state.parts import rows_in
 from tests.support import match, pool, ratings, win
 
@@ -112,3 +114,46 @@ def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkey
     monkeypatch.setattr(pages, "BULK_FROM", 0)
     monkeypatch.setattr(pages, "_CHUNK", chunk)
     assert columns() == plain
+
+
+SEGMENTS = Path("ledger.db-cache-segments")
+HARM = {
+    "emptied": lambda file: file.write_bytes(b""),
+    "deleted": lambda file: file.unlink(),
+    "overwritten in place": lambda file: file.write_bytes(file.read_bytes()[::-1]),
+    "copied over": lambda file: file.write_bytes(Path("other.db-cache").read_bytes()),
+}
+
+
+def long_history(winner, loser):
+    """Enough for sealed segments. Each pair meets once, so every rating is 1516 or 1484."""
+    return [pool(), *(win(f"{winner}{n}", f"{loser}{n}") for n in range(SEGMENT_ROWS + 9))]
+
+
+@pytest.mark.parametrize("harm", HARM)
+def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
+    write("ledger.db", *long_history("a", "b"))
+    write("other.db", *long_history("b", "a"))
+    with Ledger() as ledger:
+        assert ledger.player("a1").rows[0].rating == 1516
+        segments._read.cache_clear()
+        for file in (CACHE, *SEGMENTS.iterdir()):
+            HARM[harm](file)
+        assert [(row.opponents, row.after) for row in ledger.history("a1").rows] == [(["b1"], 1516)]
+        assert [(row.player, row.after) for row in ledger.ban("a2", reason="cheating").rows] == [("b2", 1500)]
+    segments._read.cache_clear()
+    with Ledger() as ledger:
+        assert Counter(ratings(ledger).values()) == {1516: SEGMENT_ROWS + 8, 1484: SEGMENT_ROWS + 8}
+        assert ledger.audit().ok
+
+
+def test_a_save_removes_what_a_killed_process_left_and_what_is_no_longer_used():
+    write("ledger.db", *long_history("a", "b"))
+    before = set(SEGMENTS.iterdir())
+    litter = [Path("ledger.db-cache.staging-x"), SEGMENTS / "0123.staging-y"]
+    for file in litter:
+        file.touch()
+    write("ledger.db", {"type": "ban", "player": "a1", "reason": "cheating"})
+    assert not any(file.exists() for file in litter)
+    assert len(after := set(SEGMENTS.iterdir())) == len(before)
+    assert len(after - before) == 1  # the ban blanks two postings, which are in one segment
