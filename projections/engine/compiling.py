@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing in the loop allocates, so it does without the reference counts that Numba keeps on arrays.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _COMPILED_SOURCES = ("engine/*.py", "systems/*.py", "systems/*/tsr.py", "state/timeline.py", "days.py")
 _marked: list[Callable[..., Any]] = []
 _loops: dict[tuple[Any, "System"], Any] = {}
@@ -37,6 +37,10 @@ def compiled_for(system: str) -> Callable[[F], F]:
     return mark
 
 
+def prefetch(rows: Any, index: int) -> None:
+    """In compiled code, asks the processor to begin loading a row. It changes no result."""
+
+
 def compiled_loop(loop_for: Callable[["System"], F], system: "System") -> F:
     """The compiled form of one of a system's loops, which is kept on disk where that is possible."""
     with _compiling:
@@ -50,13 +54,13 @@ def _compile(loop: F, system: str, module: str) -> F:
     from numba import njit
     from numba.extending import register_jitable
 
-    from projections.engine import machine_code
+    from projections.engine import machine_code, prefetching  # noqa: F401
 
     while _marked:
-        register_jitable(**_OPTIONS)(_marked.pop())
+        register_jitable(forceinline=True, **OPTIONS)(_marked.pop())
     # Numba names its cache files after the function, and notices only edits to the function's own file.
     loop.__qualname__ = f"{loop.__name__}_{system.replace('-', '_')}_{source_digest(_COMPILED_SOURCES, module)}"
-    dispatcher: F = njit(nogil=True, **_OPTIONS)(loop)
+    dispatcher: F = njit(nogil=True, **OPTIONS)(loop)
     machine_code.keep_on_disk(dispatcher, system)
     return dispatcher
 

@@ -87,7 +87,7 @@ class Latest:
         """A new array, with a blank posting for each key that has no standing."""
         rows = np.zeros(len(keys), self._settled.rows.dtype)
         whole_rows = rows.view(f"V{rows.itemsize}")
-        for level in (self._settled, self._recent):
+        for level in (level for level in (self._settled, self._recent) if len(level.rows)):
             found, indices = find(keys, level.keys)
             whole_rows[found] = level.rows.take(indices).view(whole_rows.dtype)
         return rows

@@ -7,20 +7,18 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from projections.engine.compiling import compiled, compiled_for
+from projections.engine.compiling import compiled, compiled_for, prefetch
 from projections.engine.forecasting import note_pairs_in
 from projections.engine.forward import Calendar, forward_in
 from projections.engine.journal import NOBODY, NONE
 from projections.engine.seating import (
-    DROPPED,
     RATED,
     STANDS_IN,
     Roster,
     account_of,
-    drop_side,
+    drop_cheaters,
     drop_twins,
     form_sides,
-    is_banned,
     sort_seats,
 )
 from projections.records import Array, Record
@@ -63,6 +61,7 @@ class Now(NamedTuple):
 # (stretch, roster, calendar, standings by the account's `row` and the category, past, scratch, room for pairs).
 # A backtest gives it room in which to note what was expected of each pair of sides. It returns how many it noted.
 Loop = Callable[[Stretch, Roster, Calendar, Array, Past, Scratch, Array], int]
+_AHEAD = 3  # results
 
 
 def loop_for(system: System) -> Loop:
@@ -85,6 +84,8 @@ def loop_for(system: System) -> Loop:
             epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
             now = Now(result.day, season, calendar.epochs[epoch], calendar)
             opening += result.kind == OPENING
+            if index + 2 * _AHEAD < len(stretch.results):
+                _look_ahead(stretch, index, category_of(stretch.results[index + _AHEAD], now.rules), roster, standings)
             category = category_of(result, now.rules)
             if category == UNRATED or result.unrated or stretch.struck[index]:
                 continue
@@ -105,6 +106,16 @@ def loop_for(system: System) -> Loop:
         return noted
 
     return rate
+
+
+@compiled
+def _look_ahead(stretch: Stretch, index: int, category: int, roster: Roster, standings: Array) -> None:
+    """Each player's standing is somewhere else in memory, and waiting for it would take a third of the time."""
+    soon, later = stretch.results[index + _AHEAD], stretch.results[index + 2 * _AHEAD]
+    for seat in range(later.first - stretch.first_seat, later.first - stretch.first_seat + later.count):
+        prefetch(roster.accounts, roster.slots[stretch.seats[seat].player])
+    for seat in range(soon.first - stretch.first_seat, soon.first - stretch.first_seat + soon.count):
+        prefetch(standings[account_of(roster, stretch.seats[seat]).row], max(category, 0))
 
 
 @compiled
@@ -131,16 +142,16 @@ def seat_in(system: System) -> Callable[[Record, Array, Roster, Rules, Scratch],
     @compiled_for(system.name)
     def seat(result: Record, seats: Array, roster: Roster, rules: Rules, scratch: Scratch) -> int:
         """Chooses the seats that count. Returns the number of sides, or 0 if the result cannot be rated."""
-        roles = scratch.roles
+        roles, has_verdict = scratch.roles, False
         for place in range(len(seats)):
-            is_guest = account_of(roster, seats[place]).guest
-            counts = not seats[place].computer and (rates_guests or not is_guest)
+            account = account_of(roster, seats[place])
+            counts = not seats[place].computer and (rates_guests or not account.guest)
             counts = counts and (not is_played(result) or qualifies(seats[place], rules))
             roles[place] = RATED if counts else STANDS_IN
-        for place in range(len(seats)):
-            if roles[place] != DROPPED and is_banned(roster, result, seats, place):
-                drop_side(seats, place, roles)
-        drop_twins(roster, seats, roles, scratch.is_twin)
+            has_verdict |= account.person != account.player or result.at >= account.dropped_since
+        if has_verdict:
+            drop_cheaters(roster, result, seats, roles)
+            drop_twins(roster, seats, roles, scratch.is_twin)
         sides = form_sides(seats, roles, scratch.chosen, scratch.table.sides)
         if sides < (2 if is_played(result) else 1):
             return 0
@@ -159,7 +170,7 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Roster
         seats: Array, sides: int, category: int, now: Now, roster: Roster, standings: Array, scratch: Scratch
     ) -> Table:
         """Gives each chosen seat its standing as of now, or a newcomer's."""
-        size, brought = scratch.table.sides[sides - 1].end, scratch.table.after
+        size, brought = scratch.table.sides[sides - 1].end, scratch.table.before
         for place in range(size):
             account = account_of(roster, seats[scratch.chosen[place]])
             is_rated = scratch.roles[scratch.chosen[place]] == RATED
@@ -188,20 +199,28 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Roster
 
 @compiled
 def _lay_table(seats: Array, size: int, sides: int, roster: Roster, scratch: Scratch) -> Table:
-    room, order = scratch.table, scratch.order
-    for place in range(size):
-        order[place] = place
+    room = scratch.table
     if size == sides and size > 2:
-        sort_seats(order, size, seats, scratch.chosen, room.after)
+        _sort_lone_players(seats, size, scratch)
     for place in range(size):
-        room.before[place] = room.after[order[place]]
-        room.seats[place] = seats[scratch.chosen[order[place]]]
+        room.seats[place], room.after[place] = seats[scratch.chosen[place]], room.before[place]
         room.guests[place] = account_of(roster, room.seats[place]).guest
-    for place in range(size):
-        room.after[place] = room.before[place]
     for side in range(sides):
         room.sides[side].score = room.seats[room.sides[side].first].score
     return Table(size, room.seats, room.guests, room.before, room.after, room.sides[:sides])
+
+
+@compiled
+def _sort_lone_players(seats: Array, size: int, scratch: Scratch) -> None:
+    room, order = scratch.table, scratch.order
+    for place in range(size):
+        order[place], room.after[place] = place, room.before[place]
+    sort_seats(order, size, seats, scratch.chosen, room.after)
+    for place in range(size):
+        room.before[place] = room.after[order[place]]
+        order[place] = scratch.chosen[order[place]]
+    for place in range(size):
+        scratch.chosen[place] = order[place]
 
 
 def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now, Scratch], bool]:
@@ -233,7 +252,7 @@ def _post(
     for place in range(table.size):
         after = table.after[place]
         if after.player != NOBODY:
-            after["index"] = result.first + scratch.chosen[scratch.order[place]]
+            after["index"] = result.first + scratch.chosen[place]
             after.result, after.day, after.sides = index, result.day, len(table.sides)
             after.games += is_played(result)
             after.season_games += is_played(result)

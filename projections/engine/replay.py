@@ -18,7 +18,7 @@ from projections.state.timeline import GUEST_LEFT, OPENING, Timeline
 from projections.state.verdicts import Verdicts
 from projections.systems.base import SIDE, Past, System, Table
 
-STRETCH_SEATS = 500_000  # which bounds the memory that a replay works in
+STRETCH_SEATS = 131_072  # which bounds the memory that a replay works in
 STRETCH_PAIRS = 2_000_000  # and a backtest
 _NO_PAIRS = np.empty(0, PAIR)
 
@@ -35,27 +35,33 @@ class Inputs(NamedTuple):
 
 def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
     """The journal of these inputs, from one that is right for the results before `start`, and which is not changed."""
-    journal = journal.before(inputs.timeline.first_seat(start))
-    season = _season_of(inputs, start - 1)
+    journal, season = journal.before(inputs.timeline.first_seat(start)), _season_of(inputs, start - 1)
     journal = journal.reopening(season) if len(journal.closings) else journal
+    if start == len(inputs.timeline):
+        return journal
+    run = _Run(inputs, journal)
     for first, stop in _stretches(inputs, start):
         if (following := _season_of(inputs, first)) > season:
-            journal, season = journal.closing(season), following
-        journal = rate(inputs, journal, first, stop)
-    return journal
+            run.closings, season = run.journal().closing(season).closings, following
+        run.rate(first, stop)
+    return run.journal()
 
 
 def pairs_of(inputs: Inputs) -> Iterator[Array]:
     """Replays a whole timeline, and gives a PAIR for each two sides that met in a rated game, a stretch at a time."""
-    journal, counts = Journal.empty(inputs.rulebook.system.posting), inputs.timeline.results.column("count")
+    run, counts = _Run(inputs, Journal.empty(inputs.rulebook.system.posting)), inputs.timeline.results.column("count")
     most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
     for start, stop in _stretches(inputs, 0):
         while start < stop:
             end = min(stop, int(most_before.searchsorted(most_before[start] + STRETCH_PAIRS, "right")) - 1)
             pairs = np.empty(most_before[end] - most_before[start], PAIR)
-            journal, noted = _rate(inputs, journal, start, end, pairs)
-            yield pairs[:noted]
+            yield pairs[: run.rate(start, end, pairs)]
             start = end
+
+
+def load_loop(inputs: Inputs) -> None:
+    """Rates nothing, so that the system's loop is compiled or loaded."""
+    _Run(inputs._replace(timeline=inputs.timeline.first(0)), Journal.empty(inputs.rulebook.system.posting)).rate(0, 0)
 
 
 def _season_of(inputs: Inputs, index: int) -> int:
@@ -75,30 +81,39 @@ def _stretches(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
         start = stop
 
 
-def rate(inputs: Inputs, journal: Journal, start: int, stop: int) -> Journal:
-    """The journal with the postings of the results from `start`, which is where it ends, to `stop`."""
-    return _rate(inputs, journal, start, stop, _NO_PAIRS)[0]
+class _Run:
+    """One replay, from the end of a journal on. It works on a copy of the standings of those who still have a seat."""
 
+    def __init__(self, inputs: Inputs, journal: Journal) -> None:
+        self._inputs, self._begun_with, self._postings = inputs, journal, journal.postings
+        self.closings = journal.closings
+        players = inputs.timeline.players_from(len(journal.postings))
+        self._roster, persons = _roster(players, inputs.verdicts, inputs.players)
+        categories = np.arange(len(inputs.rulebook.system.categories) or 1)
+        self._standings = journal.latest.get(key_of(persons[:, None], categories).ravel()).reshape(-1, len(categories))
 
-def _rate(inputs: Inputs, journal: Journal, start: int, stop: int, pairs: Array) -> tuple[Journal, int]:
-    system, stretch = inputs.rulebook.system, _stretch(inputs, start, stop)
-    roster, persons = roster_of(stretch.seats, inputs.verdicts, inputs.players)
-    width = len(system.categories) or 1
-    standings = journal.latest.get(key_of(persons[:, None], np.arange(width)).ravel())
-    past = _past(inputs, journal, stretch)
-    scratch = _scratch(system, stretch.seats.dtype, int(stretch.results["count"].max(initial=1)))
-    loop = compiled_loop(loop_for, system)
-    noted = loop(stretch, roster, inputs.rulebook.records, standings.reshape(-1, width), past, scratch, pairs)
-    posted = standings.take(
-        np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= stretch.first_seat))
-    )
-    postings = journal.postings.extended(past.postings[stretch.first_seat - past.first :])
-    return Journal(postings, journal.latest.updated(posted), journal.closings), noted
+    def rate(self, start: int, stop: int, pairs: Array = _NO_PAIRS) -> int:
+        """Rates the next results, and returns how many pairs it noted."""
+        rulebook, stretch = self._inputs.rulebook, _stretch(self._inputs, start, stop)
+        past = _past(self._inputs, self._postings, stretch)
+        scratch = _scratch(rulebook.system, stretch.seats.dtype, int(stretch.results["count"].max(initial=1)))
+        loop = compiled_loop(loop_for, rulebook.system)
+        noted = loop(stretch, self._roster, rulebook.records, self._standings, past, scratch, pairs)
+        self._postings = self._postings.extended(past.postings[stretch.first_seat - past.first :])
+        return noted
+
+    def journal(self) -> Journal:
+        standings, first_seat = self._standings.ravel(), len(self._begun_with.postings)
+        posted = np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= first_seat))
+        return Journal(self._postings, self._begun_with.latest.updated(standings.take(posted)), self.closings)
 
 
 def roster_of(seats: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
     """The roster of these seats, and the persons for whom they count, in order."""
-    numbers = union(seats["player"])
+    return _roster(union(seats["player"]), verdicts, players)
+
+
+def _roster(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
     accounts = verdicts.accounts(numbers)
     persons = union(accounts["person"])
     accounts["row"] = persons.searchsorted(accounts["person"])
@@ -125,14 +140,14 @@ def _stretch(inputs: Inputs, start: int, stop: int) -> Stretch:
     return Stretch(results, seats, struck, read_only(openings), int(start), first_seat)
 
 
-def _past(inputs: Inputs, journal: Journal, stretch: Stretch) -> Past:
+def _past(inputs: Inputs, postings: Rows, stretch: Stretch) -> Past:
     """Blank postings for the stretch, after as many earlier ones as the system's step may look at."""
-    blank, looks_back = np.zeros(len(stretch.seats), journal.postings.dtype), inputs.rulebook.system.looks_back
+    blank, looks_back = np.zeros(len(stretch.seats), postings.dtype), inputs.rulebook.system.looks_back
     if looks_back is None or not len(stretch.results):
         return Past(blank, stretch.first_seat)
     since = stretch.results[0]["at"] - max(map(looks_back, inputs.rulebook.epochs))
     first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))
-    return Past(copied(journal.postings.slice(first), blank), first)
+    return Past(copied(postings.slice(first), blank), first)
 
 
 def _scratch(system: System, seat: np.dtype[Any], size: int) -> Scratch:

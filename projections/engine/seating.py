@@ -54,6 +54,13 @@ def _lost_to_the_only_other_side(seats: Array, seat: int) -> bool:
 
 
 @compiled
+def drop_cheaters(roster: Roster, result: Record, seats: Array, roles: Array) -> None:
+    for seat in range(len(seats)):
+        if roles[seat] != DROPPED and is_banned(roster, result, seats, seat):
+            drop_side(seats, seat, roles)
+
+
+@compiled
 def drop_side(seats: Array, seat: int, roles: Array) -> None:
     roles[seat] = DROPPED
     if seats[seat].team != NO_TEAM:

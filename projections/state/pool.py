@@ -9,7 +9,7 @@ import numpy as np
 
 from projections import events
 from projections.engine.journal import Journal
-from projections.engine.replay import Inputs, rate, replay
+from projections.engine.replay import Inputs, load_loop, replay
 from projections.engine.segments import Rows, Shelf
 from projections.events.columns import Layout
 from projections.records import Array, record_type, records, union
@@ -184,8 +184,9 @@ class Pool:
         return is_alike and _first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
 
     def compile(self) -> None:
-        """Rates nothing, so that the system's loop is loaded."""
-        rate(self.inputs, self.journal, len(self.timeline), len(self.timeline))
+        """Does now what the first read and the first append would otherwise wait for."""
+        load_loop(self.inputs)
+        self.pending.of(self.inputs)
 
     def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
         """The latest result of these kinds that is not struck, as an array of one or none."""

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.segments import Rows
+from projections.engine.segments import SEGMENT_ROWS, Rows
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
-from projections.records import Array, Record, copied, joined, record_type, spans, starts
+from projections.records import Array, Record, copied, joined, record_type, spans, starts, union
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")
@@ -150,6 +150,17 @@ class Timeline:
         """The indices of the results that were recorded after this position."""
         start = self.results.count_up_to("known", position)
         return self.results.indices_where(lambda results: results["position"] > position, start)
+
+    def players_from(self, seat: int) -> Array:
+        """All who have this seat or a later one, in order."""
+        if len(self.seats) - seat <= SEGMENT_ROWS:
+            return union(self.seats.column("player", seat))
+        present = np.zeros(0, bool)
+        for players in (seats["player"] for seats in self.seats.parts(seat)):
+            if (highest := players.max()) >= len(present):
+                present = np.pad(present, (0, highest + 1))
+            present[players] = True
+        return np.flatnonzero(present)
 
     def seats_of(self, players: Array) -> Array:
         """The indices of these players' seats."""

@@ -1,7 +1,5 @@
 """Plain Glicko-2, a game at a time."""
 
-import math
-
 from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems import glicko
@@ -14,7 +12,7 @@ _LEAST_WEIGHT = 1e-100  # a tiny share of a tiny weight must not come to 0
 
 @compiled
 def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
-    return glicko.expected_score(gap_between(sides, own, other, game, rules), math.sqrt(sides[other].variance), rules)
+    return glicko.expected_score(gap_between(sides, own, other, game, rules), sides[other].deviation, rules)
 
 
 @compiled
@@ -33,7 +31,7 @@ def step_each_member(table: Table, game: Record, rules: Rules) -> None:
             for other, rival in enumerate(table.sides):
                 if other != own:
                     gap, score = gap_between(table.sides, own, other, game, rules), outcome(side.score, rival.score)
-                    evidence = glicko.meet(evidence, gap, math.sqrt(rival.variance), score, weight, rules)
+                    evidence = glicko.meet(evidence, gap, rival.deviation, score, weight, rules)
             glicko.update(table.before[seat], table.after[seat], evidence, game.day, rules)
 
 

@@ -9,15 +9,20 @@ from projections.systems.base import Rules, Table
 
 @compiled
 def weigh_sides(table: Table, outnumber: float) -> None:
-    """Gives each side its `shares`, and its `rating` and `variance`, in which each member counts by their share."""
+    """Gives each side its `shares`, and a `rating` and a `deviation` in which each member counts by their share."""
     for side in table.sides:
-        side.shares = side.rating = side.variance = 0.0
-        for seat in range(side.first, side.end):
-            side.shares += table.seats[seat].share
-        for seat in range(side.first, side.end):
-            member, part = table.before[seat], part_of(table, side, seat)
-            side.rating += part * member.rating
-            side.variance += part * member.deviation * member.deviation
+        if side.end - side.first == 1:  # what the sums below would give, and sooner
+            lone = table.before[side.first]
+            side.shares, side.rating, side.deviation = table.seats[side.first].share, lone.rating, lone.deviation
+        else:
+            side.shares = side.rating = variance = 0.0
+            for seat in range(side.first, side.end):
+                side.shares += table.seats[seat].share
+            for seat in range(side.first, side.end):
+                member, part = table.before[seat], part_of(table, side, seat)
+                side.rating += part * member.rating
+                variance += part * member.deviation * member.deviation
+            side.deviation = math.sqrt(variance)
         if outnumber:
             side.rating += outnumber * math.log2(side.shares)
 
