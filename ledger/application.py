@@ -116,6 +116,7 @@ class Ledger:
     # Snapshots, and views of the ledger
     snapshot = _read(Snapshots.take)
     warm = _read(Snapshots.warm)
+    tidy = _read(Snapshots.tidy)
     number_of = staticmethod(number_of)
 
     def seen_through(self, lens: Lens) -> Self:

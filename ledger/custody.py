@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING
 from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
-from ledger.store.follower import EMPTY, Follower, advanced
+from ledger.store.follower import Follower, advanced
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.recorder import Recorder
 from projections.days import end_of
@@ -85,7 +85,7 @@ class Custody:
             self._check_ratings(log, verifier, head)
 
     def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head) -> None:
-        state, names = EMPTY, Names(log.session)
+        state, names = self.follower.empty, Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
                 self.progress("Checking seals", count, len(verifier.seals))
@@ -97,7 +97,7 @@ class Custody:
                     verifier.fail(seal.position, "the seal does not match a replay")
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
             live = Snapshot(self.follower.current(log)[0].known_at(head.position), names)
-            rebuilt = Snapshot(advanced(EMPTY, log, head.position, self.progress), names)
+            rebuilt = Snapshot(advanced(self.follower.empty, log, head.position, self.progress), names)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:
@@ -135,7 +135,7 @@ class Custody:
                 Names(session).add(names)
                 Names(session).add_labels(labels)
                 try:  # a log that cannot be replayed is refused too
-                    advanced(EMPTY, log, total, self.progress)
+                    advanced(self.follower.empty, log, total, self.progress)
                 except Damaged as damage:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
                 session.commit()

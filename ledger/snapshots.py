@@ -11,7 +11,7 @@ from ledger.admission.facts import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store import batch_writer
 from ledger.store.database import Database
-from ledger.store.follower import EMPTY, Follower, advanced
+from ledger.store.follower import Follower, advanced
 from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.names import Names
@@ -53,7 +53,9 @@ class Snapshots:
         log = names.log
         with no_fork:
             if from_log:
-                state = advanced(EMPTY, log, position_for(log, log.head().position, None, when), self.progress)
+                state = advanced(
+                    self.follower.empty, log, position_for(log, log.head().position, None, when), self.progress
+                )
             else:
                 state, head = self.follower.current(log)
                 self.follower.worth_saving = True
@@ -74,7 +76,14 @@ class Snapshots:
                 pool.compile()
                 if pool.system.expect:
                     forecaster_of(Ratings(snapshot, pool)).load()
+                pool.rate()
         self.follower.save()
+        release_memory()
+
+    def tidy(self) -> None:
+        """For a long-lived process to call now and then: it moves much that is new from memory into the cache."""
+        if self.follower.tidy():
+            release_memory()
 
     def timezone(self) -> ZoneInfo:
         if not self.database.exists():
@@ -90,6 +99,14 @@ class Snapshots:
         recorded = Recorder(self.database.session()).head().recorded if self.database.exists() else 0
         now = batch_writer.now()
         return clock_fault(now, recorded, self.timezone()) if recorded > now else None
+
+
+def release_memory() -> None:
+    """The GNU C library keeps what is freed for itself, unless it is asked to give it back."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def only_pools(pools: Collection[str]) -> Lens:

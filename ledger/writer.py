@@ -1,7 +1,7 @@
 """The door that every write goes through: a transaction, and batches of events admitted in it."""
 
 import getpass
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -14,12 +14,16 @@ from ledger.admission.facts import Facts
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for
+from ledger.rehearsal import SHARED_SEATS, is_large, may_replay_history, rate_all, take_over
 from ledger.store.database import Database
 from ledger.store.follower import Follower
+from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from ledger.store.transaction import Transaction
 from projections.errors import Refused, Unavailable
 from projections.progress import Progress
+from projections.state.ledger_state import LedgerState
+from projections.views.snapshot import Labels
 
 __all__ = ["Batch", "Receipt", "Writer"]
 WireEvent = Mapping[str, Any]
@@ -65,16 +69,47 @@ class Writer:
 
     def append_each(self, batches: Sequence[Batch], *, dry_run: bool = False) -> list[Receipt | Refused]:
         """Several callers' batches in one commit and one replay. One that is refused does not fail the others."""
-        with self.transaction(dry_run=dry_run) as transaction:
+        if dry_run:
+            outcomes, state, names, position = self._try(batches)
+            return receipts_for(batches, outcomes, state, names, position, dry_run=True)
+        if len(batches) == 1 and may_replay_history(batches[0]) and is_large(self._current()):
+            with self.follower.rehearsing:
+                return self._append_rehearsed(batches)
+        with self.transaction() as transaction:
+            outcomes, _ = self._admit_each(transaction, batches)
+            position = transaction.head.position
+            return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
+
+    def _try(self, batches: Sequence[Batch]) -> tuple[list[Admitted | Refused], Callable[[], LedgerState], Labels, int]:
+        """Admits batches and rolls them back. The state that they would give is for after the lock is released."""
+        with self.transaction(dry_run=True) as transaction:
             players = len(transaction.lagging_state.players)
             outcomes, facts = self._admit_each(transaction, batches)
-            if not dry_run:
-                position = transaction.head.position
-                return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
-            is_quiet = all(batch.is_import for batch in batches)
             names = DryRunNames(self.database, transaction, range(players + 1, facts.players + 1))
-            state = transaction.state if is_quiet else transaction.later_state()
-        return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
+            state = transaction.state if all(batch.is_import for batch in batches) else transaction.later_state()
+        return outcomes, state, names, transaction.first_head.position
+
+    def _append_rehearsed(self, batches: Sequence[Batch]) -> list[Receipt | Refused]:
+        """Replays outside the lock, and then admits the batch for real, against whatever has come in the meantime."""
+        rate_all(self._current())
+        rehearsed = self._try(batches)[1]()
+        cache = self.follower.cache if rate_all(rehearsed) > SHARED_SEATS else None
+        if cache:
+            cache.save_ahead(rehearsed)
+        with self.transaction() as transaction:
+            outcomes, _ = self._admit_each(transaction, batches)
+            state = transaction.state()
+            if transaction.changed:
+                take_over(rehearsed, state)
+                if cache:
+                    cache.save_ahead(state, transaction.head.hash)
+        names = Names(self.database.session())
+        return receipts_for(batches, outcomes, lambda: state, names, state.position, dry_run=False)
+
+    def _current(self) -> LedgerState:
+        if not self.database.exists():
+            return self.follower.empty
+        return self.follower.current(Recorder(self.database.session()))[0]
 
     def append_built(self, batch: Batch, dry_run: bool = False) -> Receipt:
         """For events that are built from a call's arguments, where a refusal has no line to name."""
@@ -91,8 +126,8 @@ class Writer:
 
     def only_pool(self, pool: str | None) -> str:
         """The name of this pool, which may be left out if the ledger has just one."""
-        state, _ = self.follower.current(Recorder(self.database.session()))
-        return state.pool(pool_name(pool)).name
+        self.database.require()
+        return self._current().pool(pool_name(pool)).name
 
     @contextmanager
     def transaction(self, *, dry_run: bool = False) -> Iterator[Transaction]:

@@ -94,5 +94,5 @@ def _call(function: Callable[[], T]) -> T:
     try:
         return function()
     except LedgerError as error:
-        error.__traceback__ = None  # its frames hold an image, which would keep the next one from settling
+        error.__traceback__ = None  # its frames hold a fork of the ledger, which may be large
         raise

@@ -1,7 +1,9 @@
 """The tick and the seal, at each midnight of the ledger's zone. Any number of servers make one of each."""
 
-from datetime import timedelta
-from threading import Event, Thread
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.background import BackgroundScheduler
 from zoneinfo import ZoneInfo
 
 from ledger.application import Ledger
@@ -26,20 +28,32 @@ class Midnight:
 
     def __init__(self, ledger: Ledger, metrics: Metrics) -> None:
         self._ledger, self._metrics = ledger, metrics
-        self._stopped = Event()
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self._is_stopped = False
         self._sealed: tuple[int, ZoneInfo] | None = None
         self._is_failing = self._has_clock_fault = False
 
     def start(self) -> None:
         """Makes the tick that is due, if any, before it returns."""
-        Thread(target=self._keep_going, args=[self._look()], name="midnight", daemon=True).start()
+        self._run()
+        self._scheduler.add_job(self._ledger.tidy, "interval", seconds=_LONGEST_SLEEP.total_seconds())
+        self._scheduler.start()
 
     def stop(self) -> None:
-        self._stopped.set()
+        self._is_stopped = True
+        self._scheduler.shutdown(wait=False)
 
-    def _keep_going(self, pause: timedelta) -> None:
-        while not self._stopped.wait(pause.total_seconds()):
-            pause = self._look()
+    async def follow_clock(self) -> None:
+        """The scheduler goes by the wall clock, so if that is set back by ten years, its jobs would wait that long."""
+        while True:
+            await asyncio.sleep(_LONGEST_SLEEP.total_seconds())
+            for job in self._scheduler.get_jobs():
+                if job.next_run_time > datetime.now(UTC) + 2 * _LONGEST_SLEEP:
+                    job.modify(next_run_time=datetime.now(UTC))
+
+    def _run(self) -> None:
+        pause = self._look()
+        self._scheduler.add_job(self._run, "date", run_date=datetime.now(UTC) + pause)
 
     def _look(self) -> timedelta:
         """Returns how long to sleep."""
@@ -48,7 +62,7 @@ class Midnight:
             if self._ledger.exists() and self._is_clock_sound():  # a tick would create the ledger
                 pause = min(self._tick(), pause)
         except Exception as error:
-            if not self._is_failing and not self._stopped.is_set():
+            if not self._is_failing and not self._is_stopped:
                 fields, is_ours = {"error": str(error)}, not isinstance(error, LedgerError)
                 log.error("the tick failed, and will be tried again", extra={"fields": fields}, exc_info=is_ours)
             self._is_failing = True

@@ -35,12 +35,13 @@ class Service:
     async def running(self, _: object) -> AsyncIterator[None]:
         midnight = Midnight(self.ledger, self.metrics)
         midnight.start()
-        watch = asyncio.create_task(self.log_watch.watch())
+        watches = [asyncio.create_task(self.log_watch.watch()), asyncio.create_task(midnight.follow_clock())]
         try:
             yield
         finally:
             midnight.stop()
-            watch.cancel()
+            for watch in watches:
+                watch.cancel()
             await self.writer.close()
             self.lanes.close()
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from ledger.application import Ledger
+from ledger.rehearsal import may_replay_history
 from ledger.server import limits
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
@@ -37,15 +38,21 @@ class Writer:
     def __init__(self, ledger: Ledger, log_watch: LogWatch, metrics: Metrics) -> None:
         self._ledger, self._log_watch, self._metrics = ledger, log_watch, metrics
         self._thread = ThreadPoolExecutor(1, "writer")
+        self._verdict_thread = ThreadPoolExecutor(1, "verdicts")  # their replays must not hold up the queue
+        self._verdicts: set[asyncio.Task[None]] = set()
         self._draining: asyncio.Task[None] | None = None
         self._waiting: dict[str, deque[Write]] = {}  # by key
         self.unanswered = 0  # waiting, or being stored
 
     async def submit(self, write: Write) -> Receipt:
         """Returns once the write is durable. It is stored even if its caller hangs up in the meantime."""
-        self._waiting.setdefault(write.secret, deque()).append(write)
         self.unanswered += 1
-        self._draining = self._draining or asyncio.create_task(self._drain())
+        if may_replay_history(write.batch):
+            self._verdicts.add(task := asyncio.create_task(self._commit([write], self._verdict_thread)))
+            task.add_done_callback(self._verdicts.discard)
+        else:
+            self._waiting.setdefault(write.secret, deque()).append(write)
+            self._draining = self._draining or asyncio.create_task(self._drain())
         if isinstance(outcome := await write.outcome, Exception):
             raise outcome
         return outcome
@@ -53,17 +60,21 @@ class Writer:
     async def close(self) -> None:
         if self._draining:
             await self._draining
+        await asyncio.gather(*self._verdicts)
         self._thread.shutdown()
+        self._verdict_thread.shutdown()
 
     async def _drain(self) -> None:
         try:
             while self._waiting:
                 await self._let_arrivals_in()
                 if group := self._next_group():
-                    outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._store, group)
-                    self._answer(group, outcomes)
+                    await self._commit(group, self._thread)
         finally:
             self._draining = None
+
+    async def _commit(self, group: list[Write], thread: ThreadPoolExecutor) -> None:
+        self._answer(group, await asyncio.get_running_loop().run_in_executor(thread, self._store, group))
 
     async def _let_arrivals_in(self) -> None:
         """Requests that are already at the door join this commit. A lone one waits for a turn of the loop, no more."""

@@ -9,6 +9,7 @@ import glob
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -19,9 +20,9 @@ import orjson
 from xxhash import xxh3_128
 
 from ledger.store.database import Database
-from ledger.store.segments import STAGING, NewSegment, SavedSegment, name_of, save_segments, sweep, write_whole
+from ledger.store.segments import STAGING, kept, saved_segment, sweep, write_segment, write_whole
 from projections.engine.compiling import source_digest
-from projections.engine.segments import Rows
+from projections.engine.segments import Rows, Shelf
 from projections.events.codec import event_from
 from projections.records import Array
 from projections.state.decisions import Decision, Replacement
@@ -31,7 +32,6 @@ from projections.systems import SYSTEMS
 
 _CHECKSUM = 16  # bytes
 _STATE_SOURCES = ("*.py", "events/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
-Remake = Callable[[int, str], Array]  # (the position of a saved state, the name of one of its segments)
 
 
 class Saved(NamedTuple):
@@ -53,81 +53,116 @@ def segments_folder(path: Path) -> Path:
     return path.with_name(path.name + "-segments")
 
 
+class Cache:
+    """A convenience, so whatever cannot be read or written is left out."""
+
+    def __init__(self, path: Path, shelf: Shelf, remake: Callable[[int, str], Array]) -> None:
+        """`remake` gives a lost segment, from the position of a state that has it and from its name."""
+        self.path, self._folder, self._shelf, self._remake = path, segments_folder(path), shelf, remake
+        self._seen: tuple[int, int] | None = None
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether another process has saved it since this one last read or wrote it."""
+        return self._version() != self._seen
+
+    def load(self) -> Saved | None:
+        """The saved state, unless the file is absent, damaged or from other code."""
+        self._seen = self._version()
+        try:
+            data = self.path.read_bytes()
+            if xxh3_128(memoryview(data)[_CHECKSUM:]).digest() != data[:_CHECKSUM]:
+                return None
+            offset = data.index(b"\n", _CHECKSUM) + 1
+            header = orjson.loads(data[_CHECKSUM:offset])
+        except (OSError, ValueError):
+            return None
+        if header["code"] != _code_digest():
+            return None
+        parts, remake = iter(header["parts"]), partial(self._remake, header["position"])
+
+        def take(dtype: np.dtype[Any]) -> Rows:
+            nonlocal offset
+            names, size = next(parts)
+            rows = np.frombuffer(data, dtype, len(names) + size, offset)
+            offset += rows.nbytes
+            sealed = tuple(saved_segment(self._folder, name, dtype, remake) for name in names)
+            return Rows(sealed, rows[: len(names)], rows[len(names) :], self._shelf)
+
+        decisions = [_decision(topic, fields) for topic, fields in header["decisions"]]
+        return Saved(state_from(header["position"], header["day"], decisions, take, self._shelf), header["hash"])
+
+    def save(self, saved: Saved) -> bool:
+        """Saves a state that is committed, which from then on reads its segments from here. Says whether it did."""
+        with suppress(OSError), self._turn():
+            parts = self._write_segments(saved.state, is_committed=True)
+            self._write_file(saved, parts)
+            sweep(self._folder.glob("*"), {kept(segment).name for rows in parts for segment in rows.sealed})
+            sweep(self.path.parent.glob(glob.escape(self.path.name) + f"{STAGING}*"), ())
+            return True
+        return False
+
+    def save_ahead(self, state: LedgerState, hash: str | None = None) -> None:
+        """For a state that is about to be committed, so that other processes need not replay it: its segments, and
+        with the hash that it will have, the file too. If the commit fails, that hash is in no log, and is ignored."""
+        with suppress(OSError), self._turn():
+            parts = self._write_segments(state, is_committed=False)
+            if hash:
+                self._write_file(Saved(state, hash), parts)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One process saves at a time, so whatever it finds half written was left by one that was killed."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(self.path.parent, os.W_OK):
+            raise PermissionError(self.path.parent)
+        descriptor = os.open(self.path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _write_segments(self, state: LedgerState, *, is_committed: bool) -> list[Rows]:
+        parts, remake = list(rows_in(state)), partial(self._remake, state.position)
+        present = set(os.listdir(self._folder)) if self._folder.is_dir() else set()  # noqa: PTH208
+        for rows in parts:
+            for segment in map(kept, rows.sealed):
+                write_segment(self._folder, segment, present)
+                if is_committed:  # only then can the log give it again
+                    segment.rely_on(self._folder, rows.dtype, remake)
+        return parts
+
+    def _write_file(self, saved: Saved, parts: list[Rows]) -> None:
+        state = saved.state
+        header = {
+            "code": _code_digest(),
+            "position": state.position,
+            "hash": saved.hash,
+            "day": state.day,
+            "decisions": [(getattr(each, "topic", None), msgspec.to_builtins(each)) for each in state.decisions.all],
+            "parts": [([kept(segment).name for segment in rows.sealed], len(rows.tail)) for rows in parts],
+        }
+        pieces: list[Any] = [orjson.dumps(header, option=orjson.OPT_APPEND_NEWLINE)]
+        for rows in parts:
+            pieces += (rows.heads.view(np.uint8), rows.tail.view(np.uint8))
+        checksum = xxh3_128()
+        for piece in pieces:
+            checksum.update(piece)
+        write_whole(self.path, [checksum.digest(), *pieces])
+        self._seen = self._version()
+
+    def _version(self) -> tuple[int, int] | None:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
+
+
 def _code_digest() -> str:
     """Covers whatever turns a log into a state."""
     return source_digest(_STATE_SOURCES, __name__, *(system.step.__module__ for system in SYSTEMS.values()))
-
-
-def save(path: Path, state: LedgerState, hash: str) -> None:
-    """A cache is a convenience, so one that cannot be written is left out."""
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(path.parent, os.W_OK):
-            return
-        parts, folder = list(rows_in(state)), segments_folder(path)
-        segments = [segment for rows in parts for segment in rows.sealed]
-        with _alone_in(path.parent):
-            save_segments(folder, segments)
-            write_whole(path, _pieces(state, hash, parts))
-            sweep(folder.glob("*"), set(map(name_of, segments)))
-            sweep(path.parent.glob(glob.escape(path.name) + f"{STAGING}*"), ())
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Saves take turns, so whatever a save finds half written was left by a process that was killed."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _pieces(state: LedgerState, hash: str, parts: list[Rows]) -> list[Any]:
-    header = {
-        "code": _code_digest(),
-        "position": state.position,
-        "hash": hash,
-        "day": state.day,
-        "decisions": [(getattr(each, "topic", None), msgspec.to_builtins(each)) for each in state.decisions.all],
-        "parts": [(list(map(name_of, rows.sealed)), len(rows.tail)) for rows in parts],
-    }
-    pieces = [orjson.dumps(header, option=orjson.OPT_APPEND_NEWLINE), *(rows.tail.view(np.uint8) for rows in parts)]
-    checksum = xxh3_128()
-    for piece in pieces:
-        checksum.update(piece)  # type: ignore[arg-type]
-    return [checksum.digest(), *pieces]
-
-
-def load(path: Path, remake: Remake) -> Saved | None:
-    """The saved state, unless the file is absent, damaged or from other code."""
-    try:
-        data = path.read_bytes()
-    except OSError:
-        return None
-    if xxh3_128(memoryview(data)[_CHECKSUM:]).digest() != data[:_CHECKSUM]:
-        return None
-    offset = data.find(b"\n", _CHECKSUM) + 1
-    try:
-        header = orjson.loads(data[_CHECKSUM:offset])
-    except ValueError:  # another release's layout
-        return None
-    if header["code"] != _code_digest():
-        return None
-    parts, folder, position = iter(header["parts"]), segments_folder(path), header["position"]
-
-    def take(dtype: np.dtype[Any]) -> Rows:
-        nonlocal offset
-        names, size = next(parts)
-        tail, offset = np.frombuffer(data, dtype, size, offset), offset + size * dtype.itemsize
-        return Rows(tuple(SavedSegment(folder, name, dtype, remake_own) for name in names), tail, NewSegment)
-
-    def remake_own(name: str) -> Array:
-        return remake(position, name)
-
-    decisions = [_decision(topic, fields) for topic, fields in header["decisions"]]
-    return Saved(state_from(position, header["day"], decisions, take, NewSegment), header["hash"])
 
 
 def _decision(topic: str | None, fields: dict[str, Any]) -> Decision:

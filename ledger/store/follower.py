@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, RLock
 
-from ledger.store import cache
-from ledger.store.cache import Saved
+from ledger.store.cache import Cache, Saved, path_for
 from ledger.store.chain import FIRST_PREVIOUS_HASH, Head
 from ledger.store.coherence import check_coherence
 from ledger.store.database import Database
 from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
-from ledger.store.segments import NewSegment, name_of
+from ledger.store.segments import Shelves, kept
 from projections.engine.segments import Segment
-from projections.errors import Unavailable
+from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
 from projections.records import Array
 from projections.state.ledger_state import LedgerState
 from projections.state.parts import rows_in
 
-EMPTY = LedgerState.empty(NewSegment)
+PAGE_EVENTS = 400_000  # which bounds the memory that catching up takes
+_UNSAVED_BYTES = 32 * 2**20  # of new segments, above which a long-lived process saves
 
 
 def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
@@ -27,22 +27,28 @@ def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *
 
     Events that are a transaction's `own` have just been admitted, and are not checked again.
     """
-    if last == state.position:
-        return state
-    page = read_page(log, state.position, last, progress)
-    if not own:
-        check_coherence(state, page)
-    return state.after(page)
+    first = state.position
+    while state.position < last:
+        if last - first > PAGE_EVENTS:
+            progress("Reading the log", state.position - first, last - first)
+        page = read_page(log, state.position, min(state.position + PAGE_EVENTS, last))
+        if not own:
+            check_coherence(state, page)
+        state = state.after(page)
+    return state
 
 
 class Follower:
     def __init__(self, database: Database, progress: Progress, *, use_cache: bool) -> None:
-        self._database, self._progress = database, progress
-        self._cache_path = cache.path_for(database) if use_cache else None
-        self._published = Saved(EMPTY, FIRST_PREVIOUS_HASH)
+        self._database, self._progress, path = database, progress, path_for(database)
+        self._shelves = Shelves(path and path.parent)
+        self.empty = LedgerState.empty(self._shelves)
+        self.cache = Cache(path, self._shelves, self._remake) if path and use_cache else None
+        self._published = Saved(self.empty, FIRST_PREVIOUS_HASH)
         self._cached_hash = FIRST_PREVIOUS_HASH
         self._remade: dict[str, Segment] = {}
         self._lock, self._remaking = RLock(), Lock()
+        self.rehearsing = Lock()  # a save in the meantime would sweep away the segments that a rehearsal writes ahead
         self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
 
     def current(self, log: Recorder) -> tuple[LedgerState, Head]:
@@ -53,9 +59,8 @@ class Follower:
         with self._lock:
             head = log.head()
             if self._published.hash != head.hash:
-                if not self._published.state.position or not _belongs(self._published, log):
-                    self._published = self._from_cache(log)
-                self._published = Saved(advanced(self._published.state, log, head.position, self._progress), head.hash)
+                state = advanced(self._nearest(log, head), log, head.position, self._progress)
+                self._published = Saved(state, head.hash)
             return self._published.state, head
 
     @contextmanager
@@ -67,29 +72,49 @@ class Follower:
             self.worth_saving = True
 
     def save(self) -> None:
-        state, hash = self._published
-        if self._cache_path and self.worth_saving and hash != self._cached_hash:
-            cache.save(self._cache_path, state, hash)
-            self._cached_hash = hash
+        published = self._published
+        if self.cache and self.worth_saving and published.hash != self._cached_hash:
+            # Another process may have saved a later state, whose segments this save would sweep away.
+            other = self.cache.load() if self.cache.has_changed else None
+            if other and other.state.position > published.state.position and self._is_of_this_log(other):
+                return
+            if self.cache.save(published):
+                self._cached_hash, self._remade = published.hash, {}
 
-    def _from_cache(self, log: Recorder) -> Saved:
-        saved = cache.load(self._cache_path, self._remake) if self._cache_path else None
-        if saved and _belongs(saved, log):
+    def tidy(self) -> bool:
+        """Saves if that frees much memory or scratch space, and says whether it did."""
+        before = self._shelves.unsaved
+        if before > _UNSAVED_BYTES and not self.rehearsing.locked():
+            self.save()
+        return self._shelves.unsaved < before
+
+    def _nearest(self, log: Recorder, head: Head) -> LedgerState:
+        """The latest state of this log that there is, in this process or in the cache."""
+        own = self._published.state if _belongs(self._published, log) else self.empty
+        saved = self.cache.load() if self.cache and (own is self.empty or self.cache.has_changed) else None
+        if saved and own.position < saved.state.position <= head.position and _belongs(saved, log):
             self._cached_hash = saved.hash
-            return saved
-        return Saved(EMPTY, FIRST_PREVIOUS_HASH)
+            return saved.state
+        return own
+
+    def _is_of_this_log(self, saved: Saved) -> bool:
+        try:
+            return _belongs(saved, Recorder(self._database.session()))
+        except LedgerError:
+            return False
 
     def _remake(self, position: int, name: str) -> Array:
         """A segment of the cache that was lost. Replay is deterministic, so the log gives the very same bytes again."""
         with self._remaking:
-            if name not in self._remade:
-                state = advanced(EMPTY, Recorder(self._database.session()), position, self._progress)
-                self._remade = {name_of(segment): segment for rows in rows_in(state) for segment in rows.sealed}
+            remade = self._remade
+            if name not in remade:
+                state = advanced(self.empty, Recorder(self._database.session()), position, self._progress)
+                self._remade = remade = {kept(each).name: each for rows in rows_in(state) for each in rows.sealed}
                 self._cached_hash = FIRST_PREVIOUS_HASH
-            if name not in self._remade:  # the log was replaced too
-                self._published = Saved(EMPTY, FIRST_PREVIOUS_HASH)
+            if name not in remade:  # the log was replaced too
+                self._published = Saved(self.empty, FIRST_PREVIOUS_HASH)
                 raise Unavailable("the ledger and its cache changed during the call")
-            return self._remade[name]()
+            return remade[name]()
 
 
 def _belongs(saved: Saved, log: Recorder) -> bool:

@@ -4,7 +4,6 @@ from ledger.store.errors import Damaged
 from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
-from projections.progress import Progress
 from projections.state.ledger_state import Page
 from projections.state.timeline import GAMES, games_from
 
@@ -12,14 +11,12 @@ BULK_FROM = 20_000  # events; fewer are read sooner than Polars is imported
 _CHUNK = 200_000
 
 
-def read_page(log: Recorder, after: int, last: int, progress: Progress) -> Page:
-    page, found, is_long = Page(last), 0, last - after >= BULK_FROM
-    read = _read_many if is_long and not no_fork.lost_polars else _read_few
+def read_page(log: Recorder, after: int, last: int) -> Page:
+    page, found = Page(last), 0
+    read = _read_many if last - after >= BULK_FROM and not no_fork.lost_polars else _read_few
     try:
         for start in range(after, last, _CHUNK):
-            found += read(log, page, start, stop := min(start + _CHUNK, last))
-            if is_long:
-                progress("Reading the log", stop - after, last - after)
+            found += read(log, page, start, min(start + _CHUNK, last))
     except (ValueError, OverflowError) as error:
         for start in range(after, last, _CHUNK):
             for row in log.rows(start, min(start + _CHUNK, last), topics=["game"]):

@@ -1,16 +1,18 @@
-"""Sealed segments on disk, which the processes of a machine share. They are part of the cache.
+"""Where sealed segments are kept: in memory, in a scratch file, or in the cache's folder, which processes share.
 
-Each is a file that is named after the checksum of its bytes, and is checked whenever it is read. Nothing is mapped, so
-nothing that is done to a file can change what a process has read. One that is lost is made again from the log.
+In that folder each is a file that is named after the checksum of its bytes, and is checked whenever it is read. Nothing
+is mapped, so nothing that is done to a file can change what a process has read. One that is lost is made again.
 """
 
 import os
+import weakref
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any
+from tempfile import NamedTemporaryFile, TemporaryFile
+from threading import RLock
+from typing import Any, cast
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -18,41 +20,49 @@ from xxhash import xxh3_128_hexdigest
 from projections.engine.segments import Segment
 from projections.records import Array
 
-_KEPT_IN_MEMORY = 64  # segments that were read lately, of up to a megabyte each
+MEMORY_BYTES = 384 * 2**20  # of new segments; it holds a million games, and the rest goes to scratch files
+_SCRATCH_BYTES = 256 * 2**20  # of one scratch file
+_RECENTLY_READ = 48  # segments, of up to a megabyte each
 STAGING = ".staging-"
+Remake = Callable[[str], Array]  # from a lost segment's name to its rows
 
 
-class NewSegment:
-    """One that this process has made."""
+class KeptSegment:
+    """Its rows never change. Where they are kept does: once it is saved, it lets go of its memory or scratch space."""
 
-    def __init__(self, rows: Array) -> None:
-        self._rows, self._name = rows, ""
+    __slots__ = ("__weakref__", "_fetch", "_name", "release")
+
+    def __init__(self, fetch: Callable[[], Array], name: str = "") -> None:
+        self._fetch, self._name = fetch, name
+        self.release: Callable[[], object] | None = None  # set for as long as it is not saved
 
     def __call__(self) -> Array:
-        return self._rows
+        return self._fetch()
 
     @property
     def name(self) -> str:
-        self._name = self._name or xxh3_128_hexdigest(self._rows.view(np.uint8))  # type: ignore[arg-type]
+        self._name = self._name or xxh3_128_hexdigest(cast(bytes, self().view(np.uint8)))
         return self._name
 
-
-class SavedSegment:
-    """One that the cache names. `remake` gives its rows if its file is lost or damaged."""
-
-    __slots__ = ("_dtype", "_folder", "_remake", "name")
-
-    def __init__(self, folder: Path, name: str, dtype: np.dtype[Any], remake: Callable[[str], Array]) -> None:
-        self._folder, self.name, self._dtype, self._remake = folder, name, dtype, remake
-
-    def __call__(self) -> Array:
-        try:
-            return np.frombuffer(_read(self._folder, self.name), self._dtype)
-        except OSError:
-            return self._remake(self.name)
+    def rely_on(self, folder: Path, dtype: np.dtype[Any], remake: Remake) -> None:
+        self._fetch = partial(_saved_rows, folder, self.name, dtype, remake)
+        if release := self.release:
+            self.release = None
+            release()
 
 
-@lru_cache(_KEPT_IN_MEMORY)
+def saved_segment(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake) -> KeptSegment:
+    return KeptSegment(partial(_saved_rows, folder, name, dtype, remake), name)
+
+
+def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake) -> Array:
+    try:
+        return np.frombuffer(_read(folder, name), dtype)
+    except OSError:
+        return remake(name)
+
+
+@lru_cache(_RECENTLY_READ)
 def _read(folder: Path, name: str) -> bytes:
     data = (folder / name).read_bytes()
     if xxh3_128_hexdigest(data) != name:
@@ -61,18 +71,67 @@ def _read(folder: Path, name: str) -> bytes:
     return data
 
 
-def name_of(segment: Segment) -> str:
-    assert isinstance(segment, NewSegment | SavedSegment)
-    return segment.name
+class _Scratch:
+    """A file with no name, so nothing can overwrite it, and it goes with its last segment or with the process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self.process, self.size = os.getpid(), 0
+        weakref.finalize(self, self._file.close)
+
+    def add(self, rows: Array) -> Callable[[], Array]:
+        if os.pwrite(self._file.fileno(), cast(bytes, rows.view(np.uint8)), self.size) != rows.nbytes:
+            raise OSError("the disk is full")
+        self.size += rows.nbytes
+        return partial(self._rows, self.size - rows.nbytes, rows.nbytes, rows.dtype)
+
+    def _rows(self, start: int, size: int, dtype: np.dtype[Any]) -> Array:
+        return np.frombuffer(os.pread(self._file.fileno(), size, start), dtype)
 
 
-def save_segments(folder: Path, segments: Collection[Segment]) -> None:
-    if segments:
+class Shelves:
+    """Takes each new segment of one ledger. With nowhere to write, all stay in memory."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._lock = RLock()  # the garbage collector may release a segment in the middle of a call
+        self._scratch: Callable[[], _Scratch | None] = lambda: None
+        self.in_memory = self.unsaved = 0  # bytes
+
+    def __call__(self, rows: Array) -> Segment:
+        with self._lock:
+            fetch = self._to_scratch(rows) if self.in_memory + rows.nbytes > MEMORY_BYTES else None
+            held = 0 if fetch else rows.nbytes
+            self._count(held, rows.nbytes)
+        segment = KeptSegment(fetch or (lambda: rows))
+        segment.release = weakref.finalize(segment, self._count, -held, -rows.nbytes)
+        return segment
+
+    def _count(self, in_memory: int, unsaved: int) -> None:
+        with self._lock:
+            self.in_memory += in_memory
+            self.unsaved += unsaved
+
+    def _to_scratch(self, rows: Array) -> Callable[[], Array] | None:
+        try:
+            scratch = self._scratch()
+            if scratch is None or scratch.size > _SCRATCH_BYTES or scratch.process != os.getpid():
+                scratch = _Scratch(self._folder if self._folder and self._folder.is_dir() else None)
+                self._scratch = weakref.ref(scratch)
+            return scratch.add(rows)
+        except OSError:
+            return None
+
+
+def kept(segment: Segment) -> KeptSegment:
+    assert isinstance(segment, KeptSegment)
+    return segment
+
+
+def write_segment(folder: Path, segment: KeptSegment, present: Collection[str]) -> None:
+    if segment.name not in present:
         folder.mkdir(exist_ok=True)
-        present = set(os.listdir(folder))  # noqa: PTH208
-        for segment in segments:
-            if name_of(segment) not in present:
-                write_whole(folder / name_of(segment), [segment().view(np.uint8)])
+        write_whole(folder / segment.name, [segment().view(np.uint8)])
 
 
 def write_whole(path: Path, pieces: Iterable[Any]) -> None:
@@ -87,7 +146,6 @@ def write_whole(path: Path, pieces: Iterable[Any]) -> None:
 
 
 def sweep(files: Iterable[Path], wanted: Collection[str]) -> None:
-    """Removes the segments that are not wanted, and the staging files of processes that were killed."""
     for file in files:
         if file.name not in wanted:
             with suppress(OSError):

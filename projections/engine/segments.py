@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from projections.records import Array, Record, joined, read_only
+from projections.records import Array, Record, copied, joined, read_only
 
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
 
@@ -25,12 +25,14 @@ class Rows:
     """A fork shares the sealed segments that it keeps, so its cost is that of its own rows."""
 
     sealed: tuple[Segment, ...]
+    heads: Array  # the first row of each, so that a search need not fetch any but the one that it ends in
     tail: Array
     shelf: Shelf = in_memory
 
     @staticmethod
     def empty(dtype: np.dtype[Any], shelf: Shelf = in_memory) -> "Rows":
-        return Rows((), read_only(np.empty(0, dtype)), shelf)
+        none = read_only(np.empty(0, dtype))
+        return Rows((), none, none, shelf)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -75,26 +77,46 @@ class Rows:
     def take(self, indices: Array) -> Array:
         if not self.sealed or not len(indices):
             return self.tail.take(indices)
-        order = np.argsort(indices, kind="stable")
-        numbers, offsets = np.divmod(indices[order], SEGMENT_ROWS)
-        edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(numbers)]
-        parts = [self._part(numbers[a]).take(offsets[a:b]) for a, b in pairwise(edges)]
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return joined(parts).take(places)
+        numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
+        rows = np.empty(len(indices), f"V{self.dtype.itemsize}")  # as plain bytes, which are copied many times faster
+        for number, own in _groups(numbers):
+            rows[own] = self._part(number).view(rows.dtype)[offsets[own]]
+        return rows.view(self.dtype)
 
     def count_up_to(self, name: str, value: int) -> int:
         """How many rows have at most this value, in a field that never falls."""
         number = len(self.sealed)
         if number and not (len(self.tail) and self.tail[name][0] <= value):
-            number = max(bisect_right(self.sealed, value, key=lambda segment: segment()[name][0]) - 1, 0)
+            number = max(bisect_right(self.heads[name], value) - 1, 0)
         return number * SEGMENT_ROWS + bisect_right(self._part(number)[name], value)
+
+    def counts_up_to(self, name: str, values: Array) -> Array:
+        """The same for many values."""
+        heads = np.concatenate([self.heads[name], self.tail[name][:1]])
+        numbers, counts = np.maximum(heads.searchsorted(values, "right") - 1, 0), np.empty(len(values), int)
+        for number, own in _groups(numbers):
+            counts[own] = number * SEGMENT_ROWS + self._part(number)[name].searchsorted(values[own], "right")
+        return counts
+
+    def shared_with(self, other: "Rows") -> int:
+        """How many rows the two begin with alike."""
+        same = 0
+        while same < min(len(self.sealed), len(other.sealed)) and self.sealed[same] is other.sealed[same]:
+            same += 1
+        same *= SEGMENT_ROWS
+        for ours, theirs in zip(self.parts(same), other.parts(same), strict=False):
+            size = min(len(ours), len(theirs))
+            differing = ours[:size].view(np.uint8) != theirs[:size].view(np.uint8)
+            if differing.any():
+                return same + int(differing.argmax()) // ours.itemsize
+            same += size
+        return same
 
     def first(self, count: int) -> "Rows":
         if count >= len(self):
             return self
         number, offset = divmod(int(count), SEGMENT_ROWS)
-        return Rows(self.sealed[:number], self._part(number)[:offset], self.shelf)
+        return Rows(self.sealed[:number], self.heads[:number], self._part(number)[:offset], self.shelf)
 
     def extended(self, rows: Array) -> "Rows":
         """With these rows after its own. The caller must not change them afterwards."""
@@ -102,12 +124,16 @@ class Rows:
             return self
         room = SEGMENT_ROWS - len(self.tail)
         tail, sealed = read_only(joined([self.tail, rows[:room]])), []
+        heads = [self.heads]
         for start in range(room, len(rows) + 1, SEGMENT_ROWS):
             sealed.append(self.shelf(tail))
+            heads.append(tail[:1])
             tail = read_only(rows[start : start + SEGMENT_ROWS])
         if not sealed:
-            return Rows(self.sealed, tail, self.shelf)
-        return Rows((*self.sealed, *sealed), read_only(tail.copy()), self.shelf)  # a copy, so that `rows` can go
+            return Rows(self.sealed, self.heads, tail, self.shelf)
+        return Rows(
+            (*self.sealed, *sealed), copied(*heads), read_only(copied(tail)), self.shelf
+        )  # copies, so that `rows` can go
 
     def known_at(self, position: int) -> "Rows":
         """Of rows in order of arrival, those that were recorded by then."""
@@ -115,3 +141,11 @@ class Rows:
 
     def _part(self, number: int) -> Array:
         return self.sealed[number]() if number < len(self.sealed) else self.tail
+
+
+def _groups(numbers: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct number, with the indices at which it stands."""
+    order = np.argsort(numbers, kind="stable")
+    edges = [0, *(np.flatnonzero(np.diff(numbers[order])) + 1).tolist(), len(numbers)] if len(numbers) else []
+    for start, stop in pairwise(edges):
+        yield int(numbers[order[start]]), order[start:stop]

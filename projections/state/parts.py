@@ -23,7 +23,8 @@ def rows_in(state: LedgerState) -> Iterator[Rows]:
     for pool in state.every_pool():
         yield from (pool.timeline.results, pool.timeline.seats, pool.inputs.openings, pool.players.own_guests)
         yield from vars(pool.intake).values()
-        yield from (pool.journal.postings, Rows((), pool.journal.latest.all), pool.journal.closings)
+        latest = replace(Rows.empty(pool.system.posting), tail=pool.journal.latest.all)
+        yield from (pool.journal.postings, latest, pool.journal.closings)
 
 
 def state_from(

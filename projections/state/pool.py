@@ -42,10 +42,15 @@ class PendingJournal:
     def __init__(self, journal: Journal, made_from: Inputs, same_results: int) -> None:
         self._known = journal, made_from, same_results  # how many results the two timelines begin with alike
         self._lock = Lock()
+        self.replayed = 0  # seats
 
     def fork(self, same_results: int) -> "PendingJournal":
         journal, made_from, same = self._known
         return PendingJournal(journal, made_from, min(same, same_results))
+
+    def offer(self, journal: Journal, made_from: Inputs, same_results: int) -> None:
+        with self._lock:
+            self._known = journal, made_from, same_results
 
     def start_for(self, inputs: Inputs) -> int:
         """The index of the first result that is still to be rated."""
@@ -56,7 +61,8 @@ class PendingJournal:
         if self._known[1] is not inputs:
             with self._lock:
                 if self._known[1] is not inputs:
-                    journal = replay(inputs, self._known[0], self.start_for(inputs))
+                    journal = replay(inputs, self._known[0], start := self.start_for(inputs))
+                    self.replayed = len(inputs.timeline.seats) - inputs.timeline.first_seat(start)
                     self._known = journal, inputs, len(inputs.timeline)
         return self._known[0]
 
@@ -184,9 +190,19 @@ class Pool:
         return is_alike and _first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
 
     def compile(self) -> None:
-        """Does now what the first read and the first append would otherwise wait for."""
+        """Loads the system's loop, which the first append would otherwise wait for."""
         load_loop(self.inputs)
+
+    def rate(self) -> int:
+        """Replays now what a read would otherwise wait for. Says how many seats were rated for this fork alone."""
         self.pending.of(self.inputs)
+        return self.pending.replayed
+
+    def resume_from(self, other: "Pool") -> None:
+        """Replays from another fork's journal, in place of its own parent's. Either gives the same ratings."""
+        ours, theirs = self.inputs, other.inputs
+        if other.system is self.system and len(ours.openings) == ours.openings.shared_with(theirs.openings):
+            self.pending.offer(other.journal, theirs, ours.timeline.shared_with(theirs.timeline))
 
     def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
         """The latest result of these kinds that is not struck, as an array of one or none."""

@@ -166,12 +166,12 @@ class Rulebook:
         if self.system is not other.system or self.values(self.epochs[0]) != other.values(other.epochs[0]):
             return Turn(ALWAYS + 1, 0, 0)
         turns = []
-        for ours, theirs in zip(self.calendar, other.calendar, strict=True):
+        for ours, theirs in zip(self.records, other.records, strict=True):
             same = 0
             while same < min(len(ours), len(theirs)) and ours[same] == theirs[same]:
                 same += 1
             for rules in (*ours[same : same + 1], *theirs[same : same + 1]):
-                turns.append(Turn(max(rules.from_at, ALWAYS + 1), rules.from_order, 0))
+                turns.append(Turn(max(int(rules.from_at), ALWAYS + 1), int(rules.from_order), 0))
         return min(turns, default=None)
 
 

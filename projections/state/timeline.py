@@ -1,6 +1,6 @@
 """A pool's results as columns, in replay order."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +16,7 @@ from projections.records import Array, Record, copied, joined, record_type, span
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")
 NO_TEAM = NO_TEXT
+_MERGED_AT_ONCE = 65_536  # results
 
 # Every field of a game is a column. Other kinds of result leave those that they lack absent.
 GAMES = Layout(Game)
@@ -63,6 +64,12 @@ class Results(NamedTuple):
     def picked(self, indices: Array) -> "Results":
         counts = self.rows["count"]
         return Results(self.rows.take(indices), self.seats.take(spans(starts(counts)[indices], counts[indices])))
+
+    def split_at(self, turn: Turn) -> tuple["Results", "Results"]:
+        """Of results that are in order: those up to this turn, and the rest."""
+        count = bisect_right(self.rows, turn, key=Turn.of)
+        seats = int(self.rows["count"][:count].sum())
+        return Results(self.rows[:count], self.seats[:seats]), Results(self.rows[count:], self.seats[seats:])
 
     def in_turn(self) -> "Results":
         if len(self.rows) < 2:
@@ -168,13 +175,12 @@ class Timeline:
 
     def results_with(self, seats: Array) -> Array:
         """For each of these seats, the index of its result."""
-        indices: Array = self.results.column("first").searchsorted(seats, "right") - 1
+        indices: Array = self.results.counts_up_to("first", seats) - 1
         return indices
 
     def positions_with(self, players: Array) -> Array:
         """The positions of the results in which one of these players has a seat."""
-        indices = np.searchsorted(self.results.column("first"), self.seats_of(players), "right") - 1
-        positions: Array = self.results.column("position")[indices]
+        positions: Array = self.results.take(self.results_with(self.seats_of(players)))["position"]
         return positions
 
     def first_with(self, players: Array) -> int:
@@ -192,11 +198,23 @@ class Timeline:
         start = int(np.min(dropped)) if len(dropped) else len(self)
         if new is not None:
             start = min(start, self.index_of(Turn.of(new.rows[0])))
-        if new is None or start < len(self):
-            old = Results(self.results.slice(start), self.seats.slice(self.first_seat(start)))
-            kept = old.picked(np.delete(np.arange(len(old.rows)), np.asarray(dropped, int) - start))
-            new = kept if new is None else Results.joined([kept, new]).in_turn()
-        return self.first(start)._extended(new), start
+        timeline, dropped = self.first(start), np.sort(np.asarray(dropped, int))
+        # The rest is merged with the new results a stretch at a time, so a very late one takes little memory.
+        for first in range(start, len(self) if len(dropped) < len(self) - start else start, _MERGED_AT_ONCE):
+            rows = self.results.slice(first, first + _MERGED_AT_ONCE)
+            old = Results(rows, self.seats.slice(self.first_seat(first), self.first_seat(first + len(rows))))
+            if len(own := dropped[dropped.searchsorted(first) : dropped.searchsorted(first + len(rows))]):
+                old = old.picked(np.delete(np.arange(len(rows)), own - first))
+            if new is not None:
+                earlier, new = new.split_at(Turn.of(rows[-1]))
+                old = Results.joined([old, earlier]).in_turn() if len(earlier.rows) else old
+            timeline = timeline._extended(old)
+        return timeline if new is None else timeline._extended(new), start
+
+    def shared_with(self, other: "Timeline") -> int:
+        """How many results the two begin with alike."""
+        results, seats = self.results.shared_with(other.results), self.seats.shared_with(other.seats)
+        return results if self.first_seat(results) <= seats else self.results.count_up_to("first", seats) - 1
 
     def _extended(self, results: Results) -> "Timeline":
         rows = copied(results.rows)

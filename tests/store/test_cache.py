@@ -6,7 +6,7 @@ import pytest
 
 from ledger import Ledger
 from ledger.store import cache, follower, pages, segments
-from projections.engine.segments import SEGMENT_ROWS
+from projections.engine.segments import SEGMENT_ROWS, in_memory
 from projections.state.parts import rows_in
 from tests.support import match, pool, ratings, win
 
@@ -65,9 +65,9 @@ def test_a_cache_that_is_ahead_of_a_restored_backup_is_ignored():
 
 def test_a_cache_from_other_code_is_ignored(monkeypatch):
     write("ledger.db", pool(), win("a", "b"))
-    assert cache.load(CACHE, remake=None)
+    assert cache.Cache(CACHE, in_memory, remake=print).load()
     monkeypatch.setattr(cache, "source_digest", lambda *modules: "other")
-    assert cache.load(CACHE, remake=None) is None
+    assert cache.Cache(CACHE, in_memory, remake=print).load() is None
 
 
 def test_a_cache_that_cannot_be_written_is_no_error():
