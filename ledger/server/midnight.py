@@ -2,9 +2,9 @@
 
 import asyncio
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from apscheduler.schedulers.background import BackgroundScheduler
-from zoneinfo import ZoneInfo
 
 from ledger.application import Ledger
 from ledger.server.logs import log
@@ -24,8 +24,6 @@ def until_next_day(day: int, moment: int, zone: ZoneInfo) -> timedelta:
 
 
 class Midnight:
-    """It sleeps for lengths of time. A timer that is set for a date would never fire once the clock is put back."""
-
     def __init__(self, ledger: Ledger, metrics: Metrics) -> None:
         self._ledger, self._metrics = ledger, metrics
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
