@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from functools import wraps
 from types import TracebackType
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from ledger.custody import Custody
@@ -28,6 +28,9 @@ from ledger.writes import clock, fair_play, typed_games, upkeep
 from ledger.writes import pools as pool_writes
 from projections.progress import Progress, silent
 from projections.views import catalogue
+
+if TYPE_CHECKING:
+    from ledger.server.publishing import Published
 
 Part = TypeVar("Part")
 Arguments = ParamSpec("Arguments")
@@ -216,6 +219,15 @@ class Ledger:
     plot_rating = _read(questions.plot_rating)
     plot_distribution = _read(questions.plot_distribution)
     plot_calibration = _read(questions.plot_calibration)
+
+    def publish(self, into: str | os.PathLike[str]) -> "Published":
+        """Writes the boards and the players' pages into a folder as a static site, with only what the public may see.
+
+        It removes those of its own files that the site no longer has, and touches no others.
+        """
+        from ledger.server.publishing import into_folder
+
+        return into_folder(self, into)
 
     # Keys
     create_key = _keys(Keys.create)

@@ -10,11 +10,12 @@ from typing import Literal, cast
 
 from ledger.application import Ledger
 from ledger.audience.public_names import Withheld
-from ledger.audience.views import PublicView, ReaderView
+from ledger.audience.views import FrozenPublicView, PublicView, ReaderView
 from ledger.receipts import Receipt
 from ledger.store.keys import Role
+from projections.views.snapshot import Snapshot
 
-__all__ = ["Audience", "Withheld", "receipt_for", "seen_by"]
+__all__ = ["Audience", "Withheld", "frozen_for_the_public", "receipt_for", "seen_by"]
 Audience = Role | Literal["public"]
 
 
@@ -24,6 +25,12 @@ def seen_by(ledger: Ledger, audience: Audience, pools: Collection[str] = ()) -> 
     if audience == "admin":
         return ledger
     return cast(Ledger, PublicView(ledger) if audience == "public" else ReaderView(ledger))
+
+
+def frozen_for_the_public(ledger: Ledger) -> tuple[Ledger, Snapshot]:
+    """The public's view of the ledger as it is now, whatever is recorded later; and the snapshot that it reads."""
+    view = FrozenPublicView(ledger)
+    return cast(Ledger, view), view.frozen
 
 
 def receipt_for(role: Role, receipt: Receipt) -> Receipt:

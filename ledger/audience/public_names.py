@@ -9,7 +9,6 @@ import numpy as np
 
 from ledger.store.names import Known, Names
 from projections.errors import NotFound
-from projections.records import Array, union
 from projections.state.verdicts import Verdicts
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot, Stamp
 
@@ -77,7 +76,7 @@ class PublicNames(Names):
         stamps = self._whole.stamps(positions)
         games = [position for position, stamp in stamps.items() if stamp.type == "game"]
         with_id = {position for position, stamp in stamps.items() if stamp.type == "tournament"}
-        with_id.update(np.setdiff1d(games, self._withheld_results).tolist() if games else ())
+        with_id.update(position for position in games if position not in self._withheld_results)
         return {p: stamp._replace(by="", id=stamp.id if p in with_id else None) for p, stamp in stamps.items()}
 
     def position_of(self, pool: str, id: str) -> int | None:
@@ -91,8 +90,8 @@ class PublicNames(Names):
         return not self._closed.isdisjoint(persons)
 
     @cached_property
-    def _withheld_results(self) -> Array:
+    def _withheld_results(self) -> set[int]:
         """The positions of the results in which a withheld account has a seat."""
         players = np.array(list(self.withheld), int)
         pools = self._state.pools.values() if len(players) else ()
-        return union(np.zeros(0, int), *(pool.timeline.positions_with(players) for pool in pools))
+        return set().union(*(pool.timeline.positions_with(players).tolist() for pool in pools))

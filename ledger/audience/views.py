@@ -111,3 +111,16 @@ class PublicView:
             if row.verdict:
                 row.verdict, row.cause = None, "after an admin’s decision"
         return account
+
+
+class FrozenPublicView(PublicView):
+    """Every read has the same snapshot, so what one works out, such as the ranks, serves the rest. For one thread."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        with ledger.snapshot() as latest:
+            self.frozen = frozen = replace(for_the_public(latest, latest.state.verdicts), is_lasting=True)
+        super().__init__(ledger)
+        self._view = ledger.seen_through(lambda asked: frozen if asked.at is None else replace(frozen, at=asked.at))
+
+    def _masked(self) -> Ledger:
+        return self._view

@@ -19,6 +19,7 @@ for _module in (
     "events",
     "importing",
     "boards",
+    "publish",
     "fair_play",
     "rebuild",
     "matchups",

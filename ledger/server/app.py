@@ -12,6 +12,7 @@ from ledger.server import console, openapi
 from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
+from ledger.server.publishing import download
 from ledger.server.routes import events, feeds, matchmaking, matchups, oversight, players, pools
 from ledger.server.service import Service
 
@@ -32,10 +33,11 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
-    for module in (events, feeds, pools, players, matchups, matchmaking, oversight):
+    for module in (events, feeds, pools, players, matchups, matchmaking, oversight, download):
         app.include_router(module.router)
     openapi.complete(app)
     console.install(app)
+    app.router.routes.extend(download.ROUTES)
     _answer_unrouted_calls(app)
     paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]
     app.add_middleware(Middleware, metrics=service.metrics, prefix=Prefix(prefix, paths))

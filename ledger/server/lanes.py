@@ -10,7 +10,7 @@ from ledger.store.keys import Key
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")
-Lane = Literal["quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit"]
+Lane = Literal["quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit", "publish"]
 
 
 class Size(NamedTuple):
@@ -29,6 +29,7 @@ SIZES: dict[Lane, Size] = {
     "dry_run": Size(1, 1, 100),
     "desk": Size(1, 1, 8),  # admins' work in the console
     "audit": Size(1, 1, 2),
+    "publish": Size(1, 1, 2),
 }
 
 

@@ -1,14 +1,16 @@
 """A state of the ledger, the moment at which it is read, and the names that it leaves to the store."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from projections.days import datetime_of, day_of, end_of
 from projections.lazy import lazy
 from projections.state.ledger_state import LedgerState
+from projections.state.pool import Pool
 
+T = TypeVar("T")
 CLOSED_ACCOUNT = "closed account"  # the name that labels give to an account which may not be named
 
 
@@ -38,6 +40,7 @@ class Snapshot:
     labels: Labels
     at: int | None = None  # None is the end of the ledger's day
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
+    is_lasting: bool = False  # it serves many reads
 
     @lazy
     def day(self) -> int:
@@ -51,6 +54,19 @@ class Snapshot:
     def as_of(self) -> datetime | None:
         """None while nothing has happened and no date was asked for."""
         return None if self.at is None and self.state.day is None else self.time(self.moment)
+
+    def shared(self, work_out: Callable[["Snapshot", Pool], T], pool: Pool) -> T:
+        """Something of a whole pool, which a lasting snapshot works out once for all of its reads."""
+        if not self.is_lasting:
+            return work_out(self, pool)
+        if (work_out, pool.key) not in self._shared:
+            self._shared[work_out, pool.key] = work_out(self, pool)
+        found: T = self._shared[work_out, pool.key]
+        return found
+
+    @lazy
+    def _shared(self) -> dict[tuple[object, str], Any]:
+        return {}
 
     def time(self, moment: int) -> datetime:
         return datetime_of(int(moment), self.state.zone)

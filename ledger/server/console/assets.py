@@ -8,10 +8,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 _FOLDER = Path(__file__).with_name("static")
-_STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts"))
-_ICON = (_FOLDER / "icon.svg").read_bytes()
+STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts"))
+ICON = (_FOLDER / "icon.svg").read_bytes()
 _HEADERS = {"Cache-Control": "public, max-age=31536000, immutable", "X-Content-Type-Options": "nosniff"}
-VERSION = sha256(_STYLE + _ICON).hexdigest()[:12]
+VERSION = sha256(STYLE + ICON).hexdigest()[:12]
 
 
 def _serving(path: str, content: bytes, media_type: str) -> Route:
@@ -21,4 +21,4 @@ def _serving(path: str, content: bytes, media_type: str) -> Route:
     return Route(path, asset)
 
 
-ROUTES = [_serving("/static/console.css", _STYLE, "text/css"), _serving("/static/icon.svg", _ICON, "image/svg+xml")]
+ROUTES = [_serving("/static/console.css", STYLE, "text/css"), _serving("/static/icon.svg", ICON, "image/svg+xml")]

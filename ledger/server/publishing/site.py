@@ -1,0 +1,162 @@
+"""Which files a published site has: the front page, and whatever its links lead to."""
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, ClassVar, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+
+from ledger.application import Ledger
+from ledger.server.console import assets, boards, players
+from ledger.server.console.pages import Handler
+from ledger.server.console.visit import Visit
+from ledger.server.lanes import Lane
+from ledger.snapshots import AsOf
+from ledger.text import folded
+from projections.progress import Progress
+
+T = TypeVar("T")
+_ROWS = 1_000  # on a page of a table, so that the browser's own search does for most
+_SLUG_LENGTH = 40
+
+
+class File(NamedTuple):
+    path: str  # from the site's root
+    content: bytes
+
+
+class _Kind(NamedTuple):
+    folder: str
+    handler: Handler
+    fields: tuple[str, ...]  # of the query. A link loses the others, so the pages are not too many
+
+
+_KINDS = {
+    "/": _Kind("pools", boards.pools, ("page",)),
+    "/leaderboard": _Kind("boards", boards.leaderboard, ("pool", "category", "season", "all", "page")),
+    "/rules": _Kind("rules", boards.rules, ("pool", "page")),
+    "/tournaments": _Kind("tournaments", boards.tournaments, ("pool", "page")),
+    "/tournament": _Kind("tournaments", boards.tournament, ("pool", "id", "page")),
+    "/player": _Kind("players", players.player, ("id", "pool", "category")),
+}
+_ASSETS = {
+    "/static/console.css": File(f"static/console-{assets.VERSION}.css", assets.STYLE),
+    "/static/icon.svg": File(f"static/icon-{assets.VERSION}.svg", assets.ICON),
+}
+_DIRECTORY = "players.html"
+FOLDERS = sorted({"static", *(kind.folder for kind in _KINDS.values())})
+
+
+class Site:
+    def __init__(self, public: Ledger, progress: Progress) -> None:
+        self.ledger, self._progress = public, progress
+        self.players: set[str] = set()
+        self._main_standings = _main_standings(public)
+        self._paths: dict[tuple[str, str], str] = {}
+        self._waiting: deque[_StaticVisit] = deque()
+
+    @property
+    def page_count(self) -> int:
+        return len(self._paths) + 1  # and the directory
+
+    def files(self) -> Iterator[File]:
+        yield from _ASSETS.values()
+        self.path_of("/", {})
+        for name in self._main_standings:
+            self.path_of("/player", {"id": name})
+        while self._waiting:
+            visit = self._waiting.popleft()
+            yield File(visit.file, _page(visit))
+            self._progress("Publishing", len(self._paths) - len(self._waiting), len(self._paths))
+        visit = _StaticVisit(_request("/search", ""), site=self, file=_DIRECTORY)
+        names = sorted(self.players, key=lambda name: (folded(name), name))
+        page = visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1)
+        yield File(_DIRECTORY, bytes(page.body))
+
+    def path_of(self, route: str, query: dict[str, Any]) -> str:
+        """The file that stands for an address. A page that is new to the site joins the queue."""
+        if route in _ASSETS:
+            return _ASSETS[route].path
+        if route == "/search":
+            return _DIRECTORY
+        given = {name: str(query[name]) for name in _KINDS[route].fields if query.get(name) not in (None, "")}
+        named_by = given
+        if route == "/player":
+            given, named_by = self._player(given)
+        key = route, urlencode(named_by)
+        if key not in self._paths:
+            self._paths[key] = path = _file_name(route, named_by)
+            self._waiting.append(_StaticVisit(_request(route, urlencode(given)), site=self, file=path))
+        return self._paths[key]
+
+    def _player(self, query: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+        """The page's query, and what its file is named by. A player's main standing goes by their id alone."""
+        self.players.add(name := query["id"])
+        main = {"id": name} | self._main_standings.get(name, {})
+        return (main, {"id": name}) if query in (main, {"id": name}) else (query, query)
+
+
+def _main_standings(ledger: Ledger) -> dict[str, dict[str, str]]:
+    """For everyone on a board, the pool and the category in which they have the most games."""
+    rows = []
+    for info in ledger.pools():
+        rows += [(info.pool, row) for row in ledger.leaderboard(info.pool, all=True).rows]
+    main = {}
+    for pool, row in sorted(rows, key=lambda pair: pair[1].games):
+        main[row.player] = {"pool": pool, "category": row.category} if row.category else {"pool": pool}
+    return main
+
+
+def _file_name(route: str, query: dict[str, str]) -> str:
+    """Some plain letters for people, and a digest that keeps `Ana` from `ana` on any disk.
+
+    Both come from nothing but what the page itself shows.
+    """
+    if route == "/" and not query:
+        return "index.html"
+    words = " ".join(name if name == "all" else value for name, value in query.items()).split()
+    slug = "-".join(re.findall("[a-z0-9]+", " ".join(map(folded, words))))[:_SLUG_LENGTH].rstrip("-")
+    digest = sha256(f"{route}?{urlencode(query)}".encode()).hexdigest()[:16]
+    return f"{_KINDS[route].folder}/{slug or 'page'}-{digest}.html"
+
+
+def _request(route: str, query: str) -> Request:
+    return Request({"type": "http", "method": "GET", "path": route, "query_string": query.encode(), "headers": []})
+
+
+@dataclass(kw_only=True)
+class _StaticVisit(Visit):
+    site: Site
+    file: str
+    is_live: ClassVar[bool] = False
+
+    @property
+    def may_read(self) -> bool:
+        return True
+
+    async def run(self, function: Callable[[Ledger], T], lane: Lane | None = None) -> T:
+        return function(self.site.ledger)
+
+    def page_size(self, usual: int) -> int:
+        return _ROWS
+
+    def when_at(self, position: int) -> AsOf:
+        return {}
+
+    def url(self, path: str, /, **query: Any) -> str:
+        """Relative, and to a file, so that the site works under any path and with no server at all."""
+        return posixpath.relpath(f"/{self.site.path_of(path, query)}", posixpath.dirname(f"/{self.file}"))
+
+
+def _page(visit: _StaticVisit) -> bytes:
+    """A handler waits for nothing but `visit.run`, which here answers at once, so it needs no event loop."""
+    try:
+        next(_KINDS[visit.path].handler(visit).__await__())
+    except StopIteration as done:
+        return bytes(done.value.body)
+    raise RuntimeError(f"the page {visit.path} waited for something")
