@@ -7,9 +7,11 @@ from typing import Literal
 import numpy as np
 
 from projections.days import date_of
-from projections.records import Record
+from projections.records import Array, Record
+from projections.state.pool import Pool
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.views.printing import Printed
+from projections.views.ratings import NONE, Ratings
 from projections.views.seasons import last_boards
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
@@ -86,7 +88,7 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     rows, past, not_yet_rated, is_guest_in = [], [], [], set()
     for each in state.pools.values() if pool is None else [state.pool(pool)]:
         guest = person <= len(each.players.everyone) and each.players.is_guest(person)
-        standings = Standings(snapshot, each)
+        standings = snapshot.shared(Standings, each)
         rows += (own := _rows(standings, person, guest))
         past += _past_seasons(standings, person, guest) if own else []
         if not own and (reason := _too_few_votes(standings, person)):
@@ -159,12 +161,9 @@ def _add_season(row: CardRow, standings: Standings, person: int, category: int) 
 
 def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSeason]:
     found, system = [], standings.system
-    for board in reversed(list(last_boards(standings.snapshot, standings.pool))):
+    for board in standings.snapshot.shared(_last_boards, standings.pool):
         for category, row in board.rows_of(person).items():
-            standing, rivals = (
-                board.rows[row],
-                board.rows["rating"][board.listed & (board.rows["category"] == category)],
-            )
+            standing, rivals = board.rows[row], board.listed_ratings[category]
             if not board.listed[row] and not standing["season_games"]:
                 continue
             found.append(
@@ -172,7 +171,9 @@ def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSe
                     standings.pool.name,
                     system.category_name(category),
                     board.season_name,
-                    int((rivals > standing["rating"]).sum()) + 1 if board.listed[row] else None,
+                    len(rivals) - int(rivals.searchsorted(standing["rating"], "right")) + 1
+                    if board.listed[row]
+                    else None,
                     len(rivals),
                     system.shown(standing["rating"]),
                     int(standing["season_games"]),
@@ -182,17 +183,29 @@ def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSe
     return found
 
 
+def _last_boards(snapshot: Snapshot, pool: Pool) -> list[Standings]:
+    """The latest first."""
+    return list(last_boards(snapshot, pool))[::-1]
+
+
+def _last_seats(snapshot: Snapshot, pool: Pool) -> Array:
+    """By player's number, the index of their latest seat, or NONE."""
+    players = pool.timeline.seats.column("player")[: pool.timeline.first_seat(Ratings(snapshot, pool).result_count)]
+    last = np.full(len(snapshot.state.players) + 1, NONE)
+    last[players] = np.arange(len(players))  # of several values for one index, the last one stays
+    return last
+
+
 def _too_few_votes(standings: Standings, person: int) -> str | None:
     """Said of the latest tournament of a player who has no rating in a pool of votes."""
     if standings.system.rates_games:
         return None
-    timeline = standings.pool.timeline
-    seats = timeline.seats_of(np.array(standings.snapshot.state.verdicts.accounts_of(person)))
-    seats = seats[seats < timeline.first_seat(standings.result_count)]
-    if not len(seats):
+    snapshot, timeline = standings.snapshot, standings.pool.timeline
+    seat = int(snapshot.shared(_last_seats, standings.pool)[snapshot.state.verdicts.accounts_of(person)].max())
+    if seat == NONE:
         return None
-    result = timeline.results[timeline.results.count_up_to("first", seats[-1]) - 1]
-    votes, needed = int(timeline.seats[seats[-1]]["votes"]), standings.pool.rulebook.of_result(result).min_votes
+    result = timeline.results[timeline.results.count_up_to("first", seat) - 1]
+    votes, needed = int(timeline.seats[seat]["votes"]), standings.pool.rulebook.of_result(result).min_votes
     if result["kind"] != TOURNAMENT or votes >= needed:
         return None
     return f"you cast {votes} of the {needed} votes that it takes to be rated in a tournament"

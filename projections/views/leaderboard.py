@@ -59,7 +59,7 @@ def leaderboard(
     around: int | None = None,
 ) -> Leaderboard:
     """`limit` and `offset` count within each category. `around` centres the page on a player instead."""
-    standings = Standings(snapshot, snapshot.state.pool(pool))
+    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
     sizes, rows = [], []
     for index in standings.categories(category):
         sizes.append(size_of(standings, index))

@@ -31,7 +31,7 @@ def overview(
     among: Collection[int] | None = None,
 ) -> Overview:
     """With no category, the fullest. A board on which nobody is listed shows the unlisted. `among` picks players."""
-    standings = Standings(snapshot, snapshot.state.pool(pool))
+    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
     sizes = [size_of(standings, index) for index in standings.categories()]
     index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
     size, everyone = sizes[index], everyone or not sizes[index].listed

@@ -11,7 +11,6 @@ from projections.views.curve import Point, curve
 from projections.views.history import History, history, tracks_of
 from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import Snapshot
-from projections.views.standings import Standings
 
 # A statement replays the pool once for each verdict, and makes a line for each of the player's games.
 _QUICK_REPLAYS, _QUICK_LINES = 3_000_000, 10_000
@@ -33,7 +32,7 @@ def profile(
 ) -> Profile:
     """Of the standings that `pool` and `category` leave, the one with the most games. `offset` is from the latest."""
     if pool is not None:
-        Standings(snapshot, snapshot.state.pool(pool)).categories(category)  # refuses what does not exist
+        Ratings(snapshot, snapshot.state.pool(pool)).categories(category)  # refuses what does not exist
     own = card(snapshot, player)
     rows = [row for row in own.rows if pool in (None, row.pool) and category in (None, row.category) and not row.seeded]
     row = max(rows, key=lambda row: row.games, default=None)

@@ -64,6 +64,12 @@ class Standings(Ratings):
             ranks[rows] = falling.searchsorted(falling) + 1
         return ranks
 
+    @lazy
+    def listed_ratings(self) -> list[Array]:
+        """For each category, the lowest first."""
+        ratings, categories = self.rows["rating"][self.listed], self.rows["category"][self.listed]
+        return [np.sort(ratings[categories == category]) for category in self.categories()]
+
     def by_rating(self, category: int, among: Array) -> Array:
         rows = np.flatnonzero(among & (self.rows["category"] == category))
         return rows[np.argsort(-self.rows["rating"][rows])]
