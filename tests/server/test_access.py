@@ -20,6 +20,7 @@ ROUTES = {
     "GET /v1/verdicts": ("", "admin", "admin"),
     "GET /v1/verdicts/{position}": ("/v1/verdicts/2", "admin", "admin"),
     "GET /v1/audit": ("", "admin", "admin"),
+    "GET /v1/site": ("", "admin", "admin"),
     "GET /v1/pools": ("", "reader", "nobody"),
     "GET /v1/pools/{pool}/rules": ("/v1/pools/club/rules", "reader", "nobody"),
     "GET /v1/pools/{pool}/leaderboard": ("/v1/pools/club/leaderboard", "reader", "nobody"),
