@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 from zoneinfo import ZoneInfo
 
 from ledger.custody import Custody
-from ledger.importers import stored
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
 from ledger.reads import browsing, cases, games, matchups, overviews, ratings, searching
+from ledger.reads import imports as import_reads
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
@@ -252,16 +252,13 @@ class Ledger:
         from ledger.importers.importing import import_files
 
         with no_fork:
-            return import_files(self, files, options or ImportOptions(), self.progress)
+            return import_files(self.snapshots, self.writer, files, options or ImportOptions())
 
     def import_frame(self, frame: Any, options: ImportOptions | None = None, *, name: str = "frame") -> ImportSummary:
         """As `import_files`, for a Polars or pandas DataFrame. `name` stands for the file's name."""
         from ledger.importers.importing import import_frame
 
-        return import_frame(self, frame, name, options or ImportOptions())
+        with no_fork:
+            return import_frame(self.snapshots, self.writer, frame, name, options or ImportOptions())
 
-    pool_systems = _read(stored.pool_systems)
-    recorded_games = _read(stored.recorded_games)
-    recorded_openings = _read(stored.recorded_openings)
-    find_players = _read(stored.find_players)
-    append_import = _write(stored.append_import)
+    imports = _read(import_reads.imports)

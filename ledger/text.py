@@ -35,6 +35,19 @@ def folded(name: str) -> str:
     return "".join(name.split())
 
 
+def mentions(text: str, name: str) -> bool:
+    """Whether a file's name, such as `AnaLee_2026.pgn` or `lee.csv`, may tell of this person."""
+    found, words = _words_in(text), _words_in(name)
+    whole_name = "".join(words)
+    if len(whole_name) > 3 or not whole_name.isascii():  # a shorter one is within too many words
+        return whole_name in "".join(found) or any(len(word) > 2 and word in found for word in words)
+    return set(words) <= set(found) if words else name in text
+
+
+def _words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", "-".join(map(folded, re.split(r"\s|(?<=[a-z])(?=[A-Z])", text))))
+
+
 def whole(rating: float | None) -> str:
     """A rating as shown: halves go away from zero."""
     return "" if rating is None else str(int(math.copysign(math.floor(abs(rating) + 0.5), rating)))

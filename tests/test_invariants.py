@@ -23,6 +23,7 @@ from hypothesis.stateful import (
 from pytest import approx
 
 from ledger import Ledger, Refused
+from ledger.importers.stored import Stored
 from projections.events import TOPICS
 from projections.systems import SYSTEMS
 from projections.views.seal import pools_that_differ
@@ -212,7 +213,7 @@ class LedgerMachine(RuleBasedStateMachine):
         elif kind == "reopen":
             self.ledger.close()
             self.ledger = Ledger(self.path)
-        elif self.ledger.find_players([player]):
+        elif Stored(self.ledger.snapshots).numbers([player]):
             before = [rows for _, rows in values(self.ledger)]
             self.ledger.rename(player, f"{player}-{next(self.ids)}") if kind == "rename" else self.ledger.erase(player)
             assert [rows for _, rows in values(self.ledger)] == before

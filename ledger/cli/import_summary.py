@@ -4,11 +4,15 @@ import shlex
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from ledger.cli.output import Output
 from ledger.importers.summary import FileSummary, ImportSummary
 from ledger.text import counted, short_time
+
+if TYPE_CHECKING:
+    from ledger.reads.imports import ImportRow
 
 _MOST_NAMES = 20
 _NO_COLUMNS = ("layout", "header", "sheet", "date order", "scores", "not used")
@@ -27,9 +31,19 @@ def show_summary(out: Output, summary: ImportSummary, noun: str) -> None:
         (out.line if out.format == "table" else out.say)(remark)
 
 
+def import_cells(row: "ImportRow") -> tuple[object, ...]:
+    counts = {"added": row.added, "corrected": row.replaced, "made void": row.voided, "restored": row.restored}
+    did = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    source, command = row.source or "(erased)", row.take_back or "(taken back)"
+    return row.position, short_time(row.recorded), row.pool, source, _span(row.first, row.last), did, command
+
+
+def _span(first: datetime | None, last: datetime | None) -> str:
+    return " to ".join(dict.fromkeys(f"{when:%Y-%m-%d}" for when in (first, last) if when))
+
+
 def _show_file(out: Output, file: FileSummary, noun: str, in_detail: bool) -> None:
-    span = " to ".join(dict.fromkeys(f"{when:%Y-%m-%d}" for when in (file.first, file.last) if when))
-    out.line(", ".join(filter(None, [f"{file.name}: {counted(file.rows, noun)}", span])))
+    out.line(", ".join(filter(None, [f"{file.name}: {counted(file.rows, noun)}", _span(file.first, file.last)])))
     if file.example:
         out.line(f"  For example: {file.example}.")
     columns = {field: header for field, header in file.understood.items() if field not in _NO_COLUMNS}
@@ -79,7 +93,7 @@ def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
         yield "Skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in summary.skipped.items()) + "."
     if summary.dry_run:
         yield "Nothing was stored."
-    elif summary.appended and summary.appended == added:  # a replaced game cannot be brought back
+    elif summary.appended:
         yield f"To take this import back: rating-ledger void --batch {summary.position}"
 
 
@@ -92,8 +106,8 @@ def _remarks(summary: ImportSummary) -> Iterator[str]:
         "With a partial date, taken as the start of that year or month": summary.partial_dates,
         "With no time control, taken as classical (--category says otherwise)": summary.default_category,
         "Older than a player's opening, so that player's rating does not move": summary.before_opening,
-        "Duplicates that are void (`unvoid` restores them; so does --amend, for a batch)": summary.void_duplicates,
-        "Equal to a row of another file, so taken as duplicates (--id-prefix would count them again)": summary.shared,
+        "Duplicates that stay void (`unvoid` restores them)": summary.void_duplicates,
+        "Taken as the same games as those of another file": summary.shared,
         "Recorded earlier and no longer in the file, but left standing": summary.kept_missing,
         "Added beside a recorded game of the same players and time (if it is that game, `void` one)": summary.rematches,
     }
@@ -101,8 +115,14 @@ def _remarks(summary: ImportSummary) -> Iterator[str]:
     for remark, count in (dict(notes) | counts).items():
         if count:
             yield f"{remark}: {counted(count, 'game')}."
+    if summary.joined:
+        yield "These spellings are joined as one player (--exact-names keeps them apart):"
+    for new, known in summary.joined[:_MOST_NAMES]:
+        yield f"  {new!r} is {known!r}"
+    if len(summary.joined) > _MOST_NAMES:
+        yield f"  … and {len(summary.joined) - _MOST_NAMES:,} more, which --format json lists"
     if summary.look_alikes:
-        yield "Some new names differ from others only in case, accents or spacing. If they are one person, merge them:"
+        yield "Some new names look like others. If they are one person, merge them:"
     for new, known in summary.look_alikes[:_MOST_NAMES]:
         yield f"  rating-ledger merge {shlex.quote(new)} --into {shlex.quote(known)}"
     if len(summary.look_alikes) > _MOST_NAMES:

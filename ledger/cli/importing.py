@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ledger.cli.call import Call, DryRun, command
-from ledger.cli.import_summary import show_summary
+from ledger.cli.import_summary import import_cells, show_summary
 from ledger.importers.options import (
     ClockUnit,
     DateOrder,
@@ -15,6 +15,7 @@ from ledger.importers.options import (
     InputFormat,
     JoinedNames,
     MirroredRows,
+    Overlap,
     ScoreOrder,
     ZeroPlace,
 )
@@ -69,6 +70,18 @@ def import_files(
     new_pool: Annotated[
         bool, _option("Create the pool, though its name is like another's.", _ANSWERS, "--new-pool")
     ] = False,
+    overlap: Annotated[
+        Overlap | None, _option("Whether rows that another file has are the same games.", _ANSWERS)
+    ] = None,
+    join_closed: Annotated[
+        bool, _option("Join new spellings to closed and guest accounts too.", _ANSWERS, "--join-closed")
+    ] = False,
+    exact_names: Annotated[
+        bool, _option("Keep apart names that differ only in case or spacing.", _READING, "--exact-names")
+    ] = False,
+    source: Annotated[
+        str | None, _option("The earlier import that this file continues, or a new name.", _AGAIN, metavar="NAME")
+    ] = None,
     amend: Annotated[
         bool, _option("Record edited, deleted and returned rows as corrections.", _AGAIN, "--amend")
     ] = False,
@@ -105,6 +118,10 @@ def import_files(
         id_prefix=id_prefix,
         dry_run=dry_run,
         skip_invalid=skip_invalid,
+        overlap=overlap,
+        join_closed=join_closed,
+        exact_names=exact_names,
+        source=source,
         amend=amend,
         keep_missing=keep_missing,
         keep_void=keep_void,
@@ -118,6 +135,21 @@ def import_files(
                 raise
             options = _ask(call, question).applied_to(options)
     show_summary(call.out, summary, "opening" if openings else "game")
+
+
+@command("Events")
+def imports(call: Call, pool: Annotated[str | None, _option("Only this pool's.")] = None) -> None:
+    """List the imports, each with the command that takes it back."""
+    from ledger.reads.imports import ImportRow
+
+    found = call.ledger.imports(pool, **call.when)
+    headers = ("Position>", "Recorded", "Pool", "Source", "Played", "Did", "To take it back")
+    call.out.show(
+        found,
+        lambda: call.out.table(headers, map(import_cells, found.rows)) if found.rows else call.out.line("No imports."),
+        found.rows,
+        ImportRow,
+    )
 
 
 def _ask(call: Call, question: Question) -> Answer:

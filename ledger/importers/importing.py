@@ -1,202 +1,223 @@
 """An import, from the files to one batch."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import polars as pl
 
+from ledger.admission.text import id_for
 from ledger.importers import remarks
+from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, append
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import File, ImportOptions
-from ledger.importers.reading import Progress, read_files, read_frame
-from ledger.importers.reconcile.destination import Destination, ImportPool, Overtaken, target_of
-from ledger.importers.reconcile.game_events import game_events
+from ledger.importers.reading import read_files, read_frame
+from ledger.importers.reconcile.commands import game_commands, with_ids
+from ledger.importers.reconcile.destination import target_of
+from ledger.importers.reconcile.difference import Difference
+from ledger.importers.reconcile.marks import names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
-from ledger.importers.reconcile.plan import Plan
-from ledger.importers.reconcile.reconcile import all_games, check_plan, reconcile, without_repeats
+from ledger.importers.reconcile.reconcile import differences, rows_of
+from ledger.importers.reconcile.recorded import GONE_NOTE
+from ledger.importers.reconcile.sources import source_name
+from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
+from ledger.importers.stored import Stored
 from ledger.importers.summary import ImportSummary
+from ledger.snapshots import Snapshots
 from ledger.store.names import PLACEHOLDER
-from projections.errors import Conflict, Problem, Refused
+from ledger.text import mentions
+from ledger.writer import Writer
+from projections import events
+from projections.errors import Problem, Refused
 
 DEFAULT_CATEGORY = "classical"
 MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
-MAX_OVERTAKEN = 10
-Events = Callable[[pl.DataFrame], Iterator[dict[str, Any]]]
 
 
-def import_files(
-    ledger: Destination, files: Sequence[File], options: ImportOptions, progress: Progress
-) -> ImportSummary:
-    """Appends all that is new in the files as one batch, or raises Refused and stores nothing."""
+def import_files(snapshots: Snapshots, writer: Writer, files: Sequence[File], options: ImportOptions) -> ImportSummary:
     if not files or isinstance(files, str):
         raise Refused(Problem("must be a list of one file or more", "files"))
-    target = target_of(ledger, options)
-    readings = read_files(files, options, ledger.timezone, bool(target.system.categories), progress)
-    return import_until_not_overtaken(ledger, readings, options)
+    state = Stored(snapshots).state
+    uses_clocks = bool(target_of(state, options).system.categories)
+    return import_parsed(
+        snapshots, writer, read_files(files, options, state.zone, uses_clocks, snapshots.progress), options
+    )
 
 
-def import_frame(ledger: Destination, frame: Any, name: str, options: ImportOptions) -> ImportSummary:
-    uses_clocks = bool(target_of(ledger, options).system.categories)
-    return import_until_not_overtaken(ledger, read_frame(frame, name, options, ledger.timezone, uses_clocks), options)
+def import_frame(snapshots: Snapshots, writer: Writer, frame: Any, name: str, options: ImportOptions) -> ImportSummary:
+    state = Stored(snapshots).state
+    uses_clocks = bool(target_of(state, options).system.categories)
+    return import_parsed(snapshots, writer, read_frame(frame, name, options, state.zone, uses_clocks), options)
 
 
-def import_until_not_overtaken(
-    ledger: Destination, readings: list[ParsedFile], options: ImportOptions
+def import_parsed(
+    snapshots: Snapshots, writer: Writer, files: list[ParsedFile], options: ImportOptions
 ) -> ImportSummary:
-    for _ in range(MAX_OVERTAKEN):
-        with suppress(Overtaken):
-            return import_readings(ledger, readings, options)
-    return import_readings(ledger, readings, options)
-
-
-def import_readings(ledger: Destination, readings: list[ParsedFile], options: ImportOptions) -> ImportSummary:
     """The rows are compared without the write lock, so that other writers need not wait for that."""
-    readings = [replace(reading, problems=list(reading.problems)) for reading in readings]  # it rejects more rows
-    target = target_of(ledger, options)
-    summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
-    job = Import(ledger, target, options, readings, summary)
-    if options.openings:
-        job.add_openings()
-    else:
-        job.add_games()
-    skipped = sum((reading.skipped + Counter(invalid=reading.invalid) for reading in readings), Counter[str]())
-    summary.skipped = dict(sorted(skipped.items()))
-    summary.invalid = job.problems()
-    return summary
+    if options.source is not None:
+        id_for("--source", options.source)
+    for _ in range(MAX_ATTEMPTS):
+        with suppress(Overtaken, RowsLeftOut):
+            return Attempt(Stored(snapshots), files, options).run(writer)
+    cause = f"the ledger refused over {MAX_ATTEMPTS} rows, or kept changing; nothing was stored"
+    raise Refused(*problems_in(files), Problem(cause))
 
 
-@dataclass(frozen=True, slots=True)
-class Import:
-    ledger: Destination
-    target: ImportPool
-    options: ImportOptions
-    readings: list[ParsedFile]
-    summary: ImportSummary
+class Attempt:
+    def __init__(self, stored: Stored, files: list[ParsedFile], options: ImportOptions) -> None:
+        self.stored, self.files, self.options, self.zone = stored, files, options, stored.state.zone
+        self.target = target = target_of(stored.state, options)
+        self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
 
-    def add_openings(self) -> None:
-        self.check_rows()
-        parts = (reading.rows.with_columns(file=file) for file, reading in enumerate(self.readings))
-        rows = pl.concat(parts).sort("at", maintain_order=True)
-        events = partial(opening_events, pool=self.target.pool, zone=self.ledger.timezone, reset=self.options.reset)
-        if not self.target.is_new:
-            recorded = self.ledger.recorded_openings(self.target.pool)
-            rows = as_recorded(rows, recorded, self.ledger.find_players, self.options.amend)
-        erased = rows.filter(pl.col("player").str.contains(f"^{PLACEHOLDER.pattern}$"))
-        self.describe_files(
-            events, {(file, line): name for file, line, name in erased["file", "line", "player"].rows()}
-        )
-        remarks.note_names(self.summary, rows["player"], self.ledger)
-        self.append([], rows, events)
-
-    def add_games(self) -> None:
-        ledger, target, summary = self.ledger, self.target, self.summary
-        plan = Plan(revives=self.options.amend and not self.options.keep_void)
-        for reading in self.readings:
-            refuse_crowds(reading, target)
-        games = without_repeats(all_games(self.readings, self.options), self.readings, ledger.timezone, plan)
-        self.check_rows()
-        recorded = {} if target.is_new else ledger.recorded_games(target.pool, wanted_ids(games, self.readings))
-        new = reconcile(games, self.readings, recorded, self.options, ledger.find_players, ledger.timezone, plan)
-        check_plan(plan, not new.is_empty(), self.readings, self.options, ledger.timezone)
-
-        if target.system.categories:
-            summary.default_category = new["clock"].null_count()
-            new = new.with_columns(pl.col("clock").fill_null(DEFAULT_CATEGORY))
-        remarks.note_names(summary, remarks.seats_of(new), ledger)
-        verdicts, events = plan.verdicts(target.pool), partial(game_events, pool=target.pool)
-        self.describe_files(events, {place: SEPARATOR.join(row.players) for place, row in plan.unnamed.items()})
-        new = self.append(verdicts, new, events)
-
-        summary.duplicates += len(plan.duplicates) - len(plan.returned) * plan.revives
-        summary.replaced, summary.voided = new["replaces"].count(), len(plan.gone)
-        summary.restored = len(verdicts) - len(plan.gone)
-        summary.void_duplicates, summary.kept_missing = plan.void_duplicates, plan.kept_missing
-        summary.rematches, summary.shared = plan.rematches, plan.shared
-        summary.unrated, summary.partial_dates = int((~new["rated"]).sum()), int(new["partial"].sum())
-        summary.before_opening = remarks.before_openings(new, ledger, target)
-
-    def describe_files(self, events: Events, masks: dict[tuple[int, int], str]) -> None:
-        for file, reading in enumerate(self.readings):
-            own = {line: masks[file, line] for line in reading.rows["line"].head() if (file, line) in masks}
-            self.summary.files.append(remarks.file_summary(reading, events, self.ledger.timezone, own))
-
-    def problems(self) -> list[Problem]:
-        in_order = (sorted(reading.problems, key=lambda problem: problem.line or 0) for reading in self.readings)
-        return list(chain.from_iterable(in_order))[:MAX_PROBLEMS]
-
-    def check_rows(self) -> None:
-        invalid = sum(reading.invalid for reading in self.readings)
-        valid = sum(reading.rows.height for reading in self.readings)
-        if invalid > valid and not (self.options.skip_invalid and (valid or invalid == 1)):
-            advice = (
-                "Nothing was stored. Most rows are bad, so a column may be taken for something that it is not: "
-                "name the right one with --column FIELD=HEADER, or ignore one with --column FIELD="
-            )
-            raise Refused(*listed(self.problems(), invalid, advice if invalid > 1 else "Nothing was stored"))
-        if invalid and not self.options.skip_invalid:
-            advice = "Nothing was stored. Mend the file, or leave such rows out with --skip-invalid"
-            raise Refused(*listed(self.problems(), invalid, advice))
-
-    def append(self, verdicts: list[dict[str, Any]], rows: pl.DataFrame, events: Events) -> pl.DataFrame:
-        """Returns the rows that the ledger took."""
+    def run(self, writer: Writer) -> ImportSummary:
         target, summary = self.target, self.summary
-        first = [{"type": "pool", "pool": target.pool, "system": target.system.name}] * target.is_new + verdicts
-        for _ in range(MAX_ATTEMPTS):
-            try:
-                batch, total = chain(first, events(rows)), len(first) + rows.height
-                receipt = self.ledger.append_import(
-                    batch, target.pool, target.seen, dry_run=self.options.dry_run, total=total
+        parts = self.opening_parts() if self.options.openings else self.game_parts()
+        summary.position = self.stored.state.position
+        if any(parts):
+            summary.created_pool = target.is_new
+            pool = [{"type": "pool", "pool": target.pool, "system": target.system.name}] if target.is_new else []
+            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.options)
+            summary.position, summary.outliers = receipt.position, receipt.outliers
+        skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
+        summary.skipped, summary.invalid = dict(sorted(skipped.items())), problems_in(self.files)
+        return summary
+
+    def opening_parts(self) -> list[Part]:
+        """Openings that are recorded go to the ledger too, which refuses those that differ."""
+        check_rows(self.files, self.options)
+        recorded, parts, names = self.stored.openings(self.target.pool), list[Part](), list[str]()
+        taken = recorded["id"]
+        for file in self.files:
+            rows = as_recorded(file.rows, recorded, self.stored, self.options.amend).sort("at", maintain_order=True)
+            if added := without(rows, "id", taken)["id"].n_unique():
+                erased = file.rows.filter(
+                    pl.col("id").is_in(
+                        recorded.filter(pl.col("player").str.contains(PLACEHOLDER.pattern))["id"].implode()
+                    )
                 )
-            except Overtaken:
-                raise
-            except Refused as refusal:
-                rows = self.without_refused(refusal, rows, len(first))
-            else:
-                summary.created_pool = target.is_new and receipt.appended > 0  # another import may have been quicker
-                summary.appended = receipt.appended - summary.created_pool
-                summary.duplicates = receipt.duplicates - (target.is_new and not summary.created_pool)
-                summary.position, summary.outliers = receipt.position, receipt.outliers
-                return rows
-        raise Refused(*self.problems(), Problem(f"the ledger refused over {MAX_ATTEMPTS} rows; nothing was stored"))
+                parts.append([self.beginning(file, erased["player"].to_list(), added=added)])
+            commands = list(opening_events(rows, self.target.pool, self.zone, self.options.reset))
+            parts.append(FromRows(file, rows["line"], lambda _, own=commands: own))  # type: ignore[misc]
+            taken, names = pl.concat([taken, rows["id"]]), names + rows["player"].to_list()
+            self.summary.appended += added
+            self.summary.duplicates += rows.height - added
+            self.summary.files.append(remarks.file_summary(file, rows, self.zone))
+        known = self.stored.numbers(names)
+        self.note_names(Spellings([name for name in dict.fromkeys(names) if name not in known]))
+        return parts
 
-    def without_refused(self, refusal: Refused, rows: pl.DataFrame, before: int) -> pl.DataFrame:
-        """Traces the ledger's refusal back to the files, and raises it unless those rows may be left out."""
-        places: dict[int, Problem] = {}
-        for problem in refusal.problems:
-            if not problem.line or problem.line <= before:
-                raise type(refusal)(replace(problem, line=None)) from None
-            places.setdefault(problem.line - before - 1, problem)
-        traced = []
-        for place, problem in places.items():
-            reading = self.readings[rows["file"][place]]
-            cause = problem.cause.replace("say `reset`", "give --reset")
-            traced.append(Problem(cause, problem.field, rows["line"][place], reading.name))
-            reading.reject(traced[-1])
-        if isinstance(refusal, Conflict) and self.options.openings:
-            traced.append(Problem("To change an opening, `void` it and give --amend, or import it under a later date"))
-        if isinstance(refusal, Conflict) or not self.options.skip_invalid:
-            raise type(refusal)(*traced) from None
-        return rows.filter(~pl.int_range(pl.len()).is_in(list(places)))
+    def game_parts(self) -> list[Part]:
+        stored, target, summary = self.stored, self.target, self.summary
+        for file in self.files:
+            self.refuse_crowds(file)
+        frames = rows_of(self.files, self.options, self.zone)
+        check_rows(self.files, self.options)
+        recorded = None if target.is_new else stored.games(target.pool)
+        found, summary.shared = differences(self.files, frames, recorded, stored, self.options)
+        summary.files = [remarks.file_summary(each.file, each.rows, self.zone) for each in found]
+
+        games = pl.concat(games_to_add(each).with_columns(file=file) for file, each in enumerate(found))
+        games = with_ids(games, recorded.keys if recorded else games["key"].clear())
+        if target.system.categories:
+            summary.default_category = games["clock"].null_count()
+            games = games.with_columns(pl.col("clock").fill_null(DEFAULT_CATEGORY))
+        counting = pl.concat(
+            frame.select("players") for frame in (games, *(each.returned for each in found)) if frame.width
+        )
+        every_row = pl.concat(each.rows.select("players") for each in found)
+        spellings = join_spellings(names_of(counting), every_row, stored, self.options)
+        self.note_names(spellings)
+        summary.unrated, summary.partial_dates = int((~games["rated"]).sum()), int(games["partial"].sum())
+        summary.before_opening = remarks.before_openings(games, stored, target.pool)
+
+        own = [(each, in_order(games.filter(file=file))) for file, each in enumerate(found)]
+        own.sort(key=lambda pair: pair[1].select("at", "round").head(1).rows())
+        parts = [part for each, rows in own for part in self.parts_of(each, rows, spellings.guests)]
+        return [*parts, [{"type": "merge", "player": name, "into": into} for name, into in spellings.joined.items()]]
+
+    def parts_of(self, found: Difference, games: pl.DataFrame, guests: frozenset[str]) -> list[Part]:
+        """The unvoids go before the games, since a void game cannot be replaced."""
+        pool, summary = self.target.pool, self.summary
+        restored, gone = found.restored_ids, found.gone["id"].to_list() if found.gone.height else []
+        summary.appended += games.height + len(gone) + len(restored)
+        summary.duplicates += found.file.rows.height - games.height - found.restored_as_they_were
+        summary.replaced += found.changed.height
+        summary.voided += len(gone)
+        summary.restored += len(restored)
+        summary.void_duplicates += found.void_duplicates
+        summary.kept_missing += found.kept_missing
+        summary.rematches += found.rematches
+        if not (games.height or gone or restored):
+            return []
+        counts = {
+            "added": found.new.height,
+            "replaced": found.changed.height,
+            "voided": len(gone),
+            "restored": len(restored),
+        }
+        return [
+            [self.beginning(found.file, found.erased_names, source=found.source, shares=found.shares, **counts)],
+            [{"type": "unvoid", "pool": pool, "target": id} for id in restored],
+            [{"type": "void", "pool": pool, "target": id, "note": GONE_NOTE} for id in gone],
+            FromRows(found.file, games["line"], partial(game_commands, games, pool, self.zone, guests)),
+        ]
+
+    def beginning(self, file: ParsedFile, erased_names: Collection[str], **fields: Any) -> events.Import:
+        name = source_name(file, self.options.source)
+        name = "(erased)" if any(mentions(name, erased) for erased in erased_names) else name
+        since, until = file.rows.select(since=pl.min("at"), until=pl.max("at")).row(0)
+        return events.Import(pool=self.target.pool, name=name, digest=file.digest, since=since, until=until, **fields)
+
+    def note_names(self, spellings: Spellings) -> None:
+        self.summary.new_players = len(set(spellings.new) - spellings.joined.keys())
+        self.summary.joined, self.summary.look_alikes = (
+            list(spellings.joined.items()),
+            look_alikes(spellings, self.stored),
+        )
+
+    def refuse_crowds(self, file: ParsedFile) -> None:
+        system = self.target.system
+        crowded = file.rows["players"].str.count_matches(SEPARATOR, literal=True) >= system.max_seats
+        if crowded.any():
+            for line, teams in file.rows.filter(crowded).select("line", "teams").iter_rows():
+                limit = (
+                    "no teams" if teams and not system.rates_teams else f"games of at most {system.max_seats} players"
+                )
+                file.reject(Problem(f"{system.name} rates {limit}", None, line, file.name))
+            file.rows = file.rows.filter(~crowded)
 
 
-def wanted_ids(games: pl.DataFrame, readings: Sequence[ParsedFile]) -> set[str] | None:
-    """Which recorded games matter. A row with no id of its own may be an edit of any."""
-    if games["keyed"].any() or games["tags_and_moves"].count():
-        return None
-    return set(chain(games["id"], *(frame["id"] for reading in readings for frame in reading.unplayed)))
+def games_to_add(found: Difference) -> pl.DataFrame:
+    """A changed row replaces its game, and has that game's clock unless it gives one."""
+    if found.changed.is_empty():
+        return found.new
+    replacements = found.changed.with_columns(replaces="id_was", clock=pl.coalesce("clock", "clock_was"))
+    return pl.concat([found.new, replacements.select(found.new.columns)]).sort("index")
 
 
-def refuse_crowds(reading: ParsedFile, target: ImportPool) -> None:
-    most = target.system.max_seats
-    crowded = reading.rows["players"].str.count_matches(SEPARATOR, literal=True) >= most
-    if crowded.any():
-        for line, teams in reading.rows.filter(crowded).select("line", "teams").iter_rows():
-            limit = "no teams" if teams and not target.system.rates_teams else f"games of at most {most} players"
-            reading.reject(Problem(f"{target.system.name} rates {limit}", None, line, reading.name))
-        reading.rows = reading.rows.filter(~crowded)
+def in_order(games: pl.DataFrame) -> pl.DataFrame:
+    """Of play. Most files are so already, and need no copy."""
+    is_sorted = games["at"].is_sorted() and games["round"].n_unique() <= 1
+    return games if is_sorted else games.sort("at", "round", "index")
+
+
+def problems_in(files: Sequence[ParsedFile]) -> list[Problem]:
+    by_line = (sorted(file.problems, key=lambda problem: problem.line or 0) for file in files)
+    return list(chain.from_iterable(by_line))[:MAX_PROBLEMS]
+
+
+def check_rows(files: Sequence[ParsedFile], options: ImportOptions) -> None:
+    invalid, valid = sum(file.invalid for file in files), sum(file.rows.height for file in files)
+    if invalid > valid and not (options.skip_invalid and (valid or invalid == 1)):
+        advice = (
+            "Nothing was stored. Most rows are bad, so a column may be taken for something that it is not: "
+            "name the right one with --column FIELD=HEADER, or ignore one with --column FIELD="
+        )
+        raise Refused(*listed(problems_in(files), invalid, advice if invalid > 1 else "Nothing was stored"))
+    if invalid and not options.skip_invalid:
+        advice = "Nothing was stored. Mend the file, or leave such rows out with --skip-invalid"
+        raise Refused(*listed(problems_in(files), invalid, advice))

@@ -11,6 +11,7 @@ ClockUnit = Literal["minutes", "seconds"]
 ScoreOrder = Literal["home-first", "away-first"]
 ZeroPlace = Literal["first", "last"]
 MirroredRows = Literal["one-game", "two-games"]
+Overlap = Literal["same", "separate"]
 JoinedNames = Literal["split", "whole"]
 
 
@@ -53,10 +54,14 @@ class ImportOptions:
     zero_place: ZeroPlace | None = None
     mirrored_rows: MirroredRows | None = None
     joined_names: JoinedNames | None = None
-    id_prefix: str = ""
+    exact_names: bool = False
+    join_closed: bool = False
 
     dry_run: bool = False
     skip_invalid: bool = False
+    source: str | None = None
+    overlap: Overlap | None = None
+    id_prefix: str = ""
     amend: bool = False
     keep_missing: bool = False
     keep_void: bool = False

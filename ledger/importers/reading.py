@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -34,14 +36,25 @@ def read_files(
     parsed: list[ParsedFile] = []
     for file in files:
         for source in open_sources(file, options, partial(progress, f"Reading {Path(str(file)).name}")):
-            parsed += read_source(source, settings)
+            parsed += with_digests(read_source(source, settings), source.name, source.digest.hexdigest())
     return parsed
 
 
 def read_frame(frame: Any, name: str, options: ImportOptions, zone: tzinfo, uses_clocks: bool) -> list[ParsedFile]:
     if not (isinstance(frame, pl.DataFrame | pl.LazyFrame) or hasattr(frame, "iterrows")):
         raise Refused(Problem("must be a Polars or pandas DataFrame", "frame"))
-    return read_tables(name, {"": frame_grid(frame)}, settings_from(options, zone, uses_clocks))
+    grid = frame_grid(frame)
+    parsed = read_tables(name, {"": grid}, settings_from(options, zone, uses_clocks))
+    return with_digests(parsed, name, sha256(grid.write_csv().encode()).hexdigest())
+
+
+def with_digests(parsed: Iterable[ParsedFile], name: str, digest: str) -> list[ParsedFile]:
+    """A sheet that was asked for by name has a digest of its own."""
+    sheets = ((each, each.name.removeprefix(name)) for each in parsed)
+    return [
+        replace(each, digest=sha256(f"{digest}{sheet}".encode()).hexdigest() if sheet else digest)
+        for each, sheet in sheets
+    ]
 
 
 def settings_from(options: ImportOptions, zone: tzinfo, uses_clocks: bool) -> Settings:

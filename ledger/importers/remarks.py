@@ -1,6 +1,5 @@
 """What the summary points out."""
 
-from collections.abc import Callable, Iterator, Mapping
 from datetime import tzinfo
 from types import SimpleNamespace
 from typing import Any
@@ -9,79 +8,85 @@ import polars as pl
 
 from ledger.importers.example import in_words
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import look_alikes
 from ledger.importers.files.rows import ParsedFile
-from ledger.importers.reconcile.destination import Destination, ImportPool
-from ledger.importers.summary import FileSummary, ImportSummary
+from ledger.importers.reconcile.commands import game_commands
+from ledger.importers.reconcile.marks import names_of
+from ledger.importers.stored import Stored
+from ledger.importers.summary import FileSummary
+from ledger.importers.tables.openings import DETAILS
+from ledger.store.recorder import END
+from projections import events
 from projections.days import datetime_of
-from projections.systems.base import System
+from projections.state.pool import Pool
 from projections.systems.csr import CATEGORIES
 
 SAMPLE_ROWS = 5
 
 
-def file_summary(
-    reading: ParsedFile,
-    events: Callable[[pl.DataFrame], Iterator[dict[str, Any]]],
-    zone: tzinfo,
-    masks: Mapping[int, str],
-) -> FileSummary:
-    """`masks` has the players of those lines that name an erased one, with the placeholder instead."""
-    rows = reading.rows
+def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSummary:
+    """`rows` are the file's, with placeholders for erased players."""
     span = rows.select(first=pl.min("at"), last=pl.max("at")).row(0)
     first, last = (None if at is None else datetime_of(at, zone) for at in span)
-    head = rows.head(SAMPLE_ROWS)
-    if masks:
-        names = "players" if "players" in head else "player"
-        head = head.with_columns(pl.col("line").replace_strict(masks, default=pl.col(names)).alias(names))
-    sample = [
-        {"line": line}
-        | {key: value for key, value in event.items() if key not in ("type", "pool", "id")}
-        | {"at": datetime_of(at, zone)}
-        for line, at, event in zip(head["line"], head["at"], events(head), strict=True)
-    ]
-    example = ""
-    if "players" in head and head.height:
+    head, example = rows.bottom_k(SAMPLE_ROWS, by="line").sort("line"), ""
+    if "players" in head:
+        contents = list(map(as_sent, game_commands(head, "sample", zone)))
         is_draw = pl.col("scores").str.split(" ").list.n_unique() == 1
-        game = head.sort(is_draw, maintain_order=True).row(0, named=True)
-        example = in_words(game, datetime_of(game["at"], zone), reading.understood)
-    return FileSummary(reading.name, rows.height, first, last, reading.understood, sample, example, dict(reading.notes))
+        for game in head.sort(is_draw, maintain_order=True).head(1).iter_rows(named=True):
+            example = in_words(game, datetime_of(game["at"], zone), file.understood)
+    else:
+        contents = list(map(given, head.select("player", "category", "rating", *DETAILS).iter_rows(named=True)))
+    sample = [
+        {"line": line, "at": datetime_of(at, zone), **content}
+        for line, at, content in zip(head["line"], head["at"], contents, strict=True)
+    ]
+    return FileSummary(file.name, file.rows.height, first, last, file.understood, sample, example, dict(file.notes))
 
 
-def note_names(summary: ImportSummary, seats: pl.Series, ledger: Destination) -> None:
-    """Of two new spellings, the rarer is taken for the slip."""
-    names = seats.rename("name").value_counts().sort("count", "name", descending=[True, False])["name"].to_list()
-    known = ledger.find_players(names)
-    new = [name for name in names if name not in known]
-    summary.new_players = len(new)
-    summary.look_alikes = look_alikes(new, ledger.player_names() if ledger.exists() else ()) if new else []
+def as_sent(game: events.Game[str]) -> dict[str, Any]:
+    of_seats = {
+        "id": game.players,
+        "score": game.scores,
+        "place": game.places,
+        "team": game.teams,
+        "share": game.shares,
+    }
+    of_seats = given(of_seats | {"computer": game.computers})
+    fields = {
+        "players": [dict(zip(of_seats, seat, strict=True)) for seat in zip(*of_seats.values(), strict=True)],
+        "clock": None if game.base is None else {"base": game.base, "increment": game.increment},
+        "category": game.category,
+        "variant": game.variant,
+        "weight": None if game.weight == 1 else game.weight,
+        "rated": False if game.unrated else None,
+        "neutral": game.neutral or None,
+    }
+    return given(fields)
 
 
-def seats_of(games: pl.DataFrame) -> pl.Series:
-    return games["players"].str.split(SEPARATOR).explode().drop_nulls()
+def given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def before_openings(games: pl.DataFrame, ledger: Destination, target: ImportPool) -> int:
+def before_openings(games: pl.DataFrame, stored: Stored, pool: str) -> int:
     """How many of the games are older than an opening of one of their players, in their category."""
-    openings = [] if target.is_new or games.is_empty() else ledger.recorded_openings(target.pool)
-    opened = {(each.player, each.category): each.at for each in openings if not each.void}  # the latest of each
-    if not opened:
+    openings = stored.openings(pool).filter(~pl.col("void"))
+    if openings.is_empty():
         return 0
-    older = games.filter("rated", pl.col("at") < max(opened.values()))
-    current = ledger.find_players(seats_of(older).unique().to_list())
-    rules = SimpleNamespace(**ledger.rules(target.pool).params)
-    categories = {clock: category_of(clock, target.system, rules) for clock in older["clock"].unique()}
-    return sum(
-        any(at < opened.get((current.get(name, name), categories[clock]), at) for name in players.split(SEPARATOR))
-        for at, players, clock in older.select("at", "players", "clock").iter_rows()
-    )
+    older = games.filter("rated", pl.col("at") < openings["at"].max())
+    categories = {clock: category_of(clock, stored.state.pool(pool)) for clock in older["clock"].unique()}
+    seats = older.select(
+        "index", "at", player=pl.col("players").str.split(SEPARATOR), category=pl.col("clock").replace(categories)
+    ).explode("player")
+    seats = seats.with_columns(pl.col("player").replace(stored.people(names_of(older))))
+    both = seats.join(openings, ["player", "category"], nulls_equal=True, suffix="_opened")
+    return both.filter(pl.col("at") < pl.col("at_opened"))["index"].n_unique()
 
 
-def category_of(clock: str | None, system: System, rules: Any) -> str | None:
-    if not (system.categories and clock):
+def category_of(clock: str | None, pool: Pool) -> str | None:
+    if not (pool.system.categories and clock):
         return None
     if clock in CATEGORIES:
         return clock
     base, increment = map(float, clock.split())
     game: Any = SimpleNamespace(variant=False, category=None, days=0, base=base, increment=increment)
-    return system.category_name(system.category_of(game, rules))
+    return pool.system.category_name(pool.system.category_of(game, pool.rulebook.at(END)))

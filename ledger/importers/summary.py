@@ -22,7 +22,7 @@ class FileSummary:
 
 @dataclass(slots=True, kw_only=True)
 class ImportSummary:
-    appended: int = 0  # games, openings and verdicts; not the pool
+    appended: int = 0  # games, openings, voids and unvoids
     duplicates: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     position: int = 0
@@ -39,11 +39,12 @@ class ImportSummary:
     kept_missing: int = 0  # recorded rows that their table no longer has, and that stand
     void_duplicates: int = 0
     rematches: int = 0  # new rows with the players and time of a game that came from elsewhere
-    shared: int = 0  # duplicates that equal a row of another table
+    shared: int = 0  # duplicates of games from another source
     unrated: int = 0
     partial_dates: int = 0
     default_category: int = 0
     before_opening: int = 0
     new_players: int = 0
     outliers: list[Outlier] = field(default_factory=list)
+    joined: list[tuple[str, str]] = field(default_factory=list)  # (a new spelling, the name that it was merged into)
     look_alikes: list[tuple[str, str]] = field(default_factory=list)  # (a new name, the name that it resembles)

@@ -92,7 +92,6 @@ _FILTERS = {
     "except_topic": _column.topic != bindparam("except_topic"),
     "pool": _IN_POOL,
     "id": _column.id == bindparam("id"),
-    "id_like": _column.id.like(bindparam("id_like")),
     "state_like": _column.state.like(bindparam("state_like")),
 }
 
@@ -178,7 +177,6 @@ class Recorder(ApplicationRecorder):
         except_topic: str | None = None,
         pool: str | None = None,
         id: str | None = None,
-        id_like: str | None = None,
         state_like: str | None = None,
         latest_first: bool = False,
         limit: int = END,
@@ -189,7 +187,6 @@ class Recorder(ApplicationRecorder):
             except_topic=except_topic,
             pool=pool,
             id=id,
-            id_like=id_like,
             state_like=state_like,
         )
         statement = _rows_statement(tuple(filters), latest_first)

@@ -97,6 +97,12 @@ class Import(Naming):
     topic: ClassVar[str] = "import"
 
     digest: str  # of the file's bytes
-    source: Position | None = None  # the first import of this source, if this is not it
+    source: Position | None = None  # where this source begins in the log, unless that is here
     since: Moment | None = None  # the file's first result, as `until` is its last
     until: Moment | None = None
+    # The games that its source has in common with others from now on: where each run begins, and where it has ended.
+    shares: tuple[Position, ...] = ()
+    added: int = 0
+    replaced: int = 0
+    voided: int = 0
+    restored: int = 0

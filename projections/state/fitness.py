@@ -126,6 +126,8 @@ def _amendments_of_void_batches(state: LedgerState) -> Iterator[tuple[int, str]]
     for decision in standing:
         if isinstance(decision, events.Void) and decision.whole:
             batches.add(decision.first, decision.last)
+        elif isinstance(decision, events.Unvoid) and not decision.lifts:
+            batches.remove(decision.first, decision.last)
     imports = {decision.recorded for decision in standing if isinstance(decision, events.Import)}
     for decision in standing:
         if isinstance(decision, Replacement) and decision.position not in void:

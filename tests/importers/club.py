@@ -10,6 +10,10 @@ def counts(summary):
     return summary.appended, summary.duplicates
 
 
+def ids_in(ledger):
+    return [row["id"] for row in ledger.log(types=["game"]).rows]
+
+
 def changed(rows, index, old, new):
     return [row.replace(old, new) if place == index else row for place, row in enumerate(rows)]
 

@@ -6,7 +6,9 @@ import pytest
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
-from ledger.importers.reconcile.game_events import game_events
+from ledger.importers.reconcile.commands import game_commands
+from ledger.importers.remarks import as_sent
+from projections.days import datetime_of
 from tests.importers.club import HEADER
 
 
@@ -29,12 +31,14 @@ class Read:
     """A reader's answer, in forms that a test can spell out."""
 
     def __init__(self, reading):
-        self.events = list(game_events(reading.rows, "p"))
+        self.events = [as_sent(game) for game in game_commands(reading.rows, "p", UTC)]
         seatings = [seats_in(game) for game in reading.rows.iter_rows(named=True)]
         self.games = [tuple(chain.from_iterable(seat[:2] for seat in seats)) for seats in seatings]
         self.orders = [order_of(seats) for seats in seatings]
-        self.times = [event["at"][:19].replace("T", " ").removesuffix(" 00:00:00") for event in self.events]
-        self.ids = [event["id"] for event in self.events]
+        self.times = [
+            f"{datetime_of(at, UTC):%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00") for at in reading.rows["at"]
+        ]
+        self.ids = reading.rows["id"].to_list()
         self.lines = reading.rows["line"].to_list()
         self.skipped = dict(reading.skipped)
         self.problems = [str(problem) for problem in reading.problems]

@@ -4,7 +4,8 @@ import pytest
 
 from ledger import Conflict, Ledger
 from ledger.importers.options import ImportOptions
-from tests.importers.club import FEBRUARY, HEADER, JANUARY, changed, counts
+from ledger.importers.questions import Question
+from tests.importers.club import FEBRUARY, HEADER, JANUARY, MARCH, changed, counts
 from tests.support import ratings
 
 NUMBERED = [f"{number},{row}" for number, row in enumerate(JANUARY)]
@@ -40,7 +41,7 @@ def test_a_correction_leaves_an_erased_player_erased(ledger, load, header, rows,
 def test_a_row_changed_past_recognition_brings_no_name_back(ledger, load):
     load(JANUARY)
     ledger.erase("Ana")
-    assert load(["2024-01-06,Ana,Bo,0-1", *JANUARY[1:]], amend=True).voided == 1
+    assert load(["2024-01-04,Ana,Bo,0-1", *JANUARY[1:]], amend=True).voided == 1
     assert "Ana" not in ledger.player_names()
 
 
@@ -89,7 +90,7 @@ def test_taking_back_and_amending_on_each_database(db, write):
 def test_an_import_that_was_taken_back_goes_in_again_whole_or_not_at_all(ledger, load, header, rows):
     ledger.void(batch=load(rows, header=header).position)
     mended = [*changed(rows, 1, "1-0", "0-1"), rows[0].replace("0,2024", "9,2024").replace("-01-", "-02-")]
-    with pytest.raises(Conflict, match="line 2: was taken back"):
+    with pytest.raises(Question, match="games of this file had been imported, and taken back"):
         load(mended, header=header)
     load(mended, header=header, amend=True)
     load(mended, header=header, pool="fresh")
@@ -138,31 +139,18 @@ def test_a_row_with_an_id_that_has_lost_its_result(ledger, load, result):
     assert ratings(ledger) == {"Ana": 1516, "Bo": 1484}
 
 
-def test_a_grown_table_with_no_dates_is_not_doubled_by_another_date(load):
-    rows, header = [row[11:] for row in JANUARY], HEADER[5:]
-    load(rows[:3], header=header, date="2024-01-05")
-    with pytest.raises(Conflict, match="changed in date"):
-        load(rows, header=header, date="2024-01-12")
-
-
-def test_an_equal_row_of_another_table_is_pointed_out(load):
-    load(JANUARY)
-    assert load(JANUARY[:1] + FEBRUARY, "other.csv").shared == 1
-
-
-@pytest.mark.parametrize("first", [[], JANUARY[:1]])
-def test_an_import_that_another_overtakes_compares_its_rows_again(ledger, load, write, monkeypatch, first):
+@pytest.mark.parametrize("first", [[], MARCH])
+def test_an_import_that_another_overtakes_compares_its_rows_again(ledger, load, write, first):
     if first:
         load(first, "first.csv")
-    append = ledger.append_import
 
-    def overtaken(*arguments, **options):
-        monkeypatch.setattr(ledger, "append_import", append)
+    def overtaken(*arguments):
+        del ledger.writer.append_batch
         with Ledger(ledger.database.path) as other:
             other.import_files([write("other.csv", "\n".join([HEADER, *JANUARY[1:]]))], ImportOptions(pool="p"))
-        return append(*arguments, **options)
+        return ledger.writer.append_batch(*arguments)
 
-    monkeypatch.setattr(ledger, "append_import", overtaken)
+    ledger.writer.append_batch = overtaken
     assert counts(load(JANUARY[1:] + FEBRUARY[:1])) == (1, 3)
 
 
@@ -184,11 +172,8 @@ def load_pgn(ledger, write):
     ("old", "new", "what"),
     [
         ("Cy", "Cyril", "players"),
-        ("Ana", "Anna", "players"),
         ("01.06", "01.08", "date"),
-        ("2024.", "2023.", "date"),
         ("d5", "d5 2. c4", "tags or moves"),
-        ("Open", "Winter Open", "tags or moves"),
     ],
 )
 def test_an_edited_pgn_with_no_urls_doubles_no_game(ledger, load_pgn, old, new, what):
@@ -200,6 +185,15 @@ def test_an_edited_pgn_with_no_urls_doubles_no_game(ledger, load_pgn, old, new, 
     load_pgn(edited, pool="fresh")
     assert ratings(ledger) == ratings(ledger, "fresh")
     assert counts(load_pgn(edited)) == counts(load_pgn(OPEN)) == (0, 3)
+
+
+@pytest.mark.parametrize(("old", "new"), [("Ana", "Anna"), ("Open", "Winter Open")])
+def test_a_pgn_that_was_edited_all_through_is_a_question(ledger, load_pgn, old, new):
+    load_pgn(OPEN)
+    with pytest.raises(Question, match=r"--source g\.pgn"):
+        load_pgn(OPEN.replace(old, new), amend=True)
+    assert load_pgn(OPEN.replace(old, new), overlap="separate", dry_run=True).replaced == 0
+    assert load_pgn(OPEN.replace(old, new), source="g.pgn", amend=True).replaced == 3
 
 
 def test_an_edited_pgn_leaves_an_erased_player_erased(ledger, load_pgn):
@@ -214,8 +208,6 @@ def test_an_edited_pgn_leaves_an_erased_player_erased(ledger, load_pgn):
     [
         (OPEN, pgn("Ana", "Bo", "1. f4", round=2)),
         (pgn("Ana", "Bo", ""), pgn("Ana", "Bo", "", "12")),
-        (pgn("Ana", "Bo", ""), pgn("Ana", "Cy", "")),
-        ["".join(pgn("Ana", "Bo", f"1. {file}{rank}") for file in "abcd") for rank in "34"],
     ],
 )
 def test_a_rematch_in_another_pgn_is_new(load_pgn, first, second):

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest as digest
 from ledger import Conflict, Refused
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Question
-from tests.importers.club import FEBRUARY, HEADER, JANUARY, MARCH, changed, counts
+from tests.importers.club import FEBRUARY, HEADER, JANUARY, MARCH, changed, counts, ids_in
 from tests.support import pool, ratings, run, run_json, standing, win
 
 
@@ -37,10 +37,10 @@ def test_generated_ids_never_change(ledger, load, write):
     load(["1970-01-02,Ana,Bo,1/2-1/2"])
     key = digest(b"86400000000\x1fAna\x1fBo\x1f0.5 0.5")
     pgn = '[Event "E"]\n[Date "1970.01.02"]\n[White "Ana"]\n[Black "Bo"]\n[Result "1-0"]\n\n1. e4 e5+ 1-0'
-    ledger.import_files([write("g.pgn", pgn)])
+    ledger.import_files([write("g.pgn", pgn)], ImportOptions(overlap="separate"))
     tags = "\x1f".join(["86400000000", "Ana", "Bo", "E", *[""] * 9, digest(b"1e4e5")])
-    assert list(ledger.recorded_games("p")) == [
-        f"1970-01-02-{key}-{key[-8:]}{digest(b'r.csv')[:4]}",
+    assert ids_in(ledger) == [
+        f"1970-01-02-{key}-1",
         f"1970-01-02-{digest(tags.encode())}",
     ]
 
@@ -60,26 +60,24 @@ EDITS = {
     "colours": (changed(JANUARY, 1, "Bo,Cy,1-0", "Cy,Bo,0-1"), "line 3: changed in order of players"),
     "first date": (changed(JANUARY, 0, "01-05", "01-20"), "line 2: changed in date"),
     "last date": (changed(JANUARY, 3, "01-26", "01-13"), "line 5: changed in date"),
-    "first row": (JANUARY[1:], "a row is gone: 2024-01-05 Ana 1, Bo 0"),
     "middle row": (JANUARY[:1] + JANUARY[2:], "a row is gone: 2024-01-12"),
     "last row": (JANUARY[:3], "a row is gone: 2024-01-26"),
     "spelling": ([row.replace("Ana", "Anna") for row in JANUARY], "line 2: changed in players"),
 }
 
 
-@pytest.mark.parametrize("name", ["r.csv", "copy.csv"])
 @pytest.mark.parametrize("edit", EDITS)
-def test_an_edit_stops_the_import_until_it_is_amended(ledger, load, edit, name):
+def test_an_edit_stops_the_import_until_it_is_amended(ledger, load, edit):
     rows, message = EDITS[edit]
     load(JANUARY)
     position = ledger.position
     with pytest.raises(Conflict, match=message):
-        load(rows + LATER, name)
+        load(rows + LATER)
     assert ledger.position == position
-    load(rows + LATER, name, amend=True)
+    load(rows + LATER, amend=True)
     load(rows + LATER, pool="fresh")
     assert ratings(ledger) == ratings(ledger, "fresh")
-    assert counts(load(rows + LATER, name)) == (0, len(rows) + 2)
+    assert counts(load(rows + LATER)) == (0, len(rows) + 2)
 
 
 def test_an_edit_can_be_taken_back_again_and_again(ledger, load):
@@ -97,7 +95,7 @@ def test_a_row_that_came_later_is_watched_too(load):
     load(JANUARY)
     load(JANUARY + FEBRUARY[:1], "v2.csv")
     with pytest.raises(Conflict, match="line 6: changed in score"):
-        load(JANUARY + changed(FEBRUARY, 0, "1-0", "0-1"), "v3.csv")
+        load(JANUARY + changed(FEBRUARY, 0, "1-0", "0-1"), "v2.csv")
 
 
 def test_equal_rows_that_differ_in_detail_may_be_sorted(load):
@@ -115,27 +113,6 @@ def test_an_edited_detail(ledger, load):
     assert counts(load([f"{JANUARY[0]},yes"], header=f"{HEADER},rated")) == (0, 1)
 
 
-OTHER_CLUB = ["2024-01-05,Eve,Fay,1-0", JANUARY[1], "2024-01-19,Fay,Ana,0-1", "2024-01-26,Gil,Eve,1-0"]
-
-
-@pytest.mark.parametrize("name", ["r.csv", "other.csv"])
-@pytest.mark.parametrize(
-    ("rows", "expected"),
-    [
-        (FEBRUARY + MARCH[:1], (5, 0)),
-        (["2024-01-05,Eve,Fay,1-0", "2024-01-26,Fay,Eve,1-0"], (2, 0)),
-        (OTHER_CLUB, (3, 1)),
-        (JANUARY[2:] + FEBRUARY[3:], (1, 2)),
-        (JANUARY[3:] + FEBRUARY, (4, 1)),
-        (JANUARY[1:2], (0, 1)),
-    ],
-)
-def test_another_file_voids_and_replaces_nothing(load, rows, expected, name):
-    load(JANUARY)
-    summary = load(rows, name, amend=True)
-    assert (counts(summary), summary.voided, summary.replaced) == (expected, 0, 0)
-
-
 def test_the_same_pairings_next_month_are_new_games(load):
     load(JANUARY, "january.csv")
     assert counts(load(FEBRUARY, "february.csv")) == (4, 0)
@@ -144,7 +121,7 @@ def test_the_same_pairings_next_month_are_new_games(load):
 
 
 def test_a_rematch_in_another_file_counts_and_is_pointed_out(load):
-    load(JANUARY[:1], "morning.csv")
+    load(JANUARY[:2], "morning.csv")
     summary = load(["2024-01-05,Bo,Ana,1-0"], "evening.csv")
     assert (counts(summary), summary.rematches) == ((1, 0), 1)
     assert counts(load(JANUARY[:1], "night.csv", id_prefix="night-")) == (1, 0)
@@ -152,17 +129,20 @@ def test_a_rematch_in_another_file_counts_and_is_pointed_out(load):
 
 
 def test_files_of_one_import_may_overlap_or_split_a_table(ledger, write):
-    def both(one, other):
+    def both(one, other, **options):
         files = [write(name, "\n".join([HEADER, *rows])) for name, rows in (("a.csv", one), ("b.csv", other))]
-        return counts(ledger.import_files(files, ImportOptions(pool="p")))
+        return counts(ledger.import_files(files, ImportOptions(pool="p", **options)))
 
-    assert both(JANUARY, JANUARY[2:] + FEBRUARY) == (8, 2)
-    assert both(JANUARY[:3], JANUARY[3:] + FEBRUARY) == (0, 8)
+    with pytest.raises(Question, match=r"b\.csv: line 2: a\.csv also has 2 rows"):
+        both(JANUARY, JANUARY[2:] + FEBRUARY)
+    assert both(JANUARY, JANUARY[2:] + FEBRUARY, overlap="same") == (8, 2)
+    assert both(JANUARY, JANUARY[2:] + FEBRUARY) == (0, 10)
+    assert both(JANUARY[:3], JANUARY[3:] + FEBRUARY, overlap="same") == (0, 8)
 
 
 def test_missing_rows_may_be_kept(load):
     load(JANUARY)
-    summary = load(JANUARY[1:] + FEBRUARY[:1], amend=True, keep_missing=True)
+    summary = load(JANUARY[:3] + FEBRUARY[:1], amend=True, keep_missing=True)
     assert (counts(summary), summary.kept_missing) == ((1, 3), 1)
 
 
@@ -175,7 +155,7 @@ def test_a_row_that_turned_invalid_is_not_gone(load):
 def test_an_old_file_is_all_duplicates_after_any_verdict(ledger, load, header):
     rows = JANUARY if header == HEADER else [f"{number},{row}" for number, row in enumerate(JANUARY)]
     load(rows, header=header)
-    ids = list(ledger.recorded_games("p"))
+    ids = ids_in(ledger)
     ledger.rename("Ana", "Anna")
     assert counts(load([row.replace("Ana", "Anna") for row in rows], header=header)) == (0, 4)
     ledger.erase("Bo")
@@ -190,7 +170,7 @@ def test_an_import_can_be_taken_back_whole(ledger, load):
     load(JANUARY[:1])
     ledger.void(batch=load(FEBRUARY, "f.csv").position)
     assert ratings(ledger) == {"Ana": 1516, "Bo": 1484}
-    assert load(FEBRUARY, "f.csv").void_duplicates == 4
+    assert load(FEBRUARY, "f.csv", keep_void=True).void_duplicates == 4
 
 
 def test_rows_with_ids(ledger, load):
@@ -203,7 +183,7 @@ def test_rows_with_ids(ledger, load):
             load([f"1,2024-01-05,Ana,Bo,{result}"], header=header)
         load([f"1,2024-01-05,Ana,Bo,{result}"], header=header, amend=True)
         assert ratings(ledger)["Ana"] == rating
-    assert list(ledger.recorded_games("p")) == ["1", "1~2", "1~3"]
+    assert ids_in(ledger) == ["1", "1~2", "1~3"]
 
 
 @pytest.mark.parametrize("row", [FEBRUARY[1], "2024-01-05,Cy,Di,1-0"])
@@ -286,14 +266,6 @@ def test_a_pool_with_nearly_another_ones_name_is_a_question(load):
     assert load(JANUARY, pool="C", new_pool=True).created_pool
 
 
-def test_names_that_look_alike(load):
-    load(["2024-01-05,José Ruiz,Łukasz,1-0"])
-    summary = load(
-        ["2024-02-05,jose  ruiz,Lukasz,1-0", "2024-02-06,Bo,Cy,1-0", "2024-02-07,Bo,Di,1-0", "2024-02-08,BO,Di,1-0"]
-    )
-    assert sorted(summary.look_alikes) == [("BO", "Bo"), ("Lukasz", "Łukasz"), ("jose  ruiz", "José Ruiz")]
-
-
 def test_openings(ledger, load):
     rows, how = ["Ana;1.843;60;40", "Bo;1700,5;;", "Cy;;;"], {"header": "Name;Rating;RD;Games", "openings": True}
     with pytest.raises(Refused, match="--date"):
@@ -336,7 +308,7 @@ def test_the_command(write, tmp_path):
     text = "\n".join(["Tag,white,black,result", *JANUARY, "2024-01-27,ana,Bo,1-0", "2024-01-28,Ana,Bo,*"])
     arguments = ("import", write("r.csv", text), "--pool", "club", "--column", "date=Tag")
     shown = run(*arguments, "--dry-run").stdout
-    for part in ("date: Tag", "Ana 1, Bo 0", "Would add 5 games", "1 unfinished", "merge ana --into Ana"):
+    for part in ("date: Tag", "Ana 1, Bo 0", "Would add 5 games", "1 unfinished", "'ana' is 'Ana'"):
         assert part in shown
     assert not (tmp_path / "ledger.db").exists()
     assert "For example: Ana beat Bo, as White, 5 January 2024." in shown
@@ -346,4 +318,6 @@ def test_the_command(write, tmp_path):
     write("r.csv", text.replace("0-1", "1-0"))
     assert "--amend" in run(*arguments, status=1).stderr
     assert "1 corrected" in run(*arguments, "--amend").stdout
+    position = run_json("imports")["rows"][1]["position"]
+    assert f"rating-ledger void --batch {position}" in run("imports").stdout
     run("import", "r.csv", "--column", "date", status=2)

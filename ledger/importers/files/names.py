@@ -1,8 +1,8 @@
-"""Players' names: which cells name nobody, and which new names look like known ones."""
+"""Players' names, and the cells that name nobody."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import polars as pl
 
@@ -59,9 +59,3 @@ def parse_odd(rows: Rows, field: str, parser: Callable[[str], str], pattern: str
 def simplified(text: str) -> str:
     """A header or a pool's name, also without punctuation."""
     return re.sub(r"[\W_]", "", folded(text[:100]).replace("'s", ""))
-
-
-def look_alikes(new: Iterable[str], known: Iterable[str]) -> list[tuple[str, str]]:
-    """Each new name that folds to a known one or to an earlier new one, with that name."""
-    seen = {folded(name): name for name in known}
-    return [(name, other) for name in new if (other := seen.setdefault(folded(name), name)) != name]

@@ -44,6 +44,7 @@ class ParsedFile:
     understood: dict[str, str] = field(default_factory=dict)
     unplayed: list[pl.DataFrame] = field(default_factory=list)  # `id`, `at` and `players` of skipped rows with ids
     notes: Counter[str] = field(default_factory=Counter)  # remarks for the summary, each with its number of games
+    digest: str = ""  # SHA-256, of the unpacked bytes
 
     def reject(self, problem: Problem) -> None:
         self.invalid += 1

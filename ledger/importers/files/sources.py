@@ -11,7 +11,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path, PurePath
 from typing import IO, Any, get_args
 
@@ -91,6 +92,7 @@ class Source:
     encoding: str
     beginning: bytes  # the first block, which `stream` is past
     on_block: Callable[[int], None]
+    digest: Any = field(default_factory=sha256)  # of the blocks so far
 
     def refused(self, cause: str, line: int | None = None) -> Refused:
         return Refused(Problem(cause, line=line, file=self.name))
@@ -102,6 +104,7 @@ class Source:
             if size > MAX_TABLE_BYTES and self.format not in ("pgn", "ndjson"):
                 raise self.refused(f"a table may have at most {MAX_TABLE_BYTES >> 30} GiB; split it")
             self.on_block(len(block))
+            self.digest.update(block)
             yield block
             with readable(self.name):
                 block = self.stream.read(BLOCK_BYTES)

@@ -1,51 +1,20 @@
-"""What an import needs of a ledger, and the pool that it goes to."""
+"""The pool that an import goes to."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import tzinfo
 from difflib import get_close_matches
-from typing import Any, Protocol
 
-from ledger.admission.outliers import Outlier
 from ledger.admission.text import id_for
 from ledger.importers.files.numbers import plain
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
-from ledger.importers.reconcile.recorded import Recorded, RecordedOpening
 from projections.errors import Conflict, Problem, Refused
+from projections.state.ledger_state import LedgerState
 from projections.systems import system_named
 from projections.systems.base import System
 from projections.systems.csr import CATEGORIES
-from projections.views.catalogue import PoolRules
 
 DEFAULT_SYSTEM = "elo"
-
-
-class Overtaken(Conflict):
-    """Another import went into the pool while this one compared its rows with what was recorded."""
-
-
-class Receipt(Protocol):
-    appended: int
-    duplicates: int
-    position: int
-    outliers: list[Outlier]
-
-
-class Destination(Protocol):
-    @property
-    def timezone(self) -> tzinfo: ...
-    @property
-    def position(self) -> int: ...
-    def exists(self) -> bool: ...
-    def pool_systems(self) -> dict[str, str]: ...
-    def rules(self, pool: str) -> PoolRules: ...
-    def player_names(self) -> list[str]: ...
-    def find_players(self, names: Collection[str]) -> dict[str, str]: ...
-    def recorded_games(self, pool: str, ids: Collection[str] | None) -> Mapping[str, Recorded]: ...
-    def recorded_openings(self, pool: str) -> list[RecordedOpening]: ...
-    def append_import(self, events: Iterable[Any], pool: str, seen: int, *, dry_run: bool, total: int) -> Receipt: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +22,10 @@ class ImportPool:
     pool: str
     system: System
     is_new: bool
-    seen: int  # the end of the log, before the import first looked at it
 
 
-def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
-    seen, systems = ledger.position, ledger.pool_systems()
+def target_of(state: LedgerState, options: ImportOptions) -> ImportPool:
+    systems = {name: pool.system.name for name, pool in state.pools.items()}
     if options.pool is None and len(systems) != 1:
         choice = f"one of {', '.join(systems)}, or a new one" if systems else "the pool to create"
         raise Refused(Problem(f"name {choice}", "--pool"))
@@ -74,7 +42,7 @@ def target_of(ledger: Destination, options: ImportOptions) -> ImportPool:
         raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
     if options.category and options.category not in CATEGORIES:
         raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
-    return ImportPool(pool, system, pool not in systems, seen)
+    return ImportPool(pool, system, pool not in systems)
 
 
 def is_near(name: str, known: str) -> bool:

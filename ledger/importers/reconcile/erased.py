@@ -1,36 +1,71 @@
-"""Which names in a table are erased players'. The ledger has forgotten them, but a game's key can confirm one."""
+"""Which names in a file are those of erased players. The ledger has forgotten them, but their games give them away."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import tzinfo
-from itertools import islice
+from typing import Any
 
-from ledger.importers.files.numbers import spelled
-from ledger.importers.reconcile.ids import content_hashes
-from ledger.importers.reconcile.recorded import FileGame, Recorded
+import polars as pl
 
-MOST_GUESSES = 200  # for one game
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.ids import content_keys
+from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, renamed, without
+from ledger.importers.reconcile.sources import KEY_LENGTH, Sources
+from ledger.store.names import PLACEHOLDER
 
-
-def placeholders_in(row: FileGame, game: Recorded) -> dict[str, str]:
-    """For a row that has the game's key, and so its players in its order."""
-    seats = zip(row.players, game.players, game.named_players(), strict=True)
-    return {name: placeholder for name, placeholder, named in seats if named is None}
+WAS = ("at", "people", "scores", "key")
 
 
-def confirmed_placeholders(
-    missing: Iterable[Recorded], written: Sequence[FileGame], current: Sequence[FileGame], zone: tzinfo
-) -> dict[str, str]:
-    """From rows whose score or date was edited: with the recorded ones put back, they give the game's key."""
-    missing = [game for game in missing if game.has_erased]
-    met: dict[str, dict[tuple[str, ...], FileGame]] = defaultdict(dict)
-    for row, now in zip(written, current, strict=True) if missing else ():
-        for name in now.players:
-            met[name][row.players] = row
-    found: dict[str, str] = {}
-    for game in missing:
-        opponent = next(filter(None, game.named_players()), "")
-        for row in islice(met[opponent].values(), MOST_GUESSES):
-            if any(each in game.id for each in content_hashes(game.at, zone, *row.players, spelled(game.scores))):
-                found |= placeholders_in(row, game)
-    return found
+def with_placeholders(rows: pl.DataFrame, sources: Sources, known: set[str]) -> tuple[pl.DataFrame, set[str]]:
+    """The rows with those names replaced, and the names. One that is a player's again is replaced in old rows only."""
+    has_erased = pl.col("people").str.contains(PLACEHOLDER.pattern)
+    if (games := sources.recorded.versions.filter(has_erased)).is_empty():
+        return rows, set()
+    by_key = rows.join(as_it_was(games.unique("key", keep="first")), left_on="key", right_on="key_was")
+    missing = sources.games.filter(has_erased, pl.col("of").is_in(list(sources.named)), pl.col("kind") != BY_ID)
+    edited = edited_rows(without(rows, "key", sources.recorded.keys), without(missing, "key", rows["key"]))
+    columns = ("index", "players", "people", "scores", "any_order", "people_was", "scores_was")
+    masks: dict[str, str] = {}
+    masked: dict[int, str] = {}
+    for row in pl.concat([by_key.select(columns), edited.select(columns)]).iter_rows(named=True):
+        found = placeholders_in(row)
+        masked[row["index"]] = SEPARATOR.join(found.get(name, name) for name in row["players"].split(SEPARATOR))
+        masks |= found
+    players = renamed(pl.col("players"), {name: mask for name, mask in masks.items() if name not in known})
+    players = pl.col("index").replace_strict(masked, default=players, return_dtype=pl.String)
+    return rows.with_columns(players=players), set(masks)
+
+
+def as_it_was(games: pl.DataFrame) -> pl.DataFrame:
+    return games.select(pl.col(WAS).name.suffix("_was"))
+
+
+def edited_rows(rows: pl.DataFrame, games: pl.DataFrame) -> pl.DataFrame:
+    """New rows beside missing games, where only the erased players' seats differ. The two have the same time, or else
+    the row gives the game's key once the game's time is put back."""
+    named = pl.col("people_was").str.split(SEPARATOR).list.filter(~pl.element().str.contains(PLACEHOLDER.pattern))
+    seats = pl.col("people").str.split(SEPARATOR)
+    games = as_it_was(games).with_columns(named=named, opponent=named.list.first())
+    both = rows.with_columns(opponent=seats).explode("opponent").join(games, "opponent")
+    both = both.filter(
+        pl.col("named").list.set_difference(seats).list.len() == 0,
+        seats.list.len() == pl.col("people_was").str.split(SEPARATOR).list.len(),
+    )
+    put_back = both.with_columns(
+        written=pl.col("written") - pl.col("at") + pl.col("at_was"),
+        rest=pl.when(pl.col("kind") == BY_CONTENT).then("scores_was").otherwise("tags_and_moves"),
+    )
+    is_sure = content_keys(put_back, "players", "rest") == both["key_was"].str.tail(KEY_LENGTH)
+    both = both.with_columns(is_sure=is_sure).filter(pl.col("is_sure") | (pl.col("at") == pl.col("at_was")))
+    best_first = both.sort(~pl.col("is_sure"), pl.col("scores") != pl.col("scores_was"), "index")
+    return best_first.unique("key_was", keep="first", maintain_order=True)
+
+
+def placeholders_in(row: dict[str, Any]) -> dict[str, str]:
+    """A row's strangers take the places of its game's erased players: by seat or, if seats have no order, by score."""
+    names, people, was = (row[column].split(SEPARATOR) for column in ("players", "people", "people_was"))
+    strangers = [seat for seat, person in enumerate(people) if person not in was]
+    erased = [seat for seat, person in enumerate(was) if PLACEHOLDER.fullmatch(person) and person not in people]
+    if len(strangers) > len(erased):
+        strangers = [seat for seat in erased if seat in strangers]
+    elif row["any_order"]:
+        strangers.sort(key=[float(score) for score in row["scores"].split()].__getitem__)
+        erased.sort(key=[float(score) for score in row["scores_was"].split()].__getitem__)
+    return {names[ours]: was[theirs] for ours, theirs in zip(strangers, erased, strict=False)}

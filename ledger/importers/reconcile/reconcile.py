@@ -1,137 +1,164 @@
-"""Which of the games that were read are new, which are known, and which contradict the record."""
+"""From the games that were read to what each file changes, with a question or a refusal where that is not plain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import tzinfo
-from itertools import islice
 
 import polars as pl
 
 from ledger.importers.files import ids
-from ledger.importers.files.games import SEPARATOR, oldest_first
+from ledger.importers.files.games import oldest_first
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.options import ImportOptions
-from ledger.importers.reconcile.by_content import TableGames
-from ledger.importers.reconcile.by_id import correction_id, match_by_id, withdrawn
-from ledger.importers.reconcile.by_moves import match_by_moves
-from ledger.importers.reconcile.plan import Edit, FindPlayers, Plan, rows_of
-from ledger.importers.reconcile.recorded import FileGame, Recorded
+from ledger.importers.questions import Answer, Question
+from ledger.importers.reconcile.comparison import Comparison
+from ledger.importers.reconcile.difference import IS_CHANGED, Difference, difference_of
+from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, beside, describe, pair, with_marks, without
+from ledger.importers.reconcile.recorded import RecordedGames
+from ledger.importers.stored import Stored
+from ledger.text import counted
 from projections.errors import Conflict, Problem
 
-
-def all_games(readings: Sequence[ParsedFile], options: ImportOptions) -> pl.DataFrame:
-    """One frame. A row that had no id has its key, and `keyed` says so."""
-    parts = []
-    for file, reading in enumerate(readings):
-        games = oldest_first(reading.rows)
-        keyed = games["id"].has_nulls()
-        if keyed:
-            keys = ids.content_keys(games, "players", "scores")
-            games = games.with_columns(id=options.id_prefix + keys if options.id_prefix else keys)
-        parts.append(games.with_columns(file=pl.lit(file), keyed=pl.lit(keyed)))
-    clock = pl.col("clock").fill_null(pl.lit(options.category, pl.String))
-    return pl.concat(parts).with_columns(clock).with_row_index()
+SAME = Answer("The same games, which count once", {"overlap": "same"})
+SEPARATE = Answer("Other games, which count too", {"overlap": "separate"})
 
 
-def without_repeats(games: pl.DataFrame, readings: Sequence[ParsedFile], zone: tzinfo, plan: Plan) -> pl.DataFrame:
+def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -> list[pl.DataFrame]:
+    """Each file's games, with the `kind` of `key` that finds them again, and an `index` that runs through all files."""
+    frames, count = [], 0
+    for file in files:
+        rows = oldest_first(file.rows).with_row_index(offset=count)
+        count += rows.height
+        kind = pl.when(pl.col("tags_and_moves").is_null()).then(BY_ID).otherwise(BY_MOVES)
+        if rows["id"].has_nulls():
+            rows, kind = (
+                rows.with_columns(id=options.id_prefix + ids.content_keys(rows, "players", "scores")),
+                pl.lit(BY_CONTENT),
+            )
+        clock = pl.col("clock").fill_null(pl.lit(options.category, pl.String))
+        frames.append(rows.with_columns(clock, pl.col("weight").fill_null(1), kind=kind, key="id"))
+    return without_repeated_ids(frames, files, zone)
+
+
+def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile], zone: tzinfo) -> list[pl.DataFrame]:
     """An id may come twice, as from a game's PGN and its NDJSON. With other content, the later row is invalid."""
-    repeated = games.filter(~pl.col("keyed")).filter(pl.col("id").is_duplicated())
-    first: dict[str, FileGame] = {}
-    dropped = []
-    for row in rows_of(repeated):
-        if (other := first.setdefault(row.id, row)) is row:
-            continue
-        dropped.append(row.index)
-        if row.differences(other):
-            place = f"line {other.line}" + f" of {readings[other.file].name}" * (other.file != row.file)
-            cause = f"{row.id!r} is also the id of {place}, {other.describe(zone)}"
-            readings[row.file].reject(Problem(cause, "id", row.line, readings[row.file].name))
-        else:
-            plan.duplicates.append(row.index)
-    return games.filter(~pl.col("index").is_in(dropped)) if dropped else games
-
-
-def reconcile(
-    games: pl.DataFrame,
-    readings: Sequence[ParsedFile],
-    recorded: Mapping[str, Recorded],
-    options: ImportOptions,
-    find_players: FindPlayers,
-    zone: tzinfo,
-    plan: Plan,
-) -> pl.DataFrame:
-    """Fills the plan, and returns the games to append, in the order of play."""
-    keyed, named = games.filter("keyed"), games.filter(~pl.col("keyed"))
-    match_by_id(named, recorded, find_players, plan)
-    if recorded and not options.keep_missing:
-        match_by_moves(named, recorded, find_players, zone, plan)
-    for file, reading in enumerate(readings):
-        for unplayed in reading.unplayed if recorded else ():
-            only_unplayed = unplayed.join(named, "id", "anti", maintain_order="left").unique("id", maintain_order=True)
-            gone = [(file, game) for game in withdrawn(only_unplayed, recorded, find_players)]
-            plan.kept_missing += len(gone) * options.keep_missing
-            plan.gone += [] if options.keep_missing else gone
-    parts = [named.filter(~pl.col("index").is_in(plan.duplicates))]
-    if keyed.height:
-        tables = TableGames(recorded.values(), options.id_prefix, zone)
-        parts.append(tables.match(keyed, readings, options.keep_missing, find_players, plan))
-    new = pl.concat(parts)
-    return with_corrections(new, recorded, plan).sort("at", "round", "index")
-
-
-def with_corrections(new: pl.DataFrame, recorded: Mapping[str, Recorded], plan: Plan) -> pl.DataFrame:
-    """An edited row replaces its game, has its clock by default, and leaves an erased player erased."""
-    plan.edits = [Edit(edit.row.as_in(edit.game), edit.game) for edit in plan.edits]
-    plan.unnamed |= {(edit.row.file, edit.row.line): edit.row for edit in plan.edits if edit.game.has_erased}
-    rows = [*plan.unnamed.values(), *(edit.row for edit in plan.edits)]
-    corrections = {
-        "players": {row.index: SEPARATOR.join(row.players) for row in rows},
-        "clock": {edit.row.index: edit.game.clock for edit in plan.edits if edit.game.clock and not edit.row.clock},
-        "replaces": {edit.row.index: edit.game.id for edit in plan.edits},
-        "id": {edit.row.index: correction_id(edit.row.id, recorded) for edit in plan.edits if edit.row.id in recorded},
-    }
-    return new.with_columns(
-        pl.col("index").replace_strict(values, default=pl.col(column)).alias(column)
-        for column, values in corrections.items()
-        if values
+    rows = pl.concat(frame.with_columns(file=file) for file, frame in enumerate(frames)).filter(
+        pl.col("kind") != BY_CONTENT
     )
+    if (repeated := rows.filter(pl.col("key").hash().is_duplicated())).is_empty():
+        return frames
+    repeated = with_marks(repeated.with_columns(people="players", position=pl.col("index").first().over("key")))
+    is_first = pl.col("index") == pl.col("position")
+    later = beside(repeated.filter(~is_first), repeated.filter(is_first))
+    for row in later.filter(IS_CHANGED).iter_rows(named=True):
+        file, other = files[row["file"]], files[row["file_was"]]
+        place = f"line {row['line_was']}" if other is file else f"line {row['line_was']} of {other.name}"
+        cause = f"{row['key']!r} is also the id of {place}, {describe(row, zone, '_was')}"
+        file.reject(Problem(cause, "id", row["line"], file.name))
+        file.rows = file.rows.filter(pl.col("line") != row["line"])
+    return [without(frame, "index", later["index"]) for frame in frames]
 
 
-def check_plan(plan: Plan, adds: bool, readings: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -> None:
+def differences(
+    files: Sequence[ParsedFile],
+    frames: list[pl.DataFrame],
+    recorded: RecordedGames | None,
+    stored: Stored,
+    options: ImportOptions,
+) -> tuple[list[Difference], int]:
+    """Also returns how many rows were taken as the same games as another file's."""
+    zone, shared = stored.state.zone, 0
+    if recorded is None:
+        found = [Difference(file, rows, new=rows) for file, rows in zip(files, frames, strict=True)]
+    else:
+        comparisons = [Comparison(*each, recorded, stored, options) for each in zip(files, frames, strict=True)]
+        for each in comparisons:
+            each.find_changed_rows(pl.concat(other.pairs["line"] for other in comparisons))
+            shared += settle_overlap(each, zone)
+        accounted = pl.concat(each.pairs["line"] for each in comparisons)
+        found = [difference_of(each, accounted, stored) for each in comparisons]
+    for place, later in enumerate(found):
+        for earlier in found[:place]:
+            shared += settle_overlap_of_files(earlier, later, options)
+    check_changes(found, options, zone)
+    return found, shared
+
+
+def settle_overlap(found: Comparison, zone: tzinfo) -> int:
+    """A file may share games with another source, or only look as if it did. No row is dropped on a guess."""
+    file, overlap, answer = found.file, found.overlap(), found.options.overlap
+    is_known = any(each.digest == file.digest for each in found.recorded.standing_imports)
+    if answer == "same" or (is_known and not answer):
+        found.accept(overlap)
+        return overlap.height
+    if answer or found.left.is_empty():
+        return 0
+    if overlap.height:
+        row = beside(found.rows.join(overlap, "index"), found.recorded.versions).sort("line").row(0, named=True)
+        source = row["source_was"] and found.sources.option_for(row["source_was"])
+        cause = f"the pool already has {counted(overlap.height, 'game')} like this file's, as {describe(row, zone)}"
+        cause += f", from {source}. Which are they?" if source else ". Which are they?"
+        raise Question(Problem(cause, line=row["line"], file=file.name), SAME, SEPARATE, *later_state_of(source))
+    if found.resembled:
+        source = found.sources.option_for(found.resembled[-1])
+        cause = f"it looks like {source}, which was imported before, but its games differ. Which is it?"
+        raise Question(Problem(cause, file=file.name), SEPARATE, *later_state_of(source))
+    return 0
+
+
+def later_state_of(source: str | None) -> list[Answer]:
+    return [Answer(f"The file is {source} as it is now", {"source": source})] if source else []
+
+
+def settle_overlap_of_files(earlier: Difference, later: Difference, options: ImportOptions) -> int:
+    if options.overlap == "separate" or BY_CONTENT not in later.new["kind"].head(1):
+        return 0
+    overlap = pair(later.new, earlier.new.select("key", position="index"), "key")
+    if overlap.height and not options.overlap and earlier.file.digest != later.file.digest:
+        line = later.new.join(overlap, "index")["line"].sort()[0]
+        cause = f"{earlier.file.name} also has {counted(overlap.height, 'row')} like this file's. Which are they?"
+        raise Question(Problem(cause, line=line, file=later.file.name), SAME, SEPARATE)
+    later.new = without(later.new, "index", overlap["index"])
+    return overlap.height
+
+
+def check_changes(found: Sequence[Difference], options: ImportOptions, zone: tzinfo) -> None:
     """Refuses what --amend cannot settle and, without it, every change to a recorded game."""
-
-    def at(row: FileGame, cause: str) -> Problem:
-        return Problem(cause, line=row.line, file=readings[row.file].name)
-
-    if plan.clashes:
+    if count := sum(each.clashes.height for each in found):
         problems = [
-            at(clash.row, f"the id {clash.row.id!r} belongs to another game, {clash.game.describe(zone)}")
-            for clash in plan.clashes[:MAX_PROBLEMS]
+            Problem(
+                f"the id {row['key']!r} belongs to another game, {describe(row, zone, '_was')}",
+                None,
+                row["line"],
+                each.file.name,
+            )
+            for each in found
+            for row in each.clashes.head(MAX_PROBLEMS).iter_rows(named=True)
         ]
         advice = "If this file numbers its own games, give it an --id-prefix. Otherwise correct one thing at a time"
-        raise Conflict(*listed(problems, len(plan.clashes), advice))
-    # A file that adds nothing contradicts nothing. One that does would go in only in part, without its void games.
-    returned = plan.returned if adds and not options.keep_void else {}
-    if options.amend or not (plan.edits or plan.gone or returned):
+        raise Conflict(*listed(problems, count, advice))
+    if options.amend:
         return
+    for each in found:
+        if count := each.returned.height:
+            cause = f"{counted(count, 'game')} of this file had been imported, and taken back. Which is wanted?"
+            again = Answer("Count them again, and record any corrections", {"amend": True})
+            raise Question(Problem(cause, file=each.file.name), again, Answer("Leave them void", {"keep_void": True}))
+    if count := sum(each.changed.height + each.gone.height for each in found):
+        advice = (
+            "Nothing was stored. --amend records these corrections; --keep-missing lets games stand whose rows have "
+            "left; if the file only has an earlier one's name, --source gives it another"
+        )
+        raise Conflict(*listed([problem for each in found for problem in changes_of(each, zone)], count, advice))
+
+
+def changes_of(found: Difference, zone: tzinfo) -> list[Problem]:
     problems = []
-    for edit in sorted(plan.edits, key=lambda edit: (edit.row.file, edit.row.line))[:MAX_PROBLEMS]:
-        what = " and ".join(edit.row.differences(edit.game)) or "tags or moves"
-        was, now = edit.game.describe(zone), edit.row.describe(zone)
-        change = f"{now}" if was == now else f"was {was}; is now {now}"
-        problems.append(at(edit.row, f"changed in {what}: {change} (game {edit.game.id})"))
-    for file, game in plan.gone[:MAX_PROBLEMS]:
-        what = "has no result now" if any(map(len, readings[file].unplayed)) else "is gone"
-        problems.append(Problem(f"a row {what}: {game.describe(zone)} (game {game.id})", file=readings[file].name))
-    problems += [
-        at(row, f"was taken back, and is void: {game.describe(zone)} (game {game.id})")
-        for game, row in islice(returned.items(), MAX_PROBLEMS)
-    ]
-    advice = "Nothing was stored. --amend records these corrections"
-    moved = (edit for edit in plan.edits if edit.row.id not in edit.game.id)
-    if plan.gone or any(edit.row.differences(edit.game) != ["score"] for edit in moved):
-        advice += "; --keep-missing lets the recorded games stand, and adds what is new"
-    if any(reading.rows["id"].has_nulls() for reading in readings) and (plan.edits or plan.gone):
-        advice += "; --id-prefix takes it as a table of its own"
-    if returned:
-        advice += "; --keep-void leaves void what was taken back, which --amend alone restores"
-    raise Conflict(*listed(problems, len(plan.edits) + len(plan.gone) + len(returned), advice))
+    for row in found.changed.sort("line").head(MAX_PROBLEMS).iter_rows(named=True):
+        was, now = describe(row, zone, "_was"), describe(row, zone)
+        change = now if was == now else f"was {was}; is now {now}"
+        cause = f"changed in {row['changes']}: {change} (game {row['id_was']})"
+        problems.append(Problem(cause, line=row["line"], file=found.file.name))
+    for game in found.gone.head(MAX_PROBLEMS).iter_rows(named=True):
+        what = "is gone" if game["kind"] == BY_CONTENT else "has no result now"
+        problems.append(Problem(f"a row {what}: {describe(game, zone)} (game {game['id']})", file=found.file.name))
+    return problems

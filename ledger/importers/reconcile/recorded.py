@@ -1,140 +1,131 @@
-"""A pool's recorded games and a file's rows, in one form, so that they can be compared."""
+"""A pool's recorded games in the form of a file's rows, each with the source that it came from.
+
+A game and those that replaced it are the versions of one `line`.
+"""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import tzinfo
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
+import polars as pl
+
+from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.numbers import spelled
-from ledger.store.names import PLACEHOLDER
-from ledger.text import short_time
-from projections.days import datetime_of
+from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks
+from projections import events
+from projections.state.ledger_state import LedgerState
+from projections.state.timeline import GAMES
 
 GONE_NOTE = "no longer in the table that it was imported from"
+STATE = GAMES.json_schema()
+# A row with no id is stored as KEY-1, and an equal one as KEY-2. The first release stored KEY-TABLEFILE and
+# KEY.2-TABLEFILE, with 8 digits for the table, and 4 from a hash of the file's name.
+ROW_ID = r"^.*\d{4}-\d\d-\d\d-[0-9a-f]{16}(?:\.\d+)?-[0-9a-f]{1,12}$"
+MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
 
 
-@dataclass(slots=True, eq=False)
-class GameFacts:
-    id: str
-    at: int
-    players: tuple[str, ...]
-    scores: tuple[float, ...]
-    clock: str | None
-    variant: str | None
-    rated: bool
-    neutral: bool
-
-    def named_players(self) -> tuple[str | None, ...]:
-        """With None for one who was erased."""
-        return tuple([None if is_erased(name) else name for name in self.players])
-
-    def describe(self, zone: tzinfo) -> str:
-        seats = ", ".join(f"{player} {score:g}" for player, score in zip(self.players, self.scores, strict=True))
-        return f"{short_time(datetime_of(self.at, zone))} {seats}"
-
-
-@dataclass(slots=True, eq=False)
-class Recorded(GameFacts):
-    position: int
-    void: bool = False
-    taken_back: bool = False  # void with its whole batch or for leaving its table, not by a verdict on itself
-    has_erased: bool = False
-    successor: "Recorded | None" = None
-
-    @property
-    def stands(self) -> bool:
-        return not (self.void or self.successor)
-
-    def latest(self) -> "Recorded":
-        game = self
-        while game.successor:
-            game = game.successor
-        return game
-
-
-@dataclass(slots=True, eq=False)
-class FileGame(GameFacts):
-    index: int  # in the frame of all the import's games
-    file: int
-    line: int
-    from_site: bool
-    any_order: bool
-
-    def under(self, current: Mapping[str, str]) -> "FileGame":
-        """This row with the names that its players have now."""
-        return replace(self, players=tuple(current.get(name, name) for name in self.players))
-
-    def as_in(self, game: GameFacts) -> "FileGame":
-        """This row with the game's erased players in place of the names that may have been theirs."""
-        erased = [name for name in game.players if name not in self.players and is_erased(name)]
-        if not erased:
-            return self
-        strangers = [name for name in self.players if name not in game.players]
-        if self.any_order:
-            strangers.sort(key=lambda name: self.scores[self.players.index(name)])
-            erased.sort(key=lambda name: game.scores[game.players.index(name)])
-        if not self.any_order or len(strangers) > len(erased):
-            in_seat = dict(zip(game.players, self.players, strict=False))
-            seated = [in_seat[name] for name in erased if in_seat.get(name) in strangers]
-            strangers = list(dict.fromkeys(seated + strangers))
-        return self.under(dict(zip(strangers, erased, strict=False)))
-
-    def other_details(self, game: GameFacts) -> list[str]:
-        """What differs besides time, players and scores. A row with no clock contradicts none."""
-        if (self.variant, self.rated, self.neutral, self.clock) == (game.variant, game.rated, game.neutral, game.clock):
-            return []
-        details = ("variant", "rated", "neutral", *["clock"] * bool(self.clock))
-        return [] if self.from_site else [name for name in details if getattr(self, name) != getattr(game, name)]
-
-    def differences(self, game: GameFacts) -> list[str]:
-        found = ["date"] * (self.at != game.at and not self.from_site)
-        players = self.players if self.players == game.players else self.as_in(game).players
-        ours, theirs = dict(zip(players, self.scores, strict=True)), dict(zip(game.players, game.scores, strict=True))
-        if ours.keys() != theirs.keys():
-            found += ["players"] + ["score"] * (sorted(self.scores) != sorted(game.scores))
-        elif ours != theirs:
-            found.append("score")
-        elif list(ours) != list(theirs) and not self.any_order:
-            found.append("order of players")
-        return found + self.other_details(game)
-
-
-@dataclass(frozen=True, slots=True)
-class RecordedOpening:
-    id: str
-    player: str
-    category: str | None
-    at: int
-    void: bool
-
-
-def is_erased(name: str) -> bool:
-    return PLACEHOLDER.fullmatch(name) is not None
-
-
-def recorded_from(id: str, position: int, state: dict[str, Any], names: Sequence[str]) -> Recorded:
-    """From a game's stored state."""
-    clock = state.get("category") or ("correspondence" if "days" in state else None)
-    if not clock and "base" in state:
-        clock = timed(state["base"], state["increment"])
-    players, scores = (
-        tuple([names[player] for player in state["players"]]),
-        tuple(state.get("scores") or scores_by_place(state)),
+def games_from(states: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
+    id = pl.col("id")
+    kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
+    correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)
+    games = states.select(
+        *("position", "batch", "id", "at", "variant"),
+        weight=pl.col("weight").fill_null(1),
+        line=pl.coalesce("place", "replaces", "position"),
+        kind=kind.otherwise(BY_ID),
+        key=pl.when(kind == BY_CONTENT).then(id.str.replace(r"(\.\d+)?-[0-9a-f]+$", "")).otherwise(correction),
+        people=pl.col("players")
+        .list.eval(pl.element().replace_strict(people, return_dtype=pl.String))
+        .list.join(SEPARATOR),
+        scores=each_distinct(states.select("scores", "places", "teams"), scores_of),
+        teams=each_distinct(states.select("teams"), teams_of),
+        shares=each_distinct(states.select("shares"), lambda shares: shares and spelled(shares)),
+        clock=each_distinct(states.select("category", "days", "base", "increment"), clock_of),
+        rated=pl.col("unrated").is_null(),
+        neutral=pl.col("neutral").is_not_null(),
     )
-    rated, neutral = "unrated" not in state, "neutral" in state
-    return Recorded(id, state["at"], players, scores, clock, state.get("variant"), rated, neutral, position)
+    return with_marks(games).drop("teams", "shares")
 
 
-def scores_by_place(state: dict[str, Any]) -> list[float]:
-    """As in the frame of games: how many other sides each seat beat or tied with."""
-    places, teams = state["places"], state.get("teams") or [None] * len(state["places"])
-    sides = {team or seat: place for seat, (team, place) in enumerate(zip(teams, places, strict=True))}
+def each_distinct(columns: pl.DataFrame, text_of: Callable[..., str | None]) -> pl.Series:
+    marks = columns.hash_rows()
+    first = marks.is_first_distinct()
+    texts = pl.Series([text_of(*row) for row in columns.filter(first).iter_rows()], dtype=pl.String)
+    return marks.replace_strict(marks.filter(first), texts, return_dtype=pl.String)
+
+
+def scores_of(scores: list[float] | None, places: list[int], teams: list[str | None] | None) -> str:
+    """For places, as the readers have it: how many other sides each seat beat or tied with."""
+    if scores:
+        return spelled(scores)
+    sides = {teams[seat] or seat if teams else seat: place for seat, place in enumerate(places)}
     in_order = sorted(sides.values())
-    return [len(in_order) - bisect_left(in_order, place) - 1 for place in places]
+    return spelled(len(in_order) - bisect_left(in_order, place) - 1 for place in places)
 
 
-@lru_cache(1024)
-def timed(base: float, increment: float) -> str:
-    return spelled([base, increment])
+def teams_of(teams: list[str | None] | None) -> str | None:
+    return " ".join(str(teams.index(team) if team else seat) for seat, team in enumerate(teams)) if teams else None
+
+
+def clock_of(category: str | None, days: float | None, base: float | None, increment: float) -> str | None:
+    if category or days:
+        return category or "correspondence"
+    return None if base is None else spelled([base, increment])
+
+
+class RecordedGames:
+    def __init__(
+        self, pages: list[pl.DataFrame], imports: Sequence[events.Import], names: Mapping[int, str], state: LedgerState
+    ) -> None:
+        self.imports, self.names = imports, names
+        self.standing_imports = [each for each in imports if each.position not in state.decisions.taken_back]
+        games = pl.concat(pages).sort("position")
+        self.keys = games["key"]  # of every id that is taken
+        # A replacement that was taken back is as if it had never come.
+        games = games.filter(~pl.col("position").is_in(list(state.decisions.taken_back)))
+        self.versions = with_fate(with_sources(games, imports, state), state)
+        # Of each line, what a file last said. A correction by other means outranks it, but cannot be in that file.
+        from_files_last = self.versions.sort(pl.col("source").is_not_null(), maintain_order=True)
+        self.lines = from_files_last.filter(pl.col("line").is_last_distinct()).sort("void", "line")
+        self.members = self._members()
+
+    def _members(self) -> pl.DataFrame:
+        """The lines of each source, and the position `since` which it has had each."""
+        parts = [self.versions.select("source", "line", "since").drop_nulls()]
+        for each in self.standing_imports:
+            if each.shares:
+                runs = pl.DataFrame({"first": each.shares[::2], "end": each.shares[1::2]})
+                lines = runs.select(line=pl.int_ranges("first", "end").explode())
+                parts.append(lines.select(source=source_of(each), line="line", since=each.position))
+        return pl.concat(part.cast(pl.Int64) for part in parts).group_by("source", "line").min()
+
+
+def source_of(event: events.Import) -> int:
+    return event.source or event.position
+
+
+def with_sources(games: pl.DataFrame, imports: Sequence[events.Import], state: LedgerState) -> pl.DataFrame:
+    """A game is of the import that precedes it in its batch. For the first release's, the id tells, or the batch."""
+    schema = {"since": pl.Int64, "its_batch": pl.Int64, "source": pl.Int64}
+    starts = pl.DataFrame([(each.position, each.recorded, source_of(each)) for each in imports], schema, orient="row")
+    is_imported = pl.col("batch") == pl.col("its_batch")
+    games = games.join_asof(starts, left_on="position", right_on="since").with_columns(
+        source=pl.when(is_imported).then("source"), since=pl.when(is_imported).then("since").otherwise("position")
+    )
+    settings = [each for each in state.decisions.all if isinstance(each, events.Settings)]
+    upgrade = next((each.position for each in settings if each.format > 1), state.position + 1)
+    games = games.drop("its_batch").with_columns(is_old=pl.col("position") < upgrade)
+    if games["is_old"].any():
+        table = pl.when(pl.col("kind") == BY_CONTENT).then(pl.col("id").str.slice(-12, 8))
+        first = pl.col("position").min().over(pl.coalesce(table, pl.col("batch").cast(pl.String)))
+        games = games.with_columns(source=pl.when("is_old", pl.col("kind") != BY_ID).then(first).otherwise("source"))
+    return games
+
+
+def with_fate(games: pl.DataFrame, state: LedgerState) -> pl.DataFrame:
+    """The `latest` version of each game's line, whether that is `void`, and if so, whether it was `taken_back` with
+    its batch or for leaving its table. A verdict on the game itself is no import's to overrule."""
+    voids = [each for each in state.decisions.standing if isinstance(each, events.Void)]
+    singled_out = [void.first for void in voids if void.pool and void.note != GONE_NOTE]
+    latest = games.select(pl.col("position").max().over("line")).to_series()
+    void = pl.Series(state.verdicts.void.has_each(latest.to_numpy()))
+    return games.with_columns(latest=latest, void=void, taken_back=void & ~latest.is_in(singled_out))

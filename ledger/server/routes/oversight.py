@@ -8,6 +8,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from ledger.custody import Audit
+from ledger.reads.imports import ImportRow
 from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import SIZES, lane_for
@@ -29,6 +30,13 @@ class Verdicts:
 
 
 @dataclass(slots=True)
+class ImportsPage:
+    position: int
+    total: int
+    rows: list[ImportRow]
+
+
+@dataclass(slots=True)
 class Health:
     status: Literal["ok"]
 
@@ -46,6 +54,15 @@ async def verdict(
 ) -> Response:
     """What a past verdict, undo, season or re-rating did, and whom it moved. One batch's verdicts count as one."""
     return answer(await caller_of(request).read("desk", lambda ledger: ledger.verdict(position, limit=limit)))
+
+
+@router.get("/v1/imports", **needs("admin", ImportsPage))
+async def imports(
+    request: Request, when: When, pool: str | None = None, limit: Limit = limits.DEFAULT_PAGE, offset: Offset = 0
+) -> Response:
+    """Imported files, oldest first, and whether each stands. A `void` with its position as `batch` takes one back."""
+    found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.imports(pool, **when))
+    return answer(ImportsPage(found.position, len(found.rows), found.rows[offset : offset + limit]))
 
 
 @router.get("/v1/audit", **needs("admin", Audit))

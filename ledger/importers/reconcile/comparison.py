@@ -1,0 +1,95 @@
+"""One file against the recorded games: which row is which game."""
+
+import polars as pl
+
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.rows import ParsedFile
+from ledger.importers.options import ImportOptions
+from ledger.importers.reconcile.erased import with_placeholders
+from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, DETAILS, names_of, pair, renamed, with_marks, without
+from ledger.importers.reconcile.recorded import RecordedGames
+from ledger.importers.reconcile.sources import Sources, as_equal
+from ledger.importers.stored import Stored
+
+SEATS = pl.col("people").str.split(SEPARATOR)
+
+
+class Comparison:
+    """Each step pairs some of the rows that are `left` with games."""
+
+    def __init__(
+        self, file: ParsedFile, rows: pl.DataFrame, recorded: RecordedGames, stored: Stored, options: ImportOptions
+    ) -> None:
+        self.file, self.recorded, self.options = file, recorded, options
+        self.sources = Sources(recorded, file, options)
+        people = stored.people(names_of(rows))
+        rows = rows.with_columns(people=renamed(pl.col("players"), people))
+        rows, self.erased_names = with_placeholders(rows, self.sources, set(people))
+        self.rows = self.left = with_marks(rows.with_columns(people=renamed(pl.col("players"), people)))
+        self.has_ids = bool((rows["kind"] != BY_CONTENT).any())
+        self.own, self.resembled = self.sources.find(self.rows)
+        self.games = self.sources.games.filter(pl.col("of").is_in(list(self.own)))
+        self.pairs = pl.DataFrame(schema={"index": pl.UInt32, "position": pl.Int64, "line": pl.Int64})
+        self.missing = self.games.clear()
+        self._find_equal_rows()
+
+    def accept(self, pairs: pl.DataFrame) -> None:
+        pairs = pairs.join(self.recorded.versions.select("position", "line"), "position")
+        self.pairs, self.left = pl.concat([self.pairs, pairs]), without(self.left, "index", pairs["index"])
+
+    def unpaired(self, games: pl.DataFrame) -> pl.DataFrame:
+        return without(games, "line", self.pairs["line"]).filter(pl.col("line").is_first_distinct())
+
+    def _take(self, games: pl.DataFrame, *on: str | pl.Expr) -> None:
+        if self.left.height and games.height:
+            self.accept(pair(self.left, self.unpaired(games), *on))
+
+    def _comparable(self, games: pl.DataFrame) -> pl.DataFrame:
+        """Where a row and a game both have ids, those alone say whether they are the same."""
+        return games.filter(pl.col("kind") == BY_CONTENT) if self.has_ids else games
+
+    def _find_equal_rows(self) -> None:
+        if self.has_ids:
+            newest = self.recorded.versions.select("key", "position").filter(pl.col("key").is_last_distinct())
+            self.accept(self.left.select("key", "index").join(newest, "key").drop("key"))
+        # Of equal rows that differ in a detail, each takes its own game. A key is stale once a player is renamed.
+        for details in ((*DETAILS, "clock"), DETAILS, ()):
+            self._take(self._comparable(self.games), "key", *details)
+            self._take(self._comparable(self.games), *as_equal(self.rows), *details)
+
+    def find_changed_rows(self, accounted: pl.Series) -> None:
+        """Likeness only decides between one replacement, and a void with a new game. Either needs --amend.
+
+        `accounted` has the lines that any file of this import holds.
+        """
+        until = pl.col("of").replace_strict(self.own, default=0, return_dtype=pl.Int64)
+        games = self.games.filter(~pl.col("taken_back"), pl.col("kind") != BY_ID, pl.col("since") <= until)
+        self.missing = missing = without(games, "line", accounted)
+        if self.left.is_empty() or missing.is_empty() or (self.left["kind"] == BY_ID).all():
+            return
+        self._take(missing, "at", "who")
+        if not self.keeps_missing():
+            self._take(missing, "at", "scores", SEATS.list.first())
+            self._take(missing, "at", "scores", SEATS.list.last())
+            self._take(missing.filter(~self.rolled_out()), "result")
+            # An old row that is missing has rolled out of an export, unless it is now among the later ones.
+            if self.left.height:
+                inserted = self.left.filter(pl.col("at") < self.games["at"].max())
+                self.accept(pair(inserted, self.unpaired(missing), "result", "people"))
+
+    def keeps_missing(self) -> bool:
+        return self.options.keep_missing or self.file.invalid > 0  # a row that was left out as invalid is not gone
+
+    def rolled_out(self) -> pl.Expr:
+        if self.rows.is_empty() or self.sources.copies or not self.sources.has_dates:
+            return pl.lit(self.rows.is_empty())
+        return pl.col("at") < self.rows["at"].min()
+
+    def others(self) -> pl.DataFrame:
+        """The games that stand, and that are none of this file's."""
+        return without(self.unpaired(self.sources.lines.filter(~pl.col("void"))), "line", self.games["line"])
+
+    def overlap(self) -> pl.DataFrame:
+        """New rows that equal a game from elsewhere."""
+        others = self._comparable(self.others()) if self.left.height else self.games.clear()
+        return pair(self.left, others, *as_equal(self.rows))

@@ -1,0 +1,97 @@
+"""New names that are other spellings of a player's."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ledger.admission.facts import Facts
+from ledger.importers.files.games import SEPARATOR
+from ledger.importers.options import ImportOptions
+from ledger.importers.questions import Answer, Question
+from ledger.importers.stored import Stored
+from ledger.text import folded
+from projections import events
+from projections.errors import Problem
+
+
+@dataclass
+class Spellings:
+    new: list[str]
+    joined: dict[str, str] = field(default_factory=dict)  # each with the name that it is merged into
+    guests: frozenset[str] = frozenset()  # those that are merged into a guest, and so must be guests themselves
+
+
+def spelling(name: str) -> str:
+    """Without letter case, spacing and Unicode width."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, options: ImportOptions) -> Spellings:
+    """`names` are those of the games to add or restore, in order of first appearance. `games` are all the files'."""
+    known, verdicts = stored.numbers(names), stored.state.verdicts
+    found = Spellings([name for name in names if name not in known])
+    # A spelling that was taken back with its import is as new as it was before.
+    merges = (each for each in stored.state.decisions.all if isinstance(each, events.Merge))
+    unjoined = {each.player for each in merges if each.position in verdicts.void} - verdicts.merges.keys()
+    fresh = [name for name in names if name not in known or known[name] in unjoined]
+    if options.exact_names or not fresh:
+        return found
+    people: dict[str, dict[int, str]] = defaultdict(dict)  # for each spelling, the persons who have it
+    for player, name in stored.names.items():
+        if player not in unjoined:
+            people[spelling(name)].setdefault(verdicts.person_of(player), name)
+    first: dict[str, str] = {}
+    for name in fresh:
+        persons = people.get(spelling(name), {})
+        into = next(iter(persons.values())) if persons else first.setdefault(spelling(name), name)
+        if into != name and len(persons) <= 1:
+            found.joined[name] = into
+    found.joined = without_opponents(found.joined, games, stored)
+    found.guests = guests_among(found.joined, stored, options)
+    return found
+
+
+def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Stored) -> dict[str, str]:
+    """Two spellings that meet in a game are two players."""
+    if not joined:
+        return joined
+    seats = games.select(pl.col("players").str.split(SEPARATOR)).with_row_index().explode("players")
+    people = stored.people(seats["players"].unique().to_list() + list(joined.values()))
+    person = {name: people.get(into, into) for name, into in joined.items()}
+    seats = seats.with_columns(person=pl.col("players").replace(people | person))
+    seats = seats.filter(pl.col("person").is_in(list(person.values())))
+    met = set(seats.filter(pl.len().over("index", "person") > 1)["players"])
+    return {name: into for name, into in joined.items() if name not in met}
+
+
+def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions) -> frozenset[str]:
+    """Asks before it puts games under a closed account or a guest's."""
+    numbers, facts, guests = stored.numbers(set(joined.values())), Facts(stored.state), set()
+    for name, into in joined.items():
+        if into not in numbers:
+            continue
+        if facts.is_guest_anywhere(numbers[into]):
+            guests.add(name)
+        if (name in guests or facts.verdicts.bans_of(numbers[into])) and not options.join_closed:
+            account = "a guest" if name in guests else "a closed account"
+            raise Question(
+                Problem(f"{name!r} is spelt almost as {into!r}, which is {account}. Are they one player?"),
+                Answer("One player", {"join_closed": True}),
+                Answer("Two, as are all names that differ at all", {"exact_names": True}),
+            )
+    return frozenset(guests)
+
+
+def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
+    """Each new name that was not joined, with one that differs only in accents, doubled letters or word order."""
+    seen: dict[str, str] = {}
+    new, pairs = {name for name in found.new if name not in found.joined}, []
+    for name in [*stored.names.values(), *(name for name in found.new if name in new)] if new else ():
+        words = [re.sub(r"([^\W\d])\1", r"\1", folded(word)) for word in name.replace(",", " ").split()]
+        others = [seen.setdefault(likeness, name) for likeness in ("".join(words), " ".join(sorted(words)))]
+        if name in new and (other := next((other for other in others if other != name), None)):
+            pairs.append((name, other))
+    return pairs
