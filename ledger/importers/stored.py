@@ -7,7 +7,6 @@ import polars as pl
 
 from ledger.importers.reconcile.recorded import STATE, RecordedGames, games_from
 from ledger.snapshots import Snapshots, names_in
-from ledger.store.follower import EMPTY
 from ledger.store.names import Names, placeholder
 from projections import events
 from projections.events.columns import code_of
@@ -21,7 +20,7 @@ class Stored:
     """The ledger as it was when an import began to compare. There may be no ledger yet."""
 
     def __init__(self, snapshots: Snapshots) -> None:
-        self.state, self.progress = EMPTY, snapshots.progress
+        self.state, self.progress = snapshots.follower.empty, snapshots.progress
         self._names: Names | None = None
         if snapshots.database.exists():
             with snapshots.take() as snapshot:
