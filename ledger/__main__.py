@@ -1,9 +1,12 @@
 """The `rating-ledger` command."""
 
+import gc
 import sys
 
 
 def start() -> None:
+    # Neither the imports nor the events, which come and go by the million, leave cycles for the collector to find.
+    gc.set_threshold(200_000, 50, 100)
     try:
         from ledger.cli.main import main  # here, so that Ctrl-C during the imports shows no traceback either
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from shutil import copyfileobj
@@ -69,17 +70,19 @@ class Custody:
     def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:
         head, names, labels = self._head_and_names()
         log = Recorder(self.database.session())
-        for row in log.walk_unchecked(head.position):
-            verifier.check(row)
-            if row.position % _CHUNK == 0:
-                self.progress("Checking the chain", row.position, head.position)
-        verifier.check_names(names, labels)
+        with ThreadPoolExecutor(1, "audit") as other_core:
+            index_faults = other_core.submit(log.index_faults)
+            for row in log.walk_unchecked(head.position):
+                verifier.check(row)
+                if row.position % _CHUNK == 0:
+                    self.progress("Checking the chain", row.position, head.position)
+            verifier.check_names(names, labels)
         if not head.position:
             verifier.fail(1, "the log is empty")
         if expected and (found := log.head_at(expected[0]) or Head()).hash != expected[1]:
             what = "was rewritten at or before this position" if found.position else f"ends at {head.position}"
             verifier.fail(expected[0], f"not the expected event: the log {what}")
-        for fault in log.index_faults():
+        for fault in index_faults.result():
             verifier.fail(None, f"the id index: {fault}")
         if not verifier.faults:  # a log that is not sound cannot be replayed
             self._check_ratings(log, verifier, head)

@@ -54,8 +54,6 @@ def options(
 
 
 def main() -> None:
-    # Events come and go by the million, and form no cycles for the collector to find.
-    gc.set_threshold(100_000, 50, 100)
     # Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
     sys.setswitchinterval(0.0005)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,55 +1,69 @@
 """From the log to a Page. Many games become columns with no Python object for any of them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
 from ledger.store.errors import Damaged
 from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
+from projections.records import starts
 from projections.state.ledger_state import Page
-from projections.state.timeline import GAMES, games_from
+from projections.state.timeline import GAMES, Results, games_from
 
 BULK_FROM = 20_000  # events; fewer are read sooner than Polars is imported
-_CHUNK = 200_000
+_CHUNK = 25_000  # which stays in the processor's cache
+Chunks = list[tuple[int, int]]  # each is the position before its first, and its last
 
 
 def read_page(log: Recorder, after: int, last: int) -> Page:
-    page, found = Page(last), 0
+    page, chunks = Page(last), [(start, min(start + _CHUNK, last)) for start in range(after, last, _CHUNK)]
     read = _read_many if last - after >= BULK_FROM and not no_fork.lost_polars else _read_few
     try:
-        for start in range(after, last, _CHUNK):
-            found += read(log, page, start, min(start + _CHUNK, last))
+        read(log, page, chunks)
     except (ValueError, OverflowError) as error:
-        for start in range(after, last, _CHUNK):
-            for row in log.rows(start, min(start + _CHUNK, last), topics=["game"]):
+        for chunk in chunks:
+            for row in log.rows(*chunk, topics=["game"]):
                 event_of(row)  # slow, but it can say which game
         raise Damaged(f"a game after position {after} cannot be read") from error
-    if found != last - after:
+    if len(page.events) + sum(map(len, page.all_games())) != last - after:
         raise Damaged(f"events are missing between positions {after} and {last}")
     return page
 
 
-def _read_few(log: Recorder, page: Page, after: int, last: int) -> int:
-    stored = [event_of(row) for row in log.rows(after, last)]
-    page.add(stored)
-    return len(stored)
+def _read_few(log: Recorder, page: Page, chunks: Chunks) -> None:
+    for chunk in chunks:
+        page.add([event_of(row) for row in log.rows(*chunk)])
 
 
-def _read_many(log: Recorder, page: Page, after: int, last: int) -> int:
-    others = [event_of(row) for row in log.rows(after, last, except_topic="game")]
-    page.add(others)
-    lines = log.lines(("state", "position", "pool"), after, last, topics=["game"])
-    return len(others) + (_add_games(page, *lines) if lines else 0)
+def _read_many(log: Recorder, page: Page, chunks: Chunks) -> None:
+    """Other threads parse the games, while this one reads on."""
+    with ThreadPoolExecutor(2, "parser") as parsers:
+        texts = (log.lines(("state", "position", "pool"), *chunk, topics=["game"]) for chunk in chunks)
+        parsing = [parsers.submit(_games_in, *lines) for lines in texts if lines]
+        for chunk in chunks:
+            page.add([event_of(row) for row in log.rows(*chunk, except_topic="game")])
+    for parsed in parsing:
+        for pool, games in parsed.result().items():
+            page.games.setdefault(pool, []).append(games)
 
 
-def _add_games(page: Page, states: bytes, positions: bytes, pools: bytes) -> int:
+def _games_in(states: bytes, positions: bytes, pools: bytes) -> dict[str, Results]:
+    """By pool."""
     import polars as pl
 
     try:
-        games = pl.read_ndjson(states, schema=GAMES.json_schema()).with_columns(
+        frame = pl.read_lines(states).to_series().str.json_decode(pl.Struct(GAMES.json_schema())).struct.unnest()
+        frame = frame.with_columns(
             position=pl.read_lines(positions).to_series().cast(pl.Int64),
             pool=pl.Series([pools.decode()]).str.split("\n")[0],
         )
-        for (pool,), own in games.partition_by("pool", as_dict=True).items():
-            page.games.setdefault(str(pool), []).append(games_from(*GAMES.of_frame(own)))
+        if frame["pool"].ne(frame["pool"][0]).any():
+            frame = frame.sort("pool", maintain_order=True)
+        games, runs = games_from(*GAMES.of_frame(frame)), frame["pool"].rle().struct.unnest()
     except pl.exceptions.PolarsError as error:
         raise ValueError(error) from error
-    return len(games)
+    firsts = starts(runs["len"].to_numpy().astype(np.int64))[1:]
+    parts = map(Results, np.split(games.rows, firsts), np.split(games.seats, starts(games.rows["count"])[firsts]))
+    return dict(zip(runs["value"], parts, strict=True))

@@ -40,7 +40,8 @@ def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
 
 @compiles(Lines, "sqlite")
 def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
-    return f"CAST(group_concat({compiler.process(element.clauses, **options)}, char(10)) AS BLOB)"
+    column = compiler.process(element.clauses, **options)
+    return f"CAST(group_concat({column}, '\n') AS BLOB)"  # char(10) would be worked out for each row
 
 
 class SQLiteConnections(Connections):

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ledger.store.chain import Head, commitment, link
+from msgspec.structs import replace
+
+from ledger.store.chain import FIRST_PREVIOUS_HASH, Head, commitment, link
 from ledger.store.errors import Damaged
 from ledger.store.mapper import event_of
 from ledger.store.names import LabelRow, NameRow
@@ -28,7 +30,7 @@ class Verifier:
     """Give it each row in order, and then the names."""
 
     def __init__(self) -> None:
-        self.head = Head()
+        self._last = LogRow(0, "", "", None, 0, "", "", FIRST_PREVIOUS_HASH)
         self.faults: list[Fault] = []
         self.seals: list[events.Seal] = []
         self.guests: dict[int, bool] = {}
@@ -36,16 +38,20 @@ class Verifier:
         self._erased_imports: set[int] = set()
         self._erased_at: dict[int, int] = {}
 
+    @property
+    def head(self) -> Head:
+        return Head(self._last.position, self._last.hash, self._last.recorded)
+
     def fail(self, position: int | None, problem: str) -> None:
         if len(self.faults) < MAX_FAULTS:
             self.faults.append(Fault(position, problem))
 
     def check(self, row: LogRow) -> None:
-        position, previous = row.position, self.head
-        fields = (position, row.topic, row.pool, row.id, row.recorded, row.by, row.state)
+        position, previous = row.position, self._last
+        hash = link(previous.hash, position, row.topic, row.pool, row.id, row.recorded, row.by, row.state)
         if position != previous.position + 1:
             self.fail(previous.position + 1, f"the event is missing: the next one is at {position}")
-        elif link(previous.hash, *fields) != row.hash or row.id == "":
+        elif hash != row.hash or row.id == "":
             self.fail(position, "the hash does not match the event and the one before it")
         elif "\n" in f"{row.pool}{row.id}{row.by}":
             self.fail(position, "a field holds a line feed, so the hash could stand for another event")
@@ -53,7 +59,7 @@ class Verifier:
             self.fail(position, "it was recorded before the event that it follows")
         elif row.topic not in events.TOPICS or (position == 1 and row.topic != "ledger"):
             self.fail(position, f"an event of type {row.topic!r} cannot be here")
-        self.head = Head(position, row.hash, row.recorded if isinstance(row.recorded, int) else 0)
+        self._last = row if isinstance(row.recorded, int) else replace(row, recorded=0)
         if row.topic in _READ_IN_FULL:
             try:
                 self._note(event_of(checked_row(row)))

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from numba.core import caching, serialize, types
+from numba.core.runtime import rtsys
 
 
 def _layout_as_symbol(record: Any) -> tuple[str, tuple[str]]:
@@ -43,7 +44,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # a damaged pickle can raise anything
-            if (loaded := super().load_overload(signature, context)) is not None:
+            # Numba's own method would first import all that a compilation needs, SciPy included: half a second.
+            rtsys.initialize(context)
+            if (loaded := self._load_overload(signature, context)) is not None:
                 return loaded
         logging.getLogger(__name__).info("Compiling the %s rules. This takes a few seconds, once.", self._system)
         return None

@@ -25,7 +25,7 @@ def event_from(topic: str, values: Mapping[str, Any]) -> Event:
     """A stored event from its state and its row's columns. Raises ValueError for what cannot have been stored."""
     if topic not in TOPICS:
         raise ValueError(f"unknown type {topic!r}")
-    event: Event = msgspec.convert(values, _with_refs(TOPICS[topic], Position))
+    event: Event = msgspec.convert(values, _stored_type(topic))
     seats = len(getattr(event, "players", ()))
     for name in seat_fields(type(event)):
         if (values_of_seats := getattr(event, name)) is not None and len(values_of_seats) != seats:
@@ -41,6 +41,11 @@ def command_from(kind: type[E], values: Mapping[str, Any]) -> E:
 
 def command_type(kind: type[Event]) -> Any:
     return _with_refs(kind, str)
+
+
+@cache
+def _stored_type(topic: str) -> Any:
+    return _with_refs(TOPICS[topic], Position)
 
 
 @cache
