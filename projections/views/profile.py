@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -82,8 +83,9 @@ def _categories_with_a_verdict(ratings: Ratings, person: int) -> set[int]:
     categories = set()
     for result in unrated[~unrated["unrated"]]:
         players = timeline.seats_at(result)["player"].tolist()
-        if verdicts.is_struck(result["position"]) or any(
-            verdicts.governing(p) or p in verdicts.merges for p in players
-        ):
-            categories.add(ratings.system.category_of(result, book.of_result(result)))
+        is_judged = any(verdicts.governing(player) or player in verdicts.merges for player in players)
+        if is_judged or verdicts.is_struck(result["position"]):
+            # Outside compiled code, a record's `base` is NumPy's own attribute, and not the clock's.
+            game = SimpleNamespace(**{name: result[name] for name in result.dtype.names})
+            categories.add(ratings.system.category_of(game, book.of_result(result)))
     return categories

@@ -50,7 +50,7 @@ def _published(ledger: Ledger, write: Callable[[Iterable[File]], int]) -> Publis
     """Ratings are pinned to one position. Names have none, so a change of one means a new start."""
     for _ in range(_ATTEMPTS):
         public, snapshot = frozen_for_the_public(ledger)
-        site = Site(public, ledger.progress)
+        site = Site(public, lambda *how_far: ledger.progress(*how_far))  # a server that stops replaces `progress`
         try:
             removed = write(_with_names_unchanged(site.files(), ledger, snapshot.state.position))
         except _Outdated:

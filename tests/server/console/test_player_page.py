@@ -14,7 +14,7 @@ def text(site, address):
 def test_a_rating_that_a_ban_emptied_keeps_a_tile_that_agrees_with_its_statement(site):
     chess = {"pool": "emptied"}
     site.ledger.append([pool("csr", "emptied"), opening("victim", 1394, 60, category="blitz", games=40, **chess)])
-    site.ledger.append(loss("victim", "only-foe", category="rapid", **chess))
+    site.ledger.append(loss("victim", "only-foe", clock={"base": 900, "increment": 0}, **chess))
     site.ledger.ban("only-foe", reason="cheating")
     site.ledger.append(opening("victim", 1423, 60, "2024-03-05", category="blitz", games=40, **chess))
     page = site.nobody.get("/player?id=victim")
