@@ -70,7 +70,7 @@ def growth(rig: Rig) -> None:
 def board(rig: Rig) -> None:
     calls = ["leaderboard", "--db", rig.site(rig.games).db], ["leaderboard", "--db", rig.site(1000).db], ["--help"]
     large, small, help = (seconds(partial(output, *COMMAND, *call), 11) for call in calls)
-    report("warm leaderboard ÷ that of 1,000 games", f"{large:.2f} s and {small:.2f} s", large / small, most=1.5)
+    report("warm leaderboard ÷ that of 1,000 games", f"{large:.2f} s and {small:.2f} s", large / small, most=1.2)
     report("warm leaderboard ÷ --help", f"{large:.2f} s and {help:.2f} s", large / help, most=3)
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -53,10 +52,6 @@ class Server(NamedTuple):
         asyncio.run(together())
         return times
 
-    def memory(self, field: str) -> int:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return 1024 * int(status.split(f"{field}:")[1].split()[0])
-
 
 @contextmanager
 def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
@@ -74,14 +69,14 @@ def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
 
 
 @contextmanager
-def _serving(rig: Rig, site: Site) -> Iterator[Server]:
+def serving(rig: Rig, site: Site) -> Iterator[Server]:
     with Ledger(site.db) as ledger:
         key = ledger.create_key(f"bench-{next(_numbers)}", "admin")
     with _started(rig, [*COMMAND, "serve", "--db", site.db, "--port", "0"], key) as server:
         yield server
 
 
-def _games(site: Site, how_many: int, *, late_share: float = 0) -> list[bytes]:
+def more_games(site: Site, how_many: int, *, late_share: float = 0) -> list[bytes]:
     """Games that go on from the ledger's last at the season's pace, so an hour holds as many as it did before."""
     with Ledger(site.db) as ledger:
         last = ledger.leaderboard(limit=0).last_result or datetime.now(UTC)
@@ -99,8 +94,8 @@ def latency(rig: Rig) -> None:
     for on_postgres in (False, True) if rig.postgres else (False,):
         both, label = [], ", PostgreSQL" * on_postgres
         for site in (rig.site(games, on_postgres=on_postgres) for games in (rig.games, _SMALL)):
-            games = _games(site, _APPENDS, late_share=0.01)
-            with _serving(rig, site) as server:
+            games = more_games(site, _APPENDS, late_share=0.01)
+            with serving(rig, site) as server:
                 both.append(np.percentile(server.post(games), [50, 99, 100]) * 1000)
         for name, large, small in zip(("median", "p99", "maximum"), *both, strict=True):
             measure, figures = f"one append, {name} ÷ that at {_SMALL:,}{label}", f"{large:.2f} ms and {small:.2f} ms"
@@ -113,10 +108,10 @@ def throughput(rig: Rig) -> None:
         return len(server.post(games, _CLIENTS)) / (time.perf_counter() - start)
 
     for on_postgres in (False, True) if rig.postgres else (False,):
-        games = _games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD * _ROUNDS)
+        games = more_games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD * _ROUNDS)
         rounds = [games[start : start + _LOAD] for start in range(0, len(games), _LOAD)]
         command = [sys.executable, bare.__file__, str(rig.folder / "bare.db")]
-        with _serving(rig, site) as server, _started(rig, command) as yardstick:
+        with serving(rig, site) as server, _started(rig, command) as yardstick:
             ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
         measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
         report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.5)
@@ -124,15 +119,9 @@ def throughput(rig: Rig) -> None:
 
 def ban(rig: Rig) -> None:
     site, peer = rig.site(rig.games), rig.peer
-    cheater, games = site.season.cheaters[0], _games(site, 300)
+    cheater, games = site.season.cheaters[0], more_games(site, 300)
     verdicts = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
-    with _serving(rig, site) as server:
+    with serving(rig, site) as server:
         server.post(games)
-        at_rest = server.memory("VmRSS")
-        Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # resets the peak
         took = float(np.median(server.post([orjson.dumps(verdict) for verdict in verdicts * 3])[::2]))
         report("the peer's script ÷ a ban over HTTP", f"{took:.2f} s", peer.script / took, least=20)
-        peak = server.memory("VmHWM")
-    at_scale = rig.games >= 10_000_000  # below that, the interpreter's own memory is most of the figure
-    report("server's bytes a game, at rest", f"{at_rest / 1e6:,.0f} MB", at_rest / rig.games, most=250 * at_scale)
-    report("server's bytes a game, at a ban's peak", f"{peak / 1e6:,.0f} MB", peak / rig.games, most=500 * at_scale)

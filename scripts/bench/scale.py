@@ -1,0 +1,117 @@
+"""Measures of memory and disk, and of appends while a ban replays. Their targets are for ten million games."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import orjson
+
+from ledger import Ledger
+from ledger.store.cache import segments_folder
+from scripts.bench.rig import COMMAND, Rig, Site, output, report
+from scripts.bench.serving import Server, more_games, serving
+
+AT_SCALE = 10_000_000
+_MILLION = 1_000_000
+_SAMPLING_SECONDS = 0.02
+_SETTLING_SECONDS = 8  # for the server to move what is new into its cache
+
+
+def own_megabytes(pid: int) -> float:
+    """A process's resident memory, without the pages that files back."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("RssAnon:")[1].split()[0]) * 1024 / 1e6 if "RssAnon:" in status else 0
+
+
+@contextmanager
+def sampling(pid: int) -> Iterator[list[float]]:
+    samples, done = [own_megabytes(pid)], Event()
+
+    def sample() -> None:
+        while not done.wait(_SAMPLING_SECONDS):
+            samples.append(own_megabytes(pid))
+
+    with ThreadPoolExecutor() as threads:
+        threads.submit(sample)
+        try:
+            yield samples
+        finally:
+            done.set()
+
+
+def _target(rig: Rig, most: float) -> float:
+    return most if rig.games >= AT_SCALE else 0
+
+
+def _at_rest(server: Server, site: Site) -> float:
+    server.post(more_games(site, 300))
+    time.sleep(_SETTLING_SECONDS)
+    return own_megabytes(server.pid)
+
+
+def memory(rig: Rig) -> None:
+    sizes = []
+    for site in (rig.site(rig.games), rig.site(min(rig.games, _MILLION))):
+        with serving(rig, site) as server:
+            sizes.append(_at_rest(server, site))
+    report("a server's own memory at rest, MB", "", sizes[0], most=_target(rig, 400))
+    figures = f"{sizes[0]:,.0f} MB and {sizes[1]:,.0f} MB"
+    report("the same ÷ that at a million games", figures, sizes[0] / sizes[1], most=_target(rig, 1.5))
+
+
+def import_memory(rig: Rig) -> None:
+    db, file = rig.folder / "memory.db", rig.season(rig.games)[1]
+    command = [*COMMAND, "import", str(file), "--pool", "p", "--system", "csr", "--db", str(db)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process, sampling(process.pid) as samples:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    if process.returncode:
+        sys.exit("the import failed")
+    report("an import's own memory at its peak, MB", "", max(samples), most=_target(rig, 1000))
+    db.unlink()
+
+
+def busy_ban(rig: Rig) -> None:
+    """One client appends without a pause, first alone and then for as long as another's ban takes."""
+    site = rig.site(rig.games)
+    games, cheater = iter(more_games(site, 200_000)), site.season.cheaters[0]
+    ban, unban = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
+    with serving(rig, site) as server, ThreadPoolExecutor() as threads:
+        usual, during = server.post([next(games) for _ in range(5_000)]), []
+        with sampling(server.pid) as samples:
+            banning = threads.submit(server.post, [orjson.dumps(ban)])
+            while not banning.done():
+                during += server.post([next(games) for _ in range(50)])
+        time.sleep(_SETTLING_SECONDS)
+        afterwards = own_megabytes(server.pid)
+        server.post([orjson.dumps(unban)])
+    p99, usual_p99 = (float(np.percentile(times, 99)) * 1000 for times in (during, usual))
+    figures = f"{p99:.1f} ms and {usual_p99:.1f} ms; {len(during):,} appends in a ban of {banning.result()[0]:.1f} s"
+    report("appends during a ban, p99 ÷ the usual", figures, p99 / usual_p99, most=10)
+    report("the longest of those, in seconds", "", max(during), most=1)
+    figures = f"{afterwards:,.0f} MB afterwards"
+    report("a server's own memory at a ban's peak, MB", figures, max(samples), most=_target(rig, 1000))
+
+
+def many_pools(rig: Rig) -> None:
+    """100,000 players in one pool, and 1,000 pools of one game."""
+
+    def game(pool: str, number: int) -> dict[str, object]:
+        seats = [{"id": f"a{number}", "score": 1}, {"id": f"b{number}", "score": 0}]
+        return {"type": "game", "id": number, "pool": pool, "category": "blitz", "players": seats}
+
+    db = rig.folder / "pools.db"
+    with Ledger(db) as ledger:
+        ledger.append({"type": "pool", "pool": f"p{number}", "system": "csr"} for number in range(1001))
+        ledger.append(game("p0", number) for number in range(50_000))
+        ledger.append(game(f"p{number}", 50_000 - number) for number in range(1, 1001))
+    output(*COMMAND, "leaderboard", "--pool", "p1", "--db", db)
+    cache = db.with_name(db.name + "-cache")
+    size = sum(file.stat().st_size for file in (cache, *segments_folder(cache).glob("*"))) / 1e6
+    report("the cache of 100,000 players and 1,000 one-game pools, MB", "", size, most=50)
