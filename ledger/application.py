@@ -165,6 +165,7 @@ class Ledger:
     # Ratings
     leaderboard = _read(ratings.leaderboard)
     seasons = _read(ratings.seasons)
+    season_names = _read(ratings.season_names)
     player = _read(ratings.player)
     history = _read(ratings.history)
     explain = _read(ratings.explain)

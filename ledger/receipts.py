@@ -10,9 +10,11 @@ from ledger.store.names import Names
 from ledger.store.transaction import Transaction
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import Change, Unrated, changes_by, unrated_among
+from projections.views.changes import Change, Sent, Unrated, changes_by, unrated_among
 from projections.views.correction import Correction, correction
 from projections.views.snapshot import Labels, Snapshot, Stamp
+
+_MOST_FOR_LEVELS = 1_000  # results
 
 
 @dataclass(slots=True)
@@ -42,14 +44,14 @@ def receipts_for(
     changes, unrated = {}, {}
     if sent:
         snapshot = Snapshot(state(), labels)
-        changes = changes_by(snapshot, [result for batch, each in admitted if batch.changes for result in each.results])
+        changes = changes_by(snapshot, [result for pair in admitted for result in _to_rate(*pair, snapshot.state)])
         unrated = unrated_among(snapshot.state, [result for result in sent if result.turn.position not in changes])
 
     def receipt(batch: Batch, own: Admitted) -> Receipt:
         made = Receipt(own.appended, own.duplicates, position, outliers=own.outliers)
         made.undoable = [] if dry_run else own.undoable
         for result in own.results:
-            made.changes += changes.get(result.turn.position, ()) if batch.changes else ()
+            made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.levels else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
         if own.states:
             made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit)
@@ -63,6 +65,16 @@ def receipts_for(
         each if isinstance(each, Refused) else receipt(batch, each)
         for batch, each in zip(batches, outcomes, strict=True)
     ]
+
+
+def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[Sent]:
+    """The results whose `changes` the caller wants."""
+    if batch.changes:
+        return own.results
+    if not batch.levels or len(own.results) > _MOST_FOR_LEVELS:
+        return []
+    tiered = {pool.key for pool in state.pools.values() if pool.rulebook.has_tiers}
+    return [result for result in own.results if result.pool in tiered]
 
 
 class DryRunNames:

@@ -55,12 +55,15 @@ class Writer:
         return self.append_batch(Batch(events, by, changes, total=total), dry_run)
 
     def append_lines(self, file: IO[bytes], *, dry_run: bool = False) -> Receipt:
-        """Appends a file of JSON Lines as one batch. A refusal names the file's line."""
+        """Appends a file of JSON Lines as one batch. A refusal names the file's line.
+
+        For up to 1,000 results, the receipt has the `changes` in pools that have tiers.
+        """
         from ledger.admission.parsing import JsonLines, UnreadableLine
 
         lines = JsonLines(file)
         try:
-            return self.append(lines, dry_run=dry_run)
+            return self.append_batch(Batch(lines, levels=True), dry_run)
         except UnreadableLine:
             raise
         except Refused as refusal:

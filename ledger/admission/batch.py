@@ -47,6 +47,7 @@ class Batch:
     check: Callable[[Recorder], None] | None = None  # runs first, under the write lock, and may refuse the batch
     pools: Sequence[str] = ()  # those of a limited key
     is_import: bool = False  # it may hold typed commands, and its receipt does not go through the results
+    levels: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
 
 
 @dataclass

@@ -24,6 +24,7 @@ PUBLIC_READS = {
     "profile",
     "rules",
     "search",
+    "season_names",
     "seasons",
     "systems",
     "today",

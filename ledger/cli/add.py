@@ -7,7 +7,7 @@ import typer
 
 from ledger.cli.asking import Yes, can_ask, confirm
 from ledger.cli.call import Call, DryRun, Pool, command
-from ledger.cli.events import show_receipt
+from ledger.cli.events import show_level_changes, show_receipt
 from ledger.text import decimal, signed
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ def add(
 def _show_changes(call: Call, receipt: "Receipt", dry_run: bool) -> None:
     rows = [(c.player, decimal(c.before), decimal(c.after), signed(c.after - c.before)) for c in receipt.changes]
     call.out.table(("Player", "Before>", "After>", "Change>"), rows)
+    show_level_changes(call, receipt)
     game = receipt.changes[0]
     stored = "Recorded" if receipt.appended else "Already recorded"
     call.out.line("Nothing was stored." if dry_run else f"{stored} in {game.pool}, as {game.event}.")

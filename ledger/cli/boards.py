@@ -7,12 +7,12 @@ import typer
 
 from ledger.cli.call import Call, Category, Limit, Player, Pool, command
 from ledger.cli.output import Output
-from ledger.text import counted, decimal, short_time, signed, whole
+from ledger.text import counted, decimal, short_time, signed, whole, with_name
 
 if TYPE_CHECKING:
-    from projections.views.card import Card
+    from projections.views.card import Card, CardRow
     from projections.views.history import History
-    from projections.views.leaderboard import Leaderboard
+    from projections.views.leaderboard import BoardRow, Leaderboard
     from projections.views.statement import Statement
 
 OnlyPool = Annotated[str | None, typer.Option(help="Only this pool.")]
@@ -29,27 +29,41 @@ def leaderboard(
     limit: Limit = None,
     offset: Annotated[int, typer.Option(min=0, help="Rows to pass over, in each category.")] = 0,
     around: Annotated[str | None, typer.Option(metavar="PLAYER", help="The rows around this player.")] = None,
+    season: Annotated[str | None, typer.Option(metavar="NAME", help="That season's last board, as corrected.")] = None,
+    as_seen: Annotated[bool, typer.Option("--as-seen", help="With --season: as people saw it then.")] = False,
 ) -> None:
     """Show the ranking."""
     from projections.views.leaderboard import BoardRow
 
     board = call.ledger.leaderboard(
-        pool, category=category, all=all, limit=call.limit(limit), offset=offset, around=around, **call.when
+        pool,
+        category=category,
+        all=all,
+        limit=call.limit(limit),
+        offset=offset,
+        around=around,
+        season=season,
+        as_seen=as_seen,
+        **call.when,
     )
-    call.out.show(board, lambda: _board(call.out, board, all, call.when.get("at") is None), board.rows, BoardRow)
+    at_latest = call.when.get("at") is None and season is None
+    call.out.show(board, lambda: _board(call.out, board, all, at_latest), board.rows, BoardRow)
 
 
 def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -> None:
-    out.line(f"{board.pool} ({board.system}) as of {short_time(board.as_of) or 'the start'}, position {board.position}")
+    season = f", season {board.season}," if board.season else ""
+    when = f"as of {short_time(board.as_of) or 'the start'}, position {board.position}"
+    out.line(f"{board.pool} ({board.system}){season} {when}")
     for size in (size for size in board.categories if size.listed or size.unlisted):
         out.line()
         out.table(
-            ("#>", "Player", "Rating>", "RD>", "Games>", "Level", "Not listed"),
+            ("#>", "Player", "Name", "Rating>", "RD>", "Games>", "Level", "Not listed"),
             (
                 (
                     row.rank,
                     row.player,
-                    whole(row.rating) + "?" * row.provisional,
+                    row.name,
+                    _rating(row),
                     whole(row.deviation),
                     row.games,
                     row.level,
@@ -60,12 +74,16 @@ def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -
             ),
             size.category,
         )
-        hint = " (--all shows them)" * (bool(size.unlisted) and not everyone)
+        hint = " (--all shows them)" if size.unlisted and not everyone else ""
         out.line(f"{size.listed:,} listed, {size.unlisted:,} unlisted{hint}")
-    if not board.listed and not board.unlisted:
-        out.line("Nobody has a rating yet.")
+    if board.why_empty:
+        out.line(board.why_empty)
     if at_latest and board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE:
         out.line(f"The pool's last result is much older. For the board of that day: --at {board.last_result.date()}")
+
+
+def _rating(row: "BoardRow | CardRow") -> str:
+    return f"{whole(row.rating)}?" if row.provisional else whole(row.rating)
 
 
 @command("Ratings", timed=True)
@@ -78,15 +96,15 @@ def player(call: Call, player: Player, pool: OnlyPool = None) -> None:
 
 
 def _card(out: Output, card: "Card") -> None:
-    status = (
-        card.status + f" for {card.reason}" * bool(card.reason) + f", into {card.merged_into}" * bool(card.merged_into)
-    )
-    out.line(f"{card.player} ({status}) as of {short_time(card.as_of) or 'the start'}\n")
+    status = f"{card.status} for {card.reason}" if card.reason else card.status
+    status += f", into {card.merged_into}" if card.merged_into else ""
+    who = f"{card.name} ({card.player}, {status})" if card.name else f"{card.player} ({status})"
+    out.line(f"{who} as of {short_time(card.as_of) or 'the start'}\n")
     out.table(
         ("Pool", "Category", "Rating>", "RD>", "Games>", "Rank>", "Peak>", "Floor>", "Level", "Not listed"),
         (
             (
-                *(row.pool, row.category, whole(row.rating) + "?" * row.provisional, whole(row.deviation), row.games),
+                *(row.pool, row.category, _rating(row), whole(row.deviation), row.games),
                 *(row.rank, row.peak, row.floor, row.level, "seeded start" if row.seeded else row.unlisted),
             )
             for row in card.rows
@@ -94,6 +112,25 @@ def _card(out: Output, card: "Card") -> None:
     )
     if not card.rows:
         out.line("No rated results.")
+    for each in card.not_yet_rated:
+        out.line(f"Not rated in {each.pool}: {each.reason}.")
+    _seasons(out, card)
+
+
+def _seasons(out: Output, card: "Card") -> None:
+    present, past = [], []
+    for row in (row for row in card.rows if row.season):
+        record = f"{row.season_wins}-{row.season_draws}-{row.season_losses}"
+        present.append((row.pool, row.category, row.season, row.season_games, record, whole(row.season_peak)))
+    for each in card.seasons:
+        rank = f"{each.rank:,} of {each.listed:,}" if each.rank else "unlisted"
+        past.append((each.pool, each.category, each.season, each.games, rank, whole(each.rating), each.level))
+    if present:
+        out.line()
+        out.table(("Pool", "Category", "Season", "Games>", "W-D-L>", "Peak>"), present, "This season")
+    if past:
+        out.line()
+        out.table(("Pool", "Category", "Season", "Games>", "Rank>", "Rating>", "Level"), past, "Past seasons")
 
 
 @command("Ratings", timed=True)
@@ -113,17 +150,22 @@ def history(
 
 
 def _history(out: Output, found: "History", ids: bool) -> None:
+    def named(players: list[str]) -> str:
+        return ", ".join(with_name(player, found.names.get(player)) for player in players)
+
     several, cells = len({row.pool for row in found.rows}) > 1, []
     for row in found.rows:
-        what = ", ".join(row.opponents) or f"({row.kind.replace('_', ' ')})"
+        what = named(row.opponents) or f"({row.kind.replace('_', ' ')})"
         if row.opponent_count > _MOST_OPPONENTS_SHOWN:
             what = counted(row.opponent_count, "player")
         elif row.days:
             what = f"(decay, {counted(row.days, 'day')})"
+        elif row.season:
+            what = f"(the season {row.season} begins)"
         score = None if row.score is None else f"{row.score:.2g}"
         amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
         place = short_time(row.at), row.pool if several else None, row.category
-        cells.append((*place, ", ".join(row.partners), what, score, *amounts, row.event if ids else None))
+        cells.append((*place, named(row.partners), what, score, *amounts, row.event if ids else None))
     headers = (
         "When",
         "Pool",
@@ -137,7 +179,7 @@ def _history(out: Output, found: "History", ids: bool) -> None:
         "After>",
         "Event",
     )
-    out.table(headers, cells, f"{found.player} as of {short_time(found.as_of) or 'the start'}")
+    out.table(headers, cells, f"{named([found.player])} as of {short_time(found.as_of) or 'the start'}")
     if found.total > len(found.rows) or not found.total:
         out.line(
             f"The latest {len(found.rows)} of {found.total:,}; --limit shows more."

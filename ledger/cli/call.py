@@ -48,6 +48,7 @@ Pool = Annotated[str | None, typer.Option(help="Needed only if there are several
 Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id.")]
 Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
 Limit = Annotated[int | None, typer.Option(min=0, help=f"The most rows. By default {TABLE_ROWS} in a table, else all.")]
+Params = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=NUMBER", help="May be repeated.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and store nothing.")]
 Note = Annotated[str | None, typer.Option(help="Why. It is permanent, so leave names out.")]
 
@@ -116,13 +117,13 @@ def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
     return group
 
 
-def parameters_from(pairs: list[str] | None) -> dict[str, float]:
-    """NAME=NUMBER pairs as parameters of a rating system."""
+def parameters_from(pairs: list[str] | None, example: str = "k=24") -> dict[str, float]:
+    """NAME=NUMBER pairs as parameters of a rating system, or as tiers."""
     params = {}
     for pair in pairs or ():
         name, _, value = pair.partition("=")
         try:
             params[name.strip()] = float(value)
         except ValueError:
-            raise typer.BadParameter(f"{pair!r} is not NAME=NUMBER, such as k=24") from None
+            raise typer.BadParameter(f"{pair!r} is not NAME=NUMBER, such as {example}") from None
     return params

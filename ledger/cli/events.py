@@ -24,6 +24,7 @@ def opened(call: Call, file: str) -> Any:
 
 def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> None:
     answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated", "outliers")}
+    answer["level_changes"] = [change for change in receipt.changes if change.level_change]
     done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
     repeats = f"; {counted(receipt.duplicates, 'duplicate')}" if receipt.duplicates else ""
 
@@ -31,6 +32,7 @@ def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> No
         call.out.line(f"{done}{repeats}. The log ends at position {receipt.position}.")
         if receipt.undoable:
             call.out.line(how_to_undo(receipt.undoable))
+        show_level_changes(call, receipt)
         for game in receipt.unrated[:_MOST_UNRATED_SHOWN]:
             call.out.line(f"Not rated: {game.event} in {game.pool}, because {game.reason}.")
         if (others := len(receipt.unrated) - _MOST_UNRATED_SHOWN) > 0:
@@ -39,6 +41,13 @@ def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> No
     call.out.show(answer, in_words)
     for outlier in receipt.outliers:
         call.out.say(str(outlier))
+
+
+def show_level_changes(call: Call, receipt: "Receipt") -> None:
+    for change in receipt.changes:
+        if change.level_change:
+            where = f"to {change.level}" if change.level else f"out of {change.level_before}"
+            call.out.line(f"{change.player} moves {change.level_change} {where} in {change.pool}.")
 
 
 @command("Events", writes=True)

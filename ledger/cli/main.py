@@ -28,6 +28,7 @@ for _module in (
     "plots",
     "custody",
     "setup",
+    "ladder",
     "serve",
 ):
     import_module(f"ledger.cli.{_module}")

@@ -1,17 +1,25 @@
 """Commands that set up a ledger, its pools, their rules, and keys."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ledger.cli.call import Call, Note, Pool, command, parameters_from, subcommands
+from ledger.cli.call import Call, Note, Params, Pool, command, parameters_from, subcommands
 from ledger.cli.events import show_receipt
+from ledger.cli.output import Output
 from ledger.text import short_time
+
+if TYPE_CHECKING:
+    from projections.views.catalogue import PoolRules
 
 _pool = subcommands("Setup", "pool", "Create a pool.")
 _rules = subcommands("Setup", "rules", "Show or change a pool's rules.")
 _key = subcommands("Setup", "key", "Create, list and revoke API keys.")
-Params = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=NUMBER", help="May be repeated.")]
+Tiers = Annotated[
+    list[str] | None,
+    typer.Option("--tier", metavar="NAME=RATING", help="A tier, and the rating at which it begins. May be repeated."),
+]
 KeyName = Annotated[str, typer.Argument(help="The key's name, which is recorded with its events.")]
 
 
@@ -32,9 +40,14 @@ def create_pool(
     name: Annotated[str, typer.Argument(help="The pool's name.")],
     system: Annotated[str, typer.Option(help="`rating-ledger systems` lists them.")] = "elo",
     param: Params = None,
+    tier: Tiers = None,
 ) -> None:
     """Create a pool: players who are rated against each other, under one system."""
-    show_receipt(call, call.ledger.create_pool(name, system, parameters_from(param)))
+    show_receipt(call, call.ledger.create_pool(name, system, parameters_from(param), tiers=_tiers_from(tier)))
+
+
+def _tiers_from(pairs: list[str] | None) -> dict[str, float] | None:
+    return parameters_from(pairs, example="Gold=1600") if pairs else None
 
 
 @command("Setup", timed=True)
@@ -71,25 +84,39 @@ def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only th
 
 @command(None, "show", timed=True, group=_rules)
 def show_rules(call: Call, pool: Pool = None) -> None:
-    """Show the parameters in force, and the dated list of changes."""
+    """Show the parameters and tiers in force, and the dated list of changes."""
     from projections.views.catalogue import RulesRow
 
     rules = call.ledger.rules(pool, **call.when)
+    call.out.show(rules, lambda: _show_rules(call.out, rules), rules.rows, RulesRow)
 
-    def tables() -> None:
-        title = f"{rules.pool} ({rules.system}) as of {short_time(rules.as_of) or 'the start'}"
-        call.out.table(
-            ("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title
-        )
-        call.out.line()
-        cells = [
-            (short_time(row.at), name, f"{row.previous[name]:.10g}", f"{value:.10g}", row.note)
-            for row in rules.rows[1:]
-            for name, value in row.params.items()
-        ]
-        call.out.table(("From", "Parameter", "Was>", "Became>", "Note"), cells, "Changes" if cells else "No changes.")
 
-    call.out.show(rules, tables, rules.rows, RulesRow)
+def _show_rules(out: Output, rules: "PoolRules") -> None:
+    title = f"{rules.pool} ({rules.system}) as of {short_time(rules.as_of) or 'the start'}"
+    out.table(("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title)
+    if rules.tiers:
+        out.line(f"\nTiers: {_tiers_in_words(rules.tiers)}")
+    changes = []
+    for row in rules.rows[1:]:
+        for name, value in row.params.items():
+            changes.append((short_time(row.at), name, f"{row.previous[name]:.10g}", f"{value:.10g}", row.note))
+        if row.tiers is not None:
+            changes.append((short_time(row.at), "tiers", "", _tiers_in_words(row.tiers), row.note))
+    out.line()
+    out.table(("From", "Parameter", "Was>", "Became>", "Note"), changes, "Changes" if changes else "No dated changes.")
+    reratings = []
+    for each in rules.reratings:
+        system = each.system if each.system == each.previous_system else f"{each.previous_system} to {each.system}"
+        params = " ".join(f"{name}={value:.10g}" for name, value in each.params.items())
+        reratings.append((short_time(each.recorded), system, params, each.position, each.note))
+    if reratings:
+        out.line()
+        out.table(("Recorded", "System", "Parameters", "Position>", "Note"), reratings, "Rated anew from the start")
+
+
+def _tiers_in_words(tiers: Mapping[str, float | None]) -> str:
+    words = [name if begins is None else f"{name} from {begins:g}" for name, begins in tiers.items()]
+    return ", ".join(words) or "none"
 
 
 @command(None, "set", writes=True, group=_rules)
@@ -97,14 +124,19 @@ def set_rules(
     call: Call,
     pairs: Annotated[list[str] | None, typer.Argument(metavar="NAME=NUMBER...", help="Such as k=24.")] = None,
     param: Params = None,
+    tier: Tiers = None,
+    no_tiers: Annotated[bool, typer.Option("--no-tiers", help="Remove the pool's tiers.")] = False,
     pool: Pool = None,
     at: Annotated[str | None, typer.Option(metavar="T", help="From when. By default, now.")] = None,
     note: Note = None,
 ) -> None:
-    """Change parameters from a moment on. Earlier results keep the rules of their day."""
-    if not (params := parameters_from([*(pairs or ()), *(param or ())])):
-        raise typer.BadParameter("give at least one NAME=NUMBER")
-    show_receipt(call, call.ledger.set_rules(params, pool=pool, at=at, note=note))
+    """Change parameters or tiers from a moment on. Earlier results keep their rules; `rerate` changes those too."""
+    if tier and no_tiers:
+        raise typer.BadParameter("give either --tier or --no-tiers")
+    params, tiers = parameters_from([*(pairs or ()), *(param or ())]), {} if no_tiers else _tiers_from(tier)
+    if not params and tiers is None:
+        raise typer.BadParameter("give at least one NAME=NUMBER, or --tier")
+    show_receipt(call, call.ledger.set_rules(params, tiers=tiers, pool=pool, at=at, note=note))
 
 
 @command(None, "create", writes=True, group=_key)

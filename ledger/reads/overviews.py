@@ -3,6 +3,7 @@
 from typing import Unpack
 
 from ledger.arguments import check_page, pool_name
+from ledger.reads.ratings import season_snapshot
 from ledger.reads.searching import search
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
 from projections.systems.turbo import table
@@ -28,12 +29,14 @@ def overview(
     offset: int = 0,
     around: str | None = None,
     matching: str | None = None,
+    season: str | None = None,
+    as_seen: bool = False,
     **when: Unpack[AsOf],
 ) -> Overview:
     """One category's board and distribution. `matching` keeps the players whom a `search` for it finds."""
     check_page(limit, offset)
     names = None if matching is None else search(snapshots, matching, limit=_MOST_MATCHES)
-    with snapshots.take(**when) as snapshot:
+    with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
         centre = None if around is None else person_of(snapshot, around)
         among = None if names is None else _persons(snapshot, names)
         return overview_view.overview(

@@ -65,6 +65,12 @@ def season_snapshot(
         yield replace(then, at=last.at)
 
 
+def season_names(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -> list[str]:
+    """Those of the seasons that have begun, oldest first. Unlike `seasons`, it reads no rating."""
+    with snapshots.take(**when) as snapshot:
+        return season_view.names_of_seasons(snapshot, snapshot.state.pool(pool_name(pool)))
+
+
 def seasons(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -> season_view.SeasonList:
     """Each season's dates, games and champion, oldest first."""
     with snapshots.take(**when) as snapshot:

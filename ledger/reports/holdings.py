@@ -5,6 +5,7 @@ from typing import NamedTuple, NoReturn
 
 from xxhash import xxh3_64_hexdigest
 
+from ledger.snapshots import names_in
 from projections.errors import Problem, Refused
 from projections.views.snapshot import Snapshot
 
@@ -25,8 +26,9 @@ def state_of(snapshot: Snapshot) -> str:
     """A word that two rebuilds share only if their tables agree: the same log up to the same event, date and names."""
     position = snapshot.state.position
     recorded = snapshot.labels.stamps([position])[position].recorded
-    names = snapshot.labels.names(range(1, len(snapshot.state.players) + 1))
-    return xxh3_64_hexdigest(repr((position, recorded, snapshot.moment, sorted(names.items()))).encode())
+    names = sorted(snapshot.labels.names(range(1, len(snapshot.state.players) + 1)).items())
+    names += sorted(names_in(snapshot).display_names().items())
+    return xxh3_64_hexdigest(repr((position, recorded, snapshot.moment, names)).encode())
 
 
 def check_nothing_is_lost(held: Sequence[Held], tables: Collection[str], pool: str | None, state: str) -> None:

@@ -88,7 +88,7 @@ def table(
     since: When | None = None,
     **when: Unpack[AsOf],
 ) -> "Report":
-    """One of the tables that `rebuild` writes: standings, postings, games or verdicts."""
+    """One of the tables that `rebuild` writes: standings, postings, games, verdicts or seasons."""
     import polars as pl
 
     from ledger.reports.report import report

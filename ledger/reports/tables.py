@@ -15,7 +15,7 @@ from projections.errors import Problem, Refused, suggest
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, KINDS, TOURNAMENT, side_numbers
-from projections.views import verdicts
+from projections.views import seasons, verdicts
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
@@ -25,21 +25,23 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         ("position", "rank", "games", "players", "batch", "side", "sides", "side2", "place1", "place2"), pl.Int64
     ),
-    **dict.fromkeys(("rating", "deviation", "volatility", "before", "after", "base", "increment"), pl.Float64),
+    **dict.fromkeys(("listed", "placements"), pl.Int64),
+    **dict.fromkeys(("rating", "deviation", "volatility", "keep", "before", "after", "base", "increment"), pl.Float64),
     **dict.fromkeys(("score", "expected", "score1", "score2", "weight", "share", "share1", "share2"), pl.Float64),
     **dict.fromkeys(("provisional", "neutral", "in_force", "keep_wins"), pl.Boolean),
     **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
-    **dict.fromkeys(("at", "recorded", "since"), pl.Datetime("us", "UTC")),
+    **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
 }
 _COLUMNS = {
     "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
-    " position",
+    " position name season",
     "postings": "pool category at day event position kind player score expected before after deviation volatility"
-    " games side share",
+    " games side share name",
     "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
-    " neutral sides side2 place1 place2 share1 share2 weight",
+    " neutral sides side2 place1 place2 share1 share2 weight name1 name2",
     "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
     " batch note",
+    "seasons": "pool season category began ended games listed champion name rating position keep deviation placements",
 }
 SCHEMAS = {
     table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
@@ -76,8 +78,8 @@ class Tables:
         """At least one frame, so that an empty table still has its columns."""
         schema = SCHEMAS[table]
         yield schema.to_frame()
-        if table == "verdicts":
-            yield self._verdicts()
+        if table in ("verdicts", "seasons"):
+            yield self._verdicts() if table == "verdicts" else self._seasons()
             return
         build = {"standings": self._standings, "postings": self._postings, "games": self._games}[table]
         for pool in self.pools:
@@ -91,6 +93,14 @@ class Tables:
         """By player number."""
         numbers = np.arange(len(self.snapshot.state.players) + 1)
         return names_of(self.snapshot, numbers)
+
+    @cached_property
+    def _display_names(self) -> pl.Series:
+        """By player number."""
+        last = len(self.snapshot.state.players)
+        given = {player: name for player, name in names_in(self.snapshot).display_names().items() if player <= last}
+        names = pl.repeat(None, last + 1, dtype=pl.String, eager=True)
+        return names.scatter(list(given), list(given.values())) if given else names
 
     @cached_property
     def _ids(self) -> pl.Series:
@@ -117,6 +127,8 @@ class Tables:
                 frame = pl.DataFrame(columns).with_columns(
                     pl.col("rank").replace(UNRANKED, None),
                     player=self._names.gather(columns["player"]),
+                    name=self._display_names.gather(columns["player"]),
+                    season=pl.Series([season.name for season in pool.rulebook.seasons]).gather(columns["season"]),
                     position=snapshot.state.position,
                     level=pl.col("level").replace("", None),
                 )
@@ -140,6 +152,7 @@ class Tables:
                 pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
                 after="rating",
                 player=self._names.gather(frame["player"]),
+                name=self._display_names.gather(frame["player"]),
                 category=categories_of(pool.system, frame["category"]),
                 event=self._ids.gather(frame["position"]),
                 kind=pl.Series(KINDS).gather(frame["kind"]),
@@ -164,6 +177,8 @@ class Tables:
                     for name in named.columns
                     for seat in (0, 1)
                 ),
+                name1=self._display_names.gather(seats["player"].gather(firsts)),
+                name2=self._display_names.gather(seats["player"].gather(firsts + 1)),
                 players="count",
                 sides=np.maximum.reduceat(seats["side"].to_numpy(), firsts),
                 others=_other_seats(named, firsts, games["count"]),
@@ -173,15 +188,23 @@ class Tables:
                 status=pl.Series(["rated", "replaced", "void", "unrated"]).gather(status),
             )
 
+    def _seasons(self) -> pl.DataFrame:
+        rows = []
+        for pool in self.pools:
+            rows += [asdict(row) | {"pool": pool.name} for row in seasons.seasons(self.snapshot, pool).rows]
+        return _frame_from(rows, "seasons")
+
     def _verdicts(self) -> pl.DataFrame:
         rows = [
             asdict(row) | {"event": row.id, "author": row.by, "merged_into": row.into}
             for row in verdicts.verdicts(self.snapshot).rows
             if self.only is None or row.pool in (None, self.only)
         ]
-        return pl.DataFrame(
-            [[row[name] for name in SCHEMAS["verdicts"]] for row in rows], SCHEMAS["verdicts"], orient="row"
-        )
+        return _frame_from(rows, "verdicts")
+
+
+def _frame_from(rows: list[dict[str, Any]], table: str) -> pl.DataFrame:
+    return pl.DataFrame([[row[name] for name in SCHEMAS[table]] for row in rows], SCHEMAS[table], orient="row")
 
 
 def _seats(pool: Pool, results: Array) -> pl.DataFrame:
@@ -197,12 +220,14 @@ def _board(standings: Standings) -> dict[str, Array]:
     """The rows of `leaderboard --all`, as columns."""
     shown = standings.shown
     rows = standings.rows[shown]
-    board = {name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games")}
+    board = {
+        name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games", "season")
+    }
     board |= {"as_of": np.full(len(rows), standings.snapshot.day), "rank": standings.ranks[shown]}
     board["last_played"] = rows["day"]
     board["provisional"] = rows["deviation"] > standings.provisional_above
     levels = np.array(["", *standings.tiers])
-    board["level"] = levels[np.searchsorted(list(standings.tiers.values()), rows["rating"], "right")]
+    board["level"] = levels[standings.tiers_reached[shown]]
     return board
 
 

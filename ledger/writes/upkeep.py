@@ -15,11 +15,11 @@ from projections.views.snapshot import Snapshot
 class Renamed:
     player: str  # the name from now on
     position: int
+    dry_run: bool = False
 
 
 @dataclass(slots=True)
 class Erased(Renamed):
-    dry_run: bool = False
     names: list[str] = field(default_factory=list)  # those that would go; only a dry run tells them
 
 
@@ -31,7 +31,7 @@ def set_name(writer: Writer, player: str, name: str, *, by: str | None = None) -
     return writer.append_built(Batch([{"type": "name", "player": player, "name": name}], by))
 
 
-def rename(writer: Writer, player: str, to: str, *, by: str | None = None) -> Renamed:
+def rename(writer: Writer, player: str, to: str, *, by: str | None = None, dry_run: bool = False) -> Renamed:
     """Gives a player a new name. The old one stays as an alias, so that retries are still duplicates."""
     name = id_for("to", to)
     writer.database.require()
@@ -42,10 +42,10 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None) -> Re
             raise Refused(Problem("an erased player keeps their placeholder, and nobody else can have one", "to"))
         if holder and holder.player != number:
             raise Refused(Problem(f"{name!r} is another player; if they are one person, merge them", "to"))
-        if snapshot.name(number) != name:
+        if snapshot.name(number) != name and not dry_run:
             with transaction.batch(writer.author(by)) as batch:
                 batch.add(events.Rename(player=number, name=name))
-    return Renamed(name, transaction.head.position)
+    return Renamed(name, transaction.head.position, dry_run)
 
 
 def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool = False) -> Erased:

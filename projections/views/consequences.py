@@ -16,6 +16,7 @@ from projections.state.verdicts import Verdicts
 from projections.systems.turbo.ballots import Ballots
 from projections.views.comparison import Comparison, Surplus
 from projections.views.ratings import key_of
+from projections.views.seasons import champions
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 from projections.views.verdicts import in_force
@@ -41,6 +42,7 @@ Kind = Literal[
     "lifts",
     "reinstates",
     "day",
+    "champion",
     "leaves",
     "joins",
 ]
@@ -69,6 +71,7 @@ def consequences(
     found += _of_decisions(before.state, after, most)
     found += _of_the_day(before.state, after.state)
     for pool in pools:
+        found += _of_champions(pool)
         found += [*_of_the_board(pool, "leaves", most), *_of_the_board(pool, "joins", most)]
     return found
 
@@ -176,6 +179,18 @@ def _of_the_day(old: LedgerState, new: LedgerState) -> Iterator[Consequence]:
     if old.day is not None and new.day is not None and old.day != new.day:
         days = f"from {day_in_words(date_of(old.day))} to {day_in_words(date_of(new.day))}"
         yield Consequence("day", f"The ledger's day goes {'back' if new.day < old.day else 'on'} {days}.")
+
+
+def _of_champions(pool: Comparison) -> Iterator[Consequence]:
+    was, now, snapshot = champions(pool.was), champions(pool.now), pool.now.snapshot
+    for (season, category), winners in now.items():
+        if winners != (earlier := was.get((season, category), [])):
+            names, who = _named(snapshot, winners, _FEW)
+            title = " ".join(filter(None, ("The", category, f"champion of the season {season} in {pool.pool.name}")))
+            instead = f", instead of {_named(snapshot, earlier, _FEW)[1]}" if earlier else ""
+            yield Consequence(
+                "champion", f"{title} becomes {who if winners else 'nobody'}{instead}.", len(winners), names
+            )
 
 
 def _of_the_board(pool: Comparison, kind: Literal["leaves", "joins"], most: int | None) -> Iterator[Consequence]:

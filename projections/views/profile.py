@@ -1,6 +1,6 @@
 """A player's card, with one of their standings in full."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -26,6 +26,7 @@ class Profile:
     quick_statement: bool  # whether a statement would take no more than a second or two
     has_partners: bool = False
     last_played: datetime | None = None  # an opening is no game
+    season_starts: dict[str, datetime] = field(default_factory=dict)  # in the standing's pool, by name
 
 
 def profile(
@@ -48,7 +49,9 @@ def profile(
     played = track.results["at"][np.isin(track.results["kind"], (GAME, TOURNAMENT))]
     last_played = snapshot.time(played[-1]) if len(played) else None
     in_teams = bool((seats["team"] != NO_TEAM).any())
-    return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES, in_teams, last_played)
+    seasons = track.ratings.pool.rulebook.seasons[1 : track.ratings.season + 1]
+    starts = {season.name: snapshot.time(season.from_at) for season in seasons}
+    return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES, in_teams, last_played, starts)
 
 
 @dataclass(slots=True)

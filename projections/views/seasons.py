@@ -1,6 +1,6 @@
 """A pool's seasons: their dates, their last boards and their champions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -48,17 +48,6 @@ class SeasonList(Printed):
     rows: list[SeasonRow]  # oldest first
 
 
-@dataclass(slots=True)
-class ChampionChange:
-    """Either list is empty where the season had not ended, or nobody was listed. It has several for a tie."""
-
-    pool: str
-    season: str
-    category: str | None
-    before: list[str]
-    after: list[str]
-
-
 class _Contenders(Standings):
     """Only the standings with a result in the season. Where it has placement games, nobody else can be listed."""
 
@@ -93,9 +82,9 @@ def last_board(snapshot: Snapshot, pool: Pool, number: int) -> Standings:
     return view(at_end_of(snapshot, pool, number), pool)
 
 
-def last_boards(snapshot: Snapshot, pool: Pool, since: int = 0) -> Iterator[Standings]:
-    """Those of the seasons that have ended, from the one with this number."""
-    return (last_board(snapshot, pool, number) for number in range(since, pool.rulebook.season_at(snapshot.moment)))
+def last_boards(snapshot: Snapshot, pool: Pool) -> Iterator[Standings]:
+    """Those of the seasons that have ended, oldest first."""
+    return (last_board(snapshot, pool, number) for number in range(pool.rulebook.season_at(snapshot.moment)))
 
 
 def seasons(snapshot: Snapshot, pool: Pool) -> SeasonList:
@@ -116,9 +105,9 @@ def _rated_games(ratings: Ratings, first_result: int) -> Array:
         stop = min(start + _RESULTS_AT_A_TIME, ratings.result_count)
         results, postings = ratings.pool.timeline.results.slice(start, stop), ratings.postings(start, stop)
         rated = np.flatnonzero(postings["player"] != NOBODY)
-        indices, firsts = np.unique(postings["result"][rated], return_index=True)
-        is_played = np.isin(results["kind"][indices - start], (GAME, TOURNAMENT))
-        counts += np.bincount(postings["category"][rated[firsts[is_played]]], minlength=MAX_CATEGORIES)
+        firsts = rated[np.diff(postings["result"][rated], prepend=-1) > 0]  # one seat of each rated result
+        is_played = np.isin(results["kind"][postings["result"][firsts] - start], (GAME, TOURNAMENT))
+        counts += np.bincount(postings["category"][firsts[is_played]], minlength=MAX_CATEGORIES)
     return counts
 
 
@@ -152,28 +141,11 @@ def _winners(board: Standings, category: int) -> Array:
     return winners
 
 
-def champion_changes(before: Snapshot, after: Snapshot, pool: Pool) -> list[ChampionChange]:
-    """The seasons of one of `after`'s pools whose champions are not the same in the two snapshots."""
-    was, now = _champions(before, before.state.counterpart(pool)), _champions(after, pool)
-    changes = []
-    for season, category in was | now:
-        old, new = was.get((season, category), []), now.get((season, category), [])
-        if old != new:
-            ids = after.labels.names({*old, *new})
-            changes.append(ChampionChange(pool.name, season, category, _sorted(old, ids), _sorted(new, ids)))
-    return changes
-
-
-def _champions(snapshot: Snapshot, pool: Pool) -> dict[tuple[str, str | None], list[int]]:
-    """The players, by season and category."""
+def champions(ratings: Ratings) -> dict[tuple[str, str | None], list[int]]:
+    """The players at the top of each last board, by season and category. A tie has several, and an empty board none."""
     found = {}
-    for board in last_boards(snapshot, pool):
+    for board in last_boards(ratings.snapshot, ratings.pool):
         for category in board.categories():
-            found[board.season_name, board.system.category_name(category)] = _winners(board, category)[
-                "player"
-            ].tolist()
+            winners = _winners(board, category)["player"].tolist()
+            found[board.season_name, board.system.category_name(category)] = winners
     return found
-
-
-def _sorted(players: list[int], ids: Mapping[int, str]) -> list[str]:
-    return sorted(ids[player] for player in players)

@@ -1,5 +1,8 @@
 """Seasons. In elo, a win between equals is worth 16 points."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from pytest import approx
 
@@ -75,6 +78,10 @@ def test_a_ban_today_changes_a_past_champion_and_todays_ratings(two_seasons):
     ledger = two_seasons
     assert ledger.seasons().rows[0].champion == "cheat"
     assert ratings(ledger)["bo"] == 1508  # 1492 beats 1492
+    preview = ledger.ban("cheat", reason="cheating", dry_run=True)
+    told = [each.text for each in preview.consequences if each.kind == "champion"]
+    assert told == ["The champion of the season first in p becomes ana, instead of cheat."]
+    assert "champion" not in [each.kind for each in ledger.ban("x", reason="abuse", dry_run=True).consequences]
     ledger.ban("cheat", reason="cheating")
     assert (ledger.seasons().rows[0].champion, ledger.seasons().rows[0].games) == ("ana", 1)
     assert board(ledger, season="first") == [(1, "ana", 1516), (2, "bo", 1484)]
@@ -218,3 +225,16 @@ def test_the_feed_carries_a_season_and_its_undoing(ledger):
 def test_the_curve_drops_at_a_season(two_seasons):
     points = [point.rating for point in two_seasons.profile("ana").curve]
     assert points == [1500, 1516, 1516, 1508]
+
+
+def test_a_rebuild_has_the_seasons(two_seasons):
+    two_seasons.set_name("cheat", "Champ")
+    two_seasons.rebuild("out.db")
+    with closing(sqlite3.connect("out.db")) as out:
+        seasons = out.execute("SELECT season, games, listed, champion, name, keep FROM seasons").fetchall()
+        assert seasons == [("first", 3, 5, "cheat", "Champ", None), ("spring", 1, 2, None, None, 0.5)]
+        assert out.execute("SELECT season, name FROM standings WHERE player = 'cheat'").fetchall() == [
+            ("spring", "Champ")
+        ]
+        assert out.execute("SELECT name1, name2 FROM games LIMIT 1").fetchall() == [("Champ", None)]
+        assert out.execute("SELECT DISTINCT player FROM postings WHERE name = 'Champ'").fetchall() == [("cheat",)]

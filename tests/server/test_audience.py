@@ -35,8 +35,11 @@ def _write(ledger):
     ledger.append([pool(), pool("tsr", "turbo"), pool(name="other-pool")])
     ledger.append([win(name, "ana", id=f"{name}_game") for name in (ALIAS, CHEAT, TWIN, ALT)])
     ledger.append([win("ana", OLD, id="open"), win("ana", "cleared"), win("ana", OLD, pool="other-pool", id="other-g")])
+    for player, name in {ALIAS: "shut-kidsname", CHEAT: "shut-cheatsname", ALT: "link-altsname"}.items():
+        ledger.set_name(player, name)
     ledger.rename(ALIAS, KID)
     ledger.rename(OLD, "bo")
+    ledger.start_season("next", pool="p", at="2024-03-02", placements=0)
     before = ledger.append([_tournament(), win(KID, "ana", "2024-02-01", id="shut-late")]).position
     verdicts = [
         {"type": "merge", "player": TWIN, "into": CHEAT},
@@ -85,7 +88,7 @@ def _calls(ledger, players):
                 yield path.format(**given), query | extra, "position" in known
     queries = [{"pool": "turbo", "id": "t1"}, {"pool": "p", "q": "-", "all": 1}, {"pool": "p", "all": 1}]
     queries += [{"pool": "p", "id": name, "around": name, "tab": "statement"} for name in players]
-    queries += [{"pool": "turbo", "id": "bo", "tab": "results"}]
+    queries += [{"pool": "turbo", "id": "bo", "tab": "results"}, {"pool": "p", "season": "first", "as_seen": 1}]
     for route in app.routes:
         if type(route) is Route and "GET" in route.methods and not route.path.startswith(("/static", "/openapi")):
             yield from ((route.path, query, True) for query in queries)
@@ -96,6 +99,8 @@ def _posts(ledger, players):
     bodies = {
         "/v1/pools/{pool}/predict": [{"games": [{"sides": [[name], ["new"]]}]} for name in players],
         "/v1/pools/{pool}/balance": [{"players": [name, "bo", "new"]} for name in players],
+        "/v1/players/{id}/rename": [],
+        "/v1/players/{id}/erase": [],
     }
     for path, operations in create_app(ledger, public=True).openapi()["paths"].items():
         if "post" in operations and path != "/v1/events":
@@ -139,7 +144,17 @@ def test_a_key_finds_no_secret(site, role, pattern):
 def test_the_same_walk_finds_the_secrets_with_an_admins_key(site):
     times = [{}, {"position": site.before}]
     found = _secrets_seen(site, "admin", f"{FROM_THE_PUBLIC}|{FROM_LIMITED_KEYS}", ["ana"], times)
-    assert {"judge-name", "judge-note", "judge-id4", "other-pool", KID, ALT, "shut-late", "cheating"} <= found.keys()
+    assert {
+        "judge-name",
+        "judge-note",
+        "judge-id4",
+        "other-pool",
+        KID,
+        ALT,
+        "shut-late",
+        "shut-kidsname",
+        "cheating",
+    } <= found.keys()
 
 
 def test_a_closed_or_merged_account_tells_only_its_status_at_any_time(site):

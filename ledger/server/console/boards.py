@@ -1,4 +1,4 @@
-"""The pools, and each one's leaderboard, tournaments and rules."""
+"""The pools, and each one's leaderboard, seasons, tournaments and rules."""
 
 from datetime import timedelta
 
@@ -43,14 +43,33 @@ async def leaderboard(visit: Visit) -> Response:
             offset=offset,
             around=around,
             matching=matching,
+            season=visit.get("season"),
+            as_seen=bool(visit.get("as_seen")),
             **visit.when,
         ),
-        "costly" if matching else None,
+        "costly" if matching or visit.get("as_seen") else None,
     )
     board = found.board
+    seasons = await visit.run(lambda ledger: ledger.season_names(board.pool, **visit.when)) if board.season else []
     quiet = board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE
-    values = {"around": around, "matching": matching, "offset": offset, "size": size, "quiet": quiet}
+    values = {
+        "around": around,
+        "matching": matching,
+        "offset": offset,
+        "size": size,
+        "quiet": quiet,
+        "seasons": seasons,
+    }
     return visit.render("leaderboard", overview=found, board=board, system=_SYSTEMS[board.system], **values)
+
+
+async def seasons(visit: Visit) -> Response:
+    found, overview = await visit.run(
+        lambda ledger: (ledger.seasons(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0)),
+        "costly",
+    )
+    system = _SYSTEMS[overview.board.system]
+    return visit.render("seasons", found=found, system=system, has_tournaments=overview.has_tournaments)
 
 
 async def tournaments(visit: Visit) -> Response:
@@ -88,6 +107,7 @@ async def rules(visit: Visit) -> Response:
 ROUTES = [
     page("/", pools, "reader"),
     page("/leaderboard", leaderboard, "reader"),
+    page("/seasons", seasons, "reader"),
     page("/tournaments", tournaments, "reader"),
     page("/tournament", tournament, "reader"),
     page("/rules", rules, "reader"),

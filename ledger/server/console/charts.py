@@ -1,7 +1,7 @@
 """Where things go on a chart, in percent of its width and height, so that one drawing fits any screen."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -61,6 +61,7 @@ class RatingChart:
     last: Spot
     dates: list[Tick]
     ratings: list[Tick]
+    seasons: list[Tick]  # where each began
 
 
 @dataclass(slots=True)
@@ -72,7 +73,9 @@ class Scale:
         return round(100 * (value - self.start) / (self.end - self.start or 1), 2)
 
 
-def rating_chart(curve: Sequence[Point], account: Account | None) -> RatingChart:
+def rating_chart(
+    curve: Sequence[Point], account: Account | None, season_starts: Mapping[str, datetime] | None = None
+) -> RatingChart:
     shown, marks = (account.shown, account.marks) if account else ([], [])
     if shown and curve[-1].place < shown[-1].place:  # the latest results were struck
         curve = [*curve, curve[-1]._replace(place=shown[-1].place)]
@@ -99,6 +102,7 @@ def rating_chart(curve: Sequence[Point], account: Account | None) -> RatingChart
         spot(last),
         [Tick(x(moment_of(day)), label) for day, label in _dates(first, last)],
         [Tick(y(value), str(value)) for value in range(math.ceil(y.end / step) * step, int(y.start) + 1, step)],
+        [Tick(x(moment_of(at)), name) for name, at in (season_starts or {}).items() if first.at < at <= last.at],
     )
 
 

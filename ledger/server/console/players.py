@@ -36,6 +36,7 @@ async def search(visit: Visit) -> Response:
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
     near = [] if names else await _search(visit, text, near=True)
+    await visit.look_up_names([*names[offset:], *near])
     values = {"has_more": len(names) > offset + _MATCHES, "offset": offset, "size": _MATCHES}
     return visit.render("search", text=text, names=names[offset : offset + _MATCHES], near=near, **values)
 
@@ -63,6 +64,8 @@ async def player(visit: Visit) -> Response:
         elif profile.quick_statement:
             with suppress(Unavailable):  # a busy server still shows the rest
                 account = await _account(visit, profile, offset)
+    for lines in (profile.history.rows if profile.history else [], account.lines if account else []):
+        await visit.look_up_names(name for line in lines for name in (*line.opponents, *line.partners))
     return visit.render(
         "player",
         profile=profile,
@@ -105,7 +108,9 @@ async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "pa
         offset = visit.offset(size, f"{role}s")
         return Records(rows.slice(offset, size).to_dicts(), len(rows), offset, size)
 
-    return await visit.run(read)
+    records = await visit.run(read)
+    await visit.look_up_names([row[role] for row in records.rows] if records else [])
+    return records
 
 
 async def _verdicts(visit: Visit, profile: Profile) -> list[VerdictRow]:

@@ -1,7 +1,7 @@
 """One request for a page: who asks, for what, and as of when."""
 
 import datetime as dt
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlencode
@@ -40,6 +40,7 @@ class Visit:
     key: Key | None = None
     form: Mapping[str, str] = field(default_factory=dict)
     today: dt.date | None = None  # known on the pages that can show a past date, and on no others
+    display_names: dict[str, str] = field(default_factory=dict)  # by id, of players whom the page names
     is_live: ClassVar[bool] = True  # a published site is not: it has no forms, dates or statements
 
     @property
@@ -67,6 +68,10 @@ class Visit:
         ledger = service.ledger_for(self.key)
         async with while_connected(self.request):
             return await service.lanes.run(lane or lane_for(self.when), self.key, lambda: function(ledger))
+
+    async def look_up_names(self, players: Iterable[str]) -> None:
+        if ids := set(players):
+            self.display_names |= await self.run(lambda ledger: ledger.display_names(ids), "read")
 
     async def with_keys(self, function: Callable[[Ledger], T]) -> T:
         """For signing in and out alone: it has the whole ledger, whoever the visitor is."""

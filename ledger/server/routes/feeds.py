@@ -16,7 +16,7 @@ from ledger.server.connection import while_connected
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
 from projections.events.fields import MAX_POSITION
-from projections.views.feed import FeedRow
+from projections.views.feed import FeedRow, SeasonNews
 
 router = new_router("Feeds")
 After = Annotated[int, Query(ge=0, le=MAX_POSITION, description="The position that the caller has reached.")]
@@ -44,6 +44,7 @@ class ChangesPage:
     more: bool
     next: str
     rows: list[FeedRow]
+    seasons: list[SeasonNews]  # for each pool that is now in another season
 
 
 Page = TypeVar("Page", EventsPage, ChangesPage)
@@ -83,7 +84,7 @@ async def changes(
         else:
             place = {"after": feed.position}
         link = _link(request, **place, limit=limit, wait=wait)
-        return ChangesPage(feed.as_of, after, feed.position, feed.total, more, link, feed.rows)
+        return ChangesPage(feed.as_of, after, feed.position, feed.total, more, link, feed.rows, feed.seasons)
 
     return answer(await _with_news(caller_of(request), read, 0 if position or offset else wait))
 
@@ -92,7 +93,12 @@ async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float
     deadline, log_watch = time.monotonic() + wait, caller.service.log_watch
     while True:
         page = await caller.read("feed", read)
-        if page.rows or log_watch.stopping or (left := deadline - time.monotonic()) <= 0:
+        if (
+            page.rows
+            or getattr(page, "seasons", None)
+            or log_watch.stopping
+            or (left := deadline - time.monotonic()) <= 0
+        ):
             return page
         async with while_connected(caller.request):
             await log_watch.wait(caller.key, page.position, left)

@@ -1,5 +1,6 @@
-"""Players: their cards, histories and statements."""
+"""Players: their cards, histories and statements, and for admins their ids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,19 +9,24 @@ from fastapi import Query, Request, Response
 from ledger.application import Ledger
 from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
+from ledger.server.bodies import body_of
 from ledger.server.lanes import lane_for
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Category, Limit, Offset, OnlyPool, Player, When
+from ledger.writes.upkeep import Erased, Renamed
+from projections.errors import Problem, Refused
 from projections.views.card import Card
 from projections.views.history import History
 from projections.views.statement import Statement
 
 router = new_router("Players")
+DryRun = Annotated[bool, Query(description="Check it, and change nothing.")]
 
 
 @dataclass(slots=True)
 class Match:
     player: str
+    name: str | None  # the display name
 
 
 @dataclass(slots=True)
@@ -36,9 +42,14 @@ async def search(
     offset: Offset = 0,
     near: Annotated[bool, Query(description="Add a few names that are spelt almost like it.")] = False,
 ) -> Response:
-    """Players whose name holds the text, the closest first."""
-    names = await caller_of(request).read("costly", lambda ledger: ledger.search(q, limit=offset + limit, near=near))
-    return answer(Matches([Match(name) for name in names[offset:]]))
+    """Players whose id or display name holds the text, the closest first."""
+
+    def read(ledger: Ledger) -> Matches:
+        ids = ledger.search(q, limit=offset + limit, near=near)[offset:]
+        names = ledger.display_names(ids)
+        return Matches([Match(id, names.get(id)) for id in ids])
+
+    return answer(await caller_of(request).read("costly", read))
 
 
 @router.get("/v1/players/{id}", **needs("public", Card))
@@ -73,3 +84,30 @@ async def statement(
     """Why a rating is what it is: results, decay and corrections. Only an admin is told who a verdict names."""
     caller = caller_of(request)
     return answer(await caller.read("costly", lambda ledger: ledger.explain(player, pool=pool, limit=limit, **when)))
+
+
+@router.post("/v1/players/{id}/rename", **needs("admin", Renamed))
+async def rename(
+    request: Request,
+    player: Player,
+    to: Annotated[str, Query(description="The new id.", examples=["ana"])],
+    dry_run: DryRun = False,
+) -> Response:
+    """Gives a player a new id. Their history stays, and so does the old id, as an alias."""
+    return await _write(request, lambda ledger, by: ledger.rename(player, to, by=by, dry_run=dry_run))
+
+
+@router.post("/v1/players/{id}/erase", **needs("admin", Erased))
+async def erase(request: Request, player: Player, dry_run: DryRun = False) -> Response:
+    """Removes a person's ids and display names for good. It cannot be undone. A dry run lists them."""
+    return await _write(request, lambda ledger, by: ledger.erase(player, by=by, dry_run=dry_run))
+
+
+async def _write(request: Request, write: Callable[[Ledger, str], Renamed]) -> Response:
+    """A body is refused: a `dry_run` in it that went unread would erase someone."""
+    caller = caller_of(request)
+    key = caller.key
+    assert key
+    if (await body_of(request)).strip() not in (b"", b"{}"):
+        raise Refused(Problem("this route takes no body; give its parameters in the query"))
+    return answer(await caller.run("desk", lambda: write(caller.service.ledger, key.name)))

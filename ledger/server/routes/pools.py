@@ -1,4 +1,4 @@
-"""Pools, with their rules, leaderboards and tournaments."""
+"""Pools, with their rules, seasons, leaderboards and tournaments."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -14,6 +14,7 @@ from ledger.server.routes.parameters import Category, Limit, Offset, Pool, When
 from projections.systems.turbo.table import TournamentTable
 from projections.views.catalogue import PoolInfo, PoolRules, SystemInfo
 from projections.views.leaderboard import Leaderboard
+from projections.views.seasons import SeasonList
 
 router = new_router("Pools")
 
@@ -55,13 +56,34 @@ async def leaderboard(
     limit: Limit = limits.DEFAULT_PAGE,
     offset: Offset = 0,
     around: Annotated[str | None, Query(description="Centre the page on this player.")] = None,
+    season: Annotated[str | None, Query(description="That season's last board, as corrected.")] = None,
+    as_seen: Annotated[bool, Query(description="With `season`: as people saw it then.")] = False,
 ) -> Response:
     """The ranking. `limit` and `offset` count within each category. To page, pass the first page's `position`."""
 
     def read(ledger: Ledger) -> Leaderboard:
-        return ledger.leaderboard(pool, category=category, all=all, limit=limit, offset=offset, around=around, **when)
+        return ledger.leaderboard(
+            pool,
+            category=category,
+            all=all,
+            limit=limit,
+            offset=offset,
+            around=around,
+            season=season,
+            as_seen=as_seen,
+            **when,
+        )
 
-    return answer(await caller_of(request).read(lane_for(when), read))
+    return answer(await caller_of(request).read("costly" if as_seen else lane_for(when), read))
+
+
+@router.get("/v1/pools/{pool}/seasons", **needs("public", SeasonList))
+async def seasons(
+    request: Request, pool: Pool, when: When, limit: Limit = limits.DEFAULT_PAGE, offset: Offset = 0
+) -> Response:
+    """Each season's dates, games and champion, oldest first."""
+    found = await caller_of(request).read("costly", lambda ledger: ledger.seasons(pool, **when))
+    return answer(replace(found, rows=found.rows[offset : offset + limit]))
 
 
 @router.get("/v1/pools/{pool}/tournaments/{id}", **needs("public", TournamentTable))

@@ -1,0 +1,96 @@
+"""Commands that run a ladder: seasons, display names, and rating a pool anew."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger.cli.call import Call, DryRun, Limit, Note, Params, Player, Pool, command, parameters_from, subcommands
+from ledger.cli.corrections import show_correction
+from ledger.cli.output import Output
+from ledger.text import short_time, whole, with_name
+
+if TYPE_CHECKING:
+    from projections.views.seasons import SeasonList, SeasonRow
+
+_season = subcommands("Setup", "season", "Start a season, or list them.")
+
+
+@command(None, "start", writes=True, group=_season)
+def start_season(
+    call: Call,
+    name: Annotated[str, typer.Argument(help='The season\'s name, such as "2026 Q2".')],
+    pool: Pool = None,
+    at: Annotated[str | None, typer.Option(metavar="T", help="When it begins. By default, now.")] = None,
+    keep: Annotated[
+        float | None, typer.Option(help="How much of its distance from the start a rating keeps: 0 to 1. By default 1.")
+    ] = None,
+    deviation: Annotated[float | None, typer.Option(help="Lower deviations rise to this.")] = None,
+    placements: Annotated[int | None, typer.Option(help="The games in it that list a player. By default 1.")] = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Begin a season, and end the one before."""
+    correction = call.ledger.start_season(
+        name,
+        pool=pool,
+        at=at,
+        keep=keep,
+        deviation=deviation,
+        placements=placements,
+        dry_run=dry_run,
+        limit=call.limit(limit),
+    )
+    show_correction(call, correction)
+
+
+@command(None, "list", timed=True, group=_season)
+def list_seasons(call: Call, pool: Pool = None) -> None:
+    """List the seasons, with their dates, games and champions."""
+    from projections.views.seasons import SeasonRow
+
+    found = call.ledger.seasons(pool, **call.when)
+    call.out.show(found, lambda: _seasons(call.out, found), found.rows, SeasonRow)
+
+
+def _seasons(out: Output, found: "SeasonList") -> None:
+    cells = []
+    for row in found.rows:
+        dates = short_time(row.began), short_time(row.ended) or "still running"
+        cells.append(
+            (row.season, row.category, *dates, f"{row.games:,}", _champion(row), whole(row.rating), row.position)
+        )
+    headers = ("Season", "Category", "Began", "Ended", "Games>", "Champion", "Rating>", "Position>")
+    out.table(headers, cells, f"Seasons of {found.pool} as of {short_time(found.as_of) or 'the start'}")
+
+
+def _champion(row: "SeasonRow") -> str:
+    if row.champion is None:
+        return "nobody was listed" if row.ended else ""
+    tie = f", level with {len(row.shared_with):,} more" if row.shared_with else ""
+    return with_name(row.champion, row.name) + tie
+
+
+@command("Setup", writes=True)
+def rerate(
+    call: Call,
+    pool: Pool = None,
+    system: Annotated[str | None, typer.Option(help="By default, the pool's own.")] = None,
+    param: Params = None,
+    note: Note = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Rate a pool's whole history anew, under other parameters or another system. `undo` takes it back."""
+    params = parameters_from(param)
+    show_correction(
+        call,
+        call.ledger.rerate(pool, system=system, params=params, note=note, dry_run=dry_run, limit=call.limit(limit)),
+    )
+
+
+@command("Setup", "name", writes=True)
+def set_name(call: Call, player: Player, name: Annotated[str, typer.Argument(help="It need not be unique.")]) -> None:
+    """Give a player a display name, which is shown beside their id."""
+    receipt = call.ledger.set_name(player, name)
+    answer = {"player": player, "name": name, "position": receipt.position}
+    call.out.show(answer, lambda: call.out.line(f"{player} is shown as {name}."))
