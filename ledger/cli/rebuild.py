@@ -16,7 +16,8 @@ def rebuild(
         str, typer.Option(metavar="TARGET", help="A .db, .parquet or .csv file, a folder/ or a SQLAlchemy URL.")
     ],
     tables: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Of standings, postings, games and verdicts. By default, all.")
+        str | None,
+        typer.Option(metavar="A,B", help="Of standings, postings, games, verdicts and seasons. By default, all."),
     ] = None,
     pool: OnlyPool = None,
     every: Annotated[

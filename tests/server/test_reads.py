@@ -73,7 +73,9 @@ def test_predict_and_versus(closed_site, own_pool):
 
 def test_search(closed_site, own_pool):
     ok(post(closed_site.service, win("MacQuux", "quux", pool=own_pool)))
-    assert ok(closed_site.reader.get("/v1/players?q=QUU"))["rows"] == [{"player": "quux"}, {"player": "MacQuux"}]
+    assert ok(closed_site.reader.get("/v1/players?q=QUU"))["rows"] == [
+        {"player": id, "name": None} for id in ("quux", "MacQuux")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ class _Kind(NamedTuple):
 _KINDS = {
     "/": _Kind("pools", boards.pools, ("page",)),
     "/leaderboard": _Kind("boards", boards.leaderboard, ("pool", "category", "season", "all", "page")),
+    "/seasons": _Kind("boards", boards.seasons, ("pool",)),
     "/rules": _Kind("rules", boards.rules, ("pool", "page")),
     "/tournaments": _Kind("tournaments", boards.tournaments, ("pool", "page")),
     "/tournament": _Kind("tournaments", boards.tournament, ("pool", "id", "page")),

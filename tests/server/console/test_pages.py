@@ -60,7 +60,9 @@ def test_provisional_ratings_levels_and_the_distribution(site):
     assert "1 wes 1846" in listed
     assert "1652?" not in listed
     assert "Listed 2 Unlisted 2" in listed
-    assert "new provisional 1652? ±291" in text(site, "/leaderboard?pool=chess&all=1")
+    assert "is ±291; you are listed at ±110 or less, and each game lowers it 1652? ±291" in text(
+        site, "/leaderboard?pool=chess&all=1"
+    )
     assert "1 lin rook 1850" in text(site, "/leaderboard?pool=lobby&date=2024-03-02")
     assert "1880 to 1884: 4 players" in text(site, "/leaderboard?pool=crowd")
 
