@@ -1,6 +1,7 @@
-"""Simulated seasons of chess games, for the demo, the benchmark and measuring `suspects`. The seed fixes everything.
+"""Simulated seasons of chess or of team games, for the demo, the benchmark and the tests. The seed fixes everything.
 
 python -m scripts.simulate season.csv --games 100000 --players 2000 --cheaters 3
+python -m scripts.simulate arena.csv --games 5000 --players 200 --cheaters 1 --team-size 5
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ DRAWS = 0.10  # the share of draws between equals
 ENGINE = 2900  # the strength of a cheater's engine
 RIVAL_SHARE = 0.25  # one honest player in ten starts this share of their games against the same rival
 DAY = 86_400_000  # milliseconds
+WINNING_SCORE = 13  # in a team game
 CHUNK = 100_000
 
 
@@ -135,7 +137,7 @@ def simulate(
     for booster, feeder in zip(boosting, feeding, strict=True):
         _boost(random, booster, feeder, white, black, score, keep=cheaters)
 
-    names = [f"sim-{number:0{len(str(players))}}" for number in range(1, players + 1)]
+    names = _names(players)
     time = elapsed + np.datetime64(start, "ms").astype(np.int64)
     clock = random.choice(len(CLOCKS), games, p=CLOCK_SHARES)
     lists = ([names[player] for player in group] for group in (cheating, boosting, feeding, sandbagging))
@@ -187,19 +189,87 @@ def _boost(
     score[thrown] = as_white
 
 
+@dataclass(frozen=True)
+class TeamSeason:
+    """Games of red against blue, in order of time."""
+
+    names: list[str]
+    skill: Floats
+    time: Ints  # milliseconds since 1970, all distinct
+    seats: Ints  # by game, side and seat, a player's index in `names`
+    scores: Ints  # by game and side
+    cheaters: list[str]
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def _games(self) -> Iterator[tuple[str, str, list[list[str]], list[int]]]:
+        times = np.datetime_as_string(self.time.astype("datetime64[ms]"), timezone="UTC").tolist()
+        for number, at in enumerate(times):
+            sides = [[self.names[player] for player in side] for side in self.seats[number].tolist()]
+            yield f"m{number + 1}", at, sides, self.scores[number].tolist()
+
+    def write_csv(self, path: str | Path) -> None:
+        rows = [(id, at, *map(" & ".join, sides), *scores) for id, at, sides, scores in self._games()]
+        pl.DataFrame(rows, ["id", "time", "team1", "team2", "score1", "score2"], orient="row").write_csv(path)
+
+    def events(self, pool: str) -> Iterator[dict[str, Any]]:
+        """The `game` events, as `Ledger.append` takes them. The pool's own event is the caller's."""
+        for id, at, sides, scores in self._games():
+            seats = []
+            for team, side, score in zip(("red", "blue"), sides, scores, strict=True):
+                seats += [{"id": name, "team": team, "score": score} for name in side]
+            yield {"type": "game", "id": id, "pool": pool, "at": at, "players": seats}
+
+
+def simulate_teams(
+    games: int,
+    players: int,
+    *,
+    team_size: int = 5,
+    seed: int = 1,
+    days: int = 365,
+    start: date | str = "2024-01-01",
+    cheaters: int = 0,
+) -> TeamSeason:
+    """Teams are drawn at random for each game, and are as strong as their mean. The better one on the day wins, by
+    more the better it was. A cheater is honest for the first third of the games, and then as strong as an engine."""
+    if players < max(2 * team_size, cheaters) or team_size < 1 or games > days * DAY:
+        raise ValueError(f"{games:,} games of {players:,} players in {days} days can't hold this season")
+    random = np.random.default_rng(seed)
+    skill, cheating = random.normal(1500, 250, players), random.permutation(players)[:cheaters]
+    drawn = [random.choice(players, (2, team_size), replace=False) for _ in range(games)]
+    seats = np.array(drawn, np.int64).reshape(games, 2, team_size)
+    assisted = np.isin(seats, cheating) & (np.arange(games) >= games // 3)[:, None, None]
+    on_the_day = (np.where(assisted, ENGINE, skill[seats]) + random.normal(0, 250, seats.shape)).mean(axis=2)
+    behind = on_the_day.max(axis=1, keepdims=True) - on_the_day
+    scores = np.maximum(WINNING_SCORE - np.ceil(behind / 40), 0).astype(np.int64)
+    elapsed = np.sort(random.integers(0, days * DAY - games + 1, games)) + np.arange(games)
+    names = _names(players)
+    time = elapsed + np.datetime64(start, "ms").astype(np.int64)
+    return TeamSeason(names, skill, time, seats, scores, [names[player] for player in cheating])
+
+
+def _names(players: int) -> list[str]:
+    return [f"sim-{number:0{len(str(players))}}" for number in range(1, players + 1)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Write a simulated season as CSV.")
     parser.add_argument("path")
     counts = {"games": 100_000, "players": 2_000, "seed": 1, "days": 365, "cheaters": 0, "boosters": 0}
     for name, default in {**counts, "sandbaggers": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
+    parser.add_argument("--team-size", type=int, help="team games, in place of chess")
     options = vars(parser.parse_args())
-    path = options.pop("path")
-    season = simulate(**options)
+    path, team_size = options.pop("path"), options.pop("team_size")
+    if team_size and (options.pop("boosters") or options.pop("sandbaggers")):
+        parser.error("team games have no boosters or sandbaggers")
+    season = simulate_teams(**options, team_size=team_size) if team_size else simulate(**options)
     season.write_csv(path)
     print(f"Wrote {len(season):,} simulated games to {path}.")
     for group in ("cheaters", "boosters", "feeders", "sandbaggers"):
-        if planted := getattr(season, group):
+        if planted := getattr(season, group, None):
             print(f"Planted {group}: {', '.join(planted)}")
 
 

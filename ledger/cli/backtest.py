@@ -1,5 +1,6 @@
 """Commands that score a pool's predictions."""
 
+import shlex
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +13,8 @@ from ledger.text import counted, decimal, short_time
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from ledger.reports.report import Report
 
 Systems = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="The systems to compare. By default, the pool's own.")
@@ -26,6 +29,7 @@ _MEASURES = {
     "brier": "Brier>",
     "accuracy": "Accuracy>",
     "calibration_error": "Calibration error>",
+    "three_way_log_loss": "Win-draw-loss log loss>",
 }
 
 
@@ -85,7 +89,7 @@ def backtest(
 
     def tables() -> None:
         cells = ((row["system"], *_settings(row, params), *_measures(row)) for row in rows.to_dicts())
-        title = f"{found.heading}: {counted(found['games'][0], 'game')}" + ", the best first" * (len(found) > 1)
+        title = f"{found.heading}: {counted(found['games'][0], 'game')}{', the best first' if len(found) > 1 else ''}"
         call.out.table((*headers, *_MEASURES.values()), cells, title)
         note_the_rest(call, len(rows), len(found))
         call.out.line("Lower is better, but for accuracy. Always saying 0.5 has a log loss of 0.69315.")
@@ -111,30 +115,41 @@ def _calibration(call: Call, bins: "pl.DataFrame", headers: Sequence[str], param
 def tune(
     call: Call,
     pool: Pool = None,
-    system: Annotated[str | None, typer.Option(help="By default, the pool's own.")] = None,
+    system: Annotated[str | None, typer.Option(help="By default, the pool's own. `all` ranks them.")] = None,
     param: Annotated[list[str] | None, typer.Option(metavar="A,B", help="What to search, such as k,advantage.")] = None,
     split: Annotated[str | None, typer.Option(metavar="T", help="Hold out the games from then on.")] = None,
     holdout: Annotated[float | None, typer.Option(help="Or this share of the games. By default 0.2.")] = None,
 ) -> None:
     """Search for the best parameters on earlier games, and test them on later ones."""
     found = call.ledger.tune(pool, system=system, params=names_from(param), split=split, holdout=holdout, **call.when)
-    about, params = found.about, list(found.about["params"])
+    show(call, found, lambda: _tuning(call, found, is_ranking=system == "all"))
 
-    def tables() -> None:
-        current, tuned = found.to_dicts()
-        learnt, tested = counted(tuned["train_games"], "game"), counted(tuned["games"], "game")
-        call.out.line(f"{found.heading}\nTuned {tuned['system']} on {learnt} before {short_time(about['split'])}.\n")
-        labels = [*params, "Log loss in tuning", *(name.rstrip(">") for name in _MEASURES.values())]
-        columns = [
-            [*_settings(row, params), decimal(row["train_log_loss"], 5), *_measures(row)] for row in (current, tuned)
-        ]
-        lines = list(zip(labels, *columns, strict=True))
-        call.out.table(("", "Current>", "Tuned>"), lines[: -len(_MEASURES)])
-        call.out.line()
-        call.out.table(("", "Current>", "Tuned>"), lines[-len(_MEASURES) :], f"On the {tested} held out")
+
+def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
+    about, rows = found.about, found.to_dicts()
+    learnt, tested = counted(rows[0]["train_games"], "game"), counted(rows[0]["games"], "game")
+    call.out.line(f"{about['pool']} as of {short_time(about['as_of'])}")
+    tuned = "each system" if is_ranking else about["system"]
+    call.out.line(f"Tuned {tuned} on {learnt} before {short_time(about['split'])}.\n")
+    if is_ranking:
+        cells = ((row["system"], row["rules"], *_measures(row)) for row in rows)
+        call.out.table(("System", "Rules", *_MEASURES.values()), cells, f"On the {tested} held out, the best first")
+    else:
+        _before_and_after(call, rows, list(about["params"]), f"On the {tested} held out")
+    if about["gain"] is not None:
         call.out.line(f"\n{_conclusion(about['gain'], about['gain_error'])}")
+    settings = [f"--param {name}={value:.10g}" for name, value in about["params"].items()]
+    command = shlex.join(["rating-ledger", "rerate", "--pool", about["pool"], "--system", about["system"]])
+    call.out.line(f"To rate the pool's whole history by them: {' '.join([command, *settings])}")
 
-    show(call, found, tables)
+
+def _before_and_after(call: Call, rows: Sequence[dict[str, Any]], params: Sequence[str], title: str) -> None:
+    labels = [*params, "Log loss in tuning", *(name.rstrip(">") for name in _MEASURES.values())]
+    columns = [[*_settings(row, params), decimal(row["train_log_loss"], 5), *_measures(row)] for row in rows]
+    lines = list(zip(labels, *columns, strict=True))
+    call.out.table(("", "Current>", "Tuned>"), lines[: -len(_MEASURES)])
+    call.out.line()
+    call.out.table(("", "Current>", "Tuned>"), [line for line in lines[-len(_MEASURES) :] if line[1]], title)
 
 
 def _conclusion(gain: float, error: float | None) -> str:

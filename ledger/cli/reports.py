@@ -22,6 +22,8 @@ def show(call: Call, report: "Report", as_table: Callable[[], object], rows: "pl
         name: value.to_dicts() if isinstance(value, pl.DataFrame) else value for name, value in report.about.items()
     }
     call.out.show(about | {"rows": records}, as_table, records, make_dataclass("Row", rows.columns))
+    for note in report.about.get("notes", ()):
+        call.out.say(note)
 
 
 def change(value: float | None, places: int = 1) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ledger.reports.report import Report, report
-from ledger.reports.rerating import rulebook_for
+from ledger.reports.rerating import check_fit, rulebook_for
 from ledger.reports.scoring import BINS, Score, Trial
 from projections.errors import Problem, Refused, suggest
 from projections.progress import Progress
@@ -18,7 +18,8 @@ from projections.systems import system_named
 from projections.views.snapshot import Snapshot
 
 MAX_CANDIDATES = 2_000
-MEASURES = ("games", "log_loss", "brier", "accuracy", "calibration_error")
+MEASURES = ("games", "log_loss", "brier", "accuracy", "calibration_error", "three_way_log_loss")
+MAY_BE_NULL = {"accuracy": pl.Float64, "three_way_log_loss": pl.Float64}
 Grid = Mapping[str, float | Sequence[float]]
 
 
@@ -34,16 +35,18 @@ def backtest(
     pool = pool.until(snapshot.moment)
     trial = Trial.of(snapshot, pool, since, category)
     rulebooks = _candidates(pool, systems or [pool.system.name], grid)
+    notes = [note for system in dict.fromkeys(book.system for book in rulebooks) if (note := check_fit(pool, system))]
     ranked = sorted(zip(rulebooks, trial.scores(rulebooks, progress), strict=True), key=lambda pair: pair[1].log_loss)
     labels = [{"system": book.system.name} | {name: book.params.get(name) for name in grid} for book, _ in ranked]
     rows = [label | measures(score) for label, (_, score) in zip(labels, ranked, strict=True)]
     bins = [label | row for label, (_, score) in zip(labels, ranked, strict=True) for row in _bins(score)]
     floats = dict.fromkeys(grid, pl.Float64)
     return report(
-        pl.DataFrame(rows, schema_overrides=floats | {"accuracy": pl.Float64}),
+        pl.DataFrame(rows, schema_overrides=floats | MAY_BE_NULL),
         snapshot,
         pool,
         params=list(grid),
+        notes=notes,
         calibration=pl.DataFrame(bins, schema_overrides=floats),
     )
 

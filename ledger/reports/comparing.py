@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from ledger.reports.report import Report, categories_of, frame_of, names_of, report
-from ledger.reports.rerating import rulebook_for
+from ledger.reports.rerating import check_fit, rulebook_for
 from projections import events
 from projections.errors import Problem, Refused
 from projections.state.ledger_state import Page
@@ -42,6 +42,7 @@ def what_if(
         raise Refused(Problem("say what would be different: a parameter, the system, or a player to leave out"))
     rulebook, real = rulebook_for(pool, system, params), Standings(snapshot, pool)
     state = snapshot.state.with_only(pool.until(snapshot.moment))
+    note = check_fit(state.pool(pool.name), rulebook.system)
     if without:
         bans = [
             events.Ban(position=state.position + number, player=player, reason="cheating")
@@ -55,8 +56,8 @@ def what_if(
     rows = rows.sort("order", "rank_after", -pl.col("after"), -pl.col("before"), "player", nulls_last=True)
     names = {"rank_before": "rank", "before": "rating", "rank_after": "what_if_rank", "after": "what_if_rating"}
     rows = rows.select("player", "category", *names, *_CHANGES).rename(names)
-    left_out = [snapshot.name(player) for player in without]
-    return report(rows, snapshot, pool, what_if_system=other.system.name, params=dict(params), without=left_out)
+    terms = {"params": dict(params), "without": [snapshot.name(player) for player in without]}
+    return report(rows, snapshot, pool, what_if_system=other.system.name, **terms, notes=[note] if note else [])
 
 
 def _side_by_side(before: Standings, after: Standings, category: str | None) -> pl.DataFrame:

@@ -85,7 +85,8 @@ def tune(
     **when: Unpack[AsOf],
 ) -> "Report":
     """Searches `params` on the games before `split`, and scores the current and the tuned rules on the rest: by
-    default the last fifth. `about["params"]` has what it found."""
+    default the last fifth. The system "all" tunes each that can rate the pool, and ranks them. `about["system"]` and
+    `about["params"]` have what it found, as `rerate` takes them."""
     from ledger.reports.tuning import HOLDOUT, tune
 
     if split is not None and holdout is not None:

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from projections.errors import Problem, Refused
+from projections.state.fitness import too_many, unfit_games, why_unfit
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems import system_named
+from projections.systems.base import System
 
 
 def rulebook_for(pool: Pool, system: str | None, params: Mapping[str, float]) -> Rulebook:
@@ -17,6 +19,16 @@ def rulebook_for(pool: Pool, system: str | None, params: Mapping[str, float]) ->
     rulebook.system.check_each(params)
     rulebook.check()
     return rulebook
+
+
+def check_fit(pool: Pool, system: System) -> str | None:
+    """Refuses a system that would misread the pool's teams, shares or weights. One that rates only games of two
+    players leaves out the larger ones, and the answer is then a note that says so."""
+    if system is pool.system or (cause := why_unfit(pool, system)) is None:
+        return None
+    if unfit_games(pool, system)[1] != too_many(system):
+        raise Refused(Problem(cause, "system"))
+    return f"{cause}. They are left out."
 
 
 def require_games(pool: Pool) -> None:

@@ -1,10 +1,12 @@
-"""How well rules predicted a pool's games. The work is in the replay loop and in NumPy, and neither holds the GIL."""
+"""How well rules predicted a pool's games. The work is in the replay loop and in NumPy, and neither holds the GIL.
+
+Each two sides of a game are a pair, and each side of a pair makes a prediction. A game counts once, as their mean.
+"""
 
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,8 @@ from projections.records import Array
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAME
-from projections.views.ratings import Ratings
+from projections.views.draws import chances, draw_rates_before
+from projections.views.ratings import NOBODY, Ratings
 from projections.views.snapshot import Snapshot
 
 BINS = 10
@@ -30,86 +33,130 @@ class Score(NamedTuple):
     brier: float
     accuracy: float | None  # None if all were draws
     calibration_error: float
+    three_way_log_loss: float | None  # None if no game had two sides
     bins: Array  # for each tenth of the expected score: predictions, their mean, and the mean score
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The seats of a pool whose predictions are to be scored."""
+    """The games of a pool whose predictions are to be scored."""
 
-    snapshot: Snapshot
     pool: Pool
-    seats: Array  # indices of postings
+    scored: Array  # a truth value for each result
 
     @staticmethod
     def of(snapshot: Snapshot, pool: Pool, since: int | None = None, category: str | None = None) -> "Trial":
-        """The seats that the pool itself rates, in games from a moment on."""
+        """The games that the pool itself rates, from a moment on."""
         require_games(pool)
-        ratings, results = Ratings(snapshot, pool), pool.timeline.results.slice()
-        postings = ratings.postings()
-        games = (results["kind"] == GAME) & (since is None or results["at"] >= since)
-        wanted = np.repeat(games, results["count"]) & (postings["player"] != 0)
-        wanted &= np.isin(postings["category"], ratings.categories(category))
-        return Trial(snapshot, pool, np.flatnonzero(wanted))
+        ratings, results = Ratings(snapshot, pool), pool.timeline.results
+        postings, scored = ratings.postings(), np.zeros(len(results), bool)
+        rated = (postings["player"] != NOBODY) & np.isin(postings["category"], ratings.categories(category))
+        scored[postings["result"][rated]] = True
+        scored &= (results.column("kind") == GAME) & (since is None or results.column("at") >= since)
+        return Trial(pool, scored)
 
-    @cached_property
-    def games(self) -> Array:
-        """For each seat, the index of its result."""
-        return self.pool.timeline.results_with(self.seats)
+    @property
+    def games(self) -> int:
+        return int(self.scored.sum())
 
-    @cached_property
-    def weights(self) -> Array:
-        """Each game counts once, however many seats it has."""
-        weights: Array = 1 / np.bincount(self.games)[self.games]
-        return weights
+    def log_losses(self, rulebook: Rulebook) -> Array:
+        """One for each game that is scored. It is NaN if these rules do not rate the game."""
+        losses = np.full(len(self.scored), np.nan)
+        for pairs in self._pool_under(rulebook).pairs():
+            losses[pairs["result"][_games_among(pairs)[0]]] = _by_game(pairs, _log_losses(*_predictions(pairs)))
+        return losses[self.scored]
 
     def scores(self, rulebooks: Sequence[Rulebook], progress: Progress = silent) -> list[Score]:
         """One for each rulebook, all on the same games: those that every one of them rates."""
-        if not len(self.seats):
+        if not self.games:
             raise NotFound("there are no rated games to score in that time")
-        scores, common = [], np.ones(len(self.weights), bool)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as threads:
+        scores, common = [], self.scored.copy()
+        with ThreadPoolExecutor(_thread_count()) as threads:
             for done, found in enumerate(threads.map(self._score_or_rated, rulebooks), 1):
                 if isinstance(found, Score):
                     scores.append(found)
                 else:
                     common &= found
                 progress("Replaying", done, len(rulebooks))
-        return scores if common.all() else replace(self, seats=self.seats[common]).scores(rulebooks, progress)
+        return scores if len(scores) == len(rulebooks) else replace(self, scored=common).scores(rulebooks, progress)
 
-    def predictions(self, rulebook: Rulebook) -> tuple[Array, Array, Array]:
-        """For each seat: whether these rules rate it, its expected score, and its score."""
-        postings = Ratings(self.snapshot, self.pool.rated_by(rulebook)).postings()
-        players, expected, scores = (postings[name][self.seats] for name in ("player", "expected", "score"))
-        if np.isnan(expected).any():
+    def _pool_under(self, rulebook: Rulebook) -> Pool:
+        if rulebook.system.expect is None:
             cause = f"{rulebook.system.name} has no expected score, so it predicts nothing; name another system"
             raise Refused(Problem(cause, "system"))
-        return players != 0, expected, scores
+        return self.pool.rated_by(rulebook)
 
     def _score_or_rated(self, rulebook: Rulebook) -> Score | Array:
-        rated, expected, scores = self.predictions(rulebook)
-        return _score(expected, scores, self.weights) if rated.all() else rated
+        """The score, if these rules rate every game that is scored; or else which results they do rate."""
+        rated, totals, bins, duels = np.zeros(len(self.scored), bool), np.zeros(4), np.zeros((3, BINS)), []
+        for pairs in self._pool_under(rulebook).pairs():
+            rated[pairs["result"]] = True
+            firsts, counts = _games_among(pairs)
+            duels.append(pairs[firsts[counts == 1]])
+            scored = pairs[self.scored[pairs["result"]]]
+            expected, scores = _predictions(scored)
+            totals += [_by_game(scored, measure).sum() for measure in _measures(expected, scores)]
+            bins += _tenths(expected.ravel(), scores.ravel())
+        if not rated[self.scored].all():
+            return rated
+        log_loss, brier, decided, right_less_wrong = (totals / self.games).tolist()
+        return Score(
+            self.games,
+            log_loss,
+            brier,
+            0.5 + right_less_wrong / decided / 2 if decided else None,
+            float(abs(bins[1] - bins[2]).sum() / bins[0].sum()),
+            self._three_way_log_loss(np.concatenate(duels)),
+            np.array([bins[0], *(bins[1:] / np.maximum(bins[0], 1))]).T,
+        )
+
+    def _three_way_log_loss(self, duels: Array) -> float | None:
+        """Of the chances of a win, a draw and a loss. `duels` are all the games of two sides, scored or not."""
+        if not (scored := self.scored[duels["result"]]).any():
+            return None
+        win, draw, loss = chances(duels["expected"], rates := draw_rates_before(duels["expected"], duels["score"]))
+        draw = np.where(rates > 0, draw, 1 / (np.arange(len(duels)) + 2))  # the first draw is rare, not impossible
+        chance = np.select([duels["score"] == 1, duels["score"] == 0], [win, loss], draw)
+        return float(-np.log(np.maximum(chance[scored], _SUREST)).mean())
 
 
-def log_losses(expected: Array, scores: Array) -> Array:
+def _thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_THREADS)
+
+
+def _predictions(pairs: Array) -> tuple[Array, Array]:
+    """The expected scores and the scores, with a row for the first sides and a row for the second."""
+    return np.array([pairs["expected"], pairs["expected_back"]]), np.array([pairs["score"], 1 - pairs["score"]])
+
+
+def _games_among(pairs: Array) -> tuple[Array, Array]:
+    """Where each game's pairs begin, and how many it has."""
+    firsts = np.flatnonzero(np.diff(pairs["result"], prepend=-1))
+    return firsts, np.diff(firsts, append=len(pairs))
+
+
+def _by_game(pairs: Array, values: Array) -> Array:
+    """Each game's mean of a value that each prediction has."""
+    firsts, counts = _games_among(pairs)
+    means: Array = np.add.reduceat(values[0] + values[1], firsts) / (2 * counts)
+    return means
+
+
+def _log_losses(expected: Array, scores: Array) -> Array:
     """A draw counts as half a win and half a loss, so the true expected score is still the best one to give."""
     expected = expected.clip(_SUREST, 1 - _SUREST)
     losses: Array = (scores - 1) * np.log(1 - expected) - scores * np.log(expected)
     return losses
 
 
-def _score(expected: Array, scores: Array, weights: Array) -> Score:
-    games, won = weights.sum(), np.sign(scores - 0.5)
-    decided = (weights * (won != 0)).sum()
-    right_less_wrong = (weights * won * np.sign(expected - 0.5)).sum()
+def _measures(expected: Array, scores: Array) -> list[Array]:
+    """For each prediction: its log loss, its Brier score, 1 if there was a winner, and ±1 if it was right or wrong."""
+    won = np.sign(scores - 0.5)
+    return [_log_losses(expected, scores), (expected - scores) ** 2, abs(won), won * np.sign(expected - 0.5)]
+
+
+def _tenths(expected: Array, scores: Array) -> Array:
+    """For each tenth of the expected score: how many predictions, their sum, and the sum of the scores."""
     tenths = np.minimum(expected * BINS, BINS - 1).astype(np.intp)
-    sums = np.array([np.bincount(tenths, values, BINS) for values in (None, expected, scores)])
-    return Score(
-        round(games),
-        float((weights * log_losses(expected, scores)).sum() / games),
-        float((weights * (expected - scores) ** 2).sum() / games),
-        float(0.5 + right_less_wrong / decided / 2) if decided else None,
-        float(abs(sums[1] - sums[2]).sum() / len(expected)),
-        np.array([sums[0], *(sums[1:] / np.maximum(sums[0], 1))]).T,
-    )
+    return np.array([np.bincount(tenths, values, BINS) for values in (None, expected, scores)])

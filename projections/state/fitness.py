@@ -25,19 +25,22 @@ Misfits = dict[int, str]  # for the position of each event that does not fit, wh
 def unfit_games(pool: Pool, system: System) -> tuple[Array, str]:
     """The positions of some games that stand and that a system cannot rate, and what is wrong with them."""
     results, seats = pool.timeline.results, pool.timeline.seats
-    found = {
-        f"more than {system.max_seats} players": results.indices_where(lambda rows: rows["count"] > system.max_seats)
-    }
+    found = {}
     if not system.rates_teams:
-        found = {"teams": pool.timeline.results_with(seats.indices_where(lambda rows: rows["team"] != NO_TEAM))} | found
+        found["teams"] = pool.timeline.results_with(seats.indices_where(lambda rows: rows["team"] != NO_TEAM))
     if not system.rates_shares:
         found["shares"] = pool.timeline.results_with(seats.indices_where(lambda rows: rows["share"] != 1))
         found["a weight"] = results.indices_where(lambda rows: rows["weight"] != 1)
+    found[too_many(system)] = results.indices_where(lambda rows: rows["count"] > system.max_seats)
     for fault, indices in found.items():
         positions = results.take(np.unique(indices))["position"]
         if len(standing := positions[~pool.inputs.verdicts.are_struck(positions)]):
             return standing, fault
     return np.zeros(0, int), ""
+
+
+def too_many(system: System) -> str:
+    return f"more than {system.max_seats} players"
 
 
 def why_unfit(pool: Pool, system: System) -> str | None:

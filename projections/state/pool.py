@@ -1,6 +1,6 @@
 """One pool: what was recorded for it, and the journal that follows from that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from projections import events
 from projections.engine.journal import Journal
-from projections.engine.replay import Inputs, load_loop, replay
+from projections.engine.replay import Inputs, load_loop, pairs_of, replay
 from projections.engine.segments import Rows, Shelf
 from projections.events.columns import Layout
 from projections.records import Array, record_type, records, union
@@ -182,6 +182,10 @@ class Pool:
         return replace(
             self, inputs=inputs, pending=PendingJournal(Journal.empty(rulebook.system.posting), self.inputs, 0)
         )
+
+    def pairs(self) -> Iterator[Array]:
+        """What was expected of each two sides that met, and what they scored. It is a replay of its own."""
+        return pairs_of(self.inputs)
 
     def is_rated_like(self, other: "Pool") -> bool:
         """Whether the two are sure to have one journal and one rulebook. It takes no replay."""

@@ -39,6 +39,16 @@ def fit_draw_rate(expected: Array, scores: Array) -> float:
     return float(np.interp(np.count_nonzero(scores == 0.5), (_DRAW_CHANCES * games).sum(axis=1), _RATES))
 
 
+def draw_rates_before(expected: Array, scores: Array) -> Array:
+    """For each of a run of games, the rate that fits the games before it. It is fitted anew ever less often."""
+    rates, done = np.zeros(len(scores)), 0
+    while done < len(scores):
+        earlier, until = slice(max(done - FITTED_GAMES, 0), done), done + 1 + min(done, FITTED_GAMES) // 20
+        rates[done:until] = fit_draw_rate(expected[earlier], scores[earlier])
+        done = until
+    return rates
+
+
 def draw_rate_of(ratings: Ratings) -> float:
     """Fitted to the games of two sides among the pool's latest results."""
     postings = ratings.postings(max(ratings.result_count - FITTED_GAMES, 0))

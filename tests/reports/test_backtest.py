@@ -1,10 +1,11 @@
 from math import log
+from random import Random
 
 import pytest
 
 from ledger import Ledger, NotFound, Refused
-from scripts.simulate import FIRST_MOVE, simulate
-from tests.support import draw, loss, match, opening, pool, win
+from scripts.simulate import FIRST_MOVE, simulate, simulate_teams
+from tests.support import draw, loss, match, opening, pool, teams, win
 
 
 def test_the_measures_match_a_hand_calculation(ledger):
@@ -119,3 +120,97 @@ def test_what_cannot_be_tuned_says_why(ledger, options, cause):
     ledger.append([pool(), win("a", "b", "2024-03-01"), win("a", "b", "2024-03-02")])
     with pytest.raises((Refused, NotFound), match=cause):
         ledger.tune(**options)
+
+
+def test_each_pair_of_sides_is_a_prediction_whatever_the_sides_sizes(ledger):
+    # The side of a and b is 400 points above c and above d. It beats c and loses to d, who also beats c.
+    ledger.append([pool(), opening("a", 2000), opening("b", 1800), teams("d", "ab", "c"), win("x", "y")])
+    (row,) = ledger.backtest().to_dicts()
+    assert (row["games"], row["log_loss"]) == (2, pytest.approx(((log(11) + log(1.1) + log(2)) / 3 + log(2)) / 2))
+    assert row["accuracy"] == pytest.approx(0.5)
+    assert row["three_way_log_loss"] == pytest.approx(log(2))
+    assert ledger.backtest(position=ledger.position - 3)["three_way_log_loss"][0] is None
+
+
+def test_a_backtest_is_the_same_in_small_stretches(ledger, monkeypatch):
+    ledger.append([pool("glicko2"), *simulate(200, 10).events("p"), *(teams("ab", "c", "de") for _ in range(20))])
+    whole = ledger.backtest().row(0)
+    monkeypatch.setattr("projections.engine.replay.STRETCH_PAIRS", 25)
+    assert ledger.backtest().row(0) == pytest.approx(whole)
+
+
+def test_the_chance_of_a_draw_is_fitted_to_earlier_games_alone(ledger):
+    # All are equal, so the chance of a draw is the draws so far, of the games so far and one more.
+    outcomes = [win, draw, draw, loss, draw]
+    ledger.append([pool(k=0), *(outcome("a", "b", f"2024-03-0{day}") for day, outcome in enumerate(outcomes, 1))])
+    chances = [1 / 2, 1 / 3, 1 / 3, (1 - 2 / 4) / 2, 2 / 5]  # the second is the pool's first draw
+    assert ledger.backtest()["three_way_log_loss"][0] == pytest.approx(-sum(map(log, chances)) / 5)
+    assert ledger.backtest(since="2024-03-05")["three_way_log_loss"][0] == pytest.approx(-log(2 / 5))
+
+
+@pytest.mark.parametrize(
+    ("game", "system", "cause"),
+    [
+        (teams("ab", "cd"), "nsa", "nsa cannot rate games with teams; the pool has a game, from position"),
+        (teams("ab", "cd"), "csr", "csr cannot rate games with teams"),
+        (win("a", "b", weight=2), "weng-lin", "weng-lin cannot rate games with a weight"),
+    ],
+)
+def test_a_system_that_cannot_rate_the_pools_games_is_refused(ledger, game, system, cause):
+    ledger.append([pool(), win("a", "b", "2024-02-01"), game])
+    for question, option in ((ledger.what_if, "system"), (ledger.backtest, "systems"), (ledger.tune, "system")):
+        with pytest.raises(Refused, match=cause):
+            question(**{option: system})
+    assert ledger.what_if(system=system, at="2024-02-01").about["notes"] == []
+
+
+def test_a_system_for_two_players_says_that_it_leaves_larger_games_out(ledger):
+    ledger.append([pool(), win("a", "b"), match({"c": 3, "d": 2, "e": 1})])
+    for found in (ledger.what_if(system="csr"), ledger.backtest(systems="csr")):
+        (note,) = found.about["notes"]
+        assert note.startswith("csr cannot rate games with more than 2 players; the pool has a game")
+
+
+def league(seasons=40, clubs=24):
+    """Simulated: high scores, a home advantage of 3 points, and long breaks in which clubs go back toward the mean."""
+    random = Random(1)
+    strength = [random.gauss(0, 6) for _ in range(clubs)]
+    for year in range(2020 - seasons, 2020):
+        strength = [0.6 * each + random.gauss(0, 4.8) for each in strength]
+        for day in range(1, 29, 2):
+            order = random.sample(range(clubs), clubs)
+            for home, away in zip(order[::2], order[1::2], strict=True):
+                lead = round(strength[home] - strength[away] + 3 + random.gauss(0, 13))
+                yield match({f"c{home}": 20 + max(lead, 0), f"c{away}": 20 - min(lead, 0)}, f"{year}-10-{day:02}")
+
+
+def test_tune_turns_on_what_matters_in_bayes_by_itself(ledger):
+    ledger.append([pool(), *league()])
+    found = ledger.tune(system="bayes")
+    params = found.about["params"]
+    assert found.about["system"] == "bayes"
+    assert params["margin_points"] > 0
+    assert 300 < params["half_life"] < 900  # 0.6 is kept in a year, so it is 495
+    assert params["advantage"] == pytest.approx(3 / 13 * 200 * 2**0.5, abs=15)  # as a share of the luck
+    assert found["log_loss"][1] < ledger.tune(system="elo")["log_loss"][1] - 0.01
+
+
+def test_tune_ranks_the_systems_that_can_rate_the_pool(ledger):
+    ledger.append([pool(), *simulate_teams(1000, 30, team_size=2).events("p")])
+    found = ledger.tune(system="all")
+    assert sorted(found.select("rules", "system").rows()) == [
+        ("current", "elo"),
+        *(("tuned", system) for system in ("bayes", "elo", "glicko2", "weng-lin")),
+    ]
+    assert found["log_loss"].is_sorted()
+    assert found.about["system"] == found["system"][0] == "bayes"  # it alone reads the margins
+    assert "outnumber" not in found.about["params"]
+    again = ledger.backtest(systems="bayes", params=found.about["params"], since=found.about["split"])
+    assert again["log_loss"][0] == found["log_loss"][0]
+
+
+def test_a_few_games_that_list_the_loser_first_do_not_make_an_advantage(ledger):
+    ledger.append(
+        [pool(), loss("a", "b"), *(win(*("ab" if day % 2 else "ba"), f"2024-03-{day}") for day in range(10, 30))]
+    )
+    assert "advantage" not in ledger.tune().about["params"]

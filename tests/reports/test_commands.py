@@ -15,6 +15,7 @@ COMMANDS = {
     "backtest": "Calibration",
     "backtest --system elo,glicko2 --param k=16,32 --calibration": "glicko2",
     "tune --holdout 0.5": "held out",
+    "tune --holdout 0.5 --system elo --param k": "rerate --pool p --system elo --param k=",
     "predict =ana bo": "Expected",
     "versus =ana bo": "Latest",
     "versus bo": "=ana",

@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ledger.importers.options import ImportOptions
 from scripts import simulate as simulator
-from scripts.simulate import simulate
+from scripts.simulate import simulate, simulate_teams
+from tests.support import pool, ratings
 
 
 def test_a_seed_fixes_the_season():
@@ -47,3 +49,23 @@ def test_the_csv_and_the_events_are_the_same_games(monkeypatch):
 def test_too_few_players_for_the_planted_are_refused():
     with pytest.raises(ValueError, match="can't hold"):
         simulate(100, 3, boosters=1)
+
+
+def test_team_games_have_distinct_players_and_the_stronger_side_and_the_cheaters_do_better():
+    season = simulate_teams(3000, 40, cheaters=1)
+    assert all(len(set(game.ravel())) == 10 for game in season.seats)
+    won = season.scores == 13
+    assert (won.sum(axis=1) == 1).all()
+    strength = season.skill[season.seats].mean(axis=2)
+    assert won[strength > strength[:, ::-1]].mean() > 0.65
+    with_cheater = (season.seats == season.names.index(season.cheaters[0])).any(axis=2)
+    assert won[1000:][with_cheater[1000:]].mean() > 0.8
+
+
+def test_the_team_csv_and_the_events_are_the_same_games(ledger):
+    season = simulate_teams(60, 12, team_size=3)
+    season.write_csv("arena.csv")
+    ledger.append([pool("bayes", "sent", margin_points=50), pool("bayes", "read", margin_points=50)])
+    ledger.append(season.events("sent"))
+    ledger.import_files(["arena.csv"], ImportOptions(pool="read"))
+    assert ratings(ledger, "read") == ratings(ledger, "sent")
