@@ -109,8 +109,8 @@ def form_sides(seats: Array, roles: Array, chosen: Array, sides: Array) -> int:
 @compiled
 def _is_first_of_side(seats: Array, seat: int) -> bool:
     if seats[seat].team != NO_TEAM:
-        for other in range(seat):
-            if are_teammates(seats, seat, other):
+        for other in range(seat - 1, -1, -1):  # teammates are usually listed together
+            if seats[other].team == seats[seat].team:
                 return False
     return True
 

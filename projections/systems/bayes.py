@@ -65,7 +65,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
             after = table.after[seat]
             variance = after.deviation * after.deviation
             gain = part_of(table, side, seat) * variance
-            after.rating += gain * slope + rules.learning * 0.05 * 0.95**after.games
+            learnt = rules.learning * 0.05 * 0.95**after.games if rules.learning else 0.0
+            after.rating += gain * slope + learnt
             after.deviation = math.sqrt(max(variance - gain * gain * curvature, _LEAST_VARIANCE))
             after.score, after.expected = score / opponents, expected / opponents
 
