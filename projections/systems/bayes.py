@@ -15,6 +15,7 @@ from projections.systems.sides import gap_between, part_of, weigh_sides
 _MOST_SURPRISE = 5.0  # deviations; one freak score must not move a rating without bound
 _FAR_TAIL = -30.0  # further out, Φ soon underflows
 _LEAST_VARIANCE = 1e-12
+_LEAST_WEIGHT = 1e-100  # a weight may be so near to 0 that dividing by it overflows
 
 
 @compiled
@@ -73,11 +74,11 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
 
 @compiled
 def _spread(table: Table, side: Record, weight: float, rules: Rules) -> float:
-    spread = 0.0
+    spread, luck = 0.0, rules.luck * rules.luck / max(weight, _LEAST_WEIGHT)
     for seat in range(side.first, side.end):
         part, deviation = part_of(table, side, seat), table.before[seat].deviation
-        spread += part * part * (deviation * deviation + rules.luck * rules.luck / weight)
-    return min(spread, 1e300)  # a weight may be as near to 0 as a float can be
+        spread += part * part * (deviation * deviation + luck)
+    return spread
 
 
 @compiled

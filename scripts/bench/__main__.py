@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.bench import commands, scale, serving
+from scripts.bench import commands, scale, serving, teams
 from scripts.bench.rig import Rig
 
 # Those that add games to the ledgers come last.
@@ -15,6 +15,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(commands.kernel, commands.files, commands.pgn, commands.board, commands.grid, commands.growth),
+        *(teams.teams, teams.tuning, teams.matchmaking),
         *(serving.ban, serving.latency, serving.throughput),
         *(scale.many_pools, scale.import_memory, scale.memory, scale.busy_ban),
     )

@@ -59,7 +59,7 @@ def _at_rest(server: Server, site: Site) -> float:
 def memory(rig: Rig) -> None:
     sizes = []
     for site in (rig.site(rig.games), rig.site(min(rig.games, _MILLION))):
-        with serving(rig, site) as server:
+        with serving(rig, site.db) as server:
             sizes.append(_at_rest(server, site))
     report("a server's own memory at rest, MB", "", sizes[0], most=_target(rig, 400))
     figures = f"{sizes[0]:,.0f} MB and {sizes[1]:,.0f} MB"
@@ -82,7 +82,7 @@ def busy_ban(rig: Rig) -> None:
     site = rig.site(rig.games)
     games, cheater = iter(more_games(site, 200_000)), site.season.cheaters[0]
     ban, unban = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
-    with serving(rig, site) as server, ThreadPoolExecutor() as threads:
+    with serving(rig, site.db) as server, ThreadPoolExecutor() as threads:
         usual, during = server.post([next(games) for _ in range(5_000)]), []
         with sampling(server.pid) as samples:
             banning = threads.submit(server.post, [orjson.dumps(ban)])

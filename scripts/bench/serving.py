@@ -29,16 +29,19 @@ class Server(NamedTuple):
     key: str
 
     def post(self, bodies: list[bytes], clients: int = 1) -> list[float]:
+        return self.call([("POST /v1/events", body) for body in bodies], clients)
+
+    def call(self, requests: list[tuple[str, bytes]], clients: int = 1) -> list[float]:
         """Each request's seconds. The client is bare, so that it leaves the processor to the server."""
-        head = f"POST /v1/events HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
+        head = f"%b HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
         head += "Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-        remaining, times = iter(bodies), []
+        remaining, times = iter(requests), []
 
         async def client() -> None:
             reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
-            for body in remaining:
+            for line, body in remaining:
                 start = time.perf_counter()
-                writer.write(head.encode() % len(body) + body)
+                writer.write(head.encode() % (line.encode(), len(body)) + body)
                 headers = await reader.readuntil(b"\r\n\r\n")
                 answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split()[0]))
                 times.append(time.perf_counter() - start)
@@ -69,10 +72,10 @@ def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
 
 
 @contextmanager
-def serving(rig: Rig, site: Site) -> Iterator[Server]:
-    with Ledger(site.db) as ledger:
+def serving(rig: Rig, db: str) -> Iterator[Server]:
+    with Ledger(db) as ledger:
         key = ledger.create_key(f"bench-{next(_numbers)}", "admin")
-    with _started(rig, [*COMMAND, "serve", "--db", site.db, "--port", "0"], key) as server:
+    with _started(rig, [*COMMAND, "serve", "--db", db, "--port", "0"], key) as server:
         yield server
 
 
@@ -95,7 +98,7 @@ def latency(rig: Rig) -> None:
         both, label = [], ", PostgreSQL" * on_postgres
         for site in (rig.site(games, on_postgres=on_postgres) for games in (rig.games, _SMALL)):
             games = more_games(site, _APPENDS, late_share=0.01)
-            with serving(rig, site) as server:
+            with serving(rig, site.db) as server:
                 both.append(np.percentile(server.post(games), [50, 99, 100]) * 1000)
         for name, large, small in zip(("median", "p99", "maximum"), *both, strict=True):
             measure, figures = f"one append, {name} ÷ that at {_SMALL:,}{label}", f"{large:.2f} ms and {small:.2f} ms"
@@ -111,7 +114,7 @@ def throughput(rig: Rig) -> None:
         games = more_games(site := rig.site(rig.games, on_postgres=on_postgres), _LOAD * _ROUNDS)
         rounds = [games[start : start + _LOAD] for start in range(0, len(games), _LOAD)]
         command = [sys.executable, bare.__file__, str(rig.folder / "bare.db")]
-        with serving(rig, site) as server, _started(rig, command) as yardstick:
+        with serving(rig, site.db) as server, _started(rig, command) as yardstick:
             ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
         measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
         report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.5)
@@ -121,7 +124,7 @@ def ban(rig: Rig) -> None:
     site, peer = rig.site(rig.games), rig.peer
     cheater, games = site.season.cheaters[0], more_games(site, 300)
     verdicts = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
-    with serving(rig, site) as server:
+    with serving(rig, site.db) as server:
         server.post(games)
         took = float(np.median(server.post([orjson.dumps(verdict) for verdict in verdicts * 3])[::2]))
         report("the peer's script ÷ a ban over HTTP", f"{took:.2f} s", peer.script / took, least=20)

@@ -32,7 +32,9 @@ def test_weng_lin_is_openskills_plackett_luce_times_sixty(ledger):
 def test_glicko2_takes_the_step_that_the_package_glicko2_takes(ledger):
     random, theirs, events = Random(1), {}, []
     for number in range(200):
-        before = {f"{side}{number}": (random.uniform(1200, 1800), random.uniform(50, 300)) for side in "ab"}
+        # For the volatility the package takes μ² where the paper has φ². One RD from 1500, the two are the same.
+        deviations = {f"{side}{number}": random.uniform(50, 300) for side in "ab"}
+        before = {player: (1500 + random.choice([-1, 1]) * each, each) for player, each in deviations.items()}
         score = random.choice([0, 0.5, 1])
         scores = dict(zip(before, (score, 1 - score), strict=True))
         events += [*(opening(player, *before[player]) for player in before), match(scores)]

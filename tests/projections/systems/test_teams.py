@@ -147,7 +147,7 @@ def test_a_merge_that_gives_one_person_two_seats_drops_their_sides(ledger, sides
         ("elo", changed(lost(), b={"score": 5}), "players[1].score", "the team 'ab' has both 0 and 5"),
         ("elo", changed(BY_PLACES, a={"team": "t"}, b={"team": "t"}), "players[1].place", "have the same place"),
         ("elo", teams("ab"), "players", "a game needs two sides"),
-        ("elo", teams("ab", "ac"), "players[2].id", "cannot play against themselves"),
+        ("elo", teams("ab", "ac"), "players", "cannot play against themselves"),
         ("elo", changed(lost(), b={"team": ""}), "players[1].team", "is empty"),
         ("elo", changed(lost(), b={"share": 0}), "players[1].share", "must be over 0 and at most 1"),
         ("elo", changed(lost(), b={"share": 1.5}), "players[1].share", "must be over 0 and at most 1"),
