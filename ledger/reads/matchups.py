@@ -13,6 +13,7 @@ from projections.events.fields import MAX_SEATS
 from projections.records import Array
 from projections.views import forecasts
 from projections.views.balance import Balance, fairest_split
+from projections.views.lineups import Lineups
 from projections.views.ratings import NOBODY, Ratings
 from projections.views.snapshot import Snapshot
 
@@ -49,16 +50,13 @@ def forecast(
     **when: Unpack[AsOf],
 ) -> forecasts.Forecasts:
     """Expected scores and chances for many games, each like {"sides": [["a", "b"], ["c", "d"]], "neutral": False}."""
-    read = _Games(games)
+    names, lineups = _read_games(games)
     with snapshots.take(**when) as snapshot:
-        found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
-        names = list(read.indices)
-        persons = _persons(snapshot, names)
-        identities = _identities(names, persons)
-        for number, sides in enumerate(read.sides):
-            forecasts.check_sides(found.system, sides, identities, names, f"games[{number}].sides")
+        found, persons = Ratings(snapshot, snapshot.state.pool(pool_name(pool))), _persons(snapshot, names)
+        if fault := lineups.first_fault(found.system, _identities(names, persons), names):
+            _refuse(f"games[{fault[0]}].sides", fault[1])
         members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
-        return forecasts.forecasts(found, members, read.sides, read.neutral)
+        return forecasts.forecasts(found, members, lineups)
 
 
 def balance(
@@ -83,46 +81,47 @@ def balance(
     with snapshots.take(**when) as snapshot:
         found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
         forecaster, persons = forecasts.forecaster_of(found), _persons(snapshot, names)
-        any_split = [range(side, len(names), sides) for side in range(sides)]
-        forecasts.check_sides(found.system, any_split, _identities(names, persons), names, "players")
+        any_split = Lineups.of([range(side, len(names), sides) for side in range(sides)], neutral)
+        if fault := any_split.first_fault(found.system, _identities(names, persons), names):
+            _refuse("players", fault[1])
         members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
         split = fairest_split(forecaster, members, parties, sides, neutral)
-        weighed = forecaster.sides(members.take(np.concatenate(split)), np.array([len(side) for side in split]))
         return Balance(
             snapshot.as_of,
             snapshot.state.position,
             [sorted((names[index] for index in side), key=asked.index) for side in split],
-            forecasts.expected_scores(forecaster, weighed, np.array([sides]), np.array([neutral])).tolist(),
+            Lineups.of(split, neutral).expected(forecaster, members).tolist(),
             [name for name, person in zip(names, persons.tolist(), strict=True) if person == NOBODY],
         )
 
 
-class _Games:
-    """Games as they were asked for, with each id turned into its index among all the ids."""
+def _read_games(games: Any) -> tuple[list[str], Lineups]:
+    """The distinct ids, and the games. There may be 100,000 seats, so nothing is done for each seat in turn."""
+    seats: list[Any] = []
+    sizes, counts, neutral = [], [], []
+    for number, game in enumerate(_array("games", games, 0, MAX_GAMES)):
+        check_fields(field := f"games[{number}]", game, _GAME_FIELDS)
+        counts.append(len(sides := _array(f"{field}.sides", game.get("sides"), 2, MAX_SEATS)))
+        neutral.append(_check_flag(f"{field}.neutral", game.get("neutral")))
+        for place, side in enumerate(sides):
+            seats += _array(f"{field}.sides[{place}]", side, 1, MAX_SEATS)
+            sizes.append(len(side))
+    if (pairs := sum(count * (count - 1) // 2 for count in counts)) > MAX_PAIRS:
+        _refuse("games", f"may have at most {MAX_PAIRS:,} pairs of sides in all, and these have {pairs:,}")
+    try:
+        indices = {name: index for index, name in enumerate(dict.fromkeys(seats))}
+        names = [clean_id(name) for name in indices]
+    except (TypeError, ValueError):
+        _refuse_bad_id(games)
+        raise
+    members = np.fromiter(map(indices.__getitem__, seats), np.intp, len(seats))
+    return names, Lineups(members, np.array(sizes, int), np.array(counts, int), np.array(neutral, bool))
 
-    def __init__(self, games: Any) -> None:
-        self.indices: dict[str, int] = {}
-        self.sides: list[list[list[int]]] = []
-        self.neutral: list[bool] = []
-        for number, game in enumerate(_array("games", games, 0, MAX_GAMES)):
-            self._read(f"games[{number}]", game)
-        if (pairs := sum(len(sides) * (len(sides) - 1) // 2 for sides in self.sides)) > MAX_PAIRS:
-            _refuse("games", f"may have at most {MAX_PAIRS:,} pairs of sides in all, and these have {pairs:,}")
 
-    def _read(self, field: str, game: Any) -> None:
-        check_fields(field, game, _GAME_FIELDS)
-        sides = _array(f"{field}.sides", game.get("sides"), 2, MAX_SEATS)
-        self.sides.append([self._side(field, number, side) for number, side in enumerate(sides)])
-        self.neutral.append(_check_flag(f"{field}.neutral", game.get("neutral")))
-
-    def _side(self, game: str, number: int, side: Any) -> list[int]:
-        if type(side) is list and side:
-            try:
-                return [self.indices[name] for name in side]  # ids that have been seen need no check
-            except (KeyError, TypeError):
-                pass
-        names = _ids(f"{game}.sides[{number}]", side, 1, MAX_SEATS)
-        return [self.indices.setdefault(name, len(self.indices)) for name in names]
+def _refuse_bad_id(games: Sequence[Mapping[str, Any]]) -> None:
+    for number, game in enumerate(games):
+        for place, side in enumerate(game["sides"]):
+            _ids(f"games[{number}].sides[{place}]", side, 1, MAX_SEATS)
 
 
 def _parties(names: Sequence[str], together: Any) -> list[list[int]]:
@@ -150,9 +149,10 @@ def _persons(snapshot: Snapshot, names: Sequence[str]) -> Array:
     return snapshot.state.verdicts.accounts(numbers)["person"].astype(int)
 
 
-def _identities(names: Sequence[str], persons: Array) -> list[int | str]:
-    """Who each one is. Newcomers have no numbers, and so go by their names."""
-    return [name if person == NOBODY else person for name, person in zip(names, persons.tolist(), strict=True)]
+def _identities(names: Sequence[str], persons: Array) -> Array:
+    """A number for each person. Newcomers have none, and so get one under 0 for each name."""
+    numbers = {name: -number for number, name in enumerate(names, 1)}
+    return np.where(persons == NOBODY, [numbers[name] for name in names], persons)
 
 
 def check_fields(field: str | None, given: Any, known: Iterable[str]) -> None:

@@ -15,7 +15,8 @@ from projections.records import Array
 from projections.state.ledger_state import Page
 from projections.state.pool import Pool
 from projections.views.draws import chances, draw_rate_of
-from projections.views.forecasts import Sides, check_sides, standings_of
+from projections.views.forecasts import standings_of
+from projections.views.lineups import Lineups, Sides
 from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import Snapshot
 
@@ -26,7 +27,9 @@ def predict(
     require_games(pool)
     names = list(chain(*named))
     persons, size = [person_of(snapshot, name) for name in names], len(named[0])
-    check_sides(pool.system, [range(size), range(size, len(names))], persons, names, None)
+    lineup = Lineups.of([range(size), range(size, len(names))], neutral)
+    if fault := lineup.first_fault(pool.system, np.array(persons), names):
+        raise Refused(Problem(fault[1]))
     sides = [persons[:size], persons[size:]]
     for side in sides:
         _check_rated(snapshot, pool, side)

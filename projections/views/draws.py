@@ -51,7 +51,8 @@ def draw_rates_before(expected: Array, scores: Array) -> Array:
 
 def draw_rate_of(ratings: Ratings) -> float:
     """Fitted to the games of two sides among the pool's latest results."""
-    postings = ratings.postings(max(ratings.result_count - FITTED_GAMES, 0))
-    seats = np.flatnonzero(postings["sides"] == 2)
-    firsts = seats[np.diff(postings["result"][seats], prepend=-1) != 0]
-    return fit_draw_rate(postings["expected"][firsts], postings["score"][firsts])
+    count = ratings.result_count
+    results = ratings.pool.timeline.results.parts(max(count - FITTED_GAMES, 0), count)
+    firsts = ratings.postings_at(np.concatenate([np.zeros(0, int), *(part["first"] for part in results)]))
+    has_two_sides = firsts["sides"] == 2
+    return fit_draw_rate(firsts["expected"][has_two_sides], firsts["score"][has_two_sides])

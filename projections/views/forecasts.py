@@ -8,12 +8,10 @@ import numpy as np
 
 from projections.engine.forecasting import MEMBER, Forecaster
 from projections.errors import Problem, Refused
-from projections.records import Array, copied, spans, starts
-from projections.systems.base import System
+from projections.records import Array, copied, starts
 from projections.views.draws import chances, draw_rate_of
+from projections.views.lineups import Lineups
 from projections.views.ratings import NOBODY, Ratings, key_of
-
-Sides = Sequence[Sequence[int]]  # each side's players, as indices among some members
 
 
 @dataclass(slots=True)
@@ -85,27 +83,6 @@ def members_of(ratings: Ratings, persons: Array, category: int) -> Array:
     return members
 
 
-def check_sides(
-    system: System, sides: Sides, identities: Sequence[int | str], names: Sequence[str], field: str | None
-) -> None:
-    """Refuses a game that the system could not rate. Members of one identity are one person."""
-    seats: list[int] = []
-    for side in sides:
-        seats += side
-    if len(seats) > len(sides) and not system.rates_teams:
-        raise Refused(Problem(f"{system.name} rates no teams, so each side must be one player", field))
-    if len(seats) > system.max_seats:
-        raise Refused(Problem(f"a game in {system.name} has at most {system.max_seats:,} players", field))
-    if len({identities[seat] for seat in seats}) < len(seats):
-        seen: dict[int | str, str] = {}
-        for seat in seats:
-            if (earlier := seen.get(identities[seat])) == names[seat]:
-                raise Refused(Problem(f"{earlier!r} is named twice", field))
-            if earlier is not None:
-                raise Refused(Problem(f"{earlier!r} and {names[seat]!r} are the same player", field))
-            seen[identities[seat]] = names[seat]
-
-
 def forecaster_of(ratings: Ratings) -> Forecaster:
     system, rulebook = ratings.system, ratings.pool.rulebook
     if system.expect is None:
@@ -114,31 +91,12 @@ def forecaster_of(ratings: Ratings) -> Forecaster:
     return Forecaster(system, np.asarray(rulebook.records.epochs)[epoch : epoch + 1])
 
 
-def expected_scores(forecaster: Forecaster, sides: Array, counts: Array, neutral: Array) -> Array:
-    """Each side's mean expected score against the others of its game. `counts` says how many sides each game has."""
-    own_count, indices = np.repeat(counts, counts), np.arange(len(sides))
-    later = np.repeat(starts(counts), counts) + own_count - indices - 1  # how many sides of its game follow each
-    firsts, seconds = np.repeat(indices, later), spans(indices + 1, later)
-    scores = forecaster.expected(sides, firsts, seconds, np.repeat(neutral | (counts > 2), counts)[firsts])
-    totals = np.bincount(firsts, scores[:, 0], len(sides)) + np.bincount(seconds, scores[:, 1], len(sides))
-    means: Array = totals / (own_count - 1)
-    return means
-
-
-def forecasts(ratings: Ratings, members: Array, games: Sequence[Sides], neutral: Sequence[bool]) -> Forecasts:
-    forecaster, sizes = forecaster_of(ratings), []
-    seats: list[int] = []
-    for game in games:
-        for side in game:
-            seats += side
-            sizes.append(len(side))
-    counts = np.array([len(game) for game in games], int)
-    sides = forecaster.sides(members.take(np.array(seats, np.intp)), np.array(sizes, int))
-    expected, firsts = expected_scores(forecaster, sides, counts, np.array(neutral, bool)), starts(counts)
-    outcomes = np.column_stack(chances(expected[firsts], draw_rate_of(ratings))).tolist()
+def forecasts(ratings: Ratings, members: Array, lineups: Lineups) -> Forecasts:
+    expected, firsts = lineups.expected(forecaster_of(ratings), members), starts(lineups.counts)
+    outcomes = map(Chances, *(each.tolist() for each in chances(expected[firsts], draw_rate_of(ratings))))
     scores = expected.tolist()
     rows = [
-        Forecast(scores[first : first + count], Chances(*outcome) if count == 2 else None)
-        for first, count, outcome in zip(firsts.tolist(), counts.tolist(), outcomes, strict=True)
+        Forecast(scores[first : first + count], outcome if count == 2 else None)
+        for first, count, outcome in zip(firsts.tolist(), lineups.counts.tolist(), outcomes, strict=True)
     ]
     return Forecasts(ratings.snapshot.as_of, ratings.snapshot.state.position, rows)
