@@ -202,6 +202,7 @@ class Ledger:
     undo = _write(fair_play.undo)
     rename = _write(upkeep.rename)
     erase = _write(upkeep.erase)
+    erase_source = _write(upkeep.erase_source)
     verdicts = _read(ratings.verdicts)
     ban_reasons = _read(cases.ban_reasons)
     verdict = _read(cases.verdict)

@@ -7,7 +7,7 @@ import typer
 from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
 from ledger.cli.corrections import show_correction, show_effect
-from ledger.text import short_time
+from ledger.text import counted, short_time
 from projections.events import REASONS, Reason
 
 Players = Annotated[list[str], typer.Argument(metavar="PLAYER...", help="One player's id, or several.")]
@@ -164,8 +164,19 @@ def rename(call: Call, old: Player, new: Annotated[str, typer.Argument(help="The
 
 
 @command("Fair play", writes=True)
-def erase(call: Call, player: Player, dry_run: DryRun = False, yes: Yes = False) -> None:
+def erase(
+    call: Call,
+    player: Annotated[str | None, typer.Argument(help="The player's id.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Erase an imported file's name instead.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
     """Remove a person's names for good. It cannot be undone. No rating moves."""
+    if source is not None and player is None:
+        _erase_source(call, source, dry_run=dry_run, yes=yes)
+        return
+    if player is None or source is not None:
+        raise typer.BadParameter("give either a PLAYER or --source NAME")
     plan = call.ledger.erase(player, dry_run=True)
     names = ", ".join(map(repr, plan.names))
     if dry_run:
@@ -178,3 +189,13 @@ def erase(call: Call, player: Player, dry_run: DryRun = False, yes: Yes = False)
         confirm(f"Erase {names} for good? It cannot be undone.", yes=yes, go_ahead_unasked=True)
     erased = call.ledger.erase(player)
     call.out.show(erased, lambda: call.out.line(f"The names are gone. Their results remain, as {erased.player}."))
+
+
+def _erase_source(call: Call, source: str, *, dry_run: bool, yes: bool) -> None:
+    erased = call.ledger.erase_source(source, dry_run=True)
+    whose = f"the name of {counted(len(erased.imports), 'import')}"
+    if not dry_run:
+        confirm(f"Erase {whose} for good? It cannot be undone.", yes=yes, go_ahead_unasked=True)
+        erased = call.ledger.erase_source(source)
+    done = f"This would erase {whose}. Nothing was changed." if dry_run else f"Erased {whose}. The games stay."
+    call.out.show(erased, lambda: call.out.line(done))

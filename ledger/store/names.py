@@ -157,7 +157,8 @@ class Names:
             self.session.run(_FORGET[table], players=list(players))
 
     def forget_labels(self, positions: Collection[int]) -> None:
-        self.session.run(_FORGET_LABELS, positions=list(positions))
+        if positions:  # a ledger of format 1 has no such table
+            self.session.run(_FORGET_LABELS, positions=list(positions))
 
     def scrub(self) -> None:
         """Outside a transaction. It returns only if what was forgotten is gone from the tables' files."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ledger.admission.text import id_for
 from ledger.snapshots import number_of
 from ledger.store.names import PLACEHOLDER, LabelRow, NameRow, Names, placeholder
+from ledger.text import mentions
 from ledger.writer import Batch, Receipt, Writer
 from projections import events
 from projections.errors import NotFound, Problem, Refused, Unavailable
@@ -21,6 +22,13 @@ class Renamed:
 @dataclass(slots=True)
 class Erased(Renamed):
     names: list[str] = field(default_factory=list)  # those that would go; only a dry run tells them
+
+
+@dataclass(slots=True)
+class ErasedSource:
+    imports: list[int]  # the positions of those that had the name
+    position: int
+    dry_run: bool = False
 
 
 def set_name(writer: Writer, player: str, name: str, *, by: str | None = None) -> Receipt:
@@ -49,7 +57,8 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None, dry_r
 
 
 def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool = False) -> Erased:
-    """Removes a person's names and salts for good: aliases and merged accounts too. No rating moves.
+    """Removes a person's names and salts for good: aliases, merged accounts and files named after them too.
+    No rating moves.
 
     It succeeds only once they are gone from the database's files too. A dry run lists the names, and removes nothing.
     """
@@ -58,17 +67,48 @@ def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool =
         snapshot = Snapshot(transaction.state(), transaction.names)
         number = number_of(snapshot, player)
         accounts = snapshot.state.verdicts.accounts_of(number)
+        rows: list[NameRow | LabelRow] = [*transaction.names.rows(accounts), *transaction.names.labels_of(accounts)]
+        sources = [row for row in _sources(transaction.names) if any(mentions(row.name, own.name) for own in rows)]
         if dry_run:
-            rows: list[NameRow | LabelRow] = [*transaction.names.rows(accounts), *transaction.names.labels_of(accounts)]
-            names = list(dict.fromkeys(row.name for row in rows))
+            names = list(dict.fromkeys(row.name for row in (*rows, *sources)))
             return Erased(placeholder(number), transaction.head.position, dry_run, names)
         if named := sorted(set(accounts) - transaction.names.erased(accounts)):
             with transaction.batch(writer.author(by)) as batch:
-                batch.add(events.Erase(players=tuple(named)))
+                batch.add(erasure := events.Erase(players=tuple(named), imports=tuple(row.position for row in sources)))
                 transaction.names.forget(named)
+                transaction.names.forget_labels(erasure.imports)
+    _scrub(writer, repr(placeholder(number)))
+    return Erased(placeholder(number), transaction.head.position)
+
+
+def erase_source(writer: Writer, source: str, *, by: str | None = None, dry_run: bool = False) -> ErasedSource:
+    """Removes for good the name that imports have recorded for a file. `@POSITION` stands for that import's name."""
+    name = id_for("source", source)
+    writer.database.require()
+    with writer.transaction() as transaction:
+        labels = {row.position: row.name for row in _sources(transaction.names)}
+        imports = [each.position for each in transaction.state().decisions.all if isinstance(each, events.Import)]
+        asked = [position for position in imports if name in (labels.get(position), f"@{position}")]
+        if not asked:
+            raise NotFound(f"no import has the source {name!r}; `imports` lists them")
+        named = [position for position in labels if labels[position] == labels.get(asked[0])]
+        if dry_run:
+            return ErasedSource(named, transaction.head.position, dry_run)
+        if named:
+            with transaction.batch(writer.author(by)) as batch:
+                batch.add(events.Erase(imports=tuple(named)))
+                transaction.names.forget_labels(named)
+    _scrub(writer, f"--source @{asked[0]}")
+    return ErasedSource(named, transaction.head.position)
+
+
+def _sources(names: Names) -> list[LabelRow]:
+    return [row for row in names.label_rows() if row.player is None]
+
+
+def _scrub(writer: Writer, what: str) -> None:
     try:
         Names(writer.database.session()).scrub()
     except Unavailable as error:
-        again = f"once that is put right, erase {placeholder(number)!r} to finish"
+        again = f"once that is put right, erase {what} to finish"
         raise Unavailable(f"the name is deleted, but may remain in the files ({error}); {again}") from error
-    return Erased(placeholder(number), transaction.head.position)

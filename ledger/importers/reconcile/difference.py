@@ -74,7 +74,10 @@ def clashes_among(changed: pl.DataFrame, found: Comparison) -> pl.DataFrame:
     both = beside(rows.join(found.recorded.versions.select("key", "position"), "key"), found.recorded.versions)
     in_common = pl.col("people").str.split(SEPARATOR).list.set_intersection(pl.col("people_was").str.split(SEPARATOR))
     is_another = (in_common.list.len() == 0) | pl.col("changes").str.contains("^date and (players|score|order)")
-    return both.filter(is_another.all().over("index")).unique("index", keep="last").sort("index")
+    # The same bytes hold the same games however they are read, and the first release took 0 and 1 for names.
+    is_misread = pl.col("source_was").is_in(list(found.sources.copies)).fill_null(False)
+    is_misread |= pl.col("is_old_was") & pl.col("people_was").str.contains(f"^[01]{SEPARATOR}[01]$")
+    return both.filter((is_another & ~is_misread).all().over("index")).unique("index", keep="last").sort("index")
 
 
 def lost_results(found: Comparison, stored: Stored) -> pl.Series:
