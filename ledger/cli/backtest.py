@@ -1,13 +1,14 @@
 """Commands that score a pool's predictions."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call, Category, Limit, Pool, command
+from ledger.cli.call import Call, Category, DryRun, Limit, Pool, command
+from ledger.cli.corrections import correction_in_words, say_where_stored
 from ledger.cli.reports import note_the_rest, show
 from ledger.text import counted, decimal, short_time
 
@@ -111,7 +112,7 @@ def _calibration(call: Call, bins: "pl.DataFrame", headers: Sequence[str], param
     call.out.table((*headers, "Expected score", "Predictions>", "Mean expected>", "Mean score>"), cells, "Calibration")
 
 
-@command("Analysis", timed=True)
+@command("Analysis", timed=True, writes=True)
 def tune(
     call: Call,
     pool: Pool = None,
@@ -119,10 +120,30 @@ def tune(
     param: Annotated[list[str] | None, typer.Option(metavar="A,B", help="What to search, such as k,advantage.")] = None,
     split: Annotated[str | None, typer.Option(metavar="T", help="Hold out the games from then on.")] = None,
     holdout: Annotated[float | None, typer.Option(help="Or this share of the games. By default 0.2.")] = None,
+    adopt: Annotated[bool, typer.Option("--adopt", help="Rate the pool's whole history by the tuned rules.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Search for the best parameters on earlier games, and test them on later ones."""
+    if dry_run and not adopt:
+        raise typer.BadParameter("--dry-run goes with --adopt; without that, tune stores nothing")
     found = call.ledger.tune(pool, system=system, params=names_from(param), split=split, holdout=holdout, **call.when)
-    show(call, found, lambda: _tuning(call, found, is_ranking=system == "all"))
+    about, adopted = found.about, None
+    if adopt:
+        rules = {"system": about["system"], "params": about["params"]}
+        adopted = call.ledger.rerate(about["pool"], **rules, dry_run=dry_run, limit=call.limit(None))
+        found.about = {**about, "position": adopted.position, "adopted": adopted}
+
+    def tables() -> None:
+        _tuning(call, found, is_ranking=system == "all")
+        if adopted:
+            call.out.line()
+            correction_in_words(call.out, adopted)
+        else:
+            _how_to_adopt(call, about)
+
+    show(call, found, tables)
+    if adopted:
+        say_where_stored(call, adopted)
 
 
 def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
@@ -138,6 +159,9 @@ def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
         _before_and_after(call, rows, list(about["params"]), f"On the {tested} held out")
     if about["gain"] is not None:
         call.out.line(f"\n{_conclusion(about['gain'], about['gain_error'])}")
+
+
+def _how_to_adopt(call: Call, about: Mapping[str, Any]) -> None:
     settings = [f"--param {name}={value:.10g}" for name, value in about["params"].items()]
     command = shlex.join(["rating-ledger", "rerate", "--pool", about["pool"], "--system", about["system"]])
     call.out.line(f"To rate the pool's whole history by them: {' '.join([command, *settings])}")

@@ -16,6 +16,10 @@ _MOST_POSITIONS = 20
 def show_correction(call: Call, correction: "Correction") -> None:
     """The answer to a write, and where it was stored."""
     show_effect(call, correction)
+    say_where_stored(call, correction)
+
+
+def say_where_stored(call: Call, correction: "Correction") -> None:
     if correction.duplicate:
         call.out.say(
             f"A duplicate: the same verdict is in force, at position {correction.position}. Nothing was stored."
@@ -35,10 +39,10 @@ def how_to_undo(positions: Sequence[int]) -> str:
 def show_effect(call: Call, correction: "Correction") -> None:
     from projections.views.correction import Move
 
-    call.out.show(correction, lambda: _in_words(call.out, correction), correction.rows, Move)
+    call.out.show(correction, lambda: correction_in_words(call.out, correction), correction.rows, Move)
 
 
-def _in_words(out: Output, correction: "Correction") -> None:
+def correction_in_words(out: Output, correction: "Correction") -> None:
     if correction.subject:
         out.line(f"{correction.subject[0].upper()}{correction.subject[1:]}:")
     for consequence in correction.consequences:

@@ -190,7 +190,7 @@ class Tables:
 
     def _seasons(self) -> pl.DataFrame:
         rows = []
-        for pool in self.pools:
+        for pool in (pool for pool in self.pools if pool.rulebook.season_starts):
             rows += [asdict(row) | {"pool": pool.name} for row in seasons.seasons(self.snapshot, pool).rows]
         return _frame_from(rows, "seasons")
 

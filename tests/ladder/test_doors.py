@@ -8,10 +8,11 @@ from typer.testing import CliRunner
 
 from ledger import Ledger
 from ledger.cli.main import app
+from scripts.simulate import simulate_teams
 from tests.server.calls import ok, post, problem
 from tests.server.console.pages import words
 from tests.serving import Server
-from tests.support import lines, pool, win
+from tests.support import lines, pool, ratings, win
 
 
 def cli(*arguments, stdin=None):
@@ -48,6 +49,18 @@ def test_a_ladder_is_run_from_the_command_line():
     assert all(part in rules for part in ("Tiers: Top from 1505", "Rated anew from the start", "elo k=20", "calmer"))
     cli("rules", "set", "--no-tiers")
     assert "Tiers:" not in said("rules", "show")
+
+
+def test_tune_adopts_what_it_finds_in_one_event_that_can_be_undone(ledger):
+    ledger.append([pool(k=1), *simulate_teams(300, 10, team_size=1).events("p")])
+    end, before = ledger.position, ratings(ledger)
+    preview = json.loads(cli("tune", "--param", "k", "--adopt", "--dry-run", "--format", "json"))
+    assert (preview["params"]["k"] > 1, preview["adopted"]["moved"], ledger.position) == (True, 10, end)
+    imagined = dict(ledger.what_if(params=preview["params"]).select("player", "what_if_rating").rows())
+    assert "Players who gain" in said("tune", "--param", "k", "--adopt")
+    assert (ratings(ledger), ledger.position) == (imagined, end + 1)
+    cli("undo", end + 1)
+    assert ratings(ledger) == before
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,7 @@ def test_a_database_gets_exactly_the_tables(ledger, db):
     ledger.ban("cy", reason="cheating", since="2024-01-01", note="two\nlines\n\\.\n")
     done = ledger.rebuild(db)
     assert (done.position, done.events) == (ledger.position, ledger.position)
-    assert [(each.table, each.rows) for each in done.tables] == list(zip(SCHEMAS, (4, 4, 3, 1), strict=True))
+    assert [(each.table, each.rows) for each in done.tables] == list(zip(SCHEMAS, (4, 4, 3, 1, 0), strict=True))
     engine = sqlalchemy.create_engine(url_of(db))
     with engine.connect() as connection:
         for name, schema in SCHEMAS.items():

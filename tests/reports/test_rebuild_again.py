@@ -69,7 +69,7 @@ def test_tables_of_two_states_never_stand_side_by_side(ledger, target, change):
         when["at"] = "2024-03-01"
     else:
         ledger.rename("ana", "anna")
-    with pytest.raises(Refused, match=r"postings, games, verdicts in .* would be left as of another date or position"):
+    with pytest.raises(Refused, match=r"postings, games, verdicts, seasons in .* would be left as of another date"):
         ledger.rebuild(target.into, tables="standings", **when)
     assert target.tables() == before
     ledger.rebuild(target.into, tables="standings", replace=True, **when)
