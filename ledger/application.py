@@ -204,6 +204,8 @@ class Ledger:
     erase = _write(upkeep.erase)
     erase_source = _write(upkeep.erase_source)
     verdicts = _read(ratings.verdicts)
+    struck_games = _read(cases.struck_games)
+    log_lines = _read(cases.log_lines)
     ban_reasons = _read(cases.ban_reasons)
     verdict = _read(cases.verdict)
 

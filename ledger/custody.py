@@ -15,6 +15,7 @@ from ledger.store.errors import Damaged
 from ledger.store.follower import Follower, advanced
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.recorder import Recorder
+from ledger.text import counted
 from projections.days import end_of
 from projections.errors import LedgerError, Problem, Refused
 from projections.progress import Progress, silent
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from ledger.store.verify import Verifier
 
 _CHUNK = 10_000
+_HEAD = re.compile(r"(?:head:\s*)?([0-9]{1,10}):([0-9a-f]{64})")  # people paste the whole line
 
 
 @dataclass(slots=True)
@@ -36,6 +38,17 @@ class Audit:
     seals: int
     first_bad_position: int | None
     problems: list[str]
+    checked: list[str]  # what a pass has proved, in words
+
+
+def _checked(events: int, seals: int, kept: int | None) -> list[str]:
+    checked = [
+        f"The chain of {counted(events, 'event')} is intact.",
+        f"A replay matches the ratings and {counted(seals, 'seal')}.",
+    ]
+    if kept is None:
+        return [*checked, "No earlier head was given, so a log that was cut short or rewritten whole would pass too."]
+    return [*checked, f"The head that you kept is in the log, so nothing up to position {kept:,} was changed."]
 
 
 class Custody:
@@ -46,7 +59,7 @@ class Custody:
         """Proves the log and the ratings. `expect` is the head of an earlier audit, which must still be in the log."""
         from ledger.store.verify import Verifier
 
-        expected = None if expect is None else re.fullmatch(r"([0-9]{1,10}):([0-9a-f]{64})", expect.strip().lower())
+        expected = None if expect is None else _HEAD.fullmatch(expect.strip().lower())
         if expect is not None and not expected:
             raise Refused(Problem("must be POSITION:HASH, as an audit prints it", "expect"))
         verifier = Verifier()
@@ -65,6 +78,7 @@ class Custody:
             len(verifier.seals),
             first,
             problems,
+            [] if faults else _checked(head.position, len(verifier.seals), int(expected[1]) if expected else None),
         )
 
     def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:

@@ -7,6 +7,7 @@ import typer
 from ledger.cli.boards import OnlyPool
 from ledger.cli.call import Call, Category, Limit, Player, Pool, command, parameters_from
 from ledger.cli.reports import change, note_the_rest, show
+from ledger.cli.struck import Struck, show_struck
 from ledger.text import decimal, short_time, whole
 
 if TYPE_CHECKING:
@@ -136,8 +137,12 @@ def versus(
     pool: OnlyPool = None,
     category: Category = None,
     limit: Limit = None,
+    struck: Struck = False,
 ) -> None:
     """Show a player's record in rated games against another, or against each opponent."""
+    if struck:
+        show_struck(call, player, opponent, pool, category, limit, by_opponent=True)
+        return
     found = call.ledger.versus(player, opponent, pool=pool, category=category, **call.when)
     rows, several = found[: call.limit(limit)], found["pool"].n_unique() > 1
 

@@ -7,6 +7,7 @@ import typer
 
 from ledger.cli.call import Call, Category, Limit, Player, Pool, command
 from ledger.cli.output import Output
+from ledger.cli.struck import Struck, show_struck
 from ledger.text import counted, decimal, short_time, signed, whole, with_name
 
 if TYPE_CHECKING:
@@ -141,10 +142,14 @@ def history(
     category: Category = None,
     limit: Limit = None,
     ids: Annotated[bool, typer.Option("--ids", help="Add the events' ids, which `void` takes, to the table.")] = False,
+    struck: Struck = False,
 ) -> None:
     """Show a player's rated results, oldest first. With a limit it shows the latest."""
     from projections.views.history import HistoryRow
 
+    if struck:
+        show_struck(call, player, None, pool, category, limit, by_opponent=False)
+        return
     found = call.ledger.history(player, pool=pool, category=category, limit=call.limit(limit), **call.when)
     call.out.show(found, lambda: _history(call.out, found, ids), found.rows, HistoryRow)
 

@@ -16,8 +16,10 @@ def audit(
 ) -> None:
     """Prove the log and the ratings, and print the head for an auditor to keep."""
     found = call.ledger.audit(expect)
-    passed = f"The audit passed: {counted(found.position, 'event')}, {counted(found.seals, 'seal')}."
-    lines = [passed if found.ok else "The audit FAILED.", *found.problems, f"Head: {found.head}"]
+    if found.ok:
+        lines = ["The audit passed.", *found.checked, f"Head: {found.head}"]
+    else:
+        lines = ["The audit FAILED.", *found.problems, "Keep the head that you had, and do not trust this log's."]
     call.out.show(found, lambda: call.out.line("\n".join(lines)))
     if not found.ok:
         raise typer.Exit(1)

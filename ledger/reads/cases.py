@@ -1,10 +1,16 @@
-"""Looking back at a verdict."""
+"""For an admin who works a case: what a verdict did, the games that are struck, and the log in words."""
 
-from ledger.arguments import check_page
-from ledger.snapshots import Snapshots, number_of
+from collections.abc import Collection
+from typing import Unpack
+
+from ledger.arguments import check_page, pool_name
+from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
+from ledger.store.mapper import event_of
 from projections import events
 from projections.errors import NotFound
 from projections.state.decisions import Decision, PoolRule, Ruling
+from projections.views import log_lines as lines_view
+from projections.views import struck
 from projections.views.correction import Correction, correction
 
 
@@ -39,3 +45,36 @@ def ban_reasons(snapshots: Snapshots, player: str) -> list[events.Reason]:
 def _are_given_together(one: Decision | None, other: Decision | None) -> bool:
     """The events of a batch share their recording time."""
     return isinstance(one, events.Verdict) and isinstance(other, events.Verdict) and one.recorded == other.recorded
+
+
+def struck_games(
+    snapshots: Snapshots,
+    player: str,
+    opponent: str | None = None,
+    *,
+    pool: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> struck.StruckGames:
+    """The player's games that a void, replacement, ban or merge keeps out of `history` and `versus`, and the record
+    in them against each opponent. `limit` and `offset` count back from the latest."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        own, other = person_of(snapshot, player), None if opponent is None else person_of(snapshot, opponent)
+        return struck.struck_games(snapshot, own, other, pool_name(pool), limit=limit, offset=offset)
+
+
+def log_lines(snapshots: Snapshots, positions: Collection[int]) -> list[lines_view.LogLine]:
+    """The events at these positions in words, in order of position, and whether each still stands."""
+    with snapshots.take() as snapshot:
+        state, log = snapshot.state, names_in(snapshot).log
+        rows = log.at_positions([position for position in positions if position <= state.position])
+        stored = sorted(map(event_of, rows), key=lambda event: event.position)
+        lines, first, last = lines_view.log_lines(snapshot, stored), 0, 0
+        for event, line in zip(stored, lines, strict=True):
+            if isinstance(event, lines_view.RESULTS | events.Import):
+                if event.position > last:
+                    first, last = log.batch_with(event.position, state.position, state.decisions.repairs)
+                line.batch = (first, last) if first < last else None
+        return lines

@@ -1,16 +1,16 @@
 """Accounts whose results stand out. docs/analysis.md gives the method, and how well it does on simulated seasons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, frame_of, names_of, report, times_of
-from projections.records import Array
+from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME, TOURNAMENT
+from projections.state.timeline import GAME, NO_TEAM, TOURNAMENT, side_numbers
 from projections.systems.glicko2 import GLICKO2
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
@@ -23,11 +23,13 @@ MIN_GAMES = 6
 FED_SCORE, FED_POINTS, FED_SHARE, FED_GAMES = 0.85, 50, 0.5, 10
 PERFECT_GAMES, PERFECT_SCORE, PERFECT_SURPLUS = 20, 0.95, 2
 FLOOR_RUN, FLOOR_FALL = 10, 100
+MOST_FED_SEATS, MOST_FEEDERS = 22, 10  # in a larger game, no one player can throw it
 _CHUNK = 200_000  # seats
 
 _score, _expected, _change = pl.col("score"), pl.col("expected"), pl.col("change")
 _is_known = pl.col("deviation") < KNOWN_BELOW
 _assisted = ASSISTED_ODDS * _expected / (ASSISTED_ODDS * _expected + 1 - _expected)
+_is_one_sided = (pl.col("opponent") != 0) & (pl.col("games") >= MIN_GAMES) & (_score >= FED_SCORE * pl.col("games"))
 _EVIDENCE = {
     "games": pl.len().cast(pl.Int64),
     "score": _score.sum(),
@@ -36,15 +38,18 @@ _EVIDENCE = {
     "first": pl.col("at").first(),
     "last": pl.col("at").last(),
 }
-_COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor")
+_COLUMNS = ("player", "signal", "surprise", *_EVIDENCE, "opponent", "at_floor", "feeding")
 
 
 def suspects(snapshot: Snapshot, pool: Pool, threshold: float) -> Report:
     pool = pool.until(snapshot.moment)
-    found = []
-    for seats in _seats(snapshot, pool):
-        found += [_above_expectation(seats, threshold), _near_perfect(seats)]
-        found += [_fed(seats, threshold), _losing_runs(seats, Ratings(snapshot, pool), threshold)]
+    judged, found = _judged(snapshot, pool), []
+    team_seats = _team_seats(pool, judged)
+    for seats in _seats(snapshot, pool, judged):
+        pairs = _pairs(seats, team_seats)
+        gainers = [_above_expectation(seats, threshold), _near_perfect(seats), _fed(pairs, threshold)]
+        found += [pl.concat(gainers, how="diagonal").join(_feeding(pairs), "player", "left")]
+        found += [_losing_runs(seats, Ratings(snapshot, pool), threshold)]
     rows = pl.concat(found, how="diagonal").select(_COLUMNS)
     rows = rows.with_columns(
         *(times_of(rows[name], snapshot.state.timezone) for name in ("first", "last")),
@@ -52,8 +57,14 @@ def suspects(snapshot: Snapshot, pool: Pool, threshold: float) -> Report:
         player=names_of(snapshot, rows["player"]),
         opponent=pl.when(pl.col("opponent").is_not_null()).then(names_of(snapshot, rows["opponent"].fill_null(0))),
     )
-    rows = rows.with_columns(evidence=pl.Series([_in_words(row) for row in rows.to_dicts()], dtype=pl.String))
-    return report(rows.sort(-pl.col("surprise"), "player", "signal", "opponent"), snapshot, pool, threshold=threshold)
+    feeding = [records or [] for records in rows["feeding"].to_list()]
+    names = snapshot.labels.names({record["opponent"] for records in feeding for record in records})
+    rows = rows.with_columns(
+        evidence=pl.Series([_in_words(row, names) for row in rows.to_dicts()], dtype=pl.String),
+        feeders=pl.Series([_names_in(records, names) for records in feeding], dtype=pl.List(pl.String)),
+    )
+    rows = rows.drop("feeding").sort(-pl.col("surprise"), "player", "signal", "opponent")
+    return report(rows, snapshot, pool, threshold=threshold)
 
 
 def _judged(snapshot: Snapshot, pool: Pool) -> Array:
@@ -65,9 +76,9 @@ def _judged(snapshot: Snapshot, pool: Pool) -> Array:
     return Ratings(snapshot, pool).postings()
 
 
-def _seats(snapshot: Snapshot, pool: Pool) -> Iterator[pl.DataFrame]:
+def _seats(snapshot: Snapshot, pool: Pool, judged: Array) -> Iterator[pl.DataFrame]:
     """The rated seats of open accounts, by player and then in order of play; some players at a time."""
-    judged, results = _judged(snapshot, pool), pool.timeline.results.slice()
+    results = pool.timeline.results.slice()
     persons, played = judged["player"].copy(), np.isin(results["kind"], (GAME, TOURNAMENT))
     edges = np.append(results["first"], len(persons))
     sizes, sums = (np.diff(np.append(0, values).cumsum()[edges]) for values in (persons != 0, persons))
@@ -83,6 +94,31 @@ def _seats(snapshot: Snapshot, pool: Pool) -> Iterator[pl.DataFrame]:
             at=results["at"][result],
             opponent=np.where(sizes[result] == 2, sums[result] - postings["player"], 0),
         )
+
+
+def _team_seats(pool: Pool, judged: Array) -> pl.DataFrame:
+    """The rated seats of the games in which just two sides are rated, and one of them has several players."""
+    timeline = pool.timeline
+    in_teams = timeline.seats.indices_where(lambda seats: seats["team"] != NO_TEAM)
+    results = timeline.results.take(np.unique(timeline.results_with(in_teams)))
+    results = results[results["count"] <= MOST_FED_SEATS]
+    indices = spans(results["first"], results["count"])
+    seats = frame_of(judged.take(indices), "player", "result").with_columns(
+        posting=indices, side=side_numbers(timeline.seats.take(indices), results["count"])
+    )
+    is_wanted = (pl.col("side").n_unique() == 2) & (pl.len() > 2)
+    return seats.filter(pl.col("player") != 0).filter(is_wanted.over("result"))
+
+
+def _pairs(seats: pl.DataFrame, team_seats: pl.DataFrame) -> pl.DataFrame:
+    """Each player's record against each opponent. In a game of teams, that is each player of the other side."""
+    gain = _change.clip(lower_bound=0).sum()
+    seats = seats.with_columns(all_gain=gain.over("player"))
+    own = team_seats.join(seats.select("posting"), "posting")
+    rivals = own.join(team_seats, "result").filter(pl.col("side") != pl.col("side_right"))
+    seats = seats.join(rivals.select("posting", rival="player_right"), "posting", "left", maintain_order="left")
+    pairs = seats.group_by("player", opponent=pl.coalesce("rival", "opponent"))
+    return pairs.agg(**_EVIDENCE, support=_support(THROWN).sum(), share=gain / pl.col("all_gain").first())
 
 
 def _support(chance: pl.Expr | float) -> pl.Expr:
@@ -112,19 +148,20 @@ def _near_perfect(seats: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(signal=pl.lit("near_perfect"))
 
 
-def _fed(seats: pl.DataFrame, threshold: float) -> pl.DataFrame:
+def _fed(pairs: pl.DataFrame, threshold: float) -> pl.DataFrame:
     """Nearly all wins against one opponent, which are either unlikely or most of what the player ever gained."""
-    gain, games = _change.clip(lower_bound=0).sum(), pl.col("games")
-    pairs = seats.group_by("player", "opponent").agg(**_EVIDENCE, support=_support(THROWN).sum(), gain=gain)
-    pairs = pairs.with_columns(
-        surprise=pl.col("support") - pl.len().over("player").log10(),
-        share=pl.col("gain") / pl.col("gain").sum().over("player"),
-        signal=pl.lit("fed"),
-    )
+    pairs = pairs.with_columns(surprise=pl.col("support") - pl.len().over("player").log10(), signal=pl.lit("fed"))
     return pairs.filter(
-        (pl.col("opponent") != 0) & (games >= MIN_GAMES) & (_score >= FED_SCORE * games) & (_change >= FED_POINTS),
-        (pl.col("surprise") >= threshold) | ((pl.col("share") >= FED_SHARE) & (games >= FED_GAMES)),
+        _is_one_sided & (_change >= FED_POINTS),
+        (pl.col("surprise") >= threshold) | ((pl.col("share") >= FED_SHARE) & (pl.col("games") >= FED_GAMES)),
     )
+
+
+def _feeding(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Those who nearly always lose to each player. A later feeder is no surprise, and gives few points: by then the
+    boosted rating expects the wins. So they are named beside an account that stands out for another reason."""
+    records = pairs.filter(_is_one_sided).sort(-pl.col("games"), "opponent")
+    return records.group_by("player").agg(feeding=pl.struct("opponent", "games", "score").head(MOST_FEEDERS))
 
 
 def _losing_runs(seats: pl.DataFrame, ratings: Ratings, threshold: float) -> pl.DataFrame:
@@ -147,8 +184,18 @@ def _is_at_floor(ratings: Ratings, posting: int, moment: int) -> bool:
     return bool(standing.rating <= (floor_of(standing, pool.rulebook.at(moment)) if floor_of else pool.system.lowest))
 
 
-def _in_words(row: dict[str, Any]) -> str:
+def _names_in(records: list[dict[str, Any]], names: Mapping[int, str]) -> list[str]:
+    return [names[record["opponent"]] for record in records]
+
+
+def _in_words(row: dict[str, Any], names: Mapping[int, str]) -> str:
     what = f"Scored {round(row['score'], 1):g} of {row['games']}" if row["score"] else f"Lost {row['games']} in a row"
     against = f" against {row['opponent']}" if row["opponent"] else ""
     floor = ", down to the floor" if row["at_floor"] else ""
-    return f"{what}{against}, with {row['expected']:.1f} expected: {row['change']:+.0f} points{floor}"
+    words = f"{what}{against}, with {row['expected']:.1f} expected: {row['change']:+.0f} points{floor}"
+    feeders = [
+        f"{name} ({record['games'] - record['score']:g}-{record['score']:g})"
+        for record in row["feeding"] or ()
+        if (name := names[record["opponent"]]) != row["opponent"]
+    ]
+    return f"{words}. Possible feeders: {', '.join(feeders)}" if feeders else words

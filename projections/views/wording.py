@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+import numpy as np
+
 from projections import events
 from projections.days import date_of
 from projections.records import Array, Record
 from projections.state.decisions import Decision, Replacement
 from projections.state.pool import Pool
 from projections.state.timeline import KINDS, NO_TEAM, OPENING, TOURNAMENT
-from projections.views.snapshot import Snapshot, Stamp
+from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 6  # of the sides of a game, or the members of a side
+_NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -48,14 +51,12 @@ def results_in_words(pool: Pool, results: Array) -> str:
 
 
 def each_in_words(snapshot: Snapshot, pool: Pool, results: Array) -> list[str]:
-    """Each result with its day and its id."""
-    named = {int(result["position"]): pool.timeline.seats_at(result) for result in results}
-    players = {player for seats in named.values() for player in seats["player"].tolist()}
-    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(named)
+    """Each result with its day and its pool."""
+    seated = [pool.timeline.seats_at(result) for result in results]
+    names = snapshot.labels.names({player for seats in seated for player in seats["player"].tolist()})
     return [
-        f"{_result_in_words(result, seats, names)}, {day_in_words(date_of(result['day']))}"
-        f" ({stamps[position].id} in {pool.name})"
-        for result, (position, seats) in zip(results, named.items(), strict=True)
+        f"{_result_in_words(result, seats, names)}, {day_in_words(date_of(result['day']))}, in {pool.name}"
+        for result, seats in zip(results, seated, strict=True)
     ]
 
 
@@ -93,19 +94,28 @@ def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> lis
     for decision in decisions:
         if isinstance(decision, Replacement | events.Undo):
             targets.add(decision.target)
-        elif isinstance(decision, events.Strike):
+        elif isinstance(decision, events.Strike) and decision.pool:
             targets.add(decision.first)
         else:
             players.update(events.players_in(decision))
-    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(targets)
-    return [_decision_in_words(decision, names, stamps) for decision in decisions]
+    names, described = snapshot.labels.names(players), _targets_in_words(snapshot, targets)
+    return [_decision_in_words(decision, names, described) for decision in decisions]
 
 
-def _decision_in_words(decision: Decision, names: Mapping[int, str], stamps: Mapping[int, Stamp]) -> str:
-    def result_at(position: int) -> str:
-        stamp = stamps.get(position)  # a dry run has none for its own events
-        return f"{stamp.id} in {stamp.pool}" if stamp else "a result of the same batch"
+def _targets_in_words(snapshot: Snapshot, positions: set[int]) -> dict[int, str]:
+    words = dict.fromkeys(positions, "event")  # a dry run has no stamps for its own events
+    words |= {at: _NOUNS.get(stamp.type, stamp.type) for at, stamp in snapshot.labels.stamps(positions).items()}
+    wanted = [position for position, noun in words.items() if noun in ("event", *KINDS)]
+    words = {position: f"the {noun} at position {position}" for position, noun in words.items()}
+    for pool in snapshot.state.every_pool() if wanted else ():
+        results = pool.timeline.results
+        found = results.take(np.flatnonzero(np.isin(results.column("position"), wanted)))
+        for position, result in zip(found["position"].tolist(), each_in_words(snapshot, pool, found), strict=True):
+            words[position] = f"“{result}”"
+    return words
 
+
+def _decision_in_words(decision: Decision, names: Mapping[int, str], targets: Mapping[int, str]) -> str:
     match decision:
         case events.Ban() | events.Unban():
             reason = f" for {reason_in_words(decision.reason)}" if decision.reason else ""
@@ -115,18 +125,14 @@ def _decision_in_words(decision: Decision, names: Mapping[int, str], stamps: Map
         case events.Unmerge():
             return f"the unmerge of {names[decision.player]}"
         case events.Strike() if decision.pool:
-            return f"the {decision.topic} of {result_at(decision.first)}"
+            return f"the {decision.topic} of {targets[decision.first]}"
         case events.Strike():
             return f"the {decision.topic} of the batch that ends at position {decision.last}"
         case Replacement():
-            return f"the replacement of {result_at(decision.target)}"
+            return f"the replacement of {targets[decision.target]}"
         case events.Undo():
-            what = stamps[decision.target].type if decision.target in stamps else "event"
-            return f"the undo of the {_NOUNS.get(what, what)} at position {decision.target}"
+            return f"the undo of {targets[decision.target]}"
     return _rule_in_words(decision)
-
-
-_NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
 
 
 def _rule_in_words(rule: events.Event) -> str:

@@ -35,10 +35,10 @@ def said(correction, *kinds):
 )
 def test_a_void_says_what_it_strikes(ledger, result, words):
     ledger.append([pool(), result | {"id": "g", "at": "2024-03-08"}])
-    assert said(ledger.void("g"), "strikes") == [f"Strikes: {words}, 8 March 2024 (g in p)."]
+    assert said(ledger.void("g"), "strikes") == [f"Strikes: {words}, 8 March 2024, in p."]
     assert said(ledger.unvoid("g", dry_run=True), "restores", "lifts") == [
-        f"Restores: {words}, 8 March 2024 (g in p).",
-        f"No longer in force: the void of g in p (position {ledger.position}).",
+        f"Restores: {words}, 8 March 2024, in p.",
+        f"No longer in force: the void of “{words}, 8 March 2024, in p” (position {ledger.position}).",
     ]
 
 
@@ -55,7 +55,7 @@ def test_merging_a_banned_spelling_into_the_leader_says_that_it_closes_the_leade
     ledger.append([pool(), win("Ana", "Bo", id="g1"), win("Bo", "Cy"), win("ana", "Cy")])
     ledger.ban("ana", reason="cheating")
     assert said(ledger.merge("ana", into="Ana", dry_run=True)) == [
-        "Strikes: Ana beat Bo, 1 March 2024 (g1 in p).",
+        "Strikes: Ana beat Bo, 1 March 2024, in p.",
         "Closes the account of Ana, for cheating, through the ban of an account that is merged with it.",
         "Ana leaves the board of p (account closed).",
     ]
@@ -63,7 +63,7 @@ def test_merging_a_banned_spelling_into_the_leader_says_that_it_closes_the_leade
 
 def test_a_merge_names_each_game_that_it_drops_and_the_ban_that_it_displaces(ledger):
     ledger.append([pool(), *(win("bo", "Bo", id=f"g{number}") for number in range(7)), win("bo", "x"), win("Bo", "y")])
-    dropped = [f"Drops a person who would have two seats from: bo beat Bo, 1 March 2024 (g{n} in p)." for n in range(7)]
+    dropped = ["Drops a person who would have two seats from: bo beat Bo, 1 March 2024, in p." for n in range(7)]
     assert said(ledger.merge("bo", into="Bo", dry_run=True)) == [*dropped, "bo leaves the board of p (merged into Bo)."]
     assert said(ledger.merge("bo", into="Bo", dry_run=True, limit=0), "drops") == [
         "Drops a person who would have two seats from 7 games of p, 1 March 2024."
@@ -110,7 +110,7 @@ def test_a_ban_tells_victims_from_teammates(ledger):
     relations = {"t": "teammate", "b": "both", "far": None} | dict.fromkeys("vwxy", "opponent")
     assert {row.player: row.relation for row in ban.rows} == relations
     assert said(ban, "teammates", "drops") == [
-        "Drops the banned side from: M, x and y, in order of finish, 1 March 2024 (g in p).",
+        "Drops the banned side from: M, x and y, in order of finish, 1 March 2024, in p.",
         "What t and b won or lost as the banned player's teammate no longer counts.",
     ]
     assert {row.player: row.relation for row in ledger.unban("M").rows} == relations
@@ -122,7 +122,7 @@ def test_a_void_of_a_tally_says_so_before_and_after_its_tournament_ends(ledger):
     ledger.append([pool("tsr"), *tallies])
     assert said(ledger.void("m0", dry_run=True)) == ["Strikes 1 tally of p."]
     ledger.append({"type": "tournament", "id": "t", "pool": "p", "format": "5min", "at": "2024-03-01", "players": []})
-    assert said(ledger.void("m0"))[1] == "Counts the votes again in: a tournament of 2 players, 1 March 2024 (t in p)."
+    assert said(ledger.void("m0"))[1] == "Counts the votes again in: a tournament of 2 players, 1 March 2024, in p."
 
 
 def test_a_ring_that_was_banned_in_one_batch_is_one_figure_for_each_standing(ledger):
@@ -187,3 +187,25 @@ def test_a_bare_unban_asks_which_and_with_no_terminal_names_the_option(ledger):
     assert ledger.ban_reasons("Mal") == ["underage"]
     run("unban", "Mal", "--all")
     assert ledger.player("Mal").status == "active"
+
+
+def test_the_struck_games_of_a_player_and_the_record_in_them(ledger):
+    games = [win("M", "a", id="g1"), draw("a", "M", id="g2"), teams("ab", "Mc", id="g3"), win("a", "x", id="g4")]
+    games += [win("a", "x", id="g5"), win("x", "a", id="g6", replaces="g5"), win("a", "A", id="g7")]
+    ledger.append([pool(), *games, win("a", "M", rated=False)])
+    before = ledger.position
+    ledger.ban("M", reason="cheating")
+    ledger.void("g4")
+    ledger.merge("A", into="a")
+    found = ledger.struck_games("a")
+    assert [(row.event, row.partners, row.opponents, row.score, row.why) for row in found.rows] == [
+        ("g1", [], ["M"], 0, "ban"),
+        ("g2", [], ["M"], 0.5, "ban"),
+        ("g3", ["b"], ["M", "c"], 1, "ban"),
+        ("g4", [], ["x"], 1, "void"),
+        ("g5", [], ["x"], 1, "replaced"),
+        ("g7", [], ["a"], 1, "merge"),
+    ]
+    assert [row.event for row in ledger.struck_games("a", position=before).rows] == ["g5"]
+    assert [row["event"] for row in run_json("history", "M", "--struck", "--limit", 2)["rows"]] == ["g2", "g3"]
+    assert ["M", "p", "3", "1", "1", "1"] in map(str.split, run("versus", "a", "M", "--struck").stdout.splitlines())

@@ -3,7 +3,7 @@ from polars.testing import assert_frame_equal
 
 from scripts.measure_suspects import measure, tally
 from scripts.simulate import simulate
-from tests.support import draw, loss, opening, pool, win
+from tests.support import draw, loss, opening, pool, teams, win
 
 BLITZ = {"category": "blitz"}
 FIELD = [f"p{number}" for number in range(60)]
@@ -95,3 +95,22 @@ def test_a_flag_is_right_only_for_its_own_kind():
     counts = tally(season, {(name, "fed") for name in (*season.cheaters, *season.feeders, honest)})
     assert [counts["boosters", name] for name in ("planted", "flagged", "right", "honest")] == [1, 3, 0, 1]
     assert counts["any", "right"] == 1
+
+
+def test_the_later_feeders_of_a_boosted_account_are_named_beside_it(ledger):
+    thrown = [
+        win("booster", name) for name, count in (("first", 40), ("second", 21), ("third", 12)) for _ in range(count)
+    ]
+    ledger.append([*club("elo", booster=1500), *thrown, *(draw("booster", "p0") for _ in range(8))])
+    row = ledger.suspects().filter(player="booster", signal="fed", opponent="first").row(0, named=True)
+    assert row["feeders"] == ["first", "second", "third"]
+    assert row["evidence"].endswith("Possible feeders: second (0-21), third (0-12)")
+
+
+def test_in_team_games_a_feeder_is_on_the_other_side_and_a_teammate_is_none(ledger):
+    ledger.append([pool(), *(teams("bt", f"f{filler}") for filler in "ghijklmnopqr")])
+    fed = ledger.suspects().filter(signal="fed")
+    assert sorted(fed.select("player", "opponent", "games", "feeders").rows()) == [
+        ("b", "f", 12, ["f"]),
+        ("t", "f", 12, ["f"]),
+    ]

@@ -19,6 +19,7 @@ ROUTES = {
     "GET /v1/systems": ("", "reader", "reader"),
     "GET /v1/verdicts": ("", "admin", "admin"),
     "GET /v1/verdicts/{position}": ("/v1/verdicts/2", "admin", "admin"),
+    "GET /v1/players/{id}/struck": ("/v1/players/ana/struck", "admin", "admin"),
     "GET /v1/audit": ("", "admin", "admin"),
     "GET /v1/site": ("", "admin", "admin"),
     "GET /v1/pools": ("", "reader", "nobody"),

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from ledger.server.service import service_of
 
 # `ledger_form` stands in for the session on the sign-in form, which comes before there is one.
-Cookie = Literal["ledger_session", "ledger_form"]
+Cookie = Literal["ledger_session", "ledger_form", "ledger_draft"]
 SESSION_SECONDS = 12 * 60 * 60
 
 

@@ -1,16 +1,40 @@
-"""What an admin looks into: the suspects, the event log and the audit."""
+"""What an admin looks into: the suspects, struck games, the event log, the audit and the clock."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
+from ledger.application import Ledger
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.problems import told
+from ledger.text import folded
 from projections.errors import NotFound, Refused
 from projections.events import TOPICS
 
 ROWS = 50
+_MOST_OFFERED = 8
+
+
+class Typed(NamedTuple):
+    name: str  # the player who is meant; or if that is not clear, the text as it was typed
+    others: list[str]  # players who may be meant instead
+
+
+def typed_name(ledger: Ledger, text: str) -> Typed:
+    """Case, accents and spaces do not matter, unless they are all that tells two players apart."""
+    found = ledger.search(text, limit=_MOST_OFFERED, near=True) if text.strip() else []
+    alike = [name for name in found if folded(name) == folded(text)]
+    with suppress(NotFound, Refused), ledger.snapshot() as snapshot:
+        ledger.number_of(snapshot, text)  # an old name is as good as the present one
+        return Typed(text, [name for name in alike if name != text])
+    return Typed(alike[0], []) if len(alike) == 1 else Typed(text, found)
+
+
+async def desk_page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
+    fault = await visit.run(lambda ledger: ledger.clock_fault(), "quick")
+    return visit.render(f"desk/{template}", status, clock_fault=fault, **values)
 
 
 async def suspects(visit: Visit) -> Response:
@@ -19,31 +43,36 @@ async def suspects(visit: Visit) -> Response:
     evidence: dict[str, list[dict[str, Any]]] = {}
     for row in await visit.run(lambda ledger: ledger.suspects(pool).to_dicts(), "desk") if pool else []:
         evidence.setdefault(row["player"], []).append(row)
-    return visit.render("desk/suspects", pools=pools, pool=pool, rows=list(evidence.items()), offset=offset, size=ROWS)
+    rows = list(evidence.items())
+    return await desk_page(visit, "suspects", pools=pools, pool=pool, rows=rows, offset=offset, size=ROWS)
+
+
+async def struck(visit: Visit) -> Response:
+    player, opponent, offset = visit.need("player"), visit.get("opponent"), visit.offset(ROWS)
+    found = await visit.run(lambda ledger: ledger.struck_games(player, opponent, limit=ROWS, offset=offset), "desk")
+    return await desk_page(visit, "struck", found=found, offset=offset, size=ROWS)
 
 
 async def log(visit: Visit) -> Response:
-    kind, before = visit.get("type"), visit.number("before")
-    filters = {name: visit.get(name) for name in ("player", "pool", "id")}
-    rows, cause = [], None
+    kind, pool, id, player = (visit.get(name) for name in ("type", "pool", "id", "player"))
+    values: dict[str, Any] = {"rows": [], "lines": [], "typed": None, "cause": None, "types": sorted(TOPICS)}
+
+    def read(ledger: Ledger) -> None:
+        values["typed"] = typed = typed_name(ledger, player) if player else None
+        filters: dict[str, Any] = {
+            "player": typed and typed.name,
+            "pool": pool,
+            "id": id,
+            "types": [kind] if kind else [],
+        }
+        values["rows"] = ledger.log(**filters, before=visit.number("before"), limit=ROWS + 1, latest=True).rows[::-1]
+        values["lines"] = ledger.log_lines([row["position"] for row in values["rows"][:ROWS]])[::-1]
+
     try:
-        found = await visit.run(
-            lambda ledger: ledger.log(
-                player=filters["player"],
-                pool=filters["pool"],
-                id=filters["id"],
-                types=[kind] if kind else [],
-                before=before,
-                limit=ROWS + 1,
-                latest=True,
-            ),
-            "desk" if kind or any(filters.values()) else "read",  # a filter may read the whole log
-        )
-        rows = found.rows[::-1]
+        await visit.run(read, "desk" if kind or pool or id or player else "read")  # a filter may read the whole log
     except (NotFound, Refused) as error:
-        cause = told(error)
-    values = {"rows": rows[:ROWS], "has_more": len(rows) > ROWS, "types": sorted(TOPICS), "cause": cause}
-    return visit.render("desk/log", 422 if cause else 200, **values)
+        values["cause"] = told(error)
+    return await desk_page(visit, "log", 422 if values["cause"] else 200, **values)
 
 
 async def audit(visit: Visit) -> Response:
@@ -55,12 +84,29 @@ async def audit(visit: Visit) -> Response:
         except Refused as refusal:
             cause = told(refusal)
     head = (await visit.run(lambda ledger: ledger.log(limit=1, latest=True), "read")).rows[0]
-    return visit.render("desk/audit", 422 if cause else 200, head=head, result=result, cause=cause)
+    return await desk_page(visit, "audit", 422 if cause else 200, head=head, result=result, cause=cause)
+
+
+async def clock(visit: Visit) -> Response:
+    """It shows what a repair would do, and its form makes one."""
+    by, dry_run = visit.key.name if visit.key else None, visit.request.method == "GET"
+
+    def read(ledger: Ledger) -> dict[str, Any]:
+        repair = ledger.repair_clock(dry_run=dry_run, by=by) if ledger.clock_fault() else None
+        return {
+            "repair": repair,
+            "lines": ledger.log_lines([row["position"] for row in repair.rows[:ROWS]] if repair else []),
+        }
+
+    return await desk_page(visit, "clock", **await visit.run(read, "desk"))
 
 
 ROUTES = [
     page("/desk", suspects, "admin"),
+    page("/desk/struck", struck, "admin"),
     page("/desk/log", log, "admin"),
     page("/desk/audit", audit, "admin"),
     page("/desk/audit", audit, "admin", "POST"),
+    page("/desk/clock", clock, "admin"),
+    page("/desk/clock", clock, "admin", "POST"),
 ]

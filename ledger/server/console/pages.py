@@ -26,7 +26,7 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
         try:
             await visit.identify()
             if visit.key is None and (access == "admin" or (access == "reader" and not visit.may_read)):
-                way_back = visit.here() if method == "GET" else visit.url("/desk")
+                way_back = visit.here() if method == "GET" else visit.get("back") or visit.url("/desk")
                 return visit.redirect(visit.url("/sign-in", next=way_back))
             if access == "admin" and not visit.is_admin:
                 raise Forbidden(Problem("the fair-play desk needs an admin's key"))

@@ -7,20 +7,23 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.server.console import drafts
+from ledger.server.console.desk import Typed, desk_page, typed_name
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.writer import Batch
-from projections.errors import NotFound, Problem, Refused
+from projections.errors import Problem, Refused
 from projections.views.correction import Correction
 
 ROWS = 50
 _FIELDS = {
     "ban": ("player", "reason", "since", "keep_wins"),
-    "unban": ("player",),
+    "unban": ("player", "reason"),
     "void": ("pool", "target", "batch"),
     "unvoid": ("pool", "target", "batch"),
     "merge": ("player", "into"),
     "unmerge": ("player",),
+    "undo": ("target",),
 }
 
 
@@ -30,69 +33,133 @@ def _kind(visit: Visit) -> str:
     return kind
 
 
+def _terms(visit: Visit) -> dict[str, str]:
+    """The form's fields as they were typed, but for the note."""
+    kind = _kind(visit)
+    return {"type": kind} | {name: value for name in _FIELDS[kind] if (value := visit.get(name))}
+
+
+def _with_note(visit: Visit) -> dict[str, str]:
+    return _terms(visit) | ({"note": note} if (note := visit.get("note")) else {})
+
+
 def _event(visit: Visit) -> dict[str, Any]:
-    typed = {"batch": visit.number("batch"), "keep_wins": bool(visit.get("keep_wins"))}
-    fields = {name: typed.get(name, visit.get(name)) for name in (*_FIELDS[_kind(visit)], "note")}
-    return {"type": _kind(visit)} | {name: value for name, value in fields.items() if value}
+    event: dict[str, Any] = _with_note(visit)
+    for name in event.keys() & {"batch", "target" if event["type"] == "undo" else None}:
+        event[name] = visit.number(name)
+    if "keep_wins" in event:
+        event["keep_wins"] = True
+    if event["type"] == "unban" and event.get("reason") == "all":
+        event["all"] = bool(event.pop("reason"))
+    return event
 
 
-async def form(visit: Visit, refusal: Refused | None = None) -> Response:
-    pools = await visit.run(lambda ledger: ledger.pools(), "read")
-    problems = refusal.problems if refusal else ()
-    return visit.render("desk/form", 422 if refusal else 200, kind=_kind(visit), pools=pools, problems=problems)
+async def form(visit: Visit) -> Response:
+    """Back from a preview, it has what was typed there."""
+    draft = drafts.read(visit)
+    if is_kept := draft.form == visit.here():
+        visit.form = draft.fields
+    response = await _form(visit, is_kept=is_kept)
+    return drafts.forget(visit, response) if visit.get("afresh") else response
+
+
+async def _form(
+    visit: Visit, refusal: Refused | None = None, names: dict[str, Typed] | None = None, *, is_kept: bool = False
+) -> Response:
+    kind, pools = _kind(visit), await visit.run(lambda ledger: ledger.pools(), "read")
+    target = visit.get("target") if kind == "undo" else None
+    positions = [int(target)] if target and target.isdecimal() and len(target) <= 9 else []
+    undone = await visit.run(lambda ledger: ledger.log_lines(positions), "read")
+    values = {"kind": kind, "pools": pools, "undone": undone, "names": names or {}, "is_kept": is_kept}
+    return await desk_page(
+        visit, "form", 422 if refusal else 200, problems=refusal.problems if refusal else (), **values
+    )
+
+
+async def send(visit: Visit) -> Response:
+    draft = drafts.Draft(visit.get("form") or "", _with_note(visit))
+    response = visit.redirect(visit.url("/desk/preview", **_terms(visit)))
+    return response if drafts.keep(visit, response, draft) else await preview(visit)
+
+
+async def edit(visit: Visit) -> Response:
+    draft = drafts.Draft(visit.url("/desk/new", **_terms(visit)), _with_note(visit))
+    response = visit.redirect(draft.form)
+    return response if drafts.keep(visit, response, draft) else await _form(visit)
 
 
 async def preview(visit: Visit) -> Response:
-    event = _event(visit)
+    draft = drafts.read(visit)
+    if not visit.form and draft.fields | {"note": ""} == _terms(visit) | {"note": ""}:
+        visit.form = draft.fields | {"form": draft.form}
+    address, names = visit.url("/desk/preview", **_terms(visit)), dict[str, Typed]()
 
     def rehearse(ledger: Ledger) -> tuple[Correction, str]:
+        for field in _terms(visit).keys() & {"player", "into"}:
+            names[field] = typed_name(ledger, visit.need(field))
+        visit.form = {**visit.form, **{field: typed.name for field, typed in names.items()}}
         # The same verdict, previewed twice with no other in between, gets one id, and so is stored once.
-        id = f"desk-{sha256(orjson.dumps([event, len(ledger.verdicts().rows)])).hexdigest()[:20]}"
-        (outcome,) = ledger.append_each([Batch([event], changes=True, limit=ROWS)], dry_run=True)
-        if isinstance(outcome, Refused):
-            raise outcome
-        assert outcome.correction
-        return outcome.correction, id
+        id = f"desk-{sha256(orjson.dumps([_event(visit), len(ledger.verdicts().rows)])).hexdigest()[:20]}"
+        return _correction(ledger, _event(visit)), id
 
     try:
         correction, id = await visit.run(rehearse, "desk")
     except Refused as refusal:
-        return await form(visit, refusal)
-    return visit.render("desk/preview", event=event, id=id, correction=correction)
+        return await _form(visit, refusal, names)
+    values = {"fields": _with_note(visit), "id": id, "correction": correction, "names": names, "address": address}
+    return await desk_page(visit, "preview", **values)
+
+
+def _correction(ledger: Ledger, event: dict[str, Any]) -> Correction:
+    (outcome,) = ledger.append_each([Batch([event], changes=True, limit=ROWS)], dry_run=True)
+    if isinstance(outcome, Refused):
+        raise outcome
+    assert outcome.correction
+    return outcome.correction
 
 
 async def confirm(visit: Visit) -> Response:
     event, by = _event(visit) | {"id": visit.need("id")}, visit.key.name if visit.key else None
 
-    def record(ledger: Ledger) -> tuple[int, int]:
-        receipt = ledger.append(event, by=by)
-        return receipt.appended, next(row.position for row in ledger.verdicts().rows if row.id == event["id"])
+    def record(ledger: Ledger) -> tuple[int, str]:
+        if stored := ledger.append(event, by=by).undoable:
+            return stored[0], "now"
+        retried = [row.position for row in ledger.verdicts().rows if row.id == event["id"]]
+        return retried[0] if retried else _correction(ledger, event).position, "before"
 
     try:
-        appended, position = await visit.run(record, "desk")
+        position, stored = await visit.run(record, "desk")
     except Refused as refusal:
-        return await form(visit, refusal)
-    return visit.redirect(visit.url("/desk/verdict", at=position, stored="now" if appended else "before"))
+        return await _form(visit, refusal)
+    return drafts.forget(visit, visit.redirect(visit.url("/desk/verdict", at=position, stored=stored)))
 
 
 async def verdict(visit: Visit) -> Response:
-    position = visit.number("at")
-    docket = await visit.run(lambda ledger: ledger.verdicts(), "read")
-    if (row := next((row for row in docket.rows if row.position == position), None)) is None:
-        raise NotFound("there is no verdict at that position")
-    correction = await visit.run(lambda ledger: ledger.verdict(row.position, limit=ROWS), "desk")
-    return visit.render("desk/verdict", verdict=row, correction=correction)
+    """Also of a season, a re-rating or a change of rules."""
+    if (position := visit.number("at")) is None:
+        raise Refused(Problem("is missing", "at"))
+
+    def read(ledger: Ledger) -> dict[str, Any]:
+        correction = ledger.verdict(position, limit=ROWS)
+        (event,), (line,) = ledger.log(after=position - 1, limit=1).rows, ledger.log_lines([position])
+        return {"correction": correction, "event": event, "line": line}
+
+    return await desk_page(visit, "verdict", **await visit.run(read, "desk"))
 
 
 async def docket(visit: Visit) -> Response:
     rows = (await visit.run(lambda ledger: ledger.verdicts(), "read")).rows[::-1]
-    return visit.render("desk/verdicts", rows=rows, offset=visit.offset(ROWS), size=ROWS)
+    offset = visit.offset(ROWS)
+    shown = [row.position for row in rows[offset : offset + ROWS]]
+    lines = {line.position: line for line in await visit.run(lambda ledger: ledger.log_lines(shown), "read")}
+    return await desk_page(visit, "verdicts", rows=rows, lines=lines, offset=offset, size=ROWS)
 
 
 ROUTES = [
     page("/desk/new", form, "admin"),
-    page("/desk/new", form, "admin", "POST"),  # back from a preview, with the note kept out of the address
-    page("/desk/preview", preview, "admin", "POST"),
+    page("/desk/new", edit, "admin", "POST"),
+    page("/desk/preview", send, "admin", "POST"),
+    page("/desk/preview", preview, "admin"),
     page("/desk/confirm", confirm, "admin", "POST"),
     page("/desk/verdict", verdict, "admin"),
     page("/desk/verdicts", docket, "admin"),

@@ -7,16 +7,18 @@ from fastapi import Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from ledger.application import Ledger
 from ledger.custody import Audit
 from ledger.reads.imports import ImportRow
 from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.lanes import SIZES, lane_for
 from ledger.server.problems import answer
-from ledger.server.routes.parameters import Limit, Offset, When
+from ledger.server.routes.parameters import Limit, Offset, OnlyPool, Player, When
 from ledger.server.service import service_of
 from projections.errors import Unavailable
 from projections.views.correction import Correction
+from projections.views.struck import StruckGames
 from projections.views.verdicts import VerdictRow
 
 router = new_router("Oversight")
@@ -63,6 +65,24 @@ async def imports(
     """Imported files, oldest first, and whether each stands. A `void` with its position as `batch` takes one back."""
     found = await caller_of(request).read(lane_for(when), lambda ledger: ledger.imports(pool, **when))
     return answer(ImportsPage(found.position, len(found.rows), found.rows[offset : offset + limit]))
+
+
+@router.get("/v1/players/{id}/struck", **needs("admin", StruckGames))
+async def struck_games(
+    request: Request,
+    player: Player,
+    when: When,
+    opponent: Annotated[str | None, Query(description="Only against this opponent.", examples=["bo"])] = None,
+    pool: OnlyPool = None,
+    limit: Limit = limits.DEFAULT_PAGE,
+    offset: Offset = 0,
+) -> Response:
+    """The games that verdicts keep out of a player's history, and the record in them against each opponent."""
+
+    def read(ledger: Ledger) -> StruckGames:
+        return ledger.struck_games(player, opponent, pool=pool, limit=limit, offset=offset, **when)
+
+    return answer(await caller_of(request).read("desk", read))
 
 
 @router.get("/v1/audit", **needs("admin", Audit))

@@ -27,7 +27,9 @@ def signed_in(server, key):
 
 
 def preview(admin, **fields):
-    return admin.post("/desk/preview", data=hidden_fields(admin.get("/desk/new")) | fields)
+    return admin.post(
+        "/desk/preview", data=hidden_fields(admin.get("/desk/new?afresh=1")) | fields, follow_redirects=True
+    )
 
 
 def confirm(admin, previewed):

@@ -53,7 +53,7 @@ def test_revoking_a_key_ends_its_sessions(site):
     key = site.ledger.create_key("leaver", "admin")
     client = signed_in(site.server, key)
     previewed = preview(client, player="bo", reason="abuse")
-    assert "Ban bo for abuse" in words(previewed)
+    assert "The ban of bo for abuse" in words(previewed)
     site.ledger.revoke_key("leaver")
     assert client.post("/desk/confirm", data=hidden_fields(previewed)).headers["location"].startswith("/sign-in")
     assert site.ledger.player("bo").status == "active"

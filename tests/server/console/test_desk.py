@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ledger import Ledger
 from tests.server.console.pages import confirm, hidden_fields, preview, words
-from tests.support import draw, opening, pool, ratings, win
+from tests.support import draw, match, opening, pool, ratings, win
 
 
 @pytest.fixture
@@ -27,10 +28,8 @@ def bans_of(site, player):
 def undo(site, stored):
     """Follows a verdict's Undo link, and sends the form as it comes."""
     form = site.admin.get(html.unescape(re.search(r'href="([^"]*)">Undo', stored.text)[1]))
-    fields = dict(re.findall(r'name="(player|target|batch)" value="([^"]*)"', form.text))
-    if chosen := re.search(r'<option value="([^"]*)" selected', form.text):
-        fields["pool"] = chosen[1]
-    return confirm(site.admin, site.admin.post("/desk/preview", data=hidden_fields(form) | fields))
+    assert hidden_fields(form)["type"] == "undo"
+    return confirm(site.admin, preview(site.admin, **hidden_fields(form)))
 
 
 def test_confirming_twice_bans_once(site, duel):
@@ -47,7 +46,9 @@ def test_an_old_confirmation_does_not_bring_a_lifted_ban_back_but_a_new_one_does
     _, winner, _ = duel
     old = preview(site.admin, player=winner, reason="cheating")
     undo(site, confirm(site.admin, old))
-    assert "no longer in force" in words(confirm(site.admin, old))
+    late = confirm(site.admin, old)
+    assert "has since been taken back. It is not in force" in words(late)
+    assert not re.search(r'class="(notice|tag) good"', late.text)
     assert site.ledger.player(winner).status == "active"
     confirm(site.admin, preview(site.admin, player=winner, reason="cheating"))
     assert site.ledger.player(winner).status == "closed"
@@ -134,7 +135,7 @@ def test_the_log_pages_back_through_every_match(site):
     address, seen = "/desk/log?pool=crowd&type=opening", []
     while address:
         response = site.admin.get(address)
-        seen += re.findall(r"opening (n\d{3})", words(response))
+        seen += re.findall(r"opening of (n\d{3})", words(response))
         address = next(map(html.unescape, re.findall(r'rel="next" href="([^"]*)"', response.text)), None)
     assert seen == [f"n{number:03}" for number in reversed(range(120))]
     assert "no player 'nobody'" in words(site.admin.get("/desk/log?player=nobody"), 422)
@@ -147,6 +148,85 @@ def test_the_audit_shows_its_head_and_checks_an_earlier_one(site):
     def audit(expect, status=200):
         return words(site.admin.post("/desk/audit", data=hidden_fields(form) | {"expect": expect}), status)
 
-    assert "The audit passed" in audit(head)
-    assert re.search("The audit failed.*was rewritten", audit("1:" + "0" * 64))
+    assert re.search("The audit passed.*No earlier head was given", audit(""))
+    assert re.search("The audit passed.*The head that you kept is in the log", audit(f"Head: {head}"))
+    failed = audit("1:" + "0" * 64)
+    assert re.search("The audit failed.*was rewritten", failed)
+    assert (head in failed, "Keep this line" in failed) == (False, False)
     assert "must be POSITION:HASH" in audit("abc", 422)
+
+
+def test_undo_takes_back_only_the_one_of_two_bans(site, duel):
+    _, winner, _ = duel
+    cheating, _ = (confirm(site.admin, preview(site.admin, player=winner, reason=r)) for r in ("cheating", "underage"))
+    assert f"Keeps the account of {winner} closed, for being underage" in words(undo(site, cheating))
+    assert site.ledger.ban_reasons(winner) == ["underage"]
+
+
+def test_a_ban_that_another_admin_has_given_is_a_duplicate(site, duel):
+    _, winner, _ = duel
+    previewed = preview(site.admin, player=winner, reason="abuse")
+    site.ledger.ban(winner, reason="abuse")
+    assert "stored already" in words(confirm(site.admin, previewed))
+    assert "in force already, so there is nothing to store" in words(preview(site.admin, player=winner, reason="abuse"))
+    assert len(bans_of(site, winner)) == 1
+
+
+def test_a_note_stays_out_of_the_address_and_one_too_long_for_a_cookie_is_kept_too(site):
+    for note in ("short-note", "李" * 2000):
+        previewed = preview(site.admin, player="ana", reason="abuse", note=note)
+        assert (hidden_fields(previewed)["note"], "note" in str(previewed.url)) == (note, False)
+
+
+def test_case_accents_and_spaces_do_not_matter_and_near_names_are_offered(site):
+    site.ledger.append(
+        [pool(name="near"), win("José Raúl", "Twin", pool="near"), win("twin", "José Raúl", pool="near")]
+    )
+    assert hidden_fields(preview(site.admin, player=" jose raul ", reason="abuse"))["player"] == "José Raúl"
+    assert "Besides twin there is Twin" in words(preview(site.admin, player="twin", reason="abuse"))
+    assert "Did you mean Twin twin" in words(preview(site.admin, player="TWIN", reason="abuse"), 422)
+    assert "Did you mean José Raúl" in words(preview(site.admin, type="merge", player="twin", into="Jose Rual"), 422)
+    assert "José Raúl beat Twin" in words(site.admin.get("/desk/log?player=jose+raul"))
+
+
+def test_the_log_marks_what_is_void_and_has_the_day_played_and_the_batch(site):
+    site.ledger.append(pool(name="marked"))
+    last = site.ledger.append([win("ana", "bo", "2024-02-03", pool="marked", id=id) for id in ("m1", "m2")]).position
+    void = site.ledger.void("m1", pool="marked").position
+    response = site.admin.get("/desk/log?pool=marked&id=m1")
+    assert "ana beat bo void marked Played 3 Feb 2024" in words(response)
+    assert f"in the batch of positions {last - 1} to {last}" in words(response)
+    assert re.findall(r'class="button"[^>]*>(\w+)…', response.text.partition("<details")[2]) == ["Restore"]
+    assert f"{void} The void of “ana beat bo, 3 February 2024, in marked”" in words(
+        site.admin.get("/desk/log?pool=marked")
+    )
+    assert "bo 3 Feb 2024 · marked 1 void" in words(site.admin.get("/desk/struck?player=ana&opponent=bo"))
+
+
+def test_every_kind_of_event_has_a_line_of_words():
+    with Ledger("ledger.db") as ledger:
+        visitor = match({}, players=[{"id": "g", "score": 1, "guest": True}, {"id": "a", "score": 0}])
+        tally = {"type": "tally", "id": "m", "pool": "t", "tournament": "t1", "played": "e4", "votes": {"a": "e4"}}
+        ledger.append([pool(), pool("tsr", "t"), visitor, tally, {"type": "guest_left", "player": "g"}])
+        ledger.append({"type": "name", "player": "a", "name": "Ann"})
+        ledger.rename("a", "b")
+        ledger.erase("g")
+        ledger.undo(ledger.tick("2024-03-05").position)
+        ledger.seal()
+        lines = ledger.log_lines(range(1, 100))
+    assert [(line.words, line.status) for line in lines if line.status] == [("5 March 2024 begins", "taken back")]
+    assert [line.words for line in lines if not line.status] == [
+        "days follow UTC",
+        "the pool p",
+        "the pool t",
+        "[erased 1] first appears",
+        "b first appears",
+        "[erased 1] beat b",
+        "1 vote in t1",
+        "[erased 1] leaves",
+        "b gets a display name",
+        "b is renamed",
+        "[erased 1] is erased",
+        "the undo of the tick at position 12",
+        "the ratings up to position 13 are sealed",
+    ]
