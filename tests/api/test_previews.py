@@ -47,7 +47,7 @@ def test_an_import_is_summed_up_with_its_file(ledger):
     Path("season.csv").write_text("\n".join(["id,date,winner,loser", *rows]))
     position = ledger.import_files(["season.csv"], ImportOptions(pool="chess")).position
     assert said(ledger.void(batch=position, dry_run=True), "strikes") == [
-        "Strikes 1,200 games of chess, January to June 2024."
+        "Strikes 1,200 games of chess, January to June 2024, imported from season.csv."
     ]
 
 

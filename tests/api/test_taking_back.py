@@ -303,3 +303,24 @@ def test_a_result_that_is_over_a_year_from_all_others_is_pointed_out(ledger):
     assert pointed_out(win("a", "b", "2000-01-01"), win("a", "b", "2000-06-01")) == []
     (outlier,) = imported(ledger, "ok,2024-04-01,a,b\ntypo,2016-04-02,a,b\n", dry_run=True).outliers
     assert (outlier.event, outlier.pool, outlier.day) == ("typo", "p", date(2016, 4, 2))
+
+
+def test_the_void_of_an_import_brings_back_the_rows_that_it_edited_or_dropped(ledger):
+    def club(rows, **options):
+        Path("club.csv").write_text("\n".join(["date,winner,loser", *rows]))
+        return ledger.import_files(["club.csv"], ImportOptions(pool="p", **options))
+
+    rows = [f"2024-03-0{day},{one},{other}" for day, (one, other) in enumerate(["ab", "bc", "cd", "da", "ac"], 1)]
+    club(rows)
+    before = seen(ledger)
+    second = club(["2024-03-01,b,a", *rows[1:3], rows[4]], amend=True)
+    assert (second.replaced, second.voided) == (1, 1)
+    preview = ledger.void(batch=second.position)
+    assert seen(ledger) == before
+    assert [each.text for each in preview.consequences if each.kind in ("strikes", "restores")] == [
+        "Strikes: b beat a, 1 March 2024, in p, imported from club.csv.",
+        "Restores: a beat b, 1 March 2024, in p.",
+        "Restores: d beat a, 4 March 2024, in p.",
+    ]
+    (line,) = ledger.log_lines([ledger.imports().rows[0].position])
+    assert (line.words, line.status) == ("the import of club.csv, 1 to 5 March 2024", None)
