@@ -7,6 +7,7 @@ and docstring, without the first parameter. So to add a read, write a function o
 import os
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import wraps
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
@@ -141,6 +142,7 @@ class Ledger:
 
         view = copy(self)
         view.progress, view.writer = report, self.writer.acting_as(by, report)
+        view.snapshots = replace(self.snapshots, progress=report)
         return view
 
     # Events

@@ -2,7 +2,6 @@
 
 import shlex
 import textwrap
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -98,23 +97,7 @@ def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
 
 
 def _remarks(summary: ImportSummary) -> Iterator[str]:
-    for problem in summary.invalid:
-        yield f"Left out: {problem}"
-    yield from map(str, summary.outliers)
-    counts = {
-        "Stored unrated, as casual, a variant or against a computer": summary.unrated,
-        "With a partial date, taken as the start of that year or month": summary.partial_dates,
-        "With no time control, taken as classical (--category says otherwise)": summary.default_category,
-        "Older than a player's opening, so that player's rating does not move": summary.before_opening,
-        "Duplicates that stay void (`unvoid` restores them)": summary.void_duplicates,
-        "Taken as the same games as those of another file": summary.shared,
-        "Recorded earlier and no longer in the file, but left standing": summary.kept_missing,
-        "Added beside a recorded game of the same players and time (if it is that game, `void` one)": summary.rematches,
-    }
-    notes = sum((Counter(file.notes) for file in summary.files), Counter[str]())
-    for remark, count in (dict(notes) | counts).items():
-        if count:
-            yield f"{remark}: {counted(count, 'game')}."
+    yield from summary.remarks()
     if summary.joined:
         yield "These spellings are joined as one player (--exact-names keeps them apart):"
     for new, known in summary.joined[:_MOST_NAMES]:

@@ -1,10 +1,13 @@
 """What an import did, or in a dry run would do."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from ledger.admission.outliers import Outlier
+from ledger.text import counted
 from projections.errors import Problem
 
 
@@ -48,3 +51,23 @@ class ImportSummary:
     outliers: list[Outlier] = field(default_factory=list)
     joined: list[tuple[str, str]] = field(default_factory=list)  # (a new spelling, the name that it was merged into)
     look_alikes: list[tuple[str, str]] = field(default_factory=list)  # (a new name, the name that it resembles)
+
+    def remarks(self) -> Iterator[str]:
+        """What deserves a look, in words."""
+        for problem in self.invalid:
+            yield f"Left out: {problem}"
+        yield from map(str, self.outliers)
+        counts = {
+            "Stored unrated, as casual, a variant or against a computer": self.unrated,
+            "With a partial date, taken as the start of that year or month": self.partial_dates,
+            "With no time control, taken as classical (--category says otherwise)": self.default_category,
+            "Older than a player's opening, so that player's rating does not move": self.before_opening,
+            "Duplicates that stay void (`unvoid` restores them)": self.void_duplicates,
+            "Taken as the same games as those of another file": self.shared,
+            "Recorded earlier and no longer in the file, but left standing": self.kept_missing,
+            "Added beside a game of the same players and time (if it is that game, `void` one)": self.rematches,
+        }
+        notes = sum((Counter(file.notes) for file in self.files), Counter[str]())
+        for remark, count in (dict(notes) | counts).items():
+            if count:
+                yield f"{remark}: {counted(count, 'game')}."

@@ -10,7 +10,9 @@ from ledger.store.keys import Key
 from projections.errors import LedgerError, Unavailable
 
 T = TypeVar("T")
-Lane = Literal["quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit", "publish"]
+Lane = Literal[
+    "quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit", "publish", "form", "upload"
+]
 
 
 class Size(NamedTuple):
@@ -30,6 +32,8 @@ SIZES: dict[Lane, Size] = {
     "desk": Size(1, 1, 8),  # admins' work in the console
     "audit": Size(1, 1, 2),
     "publish": Size(1, 1, 2),
+    "form": Size(2, 1, 32),  # what the club's pages write
+    "upload": Size(1, 1, 4),
 }
 
 

@@ -29,7 +29,9 @@ class Middleware:
         if scope["type"] != "http":
             return await self._api(scope, receive, send)
         self._prefix.take_off(scope)
-        app: ASGIApp = self._console
+        app: ASGIApp = (
+            self._api if scope["path"] == limits.UPLOAD_PATH else self._console
+        )  # that page has its own limit
         began, status = time.perf_counter(), 500
         if is_api(scope["path"]):
             # Routed as it was sent, or the player `x/history` would be the history of `x`. The route decodes its ids.

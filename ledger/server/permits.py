@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ledger.admission.text import clean_id
-from ledger.server.auth import Caller
+from ledger.server.service import Service
 from ledger.store.keys import Key
 from projections.errors import Forbidden, Problem, Refused
 from projections.events import TOPICS
@@ -13,7 +13,7 @@ from projections.events import TOPICS
 SERVICE_TYPES = {topic for topic, kind in TOPICS.items() if kind.sender == "service"}
 
 
-async def check_events(caller: Caller, key: Key, events: Sequence[Any]) -> None:
+async def check_events(service: Service, key: Key, events: Sequence[Any]) -> None:
     """What is malformed passes here, and is refused on admission."""
     if key.has("admin"):
         return
@@ -30,7 +30,7 @@ async def check_events(caller: Caller, key: Key, events: Sequence[Any]) -> None:
         if kind == "guest_left":
             departure = departure or line
     if key.pools and departure:
-        reached = await caller.service.lanes.run("read", key, caller.service.ledger.pools_with_guests)
+        reached = await service.lanes.run("read", key, service.ledger.pools_with_guests)
         if not reached <= set(key.pools):
             cause = "a guest leaves every pool that rates guests, so a limited key must have them all"
             raise Forbidden(Problem(cause, "type", departure))

@@ -12,12 +12,14 @@ from ledger.server.connection import Connection
 from ledger.server.logs import json_logs, log
 from projections.errors import LedgerError, Unavailable
 
+_LINK_MINUTES = 15
 _STOP_SECONDS = 20  # for the requests under way
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is the one to close
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, ledger: Ledger, *, public: bool, prefix: str) -> None:
+    def __init__(self, ledger: Ledger, *, public: bool, prefix: str, code: str | None) -> None:
+        self._code = code
         app = create_app(ledger, public=public, prefix=prefix)
         self._service = app.state.service
         config = uvicorn.Config(
@@ -39,6 +41,8 @@ class _Server(uvicorn.Server):
         for listener in sockets or ():
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}{self._service.prefix}"
+            if self._code:
+                _print_link(url, self._code)
             log.info("serving", extra={"fields": {"url": url, "public": self._service.public}})
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -47,21 +51,29 @@ class _Server(uvicorn.Server):
         log.info("stopped")
 
 
-def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str) -> None:
+def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, create: bool) -> None:
     """Serves until SIGTERM or Ctrl-C, and then finishes the requests under way."""
     with _listener(host, port) as listener, json_logs():
-        keys = []
+        keys, code = [], ledger.invite(_LINK_MINUTES * 60) if create else None
         if ledger.exists():
             ledger.warm()
             keys = ledger.keys()
-        if all(key.revoked for key in keys):
+        if not code and all(key.revoked for key in keys):
             log.warning(f"{ledger.database} has no key yet; `rating-ledger key create NAME --role admin` makes one")
-        server = _Server(ledger, public=public, prefix=prefix)
+        server = _Server(ledger, public=public, prefix=prefix, code=code)
         # uvicorn raises the signal again when it has stopped, which by default would kill the process.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)
         server.run([listener])
         ledger.progress = _abandon
+
+
+def _print_link(url: str, code: str) -> None:
+    """On standard output, since the log may be kept, and read by others."""
+    for every_address in ("//0.0.0.0:", "//[::]:"):  # which a browser does not open
+        url = url.replace(every_address, "//localhost:")
+    print(f"To set up your ladder, open this link. It works once, within {_LINK_MINUTES} minutes.")
+    print(f"\n  {url}/welcome?code={code}\n", flush=True)
 
 
 def _abandon(*_: object) -> None:

@@ -1,4 +1,4 @@
-"""The style sheets and the icon. Their addresses carry a digest, so a browser may keep them for good."""
+"""The style sheets, the icon and the script. Their addresses carry a digest, so a browser may keep them for good."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -8,10 +8,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 _FOLDER = Path(__file__).with_name("static")
-STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts"))
+STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts", "club"))
 ICON = (_FOLDER / "icon.svg").read_bytes()
+_SCRIPT = (_FOLDER / "club.js").read_bytes()
 _HEADERS = {"Cache-Control": "public, max-age=31536000, immutable", "X-Content-Type-Options": "nosniff"}
-VERSION = sha256(STYLE + ICON).hexdigest()[:12]
+VERSION = sha256(STYLE + ICON + _SCRIPT).hexdigest()[:12]
 
 
 def _serving(path: str, content: bytes, media_type: str) -> Route:
@@ -21,4 +22,8 @@ def _serving(path: str, content: bytes, media_type: str) -> Route:
     return Route(path, asset)
 
 
-ROUTES = [_serving("/static/console.css", STYLE, "text/css"), _serving("/static/icon.svg", ICON, "image/svg+xml")]
+ROUTES = [
+    _serving("/static/console.css", STYLE, "text/css"),
+    _serving("/static/icon.svg", ICON, "image/svg+xml"),
+    _serving("/static/club.js", _SCRIPT, "text/javascript"),
+]

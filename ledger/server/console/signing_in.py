@@ -24,12 +24,15 @@ def _next(visit: Visit) -> str:
 
 
 async def form(visit: Visit, *, refused: bool = False) -> Response:
+    return keyless_form(visit, "sign_in", 403 if refused else 200, next=_next(visit), refused=refused)
+
+
+def keyless_form(visit: Visit, template: str, status: int, **values: object) -> Response:
+    """A form that comes before there is a session, and so has a cookie of its own for its token."""
     secret = cookies.read(visit.request, "ledger_form")
     if not re.fullmatch("[0-9a-f]{64}", secret):
         secret = secrets.token_hex(32)
-    response = visit.render(
-        "sign_in", 403 if refused else 200, token=cookies.form_token(secret), next=_next(visit), refused=refused
-    )
+    response = visit.render(template, status, token=cookies.form_token(secret), **values)
     response.headers["Cache-Control"] = "no-store"
     cookies.write(visit.request, response, "ledger_form", secret)
     return response

@@ -19,6 +19,7 @@ from ledger.server.service import service_of
 from ledger.snapshots import AsOf
 from ledger.store.keys import Key
 from projections.errors import Problem, Refused
+from projections.progress import Progress, silent
 
 T = TypeVar("T")
 _STEPS = ("-30", "-1", "1", "30")  # days
@@ -42,10 +43,16 @@ class Visit:
     today: dt.date | None = None  # known on the pages that can show a past date, and on no others
     display_names: dict[str, str] = field(default_factory=dict)  # by id, of players whom the page names
     is_live: ClassVar[bool] = True  # a published site is not: it has no forms, dates or statements
+    upload: tuple[str, bytes] | None = None  # the name and content of a file
+    new_session: str | None = None  # one that the answer to this request begins
 
     @property
     def is_admin(self) -> bool:
         return self.key is not None and self.key.has("admin")
+
+    @property
+    def may_record(self) -> bool:
+        return self.key is not None and self.key.has("service")
 
     @property
     def may_read(self) -> bool:
@@ -53,7 +60,7 @@ class Visit:
 
     @property
     def token(self) -> str:
-        return cookies.form_token(cookies.read(self.request, "ledger_session"))
+        return cookies.form_token(self.new_session or cookies.read(self.request, "ledger_session"))
 
     async def identify(self) -> None:
         """Asks the database each time, so revoking a key ends its sessions on every server."""
@@ -72,6 +79,13 @@ class Visit:
     async def look_up_names(self, players: Iterable[str]) -> None:
         if ids := set(players):
             self.display_names |= await self.run(lambda ledger: ledger.display_names(ids), "read")
+
+    async def write(self, function: Callable[[Ledger], T], lane: Lane = "form", progress: Progress = silent) -> T:
+        """Calls the whole ledger in this visitor's name. The caller has checked that their key may do this."""
+        assert self.key
+        service = service_of(self.request)
+        ledger = service.ledger.acting_as(self.key.name, progress)
+        return await service.lanes.run(lane, self.key, lambda: function(ledger))
 
     async def with_keys(self, function: Callable[[Ledger], T]) -> T:
         """For signing in and out alone: it has the whole ledger, whoever the visitor is."""
@@ -167,7 +181,10 @@ class Visit:
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         page = templates.get_template(f"{template}.html").render(visit=self, **values)
-        return HTMLResponse(page, status, _HEADERS | {"Cache-Control": "no-store" if self.key else "no-cache"})
+        response = HTMLResponse(page, status, _HEADERS | {"Cache-Control": "no-store" if self.key else "no-cache"})
+        if template.startswith("club/"):  # the only pages with a script
+            response.headers["Content-Security-Policy"] += "; script-src 'self'"
+        return response
 
     def redirect(self, address: str) -> Response:
         """To an address from `url`, `link` or `here`."""

@@ -82,7 +82,7 @@ async def append(request: Request) -> Response:
     body = await body_of(request)
     with room.place(sender, len(body)):
         events = _events_in(body)
-        await permits.check_events(caller, key, events)
+        await permits.check_events(caller.service, key, events)
         batch = Batch(events, key.name, changes=True, limit=options.limit, pools=key.pools)
         try:
             receipt = await (_dry_run(caller, batch) if options.dry_run else _store(caller, batch, len(events)))

@@ -8,7 +8,7 @@ import pytest
 
 from tests.server.console.pages import words
 from tests.serving import Server
-from tests.support import match, pool, run, win
+from tests.support import match, pool, win
 
 
 def text(site, address, status=200):
@@ -155,12 +155,13 @@ def test_the_far_ends_have_pages(site, query):
         assert text(site, address + query)
 
 
-def test_an_empty_ledger_says_how_to_begin_and_the_advice_works(ledger):
+def test_an_empty_front_page_leads_to_the_form_and_shows_no_commands(ledger):
     with Server(ledger.database.path, "--public") as server:
         first = server.client().get("/")
-        assert "Add the first game" in words(first)
-        command, *events, _ = html.unescape(re.search(r'id="first-game">(.*?)</pre>', first.text, re.S)[1]).split("\n")
-        run(*command.split()[1:-1], stdin="\n".join(events))
+        assert "No results yet" in words(first)
+        assert ("next=%2Frecord" in first.text, "rating-ledger" in first.text) == (True, False)
+        ledger.create_pool("p", "elo")
+        ledger.add_game("ana", "bo")
         assert "1 ana 1516 2 bo 1484" in words(server.client().get("/"))
 
 

@@ -1,0 +1,16 @@
+"""The pages on which a club runs its ladder."""
+
+from ledger.server.console.club import (
+    editing,
+    first_run,
+    keys,
+    managing,
+    matchups,
+    new_pool,
+    recording,
+    seasons,
+    uploading,
+)
+
+_MODULES = (first_run, recording, editing, matchups, managing, new_pool, seasons, keys, uploading)
+ROUTES = [route for module in _MODULES for route in module.ROUTES]

@@ -1,0 +1,89 @@
+"""The list of pools, and one pool's tiers and rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+from starlette.responses import Response
+
+from ledger.application import Ledger
+from ledger.server.console.club import forms
+from ledger.server.console.pages import page
+from ledger.server.console.visit import Visit
+from projections.errors import Problem, Refused
+from projections.systems import SYSTEMS
+from projections.systems.params import LISTING_PARAMS
+from projections.views.catalogue import PoolRules
+
+
+async def pools(visit: Visit) -> Response:
+    found, zone = await visit.run(lambda ledger: (ledger.pools(), ledger.timezone.key), "read")
+    if not found:
+        return visit.redirect(visit.url("/manage/new-pool"))
+    return visit.render("club/pools", pools=found, zone=zone, systems=SYSTEMS)
+
+
+async def settings(visit: Visit, refusal: Refused | None = None) -> Response:
+    def read(ledger: Ledger) -> dict[str, Any]:
+        rules = ledger.rules(visit.need("pool"))
+        return {"rules": rules, "seasons": ledger.seasons(rules.pool).rows, "today": ledger.today()}
+
+    values = await visit.run(read, "read")
+    values |= {"system": SYSTEMS[values["rules"].system], "listing": LISTING_PARAMS, "tiers": _tiers(values["rules"])}
+    return visit.render("club/pool", 422 if refusal else 200, refusal=refusal, **values)
+
+
+def _tiers(rules: PoolRules) -> dict[str, float]:
+    """A system's own lowest tier has no lower end, where a pool's has to begin somewhere."""
+    return {name: begins or 0 for name, begins in rules.tiers.items()}
+
+
+def _typed_tiers(visit: Visit) -> dict[str, float]:
+    tiers: dict[str, float] = {}
+    for field in (field for field in visit.form if field.startswith("tier_")):
+        if not (name := visit.form[field].strip()):
+            continue
+        if name in tiers:
+            raise Refused(Problem(f"there are two tiers called {name!r}"))
+        if (begins := forms.decimal_in(visit, field.replace("tier_", "from_"), "rating")) is None:
+            raise Refused(Problem(f"say at which rating {name!r} begins"))
+        tiers[name] = begins
+    return tiers
+
+
+async def _save(visit: Visit, changes: Callable[[PoolRules], dict[str, Any]], what: str) -> Response:
+    def save(ledger: Ledger) -> None:
+        """Only what differs, so that a double click stores one change."""
+        rules = ledger.rules(visit.need("pool"))
+        if changed := changes(rules):
+            ledger.set_rules(pool=rules.pool, **changed)
+
+    try:
+        await visit.write(save)
+    except Refused as refusal:
+        return await settings(visit, refusal)
+    return visit.redirect(visit.url("/manage/pool", pool=visit.need("pool"), saved=what))
+
+
+async def save_tiers(visit: Visit) -> Response:
+    def changes(rules: PoolRules) -> dict[str, Any]:
+        tiers = _typed_tiers(visit)
+        return {} if tiers == _tiers(rules) else {"tiers": tiers}
+
+    return await _save(visit, changes, "tiers")
+
+
+async def save_rules(visit: Visit) -> Response:
+    def changes(rules: PoolRules) -> dict[str, Any]:
+        typed = {name: forms.decimal_in(visit, f"param_{name}", name) for name in rules.params}
+        params = {name: value for name, value in typed.items() if value not in (None, rules.params[name])}
+        return {"params": params} if params else {}
+
+    return await _save(visit, changes, "rules")
+
+
+ROUTES = [
+    page("/manage", pools, "admin"),
+    page("/manage/pool", settings, "admin"),
+    page("/manage/pool/tiers", save_tiers, "admin", "POST"),
+    page("/manage/pool/rules", save_rules, "admin", "POST"),
+]

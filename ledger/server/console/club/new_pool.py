@@ -1,0 +1,82 @@
+"""Creating a pool, from what is played in it."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+from zoneinfo import available_timezones
+
+from starlette.responses import Response
+
+from ledger.admission.text import id_for
+from ledger.application import Ledger
+from ledger.server.console.pages import page
+from ledger.server.console.visit import Visit
+from projections.errors import Problem, Refused
+
+
+class Kind(NamedTuple):
+    title: str
+    examples: str
+    system: str
+    params: Mapping[str, float]  # such that a player is on the board after one game
+    mode: str  # of the form that records a result
+
+
+KINDS = {
+    "singles": Kind("One against one", "Table tennis, chess, squash, darts, pool", "elo", {}, "singles"),
+    "doubles": Kind("Doubles or teams", "Padel, table football, five-a-side", "bayes", {"min_games": 0}, "doubles"),
+    "finish": Kind("Several players at once", "Board games, races, poker", "bayes", {"min_games": 0}, "finish"),
+    "chess": Kind(
+        "Chess at several speeds",
+        "Separate ratings for blitz, rapid and so on",
+        "csr",
+        {"provisional_above": 350},
+        "singles",
+    ),
+}
+
+
+@cache
+def time_zones() -> list[str]:
+    """Those that are named after a place, and UTC."""
+    return ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))]
+
+
+def create(ledger: Ledger, visit: Visit) -> str:
+    """Sets the time zone, if the form asked for it, and creates the pool. Returns where to go next."""
+    name = id_for("name", (visit.get("pool") or "").strip())
+    kind = KINDS.get(visit.get("kind") or "")
+    if visit.get("kind") == "other":
+        kind = Kind("", "", visit.need("system"), {}, "singles")
+    if kind is None:
+        raise Refused(Problem("choose what is played"))
+    # The same pool again is a double click, and is stored once.
+    if any(each.pool == name and (each.results or each.system != kind.system) for each in ledger.pools()):
+        raise Refused(Problem(f"there is a pool called {name!r} already", "name"))
+    if "timezone" in visit.form:
+        ledger.init(visit.need("timezone"))
+    ledger.create_pool(name, kind.system, kind.params)
+    if visit.get("kind") == "other":
+        return visit.url("/manage/pool", pool=name)
+    return visit.url("/record", pool=name, mode=kind.mode)
+
+
+def choices(ledger: Ledger) -> dict[str, object]:
+    """For the form. Only the first pool comes with the question of the time zone."""
+    is_first, zone = not ledger.pools(), ledger.timezone.key
+    zones = sorted({zone, *time_zones()}) if is_first else []
+    return {"kinds": KINDS, "systems": ledger.systems(), "is_first": is_first, "zones": zones, "zone": zone}
+
+
+async def form(visit: Visit, refusal: Refused | None = None) -> Response:
+    return visit.render("club/new_pool", 422 if refusal else 200, refusal=refusal, **await visit.run(choices, "read"))
+
+
+async def submit(visit: Visit) -> Response:
+    try:
+        return visit.redirect(await visit.write(lambda ledger: create(ledger, visit)))
+    except Refused as refusal:
+        return await form(visit, refusal)
+
+
+ROUTES = [page("/manage/new-pool", form, "admin"), page("/manage/new-pool", submit, "admin", "POST")]
