@@ -40,6 +40,8 @@ def show_effect(call: Call, correction: "Correction") -> None:
     from projections.views.correction import Move
 
     call.out.show(correction, lambda: correction_in_words(call.out, correction), correction.rows, Move)
+    for consequence in correction.consequences if call.out.format == "csv" else ():  # CSV has room only for the moves
+        call.out.say(consequence.text)
 
 
 def correction_in_words(out: Output, correction: "Correction") -> None:

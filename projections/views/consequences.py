@@ -42,6 +42,7 @@ Kind = Literal[
     "lifts",
     "reinstates",
     "day",
+    "empties",
     "champion",
     "leaves",
     "joins",
@@ -73,6 +74,10 @@ def consequences(
     for pool in pools:
         found += _of_champions(pool)
         found += [*_of_the_board(pool, "leaves", most), *_of_the_board(pool, "joins", most)]
+        if len(pool.lost.struck) and not pool.pool.has_standing_results():
+            name, created = pool.pool.name, pool.pool.created.position
+            text = f"The pool {name} is left with no results. If it was a mistake, undo it, at position {created}."
+            found.append(Consequence("empties", text, position=created))
     return found
 
 

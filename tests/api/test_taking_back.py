@@ -184,8 +184,9 @@ def test_an_emptied_pool_is_undone_and_its_name_and_ids_are_free_again(ledger):
     batch = ledger.append(MARCH).position
     with pytest.raises(Refused, match="'p' has results that stand; void them first"):
         ledger.undo(created)
-    void = ledger.void(batch=batch).position
-    undone = ledger.undo(created).position
+    emptied = ledger.void(batch=batch)
+    assert (emptied.consequences[-1].kind, emptied.consequences[-1].position) == ("empties", created)
+    void, undone = emptied.position, ledger.undo(created).position
     assert ledger.leaderboard().pool == "c"
     with pytest.raises(Refused, match=f"position {undone}, the undo of a pool that would have results"):
         ledger.undo(void)

@@ -36,6 +36,7 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(rows).to_have_text([re.compile(r"1\s+ana\s+1516"), re.compile(r"2\s+bo\s+1484")])
 
         find(page, "ana")
+        page.get_by_role("link", name="Back to the latest").first.click()
         expect(standing).to_have_text("1499")  # 1516 − 32 × 0.523
         drawn = line.get_attribute("points")
         page.locator("summary", has_text="cheat").click()
