@@ -78,7 +78,7 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(page.get_by_role("link", name="Sign in")).to_be_visible()
     assert ratings(ledger) == before
     given = [(row.type, row.by, row.note) for row in ledger.verdicts().rows]
-    assert given == [("ban", "moderator", "engine use"), ("unban", "moderator", None)]
+    assert given == [("ban", "moderator", "engine use"), ("undo", "moderator", None)]
 
 
 def test_any_id_has_pages_that_links_reach(page, site):
