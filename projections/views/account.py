@@ -83,14 +83,14 @@ def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:
 def _folded(corrections: list[StatementRow]) -> list[Line]:
     small = max(SMALL_POINTS, SMALL_SHARE * max(abs(row.change) for row in corrections))
     lines: list[Line] = []
-    for is_small, group in groupby(corrections, lambda row: row.through == "opponent" and abs(row.change) < small):
+    for through, group in groupby(corrections, lambda row: row.through if abs(row.change) < small else None):
         rows = list(group)
-        if not is_small or len(rows) == 1:
+        if through is None or len(rows) == 1:
             lines += map(Line, rows)
             continue
         latest, before = rows[0], rows[-1].before
         total = StatementRow(latest.pool, latest.category, "correction", before, latest.after, latest.after - before)
-        total.known, total.through = latest.known, "opponent"
+        total.known, total.through = latest.known, through
         folded = [Folded(row.known, row.change, row.position if row.verdict else None) for row in rows]
         lines.append(Line(total, folded=folded))
     return lines

@@ -75,7 +75,7 @@ def leaderboard(
             tied, _, start = _with_ties(standings, order, place, place + 1)
             offset = max(0, start + tied.index(int(order[place])) - (limit or len(order) * 2) // 2)
         rows += _page(standings, order, offset, len(order) if limit is None else min(offset + limit, len(order)))
-    last = standings.pool.timeline.results[standings.result_count - 1]["at"] if standings.result_count else None
+    last = _last_result(standings)
     return Leaderboard(
         snapshot.as_of,
         snapshot.state.position,
@@ -89,6 +89,16 @@ def leaderboard(
         standings.season_name if standings.pool.rulebook.season_starts else None,
         standings.why_empty(standings.categories(category)),
     )
+
+
+def _last_result(standings: Standings) -> int | None:
+    """The moment of the latest one that is not void."""
+    results, verdicts = standings.pool.timeline.results, standings.snapshot.state.verdicts
+    count = standings.result_count
+    if count and verdicts.is_struck(results[count - 1]["position"]):
+        kept = np.flatnonzero(~verdicts.are_struck(results.column("position")[:count]))
+        count = kept[-1] + 1 if len(kept) else 0
+    return int(results[count - 1]["at"]) if count else None
 
 
 def size_of(standings: Standings, category: int) -> BoardSize:

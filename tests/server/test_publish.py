@@ -138,3 +138,21 @@ def test_an_admin_downloads_the_same_site_as_a_zip(closed_site, tmp_path):
         assert {path: archive.read(path).decode() for path in archive.namelist()} == files(tmp_path)
     assert closed_site.service.get("/v1/site").status_code == 403
     assert signed_in(closed_site.server, closed_site.keys["service"]).get("/publish").status_code == 403
+
+
+def test_it_has_seasons_and_display_names(ledger):
+    season = {"type": "season", "pool": "p", "name": "Spring", "at": "2024-04-01", "keep": 0.5}
+    ledger.append([pool(), win("u1", "u2"), season, {"type": "name", "player": "u2", "name": "Ana"}])
+    ledger.publish("site")
+    pages = " ".join(map(text, files().values()))
+    assert "from A to Z. Ana u2 u1" in pages
+    assert re.search(r"The last board of the season “ ?first ?”[^Z]*? 1 u1 1516 1 2 Ana u2 1484", pages)
+    assert re.search(r"Season Champion Games Spring .*? u1 1516", pages)
+
+
+@pytest.mark.parametrize("events", [[], [pool()]], ids=["no pool", "no game"])
+def test_an_empty_ledger_has_a_site_too(ledger, events):
+    ledger.init()
+    ledger.append(events)
+    assert ledger.publish("site").players == 0
+    assert "index.html" in files()

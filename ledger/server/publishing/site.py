@@ -74,10 +74,14 @@ class Site:
             visit = self._waiting.popleft()
             yield File(visit.file, _page(visit))
             self._progress("Publishing", len(self._paths) - len(self._waiting), len(self._paths))
-        visit = _StaticVisit(_request("/search", ""), site=self, file=_DIRECTORY)
-        names = sorted(self.players, key=lambda name: (folded(name), name))
-        page = visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1)
-        yield File(_DIRECTORY, bytes(page.body))
+        yield File(_DIRECTORY, self._directory())
+
+    def _directory(self) -> bytes:
+        """All the players, in place of a search."""
+        shown = self.ledger.display_names(self.players)
+        visit = _StaticVisit(_request("/search", ""), display_names=shown, site=self, file=_DIRECTORY)
+        names = sorted(self.players, key=lambda name: (folded(shown.get(name, name)), name))
+        return bytes(visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1).body)
 
     def path_of(self, route: str, query: dict[str, Any]) -> str:
         """The file that stands for an address. A page that is new to the site joins the queue."""

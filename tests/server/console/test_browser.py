@@ -135,3 +135,16 @@ def test_the_keyboard_reaches_a_results_arithmetic(page, site):
             break
     page.keyboard.press("Enter")
     expect(page.locator("details[open] dd")).to_have_text(["1500.00", "0.500", "0", "1484.00"])
+
+
+def test_a_published_site_works_from_a_disk(browser, site, tmp_path):
+    site.ledger.limited_to(["p"]).publish(tmp_path / "any where")
+    page = browser.new_page(viewport={"width": 320, "height": 640})
+    page.goto((tmp_path / "any where/index.html").as_uri())
+    page.get_by_role("link", name="Leaderboard of p").click()
+    page.get_by_role("link", name="ana").click()
+    expect(page.locator(".standing b")).to_have_text("1516")
+    expect(page.locator(".standing")).to_have_css("border-radius", "12px")
+    assert page.evaluate("document.querySelector('.brand img').naturalWidth") > 0
+    assert page.evaluate("document.compatMode") == "CSS1Compat"
+    page.close()

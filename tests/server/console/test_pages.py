@@ -188,3 +188,4 @@ def test_a_void_import_does_not_count(ledger):
     ledger.void(batch=ledger.append([win("c", "d", "2024-03-02"), win("c", "d", "2024-03-03")]).position)
     (info,) = ledger.pools()
     assert (info.players, info.results, info.last_result.day) == (2, 1, 1)
+    assert ledger.leaderboard().last_result.day == 1
