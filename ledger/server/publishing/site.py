@@ -80,7 +80,7 @@ class Site:
         """All the players, in place of a search."""
         shown = self.ledger.display_names(self.players)
         visit = _StaticVisit(_request("/search", ""), display_names=shown, site=self, file=_DIRECTORY)
-        names = sorted(self.players, key=lambda name: (folded(shown.get(name, name)), name))
+        names = sorted(self.players, key=lambda name: (folded(shown.get(name) or name), name))
         return bytes(visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1).body)
 
     def path_of(self, route: str, query: dict[str, Any]) -> str:
