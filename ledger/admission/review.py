@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ledger.admission.hindsight import no_longer_admissible, wiped_out_by
 from projections import events
 from projections.days import datetime_of
 from projections.errors import Forbidden, Problem, Refused
 from projections.state.decisions import takes_back
 from projections.state.fitness import new_misfits
 from projections.state.ledger_state import LedgerState
-from projections.state.timeline import GAME, OPENING, TOURNAMENT, Turn
-from projections.views.ratings import NOBODY, NONE, Ratings
+from projections.state.timeline import Turn
+from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 5
@@ -32,7 +33,7 @@ def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pool
     for key, line in changes.items():
         _check_rules(after.state, key, line)
     if undoing := [(line, event) for line, event in lines if isinstance(event, events.Verdict)]:
-        _check_taking_back(before, after.state, undoing)
+        _check_taking_back(before, after, undoing)
     if named := {event.player: line for line, event in lines if isinstance(event, events.DisplayName)}:
         _check_names(before, named, own_pools)
     for line, event in lines:
@@ -48,9 +49,12 @@ def _check_rules(state: LedgerState, key: str, line: int) -> None:
         raise Refused(*(replace(problem, line=line) for problem in refusal.problems)) from None
 
 
-def _check_taking_back(before: LedgerState, after: LedgerState, lines: Sequence[Line]) -> None:
+def _check_taking_back(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
     as_if_never = any(not isinstance(event, events.Unvoid) or event.lifts for _, event in lines)
-    if misfits := sorted(new_misfits(before, after, as_if_never=as_if_never).items()):
+    found = new_misfits(before, after.state, as_if_never=as_if_never)
+    if as_if_never and not found:  # a ledger with those misfits may not even replay
+        found = no_longer_admissible(Snapshot(before, after.labels), after)
+    if misfits := sorted(found.items()):
         line, event = lines[0]
         named = [f"position {position}, {what}" for position, what in misfits[:_MOST_NAMED]]
         named += [f"and {len(misfits) - _MOST_NAMED:,} more"] if len(misfits) > _MOST_NAMED else []
@@ -77,13 +81,7 @@ def _check_opening(snapshot: Snapshot, opening: events.Opening, line: int) -> No
     assert pool
     ratings, result = Ratings(snapshot, pool), pool.timeline.find(Turn(opening.at, opening.position, opening.position))
     assert result is not None
-    posting = ratings.postings_at(np.array([result["first"]]))[0]
-    while posting["player"] != NOBODY and posting["previous"] != NONE:
-        posting = ratings.postings_at(np.array([posting["previous"]]))[0]
-        earlier = pool.timeline.results[posting["result"]]
-        if earlier["kind"] == OPENING:
-            return
-        if earlier["kind"] in (GAME, TOURNAMENT) and earlier["position"] < opening.position:
-            when = datetime_of(int(earlier["at"]), snapshot.state.zone).isoformat()
-            cause = f"would wipe out this player's rated result of {when}; date it earlier, or say `reset`"
-            raise Refused(Problem(cause, "at", line))
+    if (earlier := wiped_out_by(ratings, result)) is not None:
+        when = datetime_of(int(earlier["at"]), snapshot.state.zone).isoformat()
+        cause = f"would wipe out this player's rated result of {when}; date it earlier, or say `reset`"
+        raise Refused(Problem(cause, "at", line))

@@ -93,6 +93,12 @@ def rerate(facts: Facts, command: Command) -> list[events.Event]:
 
 
 def _check_openings_fit(old: Rulebook, new: Rulebook) -> None:
+    if differences := what_openings_lose(old, new):
+        cause = f"the pool has openings, which would lose their meaning: {' and '.join(differences)} would change"
+        refuse("system" if old.system is not new.system else "params", f"{cause}. Void them first, or use a new pool")
+
+
+def what_openings_lose(old: Rulebook, new: Rulebook) -> list[str]:
     """An opening is a number on one scale, and would mean something else on another."""
     differences = []
     if old.system.categories != new.system.categories:
@@ -102,9 +108,7 @@ def _check_openings_fit(old: Rulebook, new: Rulebook) -> None:
     scales = [(old.system.scale(was), new.system.scale(now)) for was, now in zip(old.epochs, new.epochs, strict=True)]
     if any(abs(now / was - 1) > _SAME_SCALE for was, now in scales) or old.system.whole != new.system.whole:
         differences.append("the scale")
-    if differences:
-        cause = f"the pool has openings, which would lose their meaning: {' and '.join(differences)} would change"
-        refuse("system" if old.system is not new.system else "params", f"{cause}. Void them first, or use a new pool")
+    return differences
 
 
 def begin_import(facts: Facts, command: Command) -> list[events.Event]:
