@@ -3,6 +3,7 @@ import pytest
 from ledger import Ledger
 
 pytest_plugins = ["tests.postgres"]
+pytest.register_assert_rewrite("tests.machine")
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,7 @@ The arithmetic of the nine systems is in reference_systems.py.
 """
 
 from collections import Counter, defaultdict
+from copy import copy
 from dataclasses import dataclass
 
 from projections.events import (
@@ -58,19 +59,23 @@ class Ledger:
     pools: dict[str, "Pool"]
 
 
-def ledger_from(log):
-    """`log` has typed events in order of position, as `ledger.EventLog` yields them."""
+def ledger_from(log, day=None):
+    """`log` has typed events in order of position, as `ledger.EventLog` yields them.
+
+    The ratings are those of the ledger's own day, or of the end of a `day` that is asked for.
+    """
     events = still_standing(log)
     verdicts = Verdicts(events)
     events = [event for event in events if not verdicts.strikes(event)]
-    today = max((event.day for event in events if isinstance(event, Dated | Tick)), default=None)
+    if day is None:
+        day = max((event.day for event in only(Dated | Tick, events)), default=None)
 
     pools = {}
     for created in only(NewPool, events):
         pool = Pool([event for event in events if event.pool in (created.pool, "")], verdicts)
-        pool.replay(today)
+        pool.replay(day)
         pools[pool.name] = pool
-    return Ledger(today, verdicts.closed_accounts(), pools)
+    return Ledger(day, verdicts.closed_accounts(), pools)
 
 
 def only(kind, events):
@@ -219,8 +224,10 @@ class Pool:
         self.season = None
         self.day = None
 
-    def replay(self, today):
+    def replay(self, last_day):
         for event in sorted(only(Dated, self.events), key=turn):
+            if event.day > last_day:
+                break
             self.pass_time(event.day)
             match event:
                 case Game():
@@ -236,7 +243,7 @@ class Pool:
                 case RulesChange():
                     self.system.change(self.changes[event.position])
                     self.tiers = self.tiers if event.tiers is None else event.tiers
-        self.pass_time(today)
+        self.pass_time(last_day)
 
     def pass_time(self, day):
         for standing in self.standings.values():
@@ -337,16 +344,21 @@ class Pool:
             return
         if person != opening.player and (person, opening.category) in self.standings:
             return  # a merged account's opening never overrules what the person has
-        self.standings[person, opening.category] = self.system.opened(opening)
+        standing = self.system.opened(opening)
+        standing.games_in_season = self.standing(person, opening.category).games_in_season
+        self.standings[person, opening.category] = standing
 
-    def forget(self, account):
-        person = self.verdicts.person(account)
-        if person in self.guests and (person, None) in self.standings:
-            self.standings[person, None].rating = self.system.start
+    def forget(self, guest):
+        if guest in self.guests and (guest, None) in self.standings:
+            self.standings[guest, None].rating = self.system.start
 
     def begin(self, season):
+        rules = copy(self.system)
+        for change in only(RulesChange, self.events):
+            if change.at == season.at:  # new rules that come with the season hold for its start too
+                rules.change(self.changes[change.position])
+        rules.begin_season(season, self.standings.values())
         self.season = season
-        self.system.begin_season(season, self.standings.values())
         for standing in self.standings.values():
             standing.games_in_season = 0
 

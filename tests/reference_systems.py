@@ -5,6 +5,7 @@ seat's new standing.
 """
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from math import ceil, copysign, erfc, exp, floor, inf, log, log2, pi, sqrt
 from statistics import mean
 
@@ -117,10 +118,11 @@ class System:
         pass
 
     def begin_season(self, season, standings):
+        lost = 1 - Fraction(str(season.keep))  # so that an exact half stays exact
         for standing in standings:
-            standing.rating += self.rounded((self.start - standing.rating) * (1 - season.keep))
+            standing.rating += self.rounded(Fraction(self.start - standing.rating) * lost)
             if standing.deviation and season.deviation:
-                standing.deviation = max(standing.deviation, season.deviation)
+                standing.deviation = max(standing.deviation, min(season.deviation, self.start_deviation))
 
     def category_of(self, game):
         return None

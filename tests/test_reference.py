@@ -106,5 +106,5 @@ def test_it_takes_only_the_events_from_the_product(module):
     tree = ast.parse(Path(module.__file__).read_text(encoding="utf-8"))
     imported = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     imported |= {node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)}
-    plain = {"collections", "dataclasses", "math", "statistics"}
+    plain = {"collections", "copy", "dataclasses", "fractions", "math", "statistics"}
     assert imported <= plain | {"projections.events", "tests.reference_systems"}
