@@ -31,6 +31,7 @@ from projections.state.parts import rows_in, state_from
 from projections.systems import SYSTEMS
 
 _CHECKSUM = 16  # bytes
+_LAYOUT = 2  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
 _STATE_SOURCES = ("*.py", "events/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
 
 
@@ -71,7 +72,7 @@ class Cache:
         self._seen = self._version()
         try:
             data = self.path.read_bytes()
-            if xxh3_128(memoryview(data)[_CHECKSUM:]).digest() != data[:_CHECKSUM]:
+            if xxh3_128(memoryview(data)[_CHECKSUM:], _LAYOUT).digest() != data[:_CHECKSUM]:
                 return None
             offset = data.index(b"\n", _CHECKSUM) + 1
             header = orjson.loads(data[_CHECKSUM:offset])
@@ -146,7 +147,7 @@ class Cache:
         pieces: list[Any] = [orjson.dumps(header, option=orjson.OPT_APPEND_NEWLINE)]
         for rows in parts:
             pieces += (rows.heads.view(np.uint8), rows.tail.view(np.uint8))
-        checksum = xxh3_128()
+        checksum = xxh3_128(seed=_LAYOUT)
         for piece in pieces:
             checksum.update(piece)
         write_whole(self.path, [checksum.digest(), *pieces])

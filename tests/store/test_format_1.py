@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from xxhash import xxh3_128
 
 from ledger import Conflict, EventLog, Ledger
 from tests.postgres import connect, execute
@@ -203,3 +204,12 @@ def test_its_voids_and_unvoids_of_batches_can_be_undone(ledger):
     ledger.undo(POSITIONS["unvoid of a batch"])
     assert games_of("di") == {"e4b"}
     assert ledger.audit().problems == []
+
+
+def test_the_first_release_takes_todays_cache_for_damaged():
+    """It parses any file that begins with the plain checksum of the rest, and would then fail at every command."""
+    with Ledger("ledger.db") as ledger:
+        ledger.restore(io.BytesIO(EXPORT))
+        ledger.leaderboard("elo")
+    cache = Path("ledger.db-cache").read_bytes()
+    assert cache[:16] != xxh3_128(cache[16:]).digest()
