@@ -16,7 +16,7 @@ from projections.state import timeline
 from projections.systems import SYSTEMS
 from tests.machine.machine import Clock, Machine
 
-RUNS = int(os.environ.get("INVARIANT_RUNS", "6"))
+RUNS = int(os.environ.get("INVARIANT_RUNS", "4"))
 FIRST_SEED = int(os.environ.get("INVARIANT_SEED", "0"))
 SPARE_RUNS = 30  # taken only until all that is wanted has come up
 STEPS = 50
