@@ -12,6 +12,7 @@ from typing import Any
 from ledger import Ledger
 from ledger.text import decimal, signed, whole
 from projections.systems import SYSTEMS, glicko
+from projections.views.forecasts import PlayerRating
 
 PAGE = Path(__file__).parents[1] / "docs/systems.md"
 DAY = date(2024, 3, 11)
@@ -21,9 +22,9 @@ _ids = count()
 
 
 @contextmanager
-def scratch(system: str, *events: dict[str, Any]) -> Iterator[Ledger]:
+def scratch(system: str, *events: dict[str, Any], **params: float) -> Iterator[Ledger]:
     with TemporaryDirectory() as folder, Ledger(Path(folder, "ledger.db")) as ledger:
-        ledger.create_pool("p", system)
+        ledger.create_pool("p", system, params)
         ledger.append({"pool": "p", "at": DAY, "id": next(_ids)} | event for event in events)
         yield ledger
 
@@ -92,7 +93,7 @@ def csr_seeds() -> Rows:
     yield "Category", "Rating", "RD", "Games", "Seeded"
     with scratch("csr", *(opening("a", r, rd, category=name, games=n) for name, r, rd, n in known)) as ledger:
         for row in ledger.player("a").rows:
-            yield row.category, whole(row.rating), whole(row.deviation), row.games, "yes" * row.seeded
+            yield row.category, whole(row.rating), whole(row.deviation), row.games, "yes" if row.seeded else ""
 
 
 def csr_floors() -> Rows:
@@ -141,10 +142,10 @@ def linear_games() -> Rows:
     ):
         changes = []
         for score in (1, 0.5, 0):
-            openings = [opening("b", other)] + [opening("a", own)] * (not guest)
+            openings = [opening("b", other)] if guest else [opening("b", other), opening("a", own)]
             with scratch("linear", *openings, game(score, 0.5, guest=guest)) as ledger:
                 changes.append(signed(ledger.player("a").rows[0].rating - own))
-        yield f"{own}{' (guest)' * guest}", other, *changes
+        yield f"{own} (guest)" if guest else own, other, *changes
 
 
 def nsa_games() -> Rows:
@@ -154,14 +155,68 @@ def nsa_games() -> Rows:
             yield players, ", ".join(signed(row.rating - 1000) for row in ledger.leaderboard(all=True).rows)
 
 
+def sides_game(*sides: tuple[str, float], **more: Any) -> dict[str, Any]:
+    seats = []
+    for members, score in sides:
+        seats += [{"id": member, "team": members, "score": score} for member in members]
+    return {"type": "game", "players": seats} | more
+
+
+def _after(cases: Iterable[tuple[str, dict[str, Any], Sequence[str]]]) -> Rows:
+    """Where each case's game leaves four players, in each of its systems."""
+    four = opening("a", 1700, 60), opening("b", 1500, 150), opening("c", 1450, 100), opening("d", 1550, 80)
+    for case, played, systems in cases:
+        for system in systems:
+            with scratch(system, *four, played) as ledger:
+                cells = (_standing(row) if row.games else "" for row in ledger.ratings_of(list("abcd")).rows)
+                yield case if system == systems[0] else "", f"`{system}`", *cells
+
+
+def _standing(row: PlayerRating) -> str:
+    return decimal(row.rating) if row.deviation is None else f"{decimal(row.rating)} ±{decimal(row.deviation)}"
+
+
+def team_games() -> Rows:
+    lost, partly = sides_game(("ab", 0), ("cd", 1)), sides_game(("ab", 0), ("cd", 1), weight=2)
+    partly["players"][1]["share"] = 0.5
+    yield "Game", "System", "a, from 1700 ±60", "b, from 1500 ±150", "c, from 1450 ±100", "d, from 1550 ±80"
+    yield from _after(
+        [
+            ("a and b lose to c and d", lost, ("elo", "glicko2", "bayes", "weng-lin")),
+            ("the same; b's `share` is ½, and the `weight` 2", partly, ("elo", "glicko2", "bayes")),
+            ("all against all: b, d, then a and c level", game(1, 3, 1, 2), ("bayes", "weng-lin")),
+        ]
+    )
+
+
+def bayes_margins() -> Rows:
+    margins = (-3, -1, 0, 1, 2, 3, 6)
+    yield "The favourite's score less the other's", *margins
+    for points in (0, 150):
+        changes = []
+        for margin in margins:
+            events = opening("a", 1700, 100), opening("b", 1500, 100), game(margin, 0)
+            with scratch("bayes", *events, margin_points=points) as ledger:
+                changes.append(signed(ledger.player("a").rows[0].rating - 1700))
+        yield f"Its change, with `margin_points` {points}", *changes
+
+
+def bayes_days() -> Rows:
+    days = (0, 30, 100, 365, 3650)
+    yield "Idle days", *days
+    for half_life in (0, 365):
+        with scratch("bayes", opening("a", 1700, 60), half_life=half_life) as ledger:
+            rows = (ledger.ratings_of(["a"], at=DAY + timedelta(idle)).rows[0] for idle in days)
+            yield f"`half_life` {half_life}", *map(_standing, rows)
+
+
 def parameters(name: str) -> Rows:
     """Those of the shared Glicko-2 step are listed once, as `glicko`."""
     yield "Parameter", "Default", "Meaning"
-    for param in (
-        glicko.PARAMS
-        if name == "glicko"
-        else (p for p in SYSTEMS[name].params if p not in glicko.PARAMS or not SYSTEMS[name].has_deviation)
-    ):
+    params = glicko.PARAMS if name == "glicko" else SYSTEMS[name].params
+    if name != "glicko" and set(params) > set(glicko.PARAMS):
+        params = tuple(param for param in params if param not in glicko.PARAMS)
+    for param in params:
         yield f"`{param.name}`", f"{param.default:.10g}", param.meaning
 
 
@@ -178,6 +233,9 @@ EXAMPLES: dict[str, Callable[[], Rows]] = {
         decay_days,
         linear_games,
         nsa_games,
+        team_games,
+        bayes_margins,
+        bayes_days,
     )
 }
 

@@ -20,6 +20,8 @@ from projections.views.lineups import Lineups, Sides
 from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import Snapshot
 
+_BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
+
 
 def predict(
     snapshot: Snapshot, pool: Pool, named: Sequence[Sequence[str]], category: str | None, neutral: bool
@@ -38,7 +40,8 @@ def predict(
     played = [index for index in categories if ratings.latest(key_of(np.array(persons), index))["player"].any()]
     draw_rate = draw_rate_of(ratings) if pool.system.expect else np.nan
     rows = pl.concat(_stakes(ratings, sides, index, neutral, draw_rate) for index in played or categories)
-    return report(rows, snapshot, pool, neutral=neutral)
+    notes = [_BY_ONE] if getattr(ratings.rules, "margin_points", 0) else []
+    return report(rows, snapshot, pool, neutral=neutral, notes=notes)
 
 
 def _check_rated(snapshot: Snapshot, pool: Pool, side: Sequence[int]) -> None:

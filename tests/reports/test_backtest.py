@@ -1,9 +1,11 @@
 from math import log
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from ledger import Ledger, NotFound, Refused
+from scripts.measure_forecasts import measure
 from scripts.simulate import FIRST_MOVE, simulate, simulate_teams
 from tests.support import draw, loss, match, opening, pool, teams, win
 
@@ -214,3 +216,10 @@ def test_a_few_games_that_list_the_loser_first_do_not_make_an_advantage(ledger):
         [pool(), loss("a", "b"), *(win(*("ab" if day % 2 else "ba"), f"2024-03-{day}") for day in range(10, 30))]
     )
     assert "advantage" not in ledger.tune().about["params"]
+
+
+def test_the_script_of_the_manuals_figures_scores_the_last_fifth_of_a_file():
+    simulate_teams(300, 12, team_size=2).write_csv(file := Path("doubles.csv"))
+    column = measure(file)
+    assert column["Games held out"] == "60"
+    assert 0.4 < float(column["`bayes`, tuned: win, draw or loss"]) < log(2)
