@@ -11,6 +11,7 @@ import numpy as np
 from projections.records import Array, Record, copied, joined, read_only
 
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
+_TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
 
 Segment = Callable[[], Array]  # gives SEGMENT_ROWS read-only rows, always the same, from wherever they are kept
 Shelf = Callable[[Array], Segment]  # takes a full segment into its care
@@ -77,6 +78,10 @@ class Rows:
     def take(self, indices: Array) -> Array:
         if not self.sealed or not len(indices):
             return self.tail.take(indices)
+        if len(indices) <= _TAKEN_SINGLY:
+            return np.frombuffer(bytearray().join([self[index].tobytes() for index in indices.tolist()]), self.dtype)
+        if indices.min() >= (first_of_tail := len(self.sealed) * SEGMENT_ROWS):
+            return self.tail.take(indices - first_of_tail)
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
         rows = np.empty(len(indices), f"V{self.dtype.itemsize}")  # as plain bytes, which are copied many times faster
         for number, own in _groups(numbers):
@@ -85,8 +90,10 @@ class Rows:
 
     def count_up_to(self, name: str, value: int) -> int:
         """How many rows have at most this value, in a field that never falls."""
-        number = len(self.sealed)
-        if number and not (len(self.tail) and self.tail[name][0] <= value):
+        number, of_tail = len(self.sealed), self.tail[name]
+        if len(of_tail) and of_tail[-1] <= value:
+            return len(self)
+        if number and not (len(of_tail) and of_tail[0] <= value):
             number = max(bisect_right(self.heads[name], value) - 1, 0)
         return number * SEGMENT_ROWS + bisect_right(self._part(number)[name], value)
 

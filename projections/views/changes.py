@@ -9,7 +9,7 @@ import numpy as np
 
 from projections.engine.replay import roles_of
 from projections.engine.seating import DROPPED
-from projections.records import Array, Record, spans, starts
+from projections.records import Array, Record, find, joined, spans, starts
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, Turn
@@ -17,7 +17,7 @@ from projections.state.verdicts import NEVER
 from projections.views.ratings import NOBODY, Ratings, keys_of
 from projections.views.snapshot import Snapshot
 
-_FOUND_SINGLY = 1_000  # results; more are found sooner by a scan
+_SCANNED_FOR_EACH = 500  # rows, which take as long as a search for one result
 
 
 class Sent(NamedTuple):
@@ -132,10 +132,11 @@ def _found(state: LedgerState, sent: Sequence[Sent]) -> Iterator[tuple[Pool, Arr
         for reached in [pool] if pool else state.pools.values():
             turns[reached].add(each.turn)
     for pool, own in turns.items():
-        timeline, positions = pool.timeline, np.array([turn.position for turn in own])
-        if len(own) <= _FOUND_SINGLY:
-            indices = np.array([timeline.index_of(turn) for turn in own])
+        timeline, positions = pool.timeline, np.array(sorted(turn.position for turn in own))
+        recent = timeline.results.count_up_to("known", positions[0] - 1)
+        if len(timeline) - recent <= _SCANNED_FOR_EACH * len(own):
+            parts = timeline.results.parts(recent)
         else:
-            indices = timeline.recorded_after(positions.min() - 1)
-        results = timeline.results.take(np.unique(indices[indices < len(timeline)]))
-        yield pool, results[np.isin(results["position"], positions)]
+            parts = (timeline.results.slice(index, index + 1) for index in sorted(set(map(timeline.index_of, own))))
+        found = [rows[find(rows["position"], positions)[0]] for rows in parts]
+        yield pool, joined([timeline.results.tail[:0], *found])
