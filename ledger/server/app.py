@@ -40,7 +40,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
     app.router.routes.extend(download.ROUTES)
     _answer_unrouted_calls(app)
     paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]
-    app.add_middleware(Middleware, metrics=service.metrics, prefix=Prefix(prefix, paths))
+    app.add_middleware(Middleware, metrics=service.metrics, prefix=Prefix(prefix, paths), busiest=events.APPEND)
     return app
 
 

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_origin
+from inspect import iscoroutinefunction
+from typing import Any, Literal, TypeVar, get_origin, get_type_hints
 from urllib.parse import unquote
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -77,6 +78,10 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         described = self.openapi_extra or {}
         handle, access = super().get_route_handler(), described["x-role"]
+        if get_type_hints(self.endpoint) == {"request": Request, "return": Response} and iscoroutinefunction(
+            self.endpoint
+        ):
+            handle = self.endpoint  # FastAPI has nothing to read or serialise for it
         queries = [param for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
         lists = [param.alias for param in queries if get_origin(param.field_info.annotation) is list]
         known = [param.alias for param in queries]

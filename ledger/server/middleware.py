@@ -4,6 +4,8 @@ import logging
 import time
 from functools import cache
 
+from fastapi import Request
+from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -20,8 +22,9 @@ def is_api(path: str) -> bool:
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, metrics: Metrics, prefix: Prefix) -> None:
-        self._prefix = prefix
+    def __init__(self, app: ASGIApp, metrics: Metrics, prefix: Prefix, busiest: APIRoute) -> None:
+        """The `busiest` route answers its own errors, so it can go past FastAPI's layers, a sixth of its cost."""
+        self._prefix, self._busiest, self._busiest_handler = prefix, busiest, busiest.get_route_handler()
         self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
         self._histogram_for = cache(metrics.requests.labels)
 
@@ -36,6 +39,8 @@ class Middleware:
         if is_api(scope["path"]):
             # Routed as it was sent, or the player `x/history` would be the history of `x`. The route decodes its ids.
             app, scope["path"] = self._api, scope["raw_path"].decode("ascii")
+            if scope["path"] == self._busiest.path and scope["method"] in (self._busiest.methods or ()):
+                app = self._call_busiest
 
         async def noting_status(message: Message) -> None:
             nonlocal status
@@ -46,6 +51,11 @@ class Middleware:
             return await app(scope, receive, noting_status)
         finally:
             self._record(scope, status, time.perf_counter() - began)
+
+    async def _call_busiest(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["route"] = self._busiest
+        response = await self._busiest_handler(Request(scope, receive))
+        await response(scope, receive, send)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, never the URL: that may hold a name that is later erased, or a key put there by mistake.

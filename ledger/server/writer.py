@@ -77,11 +77,11 @@ class Writer:
         self._answer(group, await asyncio.get_running_loop().run_in_executor(thread, self._store, group))
 
     async def _let_arrivals_in(self) -> None:
-        """Requests that are already at the door join this commit. A lone one waits for a turn of the loop, no more."""
+        """Requests that are already at the door join this commit. A lone one waits for no timer."""
         for _ in range(_MOST_TURNS):
             waiting = self.unanswered
-            await asyncio.sleep(0)
-            await asyncio.sleep(0)  # one turn reads the sockets, and the next runs the routes
+            for _ in range(3):  # one turn sends the last answers, one reads the sockets, and one runs the routes
+                await asyncio.sleep(0)
             if self.unanswered == waiting:
                 return
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from ledger.admission.outliers import Outlier
@@ -89,6 +90,9 @@ async def append(request: Request) -> Response:
         except Refused as refusal:
             raise permits.within_pools(refusal, key) from None
     return answer(_acknowledgement(receipt_for(key.role, receipt), options.dry_run))
+
+
+APPEND = next(route for route in router.routes if isinstance(route, APIRoute) and route.endpoint is append)
 
 
 async def _store(caller: Caller, batch: Batch, events: int) -> Receipt:
