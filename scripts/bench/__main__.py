@@ -14,9 +14,9 @@ from scripts.bench.rig import Rig
 MEASURES = {
     measure.__name__: measure
     for measure in (
-        *(commands.kernel, commands.files, commands.pgn, commands.board, commands.grid, commands.growth),
+        *(commands.kernel, commands.files, commands.elo, commands.pgn, commands.board, commands.grid, commands.growth),
         *(teams.teams, teams.tuning, teams.matchmaking),
-        *(serving.ban, serving.latency, serving.throughput),
+        *(serving.ban, serving.latency, serving.throughput, serving.pools),
         *(scale.many_pools, scale.import_memory, scale.memory, scale.busy_ban),
     )
 }

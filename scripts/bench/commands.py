@@ -1,6 +1,7 @@
 """Measures of the replay loop and of whole commands."""
 
 import os
+import sys
 from datetime import UTC
 from functools import partial
 from pathlib import Path
@@ -46,15 +47,21 @@ def _rebuild(rig: Rig, db: str) -> float:
 
 def files(rig: Rig) -> None:
     for on_postgres in (False, True) if rig.postgres else (False,):
-        peer, site, label = rig.peer, rig.site(rig.games, on_postgres=on_postgres), ", PostgreSQL" * on_postgres
-        report(
-            f"the peer's script ÷ import{label}",
-            f"{site.import_seconds:.1f} s",
-            peer.script / site.import_seconds,
-            least=1,
-        )
+        peer, site = rig.peer, rig.site(rig.games, on_postgres=on_postgres)
+        label, least = (", PostgreSQL", 1.5) if on_postgres else ("", 2.2)
+        took = site.import_seconds
+        report(f"the peer's script ÷ import{label}", f"{took:.1f} s", peer.script / took, least=least)
         rebuild = _rebuild(rig, site.db)
         report(f"the peer's script ÷ rebuild{label}", f"{rebuild:.1f} s", peer.script / rebuild, least=3)
+        audit = seconds(partial(output, *COMMAND, "audit", "--db", site.db))
+        report(f"audit ÷ import{label}", f"{audit:.1f} s and {took:.1f} s", audit / took, most=1)
+
+
+def elo(rig: Rig) -> None:
+    ours = _rebuild(rig, rig.site(rig.games, system="elo").db)
+    script = Path(__file__).with_name("evalica_script.py")
+    theirs = seconds(partial(output, sys.executable, script, rig.season(rig.games)[1]), 3)
+    report("a script on evalica ÷ rebuild of elo", f"{theirs:.2f} s and {ours:.2f} s", theirs / ours, least=1.2)
 
 
 def growth(rig: Rig) -> None:

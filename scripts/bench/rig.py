@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from compileall import compile_dir
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -65,8 +66,10 @@ class Rig:
     def __init__(self, games: int, folder: Path, postgres: str | None, stack: ExitStack) -> None:
         self.games, self.folder, self.postgres, self.stack = games, folder, postgres, stack
         self._seasons: dict[int, tuple[Season, Path]] = {}
-        self._sites: dict[tuple[int, bool], Site] = {}
+        self._sites: dict[tuple[int, bool, str], Site] = {}
         os.environ["XDG_CACHE_HOME"] = str(folder)
+        for package in ("ledger", "projections"):  # as installing does, and as was done for the peers
+            compile_dir(Path(__file__).parents[2] / package, quiet=1)
 
     def season(self, games: int) -> tuple[Season, Path]:
         if games not in self._seasons:
@@ -75,16 +78,14 @@ class Rig:
             self._seasons[games] = season, file
         return self._seasons[games]
 
-    def site(self, games: int, *, on_postgres: bool = False) -> Site:
-        if (games, on_postgres) not in self._sites:
-            (season, file), db = (
-                self.season(games),
-                self._new_database() if on_postgres else str(self.folder / f"{games}.db"),
-            )
-            took = seconds(lambda: output(*COMMAND, "import", file, "--pool", "p", "--system", "csr", "--db", db))
+    def site(self, games: int, *, on_postgres: bool = False, system: str = "csr") -> Site:
+        if (games, on_postgres, system) not in self._sites:
+            season, file = self.season(games)
+            db = self._new_database() if on_postgres else str(self.folder / f"{system}-{games}.db")
+            took = seconds(lambda: output(*COMMAND, "import", file, "--pool", "p", "--system", system, "--db", db))
             output(*COMMAND, "leaderboard", "--db", db)  # compiles, and writes the cache
-            self._sites[games, on_postgres] = Site(season, db, took)
-        return self._sites[games, on_postgres]
+            self._sites[games, on_postgres, system] = Site(season, db, took)
+        return self._sites[games, on_postgres, system]
 
     @cached_property
     def peer(self) -> Peer:

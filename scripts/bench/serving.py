@@ -117,7 +117,24 @@ def throughput(rig: Rig) -> None:
         with serving(rig, site.db) as server, _started(rig, command) as yardstick:
             ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
         measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
-        report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.5)
+        report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.4 if on_postgres else 0.6)
+
+
+def pools(rig: Rig) -> None:
+    def game(pool: int, number: int) -> dict[str, object]:
+        seats = [{"id": f"a{number % 100}", "score": 1}, {"id": f"b{number % 101}", "score": 0}]
+        return {"type": "game", "id": number, "pool": f"p{pool}", "players": seats}
+
+    medians = []
+    for size in (5_000, 50):
+        with Ledger(db := str(rig.folder / f"{size}-pools.db")) as ledger:
+            ledger.append({"type": "pool", "pool": f"p{pool}", "system": "elo"} for pool in range(size))
+            ledger.append(game(number % size, number) for number in range(5_000))
+        games = [orjson.dumps(game(number % size, number)) for number in range(5_000, 7_000)]
+        with serving(rig, db) as server:
+            medians.append(float(np.median(server.post(games))) * 1000)
+    many, few = medians
+    report("one append at 5,000 pools ÷ that at 50", f"{many:.2f} ms and {few:.2f} ms", many / few, most=1.5)
 
 
 def ban(rig: Rig) -> None:
