@@ -12,7 +12,7 @@ from projections import events
 from projections.events.columns import code_of
 from projections.state.timeline import OPENING
 
-PAGE = 200_000
+PAGE = 50_000
 OPENINGS = {"id": pl.String, "player": pl.String, "category": pl.String, "at": pl.Int64, "void": pl.Boolean}
 
 
