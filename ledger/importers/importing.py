@@ -90,18 +90,14 @@ class Attempt:
         """Openings that are recorded go to the ledger too, which refuses those that differ."""
         check_rows(self.files, self.options)
         recorded, parts, names = self.stored.openings(self.target.pool), list[Part](), list[str]()
-        taken = recorded["id"]
+        taken, of_erased = recorded["id"], recorded.filter(pl.col("player").str.contains(PLACEHOLDER.pattern))
         for file in self.files:
             rows = as_recorded(file.rows, recorded, self.stored, self.options.amend).sort("at", maintain_order=True)
             if added := without(rows, "id", taken)["id"].n_unique():
-                erased = file.rows.filter(
-                    pl.col("id").is_in(
-                        recorded.filter(pl.col("player").str.contains(PLACEHOLDER.pattern))["id"].implode()
-                    )
-                )
-                parts.append([self.beginning(file, erased["player"].to_list(), added=added)])
-            commands = list(opening_events(rows, self.target.pool, self.zone, self.options.reset))
-            parts.append(FromRows(file, rows["line"], lambda _, own=commands: own))  # type: ignore[misc]
+                erased = file.rows.join(of_erased, "id", "semi")["player"].to_list()
+                parts.append([self.beginning(file, erased, added=added)])
+            commands = partial(opening_events, rows, self.target.pool, self.zone, self.options.reset)
+            parts.append(FromRows(file, rows["line"], commands))
             taken, names = pl.concat([taken, rows["id"]]), names + rows["player"].to_list()
             self.summary.appended += added
             self.summary.duplicates += rows.height - added

@@ -27,7 +27,9 @@ def as_recorded(openings: pl.DataFrame, recorded: pl.DataFrame, stored: Stored, 
     return openings.with_columns(pl.DataFrame(seats, {"id": pl.String, "player": pl.String}, orient="row"))
 
 
-def opening_events(openings: pl.DataFrame, pool: str, zone: tzinfo, reset: bool) -> Iterator[dict[str, Any]]:
+def opening_events(
+    openings: pl.DataFrame, pool: str, zone: tzinfo, reset: bool, _first_line: int
+) -> Iterator[dict[str, Any]]:
     fields = openings.select("id", "player", "at", "category", "rating", *DETAILS)
     for row in fields.cast({"games": pl.Int64}, strict=False).iter_rows(named=True):
         given = {field: value for field, value in row.items() if value is not None}

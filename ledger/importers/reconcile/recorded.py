@@ -10,7 +10,7 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.numbers import spelled
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks
+from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import GAMES
@@ -43,7 +43,7 @@ def games_from(states: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
         rated=pl.col("unrated").is_null(),
         neutral=pl.col("neutral").is_not_null(),
     )
-    return with_marks(games).drop("teams", "shares")
+    return with_marks(games).drop("teams", "shares").sort("position")
 
 
 def each_distinct(columns: pl.DataFrame, text_of: Callable[..., str | None]) -> pl.Series:
@@ -78,14 +78,16 @@ class RecordedGames:
     ) -> None:
         self.imports, self.names = imports, names
         self.standing_imports = [each for each in imports if each.position not in state.decisions.taken_back]
-        games = pl.concat(pages).sort("position")
+        games = pl.concat(pages)
         self.keys = games["key"]  # of every id that is taken
         # A replacement that was taken back is as if it had never come.
-        games = games.filter(~pl.col("position").is_in(list(state.decisions.taken_back)))
+        games = without(games, "position", pl.Series(list(state.decisions.taken_back), dtype=pl.Int64))
         self.versions = with_fate(with_sources(games, imports, state), state)
         # Of each line, what a file last said. A correction by other means outranks it, but cannot be in that file.
-        from_files_last = self.versions.sort(pl.col("source").is_not_null(), maintain_order=True)
-        self.lines = from_files_last.filter(pl.col("line").is_last_distinct()).sort("void", "line")
+        self.lines = self.versions
+        if self.lines.select((pl.col("void") | (pl.col("line") != pl.col("position"))).any()).item():
+            from_files_last = self.lines.sort(pl.col("source").is_not_null(), maintain_order=True)
+            self.lines = from_files_last.filter(pl.col("line").is_last_distinct()).sort("void", "line")
         self.members = self._members()
 
     def _members(self) -> pl.DataFrame:

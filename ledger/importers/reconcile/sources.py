@@ -7,6 +7,7 @@ from pathlib import PurePath
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
+from ledger.admission.text import id_for
 from ledger.importers.files.names import CONTROL, MAX_LENGTH
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
@@ -25,7 +26,7 @@ def position_in(source: str | None) -> int | None:
 
 def source_name(file: ParsedFile, given: str | None) -> str:
     name = given if given and position_in(given) is None else PurePath(file.name).name
-    return CONTROL.sub(" ", name).strip()[:MAX_LENGTH] or "-"
+    return id_for("--source", CONTROL.sub(" ", name).strip()[:MAX_LENGTH] or "-")
 
 
 def as_equal(rows: pl.DataFrame) -> list[str]:
@@ -45,21 +46,21 @@ class Sources:
         members = recorded.members.rename({"source": "of"})
         self.games = self.lines.drop("since").join(members, "line", maintain_order="left")
         self.copies = {source_of(each) for each in recorded.imports if each.digest == file.digest and not self.given}
-        self.named = self._named(source_name(file, self.given), file.digest)
+        self.named = self._named(file)
 
-    def _named(self, name: str, digest: str) -> dict[int, int]:
+    def _named(self, file: ParsedFile) -> dict[int, int]:
         """The sources that have had the file's name or its bytes, each with the last position at which they had."""
-        recorded = self.recorded
+        recorded, name = self.recorded, source_name(file, self.given)
         if (position := position_in(self.given)) is not None:
             known = {each.position: source_of(each) for each in recorded.imports}
             if position not in known and position not in recorded.members["source"]:
                 raise Refused(Problem(f"the pool has no import at position {position}", "--source"))
             return {known.get(position, position): END}
-        mark = xxh3_64_hexdigest(name.encode())[:4]
+        mark = xxh3_64_hexdigest((self.given or PurePath(file.name).name).encode())[:4]
         old = recorded.versions.filter("is_old", pl.col("kind") == BY_CONTENT, pl.col("id").str.ends_with(mark))
         named = dict(old.group_by("source").agg(pl.col("since").max()).iter_rows())
         for each in recorded.imports:
-            if recorded.names.get(each.position) == name or (each.digest == digest and not self.given):
+            if recorded.names.get(each.position) == name or (each.digest == file.digest and not self.given):
                 named[source_of(each)] = each.position
         return dict.fromkeys(named, END) if self.given else named
 
