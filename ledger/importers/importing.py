@@ -21,7 +21,7 @@ from ledger.importers.reconcile.destination import target_of
 from ledger.importers.reconcile.difference import Difference
 from ledger.importers.reconcile.marks import names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
-from ledger.importers.reconcile.reconcile import differences, rows_of
+from ledger.importers.reconcile.reconcile import differences, own_ids, rows_of
 from ledger.importers.reconcile.recorded import GONE_NOTE
 from ledger.importers.reconcile.sources import source_name
 from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
@@ -112,7 +112,7 @@ class Attempt:
             self.refuse_crowds(file)
         frames = rows_of(self.files, self.options, self.zone)
         check_rows(self.files, self.options)
-        recorded = None if target.is_new else stored.games(target.pool)
+        recorded = None if target.is_new else stored.games(target.pool, own_ids(self.files, frames))
         found, summary.shared = differences(self.files, frames, recorded, stored, self.options)
         summary.files = [remarks.file_summary(each.file, each.rows, self.zone) for each in found]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ledger.importers.reconcile.recorded import STATE, RecordedGames, games_from
+from ledger.importers.reconcile.recorded import RecordedGames, could_be_one_of, games_from
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.names import Names, placeholder
 from projections import events
@@ -44,7 +44,8 @@ class Stored:
     def _person(self, player: int) -> str:
         return self.names[self.state.verdicts.person_of(player)]
 
-    def games(self, pool: str) -> RecordedGames | None:
+    def games(self, pool: str, ids: pl.Series | None = None) -> RecordedGames | None:
+        """With `ids`, only the games that rows with these ids could be, so that a large pool costs no memory."""
         assert self._names
         key, last = self.state.pool(pool).key, self.state.position
         people = {player: self._person(player) for player in self.names}
@@ -53,12 +54,10 @@ class Stored:
             self.progress("Reading recorded games", start, last)
             columns = ("state", "id", "position", "recorded")
             if lines := self._names.log.lines(columns, start, min(start + PAGE, last), topics=["game"], pool=key):
-                states = pl.read_ndjson(lines[0], schema=STATE).with_columns(
-                    id=pl.Series([lines[1].decode()]).str.split("\n")[0],
-                    position=pl.read_lines(lines[2]).to_series().cast(pl.Int64),
-                    batch=pl.read_lines(lines[3]).to_series().cast(pl.Int64),
-                )
-                pages.append(games_from(states, people))
+                columns_read = (pl.Series([text.decode()]).str.split("\n")[0] for text in lines)
+                rows = pl.DataFrame(dict(zip(("state", "id", "position", "batch"), columns_read, strict=True)))
+                if (rows := rows if ids is None else rows.filter(could_be_one_of(ids))).height:
+                    pages.append(games_from(rows, people))
         imports = [each for each in self.state.decisions.all if isinstance(each, events.Import) and each.pool == key]
         names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}
         return RecordedGames(pages, imports, names, self.state) if pages else None

@@ -56,6 +56,7 @@ def skip_unfinished(rows: Rows, scores: pl.Series) -> None:
 def finish_games(
     rows: Rows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series
 ) -> ParsedFile:
+    given = {name: values for name, values in given.items() if values.count()}  # a constant takes no memory
     optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
     games = dates.with_columns(line=rows["line"].cast(pl.Int64), players=players, scores=scores, **optional)
     if wanted := rows.options.variant:  # in its own pool, a variant is the standard game

@@ -1,10 +1,10 @@
 """CSV, workbooks, Parquet, JSON records and frames as grids of text, with a `line` column first."""
 
 import csv
-import io
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -23,7 +23,9 @@ OVERFLOW = "overflow"  # what a line holds beyond the header's last column
 
 def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.DataFrame:
     """The separator is the one that gives a header, or else the one that gives the most cells."""
-    text = "\n".join(text for _, text in source.texts())
+    texts = source.texts()
+    beginning = list(islice(texts, 2))  # the first run may be cut short by one long line
+    text = "\n".join(text for _, text in beginning)
     if text.count("\0", 0, 100) > 5:
         raise source.refused("is not UTF-8 text; name its --encoding, such as utf-16, or its --input-format", 1)
     head = text[: 1 << 17].split("\n", HEAD_ROWS)[:HEAD_ROWS]
@@ -34,13 +36,32 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     likeliest = max(SEPARATORS, key=lambda mark: sum(map(len, heads[mark])))
     separator, row = next(headers, (likeliest, None))
     width = max(map(len, heads[separator])) if row is None else len(heads[separator][row])
-    lines = pl.Series("text", [text]).str.split("\n").explode().to_frame().with_row_index("line", 1)
-    lines = lines.filter(pl.col("text") != "")
-    check_shape(source, width, lines.height, len(text))
     names = [*map(str, range(width)), OVERFLOW]
-    if '"' in text:
-        return pl.concat(quoted_rows(source, text, separator, names))
-    cells = pl.col("text").str.splitn(separator, width + 1).struct.rename_fields(names).struct.unnest()
+    runs, parts = checked_runs(source, chain(beginning or [(1, "")], texts), width), []
+    for line, text in runs:
+        if '"' in text:  # a quoted cell may go on into the next run
+            parts += quoted_rows(source, chain([text], (text for _, text in runs)), line, separator, names)
+        else:
+            parts.append(plain_rows(text, line, separator, names))
+    return pl.concat(parts)
+
+
+def checked_runs(source: Source, runs: Iterable[tuple[int, str]], width: int) -> Iterator[tuple[int, str]]:
+    height = size = 0
+    for line, text in runs:
+        height += int((lines_of(text) != "").sum())
+        size += len(text)
+        check_shape(source, width, height, size)
+        yield line, text
+
+
+def lines_of(text: str) -> pl.Series:
+    return pl.Series("text", [text]).str.split("\n").explode()
+
+
+def plain_rows(text: str, first_line: int, separator: str, names: list[str]) -> pl.DataFrame:
+    lines = lines_of(text).to_frame().with_row_index("line", first_line).filter(pl.col("text") != "")
+    cells = pl.col("text").str.splitn(separator, len(names)).struct.rename_fields(names).struct.unnest()
     return lines.select("line", cells).with_columns(pl.col(OVERFLOW).str.strip_chars(f"{separator} "))
 
 
@@ -52,18 +73,20 @@ def check_shape(source: Source, width: int, height: int, size: int) -> None:
         raise source.refused(f"most of its lines have far fewer than the header's {width} cells")
 
 
-def quoted_rows(source: Source, text: str, separator: str, names: list[str]) -> Iterator[pl.DataFrame]:
+def quoted_rows(
+    source: Source, texts: Iterable[str], first_line: int, separator: str, names: list[str]
+) -> Iterator[pl.DataFrame]:
     """Python's reader takes quotes as people type them, after a space or inside a name, and counts lines."""
-    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
+    lines = (line.rstrip(" ") + "\n" for text in texts for line in text.split("\n"))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     schema = {"line": pl.UInt32} | dict.fromkeys(names, pl.String)
-    width, line = len(names) - 1, 1
+    width, line = len(names) - 1, first_line
     rows: list[tuple[int | str, ...]] = []
     try:
         for cells in reader:
             if cells:
                 rows.append((line, *cells[:width], *[""] * (width - len(cells)), "".join(cells[width:])))
-            line = reader.line_num + 1
+            line = first_line + reader.line_num
             if len(rows) == 50_000:
                 yield pl.DataFrame(rows, schema, orient="row")
                 rows = []

@@ -158,7 +158,8 @@ class Rows:
     ) -> tuple[pl.Series, pl.Series]:
         """As `parse`, but it rejects no row. It returns the values, and the causes where there are none."""
         if not texts.count():
-            return pl.repeat(None, len(texts), dtype=dtype, eager=True), self.blank
+            nulls = self.blank if dtype == pl.String else pl.repeat(None, len(texts), dtype=dtype, eager=True)
+            return nulls, self.blank
         distinct = texts.unique().drop_nulls()
         values, skips, faults = [], {}, {}
         for text in distinct.to_list():

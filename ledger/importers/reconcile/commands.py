@@ -19,6 +19,8 @@ def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
     """Equal rows with no id are KEY-1, KEY-2 and so on. A correction of `g1` is `g1~2`, and the next `g1~3`."""
     taken = taken.filter(taken.is_in(games["key"].implode())) if len(taken) else taken
     number = pl.lit(occurrences(pl.concat([taken, games["key"]]).hash()).slice(len(taken)) + 1)
+    if not games.select(((pl.col("kind") == BY_CONTENT) | (number > 1)).any()).item():
+        return games.with_columns(id="key")
     numbered = pl.when(pl.col("kind") == BY_CONTENT).then(pl.format("{}-{}", "key", number))
     return games.with_columns(id=numbered.when(number > 1).then(pl.format("{}~{}", "key", number)).otherwise("key"))
 

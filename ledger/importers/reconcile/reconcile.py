@@ -58,6 +58,13 @@ def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile]
     return [without(frame, "index", later["index"]) for frame in frames]
 
 
+def own_ids(files: Sequence[ParsedFile], frames: list[pl.DataFrame]) -> pl.Series | None:
+    """The files' ids, also of rows with no result, if every row has one."""
+    if any((frame["kind"] != BY_ID).any() for frame in frames):
+        return None
+    return pl.concat([*(frame["key"] for frame in frames), *(rows["id"] for file in files for rows in file.unplayed)])
+
+
 def differences(
     files: Sequence[ParsedFile],
     frames: list[pl.DataFrame],

@@ -23,8 +23,19 @@ ROW_ID = r"^.*\d{4}-\d\d-\d\d-[0-9a-f]{16}(?:\.\d+)?-[0-9a-f]{1,12}$"
 MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
 
 
-def games_from(states: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
+def could_be_one_of(ids: pl.Series) -> pl.Expr:
+    """Of rows of the log: a game with one of these ids, a replacement, or a game that came with no id of its own."""
     id = pl.col("id")
+    is_replacement = pl.col("state").str.contains('"replaces"', literal=True)
+    return id.is_in(ids.implode()) | is_replacement | id.str.contains(ROW_ID) | id.str.contains(MOVES_ID)
+
+
+def games_from(rows: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
+    """`rows` has the log's `state`, `id`, `position` and `batch` as text."""
+    states = rows.select(
+        "id", pl.col("position", "batch").cast(pl.Int64), pl.col("state").str.json_decode(pl.Struct(STATE))
+    )
+    states, id = states.unnest("state"), pl.col("id")
     kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
     correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)
     games = states.select(

@@ -69,6 +69,9 @@ class Sources:
         own, resembled = {}, []
         for tally in self._tallies(rows).iter_rows(named=True):
             source, size = tally["of"], tally["size"]
+            if tally["has_ids"]:  # its games with other ids were not read
+                imports = (each for each in self.recorded.standing_imports if source_of(each) == source)
+                size = max(size, sum(each.added + each.restored - each.voided for each in imports))
             has_name = source in self.named or (tally["is_nameless"] and not self.given)
             has_its_times = has_name and size in (tally["times"], 0 if self.has_dates else tally["results"])
             shares_a_game = tally["held"] or (tally["pairings"] and not tally["has_ids"])

@@ -152,8 +152,8 @@ def read_ids(rows: Rows) -> tuple[pl.Series, pl.Series]:
     if not rows["id"].count():
         return rows.blank, rows.blank.is_not_null()
     rows.reject(rows["id"].is_null(), "id", "is empty, though other rows have one; --column id= ignores the column")
-    urls = rows.evaluate(pl.when(pl.col("id").str.contains("/", literal=True)).then("id"))
-    from_site = ids.site_ids(urls)
+    is_url = rows["id"].str.contains("/", literal=True)
+    from_site = ids.site_ids(rows.evaluate(pl.when(is_url).then("id"))) if is_url.any() else rows.blank
     if rows.options.id_prefix:
         rows["id"] = pl.lit(rows.options.id_prefix) + pl.col("id")
     return from_site.fill_null(read_labels(rows, "id")), from_site.is_not_null()
