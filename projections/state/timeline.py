@@ -11,7 +11,7 @@ import numpy as np
 from projections.engine.segments import SEGMENT_ROWS, Rows
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
-from projections.records import Array, Record, copied, joined, record_type, spans, starts, union
+from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")
@@ -157,6 +157,17 @@ class Timeline:
         """The indices of the results that were recorded after this position."""
         start = self.results.count_up_to("known", position)
         return self.results.indices_where(lambda results: results["position"] > position, start)
+
+    def at_positions(self, positions: Array) -> Array:
+        """The results that have these positions, in replay order. It reads only the stretch in which they lie."""
+        wanted, found = union(positions), [self.results.tail[:0]]
+        missing = len(wanted)
+        for part in self.results.parts(self.results.count_up_to("known", wanted[0] - 1)) if missing else ():
+            found.append(part[find(part["position"], wanted)[0]])
+            missing -= len(found[-1])
+            if not missing:
+                break
+        return copied(*found)
 
     def players_from(self, seat: int) -> Array:
         """All who have this seat or a later one, in order."""

@@ -107,8 +107,8 @@ def _name_players(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
     pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
     played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
-    ratings, positions = Ratings(snapshot, pool), pool.timeline.results.column("position")
-    for result in pool.timeline.results.take(np.flatnonzero(np.isin(positions, np.array(list(played), int)))):
+    ratings = Ratings(snapshot, pool)
+    for result in pool.timeline.at_positions(np.array(list(played), int)):
         line, seats = played[result.position], pool.timeline.seats_at(result)
         sides, is_own = side_numbers(seats, np.array([len(seats)])), np.isin(seats["player"], accounts)
         beside, people = np.isin(sides, sides[is_own]), ~is_own & ~seats["computer"]

@@ -190,9 +190,10 @@ def _last_boards(snapshot: Snapshot, pool: Pool) -> list[Standings]:
 
 def _last_seats(snapshot: Snapshot, pool: Pool) -> Array:
     """By player's number, the index of their latest seat, or NONE."""
-    players = pool.timeline.seats.column("player")[: pool.timeline.first_seat(Ratings(snapshot, pool).result_count)]
-    last = np.full(len(snapshot.state.players) + 1, NONE)
-    last[players] = np.arange(len(players))  # of several values for one index, the last one stays
+    last, first = np.full(len(snapshot.state.players) + 1, NONE), 0
+    for seats in pool.timeline.seats.parts(0, pool.timeline.first_seat(Ratings(snapshot, pool).result_count)):
+        last[seats["player"]] = first + np.arange(len(seats))  # of several values for one index, the last one stays
+        first += len(seats)
     return last
 
 

@@ -81,14 +81,17 @@ def pools(snapshot: Snapshot) -> list[PoolInfo]:
 
 
 def _info(standings: Standings) -> PoolInfo:
-    pool, results = standings.pool, standings.pool.timeline.results
-    kinds, positions = (results.column(name)[: standings.result_count] for name in ("kind", "position"))
-    struck = standings.snapshot.state.verdicts.are_struck(positions)
-    played = np.flatnonzero(np.isin(kinds, (GAME, TOURNAMENT)) & ~struck)
-    first, last = (standings.snapshot.time(results[played[end]]["at"]) if len(played) else None for end in (0, -1))
+    pool, snapshot = standings.pool, standings.snapshot
+    count, ends = 0, list[int]()
+    for results in pool.timeline.results.parts(0, standings.result_count):
+        is_struck = snapshot.state.verdicts.are_struck(results["position"])
+        played = results["at"][np.isin(results["kind"], (GAME, TOURNAMENT)) & ~is_struck]
+        count += len(played)
+        ends += [*played[:1], *played[-1:]]
+    first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
     rated = np.unique(standings.latest()["player"])
-    players = int(np.isin(rated, list(standings.snapshot.withheld), invert=True).sum())
-    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, len(played), first, last)
+    players = int(np.isin(rated, list(snapshot.withheld), invert=True).sum())
+    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last)
 
 
 def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:

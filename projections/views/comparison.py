@@ -36,8 +36,8 @@ class Surplus:
         """The results that a void or a replacement strikes in the other."""
         if not self._restruck:
             return self._results_at([])
-        is_struck = self.are_struck_only_there(self._timeline.results.column("position"))
-        results = self._timeline.results.take(np.flatnonzero(is_struck))
+        recorded = self._timeline.results
+        results = recorded.take(recorded.indices_where(lambda part: self.are_struck_only_there(part["position"])))
         found: Array = results[results["kind"] != GUEST_LEFT]
         return found
 
@@ -61,10 +61,10 @@ class Surplus:
     @lazy
     def are_partly_banned(self) -> Array:
         """For each of `banned`, whether what is left of it still rates somebody in the other."""
-        results, recorded = self.banned, self.other.pool.timeline.results
+        results = self.banned
         if not len(results):
             return np.zeros(0, bool)
-        theirs = recorded.take(np.flatnonzero(np.isin(recorded.column("position"), results["position"])))
+        theirs = self.other.pool.timeline.at_positions(results["position"])
         is_rated = self.other.postings_of(theirs)["player"] != NOBODY
         return np.isin(results["position"], np.repeat(theirs["position"], theirs["count"])[is_rated])
 
@@ -105,10 +105,7 @@ class Surplus:
         return [seat for seat in dropped if seat[0] <= known and seat[0] not in self._restruck]
 
     def _results_at(self, positions: Iterable[int]) -> Array:
-        results = self._timeline.results
-        if not (wanted := list(positions)):
-            return results.tail[:0]
-        return results.take(np.flatnonzero(np.isin(results.column("position"), wanted)))
+        return self._timeline.at_positions(np.fromiter(positions, int))
 
 
 def _rated_seats(standings: Standings, players: Array) -> set[tuple[int, int, int]]:

@@ -37,7 +37,8 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     separator, row = next(headers, (likeliest, None))
     width = max(map(len, heads[separator])) if row is None else len(heads[separator][row])
     names = [*map(str, range(width)), OVERFLOW]
-    runs, parts = checked_runs(source, chain(beginning or [(1, "")], texts), width), []
+    runs = checked_runs(source, chain(beginning or [(1, "")], texts), width)
+    parts: list[pl.DataFrame] = []
     for line, text in runs:
         if '"' in text:  # a quoted cell may go on into the next run
             parts += quoted_rows(source, chain([text], (text for _, text in runs)), line, separator, names)
