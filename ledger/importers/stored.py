@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ledger.importers.reconcile.recorded import RecordedGames, could_be_one_of, games_from
+from ledger.importers.reconcile.recorded import RecordedGames, could_be_among, games_from
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.names import Names, placeholder
 from projections import events
@@ -49,14 +49,16 @@ class Stored:
         assert self._names
         key, last = self.state.pool(pool).key, self.state.position
         people = {player: self._person(player) for player in self.names}
-        pages = []
+        pages, hashes = [], None if ids is None else ids.hash().sort().to_numpy()
         for start in range(0, last, PAGE):
             self.progress("Reading recorded games", start, last)
             columns = ("state", "id", "position", "recorded")
             if lines := self._names.log.lines(columns, start, min(start + PAGE, last), topics=["game"], pool=key):
                 columns_read = (pl.Series([text.decode()]).str.split("\n")[0] for text in lines)
                 rows = pl.DataFrame(dict(zip(("state", "id", "position", "batch"), columns_read, strict=True)))
-                if (rows := rows if ids is None else rows.filter(could_be_one_of(ids))).height:
+                if hashes is not None:
+                    rows = could_be_among(rows, hashes)
+                if rows.height:
                     pages.append(games_from(rows, people))
         imports = [each for each in self.state.decisions.all if isinstance(each, events.Import) and each.pool == key]
         names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}

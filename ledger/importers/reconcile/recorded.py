@@ -12,6 +12,7 @@ from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.numbers import spelled
 from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
+from projections.records import Array, find
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import GAMES
 
@@ -23,11 +24,11 @@ ROW_ID = r"^.*\d{4}-\d\d-\d\d-[0-9a-f]{16}(?:\.\d+)?-[0-9a-f]{1,12}$"
 MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
 
 
-def could_be_one_of(ids: pl.Series) -> pl.Expr:
-    """Of rows of the log: a game with one of these ids, a replacement, or a game that came with no id of its own."""
-    id = pl.col("id")
+def could_be_among(rows: pl.DataFrame, hashes: Array) -> pl.DataFrame:
+    """Of the log's rows: games whose ids have one of these sorted hashes, replacements, and games that came with no id."""
+    has_id = pl.Series(find(rows["id"].hash().to_numpy(), hashes)[0])
     is_replacement = pl.col("state").str.contains('"replaces"', literal=True)
-    return id.is_in(ids.implode()) | is_replacement | id.str.contains(ROW_ID) | id.str.contains(MOVES_ID)
+    return rows.filter(is_replacement | pl.col("id").str.contains(f"{ROW_ID}|{MOVES_ID}") | has_id)
 
 
 def games_from(rows: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
