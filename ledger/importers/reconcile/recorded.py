@@ -25,7 +25,7 @@ MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
 
 
 def could_be_among(rows: pl.DataFrame, hashes: Array) -> pl.DataFrame:
-    """Of the log's rows: games whose ids have one of these sorted hashes, replacements, and games that came with no id."""
+    """Of the log's rows: games whose ids have these sorted hashes, replacements, and games that came with no id."""
     has_id = pl.Series(find(rows["id"].hash().to_numpy(), hashes)[0])
     is_replacement = pl.col("state").str.contains('"replaces"', literal=True)
     return rows.filter(is_replacement | pl.col("id").str.contains(f"{ROW_ID}|{MOVES_ID}") | has_id)
