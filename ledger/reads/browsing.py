@@ -12,13 +12,14 @@ from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.errors import Problem, Refused, suggest
+from projections.views.printing import Printed
 from projections.views.readable import readable
 
 _PAGE = 2_000
 
 
-@dataclass(slots=True)
-class LogPage:
+@dataclass(slots=True, repr=False)
+class LogPage(Printed):
     position: int  # the end of the log
     rows: list[dict[str, Any]]
 

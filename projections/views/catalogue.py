@@ -13,7 +13,6 @@ from projections.state.rulebook import tidy
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
-from projections.views.printing import Printed
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -59,8 +58,8 @@ class Rerating:
     note: str | None
 
 
-@dataclass(slots=True, repr=False)
-class PoolRules(Printed):
+@dataclass(slots=True)
+class PoolRules:
     pool: str
     system: str
     as_of: datetime | None

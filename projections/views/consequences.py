@@ -225,5 +225,6 @@ def _why_off(standings: Standings, player: int, category: int) -> str:
     row = int(standings.keys.searchsorted(key := key_of(player, category)))
     if row == len(standings.keys) or standings.keys[row] != key:
         return "no rated result"
-    why = standings.why_unlisted(row) or "another category"
+    told_to_the_player = standings.why_unlisted(row) or "another category"
+    why = told_to_the_player.partition(";")[0].removeprefix("your ")
     return f"{why} needed" if why[0].isdigit() else why

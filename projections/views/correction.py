@@ -11,6 +11,7 @@ from projections.state.decisions import PoolRule, Ruling, takes_back
 from projections.state.ledger_state import LedgerState
 from projections.views.comparison import PAIR, comparisons
 from projections.views.consequences import Consequence, consequences
+from projections.views.printing import Printed
 from projections.views.snapshot import Labels, Snapshot
 from projections.views.standings import UNRANKED
 from projections.views.wording import decisions_in_words, listed
@@ -43,8 +44,8 @@ class RankChange:
     after: int | None
 
 
-@dataclass(slots=True)
-class Correction:
+@dataclass(slots=True, repr=False)
+class Correction(Printed):
     position: int
     dry_run: bool
     moved: int

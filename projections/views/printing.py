@@ -3,6 +3,7 @@
 from dataclasses import fields
 from datetime import date, datetime
 from html import escape
+from itertools import chain
 from typing import Any
 
 MOST_ROWS = 10
@@ -29,19 +30,21 @@ class Printed:
 
 def _parts(answer: Any) -> tuple[str, list[list[str]], list[str]]:
     """The title; the header and the first rows, without the empty columns; and a line on the rows left out."""
-    values = {field.name: getattr(answer, field.name) for field in fields(answer)}
-    facts = [f"{name}={_text(value)}" for name, value in values.items() if _is_plain(value)]
-    rows = answer.rows[:MOST_ROWS]
-    columns = (
-        {field.name: [_cell(getattr(row, field.name)) for row in rows] for field in fields(rows[0])} if rows else {}
-    )
-    kept = [[name, *cells] for name, cells in columns.items() if any(cells)]
+    facts = [f"{name}={_text(value)}" for name, value in _values(answer).items() if _is_plain(value)]
+    rows, kept = [_values(row) for row in answer.rows[:MOST_ROWS]], []
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        if any(cells := [_cell(row.get(name)) for row in rows]):
+            kept.append([name, *cells])
     left_out = len(answer.rows) - len(rows)
     return (
         f"{type(answer).__name__}({', '.join(facts)})",
         [list(row) for row in zip(*kept, strict=True)],
         [f"… and {left_out:,} more in .rows"] if left_out else [],
     )
+
+
+def _values(item: Any) -> dict[str, Any]:
+    return item if isinstance(item, dict) else {field.name: getattr(item, field.name) for field in fields(item)}
 
 
 def _is_plain(value: object) -> bool:

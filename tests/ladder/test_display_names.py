@@ -78,4 +78,5 @@ def test_a_board_prints_as_a_short_table_in_which_a_name_stays_text(ledger):
         ledger.changes(0),
         ledger.seasons(),
     ]
-    assert max(len(repr(answer)) for answer in [board, *others]) < 1_000
+    others += [ledger.log(), ledger.rerate(params={"k": 20}, dry_run=True)]
+    assert max(len(repr(answer)) for answer in [board, *others]) < 2_500

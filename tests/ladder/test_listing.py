@@ -61,3 +61,9 @@ def test_a_voter_with_nine_votes_is_told_of_the_ten(ledger):
     (told,) = ledger.player("eve").not_yet_rated
     assert (told.pool, told.reason) == ("p", "you cast 9 of the 10 votes that it takes to be rated in a tournament")
     assert ledger.player("b").not_yet_rated == []
+
+
+def test_a_preview_says_briefly_why_someone_leaves_the_board(ledger):
+    ledger.append([pool("glicko2"), opening("a", 1500, 60)])
+    preview = ledger.start_season("spring", deviation=150, placements=0, dry_run=True)
+    assert "a leaves the board of p (deviation is ±150)." in [each.text for each in preview.consequences]
