@@ -15,7 +15,7 @@ import numpy as np
 
 from projections.engine.forecasting import Forecaster
 from projections.errors import Problem, Refused
-from projections.records import Array
+from projections.records import Array, union
 
 EXACT_UP_TO = 16  # players
 _EVEN = 1e-12  # less lopsided than this is only rounding
@@ -157,28 +157,48 @@ class _ExactSearch:
         subsets = _subsets(len(field.party_sizes))
         self.sides = subsets[field.fit(subsets)]
         self.weighed = field.weighed(self.sides)
-        self.sets = self.sides @ 2 ** np.arange(len(field.party_sizes))  # as numbers, which are quick to intersect
+        # Each side as one number, with a bit for each party, since those are quick to intersect.
+        self.sets = (self.sides @ 2 ** np.arange(len(field.party_sizes))).astype(np.int32)
+        # Parties with the same standings, such as newcomers, can stand for one another, and so can sides of them.
+        kinds = [field.members[field.party_of == party].tobytes() for party in range(len(field.party_sizes))]
+        is_alike = np.array([[kind == other for other in kinds] for kind in kinds], int)
+        self.makeup = np.unique(self.sides @ is_alike, axis=0, return_inverse=True)[1]
+        # The party that is furthest from the mean is placed first, since its side rules out the most others.
+        ratings = field.members["rating"]
+        self.order = np.argsort(-abs(np.bincount(field.party_of, ratings - ratings.mean())), kind="stable")
 
     def run(self) -> Array:
-        self._extend([], np.arange(len(self.sides)), np.zeros(len(self.sides)))
+        self._extend([], np.arange(len(self.sides)), np.zeros(len(self.sides)), 2 ** len(self.order) - 1)
         return self.best
 
-    def _extend(self, chosen: list[int], options: Array, lopsided: Array) -> None:
+    def _extend(self, chosen: list[int], options: Array, lopsided: Array, free: int) -> None:
         """`lopsided` has, for each option, the worst meeting that there would be if it were chosen next."""
-        free = np.flatnonzero(~self.sides[chosen].any(axis=0))
-        seats, sides_left = self.field.party_sizes[free].sum(), self.field.count - len(chosen)
-        if not self.field.side_sizes[-1] * sides_left <= seats <= self.field.side_sizes[0] * sides_left:
-            return
-        hardest = free[self.sides[options].sum(axis=0)[free].argmin()]  # the party with the fewest sides to go to
-        for place in np.flatnonzero(self.sides[options, hardest]):
+        sides_left = self.field.count - len(chosen) - 1
+        party = self.order[self.sides[chosen].sum(axis=0)[self.order] == 0][0]
+        places = np.flatnonzero(self.sides[options, party])
+        for place in places[np.unique(self.makeup[options[places]], return_index=True)[1]]:
             side, so_far = options[place], lopsided[place]
             if so_far >= self.least - _EVEN:
                 continue
-            if sides_left == 1:
-                if self.sides[side, free].all():
+            if not sides_left:
+                if self.sets[side] == free:
                     self.best, self.least = self.sides[[*chosen, side]], so_far
                 continue
             apart = np.flatnonzero(self.sets[options] & self.sets[side] == 0)
             worse = np.maximum(lopsided[apart].clip(so_far), abs(self.field.leads(self.weighed, side, options[apart])))
-            if (hopeful := worse < self.least - _EVEN).sum() >= sides_left - 1:
-                self._extend([*chosen, side], options[apart[hopeful]], worse[hopeful])
+            hopeful, rest = worse < self.least - _EVEN, free - int(self.sets[side])
+            if _can_make_up(rest, self.sets[options[apart[hopeful]]], sides_left):
+                self._extend([*chosen, side], options[apart[hopeful]], worse[hopeful], rest)
+
+
+def _can_make_up(whole: int, sets: Array, count: int) -> bool:
+    """Whether so many of these sets, with nothing in common, make up the whole one."""
+    if np.bitwise_or.reduce(sets) != whole:
+        return False
+    rests = np.array([whole], np.int32)
+    for _ in range(count - 1):
+        column = rests[:, None]
+        lowest_bit = column & -column
+        rest, taken = np.nonzero((sets & ~column == 0) & (sets & lowest_bit != 0))
+        rests = union(rests[rest] - sets[taken])
+    return bool(np.isin(rests, sets).any())

@@ -169,6 +169,16 @@ def test_balance_is_the_best_of_all_splits(ledger, system, sizes, party):
     assert found.expected == approx(ledger.forecast([{"sides": found.sides}]).rows[0].expected)
 
 
+@pytest.mark.parametrize("sizes", [(3, 3, 3), (3, 2, 2, 2)])
+def test_the_exact_search_needs_no_good_first_guess_and_knows_newcomers_alike(ledger, monkeypatch, sizes):
+    monkeypatch.setattr("projections.views.balance._ROUNDS_A_SIDE", 0)
+    players = [*crowd(ledger, "bayes", 4), "star", *"wxyz"]
+    ledger.append(opening("star", 3000))
+    every = [split for order in set(permutations(sizes)) for split in splits(players, order)]
+    ours, *others = lopsidedness(ledger, [ledger.balance(players, sides=len(sizes)).sides, *every], neutral=True)
+    assert ours == approx(min(others), abs=1e-9)
+
+
 @pytest.mark.parametrize("count", [2, 4])
 def test_sixteen_players_who_have_one_perfect_split_get_it(ledger, count):
     random, size, planted = Random(1), 16 // count, []
