@@ -8,15 +8,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cache
+from functools import cache, partial
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, is_not
 from typing import Any, NoReturn
 
 import msgspec
 from msgspec.structs import replace
 
-from ledger.admission.text import clean_id, clean_time
+from ledger.admission.text import are_clean, clean_id, clean_time
 from projections import events
 from projections.days import day_of, moment_of
 from projections.errors import Problem, Refused, suggest
@@ -26,6 +26,7 @@ from projections.events.fields import FILLED_IN, ID, TIME, Field, Ref, fields_of
 SENDABLE = {topic: kind for topic, kind in events.TOPICS.items() if kind.sender != "ledger"}
 _GAMES: msgspec.json.Decoder[Any] = msgspec.json.Decoder(command_type(events.Game))
 _PLACE_OF_ERROR = re.compile(r"at `\$\.(\w+)(?:\[(\d+)\])?")
+_is_given = partial(is_not, None)
 
 
 def refuse(field: str | None, cause: str) -> NoReturn:
@@ -54,7 +55,7 @@ def read_games(lines: bytes, first_line: int = 1) -> list[Any]:
     """Many games at once, from JSON Lines that have the declaration's own fields, with the `day` filled in."""
     try:
         games: list[Any] = _GAMES.decode_lines(lines)
-        if all(clean_id(id) == id for id in _ids_in(games)):
+        if are_clean(_ids_in(games)):
             return list(map(_tidied, games))
     except ValueError:
         pass  # one at a time is slower, but can say which, and why
@@ -67,12 +68,12 @@ def read_games(lines: bytes, first_line: int = 1) -> list[Any]:
     return games
 
 
-def _ids_in(games: list[events.Game[str]]) -> set[str]:
-    ids: set[Any] = set()
+def _ids_in(games: list[events.Game[str]]) -> list[str]:
+    ids: list[str] = []
     for field in filter(_is_id, form_of(events.Game).fields.values()):
         values = map(attrgetter(field.name), games)
-        ids.update(chain.from_iterable(filter(None, values)) if field.container else values)
-    return ids - {None}
+        ids += filter(_is_given, chain.from_iterable(filter(None, values)) if field.container else values)
+    return ids
 
 
 class Form:

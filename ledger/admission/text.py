@@ -32,6 +32,13 @@ def clean_id(value: object) -> str:
     return value
 
 
+def are_clean(ids: list[str]) -> bool:
+    """Whether `clean_id` would leave each as it is. It may raise the same error."""
+    text = "".join(ids)
+    are_plain = text.isascii() and text.isprintable() and max(map(len, ids), default=0) <= MAX_ID_LENGTH
+    return (are_plain and all(map(str.strip, ids))) or all(clean_id(id) == id for id in set(ids))
+
+
 def id_for(field: str, value: object) -> str:
     try:
         return clean_id(value)

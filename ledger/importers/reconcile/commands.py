@@ -5,6 +5,7 @@ from datetime import tzinfo
 
 import polars as pl
 
+from ledger.admission import batch
 from ledger.admission.commands import read_games
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.ids import occurrences
@@ -12,7 +13,7 @@ from ledger.importers.reconcile.marks import BY_CONTENT
 from projections import events
 from projections.days import DAY, end_of
 
-CHUNK = 20_000
+CHUNK = 50_000
 
 
 def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
@@ -32,10 +33,16 @@ def game_commands(
     for start in range(0, games.height, CHUNK):
         chunk = games.slice(start, CHUNK)
         fields = chunk.select("id", "at", day=days_of(chunk["at"], zone), pool=pl.lit(pool), **declared(guests))
-        given = fields.select(column for column in fields if column.count())
-        yield from read_games(
-            given.with_columns(weight=chunk["weight"].fill_null(1)).write_ndjson().encode(), first_line + start
-        )
+        given = fields.select(column for column in fields if _says_anything(column))
+        if (chunk["weight"] != 1).any():
+            given = given.with_columns(weight=chunk["weight"].fill_null(1))
+        for offset in range(0, given.height, batch.CHUNK):  # few enough objects to stay in the processor's cache
+            lines = given.slice(offset, batch.CHUNK).write_ndjson().encode()
+            yield from read_games(lines, first_line + start + offset)
+
+
+def _says_anything(column: pl.Series) -> bool:
+    return column.any() if column.dtype == pl.Boolean else column.count() > 0
 
 
 def declared(guests: frozenset[str]) -> dict[str, pl.Expr]:
