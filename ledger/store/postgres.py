@@ -114,7 +114,8 @@ class Postgres(Driver):
             marks = f"({','.join(['%s'] * len(rows[0]))})"
             connection.execute(f"INSERT INTO {table.name} VALUES {','.join([marks] * len(rows))}", tuple(chain(*rows)))
             return
-        with connection.cursor().copy(f"COPY {table.name} FROM STDIN") as copy:
+        with connection.cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT binary)") as copy:
+            copy.set_types([column.type.compile(self.dialect).lower() for column in table.columns])
             for row in rows:
                 copy.write_row(row)
 
