@@ -147,7 +147,8 @@ class Machine:
             sender.result("p"),
             sender.result("p"),
         ]
-        commands += [amend() for amend in (sender.replacement, sender.void, sender.merge) if sender.chance(0.35)]
+        odds = {sender.replacement: 0.8, sender.void: 0.35, sender.merge: 0.35}
+        commands += [amend() for amend, chance in odds.items() if sender.chance(chance)]
         if self.send(*commands, is_import=True):
             self.batches.append(self.ledger.position)
 
