@@ -17,7 +17,8 @@ def test_every_link_and_search_keeps_the_date_and_the_view(site, path):
     response = site.reader.get(path + THEN)
     links = re.findall(r'<a [^>]*?href="(/[^"]*)"[^>]*>(.*?)</a>', response.text, re.DOTALL)
     assert len(links) > 3
-    assert {text for address, text in links if THEN not in html.unescape(address)} <= {"Back to the latest"}
+    always_of_today = {"Back to the latest", "Matchups"}
+    assert {text for address, text in links if THEN not in html.unescape(address)} <= always_of_today
     assert hidden_fields(response).items() >= {"date": "2024-03-02", "view": "seen"}.items()
 
 
