@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from ledger.server.console import cookies
+from ledger.server.console import cookies, drafts
 from ledger.server.console.pages import page, read_form, unrouted
 from ledger.server.console.visit import Visit
 from ledger.server.service import service_of
@@ -64,6 +64,7 @@ async def sign_out(request: Request) -> Response:
         except LedgerError:  # the database is out of reach
             await service_of(request).sign_outs.end(session)
         cookies.write(request, response, "ledger_session", "")
+        drafts.forget(visit, response)  # or the next person at this browser would find the note
     return response
 
 
