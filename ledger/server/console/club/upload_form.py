@@ -48,7 +48,7 @@ SETTINGS = {
     "variant": Setting("Variant", "text", "Rate only this one, such as chess960"),
     "id_prefix": Setting("Label for this file", "text", "Keeps its games apart from another file's"),
 }
-_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z-]+)")
+_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z-]+)(?: NAME\b)?")
 
 
 def _setting_of(option: str) -> str:
