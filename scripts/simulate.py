@@ -10,6 +10,7 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +51,14 @@ class Season:
     def __len__(self) -> int:
         return len(self.time)
 
+    @cached_property
+    def _names(self) -> pl.Series:
+        return pl.Series(self.names)
+
     def frame(self, start: int = 0, stop: int | None = None) -> pl.DataFrame:
         """The games from `start` to `stop`, as the text of the CSV."""
         rows = slice(start, stop)
-        names = pl.Series(self.names)
+        names = self._names
         time = pl.Series(self.time[rows]).cast(pl.Datetime("ms"))
         return pl.DataFrame(
             {

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.bench import commands, scale, serving, teams
+from scripts.bench import commands, month, scale, serving, teams
 from scripts.bench.rig import Rig
 
 # Those that add games to the ledgers come last.
@@ -18,12 +18,14 @@ MEASURES = {
         *(teams.teams, teams.tuning, teams.matchmaking),
         *(serving.ban, serving.latency, serving.throughput, serving.pools),
         *(scale.many_pools, scale.import_memory, scale.memory, scale.busy_ban),
+        month.month,
     )
 }
+USUAL = [name for name in MEASURES if name != "month"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--games", type=int, default=1_000_000)
-parser.add_argument("--only", default=",".join(MEASURES), help="of: %(default)s")
+parser.add_argument("--only", default=",".join(USUAL), help=f"of: {', '.join(MEASURES)}")
 parser.add_argument("--postgres", metavar="URL", help="a server on which to create, and then drop, scratch databases")
 options = parser.parse_args()
 if unknown := set(options.only.split(",")) - MEASURES.keys():

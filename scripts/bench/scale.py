@@ -46,6 +46,16 @@ def sampling(pid: int) -> Iterator[list[float]]:
             done.set()
 
 
+def cost_of(*arguments: object) -> tuple[float, float]:
+    """A command's seconds, and its own megabytes at their peak."""
+    start, command = time.perf_counter(), [*COMMAND, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process, sampling(process.pid) as samples:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    if process.returncode:
+        sys.exit(f"{arguments[0]} failed")
+    return time.perf_counter() - start, max(samples)
+
+
 def _target(rig: Rig, most: float) -> float:
     return most if rig.games >= AT_SCALE else 0
 
@@ -68,29 +78,28 @@ def memory(rig: Rig) -> None:
 
 def import_memory(rig: Rig) -> None:
     db, file = rig.folder / "memory.db", rig.season(rig.games)[1]
-    command = [*COMMAND, "import", str(file), "--pool", "p", "--system", "csr", "--db", str(db)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process, sampling(process.pid) as samples:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-    if process.returncode:
-        sys.exit("the import failed")
-    report("an import's own memory at its peak, MB", "", max(samples), most=_target(rig, 1000))
+    _, peak = cost_of("import", file, "--pool", "p", "--system", "csr", "--db", db)
+    report("an import's own memory at its peak, MB", "", peak, most=_target(rig, 1000))
     db.unlink()
 
 
 def busy_ban(rig: Rig) -> None:
-    """One client appends without a pause, first alone and then for as long as another's ban takes."""
     site = rig.site(rig.games)
-    games, cheater = iter(more_games(site, 200_000)), site.season.cheaters[0]
-    ban, unban = {"type": "ban", "player": cheater, "reason": "cheating"}, {"type": "unban", "player": cheater}
-    with serving(rig, site.db) as server, ThreadPoolExecutor() as threads:
-        usual, during = server.post([next(games) for _ in range(5_000)]), []
-        with sampling(server.pid) as samples:
-            banning = threads.submit(server.post, [orjson.dumps(ban)])
-            while not banning.done():
-                during += server.post([next(games) for _ in range(50)])
-        time.sleep(_SETTLING_SECONDS)
-        afterwards = own_megabytes(server.pid)
-        server.post([orjson.dumps(unban)])
+    with serving(rig, site.db) as server:
+        ban_while_appending(rig, site, server)
+
+
+def ban_while_appending(rig: Rig, site: Site, server: Server) -> None:
+    """One client appends without a pause, first alone and then for as long as another's ban takes."""
+    games = iter(more_games(site, 200_000))
+    ban = {"type": "ban", "player": site.season.cheaters[0], "reason": "cheating"}
+    usual, during = server.post([next(games) for _ in range(5_000)]), []
+    with ThreadPoolExecutor() as threads, sampling(server.pid) as samples:
+        banning = threads.submit(server.post, [orjson.dumps(ban)])
+        while not banning.done():
+            during += server.post([next(games) for _ in range(50)])
+    time.sleep(_SETTLING_SECONDS)
+    afterwards = own_megabytes(server.pid)
     p99, usual_p99 = (float(np.percentile(times, 99)) * 1000 for times in (during, usual))
     figures = f"{p99:.1f} ms and {usual_p99:.1f} ms; {len(during):,} appends in a ban of {banning.result()[0]:.1f} s"
     report("appends during a ban, p99 ÷ the usual", figures, p99 / usual_p99, most=10)
