@@ -105,7 +105,7 @@ def command(
         ]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        group.command(name, rich_help_panel=panel)(run)
+        group.command(name or function.__name__.replace("_", "-"), rich_help_panel=panel)(run)
         return function
 
     return register

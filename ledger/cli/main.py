@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+from copy import copy
 from importlib import import_module
 from typing import Annotated
 
@@ -54,6 +55,16 @@ def options(
     """
 
 
+def _app_for(first_words: list[str]) -> typer.Typer:
+    """Typer builds every command before it runs one, which takes longer than a short read."""
+    named = [each for each in app.registered_commands if [each.name] == first_words]
+    if not named:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed
+
+
 def main() -> None:
     # Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
     sys.setswitchinterval(0.0005)
@@ -64,7 +75,7 @@ def main() -> None:
     notices.setLevel(logging.INFO)
     try:
         try:
-            app()
+            _app_for(sys.argv[1:2])()
         finally:
             sys.stdout.flush()
             gc.freeze()  # or the interpreter would search every module for cycles on its way out

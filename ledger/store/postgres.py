@@ -38,7 +38,7 @@ _LOCKS = 0x4C656467  # any number that other programs are unlikely to use
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
 _WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
-_COPY_FROM = 50  # rows; fewer are quicker in one plain INSERT
+_COPY_FROM = 7  # rows. Fewer are quicker in one INSERT, but psycopg parses one of over 50 values afresh each time
 _SCRUB_SECONDS = 5.0  # how long an erasure waits for older transactions to end
 _CAUSES = {"55P03": LOCKED, "53100": FULL, "58030": FAILING}
 
