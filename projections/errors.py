@@ -52,4 +52,5 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = list(known)
     if nearest := get_close_matches(name, names, n=1) or [n for n in names if n.casefold() == name.casefold()]:
         return f"; did you mean {nearest[0]!r}?"
-    return f"; known: {', '.join(names[:20])}{', …' * (len(names) > 20)}" if names else ""
+    shown = [*names[:20], "…"] if len(names) > 20 else names
+    return f"; known: {', '.join(shown)}" if names else ""

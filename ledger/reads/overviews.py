@@ -102,5 +102,5 @@ def account(
 
 def _persons(snapshot: Snapshot, names: list[str]) -> list[int]:
     """The accounts that are rated for these names, in the names' order."""
-    known, docket = names_in(snapshot).find(names), snapshot.state.verdicts
-    return list(dict.fromkeys(docket.person_of(known[name].player) for name in names if name in known))
+    known, verdicts = names_in(snapshot).find(names), snapshot.state.verdicts
+    return list(dict.fromkeys(verdicts.person_of(known[name].player) for name in names if name in known))

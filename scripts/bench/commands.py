@@ -27,8 +27,8 @@ def _replay(pool: Pool, system: System) -> object:
 
 def kernel(rig: Rig) -> None:
     peer_rate = rig.games / rig.peer.loop
-    with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshot() as reading:
-        pool, rates = reading.state.pool("p"), {}
+    with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshot() as snapshot:
+        pool, rates = snapshot.state.pool("p"), {}
         for system in (system for system in SYSTEMS.values() if system.rates_games):
             replay = partial(_replay, pool, system)
             replay()

@@ -93,9 +93,13 @@ def more_games(site: Site, how_many: int, *, late_share: float = 0) -> list[byte
     ]
 
 
+def _label(on_postgres: bool) -> str:
+    return ", PostgreSQL" if on_postgres else ""
+
+
 def latency(rig: Rig) -> None:
     for on_postgres in (False, True) if rig.postgres else (False,):
-        both, label = [], ", PostgreSQL" * on_postgres
+        both, label = [], _label(on_postgres)
         for site in (rig.site(games, on_postgres=on_postgres) for games in (rig.games, _SMALL)):
             games = more_games(site, _APPENDS, late_share=0.01)
             with serving(rig, site.db) as server:
@@ -116,7 +120,7 @@ def throughput(rig: Rig) -> None:
         command = [sys.executable, bare.__file__, str(rig.folder / "bare.db")]
         with serving(rig, site.db) as server, _started(rig, command) as yardstick:
             ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
-        measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{', PostgreSQL' * on_postgres}"
+        measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{_label(on_postgres)}"
         report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.4 if on_postgres else 0.6)
 
 

@@ -66,11 +66,11 @@ def finish_games(
         games = games.with_columns(variant=OPTIONAL["variant"])
     rows.note("Of a variant, which --variant NAME rates in a pool of its own", games["variant"].count())
     rated = pl.col("rated") & pl.col("variant").is_null() & ~pl.col("white_is_computer") & ~pl.col("black_is_computer")
-    reading = rows.finish(games.with_columns(rated=rated))
-    if reading.skipped:  # a site never takes a result back, but its older export has the game still running
+    parsed = rows.finish(games.with_columns(rated=rated))
+    if parsed.skipped:  # a site never takes a result back, but its older export has the game still running
         unplayed = games.filter(rows.skips.is_in(["unfinished", "forfeit", "bye"]), ~pl.col("from_site"))
-        reading.unplayed.append(unplayed.select("id", "at", "players").drop_nulls("id"))
-    return reading
+        parsed.unplayed.append(unplayed.select("id", "at", "players").drop_nulls("id"))
+    return parsed
 
 
 def read_rounds(rows: Rows, field: str) -> pl.Series:

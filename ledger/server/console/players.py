@@ -117,8 +117,8 @@ async def _verdicts(visit: Visit, profile: Profile) -> list[VerdictRow]:
     """Those in force now on this account. They are for admins alone."""
     if not visit.is_admin:
         return []
-    docket = await visit.run(lambda ledger: ledger.verdicts(), "read")
-    return [row for row in docket.rows if row.in_force and profile.card.player in (row.player, row.into)]
+    verdicts = await visit.run(lambda ledger: ledger.verdicts(), "read")
+    return [row for row in verdicts.rows if row.in_force and profile.card.player in (row.player, row.into)]
 
 
 ROUTES = [page("/search", search, "reader"), page("/player", player, "reader")]

@@ -147,7 +147,7 @@ async def verdict(visit: Visit) -> Response:
     return await desk_page(visit, "verdict", **await visit.run(read, "desk"))
 
 
-async def docket(visit: Visit) -> Response:
+async def verdict_list(visit: Visit) -> Response:
     rows = (await visit.run(lambda ledger: ledger.verdicts(), "read")).rows[::-1]
     offset = visit.offset(ROWS)
     shown = [row.position for row in rows[offset : offset + ROWS]]
@@ -162,5 +162,5 @@ ROUTES = [
     page("/desk/preview", preview, "admin"),
     page("/desk/confirm", confirm, "admin", "POST"),
     page("/desk/verdict", verdict, "admin"),
-    page("/desk/verdicts", docket, "admin"),
+    page("/desk/verdicts", verdict_list, "admin"),
 ]
