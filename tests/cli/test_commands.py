@@ -19,7 +19,7 @@ def club(ledger):
 
 
 def test_append_counts_the_callers_events_and_a_refusal_exits_with_1():
-    events, nothing_odd = lines(pool(), win("a", "b", id="g")), {"unrated": [], "outliers": []}
+    events, nothing_odd = lines(pool(), win("a", "b", id="g")), {"unrated": [], "outliers": [], "level_changes": []}
     assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 5} | nothing_odd
     assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 5} | nothing_odd
     refused = run("append", "-", stdin="\n" + lines(win("b", "a", id="g")), status=1)

@@ -118,7 +118,7 @@ def as_if_it_never_came(machine):
     """A fresh ledger is sent only what stands. It knows no undo, and no void or unvoid of a batch."""
     if (commands := standing_commands(machine)) is not None:
         with machine.fresh_ledger() as fresh:
-            send_each(machine, fresh, commands)
+            send_each(machine, fresh, with_openings_admitted(commands))
             assert values(fresh) == values(machine.ledger)
             assert day_and_closed_accounts(fresh) == day_and_closed_accounts(machine.ledger)
         machine.seen["a ledger that never had it"] += 1
@@ -145,6 +145,16 @@ def standing_commands(machine):
     events = [event for event in events if not (verdicts.strikes(event) and verdicts.went_with_its_batch(event))]
     commands = [machine.commands[event.position] for event in events if event.position in machine.commands]
     return [each for each in commands if isinstance(each, tuple) or not (each["type"] == "undo" or "batch" in each)]
+
+
+def with_openings_admitted(commands):
+    """A result that an opening would wipe out may be struck by a later ban or merge, and then the opening may stand."""
+    types = [command["type"] if isinstance(command, dict) else None for command in commands]
+    last = max((index for index, kind in enumerate(types) if kind in ("ban", "merge")), default=0)
+    return [
+        command | {"reset": True} if types[index] == "opening" and index < last else command
+        for index, command in enumerate(commands)
+    ]
 
 
 def send_each(machine, ledger, commands):

@@ -13,7 +13,7 @@ from tests.support import opening, pool, run_json, win
     [
         ("pools/chess/leaderboard?all=true&category=blitz", "leaderboard --pool chess --all --category blitz"),
         ("pools/club/rules", "rules show --pool club"),
-        ("pools/turbo/tournaments/t1", "tournament t1"),
+        ("pools/turbo/tournaments/t1", "tournament t1 --pool turbo"),
         ("players/ana?at=2024-03-02", "player ana --at 2024-03-02"),
         ("players/ana/history?position=10", "history ana --position 10"),
         ("players/bo/statement?pool=club", "explain bo --pool club"),

@@ -65,7 +65,7 @@ def _all_named(name):
     return pool("tsr", name), tournament | {"at": "2024-03-03"}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """A public server whose ledger was written over three days. Tests that write to it use pools of their own."""
     with Ledger(tmp_path_factory.mktemp("console") / "site.db", by="secret-judge") as ledger:
