@@ -1,13 +1,14 @@
 """One pool before and after a verdict: which results count differently, and what that does to each standing."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from projections import events
 from projections.lazy import lazy
 from projections.records import Array, find, record_type, spans, union
-from projections.state.timeline import GUEST_LEFT, NO_TEAM
+from projections.state.timeline import GUEST_LEFT, NO_TEAM, Timeline
 from projections.state.verdicts import NEVER, Verdicts
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, keys_of
 from projections.views.snapshot import Snapshot
@@ -19,13 +20,48 @@ PAIR = record_type(
 )
 
 
+class Involvement(NamedTuple):
+    """Where some players have seats on a timeline. Finding that reads all of it, so it is done once."""
+
+    seats: Array  # indices
+    players: Array  # for each of those
+    positions: Array  # for each of those, its result's
+    results: Array  # each once, in replay order
+
+    @staticmethod
+    def of(players: Array, timeline: Timeline) -> "Involvement":
+        seats = timeline.seats_of(players) if len(players) else np.zeros(0, int)
+        indices, result_of_seat = np.unique(timeline.results_with(seats), return_inverse=True)
+        results = timeline.results.take(indices)
+        return Involvement(seats, timeline.seats.take(seats)["player"], results["position"][result_of_seat], results)
+
+    def results_at(self, positions: Iterable[int]) -> Array:
+        found: Array = self.results[np.isin(self.results["position"], np.fromiter(positions, int))]
+        return found
+
+
+class Version(NamedTuple):
+    """One of the two versions of a pool, with the seats of the players whom the two treat otherwise."""
+
+    standings: Standings
+    involved: Involvement
+    rated_seats: set[tuple[int, int, int]]  # each as its result's position, the player, and the person who is rated
+
+    @staticmethod
+    def of(standings: Standings, involved: Involvement) -> "Version":
+        persons = standings.postings_at(involved.seats)["player"]
+        seats = np.column_stack([involved.positions, involved.players, persons])[persons != NOBODY]
+        return Version(standings, involved, set(map(tuple, seats.tolist())))
+
+
 class Surplus:
     """What counts in one version of a pool, and not in the other."""
 
-    def __init__(self, own: Standings, other: Standings) -> None:
-        self.own, self.other, self._timeline = own, other, own.pool.timeline
-        self.verdicts: Verdicts = own.snapshot.state.verdicts
-        self.other_verdicts: Verdicts = other.snapshot.state.verdicts
+    def __init__(self, own: Version, other: Version) -> None:
+        self._here, self._there = own, other
+        self.own, self.other, self._timeline = own.standings, other.standings, own.standings.pool.timeline
+        self.verdicts: Verdicts = self.own.snapshot.state.verdicts
+        self.other_verdicts: Verdicts = self.other.snapshot.state.verdicts
         self._restruck = self.verdicts.positions_treated_otherwise(self.other_verdicts)
 
     def are_struck_only_there(self, positions: Array) -> Array:
@@ -35,7 +71,7 @@ class Surplus:
     def struck(self) -> Array:
         """The results that a void or a replacement strikes in the other."""
         if not self._restruck:
-            return self._results_at([])
+            return self._timeline.results.tail[:0]
         recorded = self._timeline.results
         results = recorded.take(recorded.indices_where(lambda part: self.are_struck_only_there(part["position"])))
         found: Array = results[results["kind"] != GUEST_LEFT]
@@ -44,19 +80,21 @@ class Surplus:
     @lazy
     def banned(self) -> Array:
         """The results from which a ban drops a side in the other."""
-        return self._results_at(position for position, player in self._dropped_seats if player in self._cheaters)
+        dropped = (position for position, player in self._dropped_seats if player in self._cheaters)
+        return self._here.involved.results_at(dropped)
 
     @lazy
     def twinned(self) -> Array:
         """The results from which a merge drops a side in the other."""
-        return self._results_at(position for position, player in self._dropped_seats if player not in self._cheaters)
+        dropped = (position for position, player in self._dropped_seats if player not in self._cheaters)
+        return self._here.involved.results_at(dropped)
 
     @lazy
     def recounted(self) -> Array:
         """The tournaments whose tallies differ."""
         intake = self.own.pool.intake
         turns = intake.recounted(intake, self.other_verdicts, self.verdicts)[1]
-        return self._results_at(turn.position for turn in turns)
+        return self._timeline.at_positions(np.array([turn.position for turn in turns], int))
 
     @lazy
     def are_partly_banned(self) -> Array:
@@ -64,14 +102,14 @@ class Surplus:
         results = self.banned
         if not len(results):
             return np.zeros(0, bool)
-        theirs = self.other.pool.timeline.at_positions(results["position"])
+        theirs = self._there.involved.results_at(results["position"])
         is_rated = self.other.postings_of(theirs)["player"] != NOBODY
         return np.isin(results["position"], np.repeat(theirs["position"], theirs["count"])[is_rated])
 
     def direct_keys(self) -> Array:
         """The standings that are rated here in a result that is struck, recounted or seated otherwise there."""
-        own, other = self._rated_seats
-        reseated = self._results_at(position for position, _, _ in own ^ other)
+        differing = self._here.rated_seats ^ self._there.rated_seats
+        reseated = self._here.involved.results_at(position for position, _, _ in differing)
         return np.concatenate([keys_of(self.own.postings_of(each)) for each in (self.struck, self.recounted, reseated)])
 
     def keys_by_side(self) -> tuple[Array, Array]:
@@ -86,45 +124,28 @@ class Surplus:
         return keys[~is_beside & ~is_cheater], keys[is_beside & ~is_cheater]
 
     @lazy
-    def _players(self) -> Array:
-        return self.verdicts.players_treated_otherwise(self.other_verdicts)
-
-    @lazy
     def _cheaters(self) -> set[int]:
-        return set(self._players[self.other_verdicts.accounts(self._players)["dropped_since"] != NEVER].tolist())
-
-    @lazy
-    def _rated_seats(self) -> tuple[set[tuple[int, int, int]], set[tuple[int, int, int]]]:
-        return _rated_seats(self.own, self._players), _rated_seats(self.other, self._players)
+        players = union(self._here.involved.players)
+        return set(players[self.other_verdicts.accounts(players)["dropped_since"] != NEVER].tolist())
 
     @lazy
     def _dropped_seats(self) -> list[tuple[int, int]]:
-        own, other = self._rated_seats
-        dropped = {seat[:2] for seat in own} - {seat[:2] for seat in other}
+        dropped = {seat[:2] for seat in self._here.rated_seats} - {seat[:2] for seat in self._there.rated_seats}
         known = self.other.snapshot.state.position
         return [seat for seat in dropped if seat[0] <= known and seat[0] not in self._restruck]
-
-    def _results_at(self, positions: Iterable[int]) -> Array:
-        return self._timeline.at_positions(np.fromiter(positions, int))
-
-
-def _rated_seats(standings: Standings, players: Array) -> set[tuple[int, int, int]]:
-    """These players' rated seats, each as its result's position, the player, and the person for whom it counts."""
-    if not len(players):
-        return set()
-    timeline = standings.pool.timeline
-    seats = timeline.seats_of(players)
-    seats = seats[standings.postings_at(seats)["player"] != NOBODY]
-    postings = standings.postings_at(seats)
-    columns = timeline.results.take(postings["result"])["position"], timeline.seats.take(seats)["player"]
-    return set(zip(*(column.tolist() for column in (*columns, postings["player"])), strict=True))
 
 
 class Comparison:
     def __init__(self, was: Standings, now: Standings, index: int) -> None:
         """`index` is what its pairs have as their `pool`."""
         self.was, self.now, self.pool, self._index = was, now, now.pool, index
-        self.lost, self.regained = Surplus(was, now), Surplus(now, was)
+        players = was.snapshot.state.verdicts.players_treated_otherwise(now.snapshot.state.verdicts)
+        involved = Involvement.of(players, was.pool.timeline)
+        before = Version.of(was, involved)
+        if now.pool.timeline is not was.pool.timeline:
+            involved = Involvement.of(players, now.pool.timeline)
+        after = Version.of(now, involved)
+        self.lost, self.regained = Surplus(before, after), Surplus(after, before)
 
     @lazy
     def pairs(self) -> Array:

@@ -1,6 +1,7 @@
 """PGN games as results."""
 
 import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import polars as pl
@@ -34,8 +35,13 @@ PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 
 
 def read_pgn(source: Source, settings: Settings) -> ParsedFile:
-    blocks = split_games(source, TAGS)
-    parsed = ParsedFile.joined([read_games(Rows(source.name, games.tags, settings, {}), games) for games in blocks])
+    parts: list[Future[ParsedFile]] = []
+    with ThreadPoolExecutor(1) as other_core:  # it reads one block while the next is split
+        for games in split_games(source, TAGS):
+            if parts:
+                parts[-1].result()
+            parts.append(other_core.submit(read_games, Rows(source.name, games.tags, settings, {}), games))
+    parsed = ParsedFile.joined([part.result() for part in parts])
     if not parsed.rows["from_site"].all():
         parsed.rows = with_copies_numbered(parsed.rows)
     return parsed
