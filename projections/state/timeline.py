@@ -72,7 +72,7 @@ class Results(NamedTuple):
         return Results(self.rows[:count], self.seats[:seats]), Results(self.rows[count:], self.seats[seats:])
 
     def in_turn(self) -> "Results":
-        if len(self.rows) < 2:
+        if len(self.rows) < 2 or (np.diff(self.rows["at"]) > 0).all():  # most come in order, and need no sort
             return self
         order = in_turn(self.rows)
         return self if (order[1:] > order[:-1]).all() else self.picked(order)
