@@ -106,6 +106,13 @@ def test_a_wrong_method_is_told_the_right_ones(closed_site):
     assert {"GET", "POST"} <= set(response.headers["allow"].split(", "))
 
 
+def test_metrics_tell_the_consoles_pages_apart(closed_site):
+    name = 'ledger_request_seconds_count{method="GET",route="/sign-in",status="200"}'
+    before = metric(closed_site.reader, name)
+    closed_site.nobody.get("/sign-in")
+    assert metric(closed_site.reader, name) == before + 1
+
+
 def test_metrics_count_events_and_requests(closed_site, own_pool):
     names = [f'ledger_events_total{{outcome="{outcome}"}}' for outcome in ("appended", "duplicate", "refused")]
     names.append('ledger_request_seconds_count{method="POST",route="/v1/events",status="200"}')

@@ -24,6 +24,7 @@ _TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong", 50
 
 def page(path: str, handler: Handler, access: Access, method: Literal["GET", "POST"] = "GET") -> Route:
     async def endpoint(request: Request) -> Response:
+        request.scope["route"] = route  # for the log and the metrics: FastAPI notes only its own kind of route
         visit = Visit(request)
         try:
             await visit.identify()
@@ -42,7 +43,8 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
         except Exception as error:
             return error_page(visit, error)
 
-    return Route(path, endpoint, methods=[method])
+    route = Route(path, endpoint, methods=[method])
+    return route
 
 
 async def read_form(visit: Visit, cookie: cookies.Cookie) -> None:
