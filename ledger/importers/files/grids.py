@@ -39,29 +39,29 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     names = [*map(str, range(width)), OVERFLOW]
     runs = checked_runs(source, chain(beginning or [(1, "")], texts), width)
     parts: list[pl.DataFrame] = []
-    for line, text in runs:
+    for line, text, lines in runs:
         if '"' in text:  # a quoted cell may go on into the next run
-            parts += quoted_rows(source, chain([text], (text for _, text in runs)), line, separator, names)
+            parts += quoted_rows(source, chain([text], (text for _, text, _ in runs)), line, separator, names)
         else:
-            parts.append(plain_rows(text, line, separator, names))
+            parts.append(plain_rows(lines, separator, names))
     return pl.concat(parts)
 
 
-def checked_runs(source: Source, runs: Iterable[tuple[int, str]], width: int) -> Iterator[tuple[int, str]]:
+def checked_runs(
+    source: Source, runs: Iterable[tuple[int, str]], width: int
+) -> Iterator[tuple[int, str, pl.DataFrame]]:
+    """Each run of text, also as its numbered lines that are not empty."""
     height = size = 0
     for line, text in runs:
-        height += int((lines_of(text) != "").sum())
+        lines = pl.Series("text", [text]).str.split("\n").explode().to_frame().with_row_index("line", line)
+        lines = lines.filter(pl.col("text") != "")
+        height += lines.height
         size += len(text)
         check_shape(source, width, height, size)
-        yield line, text
+        yield line, text, lines
 
 
-def lines_of(text: str) -> pl.Series:
-    return pl.Series("text", [text]).str.split("\n").explode()
-
-
-def plain_rows(text: str, first_line: int, separator: str, names: list[str]) -> pl.DataFrame:
-    lines = lines_of(text).to_frame().with_row_index("line", first_line).filter(pl.col("text") != "")
+def plain_rows(lines: pl.DataFrame, separator: str, names: list[str]) -> pl.DataFrame:
     cells = pl.col("text").str.splitn(separator, len(names)).struct.rename_fields(names).struct.unnest()
     return lines.select("line", cells).with_columns(pl.col(OVERFLOW).str.strip_chars(f"{separator} "))
 
