@@ -44,11 +44,14 @@ class Stored:
     def _person(self, player: int) -> str:
         return self.names[self.state.verdicts.person_of(player)]
 
+    @cached_property
+    def _persons(self) -> dict[int, str]:
+        return {player: self._person(player) for player in self.names}
+
     def games(self, pool: str, ids: pl.Series | None = None) -> RecordedGames | None:
         """With `ids`, only the games that rows with these ids could be, so that a large pool costs no memory."""
         assert self._names
         key, last = self.state.pool(pool).key, self.state.position
-        people = {player: self._person(player) for player in self.names}
         pages, hashes = [], None if ids is None else ids.hash().sort().to_numpy()
         for start in range(0, last, PAGE):
             self.progress("Reading recorded games", start, last)
@@ -59,7 +62,7 @@ class Stored:
                 if hashes is not None:
                     rows = could_be_among(rows, hashes)
                 if rows.height:
-                    pages.append(games_from(rows, people))
+                    pages.append(games_from(rows, self._persons))
         imports = [each for each in self.state.decisions.all if isinstance(each, events.Import) and each.pool == key]
         names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}
         return RecordedGames(pages, imports, names, self.state) if pages else None
