@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from ledger.admission.batch import Batch
+from ledger.admission.batch import CORRECTIONS, Batch
 from projections import events
 from projections.state.ledger_state import LedgerState
 
 LONG_SEATS = 200_000  # a tenth of a second's replay
 SHARED_SEATS = 4_000_000  # other processes get a longer replay from the cache, where they would make writes wait for it
-_REPLAYING = {
-    topic for topic, kind in events.TOPICS.items() if issubclass(kind, events.Verdict | events.Season | events.Rerate)
-}
+_REPLAYING = {topic for topic, kind in events.TOPICS.items() if issubclass(kind, CORRECTIONS)}
 
 
 def may_replay_history(batch: Batch) -> bool:

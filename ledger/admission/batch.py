@@ -32,7 +32,7 @@ CHUNK = 2_000
 MAX_PROBLEMS = 20
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
 _RESULTS = events.Game | events.Tournament | events.Opening
-_CORRECTIONS = events.Verdict | events.Season | events.Rerate
+CORRECTIONS = events.Verdict | events.Season | events.Rerate
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,7 +187,7 @@ class Admission:
         is_late_tally = (
             isinstance(event, events.Tally) and self.batch.changes and self.lookups.stored(event.pool, event.tournament)
         )
-        self.admitted.corrects |= isinstance(event, _CORRECTIONS | events.Game) or bool(is_late_tally)
+        self.admitted.corrects |= isinstance(event, CORRECTIONS | events.Game) or bool(is_late_tally)
         if isinstance(event, UNDOABLE):
             self.admitted.undoable.append(event.position)
         if calls_for_review(event, is_limited=bool(self.batch.pools)):
