@@ -29,7 +29,7 @@ def month(rig: Rig) -> None:
         season.frame(start, start + _FILE_GAMES).write_csv(file)
         cost = cost_of("import", file, "--pool", "p", "--system", "csr", "--db", db)
         _show(f"import of games {start + 1:,} to {min(start + _FILE_GAMES, rig.games):,}", *cost)
-    for what in ("the first leaderboard, which replays all", "a warm leaderboard"):
+    for what in ("the first leaderboard after an import", "a warm leaderboard"):
         _show(what, *cost_of("leaderboard", "--db", db))
     sizes = _gigabytes(rig.folder, "month.db"), _gigabytes(rig.folder, "month.db-cache-segments/*")
     report("disk", "{:.1f} GB of log, {:.1f} GB of cache".format(*sizes))
