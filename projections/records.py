@@ -42,6 +42,11 @@ def copied(*parts: Array) -> Array:
     return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
+def as_bytes(rows: Array) -> Array:
+    """A view in which each record is plain bytes, which NumPy assigns many times faster."""
+    return rows.view(f"V{rows.itemsize}")
+
+
 def read_only(rows: Array) -> Array:
     view = rows.view()
     view.flags.writeable = False

@@ -62,6 +62,7 @@ def _compile(loop: F, system: str, module: str) -> F:
     loop.__qualname__ = f"{loop.__name__}_{system.replace('-', '_')}_{source_digest(_COMPILED_SOURCES, module)}"
     dispatcher: F = njit(nogil=True, **OPTIONS)(loop)
     machine_code.keep_on_disk(dispatcher, system)
+    machine_code.call_exp_directly()
     return dispatcher
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
 from projections.lazy import lazy
-from projections.records import Array, Record, copied, find, joined, read_only
+from projections.records import Array, Record, as_bytes, copied, find, joined, read_only
 
 NONE = -1
 NOBODY = 0  # players are numbered from 1
@@ -86,10 +86,9 @@ class Latest:
     def get(self, keys: Array) -> Array:
         """A new array, with a blank posting for each key that has no standing."""
         rows = np.zeros(len(keys), self._settled.rows.dtype)
-        whole_rows = rows.view(f"V{rows.itemsize}")
         for level in (level for level in (self._settled, self._recent) if len(level.rows)):
             found, indices = find(keys, level.keys)
-            whole_rows[found] = level.rows.take(indices).view(whole_rows.dtype)
+            as_bytes(rows)[found] = as_bytes(level.rows.take(indices))
         return rows
 
     def updated(self, postings: Array) -> "Latest":

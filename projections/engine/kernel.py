@@ -14,8 +14,6 @@ from projections.engine.journal import NOBODY, NONE
 from projections.engine.seating import (
     RATED,
     STANDS_IN,
-    Roster,
-    account_of,
     drop_cheaters,
     drop_twins,
     form_sides,
@@ -33,8 +31,10 @@ class Stretch(NamedTuple):
     seats: Array
     struck: Array  # for each result
     openings: Array  # the terms of each of its openings, in order
+    past: Past  # it ends in a blank posting for each seat, or is empty if nobody will read them
     first_result: int
     first_seat: int
+    most_seats: int  # of one result
 
 
 class Scratch(NamedTuple):
@@ -58,9 +58,9 @@ class Now(NamedTuple):
     calendar: Calendar
 
 
-# (stretch, roster, calendar, standings by the account's `row` and the category, past, scratch, room for pairs).
+# (stretch, accounts, calendar, standings by the account's `row` and the category, scratch, room for pairs).
 # A backtest gives it room in which to note what was expected of each pair of sides. It returns how many it noted.
-Loop = Callable[[Stretch, Roster, Calendar, Array, Past, Scratch, Array], int]
+Loop = Callable[[Stretch, Array, Calendar, Array, Scratch, Array], int]
 _AHEAD = 3  # results
 
 
@@ -71,51 +71,51 @@ def loop_for(system: System) -> Loop:
 
     def rate(
         stretch: Stretch,
-        roster: Roster,
+        accounts: Array,
         calendar: Calendar,
         standings: Array,
-        past: Past,
         scratch: Scratch,
         pairs: Array,
     ) -> int:
-        epoch, season, opening, noted = 0, 0, -1, 0
+        past, epoch, season, opening, noted = stretch.past, 0, 0, -1, 0
         for index in range(len(stretch.results)):
             result = stretch.results[index]
             epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
             now = Now(result.day, season, calendar.epochs[epoch], calendar)
             opening += result.kind == OPENING
             if index + 2 * _AHEAD < len(stretch.results):
-                _look_ahead(stretch, index, category_of(stretch.results[index + _AHEAD], now.rules), roster, standings)
+                soon = category_of(stretch.results[index + _AHEAD], now.rules)
+                _look_ahead(stretch, index, soon, accounts, standings)
             category = category_of(result, now.rules)
             if category == UNRATED or result.unrated or stretch.struck[index]:
                 continue
             first = result.first - stretch.first_seat
             seats = stretch.seats[first : first + result.count]
 
-            sides = seat(result, seats, roster, now.rules, scratch)
+            sides = seat(result, seats, accounts, now.rules, scratch)
             if sides == 0:
                 continue
-            table = bring_to_table(seats, sides, category, now, roster, standings, scratch)
+            table = bring_to_table(seats, sides, category, now, accounts, standings, scratch)
             if is_played(result):
                 step(table, result, now.rules, past)
                 if len(pairs):
                     noted += note_pairs(table, result, stretch.first_result + index, now.rules, pairs[noted:])
             elif not set_standing(table, result, stretch.openings, opening, now, scratch):
                 continue
-            _post(table, result, stretch.first_result + index, roster, standings, past, scratch)
+            _post(table, result, stretch.first_result + index, accounts, standings, past, scratch)
         return noted
 
     return rate
 
 
 @compiled
-def _look_ahead(stretch: Stretch, index: int, category: int, roster: Roster, standings: Array) -> None:
+def _look_ahead(stretch: Stretch, index: int, category: int, accounts: Array, standings: Array) -> None:
     """Each player's standing is somewhere else in memory, and waiting for it would take a third of the time."""
     soon, later = stretch.results[index + _AHEAD], stretch.results[index + 2 * _AHEAD]
     for seat in range(later.first - stretch.first_seat, later.first - stretch.first_seat + later.count):
-        prefetch(roster.accounts, roster.slots[stretch.seats[seat].player])
+        prefetch(accounts, stretch.seats[seat].player)
     for seat in range(soon.first - stretch.first_seat, soon.first - stretch.first_seat + soon.count):
-        prefetch(standings[account_of(roster, stretch.seats[seat]).row], max(category, 0))
+        prefetch(standings[accounts[stretch.seats[seat].player].row], max(category, 0))
 
 
 @compiled
@@ -135,23 +135,23 @@ def is_played(result: Record) -> bool:
 
 
 @cache
-def seat_in(system: System) -> Callable[[Record, Array, Roster, Rules, Scratch], int]:
+def seat_in(system: System) -> Callable[[Record, Array, Array, Rules, Scratch], int]:
     qualifies, rates_guests = system.qualifies, system.rates_guests
     rates_teams, max_seats = system.rates_teams, system.max_seats
 
     @compiled_for(system.name)
-    def seat(result: Record, seats: Array, roster: Roster, rules: Rules, scratch: Scratch) -> int:
+    def seat(result: Record, seats: Array, accounts: Array, rules: Rules, scratch: Scratch) -> int:
         """Chooses the seats that count. Returns the number of sides, or 0 if the result cannot be rated."""
         roles, has_verdict = scratch.roles, False
         for place in range(len(seats)):
-            account = account_of(roster, seats[place])
+            account = accounts[seats[place].player]
             counts = not seats[place].computer and (rates_guests or not account.guest)
             counts = counts and (not is_played(result) or qualifies(seats[place], rules))
             roles[place] = RATED if counts else STANDS_IN
             has_verdict |= account.person != account.player or result.at >= account.dropped_since
         if has_verdict:
-            drop_cheaters(roster, result, seats, roles)
-            drop_twins(roster, seats, roles, scratch.is_twin)
+            drop_cheaters(accounts, result, seats, roles)
+            drop_twins(accounts, seats, roles, scratch.is_twin)
         sides = form_sides(seats, roles, scratch.chosen, scratch.table.sides)
         if sides < (2 if is_played(result) else 1):
             return 0
@@ -162,17 +162,17 @@ def seat_in(system: System) -> Callable[[Record, Array, Roster, Rules, Scratch],
     return seat
 
 
-def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Roster, Array, Scratch], Table]:
+def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array, Array, Scratch], Table]:
     begin, seed, bring_forward = system.begin, system.seed, forward_in(system, system.age)
 
     @compiled_for(system.name)
     def bring_to_table(
-        seats: Array, sides: int, category: int, now: Now, roster: Roster, standings: Array, scratch: Scratch
+        seats: Array, sides: int, category: int, now: Now, accounts: Array, standings: Array, scratch: Scratch
     ) -> Table:
         """Gives each chosen seat its standing as of now, or a newcomer's."""
         size, brought = scratch.table.sides[sides - 1].end, scratch.table.before
         for place in range(size):
-            account = account_of(roster, seats[scratch.chosen[place]])
+            account = accounts[seats[scratch.chosen[place]].player]
             is_rated = scratch.roles[scratch.chosen[place]] == RATED
             brought[place] = standings[account.row, category] if is_rated else scratch.blank[0]
             standing = brought[place]
@@ -192,19 +192,19 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Roster
                             bring_forward(known, known.day, known.season, now.day, now.season, now.calendar)
                     seed(standing, scratch.others, now.rules)
             standing.before = standing.rating
-        return _lay_table(seats, size, sides, roster, scratch)
+        return _lay_table(seats, size, sides, accounts, scratch)
 
     return bring_to_table
 
 
 @compiled
-def _lay_table(seats: Array, size: int, sides: int, roster: Roster, scratch: Scratch) -> Table:
+def _lay_table(seats: Array, size: int, sides: int, accounts: Array, scratch: Scratch) -> Table:
     room = scratch.table
     if size == sides and size > 2:
         _sort_lone_players(seats, size, scratch)
     for place in range(size):
         room.seats[place], room.after[place] = seats[scratch.chosen[place]], room.before[place]
-        room.guests[place] = account_of(roster, room.seats[place]).guest
+        room.guests[place] = accounts[room.seats[place].player].guest
     for side in range(sides):
         room.sides[side].score = room.seats[room.sides[side].first].score
     return Table(size, room.seats, room.guests, room.before, room.after, room.sides[:sides])
@@ -247,7 +247,7 @@ def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now
 
 @compiled
 def _post(
-    table: Table, result: Record, index: int, roster: Roster, standings: Array, past: Past, scratch: Scratch
+    table: Table, result: Record, index: int, accounts: Array, standings: Array, past: Past, scratch: Scratch
 ) -> None:
     for place in range(table.size):
         after = table.after[place]
@@ -256,5 +256,6 @@ def _post(
             after.result, after.day, after.sides = index, result.day, len(table.sides)
             after.games += is_played(result)
             after.season_games += is_played(result)
-            past.postings[after["index"] - past.first] = after
-            standings[account_of(roster, table.seats[place]).row, after.category] = after
+            if len(past.postings):
+                past.postings[after["index"] - past.first] = after
+            standings[accounts[table.seats[place].player].row, after.category] = after

@@ -1,11 +1,13 @@
 """Makes Numba's disk cache safe: whatever happens to it costs a compilation, and never changes a rating."""
 
+import ctypes
 import logging
 import pickle
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
+from llvmlite import binding
 from numba.core import caching, serialize, types
 from numba.core.runtime import rtsys
 
@@ -63,3 +65,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 def keep_on_disk(dispatcher: Any, system: str) -> None:
     with suppress(RuntimeError):  # Numba finds no folder that it can write to
         dispatcher._cache = _Cache(dispatcher.py_func, system)
+
+
+def call_exp_directly() -> None:
+    """Numba reaches the C library's `exp` through two wrappers, which take a twelfth of a Glicko-2 replay."""
+    binding.add_symbol("exp", ctypes.cast(ctypes.CDLL(None).exp, ctypes.c_void_p).value)

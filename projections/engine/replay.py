@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from projections.ahead import made_ahead
 from projections.engine.compiling import compiled_loop
 from projections.engine.forecasting import PAIR
 from projections.engine.journal import NOBODY, Journal, key_of
 from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
-from projections.engine.seating import Roster
 from projections.engine.segments import Rows
-from projections.records import Array, Record, copied, read_only, union
+from projections.records import Array, Record, as_bytes, read_only, union
 from projections.state.players import Players
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GUEST_LEFT, OPENING, Timeline
@@ -39,29 +39,33 @@ def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
     journal = journal.reopening(season) if len(journal.closings) else journal
     if start == len(inputs.timeline):
         return journal
-    run = _Run(inputs, journal)
-    for first, stop in _stretches(inputs, start):
-        if (following := _season_of(inputs, first)) > season:
+    run, stretches = _Run(inputs, journal), (_stretch(inputs, *span) for span in _spans(inputs, start))
+    is_long = len(inputs.timeline.seats) - len(journal.postings) > STRETCH_SEATS
+    for stretch in made_ahead(stretches) if is_long else stretches:
+        if (following := _season_of(inputs, stretch.first_result)) > season:
             run.closings, season = run.journal().closing(season).closings, following
-        run.rate(first, stop)
+        run.rate(stretch)
     return run.journal()
 
 
 def pairs_of(inputs: Inputs) -> Iterator[Array]:
     """Replays a whole timeline, and gives a PAIR for each two sides that met in a rated game, a stretch at a time."""
-    run, counts = _Run(inputs, Journal.empty(inputs.rulebook.system.posting)), inputs.timeline.results.column("count")
-    most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
-    for start, stop in _stretches(inputs, 0):
-        while start < stop:
-            end = min(stop, int(most_before.searchsorted(most_before[start] + STRETCH_PAIRS, "right")) - 1)
-            pairs = np.empty(most_before[end] - most_before[start], PAIR)
-            yield pairs[: run.rate(start, end, pairs)]
-            start = end
+    run = _Run(inputs, Journal.empty(inputs.rulebook.system.posting))
+    for start, stop in _spans(inputs, 0):
+        counts = inputs.timeline.results.column("count", start, stop)
+        most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
+        done = 0
+        while done < len(counts):
+            end = int(most_before.searchsorted(most_before[done] + STRETCH_PAIRS, "right")) - 1
+            pairs = np.empty(most_before[end] - most_before[done], PAIR)
+            yield pairs[: run.rate(_stretch(inputs, start + done, start + end, needs_postings=False), pairs)]
+            done = end
 
 
 def load_loop(inputs: Inputs) -> None:
     """Rates nothing, so that the system's loop is compiled or loaded."""
-    _Run(inputs._replace(timeline=inputs.timeline.first(0)), Journal.empty(inputs.rulebook.system.posting)).rate(0, 0)
+    inputs = inputs._replace(timeline=inputs.timeline.first(0))
+    _Run(inputs, Journal.empty(inputs.rulebook.system.posting)).rate(_stretch(inputs, 0, 0))
 
 
 def _season_of(inputs: Inputs, index: int) -> int:
@@ -70,8 +74,8 @@ def _season_of(inputs: Inputs, index: int) -> int:
     return inputs.rulebook.season_at(inputs.timeline.results[index]["at"])
 
 
-def _stretches(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
-    """Each lies within one season."""
+def _spans(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
+    """Where each stretch starts and stops. It lies within one season."""
     timeline, seasons = inputs.timeline, inputs.rulebook.seasons
     while start < len(timeline):
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
@@ -87,19 +91,20 @@ class _Run:
     def __init__(self, inputs: Inputs, journal: Journal) -> None:
         self._inputs, self._begun_with, self._postings = inputs, journal, journal.postings
         self.closings = journal.closings
-        players = inputs.timeline.players_from(len(journal.postings))
-        self._roster, persons = _roster(players, inputs.verdicts, inputs.players)
+        players = inputs.timeline.players_from(done) if (done := len(journal.postings)) else inputs.timeline.players
+        self._accounts, persons = accounts_of(players, inputs.verdicts, inputs.players)
         categories = np.arange(len(inputs.rulebook.system.categories) or 1)
         self._standings = journal.latest.get(key_of(persons[:, None], categories).ravel()).reshape(-1, len(categories))
 
-    def rate(self, start: int, stop: int, pairs: Array = _NO_PAIRS) -> int:
+    def rate(self, stretch: Stretch, pairs: Array = _NO_PAIRS) -> int:
         """Rates the next results, and returns how many pairs it noted."""
-        rulebook, stretch = self._inputs.rulebook, _stretch(self._inputs, start, stop)
-        past = _past(self._inputs, self._postings, stretch)
-        scratch = _scratch(rulebook.system, stretch.seats.dtype, int(stretch.results["count"].max(initial=1)))
+        rulebook, past, earlier = self._inputs.rulebook, stretch.past, stretch.first_seat - stretch.past.first
+        if earlier:
+            as_bytes(past.postings)[:earlier] = as_bytes(self._postings.slice(past.first))
+        scratch = _scratch(rulebook.system, stretch.seats.dtype, stretch.most_seats)
         loop = compiled_loop(loop_for, rulebook.system)
-        noted = loop(stretch, self._roster, rulebook.records, self._standings, past, scratch, pairs)
-        self._postings = self._postings.extended(past.postings[stretch.first_seat - past.first :])
+        noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
+        self._postings = self._postings.extended(past.postings[earlier:])
         return noted
 
     def journal(self) -> Journal:
@@ -108,46 +113,49 @@ class _Run:
         return Journal(self._postings, self._begun_with.latest.updated(standings.take(posted)), self.closings)
 
 
-def roster_of(seats: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
-    """The roster of these seats, and the persons for whom they count, in order."""
-    return _roster(union(seats["player"]), verdicts, players)
-
-
-def _roster(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[Roster, Array]:
+def accounts_of(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[Array, Array]:
+    """An array with these players' ACCOUNTs at their numbers, and the persons for whom they count, in order."""
     accounts = verdicts.accounts(numbers)
     persons = union(accounts["person"])
     accounts["row"] = persons.searchsorted(accounts["person"])
     accounts["guest"] = players.are_guests(accounts["person"])
-    slots = np.empty(numbers.max(initial=0) + 1, np.int32)  # what is never written to costs no memory
-    slots[numbers] = np.arange(len(numbers))
-    return Roster(slots, accounts), persons
+    by_number = np.empty(numbers.max(initial=0) + 1, accounts.dtype)  # what is never written to costs no memory
+    as_bytes(by_number)[numbers] = as_bytes(accounts)
+    return by_number, persons
 
 
 def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
     """What becomes of each seat of one result, and how many sides are rated. It runs the loop's seating uncompiled."""
     system, seats = inputs.rulebook.system, inputs.timeline.seats_at(result)
-    roster, scratch = roster_of(seats, inputs.verdicts, inputs.players)[0], _scratch(system, seats.dtype, len(seats))
-    return scratch.roles, seat_in(system)(result, seats, roster, inputs.rulebook.of_result(result), scratch)
+    accounts, _ = accounts_of(seats["player"], inputs.verdicts, inputs.players)
+    scratch = _scratch(system, seats.dtype, len(seats))
+    return scratch.roles, seat_in(system)(result, seats, accounts, inputs.rulebook.of_result(result), scratch)
 
 
-def _stretch(inputs: Inputs, start: int, stop: int) -> Stretch:
+def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = True) -> Stretch:
     timeline = inputs.timeline
     results, first_seat = timeline.results.slice(start, stop), timeline.first_seat(start)
     seats = timeline.seats.slice(first_seat, timeline.first_seat(stop))
     # A void may span a whole batch, but it strikes only results and openings.
-    struck = inputs.verdicts.are_struck(results["position"]) & (results["kind"] != GUEST_LEFT)
-    openings = inputs.openings.take(results["opening"][results["kind"] == OPENING])
-    return Stretch(results, seats, struck, read_only(openings), int(start), first_seat)
+    struck = inputs.verdicts.are_struck(results["position"])
+    struck[struck] = results["kind"][struck] != GUEST_LEFT
+    openings = inputs.openings.tail
+    if len(inputs.openings):
+        openings = inputs.openings.take(results["opening"][results["kind"] == OPENING])
+    room = len(seats) if needs_postings or inputs.rulebook.system.looks_back else 0
+    past, most_seats = _blank_past(inputs, results, first_seat, room), int(results["count"].max(initial=1))
+    return Stretch(results, seats, struck, read_only(openings), past, int(start), first_seat, most_seats)
 
 
-def _past(inputs: Inputs, postings: Rows, stretch: Stretch) -> Past:
-    """Blank postings for the stretch, after as many earlier ones as the system's step may look at."""
-    blank, looks_back = np.zeros(len(stretch.seats), postings.dtype), inputs.rulebook.system.looks_back
-    if looks_back is None or not len(stretch.results):
-        return Past(blank, stretch.first_seat)
-    since = stretch.results[0]["at"] - max(map(looks_back, inputs.rulebook.epochs))
-    first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))
-    return Past(copied(postings.slice(first), blank), first)
+def _blank_past(inputs: Inputs, results: Array, first_seat: int, seats: int) -> Past:
+    """Room for a stretch's postings, after as many earlier ones as the system's step may look at."""
+    system, first = inputs.rulebook.system, first_seat
+    if system.looks_back and len(results):
+        since = results[0]["at"] - max(map(system.looks_back, inputs.rulebook.epochs))
+        first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))
+    postings = np.empty(first_seat + seats - first, system.posting)
+    postings.view(np.uint8).fill(0)  # with np.zeros, the loop would wait for the system to hand over each page
+    return Past(postings, first)
 
 
 def _scratch(system: System, seat: np.dtype[Any], size: int) -> Scratch:

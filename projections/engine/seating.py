@@ -1,6 +1,7 @@
-"""Inside the replay loop: which seats of a result count, for whom, on which side, and in what order."""
+"""Inside the replay loop: which seats of a result count, for whom, on which side, and in what order.
 
-from typing import NamedTuple
+`accounts` has an ACCOUNT at the number of each player who has a seat.
+"""
 
 from projections.engine.compiling import compiled
 from projections.records import Array, Record
@@ -12,27 +13,15 @@ STANDS_IN = 1  # a guest, a computer, or a voter with too few votes: not rated, 
 DROPPED = 2  # with its whole side
 
 
-class Roster(NamedTuple):
-    """What replay knows of the accounts that have a seat."""
-
-    slots: Array  # by player number, the index among `accounts`
-    accounts: Array  # see Verdicts.accounts
-
-
-@compiled
-def account_of(roster: Roster, seat: Record) -> Record:
-    return roster.accounts[roster.slots[seat.player]]
-
-
 @compiled
 def are_teammates(seats: Array, one: int, other: int) -> bool:
     return bool(one == other or (seats[one].team != NO_TEAM and seats[one].team == seats[other].team))
 
 
 @compiled
-def is_banned(roster: Roster, result: Record, seats: Array, seat: int) -> bool:
+def is_banned(accounts: Array, result: Record, seats: Array, seat: int) -> bool:
     """Whether a ban for cheating drops this one of a result's seats."""
-    account = account_of(roster, seats[seat])
+    account = accounts[seats[seat].player]
     if result.at < account.dropped_since:
         return False
     if not account.keep_wins:
@@ -54,9 +43,9 @@ def _lost_to_the_only_other_side(seats: Array, seat: int) -> bool:
 
 
 @compiled
-def drop_cheaters(roster: Roster, result: Record, seats: Array, roles: Array) -> None:
+def drop_cheaters(accounts: Array, result: Record, seats: Array, roles: Array) -> None:
     for seat in range(len(seats)):
-        if roles[seat] != DROPPED and is_banned(roster, result, seats, seat):
+        if roles[seat] != DROPPED and is_banned(accounts, result, seats, seat):
             drop_side(seats, seat, roles)
 
 
@@ -70,15 +59,15 @@ def drop_side(seats: Array, seat: int, roles: Array) -> None:
 
 
 @compiled
-def drop_twins(roster: Roster, seats: Array, roles: Array, is_twin: Array) -> None:
+def drop_twins(accounts: Array, seats: Array, roles: Array, is_twin: Array) -> None:
     """Drops the sides of a person who, through a merge, would be rated in several seats."""
     for seat in range(len(seats)):
         is_twin[seat] = False
     for seat in range(len(seats)):
-        person = account_of(roster, seats[seat]).person
+        person = accounts[seats[seat].player].person
         if roles[seat] == RATED and person != seats[seat].player:
             for other in range(len(seats)):
-                if other != seat and roles[other] == RATED and account_of(roster, seats[other]).person == person:
+                if other != seat and roles[other] == RATED and accounts[seats[other].player].person == person:
                     is_twin[seat] = is_twin[other] = True
     for seat in range(len(seats)):
         if is_twin[seat]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from projections.records import Array, Record, copied, joined, read_only
+from projections.records import Array, Record, as_bytes, copied, joined, read_only
 
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
 _TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
@@ -58,13 +58,8 @@ class Rows:
     def slice(self, start: int = 0, stop: int | None = None) -> Array:
         return read_only(joined([self.tail[:0], *self.parts(start, stop)]))
 
-    def column(self, name: str, start: int = 0) -> Array:
-        column = np.empty(max(len(self) - start, 0), self.dtype[name])
-        done = 0
-        for part in self.parts(start):
-            column[done : done + len(part)] = part[name]
-            done += len(part)
-        return column
+    def column(self, name: str, start: int = 0, stop: int | None = None) -> Array:
+        return np.concatenate([self.tail[name][:0], *(part[name].copy() for part in self.parts(start, stop))])
 
     def where(self, test: Callable[[Array], Array], start: int = 0) -> Iterator[Array]:
         """The indices of the rows that pass a test, a segment at a time."""
@@ -83,10 +78,10 @@ class Rows:
         if indices.min() >= (first_of_tail := len(self.sealed) * SEGMENT_ROWS):
             return self.tail.take(indices - first_of_tail)
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
-        rows = np.empty(len(indices), f"V{self.dtype.itemsize}")  # as plain bytes, which are copied many times faster
+        rows = np.empty(len(indices), self.dtype)
         for number, own in _groups(numbers):
-            rows[own] = self._part(number).view(rows.dtype)[offsets[own]]
-        return rows.view(self.dtype)
+            as_bytes(rows)[own] = as_bytes(self._part(number))[offsets[own]]
+        return rows
 
     def count_up_to(self, name: str, value: int) -> int:
         """How many rows have at most this value, in a field that never falls."""

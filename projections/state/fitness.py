@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from projections import events
-from projections.engine.replay import roster_of
+from projections.engine.replay import accounts_of
 from projections.engine.seating import is_banned
 from projections.errors import Refused
 from projections.records import Array, Record, joined
@@ -67,7 +67,8 @@ def first_spared(state: LedgerState, verdicts: Verdicts, ban: events.Ban) -> Rec
                 continue
             seats, place = timeline.seats_at(result), seat - result["first"]
             was, now = (
-                is_banned(roster_of(seats, each, pool.players)[0], result, seats, place) for each in (verdicts, milder)
+                is_banned(accounts_of(seats["player"], each, pool.players)[0], result, seats, place)
+                for each in (verdicts, milder)
             )
             if was and not now:
                 return result

@@ -27,9 +27,11 @@ class Positions:
         return Positions(self.edges)
 
     def has_each(self, positions: Array) -> Array:
+        if not self.edges:
+            return np.zeros(len(positions), bool)
         if self._as_array is None:
             self._as_array = np.array(self.edges, np.int64)
-        inside: Array = self._as_array.searchsorted(positions, "right") % 2 == 1
+        inside: Array = self._as_array.searchsorted(positions, "right") & 1 == 1
         return inside
 
     def has_all(self, first: int, last: int) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from projections.engine.segments import SEGMENT_ROWS, Rows
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
+from projections.lazy import lazy
 from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
@@ -168,6 +169,11 @@ class Timeline:
             if not missing:
                 break
         return copied(*found)
+
+    @lazy
+    def players(self) -> Array:
+        """All who have a seat, in order. Each replay of a backtest asks."""
+        return self.players_from(0)
 
     def players_from(self, seat: int) -> Array:
         """All who have this seat or a later one, in order."""

@@ -6,8 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.engine.replay import roster_of
-from projections.engine.seating import account_of, is_banned
+from projections.engine.replay import accounts_of
+from projections.engine.seating import is_banned
 from projections.engine.segments import in_memory
 from projections.errors import NotFound
 from projections.events.turbo import FORMATS
@@ -140,14 +140,14 @@ def _reasons(pool: Pool, result: Record, seats: Array, page: list[int], rules: R
     verdicts = pool.inputs.verdicts
     if verdicts.is_struck(result.position) or result.unrated:
         return ["void" if verdicts.is_struck(result.position) else "free tournament"] * len(page)
-    roster, persons = roster_of(seats, verdicts, pool.players)
-    rows = roster.accounts["row"][roster.slots[seats["player"]]]
+    accounts, persons = accounts_of(seats["player"], verdicts, pool.players)
+    rows = accounts["row"][seats["player"]]
     seat_counts = np.bincount(rows[seats["votes"] >= rules.min_votes], minlength=len(persons))
 
     def reason(seat: int) -> str:
-        if is_banned(roster, result, seats, seat):
+        if is_banned(accounts, result, seats, seat):
             return "account closed"
-        if account_of(roster, seats[seat]).guest:
+        if accounts[seats[seat].player].guest:
             return "guest"
         if seats["votes"][seat] < rules.min_votes:
             return f"fewer than {rules.min_votes} votes"
