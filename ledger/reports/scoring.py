@@ -14,12 +14,13 @@ import numpy as np
 from ledger.reports.rerating import require_games
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress, silent
-from projections.records import Array
+from projections.records import Array, joined
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAME
-from projections.views.draws import chances, draw_rates_before
-from projections.views.ratings import NOBODY, Ratings
+from projections.state.verdicts import ALWAYS
+from projections.views.draws import draw_chance, draw_rates_before
+from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings
 from projections.views.snapshot import Snapshot
 
 BINS = 10
@@ -49,10 +50,12 @@ class Trial:
         """The games that the pool itself rates, from a moment on."""
         require_games(pool)
         ratings, results = Ratings(snapshot, pool), pool.timeline.results
-        postings, scored = ratings.postings(), np.zeros(len(results), bool)
-        rated = (postings["player"] != NOBODY) & np.isin(postings["category"], ratings.categories(category))
-        scored[postings["result"][rated]] = True
-        scored &= (results.column("kind") == GAME) & (since is None or results.column("at") >= since)
+        scored, is_wanted = np.zeros(len(results), bool), np.zeros(MAX_CATEGORIES, bool)
+        first = ALWAYS if since is None else since
+        is_wanted[ratings.categories(category)] = True
+        for postings in ratings.postings_in_parts():
+            scored[postings["result"][(postings["player"] != NOBODY) & is_wanted[postings["category"]]]] = True
+        scored[results.indices_where(lambda rows: (rows["kind"] != GAME) | (rows["at"] < first))] = False
         return Trial(pool, scored)
 
     @property
@@ -63,7 +66,9 @@ class Trial:
         """One for each game that is scored. It is NaN if these rules do not rate the game."""
         losses = np.full(len(self.scored), np.nan)
         for pairs in self._pool_under(rulebook).pairs():
-            losses[pairs["result"][_games_among(pairs)[0]]] = _by_game(pairs, _log_losses(*_predictions(pairs)))
+            firsts, counts = _games_among(pairs)
+            sums = np.add.reduceat(_log_losses(*_predictions(pairs)).sum(axis=0), firsts)
+            losses[pairs["result"][firsts]] = sums / (2 * counts)
         return losses[self.scored]
 
     def scores(self, rulebooks: Sequence[Rulebook], progress: Progress = silent) -> list[Score]:
@@ -91,11 +96,12 @@ class Trial:
         rated, totals, bins, duels = np.zeros(len(self.scored), bool), np.zeros(4), np.zeros((3, BINS)), []
         for pairs in self._pool_under(rulebook).pairs():
             rated[pairs["result"]] = True
-            firsts, counts = _games_among(pairs)
-            duels.append(pairs[firsts[counts == 1]])
-            scored = pairs[self.scored[pairs["result"]]]
-            expected, scores = _predictions(scored)
-            totals += [_by_game(scored, measure).sum() for measure in _measures(expected, scores)]
+            _, counts = _games_among(pairs)
+            duels.append(_picked(pairs, np.repeat(counts == 1, counts)))
+            is_scored = self.scored[pairs["result"]]
+            expected, scores = _predictions(_picked(pairs, is_scored))
+            weights = np.repeat(0.5 / counts, counts)[is_scored]
+            totals += [np.einsum("sp,p->", measure, weights) for measure in _measures(expected, scores)]
             bins += _tenths(expected.ravel(), scores.ravel())
         if not rated[self.scored].all():
             return rated
@@ -106,7 +112,7 @@ class Trial:
             brier,
             0.5 + right_less_wrong / decided / 2 if decided else None,
             float(abs(bins[1] - bins[2]).sum() / bins[0].sum()),
-            self._three_way_log_loss(np.concatenate(duels)),
+            self._three_way_log_loss(joined(duels)),
             np.array([bins[0], *(bins[1:] / np.maximum(bins[0], 1))]).T,
         )
 
@@ -114,9 +120,12 @@ class Trial:
         """Of the chances of a win, a draw and a loss. `duels` are all the games of two sides, scored or not."""
         if not (scored := self.scored[duels["result"]]).any():
             return None
-        win, draw, loss = chances(duels["expected"], rates := draw_rates_before(duels["expected"], duels["score"]))
-        draw = np.where(rates > 0, draw, 1 / (np.arange(len(duels)) + 2))  # the first draw is rare, not impossible
-        chance = np.select([duels["score"] == 1, duels["score"] == 0], [win, loss], draw)
+        expected, scores = duels["expected"].copy(), duels["score"].copy()
+        rates = draw_rates_before(expected, scores)
+        draw = draw_chance(expected, rates)
+        chance = np.where(scores == 0.5, draw, abs(1 - scores - expected) - draw / 2)
+        first_draws = np.flatnonzero((rates == 0) & (scores == 0.5))
+        chance[first_draws] = 1 / (first_draws + 2)  # rare, but not impossible
         return float(-np.log(np.maximum(chance[scored], _SUREST)).mean())
 
 
@@ -136,17 +145,14 @@ def _games_among(pairs: Array) -> tuple[Array, Array]:
     return firsts, np.diff(firsts, append=len(pairs))
 
 
-def _by_game(pairs: Array, values: Array) -> Array:
-    """Each game's mean of a value that each prediction has."""
-    firsts, counts = _games_among(pairs)
-    means: Array = np.add.reduceat(values[0] + values[1], firsts) / (2 * counts)
-    return means
+def _picked(pairs: Array, wanted: Array) -> Array:
+    return pairs if wanted.all() else pairs.take(np.flatnonzero(wanted))
 
 
 def _log_losses(expected: Array, scores: Array) -> Array:
     """A draw counts as half a win and half a loss, so the true expected score is still the best one to give."""
     expected = expected.clip(_SUREST, 1 - _SUREST)
-    losses: Array = (scores - 1) * np.log(1 - expected) - scores * np.log(expected)
+    losses: Array = -np.log(np.where(scores == 0.5, np.sqrt(expected * (1 - expected)), abs(1 - scores - expected)))
     return losses
 
 

@@ -94,6 +94,10 @@ class Ratings:
             first_seat(start), first_seat(self.result_count if stop is None else stop)
         )
 
+    def postings_in_parts(self) -> Iterator[Array]:
+        """All up to the moment, a segment at a time."""
+        return self.pool.journal.postings.parts(0, self.pool.timeline.first_seat(self.result_count))
+
     def postings_of(self, results: Array) -> Array:
         """The same for any results."""
         return self.postings_at(spans(results["first"], results["count"]))
