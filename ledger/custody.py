@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING
 
+from ledger.rehearsal import rate_all
 from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
 from ledger.store.follower import Follower, advanced
 from ledger.store.names import LabelRow, NameRow, Names
-from ledger.store.recorder import Recorder
+from ledger.store.recorder import PAGE, Recorder
 from ledger.text import counted
 from projections.days import end_of
 from projections.errors import LedgerError, Problem, Refused
 from projections.progress import Progress, silent
+from projections.state.ledger_state import LedgerState
 from projections.views.seal import pools_that_differ, ratings_digest
 from projections.views.snapshot import Snapshot
 
@@ -85,11 +87,12 @@ class Custody:
         head, names, labels = self._head_and_names()
         log = Recorder(self.database.session())
         with ThreadPoolExecutor(1, "audit") as other_core:
+            rebuilding = other_core.submit(self._rebuilt, log, head)
             index_faults = other_core.submit(log.index_faults)
-            for row in log.walk_unchecked(head.position):
-                verifier.check(row)
-                if row.position % _CHUNK == 0:
-                    self.progress("Checking the chain", row.position, head.position)
+            for rows in log.unchecked_pages(head.position):
+                verifier.check(rows)
+                if len(rows) == PAGE:
+                    self.progress("Checking the chain", rows[-1].position, head.position)
             verifier.check_names(names, labels)
         if not head.position:
             verifier.fail(1, "the log is empty")
@@ -98,10 +101,15 @@ class Custody:
             verifier.fail(expected[0], f"not the expected event: the log {what}")
         for fault in index_faults.result():
             verifier.fail(None, f"the id index: {fault}")
-        if not verifier.faults:  # a log that is not sound cannot be replayed
-            self._check_ratings(log, verifier, head)
+        if not verifier.faults:  # the replay of a log that is not sound means nothing
+            self._check_ratings(log, verifier, head, rebuilding)
 
-    def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head) -> None:
+    def _rebuilt(self, log: Recorder, head: Head) -> LedgerState:
+        state = advanced(self.follower.empty, log, head.position, silent)
+        rate_all(state)
+        return state
+
+    def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head, rebuilding: Future[LedgerState]) -> None:
         state, names = self.follower.empty, Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
@@ -114,7 +122,7 @@ class Custody:
                     verifier.fail(seal.position, "the seal does not match a replay")
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
             live = Snapshot(self.follower.current(log)[0].known_at(head.position), names)
-            rebuilt = Snapshot(advanced(self.follower.empty, log, head.position, self.progress), names)
+            rebuilt = Snapshot(rebuilding.result(), names)
             for pool in pools_that_differ(live, rebuilt):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:

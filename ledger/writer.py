@@ -140,6 +140,7 @@ class Writer:
         try:
             with self.database.writing() as session:
                 yield (transaction := Transaction(session, self.follower, self.progress))
+                session.inserts.finish()  # also a dry run must hear what the database refuses
                 if not dry_run and transaction.changed:
                     transaction.commit()
         finally:

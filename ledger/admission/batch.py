@@ -1,19 +1,20 @@
 """Admitting a batch, of one event or a million, a chunk at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ledger.admission.commands import Clock, read_command
-from ledger.admission.decide import check_id, decide, needs_whole_state
+from ledger.admission.decide import check_ids, decide, needs_whole_state
 from ledger.admission.decide.verdicts import UNDOABLE, in_force_already
 from ledger.admission.facts import Facts, Sender
 from ledger.admission.lookups import Lookups
 from ledger.admission.outliers import DaysPlayed, Outlier
-from ledger.admission.resolve import Command, Resolver, no_pool_key
+from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
 from ledger.admission.retries import check_retry
 from ledger.admission.review import Line, calls_for_review, review
 from ledger.store.batch_writer import BatchWriter, now
@@ -23,6 +24,7 @@ from ledger.store.recorder import LogRow, Recorder
 from ledger.store.transaction import Transaction
 from projections import events
 from projections.errors import Problem, Refused
+from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import Turn
 from projections.views.changes import Sent
@@ -31,7 +33,7 @@ from projections.views.snapshot import Snapshot
 CHUNK = 2_000
 MAX_PROBLEMS = 20
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
-_RESULTS = events.Game | events.Tournament | events.Opening
+Read = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
 
 
@@ -47,6 +49,7 @@ class Batch:
     check: Callable[[Recorder], None] | None = None  # runs first, under the write lock, and may refuse the batch
     pools: Sequence[str] = ()  # those of a limited key
     is_import: bool = False  # it may hold typed commands, and its receipt does not go through the results
+    has_new_games: bool = False  # their ids are not looked up, so one that is taken raises IdTaken
     levels: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
 
 
@@ -63,7 +66,8 @@ class Admitted:
 
 
 class ReadAhead(NamedTuple):
-    commands: list[events.Event]
+    commands: list[Read]
+    is_undated: bool
     lookups: Lookups
 
 
@@ -76,9 +80,11 @@ def read_ahead(batches: Sequence[Batch], names: Names, facts: Facts) -> dict[int
     ahead = {}
     for index, batch in enumerate(batches):
         try:
-            ahead[index] = ReadAhead([read_command(sent, clock) for sent in batch.events], lookups)
+            commands = [read_command(sent, clock) for sent in batch.events]
         except Refused:  # it and the rest are read in their turn
             break
+        is_undated = any(getattr(command, "undated", False) for command in commands)
+        ahead[index] = ReadAhead(_in_runs(commands), is_undated, lookups)
     lookups.fetch(list(chain.from_iterable(each.commands for each in ahead.values())), facts)
     return ahead
 
@@ -94,96 +100,137 @@ class Admission:
         self.lookups = ahead.lookups if ahead else Lookups(transaction.names, [no_pool_key(batch.pools)])
         self.resolver = Resolver(self.lookups, Sender(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted()
+        self._line = 1  # of the command whose turn it is
         self._to_review: list[Line] = []
         self._days, self._earlier = DaysPlayed(), facts.state
 
     def run(self) -> Admitted:
-        line = 1
         for commands in self._chunks():
             try:
                 for sent in commands:
-                    self._admit(sent, line)
-                    line += 1
+                    if isinstance(sent, Games):
+                        self._admit_games(sent)
+                    else:
+                        self._admit(sent)
+                        self._line += 1
             except Refused as refusal:
-                raise type(refusal)(*(replace(problem, line=line) for problem in refusal.problems)) from None
+                raise type(refusal)(*(replace(problem, line=self._line) for problem in refusal.problems)) from None
         self._conclude()
         return self.admitted
 
-    def _chunks(self) -> Iterator[list[events.Event]]:
+    def _chunks(self) -> Iterator[list[Read]]:
         """The batch's commands, with what they name looked up."""
         if self._ahead:
-            is_undated = any(getattr(command, "undated", False) for command in self._ahead.commands)
-            yield self._read(list(self.batch.events), 1) if is_undated else self._ahead.commands  # time has passed
+            yield (
+                self._read(list(self.batch.events)) if self._ahead.is_undated else self._ahead.commands
+            )  # time has passed
             return
-        remaining, done = iter(self.batch.events), 0
-        while chunk := list(islice(remaining, CHUNK)):
-            commands = self._read(chunk, done + 1)
-            self.lookups.fetch(commands, self.facts)
-            if done:
+        for chunk in _chunks_of(self.batch.events):
+            commands = self._read(chunk)
+            self.lookups.fetch(commands, self.facts, has_new_games=self.batch.has_new_games)
+            if self._line > 1:
                 self.writer.flush()  # after the queries, so that the database inserts while this chunk is decided
-                self.transaction.progress("Storing events", done, self.batch.total)
+                self.transaction.progress("Storing events", self._line - 1, self.batch.total)
             yield commands
-            done += len(chunk)
 
-    def _read(self, chunk: list[Any], first_line: int) -> list[events.Event]:
+    def _read(self, chunk: list[Any]) -> list[Read]:
         clock, commands, problems = Clock(self.writer.now, self.facts.state.zone), [], list[Problem]()
-        if self.batch.is_import and all(issubclass(kind, events.Event) for kind in set(map(type, chunk))):
-            return chunk
-        for line, sent in enumerate(chunk, first_line):
+        for line, sent in enumerate(chunk, self._line):
             try:
-                commands.append(
-                    sent if self.batch.is_import and isinstance(sent, events.Event) else read_command(sent, clock)
-                )
+                is_read = self.batch.is_import and isinstance(sent, events.Event | Games)
+                commands.append(sent if is_read else read_command(sent, clock))
             except Refused as refusal:
                 problems += (replace(problem, line=line) for problem in refusal.problems)
                 if len(problems) >= MAX_PROBLEMS:
                     break
         if problems:
             raise Refused(*problems)
-        return commands
+        return _in_runs(commands)
 
-    def _admit(self, sent: events.Event, line: int) -> None:
-        check_id(sent)
-        is_game = type(sent) is events.Game
-        if not is_game and _names_a_position(sent):
+    def _admit(self, sent: events.Event) -> None:
+        check_ids([sent.id])
+        if _names_a_position(sent):
             self._catch_up()  # it may be in an earlier batch of this commit
         command = self.resolver.resolve(sent, self.facts)
         event = command.event
         if event.id and (row := self.lookups.rows[event.pool].get(event.id)):
             self._recognise(command, row)
-            return
-        if needs_whole_state(self.facts, command):
-            self._catch_up()
-        if not (decided := decide(self.facts, command)):
+        elif decided := self._decide(command):
+            *_, (event, row) = self._store(decided)
+            self.admitted.appended += 1
+            self._note_result(event, row)
+            if isinstance(event, events.Tournament | events.Opening):
+                self._days.add(event)
+            self._note_effects(command, msgspec.structs.replace(event, position=row.position))
+        else:
             self.admitted.duplicates += 1
             self.admitted.repeats = getattr(in_force_already(self.facts, event), "position", None)
-            return
+
+    def _admit_games(self, sent: Games[str]) -> None:
+        """All at once if they can go together. Otherwise one at a time, which also finds the one that is refused."""
+        with suppress(Refused):
+            if len(sent) > 1 and self._can_go_together(sent):
+                self._admit_run(sent)
+                return
+        for run in [sent] if len(sent) == 1 else (Games.of([game]) for game in sent.each()):
+            self._admit_run(run)
+
+    def _can_go_together(self, sent: Games[str]) -> bool:
+        """A run's new players are stored before all its games. Only in an import is that as good as each in turn."""
+        if any(map(needs_its_own_turn, sent.terms)):
+            return False
+        if not (self.batch.is_import or all(map(self.lookups.numbers.__contains__, sent.players))):
+            return False
+        known = self.lookups.rows[self.facts.pool(sent.pool).key]
+        return self.batch.has_new_games or len(set(sent.ids).difference(known)) == len(sent)
+
+    def _admit_run(self, sent: Games[str]) -> None:
+        """It changes nothing before it has decided."""
+        check_ids(sent.ids)
+        command = self.resolver.resolve(sent, self.facts)
+        if row := self.lookups.rows[command.event.pool].get(sent.ids[0]):
+            self._recognise(msgspec.structs.replace(command, event=command.event.game()), row)
+        else:
+            *others, games = self._decide(command)
+            self._store(others)
+            rows = self.writer.add_games(games)
+            self.facts.enter_games(games, rows[0].position)
+            if not self.batch.has_new_games:
+                self.lookups.note_games(games, rows)
+            self._days.add_games(games)
+            self.admitted.appended += len(games)
+            for game, row in () if self.batch.is_import else zip(games.each(), rows, strict=True):
+                self._note_result(game, row)
+            if command.target:
+                self._note_effects(command, msgspec.structs.replace(games.game(), position=rows[0].position))
+        self._line += len(sent)
+
+    def _decide(self, command: Command) -> Sequence[Any]:
+        if needs_whole_state(self.facts, command):
+            self._catch_up()
+        return decide(self.facts, command)
+
+    def _store(self, decided: Iterable[events.Event]) -> list[tuple[events.Event, LogRow]]:
+        stored = []
         for event in decided:
             row = self.writer.add(event)
             self.facts.enter(event, row.position)
             self.lookups.note(event, row)
-        assert row
-        self.admitted.appended += 1
-        if not self.batch.is_import:
-            self._note_result(event, row)
-        if isinstance(event, _RESULTS):
-            self._days.add(event)
-        if not is_game or event.replaces:
-            self._note_effects(command, msgspec.structs.replace(event, position=row.position), line)
+            stored.append((event, row))
+        return stored
 
     def _recognise(self, command: Command, row: LogRow) -> None:
         self.writer.flush_names()
         check_retry(command, stored := event_of(row), self.transaction.names)
         self.admitted.duplicates += 1
-        if not self.batch.is_import:
-            self._note_result(stored, row)
+        self._note_result(stored, row)
 
     def _note_result(self, event: events.Event, row: LogRow) -> None:
-        if isinstance(event, _ON_TIMELINE):
+        if isinstance(event, _ON_TIMELINE) and not self.batch.is_import:
             turn = Turn(event.at, getattr(event, "order", None) or row.position, row.position)
             self.admitted.results.append(Sent(event.pool, str(row.id), turn))
 
-    def _note_effects(self, command: Command, event: events.Event, line: int) -> None:
+    def _note_effects(self, command: Command, event: events.Event) -> None:
         is_late_tally = (
             isinstance(event, events.Tally) and self.batch.changes and self.lookups.stored(event.pool, event.tournament)
         )
@@ -191,7 +238,7 @@ class Admission:
         if isinstance(event, UNDOABLE):
             self.admitted.undoable.append(event.position)
         if calls_for_review(event, is_limited=bool(self.batch.pools)):
-            self._to_review.append((line, event))
+            self._to_review.append((self._line, event))
         if isinstance(event, events.Undo) or (isinstance(event, events.Strike) and not command.target):
             self._catch_up()  # what is taken back changes more than Facts keeps up
 
@@ -207,6 +254,25 @@ class Admission:
         before, after = self.transaction.state(), self.transaction.fork(self.writer)
         review(before, Snapshot(after, self.transaction.names), self._to_review, self.batch.pools)
         self.admitted.states = (before, after) if is_compared else None
+
+
+def _chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
+    """An import's games come in runs already, and each is a chunk."""
+    for are_runs, own in groupby(commands, lambda sent: type(sent) is Games):
+        if are_runs:
+            yield from ([games] for games in own)
+        else:
+            while chunk := list(islice(own, CHUNK)):
+                yield chunk
+
+
+def _in_runs(commands: list[Any]) -> list[Read]:
+    """With the games of one pool that follow one another as one command."""
+    runs: list[Read] = []
+    for pool, own in groupby(commands, lambda sent: sent.pool if type(sent) is events.Game else None):
+        alike = list(own)
+        runs += alike if pool is None else [Games.of(alike)]
+    return runs
 
 
 def _names_a_position(sent: events.Event) -> bool:

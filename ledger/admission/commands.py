@@ -8,25 +8,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cache, partial
-from itertools import chain
-from operator import attrgetter, is_not
+from functools import cache
 from typing import Any, NoReturn
 
 import msgspec
 from msgspec.structs import replace
 
-from ledger.admission.text import are_clean, clean_id, clean_time
+from ledger.admission.text import clean_id, clean_time
 from projections import events
 from projections.days import day_of, moment_of
 from projections.errors import Problem, Refused, suggest
-from projections.events.codec import command_from, command_type
+from projections.events.codec import command_from
 from projections.events.fields import FILLED_IN, ID, TIME, Field, Ref, fields_of
 
 SENDABLE = {topic: kind for topic, kind in events.TOPICS.items() if kind.sender != "ledger"}
-_GAMES: msgspec.json.Decoder[Any] = msgspec.json.Decoder(command_type(events.Game))
 _PLACE_OF_ERROR = re.compile(r"at `\$\.(\w+)(?:\[(\d+)\])?")
-_is_given = partial(is_not, None)
 
 
 def refuse(field: str | None, cause: str) -> NoReturn:
@@ -51,29 +47,13 @@ def read_command(sent: Any, clock: Clock) -> events.Event:
     return _tidied(form_of(SENDABLE[topic]).read(sent, clock))
 
 
-def read_games(lines: bytes, first_line: int = 1) -> list[Any]:
-    """Many games at once, from JSON Lines that have the declaration's own fields, with the `day` filled in."""
-    try:
-        games: list[Any] = _GAMES.decode_lines(lines)
-        if are_clean(_ids_in(games)):
-            return list(map(_tidied, games))
-    except ValueError:
-        pass  # one at a time is slower, but can say which, and why
-    games = []
-    for line, text in enumerate(lines.splitlines(), first_line):
-        try:
-            games.append(_tidied(form_of(events.Game).read_declared(msgspec.json.decode(text))))
-        except Refused as refusal:
-            raise Refused(*(Problem(each.cause, each.field, line) for each in refusal.problems)) from None
-    return games
-
-
-def _ids_in(games: list[events.Game[str]]) -> list[str]:
-    ids: list[str] = []
-    for field in filter(_is_id, form_of(events.Game).fields.values()):
-        values = map(attrgetter(field.name), games)
-        ids += filter(_is_given, chain.from_iterable(filter(None, values)) if field.container else values)
-    return ids
+def read_declared(kind: type[events.Event], values: dict[str, Any]) -> events.Event:
+    """From values that have the declaration's own names, and the `day` filled in."""
+    form = form_of(kind)
+    for name, value in values.items():
+        if (field := form.fields.get(name)) and _is_id(field):
+            values[name] = _column(field, value) if field.container else _id(name, value)
+    return _tidied(form.command(values))
 
 
 class Form:
@@ -104,15 +84,9 @@ class Form:
             if "at" not in values:
                 values["at"], values["undated"] = clock.now, True
             values["day"] = day_of(values["at"], clock.zone)
-        return self._command(values)
+        return self.command(values)
 
-    def read_declared(self, values: dict[str, Any]) -> events.Event:
-        for name, field in self.fields.items():
-            if _is_id(field) and (value := values.get(name)) is not None:
-                values[name] = _column(field, value) if field.container else _id(name, value)
-        return self._command(values)
-
-    def _command(self, values: dict[str, Any]) -> events.Event:
+    def command(self, values: dict[str, Any]) -> events.Event:
         try:
             return command_from(self.kind, values)
         except msgspec.ValidationError as error:

@@ -10,6 +10,7 @@ from projections import events
 from projections.days import MINUTE, datetime_of
 from projections.errors import suggest
 from projections.events.codec import E
+from projections.events.runs import Games
 from projections.state.decisions import Replacement
 from projections.state.ledger_state import LedgerState
 from projections.state.rulebook import Rulebook
@@ -17,7 +18,6 @@ from projections.state.timeline import GAME, TOURNAMENT
 from projections.state.verdicts import Verdicts
 
 MAX_MINUTES_AHEAD = 5
-_RESULTS = (events.Game, events.Tournament)
 
 
 class Sender(NamedTuple):
@@ -85,18 +85,20 @@ class Facts:
     def time(self, moment: int) -> str:
         return datetime_of(int(moment), self.state.zone).isoformat(" ", "seconds")
 
+    def enter_games(self, games: Games, position: int) -> None:
+        """Takes note of games that have been admitted, from this position on. A replacement comes alone."""
+        self._enter_result(games.pool, max(games.moments))
+        if replaces := games.terms[0].replaces:
+            self._own_verdicts().enter(Replacement(position, replaces))
+
     def enter(self, event: events.Event, position: int) -> None:
-        """Takes note of an event that has been admitted."""
-        if isinstance(event, _RESULTS):
-            if event.at >= self._latest_results.get(event.pool, event.at):
-                self._latest_results[event.pool] = event.at
-            if isinstance(event, events.Game) and event.replaces:
-                self._own_verdicts().enter(Replacement(position, event.replaces))
-            return
+        """The same for any other event."""
         name = events.pool_name(event.pool)
         match event:
             case events.Player():
                 self.players, self._newcomers[event.player] = event.player, event
+            case events.Tournament():
+                self._enter_result(event.pool, event.at)
             case events.Guest():
                 self._guests.add((name, event.player))
             case events.NewPool():
@@ -105,6 +107,9 @@ class Facts:
                 self._pools[name] = PoolFacts(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
             case events.Verdict():
                 self._own_verdicts().enter(_at(event, position))
+
+    def _enter_result(self, key: str, moment: int) -> None:
+        self._latest_results[key] = max(moment, self._latest_results.get(key, moment))
 
     def _own_verdicts(self) -> Verdicts:
         self._verdicts = self._verdicts or self.state.verdicts.copy()

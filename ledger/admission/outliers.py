@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
 from projections import events
 from projections.days import DAY, date_of
+from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.timeline import GUEST_LEFT
@@ -33,6 +35,13 @@ class DaysPlayed:
     def add(self, result: events.Dated) -> None:
         days = self._pools[result.pool]
         days[result.day] = None if result.day in days or isinstance(result, events.Opening) else result
+
+    def add_games(self, games: Games) -> None:
+        days, start = self._pools[games.pool], 0
+        for day, own in groupby(games.days):
+            count = len(list(own))
+            days[day] = None if day in days or count > 1 else games.game(start)
+            start += count
 
     def outliers(self, state: LedgerState, verdicts: Verdicts) -> list[Outlier]:
         """`state` has the earlier results, and `verdicts` are as the batch leaves them."""

@@ -1,7 +1,9 @@
 """Step one: from the ids in a command to the log's numbers. It looks things up, and changes nothing."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import compress, repeat
+from operator import not_
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,8 +14,17 @@ from ledger.admission.lookups import POOL_ID, Lookups
 from ledger.store.mapper import event_of
 from projections import events
 from projections.events.codec import player_fields
+from projections.events.runs import Games
 
 VOIDABLE = ("game", "tally", "tournament", "opening")
+
+
+class Claim(NamedTuple):
+    """What a game says of one of its seats."""
+
+    name: str
+    player: int
+    is_guest: bool
 
 
 class Command(msgspec.Struct, gc=False):
@@ -25,11 +36,17 @@ class Command(msgspec.Struct, gc=False):
     newcomers: Sequence[str] = ()  # ids that nobody has yet. The event has the next free numbers for them, in order
     target: Any = None  # the stored event that it replaces, strikes or takes back
     label: str | None = None  # the display name that the player has now
+    claims: Sequence[Claim] = ()
 
 
 def no_pool_key(own_pools: Sequence[str]) -> str:
     """A limited key has ids of its own for events with no pool, so that it cannot take one that an admin may need."""
     return events.pool_key("", own_pools[0]) if own_pools else ""
+
+
+def needs_its_own_turn(terms: events.Game[str]) -> bool:
+    """Whether what such a game means depends on the games just before it."""
+    return terms.replaces is not None or terms.guests is not None
 
 
 class Resolver:
@@ -39,8 +56,8 @@ class Resolver:
         self.lookups, self.log, self.sender = lookups, lookups.log, sender
 
     def resolve(self, sent: Any, facts: Facts) -> Command:
-        if type(sent) is events.Game:
-            return self._game(sent, facts)
+        if type(sent) is Games:
+            return self._games(sent, facts)
         newcomers: list[str] = []
         changes: dict[str, Any] = {"pool": self._key(sent, facts)}
         for field, is_many in player_fields(sent.__class__):
@@ -62,28 +79,38 @@ class Resolver:
                 command.label = self.lookups.labels.get(command.event.player)
         return command
 
-    def _game(self, sent: events.Game[str], facts: Facts) -> Command:
+    def _games(self, sent: Games[str], facts: Facts) -> Command:
         newcomers: list[str] = []
-        key = facts.pool(sent.pool).key
-        game = replace(sent, pool=key, players=self._numbered(sent.players, newcomers, facts), guests=None)
-        if sent.replaces is None:
-            return Command(sent, game, self.sender, newcomers)
-        old = self.lookups.stored(key, sent.replaces)
-        if not isinstance(old, events.Game):
-            refuse("replaces", f"the pool {sent.pool!r} has no game {sent.replaces!r}")
-        game = replace(game, replaces=old.position, order=old.order or old.position)
-        return Command(
-            sent, replace(game, at=old.at, day=old.day) if sent.undated else game, self.sender, newcomers, old
-        )
+        games = sent.numbered(facts.pool(sent.pool).key, self._numbered(sent.players, newcomers, facts))
+        command = Command(sent, games, self.sender, newcomers)
+        if needs_its_own_turn(sent.terms[0]):
+            self._resolve_terms(command)
+        return command
+
+    def _resolve_terms(self, command: Command) -> None:
+        """Of a run of one game."""
+        sent, games = command.sent.game(), command.event
+        seats = zip(sent.players, games.lineups[0], sent.guests or (), strict=False)
+        command.claims = [Claim(*seat) for seat in seats if seat[-1] is not None]
+        terms = replace(sent, guests=None)
+        if sent.replaces is not None:
+            command.target = old = self.lookups.stored(games.pool, sent.replaces)
+            if not isinstance(old, events.Game):
+                refuse("replaces", f"the pool {sent.pool!r} has no game {sent.replaces!r}")
+            terms = replace(terms, replaces=old.position, order=old.order or old.position)
+            if sent.undated:
+                games.moments, games.days = [old.at], [old.day]
+        games.terms = [terms]
 
     def _numbered(self, names: Sequence[str], newcomers: list[str], facts: Facts) -> tuple[int, ...]:
-        numbers = self.lookups.numbers
-        try:
-            return tuple(map(numbers.__getitem__, names))
-        except KeyError:
-            newcomers += dict.fromkeys(name for name in names if name not in numbers and name not in newcomers)
-            free = {name: facts.players + place for place, name in enumerate(newcomers, 1)}
-            return tuple(numbers.get(name) or free[name] for name in names)
+        """Adds those that have no number to the newcomers."""
+        numbers = list(map(self.lookups.numbers.get, names, repeat(0)))
+        if 0 in numbers:
+            free = {name: number for number, name in enumerate(newcomers, facts.players + 1)}
+            for index, name in compress(enumerate(names), map(not_, numbers)):
+                numbers[index] = free.setdefault(name, facts.players + len(free) + 1)
+            newcomers[:] = free
+        return tuple(numbers)
 
     def _key(self, sent: events.Event, facts: Facts) -> str:
         if not sent.pool:

@@ -32,11 +32,11 @@ def clean_id(value: object) -> str:
     return value
 
 
-def are_clean(ids: list[str]) -> bool:
-    """Whether `clean_id` would leave each as it is. It may raise the same error."""
+def clean_ids(ids: list[str]) -> list[str]:
+    """The same for many, and sooner if all are plain."""
     text = "".join(ids)
     are_plain = text.isascii() and text.isprintable() and max(map(len, ids), default=0) <= MAX_ID_LENGTH
-    return (are_plain and all(map(str.strip, ids))) or all(clean_id(id) == id for id in set(ids))
+    return ids if are_plain and all(map(str.strip, ids)) else list(map(clean_id, ids))
 
 
 def id_for(field: str, value: object) -> str:

@@ -1,6 +1,7 @@
 """An import's one batch, and the way back from a line of it to a line of a file."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -9,6 +10,7 @@ import polars as pl
 
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
+from ledger.store.errors import IdTaken
 from ledger.store.recorder import Recorder
 from ledger.writer import Batch, Receipt, Writer
 from projections import events
@@ -46,10 +48,16 @@ def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: Imp
         if any(events.pool_name(row.pool) in ("", pool) for row in log.rows(seen, topics=OVERTAKING)):
             raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
 
-    commands = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
-    batch = Batch(chain.from_iterable(commands), total=sum(map(len, parts)), check=check, is_import=True)
+    def store(*, has_new_games: bool) -> Receipt:
+        own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
+        batch = Batch(chain.from_iterable(own), total=sum(map(len, parts)), check=check, is_import=True)
+        return writer.append_batch(replace(batch, has_new_games=has_new_games), options.dry_run)
+
     try:
-        return writer.append_batch(batch, options.dry_run)
+        # The comparison found every game new. If another writer has taken an id since, a second try says which.
+        with suppress(IdTaken):
+            return store(has_new_games=True)
+        return store(has_new_games=False)
     except Overtaken:
         raise
     except Refused as refusal:

@@ -9,18 +9,18 @@ import polars as pl
 from ledger.importers.example import in_words
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
-from ledger.importers.reconcile.commands import game_commands
+from ledger.importers.reconcile.commands import declared
 from ledger.importers.reconcile.marks import names_of
 from ledger.importers.stored import Stored
 from ledger.importers.summary import FileSummary
 from ledger.importers.tables.openings import DETAILS
 from ledger.store.recorder import END
-from projections import events
 from projections.days import datetime_of
 from projections.state.pool import Pool
 from projections.systems.csr import CATEGORIES
 
 SAMPLE_ROWS = 5
+OF_SEATS = ("score", "place", "team", "share", "computer")
 
 
 def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSummary:
@@ -29,7 +29,7 @@ def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSumm
     first, last = (None if at is None else datetime_of(at, zone) for at in span)
     head, example = rows.bottom_k(SAMPLE_ROWS, by="line").sort("line"), ""
     if "players" in head:
-        contents = list(map(as_sent, game_commands(head, "sample", zone)))
+        contents = as_sent(head)
         is_draw = pl.col("scores").str.split(" ").list.n_unique() == 1
         for game in head.sort(is_draw, maintain_order=True).head(1).iter_rows(named=True):
             example = in_words(game, datetime_of(game["at"], zone), file.understood)
@@ -42,25 +42,19 @@ def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSumm
     return FileSummary(file.name, file.rows.height, first, last, file.understood, sample, example, dict(file.notes))
 
 
-def as_sent(game: events.Game[str]) -> dict[str, Any]:
-    of_seats = {
-        "id": game.players,
-        "score": game.scores,
-        "place": game.places,
-        "team": game.teams,
-        "share": game.shares,
-    }
-    of_seats = given(of_seats | {"computer": game.computers})
-    fields = {
-        "players": [dict(zip(of_seats, seat, strict=True)) for seat in zip(*of_seats.values(), strict=True)],
-        "clock": None if game.base is None else {"base": game.base, "increment": game.increment},
-        "category": game.category,
-        "variant": game.variant,
-        "weight": None if game.weight == 1 else game.weight,
-        "rated": False if game.unrated else None,
-        "neutral": game.neutral or None,
-    }
-    return given(fields)
+def as_sent(games: pl.DataFrame) -> list[dict[str, Any]]:
+    sent = []
+    for game in games.select(**declared()).iter_rows(named=True):
+        of_seats = {"id": game["players"]} | given({name: game[f"{name}s"] for name in OF_SEATS})
+        fields = {
+            "players": [dict(zip(of_seats, seat, strict=True)) for seat in zip(*of_seats.values(), strict=True)],
+            "clock": given({"base": game["base"], "increment": game["increment"]}) or None,
+            **{name: game[name] for name in ("category", "variant", "weight")},
+            "rated": False if game["unrated"] else None,
+            "neutral": game["neutral"] or None,
+        }
+        sent.append(given(fields))
+    return sent
 
 
 def given(fields: dict[str, Any]) -> dict[str, Any]:

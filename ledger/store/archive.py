@@ -36,7 +36,7 @@ def verified(lines: Iterable[bytes], names: list[NameRow], labels: list[LabelRow
                 end = (fields["end"], fields["hash"])
                 continue
             row = msgspec.convert([fields[name] for name in LogRow.__struct_fields__], LogRow)
-            verifier.check(row)
+            verifier.check([row])
             if "name" in fields:
                 name = row.position, orjson.loads(row.state).get("player"), str(fields["name"]), str(fields["salt"])
                 if row.topic in ("player", "rename"):

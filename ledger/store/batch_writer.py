@@ -1,16 +1,18 @@
 """Adding events to the end of the chain, inside a transaction that holds the write lock."""
 
-import secrets
 import time
+from collections.abc import Iterable, Sequence
+from itertools import count, repeat
 
 from msgspec.structs import replace
 
-from ledger.store.chain import Head, commitment, link
+from ledger.store.chain import Head, commitment, links, salts
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.pages import BULK_FROM
 from ledger.store.recorder import LogRow
 from projections import events
 from projections.events.codec import state_text
+from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
 
 
@@ -31,31 +33,30 @@ class BatchWriter:
         self._rows: list[LogRow] = []
         self._names: list[NameRow] = []
         self._labels: list[LabelRow] = []
-        self._has_savepoint = False
+        self._has_savepoint, self._salts = False, salts()
 
     @property
     def head(self) -> Head:
         return Head(self.position, self.hash, self.recorded)
 
     def add(self, event: events.Event) -> LogRow:
-        if self.format < events.FORMAT_VERSION:
-            self._upgrade(needs_event=not isinstance(event, events.Settings))
-        self.position = position = self.position + 1
-        if type(event) is not events.Game and isinstance(event, events.Naming):  # the first test is the quicker
+        self._upgrade(needs_event=not isinstance(event, events.Settings))
+        if isinstance(event, events.Naming):
             event = self._committed_to_name(event)
-        topic, pool, state = event.topic, event.pool, state_text(event)
-        id = event.id or (None if event.sender == "ledger" else f"@{position}")
-        self.hash = link(self.hash, position, topic, pool, id, self.recorded, self.by, state)
-        self._rows.append(row := LogRow(position, topic, pool, id, self.recorded, self.by, state, self.hash))
-        if self.written is not None:
-            self.written.append(replace(event, position=position, recorded=self.recorded, by=self.by, id=id))
-            self.written = self.written if len(self.written) < BULK_FROM else None
+        id = event.id or (None if event.sender == "ledger" else f"@{self.position + 1}")
+        (row,) = rows = self._chained(event.topic, event.pool, [id], [state_text(event)])
+        self._remember([event], rows)
         return row
+
+    def add_games(self, games: Games) -> list[LogRow]:
+        self._upgrade(needs_event=True)
+        rows = self._chained(events.Game.topic, games.pool, games.ids, games.state_texts())
+        self._remember(map(games.game, range(len(games))), rows)
+        return rows
 
     def fall_back_to_now(self) -> None:
         """For a repair of the clock, which is the one event at which the recording time may fall."""
-        if self.format < events.FORMAT_VERSION:
-            self._upgrade(needs_event=True)
+        self._upgrade(needs_event=True)
         self.recorded = self.now
 
     def flush(self) -> None:
@@ -77,8 +78,26 @@ class BatchWriter:
         if self._has_savepoint:
             self.names.session.release_savepoint()
 
+    def _chained(self, topic: str, pool: str, ids: Sequence[str | None], states: Sequence[str]) -> list[LogRow]:
+        first, recorded, by = self.position + 1, self.recorded, self.by
+        hashes = links(self.hash, first, topic, pool, ids, recorded, by, states)
+        columns = count(first), repeat(topic), repeat(pool), ids, repeat(recorded), repeat(by), states, hashes
+        rows = list(map(LogRow, *columns))
+        self.position, self.hash = rows[-1].position, rows[-1].hash
+        self._rows += rows
+        return rows
+
+    def _remember(self, added: Iterable[events.Event], rows: list[LogRow]) -> None:
+        if self.written is None or len(self.written) + len(rows) >= BULK_FROM:
+            self.written = None
+            return
+        for event, row in zip(added, rows, strict=True):
+            self.written.append(replace(event, position=row.position, recorded=row.recorded, by=row.by, id=row.id))
+
     def _upgrade(self, *, needs_event: bool) -> None:
         """A ledger's first event, and its first in a new format, says so. No earlier row or hash changes."""
+        if self.format >= events.FORMAT_VERSION:
+            return
         self.format = events.FORMAT_VERSION
         self._keep_savepoint()
         self.names.create_labels_table()
@@ -86,14 +105,14 @@ class BatchWriter:
             self.add(events.Settings(format=self.format, timezone=self._state.timezone))
 
     def _committed_to_name(self, event: events.Naming) -> events.Event:
-        salt = secrets.token_hex(16)
+        position, salt = self.position + 1, next(self._salts)
         if isinstance(event, events.Player):
-            self._names.append(NameRow(self.position, event.player, event.name, salt, event.guest))
+            self._names.append(NameRow(position, event.player, event.name, salt, event.guest))
         elif isinstance(event, events.Rename):
             guest = bool(self._state.players[event.player - 1]["guest"])
-            self._names.append(NameRow(self.position, event.player, event.name, salt, guest))
+            self._names.append(NameRow(position, event.player, event.name, salt, guest))
         else:
-            self._labels.append(LabelRow(self.position, getattr(event, "player", None), event.name, salt))
+            self._labels.append(LabelRow(position, getattr(event, "player", None), event.name, salt))
         return replace(event, name="", commitment=commitment(salt, event.name))
 
     def _keep_savepoint(self) -> None:

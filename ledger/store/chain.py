@@ -1,6 +1,9 @@
 """The hash chain, and the commitments to names. docs/format.md specifies both."""
 
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import count
+from secrets import token_hex
 from typing import NamedTuple
 
 FIRST_PREVIOUS_HASH = "0" * 64
@@ -14,13 +17,32 @@ class Head(NamedTuple):
     recorded: int = 0
 
 
-def link(
-    previous: str, position: int, topic: str, pool: str, id: str | None, recorded: int, by: str, state: str
-) -> str:
-    """An event's hash. No field holds a line feed, so the joined text can be read in one way only."""
-    return sha256(
-        f"{previous}\n{position}\n{topic}\n{pool}\n{id or ''}\n{recorded}\n{by}\n{state}".encode()
-    ).hexdigest()
+def links(
+    previous: str,
+    first: int,
+    topic: str,
+    pool: str,
+    ids: Iterable[str | None],
+    recorded: int,
+    by: str,
+    states: Iterable[str],
+) -> list[str]:
+    """The hashes of a batch's events from the position `first` on.
+
+    No field holds a line feed, so the joined text can be read in one way only.
+    """
+    hashes, before_id, after_id = [], f"\n{topic}\n{pool}\n", f"\n{recorded}\n{by}\n"
+    for position, id, state in zip(count(first), ids, states):
+        previous = sha256(f"{previous}\n{position}{before_id}{id or ''}{after_id}{state}".encode()).hexdigest()
+        hashes.append(previous)
+    return hashes
+
+
+def salts() -> Iterator[str]:
+    """Each is 32 random hexadecimal digits. Asking the system for each would slow an import of many players."""
+    while True:
+        digits = token_hex(16 * 64)
+        yield from (digits[start : start + 32] for start in range(0, len(digits), 32))
 
 
 def commitment(salt: str, name: str) -> str:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Annotated, Any, TypeVar, cast
 from uuid import UUID
 
@@ -194,14 +194,14 @@ class Recorder(ApplicationRecorder):
 
     def walk(self, last: int) -> Iterator[LogRow]:
         """The whole log up to a position, fetched a page at a time."""
-        return map(checked_row, self.walk_unchecked(last))
+        return map(checked_row, chain.from_iterable(self.unchecked_pages(last)))
 
-    def walk_unchecked(self, last: int) -> Iterator[LogRow]:
+    def unchecked_pages(self, last: int) -> Iterator[list[LogRow]]:
         """For an audit, which must get past damage: a field may hold a value of any type."""
         after = 0
         while page := self.session.run(_rows_statement((), False), after=after, last=last, limit=PAGE):
             rows = list(starmap(LogRow, page))
-            yield from rows
+            yield rows
             after = rows[-1].position
 
     def lines(

@@ -18,7 +18,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
-from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault, IdTaken
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -26,7 +26,7 @@ from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
 # Rows in one INSERT. A thread has to win back the interpreter's lock after each statement, so the fewer the better.
-_GROUP_SIZES = (2_000, 100, 10)
+_GROUP_SIZES = (4_000, 100, 10)
 _RETRY_SECONDS = 0.01
 _CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
 _Identity = tuple[int, int] | None  # a file's device and inode, if there is such a file
@@ -82,6 +82,8 @@ class SQLiteConnections(Connections):
             return Damaged("it holds text that is not UTF-8")
         code = getattr(error, "sqlite_errorcode", 0)
         message = f"the database {self.path} cannot be used: {error}"
+        if code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
+            return IdTaken(message, DOWN)
         if code == sqlite3.SQLITE_READONLY_DIRECTORY:
             message = f"the folder of {self.path} is read-only, and SQLite writes beside a file even to read it"
             message += "; use a copy"

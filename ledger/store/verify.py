@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec.structs import replace
 
-from ledger.store.chain import FIRST_PREVIOUS_HASH, Head, commitment, link
+from ledger.store.chain import FIRST_PREVIOUS_HASH, Head, commitment, links
 from ledger.store.errors import Damaged
 from ledger.store.mapper import event_of
 from ledger.store.names import LabelRow, NameRow
@@ -27,7 +29,7 @@ class Fault:
 
 
 class Verifier:
-    """Give it each row in order, and then the names."""
+    """Give it the rows in order, and then the names."""
 
     def __init__(self) -> None:
         self._last = LogRow(0, "", "", None, 0, "", "", FIRST_PREVIOUS_HASH)
@@ -46,25 +48,42 @@ class Verifier:
         if len(self.faults) < MAX_FAULTS:
             self.faults.append(Fault(position, problem))
 
-    def check(self, row: LogRow) -> None:
-        position, previous = row.position, self._last
-        hash = link(previous.hash, position, row.topic, row.pool, row.id, row.recorded, row.by, row.state)
-        if position != previous.position + 1:
-            self.fail(previous.position + 1, f"the event is missing: the next one is at {position}")
-        elif hash != row.hash or row.id == "":
-            self.fail(position, "the hash does not match the event and the one before it")
-        elif "\n" in f"{row.pool}{row.id}{row.by}":
-            self.fail(position, "a field holds a line feed, so the hash could stand for another event")
-        elif not isinstance(row.recorded, int) or (row.recorded < previous.recorded and row.topic != "clock"):
-            self.fail(position, "it was recorded before the event that it follows")
-        elif row.topic not in events.TOPICS or (position == 1 and row.topic != "ledger"):
-            self.fail(position, f"an event of type {row.topic!r} cannot be here")
-        self._last = row if isinstance(row.recorded, int) else replace(row, recorded=0)
-        if row.topic in _READ_IN_FULL:
+    def check(self, rows: Iterable[LogRow]) -> None:
+        """A batch's rows of one type are checked together, and one by one only if something is wrong with them."""
+        for _, alike in groupby(rows, attrgetter("topic", "pool", "recorded", "by")):
+            run = list(alike)
+            if not (fault := self._fault_in(run)):
+                self._accept(run)
+            elif len(run) == 1:
+                self.fail(*fault)
+                self._accept(run)
+            else:
+                for row in run:
+                    self.check([row])
+
+    def _fault_in(self, run: list[LogRow]) -> tuple[int, str] | None:
+        row, previous = run[0], self._last
+        position, ids, states = row.position, [each.id for each in run], [each.state for each in run]
+        if [each.position for each in run] != list(range(previous.position + 1, previous.position + 1 + len(run))):
+            return previous.position + 1, f"the event is missing: the next one is at {position}"
+        hashes = links(previous.hash, position, row.topic, row.pool, ids, row.recorded, row.by, states)
+        if hashes != [each.hash for each in run] or "" in ids:
+            return position, "the hash does not match the event and the one before it"
+        if "\n" in "".join(map(str, [row.pool, row.by, *ids])):
+            return position, "a field holds a line feed, so the hash could stand for another event"
+        if not isinstance(row.recorded, int) or (row.recorded < previous.recorded and row.topic != "clock"):
+            return position, "it was recorded before the event that it follows"
+        if row.topic not in events.TOPICS or (position == 1 and row.topic != "ledger"):
+            return position, f"an event of type {row.topic!r} cannot be here"
+        return None
+
+    def _accept(self, run: list[LogRow]) -> None:
+        self._last = run[-1] if isinstance(run[-1].recorded, int) else replace(run[-1], recorded=0)
+        for row in run if run[0].topic in _READ_IN_FULL else ():
             try:
                 self._note(event_of(checked_row(row)))
             except LedgerError as error:
-                self.fail(position, error.what if isinstance(error, Damaged) else str(error))
+                self.fail(row.position, error.what if isinstance(error, Damaged) else str(error))
 
     def _note(self, event: events.Event) -> None:
         if isinstance(event, events.Player):

@@ -54,3 +54,12 @@ def test_an_insert_that_fails_on_another_thread_fails_its_batch(tmp_path):
         with pytest.raises(Unavailable, match="no room"):
             ledger.append(games(batch.CHUNK + 1))
         assert ledger.position == position
+
+
+def test_a_state_keeps_the_percent_signs_of_its_teams(ledger):
+    seats = [
+        {"id": name, "score": score, "team": team}
+        for name, score, team in zip("abc", (1, 1, 0), ["%d", "%d", "%"], strict=True)
+    ]
+    ledger.append([pool(), {"type": "game", "id": "g", "pool": "p", "players": seats}])
+    assert rb"\"teams\":[\"%d\",\"%d\",\"%\"]" in b"".join(ledger.export())

@@ -6,7 +6,6 @@ import pytest
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
-from ledger.importers.reconcile.commands import game_commands
 from ledger.importers.remarks import as_sent
 from projections.days import datetime_of
 from tests.importers.club import HEADER
@@ -31,7 +30,7 @@ class Read:
     """A reader's answer, in forms that a test can spell out."""
 
     def __init__(self, reading):
-        self.events = [as_sent(game) for game in game_commands(reading.rows, "p", UTC)]
+        self.events = as_sent(reading.rows)
         seatings = [seats_in(game) for game in reading.rows.iter_rows(named=True)]
         self.games = [tuple(chain.from_iterable(seat[:2] for seat in seats)) for seats in seatings]
         self.orders = [order_of(seats) for seats in seatings]

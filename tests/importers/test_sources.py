@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from ledger import Conflict, Ledger, Refused
-from ledger.admission.commands import read_games
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Question
 from ledger.text import mentions
@@ -168,13 +167,3 @@ def test_a_sources_name_can_be_erased(ledger, load):
     assert b"secret" not in Path(ledger.database.path).read_bytes() + b"".join(ledger.export())
     assert ledger.audit().ok
     assert load(MENDED, amend=True, source=f"@{ledger.imports().rows[0].position}").appended == 2
-
-
-def test_games_in_bulk_get_the_checks_and_the_tidying_of_any_command():
-    line = b'{"id":"g","pool":"p","at":0,"day":0,"players":["Ana","%s"],"scores":[1,0],"variant":"Standard"}\n'
-    (game,) = read_games(line % "Jose\u0301".encode())
-    assert (game.players, game.variant) == (("Ana", "José"), None)
-    with pytest.raises(Refused, match=r"line 6: players\[1\]\.id: holds the control character"):
-        read_games(line % b"Bo" + line % rb"B\u0007", first_line=5)
-    with pytest.raises(Refused, match="line 1: weight: must be over 0 and at most 10"):
-        read_games((line % b"Bo").replace(b"[1,0]", b'[1,0],"weight":11'))

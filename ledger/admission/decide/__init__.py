@@ -1,7 +1,7 @@
 """Step three, and a pure function: given the facts, the events that a command leads to, or a refusal."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 from ledger.admission.commands import refuse
 from ledger.admission.decide import players, pools, results, verdicts
@@ -9,10 +9,11 @@ from ledger.admission.facts import MAX_MINUTES_AHEAD, Facts, clock_fault
 from ledger.admission.resolve import Command
 from projections import events
 from projections.days import MINUTE
+from projections.events.runs import Games
 
 _LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
-_HANDLERS: dict[type[events.Event], Callable[[Facts, Command], list[events.Event]]] = {
-    events.Game: results.game,
+_HANDLERS: dict[type, Callable[[Facts, Command], Sequence[events.Event | Games]]] = {
+    Games: results.games,
     events.Tally: results.tally,
     events.Tournament: results.tournament,
     events.Opening: results.opening,
@@ -33,26 +34,30 @@ _HANDLERS: dict[type[events.Event], Callable[[Facts, Command], list[events.Event
 }
 
 
-def decide(facts: Facts, command: Command) -> list[events.Event]:
+def decide(facts: Facts, command: Command) -> Sequence[events.Event | Games]:
     """The command's own event comes last. There is none if all that it asks for is already so."""
     event = command.event
-    if isinstance(event, events.Dated) and (event.undated or event.at > command.sender.now):
+    if isinstance(event, Games):
+        is_given = not any(terms.undated for terms in event.terms)
+        _check_time(facts, command, "at", max(event.moments), is_given=is_given)
+    elif isinstance(event, events.Dated):
         _check_time(facts, command, "at", event.at, is_given=not event.undated)
     elif isinstance(event, events.Ban) and event.since:
         _check_time(facts, command, "since", event.since, is_given=True)
     return _HANDLERS[type(event)](facts, command)
 
 
-def check_id(sent: events.Event) -> None:
-    if sent.id and sent.id[0] == "@" and _LEDGERS_OWN_ID.fullmatch(sent.id):
-        refuse("id", f"{sent.id!r} has the form of the ids that the ledger gives")
+def check_ids(ids: Iterable[str | None]) -> None:
+    for id in ids:
+        if id and id[0] == "@" and _LEDGERS_OWN_ID.fullmatch(id):
+            refuse("id", f"{id!r} has the form of the ids that the ledger gives")
 
 
 def needs_whole_state(facts: Facts, command: Command) -> bool:
     """Whether `decide` will read more of the state than Facts keeps up, so that it must first catch up."""
     event = command.event
-    if isinstance(event, events.Game):
-        return bool(command.sent.guests) and players.claims_a_guest(facts, command)
+    if isinstance(event, Games):
+        return bool(players.contradictions(facts, command))
     if isinstance(event, events.Ban):
         return facts.verdicts.governing(event.player) is not None
     return isinstance(event, events.Rerate)

@@ -1,12 +1,10 @@
 """Players: their first appearance, whether they are guests, and their display names."""
 
-from collections import Counter
-
 import numpy as np
 
 from ledger.admission.commands import refuse
 from ledger.admission.facts import Facts
-from ledger.admission.resolve import Command
+from ledger.admission.resolve import Claim, Command
 from ledger.store.names import PLACEHOLDER
 from projections import events
 
@@ -16,7 +14,7 @@ def enrol(facts: Facts, command: Command, field: str) -> list[events.Event]:
     if not command.newcomers:
         return []
     sent, own_pools = command.sent, command.sender.pools
-    guests = {name for name, is_guest in zip(sent.players, sent.guests, strict=True) if is_guest} if _says(sent) else ()
+    guests = {claim.name for claim in command.claims if claim.is_guest}
     per_pool = bool(own_pools) or isinstance(sent, events.DisplayName)
     enrolled: list[events.Event] = []
     for number, name in enumerate(command.newcomers, facts.players + 1):
@@ -32,25 +30,16 @@ def enrol(facts: Facts, command: Command, field: str) -> list[events.Event]:
     return enrolled
 
 
-def _says(sent: events.Event) -> bool:
-    return isinstance(sent, events.Game) and sent.guests is not None
-
-
-def _contradictions(facts: Facts, command: Command) -> list[tuple[str, int, bool]]:
+def contradictions(facts: Facts, command: Command) -> list[Claim]:
     """The known players of whom a game says that they are guests, or are not, and the ledger says otherwise."""
-    seats = zip(command.sent.players, command.event.players, command.sent.guests, strict=True)
-    said = [(name, player, guest) for name, player, guest in seats if guest is not None and player <= facts.players]
-    return [(name, player, guest) for name, player, guest in said if guest != facts.is_guest(player, command.sent.pool)]
-
-
-def claims_a_guest(facts: Facts, command: Command) -> bool:
-    return bool(_contradictions(facts, command))
+    known = (claim for claim in command.claims if claim.player <= facts.players)
+    return [claim for claim in known if claim.is_guest != facts.is_guest(claim.player, command.sent.pool)]
 
 
 def new_guests(facts: Facts, command: Command) -> list[events.Event]:
     """Whether one is a guest is fixed when they first appear; for some, when they first appear in each pool."""
     guests: list[events.Event] = []
-    for name, player, is_guest in _contradictions(facts, command):
+    for name, player, is_guest in contradictions(facts, command):
         timeline, accounts = facts.state.pools[command.sent.pool].timeline, facts.verdicts.accounts_of(player)
         is_open = facts.state.players[player - 1]["per_pool"] and timeline.first_with(np.array(accounts)) == len(
             timeline
@@ -59,13 +48,6 @@ def new_guests(facts: Facts, command: Command) -> list[events.Event]:
             refuse("players", f"{name!r} is {'not a guest' if is_guest else 'a guest'}, as when they first appeared")
         guests.append(events.Guest(pool=command.event.pool, player=player))
     return guests
-
-
-def refuse_twice(command: Command, field: str, cause: str) -> None:
-    players, names = command.event.players, command.sent.players
-    if len(set(players)) < len(players):
-        name, seats = Counter(names).most_common(1)[0]
-        refuse(field, f"{name!r} {cause}" if seats > 1 else f"a player, under an old name and the new one, {cause}")
 
 
 def require_known(command: Command, *fields: str) -> None:

@@ -1,10 +1,15 @@
 """Games, tallies, tournaments and openings."""
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import NoReturn
+
 from ledger.admission.commands import refuse
-from ledger.admission.decide.players import enrol, new_guests, refuse_twice
+from ledger.admission.decide.players import enrol, new_guests
 from ledger.admission.facts import Facts
 from ledger.admission.resolve import Command
 from projections import events
+from projections.events.runs import Games
 from projections.state.rulebook import Rulebook
 from projections.systems import all_categories
 from projections.systems.base import System
@@ -12,22 +17,21 @@ from projections.systems.base import System
 _CATEGORIES = all_categories()
 
 
-def game(facts: Facts, command: Command) -> list[events.Event]:
-    game: events.Game = command.event
-    system = _rulebook_for(facts, command).system
-    if game.teams or game.shares or game.weight != 1:
-        _check_sides(game, system)
-    if len(game.players) > system.max_seats:
-        refuse("players", f"{system.name} rates games of {system.max_seats} players, and this has {len(game.players)}")
-    refuse_twice(command, "players", "cannot play against themselves")
-    if (game.scores is None) == (game.places is None):
-        refuse("players[0].score", "give every seat a `score`, or else every seat a `place`")
-    _check_clock(game, system)
-    if game.replaces and facts.verdicts.is_struck(game.replaces):
-        refuse("replaces", f"the game {command.sent.replaces!r} is void or already replaced, so it cannot be replaced")
-    if command.newcomers or command.sent.guests:
-        return [*enrol(facts, command, "players"), *(new_guests(facts, command) if command.sent.guests else ()), game]
-    return [game]
+def games(facts: Facts, command: Command) -> list[events.Event | Games]:
+    games: Games = command.event
+    system = _rulebook_for(facts, command, events.Game).system
+    for terms in games.terms:
+        _check_sides(terms, system)
+        if (seats := len(terms.players)) > system.max_seats:
+            refuse("players", f"{system.name} rates games of {system.max_seats} players, and this has {seats}")
+        if (terms.scores is None) == (terms.places is None):
+            refuse("players[0].score", "give every seat a `score`, or else every seat a `place`")
+        _check_clock(terms, system)
+    if sum(map(len, map(set, games.lineups))) < len(games.seats):
+        _refuse_twice(command.sent.game().players, "players", "cannot play against themselves")
+    if (old := command.target) and facts.verdicts.is_struck(old.position):
+        refuse("replaces", f"the game {old.id!r} is void or already replaced, so it cannot be replaced")
+    return [*enrol(facts, command, "players"), *new_guests(facts, command), games]
 
 
 def _check_sides(game: events.Game, system: System) -> None:
@@ -67,21 +71,23 @@ def _check_category(category: str) -> None:
 
 
 def tally(facts: Facts, command: Command) -> list[events.Event]:
-    _rulebook_for(facts, command)
-    refuse_twice(command, "votes", "votes twice")
+    _rulebook_for(facts, command, events.Tally)
+    if len(set(command.event.players)) < len(command.event.players):
+        _refuse_twice(command.sent.players, "votes", "votes twice")
     return [*enrol(facts, command, "votes"), command.event]
 
 
 def tournament(facts: Facts, command: Command) -> list[events.Event]:
     tournament: events.Tournament = command.event
-    most = _rulebook_for(facts, command).at(tournament.at).max_top_ups
+    most = _rulebook_for(facts, command, events.Tournament).at(tournament.at).max_top_ups
     entrants = zip(tournament.top_ups, tournament.votes, tournament.agreements, strict=True)
     for index, (top_ups, votes, agreement) in enumerate(entrants):
         if top_ups > most:
             refuse(f"players[{index}].top_ups", f"a player has at most {most} top-ups, not {top_ups}")
         if (votes is None) != (agreement is None) and votes != 0:
             refuse(f"players[{index}]", "give both `votes` and `agreement`, or neither to count the tallies")
-    refuse_twice(command, "players", "is listed twice")
+    if len(set(tournament.players)) < len(tournament.players):
+        _refuse_twice(command.sent.players, "players", "is listed twice")
     return [*enrol(facts, command, "players"), tournament]
 
 
@@ -102,9 +108,14 @@ def opening(facts: Facts, command: Command) -> list[events.Event]:
     return [*enrol(facts, command, "player"), opening]
 
 
-def _rulebook_for(facts: Facts, command: Command) -> Rulebook:
+def _refuse_twice(names: Sequence[str], field: str, cause: str) -> NoReturn:
+    name, seats = Counter(names).most_common(1)[0]
+    refuse(field, f"{name!r} {cause}" if seats > 1 else f"a player, under an old name and the new one, {cause}")
+
+
+def _rulebook_for(facts: Facts, command: Command, kind: type[events.Event]) -> Rulebook:
     rulebook = facts.pool(command.sent.pool).rulebook
-    if type(command.event) not in rulebook.system.intake.events:
+    if kind not in rulebook.system.intake.events:
         system = rulebook.system
         refuse("type", f"the pool {command.sent.pool!r} is {system.name}, which takes {system.intake.words}")
     return rulebook

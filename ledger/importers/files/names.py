@@ -1,15 +1,15 @@
 """Players' names, and the cells that name nobody."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 import polars as pl
 
+from ledger.admission.text import clean_id
 from ledger.importers.files.rows import Rows, Skip
 from ledger.text import folded
+from projections.events.fields import MAX_ID_LENGTH
 
-MAX_LENGTH = 200
 NOBODY = {
     **dict.fromkeys(("?", "??", "???", "nn", "n.n.", "n.n", "n. n.", "n, n", "nn, nn", "unknown"), "unknown player"),
     **dict.fromkeys(("anonymous", "tbd", "tba", "n/a"), "unknown player"),
@@ -24,13 +24,11 @@ UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # what pasting from 
 
 def parse_label(text: str) -> str:
     """A name or an id, as the ledger will store it."""
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"is longer than {MAX_LENGTH} characters")
     if CONTROL.search(text):
         raise ValueError("holds a line break or another control character")
     if re.match(SPREADSHEET_ERROR, text):
         raise ValueError("is a spreadsheet's error")
-    return unicodedata.normalize("NFC", text.translate(UNSEEN)).strip() or text
+    return clean_id(text.translate(UNSEEN).strip() or text)
 
 
 def parse_name(text: str) -> str:
@@ -50,7 +48,7 @@ def read_names(rows: Rows, field: str) -> pl.Series:
 def parse_odd(rows: Rows, field: str, parser: Callable[[str], str], pattern: str) -> pl.Series:
     """Most names and ids are plain ASCII and stand as they are. Only the others go through Python."""
     texts = rows[field]
-    odd = texts.str.contains(pattern) | (texts.str.len_bytes() > MAX_LENGTH)
+    odd = texts.str.contains(pattern) | (texts.str.len_bytes() > MAX_ID_LENGTH)
     if not odd.any():
         return texts
     return rows.parse(field, parser, only=rows.evaluate(pl.when(odd).then(texts))).fill_null(texts)

@@ -1,19 +1,27 @@
 """A frame of games as commands."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import tzinfo
+from typing import Any
 
 import polars as pl
 
-from ledger.admission import batch
-from ledger.admission.commands import read_games
+from ledger.admission.commands import read_declared
+from ledger.admission.text import clean_ids
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.ids import occurrences
 from ledger.importers.reconcile.marks import BY_CONTENT
 from projections import events
+from projections.ahead import made_ahead
 from projections.days import DAY, end_of
+from projections.errors import Refused
+from projections.events.runs import Games
 
-CHUNK = 50_000
+CHUNK = 64_000
+# The columns from which a game's terms are made.
+TERMS = ["scores", "places", "teams", "shares", "weight", "clock", "variant", "rated", "neutral", "replaces"]
+TERMS += ["white_is_computer", "black_is_computer", "guests"]
 
 
 def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
@@ -28,28 +36,54 @@ def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
 
 def game_commands(
     games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str] = frozenset(), first_line: int = 1
-) -> Iterator[events.Game[str]]:
+) -> Iterator[Games[str]]:
     """`guests` are new players who are guests. `first_line` is the first game's in the batch."""
-    for start in range(0, games.height, CHUNK):
-        chunk = games.slice(start, CHUNK)
-        fields = chunk.select("id", "at", day=days_of(chunk["at"], zone), pool=pl.lit(pool), **declared(guests))
-        given = fields.select(column for column in fields if _says_anything(column))
-        if (chunk["weight"] != 1).any():
-            given = given.with_columns(weight=chunk["weight"].fill_null(1))
-        for offset in range(0, given.height, batch.CHUNK):  # few enough objects to stay in the processor's cache
-            lines = given.slice(offset, batch.CHUNK).write_ndjson().encode()
-            yield from read_games(lines, first_line + start + offset)
+    starts = range(0, games.height, CHUNK)
+    runs = (run_of(games.slice(start, CHUNK), pool, zone, guests, first_line + start) for start in starts)
+    return made_ahead(runs) if len(starts) > 1 else runs
 
 
-def _says_anything(column: pl.Series) -> bool:
-    return column.any() if column.dtype == pl.Boolean else column.count() > 0
+def run_of(games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str], first_line: int) -> Games[str]:
+    games = games.with_columns(day=days_of(games["at"], zone), pool=pl.lit(pool), **guests_column(guests))
+    players, seats = factorised(games["players"].str.split(SEPARATOR).explode())
+    ids, terms = games["id"].to_list(), TERMS
+    try:
+        ids, players = clean_ids(ids), clean_ids(players)
+    except ValueError:
+        terms = ["id"]  # so every row is read, and the refusal names its line
+    first_alike = games.with_row_index("row").select(pl.col("row").first().over(terms)).to_series()
+    (firsts, terms_of), read = factorised(first_alike), list[Any]()
+    for index, row in zip(
+        firsts,
+        games[firsts].select("id", "at", "day", "pool", "guests", **declared()).iter_rows(named=True),
+        strict=True,
+    ):
+        try:
+            read.append(read_declared(events.Game, {name: value for name, value in row.items() if value is not None}))
+        except Refused as refusal:
+            raise Refused(*(replace(problem, line=first_line + index) for problem in refusal.problems)) from None
+    return Games(pool, ids, games["at"].to_list(), games["day"].to_list(), players, seats, read, terms_of)
 
 
-def declared(guests: frozenset[str]) -> dict[str, pl.Expr]:
+def factorised(values: pl.Series) -> tuple[list[Any], list[int]]:
+    """The distinct values in order of first appearance, and the index of each value among those."""
+    distinct = values.unique(maintain_order=True)
+    return distinct.to_list(), values.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_list()
+
+
+def guests_column(guests: frozenset[str]) -> dict[str, pl.Expr]:
+    names = pl.col("players").str.split(SEPARATOR)
+    flags = names.list.eval(pl.when(pl.element().is_in(list(guests))).then(True))
+    return {"guests": pl.when(flags.list.any()).then(flags) if guests else pl.lit(None, pl.Boolean)}
+
+
+def declared() -> dict[str, pl.Expr]:
+    """A row's players and terms, as the fields of a `Game`."""
     players, clock = pl.col("players").str.split(SEPARATOR), pl.col("clock")
     is_timed, shares = clock.str.contains(" ", literal=True), numbers("shares")
     computers = ("white_is_computer", "black_is_computer")
-    fields = {
+    return {
+        "weight": pl.when(pl.col("weight") != 1).then("weight"),
         "players": players,
         "scores": pl.when(pl.col("places").is_null()).then(numbers("scores")),
         "places": pl.col("places").str.split(" ").cast(pl.List(pl.Int64)),
@@ -64,9 +98,6 @@ def declared(guests: frozenset[str]) -> dict[str, pl.Expr]:
         "neutral": pl.col("neutral"),
         "replaces": pl.col("replaces"),
     }
-    if guests:
-        fields["guests"] = players.list.eval(pl.when(pl.element().is_in(list(guests))).then(True))
-    return fields
 
 
 def numbers(column: str) -> pl.Expr:

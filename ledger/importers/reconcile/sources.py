@@ -8,13 +8,14 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from ledger.admission.text import id_for
-from ledger.importers.files.names import CONTROL, MAX_LENGTH
+from ledger.importers.files.names import CONTROL
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES
 from ledger.importers.reconcile.recorded import RecordedGames, source_of
 from ledger.store.recorder import END
 from projections.errors import Problem, Refused
+from projections.events.fields import MAX_ID_LENGTH
 
 KEY_LENGTH = len("1974-02-17-") + 16
 
@@ -26,7 +27,7 @@ def position_in(source: str | None) -> int | None:
 
 def source_name(file: ParsedFile, given: str | None) -> str:
     name = given if given and position_in(given) is None else PurePath(file.name).name
-    return id_for("--source", CONTROL.sub(" ", name).strip()[:MAX_LENGTH] or "-")
+    return id_for("--source", CONTROL.sub(" ", name).strip()[:MAX_ID_LENGTH] or "-")
 
 
 def as_equal(rows: pl.DataFrame) -> list[str]:

@@ -1,0 +1,73 @@
+"""Games that follow one another, as columns, so that a million are checked and stored as one is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic
+
+import msgspec
+from msgspec.structs import replace
+
+from projections.events.codec import state_text
+from projections.events.fields import Ref
+from projections.events.results import Game
+from projections.lazy import lazy
+
+
+@dataclass
+class Games(Generic[Ref]):
+    """A run of one game or more, in one pool. What several of them share is listed once, and so is checked once.
+
+    A game's **terms** are all but its id, its time and who played it: "two players, 1-0, at five minutes".
+    """
+
+    pool: str
+    ids: Sequence[str]
+    moments: Sequence[int]
+    days: Sequence[int]
+    players: Sequence[Ref]  # in order of first appearance
+    seats: Sequence[int]  # game after game, each an index among `players`
+    terms: Sequence[Game[Any]]  # a game to stand for all that have its terms
+    terms_of: Sequence[int]  # for each game, an index among `terms`
+
+    @staticmethod
+    def of(games: Sequence[Game[str]]) -> "Games[str]":
+        players: dict[str, int] = {}
+        seats = [players.setdefault(player, len(players)) for game in games for player in game.players]
+        ids, moments, days = zip(*[(str(game.id), game.at, game.day) for game in games], strict=True)
+        return Games(games[0].pool, ids, moments, days, list(players), seats, games, range(len(games)))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def numbered(self, key: str, numbers: Sequence[int]) -> "Games[int]":
+        """With the pool's key for its name, and numbers for the players' ids."""
+        return Games(key, self.ids, self.moments, self.days, numbers, self.seats, self.terms, self.terms_of)
+
+    @lazy
+    def lineups(self) -> list[tuple[Ref, ...]]:
+        """Each game's players."""
+        seated, sizes = map(self.players.__getitem__, self.seats), [len(terms.players) for terms in self.terms]
+        if max(sizes) == 2:  # the same as below, several times sooner
+            return list(zip(seated, seated, strict=True))
+        return [tuple(islice(seated, sizes[terms])) for terms in self.terms_of]
+
+    def game(self, index: int = 0) -> Game[Ref]:
+        terms, id, at, day = self.terms[self.terms_of[index]], self.ids[index], self.moments[index], self.days[index]
+        return replace(terms, pool=self.pool, id=id, at=at, day=day, players=self.lineups[index])
+
+    def each(self) -> list[Game[Ref]]:
+        return list(map(self.game, range(len(self))))
+
+    def state_texts(self) -> list[str]:
+        """What `state_text` gives for each."""
+        forms = list(map(_form_of, self.terms))
+        columns = zip(self.terms_of, self.moments, self.days, self.lineups, strict=True)
+        return [forms[terms] % (at, day, *players) for terms, at, day, players in columns]
+
+
+def _form_of(terms: Game[Any]) -> str:
+    """The state of a game with these terms, with `%d` for its moment, its day and each of its players."""
+    blank = msgspec.Raw(b"\0")  # which JSON has nowhere else
+    text = state_text(replace(terms, at=blank, day=blank, players=(blank,) * len(terms.players)))
+    return text.replace("%", "%%").replace("\0", "%d")
