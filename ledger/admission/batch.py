@@ -158,7 +158,7 @@ class Admission:
         elif decided := self._decide(command):
             *_, (event, row) = self._store(decided)
             self.admitted.appended += 1
-            self._note_result(event, row)
+            self._note_event(event, row)
             if isinstance(event, events.Tournament | events.Opening):
                 self._days.add(event)
             self._note_effects(command, msgspec.structs.replace(event, position=row.position))
@@ -168,12 +168,15 @@ class Admission:
 
     def _admit_games(self, sent: Games[str]) -> None:
         """All at once if they can go together. Otherwise one at a time, which also finds the one that is refused."""
+        if len(sent) == 1:
+            self._admit_run(sent)
+            return
         with suppress(Refused):
-            if len(sent) > 1 and self._can_go_together(sent):
+            if self._can_go_together(sent):
                 self._admit_run(sent)
                 return
-        for run in [sent] if len(sent) == 1 else (Games.of([game]) for game in sent.each()):
-            self._admit_run(run)
+        for game in sent.each():
+            self._admit_run(Games.of([game]))
 
     def _can_go_together(self, sent: Games[str]) -> bool:
         """A run's new players are stored before all its games. Only in an import is that as good as each in turn."""
@@ -199,8 +202,9 @@ class Admission:
                 self.lookups.note_games(games, rows)
             self._days.add_games(games)
             self.admitted.appended += len(games)
-            for game, row in () if self.batch.is_import else zip(games.each(), rows, strict=True):
-                self._note_result(game, row)
+            if not self.batch.is_import:
+                for row, at in zip(rows, games.moments, strict=True):
+                    self._note_result(row, at, games.terms[0].order)
             if command.target:
                 self._note_effects(command, msgspec.structs.replace(games.game(), position=rows[0].position))
         self._line += len(sent)
@@ -223,12 +227,14 @@ class Admission:
         self.writer.flush_names()
         check_retry(command, stored := event_of(row), self.transaction.names)
         self.admitted.duplicates += 1
-        self._note_result(stored, row)
+        self._note_event(stored, row)
 
-    def _note_result(self, event: events.Event, row: LogRow) -> None:
+    def _note_event(self, event: events.Event, row: LogRow) -> None:
         if isinstance(event, _ON_TIMELINE) and not self.batch.is_import:
-            turn = Turn(event.at, getattr(event, "order", None) or row.position, row.position)
-            self.admitted.results.append(Sent(event.pool, str(row.id), turn))
+            self._note_result(row, event.at, getattr(event, "order", None))
+
+    def _note_result(self, row: LogRow, at: int, order: int | None) -> None:
+        self.admitted.results.append(Sent(row.pool, str(row.id), Turn(at, order or row.position, row.position)))
 
     def _note_effects(self, command: Command, event: events.Event) -> None:
         is_late_tally = (

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
 
 from projections import events
 from projections.days import DAY, date_of
@@ -30,18 +29,18 @@ class DaysPlayed:
     """The days of a batch's new results. It keeps one entry for a day, however many results the day has."""
 
     def __init__(self) -> None:
-        self._pools: defaultdict[str, dict[int, events.Dated | None]] = defaultdict(dict)  # None: several on that day
+        # By pool and day, the id and the moment of that day's one result. None if it has several, or an opening.
+        self._pools: defaultdict[str, dict[int, tuple[str, int] | None]] = defaultdict(dict)
 
-    def add(self, result: events.Dated) -> None:
+    def add(self, result: events.Tournament | events.Opening) -> None:
         days = self._pools[result.pool]
-        days[result.day] = None if result.day in days or isinstance(result, events.Opening) else result
+        is_alone = result.day not in days and isinstance(result, events.Tournament)
+        days[result.day] = (str(result.id), result.at) if is_alone else None
 
     def add_games(self, games: Games) -> None:
-        days, start = self._pools[games.pool], 0
-        for day, own in groupby(games.days):
-            count = len(list(own))
-            days[day] = None if day in days or count > 1 else games.game(start)
-            start += count
+        days = self._pools[games.pool]
+        for day, id, at in zip(games.days, games.ids, games.moments, strict=True):
+            days[day] = None if day in days else (id, at)
 
     def outliers(self, state: LedgerState, verdicts: Verdicts) -> list[Outlier]:
         """`state` has the earlier results, and `verdicts` are as the batch leaves them."""
@@ -49,22 +48,23 @@ class DaysPlayed:
         for key, results in self._pools.items():
             days, pool = sorted(results), state.pool_with_key(key)
             for index, day in enumerate(days):
-                neighbours = days[max(index - 1, 0) : index] + days[index + 1 : index + 2]
-                if (result := results[day]) is None or any(abs(other - day) <= YEAR for other in neighbours):
+                if (result := results[day]) is None:
                     continue
-                if pool and _has_result(pool, verdicts, result.at - YEAR * DAY, result.at + YEAR * DAY):
+                (id, at), neighbours = result, days[max(index - 1, 0) : index] + days[index + 1 : index + 2]
+                if pool and _has_result(pool, verdicts, at - YEAR * DAY, at + YEAR * DAY):
+                    continue
+                if any(abs(other - day) <= YEAR for other in neighbours):
                     continue
                 if neighbours or (pool and _has_result(pool, verdicts, ALWAYS, NEVER)):
-                    found.append(Outlier(str(result.id), events.pool_name(key), date_of(day)))
+                    found.append(Outlier(id, events.pool_name(key), date_of(day)))
         return found
 
 
 def _has_result(pool: Pool, verdicts: Verdicts, since: int, until: int) -> bool:
     """Whether one stands between two moments. The latest nearly always settles it, so it is looked at alone first."""
-    results = pool.timeline.results
-    if not (stop := results.count_up_to("at", until)) or (latest := results[stop - 1])["at"] < since:
-        return False
-    if latest["kind"] != GUEST_LEFT and not verdicts.is_struck(latest["position"]):
+    results, last = pool.timeline.results, pool.timeline.last_turn
+    if last and since <= last.at <= until and not (pool.departures or verdicts.is_struck(last.position)):
         return True
-    parts = results.parts(results.count_up_to("at", since), stop)
+    stop = results.count_up_to("at", until)
+    parts = results.parts(results.count_up_to("at", max(since - 1, ALWAYS)), stop)
     return any(((rows["kind"] != GUEST_LEFT) & ~verdicts.are_struck(rows["position"])).any() for rows in parts)

@@ -40,7 +40,10 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
     app.router.routes.extend(download.ROUTES)
     _answer_unrouted_calls(app)
     paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]
-    app.add_middleware(Middleware, metrics=service.metrics, prefix=Prefix(prefix, paths), busiest=events.APPEND)
+    # Around FastAPI's own layers, where add_middleware would put it inside three of them.
+    app.middleware_stack = Middleware(
+        app.build_middleware_stack(), service.metrics, Prefix(prefix, paths), events.APPEND
+    )
     return app
 
 

@@ -20,6 +20,12 @@ log = logging.getLogger("ledger.server")
 _KEPT_LINES = 20_000
 _FLUSH_SECONDS = 0.1
 _LAST_FLUSH_SECONDS = 2
+_lines: deque[tuple[float, str, str, dict[str, Any]]] = deque(maxlen=_KEPT_LINES)
+
+
+def log_request(fields: dict[str, Any]) -> None:
+    """Not by way of `logging`, whose record would take a twentieth of an append's time."""
+    _lines.append((time.time(), "info", "request", fields))
 
 
 class JsonLog(logging.Handler):
@@ -27,7 +33,6 @@ class JsonLog(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._lines: deque[tuple[float, str, str, dict[str, Any]]] = deque(maxlen=_KEPT_LINES)
         self._stopping = Event()
         self._thread = Thread(target=self._write_on, name="log", daemon=True)
         self._thread.start()
@@ -37,7 +42,7 @@ class JsonLog(logging.Handler):
         if record.exc_info and (error := record.exc_info[1]):
             frames = traceback.extract_tb(error.__traceback__)
             fields = fields | {"error": repr(error), "stack": [f"{f.filename}:{f.lineno}" for f in frames]}
-        self._lines.append((time.time(), record.levelname.lower(), record.getMessage().strip(), fields))
+        _lines.append((time.time(), record.levelname.lower(), record.getMessage().strip(), fields))
 
     def stop(self) -> None:
         self._stopping.set()
@@ -50,8 +55,8 @@ class JsonLog(logging.Handler):
 
     def _write(self) -> None:
         text = bytearray()
-        for _ in range(len(self._lines)):
-            moment, level, message, fields = self._lines.popleft()
+        for _ in range(len(_lines)):
+            moment, level, message, fields = _lines.popleft()
             line = {"time": datetime.fromtimestamp(moment, UTC), "level": level, "message": message} | fields
             with suppress(orjson.JSONEncodeError):  # text that is not Unicode
                 text += json_for_terminal(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))

@@ -1,6 +1,5 @@
 """What every request passes through: the path prefix, the limit on forms, the metrics and the log."""
 
-import logging
 import time
 from functools import cache
 
@@ -10,7 +9,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ledger.server import limits
-from ledger.server.logs import log
+from ledger.server.logs import log_request
 from ledger.server.metrics import Metrics
 from ledger.server.prefix import Prefix
 
@@ -32,9 +31,8 @@ class Middleware:
         if scope["type"] != "http":
             return await self._api(scope, receive, send)
         self._prefix.take_off(scope)
-        app: ASGIApp = (
-            self._api if scope["path"] == limits.UPLOAD_PATH else self._console
-        )  # that page has its own limit
+        has_own_limit = scope["path"] == limits.UPLOAD_PATH
+        app: ASGIApp = self._api if has_own_limit else self._console
         began, status = time.perf_counter(), 500
         if is_api(scope["path"]):
             # Routed as it was sent, or the player `x/history` would be the history of `x`. The route decodes its ids.
@@ -64,5 +62,4 @@ class Middleware:
         if status != 200 or route not in _PROBES:
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
             fields |= {"by": scope.get("key_name"), "client": (scope.get("client") or [None])[0]}
-            # Not log.info, whose search of the stack for its caller would double the cost.
-            log.handle(log.makeRecord(log.name, logging.INFO, "", 0, "request", (), None, extra={"fields": fields}))
+            log_request(fields)

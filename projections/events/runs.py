@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from typing import Any, Generic
 
 import msgspec
@@ -12,6 +13,9 @@ from projections.events.codec import state_text
 from projections.events.fields import Ref
 from projections.events.results import Game
 from projections.lazy import lazy
+
+_OWN_FIELDS = attrgetter("id", "at", "day")
+_BLANK = msgspec.Raw(b"\0")  # which JSON has nowhere else
 
 
 @dataclass
@@ -34,7 +38,7 @@ class Games(Generic[Ref]):
     def of(games: Sequence[Game[str]]) -> "Games[str]":
         players: dict[str, int] = {}
         seats = [players.setdefault(player, len(players)) for game in games for player in game.players]
-        ids, moments, days = zip(*[(str(game.id), game.at, game.day) for game in games], strict=True)
+        ids, moments, days = zip(*map(_OWN_FIELDS, games), strict=True)
         return Games(games[0].pool, ids, moments, days, list(players), seats, games, range(len(games)))
 
     def __len__(self) -> int:
@@ -68,6 +72,5 @@ class Games(Generic[Ref]):
 
 def _form_of(terms: Game[Any]) -> str:
     """The state of a game with these terms, with `%d` for its moment, its day and each of its players."""
-    blank = msgspec.Raw(b"\0")  # which JSON has nowhere else
-    text = state_text(replace(terms, at=blank, day=blank, players=(blank,) * len(terms.players)))
+    text = state_text(replace(terms, at=_BLANK, day=_BLANK, players=(_BLANK,) * len(terms.players)))
     return text.replace("%", "%%").replace("\0", "%d")

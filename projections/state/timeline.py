@@ -131,6 +131,10 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.results)
 
+    @lazy
+    def last_turn(self) -> Turn | None:
+        return Turn.of(self.results[len(self) - 1]) if len(self) else None
+
     def first_seat(self, index: int) -> int:
         return int(self.results[index]["first"]) if index < len(self) else len(self.seats)
 

@@ -28,7 +28,7 @@ class Sent(NamedTuple):
     turn: Turn
 
 
-@dataclass(slots=True)
+@dataclass  # orjson writes one with slots four times as slowly
 class Change:
     player: str
     pool: str

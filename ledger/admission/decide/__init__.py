@@ -65,6 +65,8 @@ def needs_whole_state(facts: Facts, command: Command) -> bool:
 
 def _check_time(facts: Facts, command: Command, field: str, moment: int, *, is_given: bool) -> None:
     now, zone = command.sender.now, facts.state.zone
+    if is_given and moment <= now:
+        return
     fault = clock_fault(now, command.sender.last_recorded, zone)
     if moment > now + MAX_MINUTES_AHEAD * MINUTE:
         cause = f"{facts.time(moment)} is more than {MAX_MINUTES_AHEAD} minutes in the future"

@@ -32,8 +32,11 @@ def enrol(facts: Facts, command: Command, field: str) -> list[events.Event]:
 
 def contradictions(facts: Facts, command: Command) -> list[Claim]:
     """The known players of whom a game says that they are guests, or are not, and the ledger says otherwise."""
-    known = (claim for claim in command.claims if claim.player <= facts.players)
-    return [claim for claim in known if claim.is_guest != facts.is_guest(claim.player, command.sent.pool)]
+    found = []
+    for claim in command.claims:
+        if claim.player <= facts.players and claim.is_guest != facts.is_guest(claim.player, command.sent.pool):
+            found.append(claim)
+    return found
 
 
 def new_guests(facts: Facts, command: Command) -> list[events.Event]:

@@ -36,7 +36,7 @@ class CorrectionCounts:
     consequences: list[Consequence]  # all that it does besides moving ratings; for admins alone
 
 
-@dataclass(slots=True)
+@dataclass
 class Acknowledgement:
     appended: int
     duplicates: int
