@@ -14,6 +14,7 @@ from ledger.importers import remarks
 from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, append
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
+from ledger.importers.files.spilling import by_pieces, reordered
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
@@ -21,7 +22,7 @@ from ledger.importers.reconcile.destination import target_of
 from ledger.importers.reconcile.difference import Difference
 from ledger.importers.reconcile.marks import names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
-from ledger.importers.reconcile.reconcile import differences, own_ids, rows_of
+from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids
 from ledger.importers.reconcile.recorded import GONE_NOTE
 from ledger.importers.reconcile.sources import source_name
 from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
@@ -112,7 +113,7 @@ class Attempt:
             self.refuse_crowds(file)
         frames = rows_of(self.files, self.options, self.zone)
         check_rows(self.files, self.options)
-        recorded = None if target.is_new else stored.games(target.pool, own_ids(self.files, frames))
+        recorded = None if target.is_new else stored.games(target.pool, rows_with_ids(self.files, frames, self.options))
         found, summary.shared = differences(self.files, frames, recorded, stored, self.options)
         summary.files = [remarks.file_summary(each.file, each.rows, self.zone) for each in found]
 
@@ -120,7 +121,11 @@ class Attempt:
         games = with_ids(games, recorded.keys if recorded else games["key"].clear())
         if target.system.categories:
             summary.default_category = games["clock"].null_count()
-            games = games.with_columns(pl.col("clock").fill_null(DEFAULT_CATEGORY))
+            games = (
+                games.with_columns(by_pieces(games, lambda piece: piece["clock"].fill_null(DEFAULT_CATEGORY)))
+                if summary.default_category
+                else games
+            )
         counting = pl.concat(
             frame.select("players") for frame in (games, *(each.returned for each in found)) if frame.width
         )
@@ -197,8 +202,8 @@ def games_to_add(found: Difference) -> pl.DataFrame:
 
 def in_order(games: pl.DataFrame) -> pl.DataFrame:
     """Of play. Most files are so already, and need no copy."""
-    is_sorted = games["at"].is_sorted() and games["round"].n_unique() <= 1
-    return games if is_sorted else games.sort("at", "round", "index")
+    is_sorted = games["at"].is_sorted() and games["round"].min() == games["round"].max()
+    return games if is_sorted else reordered(games, games.select(pl.arg_sort_by("at", "round", "index")).to_series())
 
 
 def problems_in(files: Sequence[ParsedFile]) -> list[Problem]:

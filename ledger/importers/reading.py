@@ -19,7 +19,7 @@ from ledger.importers.files.grids import frame_grid
 from ledger.importers.files.rows import ParsedFile, Settings
 from ledger.importers.files.sources import Source, open_sources
 from ledger.importers.options import File, ImportOptions
-from ledger.importers.tables.finding import find_tables, grids_of
+from ledger.importers.tables.finding import grids_of, read_grids
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.openings import read_openings
 from projections.errors import Problem, Refused, suggest
@@ -80,4 +80,4 @@ def read_source(source: Source, settings: Settings) -> Iterable[ParsedFile]:
 
 def read_tables(name: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> list[ParsedFile]:
     read = read_openings if settings.options.openings else read_table_games
-    return [read(rows) for rows in find_tables(name, grids, settings)]
+    return list(read_grids(name, grids, settings, read))

@@ -9,6 +9,7 @@ import polars as pl
 from ledger.importers.example import in_words
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
+from ledger.importers.files.spilling import pieces_of
 from ledger.importers.reconcile.commands import declared
 from ledger.importers.reconcile.marks import names_of
 from ledger.importers.stored import Stored
@@ -27,7 +28,8 @@ def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSumm
     """`rows` are the file's, with placeholders for erased players."""
     span = rows.select(first=pl.min("at"), last=pl.max("at")).row(0)
     first, last = (None if at is None else datetime_of(at, zone) for at in span)
-    head, example = rows.bottom_k(SAMPLE_ROWS, by="line").sort("line"), ""
+    heads = pl.concat(piece.bottom_k(SAMPLE_ROWS, by="line") for piece in pieces_of(rows))
+    head, example = heads.sort("line").head(SAMPLE_ROWS), ""
     if "players" in head:
         contents = as_sent(head)
         is_draw = pl.col("scores").str.split(" ").list.n_unique() == 1

@@ -1,15 +1,20 @@
 """What an import reads from a ledger."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from ledger.importers.reconcile.recorded import RecordedGames, could_be_among, games_from
+from ledger.importers.reconcile.recorded import GENERATED_ID, RecordedGames, games_from
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.names import Names, placeholder
+from ledger.store.pages import lines_as_frame
 from projections import events
 from projections.events.columns import code_of
+from projections.records import Array, find, union
+from projections.state.decisions import Replacement
+from projections.state.pool import Pool
 from projections.state.timeline import OPENING
 
 PAGE = 50_000
@@ -44,28 +49,42 @@ class Stored:
     def _person(self, player: int) -> str:
         return self.names[self.state.verdicts.person_of(player)]
 
-    @cached_property
-    def _persons(self) -> dict[int, str]:
-        return {player: self._person(player) for player in self.names}
-
-    def games(self, pool: str, ids: pl.Series | None = None) -> RecordedGames | None:
-        """With `ids`, only the games that rows with these ids could be, so that a large pool costs no memory."""
+    def games(self, pool: str, rows: pl.DataFrame | None = None) -> RecordedGames | None:
+        """With the `id` and `at` of some rows, only the games that those could be."""
         assert self._names
-        key, last = self.state.pool(pool).key, self.state.position
-        pages, hashes = [], None if ids is None else ids.hash().sort().to_numpy()
-        for start in range(0, last, PAGE):
-            self.progress("Reading recorded games", start, last)
-            columns = ("state", "id", "position", "recorded")
-            if lines := self._names.log.lines(columns, start, min(start + PAGE, last), topics=["game"], pool=key):
-                columns_read = (pl.Series([text.decode()]).str.split("\n")[0] for text in lines)
-                rows = pl.DataFrame(dict(zip(("state", "id", "position", "batch"), columns_read, strict=True)))
-                if hashes is not None:
-                    rows = could_be_among(rows, hashes)
-                if rows.height:
-                    pages.append(games_from(rows, self._persons))
+        key = self.state.pool(pool).key
+        positions = None if rows is None else self._bearing_on(rows, self.state.pool(pool))
+        pages = [games_from(page, self._person) for page in self._pages(key, ("state", "id", "recorded"), positions)]
         imports = [each for each in self.state.decisions.all if isinstance(each, events.Import) and each.pool == key]
         names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}
         return RecordedGames(pages, imports, names, self.state) if pages else None
+
+    def _bearing_on(self, rows: pl.DataFrame, pool: Pool) -> Array | None:
+        """The positions of the games with these ids, and of replacements. None if any game may matter."""
+        assert self._names
+        found = [each.position for each in self.state.decisions.all if isinstance(each, Replacement)]
+        known = [np.array(found, int)]
+        for page in rows.iter_slices(PAGE):
+            known.append(np.array(self._names.log.positions_of(pool.key, page["id"].to_list()), int))
+        positions = union(*known)
+        # A game that came with no id may be one of the rows, if it has the same time. Then all of its file is needed.
+        doubtful = np.setdiff1d(pool.timeline.positions_at(union(rows["at"].drop_nulls().to_numpy())), positions)
+        pages = self._pages(pool.key, ("id",), union(doubtful, positions))
+        return None if any(page["id"].str.contains(GENERATED_ID).any() for page in pages) else positions
+
+    def _pages(self, key: str, columns: tuple[str, ...], positions: Array | None) -> Iterator[pl.DataFrame]:
+        """The log's rows of a pool's games: those at some positions, or all."""
+        assert self._names
+        last = self.state.position
+        for page in range(0, last, PAGE) if positions is None else (union((positions - 1) // PAGE) * PAGE).tolist():
+            self.progress("Reading recorded games", page, last)
+            lines = self._names.log.lines(columns, page, min(page + PAGE, last), topics=["game"], pool=key)
+            if lines is None:
+                continue
+            rows = lines_as_frame(lines)
+            rows = rows if positions is None else rows.filter(find(rows["position"].to_numpy(), positions)[0])
+            if rows.height:
+                yield rows
 
     def openings(self, pool: str) -> pl.DataFrame:
         """Oldest first, under the players' present names."""

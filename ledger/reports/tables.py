@@ -11,6 +11,7 @@ import polars as pl
 from ledger.reports.periods import period_ends
 from ledger.reports.report import categories_of, frame_of, names_of
 from ledger.snapshots import names_in
+from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest
 from projections.records import Array, spans
 from projections.state.pool import Pool
@@ -108,10 +109,9 @@ class Tables:
         log, last = names_in(self.snapshot).log, self.snapshot.state.position
         parts = [pl.Series([""])]
         for start in range(0, last, CHUNK):
-            texts = log.lines(("position", "id"), start, min(start + CHUNK, last))
-            assert texts, "the snapshot has replayed these positions"
-            positions, ids = (pl.Series([text.decode()]).str.split("\n")[0] for text in texts)
-            parts.append(ids.gather(positions.cast(pl.Int64).arg_sort()))
+            lines = log.lines(["id"], start, min(start + CHUNK, last))
+            assert lines, "the snapshot has replayed these positions"
+            parts.append(lines_as_frame(lines).sort("position")["id"])
         return pl.concat(parts, rechunk=True)
 
     def _standings(self, pool: Pool) -> Iterator[pl.DataFrame]:

@@ -110,7 +110,7 @@ class Names:
         return {row.position: row.name for row in self.labels_at(list(positions))}
 
     def position_of(self, pool: str, id: str) -> int | None:
-        return self.log.position_of(pool, id)
+        return next(iter(self.log.positions_of(pool, [id])), None)
 
     def current_names(self) -> dict[int, str]:
         return self._by_player(_EVERYONE)

@@ -1,6 +1,8 @@
 """From the log to a Page. Many games become columns with no Python object for any of them."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from ledger.store.recorder import Recorder
 from projections.records import starts
 from projections.state.ledger_state import Page
 from projections.state.timeline import GAMES, Results, games_from
+
+if TYPE_CHECKING:
+    import polars as pl
 
 BULK_FROM = 20_000  # events; fewer are read sooner than Polars is imported
 _CHUNK = 25_000  # which stays in the processor's cache
@@ -40,8 +45,8 @@ def _read_few(log: Recorder, page: Page, chunks: Chunks) -> None:
 def _read_many(log: Recorder, page: Page, chunks: Chunks) -> None:
     """Other threads parse the games, while this one reads on."""
     with ThreadPoolExecutor(2, "parser") as parsers:
-        texts = (log.lines(("state", "position", "pool"), *chunk, topics=["game"]) for chunk in chunks)
-        parsing = [parsers.submit(_games_in, *lines) for lines in texts if lines]
+        texts = (log.lines(("state", "pool"), *chunk, topics=["game"]) for chunk in chunks)
+        parsing = [parsers.submit(_games_in, lines) for lines in texts if lines]
         for chunk in chunks:
             page.add([event_of(row) for row in log.rows(*chunk, except_topic="game")])
     for parsed in parsing:
@@ -49,16 +54,22 @@ def _read_many(log: Recorder, page: Page, chunks: Chunks) -> None:
             page.games.setdefault(pool, []).append(games)
 
 
-def _games_in(states: bytes, positions: bytes, pools: bytes) -> dict[str, Results]:
+def lines_as_frame(lines: Mapping[str, bytes]) -> "pl.DataFrame":
+    """From `Recorder.lines`. All but the position are text."""
+    import polars as pl
+
+    # With a blank line first, Polars cannot take an id such as `x^` for the start of a compressed file.
+    columns = (pl.read_lines(b"\n%b\n" % text, name=name).to_series()[1:] for name, text in lines.items())
+    return pl.DataFrame(columns).cast({"position": pl.Int64})
+
+
+def _games_in(lines: Mapping[str, bytes]) -> dict[str, Results]:
     """By pool."""
     import polars as pl
 
     try:
-        frame = pl.read_lines(states).to_series().str.json_decode(pl.Struct(GAMES.json_schema())).struct.unnest()
-        frame = frame.with_columns(
-            position=pl.read_lines(positions).to_series().cast(pl.Int64),
-            pool=pl.Series([pools.decode()]).str.split("\n")[0],
-        )
+        state = pl.col("state").str.json_decode(pl.Struct(GAMES.json_schema()))
+        frame = lines_as_frame(lines).with_columns(state).unnest("state")
         if frame["pool"].ne(frame["pool"][0]).any():
             frame = frame.sort("pool", maintain_order=True)
         games, runs = games_from(*GAMES.of_frame(frame)), frame["pool"].rle().struct.unnest()

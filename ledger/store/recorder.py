@@ -80,7 +80,9 @@ _IN_POOL = _column.pool.concat("") == bindparam("pool")  # as an expression, it 
 _HEADS = select(_column.position, _column.hash, _column.recorded)
 _HEAD = Statement(_HEADS.order_by(_column.position.desc()).limit(1))
 _HEAD_AT = Statement(_HEADS.where(_column.position == bindparam("position")))
-_WITH_IDS = Statement(select(EVENTS).where(_column.pool == bindparam("pool"), OneOf(_column.id, "ids")))
+_HAS_ID = (_column.pool == bindparam("pool"), OneOf(_column.id, "ids"))
+_WITH_IDS = Statement(select(EVENTS).where(*_HAS_ID))
+_POSITIONS_OF = Statement(select(_column.position).where(*_HAS_ID))
 _AT_POSITIONS = Statement(select(EVENTS).where(OneOf(_column.position, "positions")))
 _STAMPS = Statement(
     select(_column.position, _column.topic, _column.pool, _column.id, _column.recorded, _column.author).where(
@@ -153,9 +155,9 @@ class Recorder(ApplicationRecorder):
     def with_id(self, pool: str, id: str) -> LogRow | None:
         return next(iter(self.with_ids(pool, [id])), None)
 
-    def position_of(self, pool: str, id: str) -> int | None:
-        row = self.with_id(pool, id)
-        return row.position if row else None
+    def positions_of(self, pool: str, ids: Collection[str]) -> list[int]:
+        """Of those that are taken, in no particular order."""
+        return [position for (position,) in self.session.run(_POSITIONS_OF, pool=pool, ids=list(ids))]
 
     def at_positions(self, positions: Collection[int]) -> list[LogRow]:
         """In no particular order."""
@@ -206,19 +208,20 @@ class Recorder(ApplicationRecorder):
 
     def lines(
         self, columns: Sequence[str], after: int, last: int, *, topics: Collection[str] = (), pool: str | None = None
-    ) -> tuple[bytes, ...] | None:
-        """The bulk read: each column as UTF-8, with a line for each row, or None if there is no such row.
+    ) -> dict[str, bytes] | None:
+        """The bulk read: `position` and each of these columns as UTF-8, with a line for each row. None for no rows.
 
         The columns share one order, which need not be that of position. A null is an empty line.
         """
         filters = _given(topics=list(topics) or None, pool=pool)
-        (texts,) = self.session.run(_lines_statement(tuple(columns), tuple(filters)), after=after, last=last, **filters)
+        columns = ("position", *columns)
+        (texts,) = self.session.run(_lines_statement(columns, tuple(filters)), after=after, last=last, **filters)
         if texts[0] is None:
             return None
         if not all(map(_is_utf8, texts)):
             self.rows(after, last)  # slow, but it can say which event
             raise Damaged(f"an event after position {after} cannot be read")
-        return texts
+        return dict(zip(columns, texts, strict=True))
 
     def index_faults(self) -> list[str]:
         return self.session.driver.index_faults()

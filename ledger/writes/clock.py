@@ -81,7 +81,7 @@ def tick(writer: Writer, day: When | None = None, *, seal: bool = False, by: str
                 batch.add(events.Tick(day=opened))
         ledgers_day = opened if state.day is None else max(opened, state.day)
         # The id index makes one seal a day a quick question.
-        if seal and not transaction.log.position_of("", id := _seal_id(state, opened)):
+        if seal and not transaction.log.with_id("", id := _seal_id(state, opened)):
             _seal(transaction, writer.author(by), id)
     return Ticked(date_of(ledgers_day), int(is_new), batch.position if is_new else transaction.head.position)
 

@@ -174,6 +174,12 @@ class Timeline:
                 break
         return copied(*found)
 
+    def positions_at(self, moments: Array) -> Array:
+        """Of the results at these moments, which are in order."""
+        span = (self.results.count_up_to("at", at) for at in (moments[0] - 1, moments[-1])) if len(moments) else (0, 0)
+        found = (part["position"][find(part["at"], moments)[0]] for part in self.results.parts(*span))
+        return np.concatenate([np.zeros(0, int), *found])
+
     @lazy
     def players(self) -> Array:
         """All who have a seat, in order. Each replay of a backtest asks."""

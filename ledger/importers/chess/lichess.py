@@ -1,5 +1,6 @@
 """Games as Lichess's API exports them, one JSON object a line. Each reads as its PGN does."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -25,14 +26,15 @@ SCHEMA = pl.Schema(
 
 
 def read_lichess(source: Source, settings: Settings) -> ParsedFile:
-    parts = []
+    return ParsedFile.joined(read_games(Rows(source.name, games, settings, {})) for games in blocks_of(source))
+
+
+def blocks_of(source: Source) -> Iterator[pl.DataFrame]:
+    """The source has a game, or it would have been taken for a table."""
     for first_line, text in source.texts():
         lines = enumerate(text.split("\n"), first_line)
         if games := [{"line": line, **cells(source, line, content)} for line, content in lines if content.strip()]:
-            parts.append(read_games(Rows(source.name, pl.DataFrame(games, SCHEMA), settings, {})))
-    if not parts:
-        raise source.refused("is empty")
-    return ParsedFile.joined(parts)
+            yield pl.DataFrame(games, SCHEMA)
 
 
 def read_games(rows: Rows) -> ParsedFile:

@@ -1,7 +1,6 @@
 """PGN games as results."""
 
 import re
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import polars as pl
@@ -23,6 +22,7 @@ from ledger.importers.files.names import read_names
 from ledger.importers.files.rows import ParsedFile, Rows, Settings
 from ledger.importers.files.scores import parse_result
 from ledger.importers.files.sources import Source
+from projections.ahead import made_ahead
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
 IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")
@@ -35,13 +35,8 @@ PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 
 
 def read_pgn(source: Source, settings: Settings) -> ParsedFile:
-    parts: list[Future[ParsedFile]] = []
-    with ThreadPoolExecutor(1) as other_core:  # it reads one block while the next is split
-        for games in split_games(source, TAGS):
-            if parts:
-                parts[-1].result()
-            parts.append(other_core.submit(read_games, Rows(source.name, games.tags, settings, {}), games))
-    parsed = ParsedFile.joined([part.result() for part in parts])
+    blocks = made_ahead(split_games(source, TAGS))
+    parsed = ParsedFile.joined(read_games(Rows(source.name, games.tags, settings, {}), games) for games in blocks)
     if not parsed.rows["from_site"].all():
         parsed.rows = with_copies_numbered(parsed.rows)
     return parsed

@@ -7,6 +7,7 @@ import polars as pl
 
 from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.spilling import reordered
 
 SEPARATOR = "\x1f"  # between names, which hold no control character
 LAST_ROUND = 1e10
@@ -30,7 +31,7 @@ OPTIONAL = {
     "places": pl.lit(None, pl.String),  # where they decide; `scores` then counts the sides that each seat beat or tied
     "teams": pl.lit(None, pl.String),
     "shares": pl.lit(None, pl.String),
-    "weight": pl.lit(None, pl.Float64),
+    "weight": pl.lit(1.0),
     "clock": pl.lit(None, pl.String),
     "variant": pl.lit(None, pl.String),
     "rated": pl.lit(True),
@@ -76,6 +77,7 @@ def finish_games(
 def read_rounds(rows: Rows, field: str) -> pl.Series:
     """Numbers that sort as the rounds were played."""
     written = {plain(text) for text in rows[field].unique().drop_nulls()} if field in rows else set()
+    rows.decide("rounds before a last 16", written & {f"r{2**power - 1}" for power in range(4, 9)})
     return rows.parse(field, partial(parse_round, written=written), pl.Float64)
 
 
@@ -102,5 +104,6 @@ def parse_variant(text: str) -> str | None:
 
 def oldest_first(games: pl.DataFrame) -> pl.DataFrame:
     """Turns a newest-first file round, so that its games of one instant are in the order of play too."""
-    steps = games["at"].diff()
-    return games.reverse() if (steps < 0).any() and not (steps > 0).any() else games
+    if games["at"].is_sorted() or not games["at"].is_sorted(descending=True):
+        return games
+    return reordered(games, pl.int_range(games.height, eager=True).reverse())

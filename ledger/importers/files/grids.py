@@ -13,6 +13,7 @@ import polars as pl
 from ledger.importers.files import workbook
 from ledger.importers.files.numbers import spelled
 from ledger.importers.files.sources import Source, check_expansion
+from ledger.importers.files.spilling import gathered
 from projections.errors import suggest
 
 HEAD_ROWS = 50  # the header is looked for this far down
@@ -38,13 +39,15 @@ def csv_grid(source: Source, is_header: Callable[[Sequence[str]], bool]) -> pl.D
     width = max(map(len, heads[separator])) if row is None else len(heads[separator][row])
     names = [*map(str, range(width)), OVERFLOW]
     runs = checked_runs(source, chain(beginning or [(1, "")], texts), width)
-    parts: list[pl.DataFrame] = []
-    for line, text, lines in runs:
-        if '"' in text:  # a quoted cell may go on into the next run
-            parts += quoted_rows(source, chain([text], (text for _, text, _ in runs)), line, separator, names)
-        else:
-            parts.append(plain_rows(lines, separator, names))
-    return pl.concat(parts)
+
+    def parts() -> Iterator[pl.DataFrame]:
+        for line, text, lines in runs:
+            if '"' in text:  # a quoted cell may go on into the next run
+                yield from quoted_rows(source, chain([text], (text for _, text, _ in runs)), line, separator, names)
+            else:
+                yield plain_rows(lines, separator, names)
+
+    return gathered(parts())
 
 
 def checked_runs(

@@ -3,8 +3,7 @@
 Ids are permanent, so what goes into these hashes must never change, and none holds a name in clear.
 """
 
-from collections.abc import Iterator
-
+import numpy as np
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
@@ -36,25 +35,25 @@ def site_ids(urls: pl.Series) -> pl.Series:
 
 def content_keys(frame: pl.DataFrame, *content: str | pl.Series) -> pl.Series:
     """`1974-02-17-5c0e…`: the day of `written`, and a hash of that moment and the content."""
-    text = pl.concat_str("written", *content, separator=SEPARATOR, ignore_nulls=True).cast(pl.Binary)
-    digests = [
-        pl.Series(map(xxh3_64_hexdigest, part), dtype=pl.String) for part in chunks(frame.select(text).to_series())
-    ]
+    texts = frame.select(pl.concat_str("written", *content, separator=SEPARATOR, ignore_nulls=True).cast(pl.Binary))
+    digests = pl.Series(map(xxh3_64_hexdigest, texts.to_series().to_list()), dtype=pl.String)
     day = pl.col("written").cast(pl.Datetime("us")).dt.date().cast(pl.String)
-    return frame.select(pl.concat_str(day.fill_null("undated"), pl.concat(digests), separator="-")).to_series()
+    return frame.select(pl.concat_str(day.fill_null("undated"), digests, separator="-")).to_series()
 
 
-def chunks(texts: pl.Series, size: int = 1 << 16) -> Iterator[list[bytes]]:
-    for start in range(0, len(texts) or 1, size):
-        yield texts.slice(start, size).to_list()
+def repeats(keys: pl.Series) -> pl.Series:
+    """The indices of the keys that stand more than once. Sorting their hashes takes far less memory than a table."""
+    hashes = keys.hash()
+    in_order = np.sort(hashes.to_numpy())
+    doubtful = hashes.is_in(pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).implode()).arg_true()
+    return doubtful.filter(keys.gather(doubtful).is_duplicated())
 
 
 def occurrences(keys: pl.Series) -> pl.Series:
     """For each key, how often it stood before."""
-    counts = pl.zeros(len(keys), pl.Int64, eager=True)
-    repeats = (~keys.is_first_distinct()).arg_true()
-    later = keys.gather(repeats).to_frame("key").select(pl.int_range(1, pl.len() + 1).over("key")).to_series()
-    return counts.scatter(repeats, later) if len(repeats) else counts
+    counts, repeated = pl.zeros(len(keys), pl.UInt32, eager=True), repeats(keys)
+    before = keys.gather(repeated).to_frame("key").select(pl.int_range(pl.len()).over("key")).to_series()
+    return counts.scatter(repeated, before) if len(repeated) else counts
 
 
 def numbered(keys: pl.Series, before: pl.Series) -> pl.Series:

@@ -4,17 +4,19 @@ A column holds few distinct values, so plain Python parses each of them once and
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Any, SupportsInt, cast
+from typing import Any, SupportsInt, TypeVar, cast
 
 import polars as pl
 
+from ledger.importers.files.spilling import gathered
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from projections.errors import Problem, Refused
 
+T = TypeVar("T")
 MAX_PROBLEMS = 50
 SAMPLE = 1000  # cells that are enough to tell what a column holds
 
@@ -52,17 +54,20 @@ class ParsedFile:
             self.problems.append(problem)
 
     @classmethod
-    def joined(cls, parts: list["ParsedFile"]) -> "ParsedFile":
-        return cls(
-            parts[0].name,
-            pl.concat(part.rows for part in parts),
-            sum((part.skipped for part in parts), Counter()),
-            sum(part.invalid for part in parts),
-            [problem for part in parts for problem in part.problems][:MAX_PROBLEMS],
-            parts[0].understood,
-            [frame for part in parts for frame in part.unplayed],
-            sum((part.notes for part in parts), Counter()),
-        )
+    def joined(cls, parts: Iterable["ParsedFile"]) -> "ParsedFile":
+        whole = cls("", pl.DataFrame())
+        whole.rows = gathered(map(whole._take_in, parts))
+        return whole
+
+    def _take_in(self, part: "ParsedFile") -> pl.DataFrame:
+        """Adds all that a part has but its rows, and returns those."""
+        self.name, self.understood = part.name, part.understood
+        self.skipped += part.skipped
+        self.invalid += part.invalid
+        self.problems = [*self.problems, *part.problems][:MAX_PROBLEMS]
+        self.unplayed += part.unplayed
+        self.notes += part.notes
+        return part.rows
 
 
 class Rows:
@@ -74,6 +79,8 @@ class Rows:
         self.named: set[str] = set()  # the fields that `--column` gave
         self.unused: list[str] = []
         self.about: dict[str, str] = {}  # what else was found out, such as the layout
+        self.decisions: dict[str, Any] = {}  # what else was settled by a whole column, and is not shown
+        self.stand_alone = False  # whether each row is a game, whatever the other rows are
         self.notes = Counter[str]()
         self.refill(cells)
 
@@ -115,6 +122,10 @@ class Rows:
             sample = self[field].drop_nulls().head(SAMPLE).to_list()
             if 2 * sum(can_parse(parser, text) for text in sample) < len(sample):
                 self.ignore(field)
+
+    def decide(self, what: str, value: T) -> T:
+        self.decisions[what] = value
+        return value
 
     def note(self, remark: str, count: SupportsInt) -> None:
         self.notes += Counter({remark: int(count)})

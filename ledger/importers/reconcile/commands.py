@@ -11,6 +11,7 @@ from ledger.admission.commands import read_declared
 from ledger.admission.text import clean_ids
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.ids import occurrences
+from ledger.importers.files.spilling import by_pieces
 from ledger.importers.reconcile.marks import BY_CONTENT
 from projections import events
 from projections.ahead import made_ahead
@@ -27,11 +28,15 @@ TERMS += ["white_is_computer", "black_is_computer", "guests"]
 def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
     """Equal rows with no id are KEY-1, KEY-2 and so on. A correction of `g1` is `g1~2`, and the next `g1~3`."""
     taken = taken.filter(taken.is_in(games["key"].implode())) if len(taken) else taken
-    number = pl.lit(occurrences(pl.concat([taken, games["key"]]).hash()).slice(len(taken)) + 1)
-    if not games.select(((pl.col("kind") == BY_CONTENT) | (number > 1)).any()).item():
+    before = occurrences(pl.concat([taken, games["key"]])).slice(len(taken))
+    if not (before.max() or BY_CONTENT in games["kind"]):
         return games.with_columns(id="key")
+    number = pl.col("before") + 1
     numbered = pl.when(pl.col("kind") == BY_CONTENT).then(pl.format("{}-{}", "key", number))
-    return games.with_columns(id=numbered.when(number > 1).then(pl.format("{}~{}", "key", number)).otherwise("key"))
+    id = numbered.when(number > 1).then(pl.format("{}~{}", "key", number)).otherwise("key")
+    return games.with_columns(
+        id=by_pieces(games.with_columns(before=before), lambda piece: piece.select(id).to_series())
+    )
 
 
 def game_commands(

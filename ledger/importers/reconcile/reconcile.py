@@ -8,6 +8,7 @@ import polars as pl
 from ledger.importers.files import ids
 from ledger.importers.files.games import oldest_first
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
+from ledger.importers.files.spilling import by_pieces
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.reconcile.comparison import Comparison
@@ -28,23 +29,22 @@ def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -
     for file in files:
         rows = oldest_first(file.rows).with_row_index(offset=count)
         count += rows.height
-        kind = pl.when(pl.col("tags_and_moves").is_null()).then(BY_ID).otherwise(BY_MOVES)
+        kind = pl.when(pl.col("tags_and_moves").is_null()).then(BY_ID).otherwise(BY_MOVES).cast(pl.Int8)
         if rows["id"].has_nulls():
-            rows, kind = (
-                rows.with_columns(id=options.id_prefix + ids.content_keys(rows, "players", "scores")),
-                pl.lit(BY_CONTENT),
-            )
-        clock = pl.col("clock").fill_null(pl.lit(options.category, pl.String))
-        frames.append(rows.with_columns(clock, pl.col("weight").fill_null(1), kind=kind, key="id"))
+            keys = by_pieces(rows, lambda piece: options.id_prefix + ids.content_keys(piece, "players", "scores"))
+            rows, kind = rows.with_columns(id=keys), pl.lit(BY_CONTENT, pl.Int8)
+        if options.category:
+            rows = rows.with_columns(by_pieces(rows, lambda piece: piece["clock"].fill_null(options.category)))
+        frames.append(rows.with_columns(kind=kind, key="id"))
     return without_repeated_ids(frames, files, zone)
 
 
 def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile], zone: tzinfo) -> list[pl.DataFrame]:
     """An id may come twice, as from a game's PGN and its NDJSON. With other content, the later row is invalid."""
-    rows = pl.concat(frame.with_columns(file=file) for file, frame in enumerate(frames)).filter(
-        pl.col("kind") != BY_CONTENT
-    )
-    if (repeated := rows.filter(pl.col("key").hash().is_duplicated())).is_empty():
+    with_ids = [
+        frame.with_columns(file=file) for file, frame in enumerate(frames) if BY_CONTENT not in frame["kind"][:1]
+    ]
+    if not with_ids or (repeated := (rows := pl.concat(with_ids))[ids.repeats(rows["key"])]).is_empty():
         return frames
     repeated = with_marks(repeated.with_columns(people="players", position=pl.col("index").first().over("key")))
     is_first = pl.col("index") == pl.col("position")
@@ -58,11 +58,13 @@ def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile]
     return [without(frame, "index", later["index"]) for frame in frames]
 
 
-def own_ids(files: Sequence[ParsedFile], frames: list[pl.DataFrame]) -> pl.Series | None:
-    """The files' ids, also of rows with no result, if every row has one."""
-    if any((frame["kind"] != BY_ID).any() for frame in frames):
+def rows_with_ids(
+    files: Sequence[ParsedFile], frames: list[pl.DataFrame], options: ImportOptions
+) -> pl.DataFrame | None:
+    """The `id` and `at` of all rows, also of those with no result, if those are enough to find their games by."""
+    if options.source or options.date or any((frame["kind"] != BY_ID).any() for frame in frames):
         return None
-    return pl.concat([*(frame["key"] for frame in frames), *(rows["id"] for file in files for rows in file.unplayed)])
+    return pl.concat(rows.select("id", "at") for rows in (*frames, *(rows for file in files for rows in file.unplayed)))
 
 
 def differences(

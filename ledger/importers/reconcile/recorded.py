@@ -12,7 +12,6 @@ from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.numbers import spelled
 from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
-from projections.records import Array, find
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import GAMES
 
@@ -22,21 +21,15 @@ STATE = GAMES.json_schema()
 # KEY.2-TABLEFILE, with 8 digits for the table, and 4 from a hash of the file's name.
 ROW_ID = r"^.*\d{4}-\d\d-\d\d-[0-9a-f]{16}(?:\.\d+)?-[0-9a-f]{1,12}$"
 MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
+GENERATED_ID = f"{ROW_ID}|{MOVES_ID}"
 
 
-def could_be_among(rows: pl.DataFrame, hashes: Array) -> pl.DataFrame:
-    """Of the log's rows: games whose ids have these sorted hashes, replacements, and games that came with no id."""
-    has_id = pl.Series(find(rows["id"].hash().to_numpy(), hashes)[0])
-    is_replacement = pl.col("state").str.contains('"replaces"', literal=True)
-    return rows.filter(is_replacement | pl.col("id").str.contains(f"{ROW_ID}|{MOVES_ID}") | has_id)
-
-
-def games_from(rows: pl.DataFrame, people: Mapping[int, str]) -> pl.DataFrame:
-    """`rows` has the log's `state`, `id`, `position` and `batch` as text."""
-    states = rows.select(
-        "id", pl.col("position", "batch").cast(pl.Int64), pl.col("state").str.json_decode(pl.Struct(STATE))
-    )
+def games_from(rows: pl.DataFrame, person_of: Callable[[int], str]) -> pl.DataFrame:
+    """`rows` has the log's `position`, `state`, `id` and `recorded`."""
+    state = pl.col("state").str.json_decode(pl.Struct(STATE))
+    states = rows.select("id", "position", state, batch=pl.col("recorded").cast(pl.Int64))
     states, id = states.unnest("state"), pl.col("id")
+    people = {player: person_of(player) for player in states["players"].explode().unique()}
     kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
     correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)
     games = states.select(

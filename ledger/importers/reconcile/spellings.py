@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 
 import polars as pl
 
@@ -15,6 +16,8 @@ from ledger.importers.stored import Stored
 from ledger.text import folded
 from projections import events
 from projections.errors import Problem
+
+DOUBLED = re.compile(r"([^\W\d])(?=\1)")
 
 
 @dataclass
@@ -39,9 +42,10 @@ def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, option
     fresh = [name for name in names if name not in known or known[name] in unjoined]
     if options.exact_names or not fresh:
         return found
-    people: dict[str, dict[int, str]] = defaultdict(dict)  # for each spelling, the persons who have it
+    wanted = set(map(spelling, fresh))
+    people: dict[str, dict[int, str]] = defaultdict(dict)  # for each of those spellings, the persons who have it
     for player, name in stored.names.items():
-        if player not in unjoined:
+        if spelling(name) in wanted and player not in unjoined:
             people[spelling(name)].setdefault(verdicts.person_of(player), name)
     first: dict[str, str] = {}
     for name in fresh:
@@ -87,11 +91,18 @@ def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions)
 
 def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
     """Each new name that was not joined, with one that differs only in accents, doubled letters or word order."""
-    seen: dict[str, str] = {}
-    new, pairs = {name for name in found.new if name not in found.joined}, []
-    for name in [*stored.names.values(), *(name for name in found.new if name in new)] if new else ():
-        words = [re.sub(r"([^\W\d])\1", r"\1", folded(word)) for word in name.replace(",", " ").split()]
-        others = [seen.setdefault(likeness, name) for likeness in ("".join(words), " ".join(sorted(words)))]
-        if name in new and (other := next((other for other in others if other != name), None)):
-            pairs.append((name, other))
+    new = {name: likenesses(name) for name in found.new if name not in found.joined}
+    first = dict.fromkeys(chain.from_iterable(new.values()), "")  # the first name with each of those likenesses
+    for name in chain(stored.names.values(), new) if new else ():
+        for likeness in new.get(name) or likenesses(name):
+            if first.get(likeness) == "":
+                first[likeness] = name
+    pairs = []
+    for name, own in new.items():
+        pairs += [(name, first[likeness]) for likeness in own if first[likeness] != name][:1]
     return pairs
+
+
+def likenesses(name: str) -> tuple[str, ...]:
+    words = [DOUBLED.sub("", folded(word)) for word in name.replace(",", " ").split()]
+    return ("".join(words), " ".join(sorted(words))) if len(words) > 1 else tuple(words)

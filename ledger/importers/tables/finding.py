@@ -1,15 +1,17 @@
 """From a grid to the rows under its header, with columns named by field."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
 from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, records_grid, sheet_grids
-from ledger.importers.files.rows import Rows, Settings, trimmed
+from ledger.importers.files.rows import ParsedFile, Rows, Settings, trimmed
 from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.tables.headers import GAMES, OPENINGS, Vocabulary, column_of
+from ledger.importers.tables.pieces import read_in_pieces
 from projections.errors import Problem, Refused, suggest
 
 NOT_A_NAME = r"(?i)^([-=_*: ]+|((grand|sub) ?)?totals?:?|sum|average)$"
@@ -32,7 +34,9 @@ def grids_of(source: Source, options: ImportOptions) -> dict[str, pl.DataFrame]:
     return {"": csv_grid(source, lambda row: by_name and vocabulary.match(row, columns) is not None)}
 
 
-def find_tables(file: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> Iterator[Rows]:
+def read_grids(
+    file: str, grids: Mapping[str, pl.DataFrame], settings: Settings, read: Callable[[Rows], ParsedFile]
+) -> Iterator[ParsedFile]:
     vocabulary, columns = vocabulary_for(settings.options)
     if not settings.options.sheets:
         usable = {sheet: grid for sheet, grid in grids.items() if find_header(grid, vocabulary, columns)}
@@ -45,12 +49,10 @@ def find_tables(file: str, grids: Mapping[str, pl.DataFrame], settings: Settings
         name = f"{file}[{sheet}]" if sheet and settings.options.sheets else file
         if not (header := find_header(grid, vocabulary, columns)):
             raise Refused(Problem(why_no_header(grid, vocabulary, columns), file=name))
-        rows = rows_under(name, grid, settings, *header)
-        rows.named = {field for field, wanted in columns.items() if wanted}
-        check_twins(rows, header[1], columns)
-        if sheet:
-            rows.about["sheet"] = sheet
-        yield rows
+        above, cells, fields = header
+        about = {"header": f"line {line}"} if above and (line := grid["line"][above - 1]) else {}
+        about |= {"sheet": sheet} if sheet else {}
+        yield read_in_pieces(grid.slice(above), partial(rows_in, name, settings, cells, fields, about), read)
 
 
 def head(grid: pl.DataFrame) -> list[list[str]]:
@@ -110,23 +112,24 @@ def not_recognised(header: Sequence[str], vocabulary: Vocabulary) -> str:
     )
 
 
-def rows_under(
-    name: str, grid: pl.DataFrame, settings: Settings, above: int, header: list[str], fields: dict[str, int]
+def rows_in(
+    name: str, settings: Settings, header: list[str], fields: dict[str, int], about: dict[str, str], grid: pl.DataFrame
 ) -> Rows:
     """The fields stand in the order of the file's columns."""
     fields = dict(sorted(fields.items(), key=lambda item: item[1]))
     sources = {field: str(column) for field, column in fields.items()}
     if OVERFLOW in grid.columns:
         sources[OVERFLOW] = OVERFLOW
-    cells = grid.slice(above).select("line", **{field: trimmed(pl.col(column)) for field, column in sources.items()})
+    cells = grid.select("line", **{field: trimmed(pl.col(column)) for field, column in sources.items()})
     blank = pl.all_horizontal(pl.col(list(fields)).is_null())
     header_again = pl.all_horizontal(pl.col(field).eq_missing(header[column]) for field, column in fields.items())
     labels = {field: header[column] or f"column {column + 1}" for field, column in fields.items()}
     rows = Rows(name, cells.filter(~blank & ~header_again), settings, labels)
-    if above and (line := grid["line"][above - 1]):
-        rows.about["header"] = f"line {line}"
+    columns = vocabulary_for(settings.options)[1]
+    rows.about, rows.named = dict(about), {field for field, wanted in columns.items() if wanted}
     rows.unused = [cell for column, cell in enumerate(header) if cell and column not in fields.values()]
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")
+    check_twins(rows, header, columns)
     return rows
 
 

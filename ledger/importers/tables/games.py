@@ -120,7 +120,8 @@ def check_cells(rows: Rows) -> None:
             reject(field, SPREADSHEET_ERROR, "is a spreadsheet's error")
     scores = [field for field in outcomes if "score" in field]
     written = pl.concat([rows.blank.clear(), *(rows[field].unique() for field in scores)])
-    if written.str.contains(r"^-?(\d{3}|\d+,\d+)$").any():  # beside 950 or 3,5, a 1.200 may be the higher score
+    # Beside 950 or 3,5, a 1.200 may be the higher score.
+    if rows.decide("thousands", written.str.contains(r"^-?(\d{3}|\d+,\d+)$").any()):
         cause = "could have a decimal point or a thousands separator; write it without the point"
         for field in scores:
             reject(field, r"^-?[1-9]\d{0,2}\.\d{3}$", cause)
@@ -149,7 +150,7 @@ def join_date_and_time(rows: Rows) -> None:
 
 
 def read_ids(rows: Rows) -> tuple[pl.Series, pl.Series]:
-    if not rows["id"].count():
+    if not rows.decide("ids", rows["id"].count() > 0):
         return rows.blank, rows.blank.is_not_null()
     rows.reject(rows["id"].is_null(), "id", "is empty, though other rows have one; --column id= ignores the column")
     is_url = rows["id"].str.contains("/", literal=True)
@@ -172,7 +173,7 @@ def read_clocks(rows: Rows) -> pl.Series:
         increments = read_clock_column(rows, "increment", lambda text: spelled([parse_number(text)]))
         bare = pl.col("clock").str.contains(r"^[\d.,]+$")
         rows["clock"] = pl.when(bare).then(pl.col("clock") + "+" + increments).fill_null(pl.col("clock"))
-    unit = rows.options.clock_unit or unit_of_clocks(rows)
+    unit = rows.decide("clock unit", rows.options.clock_unit or unit_of_clocks(rows))
     clocks = read_clock_column(rows, "clock", partial(parse_clock, unit=unit))
     return clocks.fill_null(read_clock_column(rows, "category", parse_category))
 

@@ -52,7 +52,7 @@ def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.
     in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
     result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
     verdict = winner.fill_null(rows.blank.zip_with(result_is_points, result))
-    if (lead(score.filter(in_score)) >= 0).all():  # the winner's score is written first
+    if rows.decide("the winner's score comes first", (lead(score.filter(in_score)) >= 0).all()):
         score = turned(score).zip_with((lead(verdict) < 0).fill_null(False) & in_score, score)
     stored = points.fill_null(result).fill_null(score).fill_null(winner)
     points = rows.evaluate(pl.coalesce(points, pl.when(in_score).then(score), pl.when(in_result).then(result)))
@@ -63,6 +63,7 @@ def check_numbers_beside_scores(rows: Rows, points: pl.Series) -> None:
     """A `Result` of -3, 0 or 7 is a margin or league points. And where draws have no mark, 0 may only mean "no win"."""
     for field in [field for field in ("result", "winner") if field in rows]:
         numbers = set(rows[field].unique().cast(pl.Float64, strict=False).drop_nulls())
+        rows.decide(f"the {field} has no mark for a draw", numbers <= {0, 1})
         if field == "result" and not (numbers <= {0, 0.5, 1} or numbers <= {1, 2}):
             rows.ignore(field)
         elif numbers <= {0, 1} and (no_win := rows[field].str.contains(r"(?i)^(0|0\.0|false|no)$")).any():
@@ -77,7 +78,7 @@ def decide(
     ahead, won = lead(points), lead(verdict)
     against, along = ahead * won < 0, ahead * won > 0
     low_wins = rows.options.low_wins or (against & ~points.is_in([WIN, LOSS])).sum() > along.sum()
-    if low_wins:
+    if rows.decide("the low score wins", low_wins):
         ahead = -ahead
         rows.note(LOW_WINS, (ahead != 0).sum())
     rows.reject(ahead * won < 0, field, disagreement(rows, low_wins))
@@ -135,6 +136,7 @@ def read_result(rows: Rows, field: str, sides: Sides, points: pl.Series) -> tupl
     is_chess = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
         words = {}
+    rows.decide(f"the words of the {field}", words)
     named = rows.blank
     if field == "winner" or texts.str.contains(r"\p{L}").any():
         ours, theirs = (is_named(texts, rows[side], members) for side, members in sides.items())

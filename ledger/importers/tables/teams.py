@@ -21,7 +21,7 @@ def read_sides(rows: Rows, first: str, second: str) -> tuple[pl.Series, pl.Serie
     names = [read_names(rows, first), read_names(rows, second)]
     if joined := joined_names(pl.concat(names)):
         meets_team = pl.concat(name.is_in(list(joined)) for name in reversed(names))
-        if are_teams(rows, [first, second], joined, pl.concat(names), meets_team):
+        if rows.decide("teams", are_teams(rows, [first, second], joined, pl.concat(names), meets_team)):
             names = [split(rows, field, name, joined) for field, name in zip((first, second), names, strict=True)]
     for place, side in enumerate((first, second)):
         if partners := [read_names(rows, field) for field in partners_of(side) if field in rows]:

@@ -17,6 +17,7 @@ PLACES = {WIN: "1 2", LOSS: "2 1"}
 def read_two_sides(rows: Rows, layout: str) -> None:
     """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`."""
     first, second = list(SCORE_OF[layout])[:2]
+    rows.stand_alone = layout != OPPONENTS
     skip_notes(rows, [first, second])
     for field in (first, second):
         rows.reject(rows[field].is_null(), field, "names no player")
