@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from ledger.store import batch_writer, follower
-from projections.engine import journal, replay, segments
+from projections.engine import journal, latest, replay, segments
 from projections.events import TOPICS
 from projections.state import timeline
 from projections.systems import SYSTEMS
@@ -28,6 +28,8 @@ def make_segments_tiny(patch):
         patch.setattr(module, "SEGMENT_ROWS", 4)
     patch.setattr(timeline, "_MERGED_AT_ONCE", 8)
     patch.setattr(journal, "_STRETCH", 8)
+    patch.setattr(latest, "MOST_NEWEST", 2)
+    patch.setattr(latest, "UNSETTLED_SEATS", 2)
     patch.setattr(replay, "STRETCH_SEATS", 7)
     patch.setattr(follower, "PAGE_EVENTS", 25)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from projections.engine.compiling import compiled, compiled_for, prefetch
 from projections.engine.forecasting import note_pairs_in
 from projections.engine.forward import Calendar, forward_in
-from projections.engine.journal import NOBODY, NONE
+from projections.engine.latest import NOBODY, NONE
 from projections.engine.seating import (
     RATED,
     STANDS_IN,

@@ -8,8 +8,9 @@ import numpy as np
 from projections.ahead import made_ahead
 from projections.engine.compiling import compiled_loop
 from projections.engine.forecasting import PAIR
-from projections.engine.journal import NOBODY, Journal, key_of
+from projections.engine.journal import Journal
 from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
+from projections.engine.latest import NOBODY, key_of
 from projections.engine.segments import Rows
 from projections.records import Array, Record, as_bytes, read_only, union
 from projections.state.players import Players

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled
-from projections.engine.journal import NOBODY
+from projections.engine.latest import NOBODY
 from projections.events.columns import code_of
 from projections.records import Array, Record
 from projections.systems import glicko, glicko2

@@ -9,7 +9,8 @@ import numpy as np
 
 from projections.days import start_of
 from projections.engine.forward import forward_in
-from projections.engine.journal import MAX_CATEGORIES, NOBODY, NONE, Journal, Latest, key_of, keys_of
+from projections.engine.journal import Journal
+from projections.engine.latest import MAX_CATEGORIES, NOBODY, NONE, Latest, key_of, keys_of
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
 from projections.records import Array, Record, copied, spans

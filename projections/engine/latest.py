@@ -1,0 +1,125 @@
+"""The latest posting of each standing."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from projections.engine.segments import Rows
+from projections.lazy import lazy
+from projections.records import Array, as_bytes, copied, find, read_only
+
+NONE = -1
+NOBODY = 0  # players are numbered from 1
+MAX_CATEGORIES = 8
+MOST_NEWEST = 256  # postings, which each append copies
+UNSETTLED_SEATS = 4_096  # a result that is late by no more than these needs no old posting from the disk
+
+
+def key_of(player: Any, category: Any) -> Any:
+    """A standing's number, or an array of them. Keys are in order of player and then of category."""
+    return np.int64(MAX_CATEGORIES) * player + category
+
+
+def keys_of(postings: Array) -> Array:
+    keys: Array = key_of(postings["player"], postings["category"])
+    return keys
+
+
+@dataclass(frozen=True, eq=False)
+class _ByKey:
+    """Postings of distinct standings, in order of key."""
+
+    rows: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @lazy
+    def keys(self) -> Array:
+        return keys_of(self.rows)
+
+    def only(self, wanted: Array) -> "_ByKey":
+        return self if wanted.all() else _ByKey(read_only(self.rows.take(np.flatnonzero(wanted))))
+
+    def without(self, keys: Array) -> "_ByKey":
+        is_kept = np.ones(len(self), bool)
+        is_kept[find(keys, self.keys)[1]] = False
+        return self.only(is_kept)
+
+    def overlaid(self, newer: "_ByKey") -> "_ByKey":
+        if not len(newer) or not len(self):
+            return newer if len(newer) else self
+        is_known, known_at = find(newer.keys, self.keys)
+        if is_known.all():
+            rows, keys = copied(self.rows), self.keys
+        else:
+            places = self.keys.searchsorted(added := newer.keys[~is_known])
+            keys = np.insert(self.keys, places, added)
+            rows = self.rows.take(np.insert(np.arange(len(self)), places, 0))
+            known_at = keys.searchsorted(newer.keys)
+        as_bytes(rows)[known_at] = as_bytes(newer.rows)
+        both = _ByKey(read_only(rows))
+        vars(both)["keys"] = keys
+        return both
+
+
+@dataclass(frozen=True, eq=False)
+class Latest:
+    """It has three levels, of which each hides the one before, so that an append need not copy every standing."""
+
+    _settled: _ByKey
+    _recent: _ByKey
+    _newest: _ByKey
+
+    @staticmethod
+    def of(postings: Array) -> "Latest":
+        """From postings that are in order of key."""
+        return Latest(_ByKey(read_only(postings)), none := _ByKey(postings[:0].copy()), none)
+
+    @lazy
+    def all(self) -> Array:
+        """In order of key."""
+        return self._settled.overlaid(self._recent.overlaid(self._newest)).rows
+
+    def get(self, keys: Array) -> Array:
+        """A new array, with a blank posting for each key that has no standing."""
+        rows = np.zeros(len(keys), self._settled.rows.dtype)
+        for level in filter(len, (self._settled, self._recent, self._newest)):
+            found, indices = find(keys, level.keys)
+            as_bytes(rows)[found] = as_bytes(level.rows)[indices]
+        return rows
+
+    def updated(self, postings: Array) -> "Latest":
+        """With these postings, which are in order of key."""
+        newest, none = self._newest.overlaid(_ByKey(read_only(postings))), _ByKey(postings[:0].copy())
+        if len(newest) <= MOST_NEWEST:
+            return Latest(self._settled, self._recent, newest)
+        recent = self._recent.overlaid(newest)
+        if len(recent) <= 2 * UNSETTLED_SEATS + 4 * math.isqrt(len(self._settled)):
+            return Latest(self._settled, recent, none)
+        if len(postings) > 2 * UNSETTLED_SEATS:  # after a long replay, a board is to find them all in one place
+            return Latest(self._settled.overlaid(recent), none, none)
+        is_old = recent.rows["index"] < recent.rows["index"].max() - UNSETTLED_SEATS
+        return Latest(self._settled.overlaid(recent.only(is_old)), recent.only(~is_old), none)
+
+    def after(self, postings: Array) -> "Latest":
+        """With the last of each standing among these postings, which are in the journal's order."""
+        latest_first = np.flatnonzero(postings["player"] != NOBODY)[::-1]
+        _, lasts = np.unique(keys_of(postings)[latest_first], return_index=True)
+        return self.updated(postings.take(latest_first[lasts]))
+
+    def rewound(self, firsts: Array, postings: Rows) -> "Latest":
+        """As it was before these postings, each of which is the first of its standing to be taken away."""
+        order = np.argsort(keys_of(firsts))
+        keys, previous = keys_of(firsts)[order], firsts["previous"][order]
+        found, indices = find(keys, self._settled.keys)
+        settled_at = np.full(len(keys), NONE)
+        settled_at[found] = self._settled.rows["index"][indices]
+        fetched = _ByKey(read_only(postings.take(previous[(previous != settled_at) & (previous != NONE)])))
+        recent = self._recent.without(keys).overlaid(self._newest.without(keys))
+        if not (is_too_new := settled_at > previous).any():
+            return Latest(self._settled, recent, fetched)
+        settled = self._settled.without(keys[is_too_new & (previous == NONE)]).overlaid(fetched)
+        return Latest(settled, recent, _ByKey(firsts[:0].copy()))
