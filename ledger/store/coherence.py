@@ -3,6 +3,8 @@
 Hashes are no defence here: reads do not check them, and whoever edits a log can work them out anew.
 """
 
+from bisect import bisect
+
 import numpy as np
 
 from ledger.store.errors import Damaged
@@ -20,7 +22,10 @@ _NEVER = np.iinfo(np.int64).max
 
 
 def check_coherence(state: LedgerState, page: Page) -> None:
-    known = _Known(state)
+    known = _Known(state, page)
+    for number, player in enumerate(page.players, len(state.players) + 1):
+        if player.player != number or player.position == 1:
+            raise Damaged("the event does not fit those before it", player.position)
     for event in page.events:
         try:
             fits = known.enter(event)
@@ -39,9 +44,9 @@ def check_coherence(state: LedgerState, page: Page) -> None:
 class _Known:
     """The players and pools that an event may refer to."""
 
-    def __init__(self, state: LedgerState) -> None:
+    def __init__(self, state: LedgerState, page: Page) -> None:
         self.state, self.old_players = state, len(state.players)
-        self.enrolled: list[int] = []  # the positions of the page's new players
+        self.enrolled = [player.position for player in page.players]
         self._created: dict[str, events.NewPool] = {}
         self._systems: dict[str, set[System]] = {}
 
@@ -63,12 +68,9 @@ class _Known:
 
     def enter(self, event: events.Event) -> bool:
         """Whether it fits."""
-        if isinstance(event, events.Player):
-            self.enrolled.append(event.position)
-            return event.position > 1 and event.player == self.old_players + len(self.enrolled)
         if event.position == 1 and not isinstance(event, events.Settings):
             return False
-        if max(events.players_in(event), default=0) > self.old_players + len(self.enrolled):
+        if max(events.players_in(event), default=0) > self.old_players + bisect(self.enrolled, event.position):
             return False
         if isinstance(event, events.NewPool):
             is_new = self.created(event.pool) is None

@@ -11,6 +11,7 @@ from ledger.store.database import Database
 from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
 from ledger.store.segments import Shelves, kept
+from projections.ahead import made_ahead
 from projections.engine.segments import Segment
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
@@ -18,7 +19,7 @@ from projections.records import Array
 from projections.state.ledger_state import LedgerState
 from projections.state.parts import rows_in
 
-PAGE_EVENTS = 400_000  # which bounds the memory that catching up takes
+PAGE_EVENTS = 200_000  # which bounds the memory that catching up takes
 _UNSAVED_BYTES = 32 * 2**20  # of new segments, above which a long-lived process saves
 
 
@@ -27,11 +28,11 @@ def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *
 
     Events that are a transaction's `own` have just been admitted, and are not checked again.
     """
-    first = state.position
-    while state.position < last:
-        if last - first > PAGE_EVENTS:
+    first, starts = state.position, range(state.position, last, PAGE_EVENTS)
+    pages = (read_page(log, start, min(start + PAGE_EVENTS, last)) for start in starts)
+    for page in made_ahead(pages) if len(starts) > 1 else pages:
+        if len(starts) > 1:
             progress("Reading the log", state.position - first, last - first)
-        page = read_page(log, state.position, min(state.position + PAGE_EVENTS, last))
         if not own:
             check_coherence(state, page)
         state = state.after(page)

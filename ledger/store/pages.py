@@ -32,7 +32,7 @@ def read_page(log: Recorder, after: int, last: int) -> Page:
             for row in log.rows(*chunk, topics=["game"]):
                 event_of(row)  # slow, but it can say which game
         raise Damaged(f"a game after position {after} cannot be read") from error
-    if len(page.events) + sum(map(len, page.all_games())) != last - after:
+    if len(page.events) + len(page.players) + sum(map(len, page.all_games())) != last - after:
         raise Damaged(f"events are missing between positions {after} and {last}")
     return page
 
@@ -45,10 +45,12 @@ def _read_few(log: Recorder, page: Page, chunks: Chunks) -> None:
 def _read_many(log: Recorder, page: Page, chunks: Chunks) -> None:
     """Other threads parse the games, while this one reads on."""
     with ThreadPoolExecutor(2, "parser") as parsers:
-        texts = (log.lines(("state", "pool"), *chunk, topics=["game"]) for chunk in chunks)
-        parsing = [parsers.submit(_games_in, lines) for lines in texts if lines]
-        for chunk in chunks:
-            page.add([event_of(row) for row in log.rows(*chunk, except_topic="game")])
+        parsing = []
+        for after, last in chunks:
+            if lines := log.lines(("state", "pool"), after, last, topics=["game"]):
+                parsing.append(parsers.submit(_games_in, lines))
+            if not lines or lines["position"].count(b"\n") + 1 < last - after:
+                page.add([event_of(row) for row in log.rows(after, last, except_topic="game")])
     for parsed in parsing:
         for pool, games in parsed.result().items():
             page.games.setdefault(pool, []).append(games)

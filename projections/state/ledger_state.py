@@ -11,7 +11,7 @@ import numpy as np
 from projections import events
 from projections.engine.segments import Rows, Shelf, in_memory
 from projections.errors import NotFound, suggest
-from projections.events import Event
+from projections.events import Event, Player
 from projections.events.upcasting import upcast
 from projections.records import Array, record_type, records
 from projections.state.decisions import Decision, Decisions, PoolRule, Replacement, Ruling, takes_back
@@ -28,11 +28,12 @@ T = TypeVar("T")
 
 @dataclass
 class Page:
-    """The events that follow a state, up to `position`: games as columns by pool, and the rest one by one."""
+    """The events that follow a state, up to `position`: games as columns by pool, new players, and the rest."""
 
     position: int
     events: list[Event] = field(default_factory=list)  # in order of position
     games: dict[str, list[Results]] = field(default_factory=dict)
+    players: list[Player] = field(default_factory=list)
 
     @staticmethod
     def of(stored: Sequence[Event]) -> "Page":
@@ -45,6 +46,8 @@ class Page:
         for event in stored:
             if type(event) is events.Game:
                 games[event.pool].append(event)
+            elif type(event) is Player:
+                self.players.append(event)
             else:
                 self.events.append(event)
         for pool, own in games.items():
@@ -153,10 +156,10 @@ class LedgerState:
         return state._with_pools(pools, all_of_them=True)
 
     def _with_rows_of(self, page: Page) -> "LedgerState":
-        if not page.events:
+        if not (page.events or page.players):
             return replace(self, position=page.position)
         ticks = [(tick.position, tick.day) for tick in page.only(events.Tick)]
-        players = [(player.position, player.guest, player.per_pool) for player in page.only(events.Player)]
+        players = [(player.position, player.guest, player.per_pool) for player in page.players]
         departures = [(left.position, left.at, left.day, left.player) for left in page.only(events.GuestLeft)]
         return replace(
             self,

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from projections.engine.journal import Journal, Latest
+from projections.engine.journal import Journal
+from projections.engine.latest import Latest
 from projections.engine.segments import Rows, Shelf
 from projections.state.decisions import Decision
 from projections.state.ledger_state import LedgerState

@@ -19,7 +19,10 @@ class Players:
     own_guests: Rows  # those who are guests in this pool alone
 
     def are_guests(self, players: Array) -> Array:
-        guests: Array = self.everyone.take(players - 1)["guest"]
+        if len(players) > len(self.everyone) // 4:  # the same, and sooner
+            guests: Array = self.everyone.column("guest")[players - 1]
+        else:
+            guests = self.everyone.take(players - 1)["guest"]
         return guests | np.isin(players, self.own_guests.column("player")) if len(self.own_guests) else guests
 
     def is_guest(self, player: int) -> bool:

@@ -102,8 +102,7 @@ def _last_result(standings: Standings) -> int | None:
 
 
 def size_of(standings: Standings, category: int) -> BoardSize:
-    own = standings.rows["category"] == category
-    listed, shown = int((own & standings.listed).sum()), int((own & standings.shown).sum())
+    listed, shown = (len(standings.in_category(category, among)) for among in (standings.listed, standings.shown))
     return BoardSize(standings.system.category_name(category), listed, shown - listed)
 
 

@@ -32,6 +32,17 @@ class Standings(Ratings):
         return keys_of(self.rows)
 
     @lazy
+    def _in_categories(self) -> list[Array]:
+        """The rows of each category. A pass over all rows takes time, so a board makes few."""
+        categories = self.rows["category"].copy()
+        return [np.flatnonzero(categories == category) for category in self.categories()]
+
+    def in_category(self, category: int, among: Array) -> Array:
+        rows = self._in_categories[category]
+        found: Array = rows[among[rows]]
+        return found
+
+    @lazy
     def guests(self) -> Array:
         return self.pool.players.are_guests(self.rows["player"])
 
@@ -71,7 +82,7 @@ class Standings(Ratings):
         return [np.sort(ratings[categories == category]) for category in self.categories()]
 
     def by_rating(self, category: int, among: Array) -> Array:
-        rows = np.flatnonzero(among & (self.rows["category"] == category))
+        rows = self.in_category(category, among)
         return rows[np.argsort(-self.rows["rating"][rows])]
 
     def rows_of(self, player: int) -> dict[int, int]:
@@ -89,9 +100,9 @@ class Standings(Ratings):
 
     def why_empty(self, categories: list[int]) -> str | None:
         """Why nobody is listed in these categories, or None if someone is."""
-        among = self.shown & np.isin(self.rows["category"], categories)
-        if (among & self.listed).any():
+        if any(len(self.in_category(category, self.listed)) for category in categories):
             return None
+        among = self.shown & np.isin(self.rows["category"], categories)
         if not among.any():
             return "Nobody has a rating yet."
         causes = []

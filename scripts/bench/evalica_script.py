@@ -2,8 +2,10 @@
 
 import sys
 
-import evalica
-import pandas as pd
+sys.modules["pyarrow"] = None  # type: ignore[assignment]  # the script is faster where pandas cannot find it
+
+import evalica  # noqa: E402
+import pandas as pd  # noqa: E402
 
 WINNERS = {"1-0": evalica.Winner.X, "1/2-1/2": evalica.Winner.Draw, "0-1": evalica.Winner.Y}
 

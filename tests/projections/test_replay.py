@@ -34,7 +34,7 @@ def test_a_ban_in_a_million_games_replays_only_from_the_cheaters_first():
     created = events.NewPool(position=1999, pool="p", system="elo")
     ban = events.Ban(position=2000 + games, player=cheater, reason="cheating")
 
-    before = LedgerState.empty().after(Page(ban.position - 1, [*players, created], {"p": [results]}))
+    before = LedgerState.empty().after(Page(ban.position - 1, [created], {"p": [results]}, players))
     old = before.pools["p"].journal.postings
     after = before.after(Page.of([ban])).pools["p"]
     assert after.seats_to_replay == 2 * (games - first)
