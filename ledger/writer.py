@@ -9,8 +9,9 @@ from functools import cached_property
 from threading import Lock
 from typing import IO, Any
 
-from ledger.admission.batch import Admission, Admitted, Batch, read_ahead
+from ledger.admission.batch import Admitted, Batch, read_ahead
 from ledger.admission.facts import Facts
+from ledger.admission.steps import Admission
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for

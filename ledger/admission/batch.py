@@ -1,38 +1,26 @@
-"""Admitting a batch, of one event or a million, a chunk at a time."""
+"""A batch, of one event or a million, and reading it a chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
-import msgspec
-
 from ledger.admission.commands import Clock, read_command
-from ledger.admission.decide import check_ids, decide, needs_whole_state
-from ledger.admission.decide.verdicts import UNDOABLE, in_force_already
-from ledger.admission.facts import Facts, Sender
+from ledger.admission.facts import Facts
 from ledger.admission.lookups import Lookups
-from ledger.admission.outliers import DaysPlayed, Outlier
-from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
-from ledger.admission.retries import check_retry
-from ledger.admission.review import Line, calls_for_review, review
-from ledger.store.batch_writer import BatchWriter, now
-from ledger.store.mapper import event_of
+from ledger.admission.outliers import Outlier
+from ledger.admission.resolve import no_pool_key
+from ledger.store.batch_writer import now
 from ledger.store.names import Names
-from ledger.store.recorder import LogRow, Recorder
-from ledger.store.transaction import Transaction
+from ledger.store.recorder import Recorder
 from projections import events
 from projections.errors import Problem, Refused
 from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
-from projections.state.timeline import Turn
 from projections.views.changes import Sent
-from projections.views.snapshot import Snapshot
 
 CHUNK = 2_000
 MAX_PROBLEMS = 20
-_ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
 Read = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
 
@@ -50,6 +38,7 @@ class Batch:
     pools: Sequence[str] = ()  # those of a limited key
     is_import: bool = False  # it may hold typed commands, and its receipt does not go through the results
     has_new_games: bool = False  # their ids are not looked up, so one that is taken raises IdTaken
+    known_players: Mapping[str, int] = field(default_factory=dict)  # its `check` vouches for these numbers
     levels: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
 
 
@@ -89,180 +78,22 @@ def read_ahead(batches: Sequence[Batch], names: Names, facts: Facts) -> dict[int
     return ahead
 
 
-class Admission:
-    """Runs the three steps on each command, and hands the events that they give to the writer."""
-
-    def __init__(
-        self, transaction: Transaction, writer: BatchWriter, facts: Facts, batch: Batch, ahead: ReadAhead | None
-    ) -> None:
-        self.transaction, self.writer, self.facts, self.batch = transaction, writer, facts, batch
-        self._ahead = ahead
-        self.lookups = ahead.lookups if ahead else Lookups(transaction.names, [no_pool_key(batch.pools)])
-        self.resolver = Resolver(self.lookups, Sender(writer.now, writer.last_recorded, tuple(batch.pools)))
-        self.admitted = Admitted()
-        self._line = 1  # of the command whose turn it is
-        self._to_review: list[Line] = []
-        self._days, self._earlier = DaysPlayed(), facts.state
-
-    def run(self) -> Admitted:
-        for commands in self._chunks():
-            try:
-                for sent in commands:
-                    if isinstance(sent, Games):
-                        self._admit_games(sent)
-                    else:
-                        self._admit(sent)
-                        self._line += 1
-            except Refused as refusal:
-                raise type(refusal)(*(replace(problem, line=self._line) for problem in refusal.problems)) from None
-        self._conclude()
-        return self.admitted
-
-    def _chunks(self) -> Iterator[list[Read]]:
-        """The batch's commands, with what they name looked up."""
-        if self._ahead:
-            yield (
-                self._read(list(self.batch.events)) if self._ahead.is_undated else self._ahead.commands
-            )  # time has passed
-            return
-        for chunk in _chunks_of(self.batch.events):
-            commands = self._read(chunk)
-            self.lookups.fetch(commands, self.facts, has_new_games=self.batch.has_new_games)
-            if self._line > 1:
-                self.writer.flush()  # after the queries, so that the database inserts while this chunk is decided
-                self.transaction.progress("Storing events", self._line - 1, self.batch.total)
-            yield commands
-
-    def _read(self, chunk: list[Any]) -> list[Read]:
-        clock, commands, problems = Clock(self.writer.now, self.facts.state.zone), [], list[Problem]()
-        for line, sent in enumerate(chunk, self._line):
-            try:
-                is_read = self.batch.is_import and isinstance(sent, events.Event | Games)
-                commands.append(sent if is_read else read_command(sent, clock))
-            except Refused as refusal:
-                problems += (replace(problem, line=line) for problem in refusal.problems)
-                if len(problems) >= MAX_PROBLEMS:
-                    break
-        if problems:
-            raise Refused(*problems)
-        return _in_runs(commands)
-
-    def _admit(self, sent: events.Event) -> None:
-        check_ids([sent.id])
-        if _names_a_position(sent):
-            self._catch_up()  # it may be in an earlier batch of this commit
-        command = self.resolver.resolve(sent, self.facts)
-        event = command.event
-        if event.id and (row := self.lookups.rows[event.pool].get(event.id)):
-            self._recognise(command, row)
-        elif decided := self._decide(command):
-            *_, (event, row) = self._store(decided)
-            self.admitted.appended += 1
-            self._note_event(event, row)
-            if isinstance(event, events.Tournament | events.Opening):
-                self._days.add(event)
-            self._note_effects(command, msgspec.structs.replace(event, position=row.position))
-        else:
-            self.admitted.duplicates += 1
-            self.admitted.repeats = getattr(in_force_already(self.facts, event), "position", None)
-
-    def _admit_games(self, sent: Games[str]) -> None:
-        """All at once if they can go together. Otherwise one at a time, which also finds the one that is refused."""
-        if len(sent) == 1:
-            self._admit_run(sent)
-            return
-        with suppress(Refused):
-            if self._can_go_together(sent):
-                self._admit_run(sent)
-                return
-        for game in sent.each():
-            self._admit_run(Games.of([game]))
-
-    def _can_go_together(self, sent: Games[str]) -> bool:
-        """A run's new players are stored before all its games. Only in an import is that as good as each in turn."""
-        if any(map(needs_its_own_turn, sent.terms)):
-            return False
-        if not (self.batch.is_import or all(map(self.lookups.numbers.__contains__, sent.players))):
-            return False
-        known = self.lookups.rows[self.facts.pool(sent.pool).key]
-        return self.batch.has_new_games or len(set(sent.ids).difference(known)) == len(sent)
-
-    def _admit_run(self, sent: Games[str]) -> None:
-        """It changes nothing before it has decided."""
-        check_ids(sent.ids)
-        command = self.resolver.resolve(sent, self.facts)
-        if row := self.lookups.rows[command.event.pool].get(sent.ids[0]):
-            self._recognise(msgspec.structs.replace(command, event=command.event.game()), row)
-        else:
-            *others, games = self._decide(command)
-            self._store(others)
-            rows = self.writer.add_games(games)
-            self.facts.enter_games(games, rows[0].position)
-            if not self.batch.has_new_games:
-                self.lookups.note_games(games, rows)
-            self._days.add_games(games)
-            self.admitted.appended += len(games)
-            if not self.batch.is_import:
-                for row, at in zip(rows, games.moments, strict=True):
-                    self._note_result(row, at, games.terms[0].order)
-            if command.target:
-                self._note_effects(command, msgspec.structs.replace(games.game(), position=rows[0].position))
-        self._line += len(sent)
-
-    def _decide(self, command: Command) -> Sequence[Any]:
-        if needs_whole_state(self.facts, command):
-            self._catch_up()
-        return decide(self.facts, command)
-
-    def _store(self, decided: Iterable[events.Event]) -> list[tuple[events.Event, LogRow]]:
-        stored = []
-        for event in decided:
-            row = self.writer.add(event)
-            self.facts.enter(event, row.position)
-            self.lookups.note(event, row)
-            stored.append((event, row))
-        return stored
-
-    def _recognise(self, command: Command, row: LogRow) -> None:
-        self.writer.flush_names()
-        check_retry(command, stored := event_of(row), self.transaction.names)
-        self.admitted.duplicates += 1
-        self._note_event(stored, row)
-
-    def _note_event(self, event: events.Event, row: LogRow) -> None:
-        if isinstance(event, _ON_TIMELINE) and not self.batch.is_import:
-            self._note_result(row, event.at, getattr(event, "order", None))
-
-    def _note_result(self, row: LogRow, at: int, order: int | None) -> None:
-        self.admitted.results.append(Sent(row.pool, str(row.id), Turn(at, order or row.position, row.position)))
-
-    def _note_effects(self, command: Command, event: events.Event) -> None:
-        is_late_tally = (
-            isinstance(event, events.Tally) and self.batch.changes and self.lookups.stored(event.pool, event.tournament)
-        )
-        self.admitted.corrects |= isinstance(event, CORRECTIONS | events.Game) or bool(is_late_tally)
-        if isinstance(event, UNDOABLE):
-            self.admitted.undoable.append(event.position)
-        if calls_for_review(event, is_limited=bool(self.batch.pools)):
-            self._to_review.append((self._line, event))
-        if isinstance(event, events.Undo) or (isinstance(event, events.Strike) and not command.target):
-            self._catch_up()  # what is taken back changes more than Facts keeps up
-
-    def _catch_up(self) -> None:
-        if self.facts.state.position < self.writer.position:
-            self.facts = Facts(self.transaction.fork(self.writer))
-
-    def _conclude(self) -> None:
-        self.admitted.outliers = self._days.outliers(self._earlier, self.facts.verdicts)
-        is_compared = self.admitted.corrects and self.batch.changes
-        if not (self._to_review or is_compared):
-            return
-        before, after = self.transaction.state(), self.transaction.fork(self.writer)
-        review(before, Snapshot(after, self.transaction.names), self._to_review, self.batch.pools)
-        self.admitted.states = (before, after) if is_compared else None
+def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) -> list[Read]:
+    commands, problems = [], list[Problem]()
+    for line, sent in enumerate(chunk, first_line):
+        try:
+            is_read = batch.is_import and isinstance(sent, events.Event | Games)
+            commands.append(sent if is_read else read_command(sent, clock))
+        except Refused as refusal:
+            problems += (replace(problem, line=line) for problem in refusal.problems)
+            if len(problems) >= MAX_PROBLEMS:
+                break
+    if problems:
+        raise Refused(*problems)
+    return _in_runs(commands)
 
 
-def _chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
+def chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
     """An import's games come in runs already, and each is a chunk."""
     for are_runs, own in groupby(commands, lambda sent: type(sent) is Games):
         if are_runs:
@@ -279,7 +110,3 @@ def _in_runs(commands: list[Any]) -> list[Read]:
         alike = list(own)
         runs += alike if pool is None else [Games.of(alike)]
     return runs
-
-
-def _names_a_position(sent: events.Event) -> bool:
-    return isinstance(sent, events.Undo) or (isinstance(sent, events.Strike) and bool(sent.batch))

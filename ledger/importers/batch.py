@@ -43,14 +43,20 @@ class FromRows:
 Part = list[Any] | FromRows
 
 
-def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: ImportOptions) -> Receipt:
+def append(
+    writer: Writer, parts: list[Part], pool: str, seen: int, known: dict[str, int], options: ImportOptions
+) -> Receipt:
+    """`seen` is the position at which the rows were compared, and the `known` players were looked up."""
+
     def check(log: Recorder) -> None:
         if any(events.pool_name(row.pool) in ("", pool) for row in log.rows(seen, topics=OVERTAKING)):
             raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
 
     def store(*, has_new_games: bool) -> Receipt:
         own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
-        batch = Batch(chain.from_iterable(own), total=sum(map(len, parts)), check=check, is_import=True)
+        batch = Batch(
+            chain.from_iterable(own), total=sum(map(len, parts)), check=check, is_import=True, known_players=known
+        )
         return writer.append_batch(replace(batch, has_new_games=has_new_games), options.dry_run)
 
     try:

@@ -73,6 +73,7 @@ class Attempt:
         self.stored, self.files, self.options, self.zone = stored, files, options, stored.state.zone
         self.target = target = target_of(stored.state, options)
         self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
+        self.known_players: dict[str, int] = {}
 
     def run(self, writer: Writer) -> ImportSummary:
         target, summary = self.target, self.summary
@@ -81,7 +82,7 @@ class Attempt:
         if any(parts):
             summary.created_pool = target.is_new
             pool = [{"type": "pool", "pool": target.pool, "system": target.system.name}] if target.is_new else []
-            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.options)
+            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.known_players, self.options)
             summary.position, summary.outliers = receipt.position, receipt.outliers
         skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
         summary.skipped, summary.invalid = dict(sorted(skipped.items())), problems_in(self.files)
@@ -104,7 +105,7 @@ class Attempt:
             self.summary.duplicates += rows.height - added
             self.summary.files.append(remarks.file_summary(file, rows, self.zone))
         known = self.stored.numbers(names)
-        self.note_names(Spellings([name for name in dict.fromkeys(names) if name not in known]))
+        self.note_names(Spellings(known, [name for name in dict.fromkeys(names) if name not in known]))
         return parts
 
     def game_parts(self) -> list[Part]:
@@ -174,6 +175,7 @@ class Attempt:
         return events.Import(pool=self.target.pool, name=name, digest=file.digest, since=since, until=until, **fields)
 
     def note_names(self, spellings: Spellings) -> None:
+        self.known_players = spellings.known
         self.summary.new_players = len(set(spellings.new) - spellings.joined.keys())
         self.summary.joined, self.summary.look_alikes = (
             list(spellings.joined.items()),

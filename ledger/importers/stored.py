@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -32,15 +33,23 @@ class Stored:
                 self.state, self._names = snapshot.state, names_in(snapshot)
 
     @cached_property
+    def _everyone(self) -> list[tuple[int, str]]:
+        return self._names.everyone() if self._names else []
+
+    @cached_property
     def names(self) -> dict[int, str]:
         """Every player's present name or placeholder."""
-        present = self._names.current_names() if self._names else {}
+        present = dict(self._everyone)
         return {player: present.get(player) or placeholder(player) for player in range(1, len(self.state.players) + 1)}
 
     def numbers(self, names: Collection[str]) -> dict[str, int]:
         """Of those that are known, as names or aliases."""
-        found = self._names.find(names) if self._names else {}
-        return {name: known.player for name, known in found.items() if known.player <= len(self.state.players)}
+        players = range(1, len(self.state.players) + 1)
+        if len(names) > len(players) // 8:  # reading all is then quicker than looking each up
+            found = {name: player for player, name in chain(self._everyone, self.names.items())}
+        else:
+            found = {name: known.player for name, known in self._names.find(names).items()} if self._names else {}
+        return {name: found[name] for name in names if found.get(name, 0) in players}
 
     def people(self, names: Collection[str]) -> dict[str, str]:
         """For each known name, the present name of the account that is rated for it."""
@@ -88,7 +97,7 @@ class Stored:
 
     def openings(self, pool: str) -> pl.DataFrame:
         """Oldest first, under the players' present names."""
-        if not (self._names and (found := self.state.pools.get(pool))):
+        if not (self._names and (found := self.state.pools.get(pool)) and len(found.inputs.openings)):
             return pl.DataFrame(schema=OPENINGS)
         results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
         positions = results["position"].tolist()

@@ -113,7 +113,11 @@ class Names:
         return next(iter(self.log.positions_of(pool, [id])), None)
 
     def current_names(self) -> dict[int, str]:
-        return self._by_player(_EVERYONE)
+        return dict(self.everyone())
+
+    def everyone(self) -> list[tuple[int, str]]:
+        """Each name and alias after its player, oldest first."""
+        return typed(self.session.run(_EVERYONE), tuple[int, str], NAMES)
 
     def renamed(self, after: int, last: int) -> dict[int, str | None]:
         """The players who were renamed or erased between two positions, with their earlier name if it is kept."""

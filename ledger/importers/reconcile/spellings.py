@@ -22,6 +22,7 @@ DOUBLED = re.compile(r"([^\W\d])(?=\1)")
 
 @dataclass
 class Spellings:
+    known: dict[str, int]
     new: list[str]
     joined: dict[str, str] = field(default_factory=dict)  # each with the name that it is merged into
     guests: frozenset[str] = frozenset()  # those that are merged into a guest, and so must be guests themselves
@@ -35,11 +36,11 @@ def spelling(name: str) -> str:
 def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, options: ImportOptions) -> Spellings:
     """`names` are those of the games to add or restore, in order of first appearance. `games` are all the files'."""
     known, verdicts = stored.numbers(names), stored.state.verdicts
-    found = Spellings([name for name in names if name not in known])
+    found = Spellings(known, [name for name in names if name not in known])
     # A spelling that was taken back with its import is as new as it was before.
     merges = (each for each in stored.state.decisions.all if isinstance(each, events.Merge))
     unjoined = {each.player for each in merges if each.position in verdicts.void} - verdicts.merges.keys()
-    fresh = [name for name in names if name not in known or known[name] in unjoined]
+    fresh = [name for name in names if name not in known or known[name] in unjoined] if unjoined else found.new
     if options.exact_names or not fresh:
         return found
     wanted = set(map(spelling, fresh))
