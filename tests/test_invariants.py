@@ -28,7 +28,7 @@ def make_segments_tiny(patch):
         patch.setattr(module, "SEGMENT_ROWS", 4)
     patch.setattr(timeline, "_MERGED_AT_ONCE", 8)
     patch.setattr(journal, "_STRETCH", 8)
-    patch.setattr(latest, "MOST_NEWEST", 2)
+    patch.setattr(latest, "FEW_POSTINGS", 2)
     patch.setattr(latest, "UNSETTLED_SEATS", 2)
     patch.setattr(replay, "STRETCH_SEATS", 7)
     patch.setattr(follower, "PAGE_EVENTS", 25)

@@ -1,7 +1,8 @@
 """Where sealed segments are kept: in memory, in a scratch file, or in the cache's folder, which processes share.
 
-In that folder each is a file that is named after the checksum of its bytes, and is checked whenever it is read. Nothing
-is mapped, so nothing that is done to a file can change what a process has read. One that is lost is made again.
+In that folder each is a file that is named after the checksum of its rows, and is checked whenever it is read. It
+begins with a checksum for each block of rows, so that a few can be read without the rest. Nothing is mapped, so nothing
+that is done to a file can change what a process has read. One that is lost is made again.
 """
 
 import os
@@ -15,14 +16,17 @@ from threading import RLock
 from typing import Any, cast
 
 import numpy as np
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
-from projections.engine.segments import Segment
+from projections.engine.segments import SEGMENT_ROWS, Segment, in_memory
 from projections.records import Array
 
 MEMORY_BYTES = 384 * 2**20  # of new segments; it holds a million games, and the rest goes to scratch files
 _SCRATCH_BYTES = 256 * 2**20  # of one scratch file
 _RECENTLY_READ = 48  # segments, of up to a megabyte each
+_BLOCK_ROWS = 64
+_FEW_ROWS = 16  # for more, it is quicker to read the whole segment
+_HEAD_BYTES = 8 * SEGMENT_ROWS // _BLOCK_ROWS
 STAGING = ".staging-"
 Remake = Callable[[str], Array]  # from a lost segment's name to its rows
 
@@ -32,16 +36,16 @@ class KeptSegment:
 
     __slots__ = ("__weakref__", "_fetch", "_name", "release")
 
-    def __init__(self, fetch: Callable[[], Array], name: str = "") -> None:
+    def __init__(self, fetch: Segment, name: str = "") -> None:
         self._fetch, self._name = fetch, name
         self.release: Callable[[], object] | None = None  # set for as long as it is not saved
 
-    def __call__(self) -> Array:
-        return self._fetch()
+    def __call__(self, offsets: Array | None = None) -> Array:
+        return self._fetch(offsets)
 
     @property
     def name(self) -> str:
-        self._name = self._name or xxh3_128_hexdigest(cast(bytes, self().view(np.uint8)))
+        self._name = self._name or _name_of(self().view(np.uint8).data)
         return self._name
 
     def rely_on(self, folder: Path, dtype: np.dtype[Any], remake: Remake) -> None:
@@ -55,20 +59,44 @@ def saved_segment(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake)
     return KeptSegment(partial(_saved_rows, folder, name, dtype, remake), name)
 
 
-def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake) -> Array:
+def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake, offsets: Array | None = None) -> Array:
+    if offsets is not None and len(offsets) <= _FEW_ROWS:
+        with suppress(OSError):
+            return np.frombuffer(_read_rows(folder, name, dtype.itemsize, offsets.tolist()), dtype)
     try:
-        return np.frombuffer(_read(folder, name), dtype)
+        rows = np.frombuffer(_read(folder, name), dtype)
     except OSError:
-        return remake(name)
+        rows = remake(name)
+    return in_memory(rows)(offsets)
 
 
 @lru_cache(_RECENTLY_READ)
-def _read(folder: Path, name: str) -> bytes:
-    data = (folder / name).read_bytes()
-    if xxh3_128_hexdigest(data) != name:
+def _read(folder: Path, name: str) -> memoryview:
+    data = memoryview((folder / name).read_bytes())[_HEAD_BYTES:]
+    if _name_of(data) != name:
         (folder / name).unlink()  # so that the next save writes it again
         raise OSError(f"the segment {name} is damaged")
     return data
+
+
+def _read_rows(folder: Path, name: str, size: int, offsets: list[int]) -> bytes:
+    rows = []
+    with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path would double the cost)
+        for number, place in (divmod(offset, _BLOCK_ROWS) for offset in offsets):
+            block = os.pread(file.fileno(), _BLOCK_ROWS * size, _HEAD_BYTES + number * _BLOCK_ROWS * size)
+            if _checksum(block, name, number) != os.pread(file.fileno(), 8, 8 * number):
+                raise OSError(f"the segment {name} is damaged")
+            rows.append(block[place * size : (place + 1) * size])
+    return b"".join(rows)
+
+
+def _name_of(rows: memoryview) -> str:
+    return xxh3_128_hexdigest(rows, seed=_HEAD_BYTES)  # so a file of another layout has another name
+
+
+def _checksum(block: bytes | memoryview, name: str, number: int) -> bytes:
+    """It holds for one place of one segment alone."""
+    return xxh3_64_digest(block, seed=int(name[:15], 16) + number)
 
 
 class _Scratch:
@@ -79,14 +107,14 @@ class _Scratch:
         self.process, self.size = os.getpid(), 0
         weakref.finalize(self, self._file.close)
 
-    def add(self, rows: Array) -> Callable[[], Array]:
+    def add(self, rows: Array) -> Segment:
         if os.pwrite(self._file.fileno(), cast(bytes, rows.view(np.uint8)), self.size) != rows.nbytes:
             raise OSError("the disk is full")
         self.size += rows.nbytes
         return partial(self._rows, self.size - rows.nbytes, rows.nbytes, rows.dtype)
 
-    def _rows(self, start: int, size: int, dtype: np.dtype[Any]) -> Array:
-        return np.frombuffer(os.pread(self._file.fileno(), size, start), dtype)
+    def _rows(self, start: int, size: int, dtype: np.dtype[Any], offsets: Array | None = None) -> Array:
+        return in_memory(np.frombuffer(os.pread(self._file.fileno(), size, start), dtype))(offsets)
 
 
 class Shelves:
@@ -103,7 +131,7 @@ class Shelves:
             fetch = self._to_scratch(rows) if self.in_memory + rows.nbytes > MEMORY_BYTES else None
             held = 0 if fetch else rows.nbytes
             self._count(held, rows.nbytes)
-        segment = KeptSegment(fetch or (lambda: rows))
+        segment = KeptSegment(fetch or in_memory(rows))
         segment.release = weakref.finalize(segment, self._count, -held, -rows.nbytes)
         return segment
 
@@ -112,7 +140,7 @@ class Shelves:
             self.in_memory += in_memory
             self.unsaved += unsaved
 
-    def _to_scratch(self, rows: Array) -> Callable[[], Array] | None:
+    def _to_scratch(self, rows: Array) -> Segment | None:
         try:
             scratch = self._scratch()
             if scratch is None or scratch.size > _SCRATCH_BYTES or scratch.process != os.getpid():
@@ -131,7 +159,11 @@ def kept(segment: Segment) -> KeptSegment:
 def write_segment(folder: Path, segment: KeptSegment, present: Collection[str]) -> None:
     if segment.name not in present:
         folder.mkdir(exist_ok=True)
-        write_whole(folder / segment.name, [segment().view(np.uint8)])
+        rows = segment()
+        data, size = rows.view(np.uint8).data, _BLOCK_ROWS * rows.itemsize
+        blocks = enumerate(data[start : start + size] for start in range(0, len(data), size))
+        head = b"".join(_checksum(block, segment.name, number) for number, block in blocks)
+        write_whole(folder / segment.name, [head.ljust(_HEAD_BYTES), data])
 
 
 def write_whole(path: Path, pieces: Iterable[Any]) -> None:

@@ -13,8 +13,8 @@ from projections.records import Array, as_bytes, copied, find, read_only
 NONE = -1
 NOBODY = 0  # players are numbered from 1
 MAX_CATEGORIES = 8
-MOST_NEWEST = 256  # postings, which each append copies
-UNSETTLED_SEATS = 4_096  # a result that is late by no more than these needs no old posting from the disk
+FEW_POSTINGS = 256  # for each append to copy
+UNSETTLED_SEATS = 4_096  # at least. A result that is late by no more needs no old posting from the disk
 
 
 def key_of(player: Any, category: Any) -> Any:
@@ -94,14 +94,15 @@ class Latest:
     def updated(self, postings: Array) -> "Latest":
         """With these postings, which are in order of key."""
         newest, none = self._newest.overlaid(_ByKey(read_only(postings))), _ByKey(postings[:0].copy())
-        if len(newest) <= MOST_NEWEST:
+        if len(newest) <= max(FEW_POSTINGS, 3 * math.isqrt(len(self._recent))):
             return Latest(self._settled, self._recent, newest)
         recent = self._recent.overlaid(newest)
-        if len(recent) <= 2 * UNSETTLED_SEATS + 4 * math.isqrt(len(self._settled)):
+        unsettled = max(UNSETTLED_SEATS, len(self._settled) // 64)
+        if len(recent) <= 2 * unsettled:
             return Latest(self._settled, recent, none)
-        if len(postings) > 2 * UNSETTLED_SEATS:  # after a long replay, a board is to find them all in one place
+        if len(postings) > 2 * unsettled:  # after a long replay, a board is to find them all in one place
             return Latest(self._settled.overlaid(recent), none, none)
-        is_old = recent.rows["index"] < recent.rows["index"].max() - UNSETTLED_SEATS
+        is_old = recent.rows["index"] < recent.rows["index"].max() - unsettled
         return Latest(self._settled.overlaid(recent.only(is_old)), recent.only(~is_old), none)
 
     def after(self, postings: Array) -> "Latest":

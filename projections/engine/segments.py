@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,12 +13,19 @@ from projections.records import Array, Record, as_bytes, copied, joined, read_on
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
 _TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
 
-Segment = Callable[[], Array]  # gives SEGMENT_ROWS read-only rows, always the same, from wherever they are kept
+
+class Segment(Protocol):
+    """SEGMENT_ROWS read-only rows, always the same, from wherever they are kept."""
+
+    def __call__(self, offsets: Array | None = None) -> Array:
+        """All of them, or those at these offsets."""
+
+
 Shelf = Callable[[Array], Segment]  # takes a full segment into its care
 
 
 def in_memory(rows: Array) -> Segment:
-    return lambda: rows
+    return lambda offsets=None: rows if offsets is None else rows.take(offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +87,8 @@ class Rows:
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
         rows = np.empty(len(indices), self.dtype)
         for number, own in _groups(numbers):
-            as_bytes(rows)[own] = as_bytes(self._part(number))[offsets[own]]
+            segment = self.sealed[number] if number < len(self.sealed) else in_memory(self.tail)
+            as_bytes(rows)[own] = as_bytes(segment(offsets[own]))
         return rows
 
     def count_up_to(self, name: str, value: int) -> int:

@@ -18,7 +18,11 @@ class Postings:
         self.journal, self.players, self.read = Journal.empty(POSTING, self._shelf), [], set()
 
     def _shelf(self, rows):
-        return lambda: self.read.add(int(rows["index"][0])) or rows
+        def segment(offsets=None):
+            self.read.add(int(rows["index"][0]))
+            return segments.in_memory(rows)(offsets)
+
+        return segment
 
     def last_of_each(self):
         return {player: index for index, player in enumerate(self.players)}
@@ -42,7 +46,7 @@ class Postings:
 @pytest.fixture
 def postings(monkeypatch):
     monkeypatch.setattr(segments, "SEGMENT_ROWS", 4)
-    monkeypatch.setattr(latest, "MOST_NEWEST", 2)
+    monkeypatch.setattr(latest, "FEW_POSTINGS", 2)
     monkeypatch.setattr(latest, "UNSETTLED_SEATS", 8)
     return Postings()
 

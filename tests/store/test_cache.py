@@ -2,6 +2,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ledger import Ledger
@@ -145,6 +146,20 @@ def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
     with Ledger() as ledger:
         assert Counter(ratings(ledger).values()) == {1516: SEGMENT_ROWS + 8, 1484: SEGMENT_ROWS + 8}
         assert ledger.audit().ok
+
+
+@pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (130, True)])
+def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_path, damaged, is_remade):
+    rows, remade = np.arange(SEGMENT_ROWS, dtype="<i8") * 7, []
+    segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), ())
+    file = tmp_path / segment.name
+    if damaged:
+        right, wrong = (number.to_bytes(8, "little") for number in (damaged * 7, 1))
+        file.write_bytes(file.read_bytes().replace(right, wrong))
+    segments._read.cache_clear()
+    saved = segments.saved_segment(tmp_path, segment.name, rows.dtype, lambda name: remade.append(name) or rows)
+    assert saved(np.array([130, 0, 8_191])).tolist() == [910, 0, 57_337]
+    assert bool(remade) == is_remade
 
 
 def test_a_save_removes_what_a_killed_process_left_and_what_is_no_longer_used():
