@@ -1,4 +1,4 @@
-"""A large site's month, from the first import to the audit. It needs about 700 bytes of disk for each game."""
+"""A large site's month, from the first import to the audit. It needs about 1,100 bytes of disk for each game."""
 
 import time
 from pathlib import Path
@@ -11,7 +11,7 @@ from scripts.bench.serving import more_games, serving
 from scripts.simulate import simulate
 
 PLAYERS = 3_000_000
-_FILE_GAMES = 5_000_000
+_FILE_GAMES = 10_000_000
 
 
 def _show(what: str, seconds: float, megabytes: float) -> None:
@@ -38,5 +38,7 @@ def month(rig: Rig) -> None:
         _show("a server's start", time.perf_counter() - started, own_megabytes(server.pid))
         median, p99 = np.percentile(server.post(more_games(site, 5_000)), [50, 99]) * 1000
         report("one append", f"median {median:.1f} ms, p99 {p99:.1f} ms; {own_megabytes(server.pid):,.0f} MB")
+        first, *others = server.post(more_games(site, 21, late_share=1))
+        report("an append that is an hour late", f"the first {first:.2f} s, and then {np.median(others):.2f} s")
         ban_while_appending(rig, site, server)
     _show("audit", *cost_of("audit", "--db", db))
