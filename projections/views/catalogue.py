@@ -8,11 +8,12 @@ from datetime import datetime
 import numpy as np
 
 from projections.events import Rerate
+from projections.records import union
 from projections.state.pool import Pool
 from projections.state.rulebook import tidy
-from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
+from projections.views.counting import played_among
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
 
@@ -81,14 +82,9 @@ def pools(snapshot: Snapshot) -> list[PoolInfo]:
 
 def _info(standings: Standings) -> PoolInfo:
     pool, snapshot = standings.pool, standings.snapshot
-    count, ends = 0, list[int]()
-    for results in pool.timeline.results.parts(0, standings.result_count):
-        is_struck = snapshot.state.verdicts.are_struck(results["position"])
-        played = results["at"][np.isin(results["kind"], (GAME, TOURNAMENT)) & ~is_struck]
-        count += len(played)
-        ends += [*played[:1], *played[-1:]]
+    count, ends = played_among(pool.timeline.results, standings.result_count, snapshot.state.verdicts)
     first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
-    rated = np.unique(standings.latest()["player"])
+    rated = union(standings.latest()["player"])
     players = int(np.isin(rated, list(snapshot.withheld), invert=True).sum())
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last)
 

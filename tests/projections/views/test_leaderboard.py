@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ledger import Ledger, NotFound, Refused
+from projections.engine import segments
 from tests.support import opening, pool, ratings, win
 
 STARTS = {"eve": 1600, "dan": 1600, "zoe": 1700, "bob": 1600, "amy": 1500, "cat": 1400}
@@ -79,3 +80,18 @@ def test_a_read_creates_nothing(tmp_path):
     with Ledger() as ledger, pytest.raises(NotFound, match="there is no ledger"):
         ledger.leaderboard()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_pools_count_and_span_leave_out_what_is_struck_in_any_segment(ledger, monkeypatch):
+    monkeypatch.setattr(segments, "SEGMENT_ROWS", 4)
+    games = [win("a", "b", f"2024-03-{day:02}", id=f"g{day}") for day in range(2, 15)]
+    ledger.append([pool(), opening("a", 1600), *games])
+
+    def count_and_days(**when):
+        (info,) = ledger.pools(**when)
+        return info.results, info.first_result.day, info.last_result.day
+
+    assert count_and_days() == (13, 2, 14)
+    ledger.void("g2", "g7", "g14")
+    assert count_and_days() == (10, 3, 13)
+    assert count_and_days(at="2024-03-07") == (4, 3, 6)
