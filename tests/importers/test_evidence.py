@@ -254,3 +254,10 @@ def test_the_summary_gives_a_game_in_words(ledger, write):
     )
     assert example(table("White,Black,Result", "A,B,=", "A,B,0-1")) == "B beat A, as Black, 14 March 2026"
     assert example(seats("Place", "2", "1", "3")) == "Bex won, ahead of Ada, Cas, 14 March 2026"
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1,0", "0,0"), ("1.00E+00", "0.00E+00"), ("１", "０")])
+def test_home_and_away_flags_are_no_names_however_their_digits_are_written(read, yes, no):
+    rows = [f"2024-01-01;Ana;Bo;{yes};{no};W", f"2024-01-02;Ana;Cy;{no};{yes};L"]
+    found = read("\n".join(["date;team;opponent;home;away;result", *rows]))
+    assert found.games == [("Ana", 1, "Bo", 0), ("Cy", 1, "Ana", 0)]

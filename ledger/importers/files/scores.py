@@ -74,7 +74,7 @@ def parse_sets(text: str) -> str | None:
 
 
 def parse_flag(text: str) -> bool:
-    text = plain(text)
+    text = re.sub(r"(?<=^[01])([.,]0+)?(e\+0+)?$", "", plain(text))
     if text not in (*YES, *NO, "rated", "casual", "unrated", "neutral", "draw"):
         raise ValueError("is neither yes nor no")
     return text not in (*NO, "casual", "unrated")

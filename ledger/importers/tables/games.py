@@ -11,7 +11,7 @@ from ledger.importers.files.games import finish_games, parse_variant, read_round
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
 from ledger.importers.files.rows import SAMPLE, ParsedFile, Rows, most, trimmed
-from ledger.importers.files.scores import YES, parse_flag
+from ledger.importers.files.scores import parse_flag
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
 from ledger.importers.tables.finding import not_recognised
@@ -22,7 +22,7 @@ from ledger.importers.tables.two_sides import read_two_sides
 
 VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
-FLAG = r"(?i)^([01](\.0)?|true|false|yes|no)$"
+FLAG = r"(?i)^([01]([.,]0+)?(e\+0+)?|true|false|yes|no)$"
 MAX_WEIGHT = 10
 
 
@@ -68,7 +68,7 @@ def settle_layout(rows: Rows) -> str:
     """The headers suggest a layout, and the cells must bear it out."""
     layout = layout_of(rows.headers) or SEATS
     if layout == SIDES and {"player", "opponent"} <= rows.headers.keys() and holds_flags(rows, "player1"):
-        at_home, away = (rows[field].str.to_lowercase().is_in(YES) for field in ("player1", "player2"))
+        at_home, away = (rows.attempt(rows[field], parse_flag, pl.Boolean)[0] for field in ("player1", "player2"))
         rows.rename("player1", "side")
         rows["side"] = pl.when(at_home).then(pl.lit("home")).when(away).then(pl.lit("away"))
         layout = OPPONENTS
@@ -89,7 +89,7 @@ def settle_layout(rows: Rows) -> str:
 
 
 def holds_flags(rows: Rows, field: str) -> bool:
-    return field not in rows.named and most(rows[field].head(SAMPLE).str.contains(FLAG))
+    return field not in rows.named and most(rows[field].head(SAMPLE).str.normalize("NFKC").str.contains(FLAG))
 
 
 def holds_scores(rows: Rows, first: str, second: str | None = None) -> bool:
