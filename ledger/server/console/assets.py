@@ -17,9 +17,11 @@ VERSION = sha256(STYLE + ICON + _SCRIPT).hexdigest()[:12]
 
 def _serving(path: str, content: bytes, media_type: str) -> Route:
     async def asset(request: Request) -> Response:
+        request.scope["route"] = route  # for the log and the metrics
         return Response(content, headers=_HEADERS, media_type=media_type)
 
-    return Route(path, asset)
+    route = Route(path, asset)
+    return route
 
 
 ROUTES = [
