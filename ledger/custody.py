@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from shutil import copyfileobj
 from tempfile import TemporaryFile
+from threading import Event
 from typing import IO, TYPE_CHECKING
 
 from ledger.rehearsal import rate_all
@@ -86,14 +88,17 @@ class Custody:
     def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:
         head, names, labels = self._head_and_names()
         log = Recorder(self.database.session())
-        with ThreadPoolExecutor(1, "audit") as other_core:
-            rebuilding = other_core.submit(self._rebuilt, log, head)
+        is_over = Event()
+        with ThreadPoolExecutor(1, "audit") as other_core, ExitStack() as on_leaving:
+            on_leaving.callback(is_over.set)  # so that Ctrl-C, or a server that stops, need not wait for the replay
+            rebuilding = other_core.submit(self._rebuilt, log, head, is_over)
             index_faults = other_core.submit(log.index_faults)
             for rows in log.unchecked_pages(head.position):
                 verifier.check(rows)
                 if len(rows) == PAGE:
                     self.progress("Checking the chain", rows[-1].position, head.position)
             verifier.check_names(names, labels)
+            wait([rebuilding])
         if not head.position:
             verifier.fail(1, "the log is empty")
         if expected and (found := log.head_at(expected[0]) or Head()).hash != expected[1]:
@@ -104,8 +109,12 @@ class Custody:
         if not verifier.faults:  # the replay of a log that is not sound means nothing
             self._check_ratings(log, verifier, head, rebuilding)
 
-    def _rebuilt(self, log: Recorder, head: Head) -> LedgerState:
-        state = advanced(self.follower.empty, log, head.position, silent)
+    def _rebuilt(self, log: Recorder, head: Head, is_over: Event) -> LedgerState:
+        def stop_if_over(*_: object) -> None:
+            if is_over.is_set():
+                raise CancelledError
+
+        state = advanced(self.follower.empty, log, head.position, stop_if_over)
         rate_all(state)
         return state
 
