@@ -11,7 +11,6 @@ from tempfile import TemporaryFile
 from threading import Event
 from typing import IO, TYPE_CHECKING
 
-from ledger.rehearsal import rate_all
 from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
@@ -22,8 +21,7 @@ from ledger.text import counted
 from projections.days import end_of
 from projections.errors import LedgerError, Problem, Refused
 from projections.progress import Progress, silent
-from projections.state.ledger_state import LedgerState
-from projections.views.seal import pools_that_differ, ratings_digest
+from projections.views.seal import exact_digests, ratings_digest
 from projections.views.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -109,16 +107,19 @@ class Custody:
         if not verifier.faults:  # the replay of a log that is not sound means nothing
             self._check_ratings(log, verifier, head, rebuilding)
 
-    def _rebuilt(self, log: Recorder, head: Head, is_over: Event) -> LedgerState:
+    def _rebuilt(self, log: Recorder, head: Head, is_over: Event) -> dict[str, bytes]:
+        """Only its digests are kept, so that the room which it takes on disk is free again for the seals' replay."""
+
         def stop_if_over(*_: object) -> None:
             if is_over.is_set():
                 raise CancelledError
 
         state = advanced(self.follower.empty, log, head.position, stop_if_over)
-        rate_all(state)
-        return state
+        return exact_digests(Snapshot(state, Names(log.session)))
 
-    def _check_ratings(self, log: Recorder, verifier: "Verifier", head: Head, rebuilding: Future[LedgerState]) -> None:
+    def _check_ratings(
+        self, log: Recorder, verifier: "Verifier", head: Head, rebuilding: Future[dict[str, bytes]]
+    ) -> None:
         state, names = self.follower.empty, Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
@@ -130,9 +131,8 @@ class Custody:
                 if not is_next or (seal.covers, seal.digest) != (state.position, ratings_digest(sealed)):
                     verifier.fail(seal.position, "the seal does not match a replay")
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
-            live = Snapshot(self.follower.current(log)[0].known_at(head.position), names)
-            rebuilt = Snapshot(rebuilding.result(), names)
-            for pool in pools_that_differ(live, rebuilt):
+            live = exact_digests(Snapshot(self.follower.current(log)[0].known_at(head.position), names))
+            for pool in sorted({pool for pool, _ in live.items() ^ rebuilding.result().items()}):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:
             verifier.fail(damage.position, damage.what)

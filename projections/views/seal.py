@@ -20,13 +20,7 @@ def ratings_digest(snapshot: Snapshot) -> str:
     return digest.hexdigest()
 
 
-def pools_that_differ(one: Snapshot, other: Snapshot) -> list[str]:
-    """The pools whose standings are not the same in every bit."""
-    ours, theirs = _standings_as_bytes(one), _standings_as_bytes(other)
-    return sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
-
-
-def _standings_as_bytes(snapshot: Snapshot) -> dict[str, bytes]:
-    return {
-        name: Standings(snapshot, pool).rows.view(np.uint8).tobytes() for name, pool in snapshot.state.pools.items()
-    }
+def exact_digests(snapshot: Snapshot) -> dict[str, bytes]:
+    """By pool, of every bit of its standings."""
+    pools = snapshot.state.pools.items()
+    return {name: sha256(Standings(snapshot, pool).rows.view(np.uint8).data).digest() for name, pool in pools}

@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 from pytest import approx
 
-from ledger import Ledger, Refused, rehearsal, writer
+from ledger import Ledger, Refused, custody, rehearsal, writer
 from ledger.store import segments
 from projections.engine.segments import SEGMENT_ROWS
 from projections.state import pool as pool_module
@@ -112,3 +112,21 @@ def test_what_does_not_fit_in_memory_goes_to_a_scratch_file_until_it_is_saved(mo
         ledger.warm()
         assert nameless_files() == []
         assert [row.after for row in ledger.history("a1").rows] == [1516]
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="it needs Linux's /proc")
+def test_an_audit_frees_the_disk_of_one_replay_before_it_begins_the_next(monkeypatch):
+    with Ledger() as ledger:
+        ledger.append([pool(), *(win("a", "b") for _ in range(SEGMENT_ROWS + 1))])
+        ledger.seal()
+        ledger.warm()
+        monkeypatch.setattr(segments, "MEMORY_BYTES", 0)
+        in_use, advanced = [], custody.advanced
+
+        def noting(*arguments):
+            in_use.append(nameless_files())
+            return advanced(*arguments)
+
+        monkeypatch.setattr(custody, "advanced", noting)
+        assert ledger.audit().ok
+        assert in_use == [[], []]
