@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, starmap
 from typing import Annotated, Any, TypeVar, cast
 from uuid import UUID
@@ -200,8 +200,9 @@ class Recorder(ApplicationRecorder):
 
     def unchecked_pages(self, last: int) -> Iterator[list[LogRow]]:
         """For an audit, which must get past damage: a field may hold a value of any type."""
-        after = 0
-        while page := self.session.run(_rows_statement((), False), after=after, last=last, limit=PAGE):
+        after, fetch = 0, partial(self.session.run, _rows_statement((), False), limit=PAGE)
+        # Until it has statistics, PostgreSQL sorts the whole range for each page. So that is wide only across a gap.
+        while page := fetch(after=after, last=min(after + PAGE, last)) or fetch(after=after, last=last):
             rows = list(starmap(LogRow, page))
             yield rows
             after = rows[-1].position
