@@ -36,8 +36,9 @@ def played_among(results: Rows, count: int, verdicts: Verdicts) -> Played:
 
 def _played_in_segment(segment: Segment, verdicts: Verdicts) -> Played:
     if segment not in _contents:
-        positions = (results := segment())["position"]
-        _contents[segment] = _Contents(_played_in(results, Verdicts()), (int(positions.min()), int(positions.max())))
+        results = segment()
+        span = int(results["position"].min()), int(results["position"].max())
+        _contents[segment] = _Contents(_played_in(results, Verdicts()), span)
     played, positions = _contents[segment]
     is_touched = verdicts.void.has_any(*positions) or verdicts.replaced.has_any(*positions)
     return _played_in(segment(), verdicts) if is_touched else played

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from datetime import UTC
 from functools import partial
 from pathlib import Path
@@ -89,7 +90,8 @@ def grid(rig: Rig) -> None:
         times = []
         for count in (1, 2):
             for thread in Path("/proc/self/task").iterdir():
-                os.sched_setaffinity(int(thread.name), cores[:count])
+                with suppress(ProcessLookupError):  # it has just ended
+                    os.sched_setaffinity(int(thread.name), cores[:count])
             times.append(seconds(backtest))
     os.sched_setaffinity(0, cores)
     report(

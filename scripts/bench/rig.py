@@ -84,6 +84,7 @@ class Rig:
             db = self._new_database() if on_postgres else str(self.folder / f"{system}-{games}.db")
             took = seconds(lambda: output(*COMMAND, "import", file, "--pool", "p", "--system", system, "--db", db))
             output(*COMMAND, "leaderboard", "--db", db)  # compiles, and writes the cache
+            os.sync()  # or the system writes it all out during the next measure
             self._sites[games, on_postgres, system] = Site(season, db, took)
         return self._sites[games, on_postgres, system]
 

@@ -9,7 +9,7 @@ from pytest import approx
 
 from ledger import Ledger, Refused
 from projections.events import Unvoid
-from projections.views.seal import pools_that_differ
+from projections.views.seal import exact_digests
 from tests import reference
 
 EPOCH = date(1970, 1, 1)
@@ -65,7 +65,7 @@ def check_the_whole_log(machine):
 def equals_a_rebuild(ledger):
     with ledger.snapshot() as live, ledger.snapshot(from_log=True) as rebuilt:
         assert live.state.day == rebuilt.state.day
-        assert pools_that_differ(live, rebuilt) == []
+        assert exact_digests(live) == exact_digests(rebuilt)
         for name, pool in live.state.pools.items():
             assert (
                 pool.journal.postings.slice().tobytes() == rebuilt.state.pools[name].journal.postings.slice().tobytes()
