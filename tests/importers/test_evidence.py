@@ -261,3 +261,9 @@ def test_home_and_away_flags_are_no_names_however_their_digits_are_written(read,
     rows = [f"2024-01-01;Ana;Bo;{yes};{no};W", f"2024-01-02;Ana;Cy;{no};{yes};L"]
     found = read("\n".join(["date;team;opponent;home;away;result", *rows]))
     assert found.games == [("Ana", 1, "Bo", 0), ("Cy", 1, "Ana", 0)]
+
+
+def test_a_home_flag_that_cannot_be_read_makes_its_row_bad_and_not_neutral(read):
+    rows = ["2024-01-01,Ana,Bo,1,0,W", "2024-01-02,Ana,Cy,#REF!,0,L", "2024-01-03,Ana,Di,0,1,L"]
+    found = read("\n".join(["date,team,opponent,home,away,result", *rows]))
+    assert found.problems == ["r.csv: line 3: home: '#REF!' is neither yes nor no"]

@@ -68,7 +68,7 @@ def settle_layout(rows: Rows) -> str:
     """The headers suggest a layout, and the cells must bear it out."""
     layout = layout_of(rows.headers) or SEATS
     if layout == SIDES and {"player", "opponent"} <= rows.headers.keys() and holds_flags(rows, "player1"):
-        at_home, away = (rows.attempt(rows[field], parse_flag, pl.Boolean)[0] for field in ("player1", "player2"))
+        at_home, away = (rows.parse(field, parse_flag, pl.Boolean) for field in ("player1", "player2"))
         rows.rename("player1", "side")
         rows["side"] = pl.when(at_home).then(pl.lit("home")).when(away).then(pl.lit("away"))
         layout = OPPONENTS
