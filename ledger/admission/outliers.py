@@ -51,9 +51,9 @@ class DaysPlayed:
                 if (result := results[day]) is None:
                     continue
                 (id, at), neighbours = result, days[max(index - 1, 0) : index] + days[index + 1 : index + 2]
-                if pool and _has_result(pool, verdicts, at - YEAR * DAY, at + YEAR * DAY):
-                    continue
                 if any(abs(other - day) <= YEAR for other in neighbours):
+                    continue
+                if pool and _has_result(pool, verdicts, at - YEAR * DAY, at + YEAR * DAY):
                     continue
                 if neighbours or (pool and _has_result(pool, verdicts, ALWAYS, NEVER)):
                     found.append(Outlier(id, events.pool_name(key), date_of(day)))

@@ -77,7 +77,7 @@ class Stored:
             known.append(np.array(self._names.log.positions_of(pool.key, page["id"].to_list()), int))
         positions = union(*known)
         # A game that came with no id may be one of the rows, if it has the same time. Then all of its file is needed.
-        doubtful = np.setdiff1d(pool.timeline.positions_at(union(rows["at"].drop_nulls().to_numpy())), positions)
+        doubtful = pool.timeline.positions_at(union(rows["at"].drop_nulls().to_numpy()))
         pages = self._pages(pool.key, ("id",), union(doubtful, positions))
         return None if any(page["id"].str.contains(GENERATED_ID).any() for page in pages) else positions
 

@@ -40,7 +40,7 @@ def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
 
 
 def game_commands(
-    games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str] = frozenset(), first_line: int = 1
+    games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str], first_line: int
 ) -> Iterator[Games[str]]:
     """`guests` are new players who are guests. `first_line` is the first game's in the batch."""
     starts = range(0, games.height, CHUNK)
