@@ -31,7 +31,7 @@ from projections.state.parts import rows_in, state_from
 from projections.systems import SYSTEMS
 
 _CHECKSUM = 16  # bytes
-_LAYOUT = 2  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
+_LAYOUT = 3  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
 _STATE_SOURCES = ("*.py", "events/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
 
 

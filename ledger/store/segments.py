@@ -1,8 +1,7 @@
 """Where sealed segments are kept: in memory, in a scratch file, or in the cache's folder, which processes share.
 
-In that folder each is a file that is named after the checksum of its rows, and is checked whenever it is read. It
-begins with a checksum for each block of rows, so that a few can be read without the rest. Nothing is mapped, so nothing
-that is done to a file can change what a process has read. One that is lost is made again.
+In that folder each is a file that is named after the checksum of its rows, and is checked whenever it is read. Nothing
+is mapped, so nothing that is done to a file can change what a process has read. One that is lost is made again.
 """
 
 import os
@@ -13,20 +12,18 @@ from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from threading import RLock
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
-from projections.engine.segments import SEGMENT_ROWS, Segment, in_memory
+from ledger.store.packing import name_of, packed, some_unpacked, unpacked
+from projections.engine.segments import Segment, in_memory
 from projections.records import Array
 
 MEMORY_BYTES = 384 * 2**20  # of new segments; it holds a million games, and the rest goes to scratch files
 _SCRATCH_BYTES = 256 * 2**20  # of one scratch file
 _RECENTLY_READ = 48  # segments, of up to a megabyte each
-_BLOCK_ROWS = 64
-_FEW_ROWS = 16  # for more, it is quicker to read the whole segment
-_HEAD_BYTES = 8 * SEGMENT_ROWS // _BLOCK_ROWS
+_FEW_ROWS = 6  # for more, it is quicker to read the whole segment
 STAGING = ".staging-"
 Remake = Callable[[str], Array]  # from a lost segment's name to its rows
 
@@ -45,8 +42,12 @@ class KeptSegment:
 
     @property
     def name(self) -> str:
-        self._name = self._name or _name_of(self().view(np.uint8).data)
+        self._name = self._name or name_of(self())
         return self._name
+
+    def packed(self) -> bytes:
+        fetch = self._fetch
+        return fetch.packed() if isinstance(fetch, _InScratch) else packed(fetch(), self.name)
 
     def rely_on(self, folder: Path, dtype: np.dtype[Any], remake: Remake) -> None:
         self._fetch = partial(_saved_rows, folder, self.name, dtype, remake)
@@ -61,8 +62,9 @@ def saved_segment(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake)
 
 def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake, offsets: Array | None = None) -> Array:
     if offsets is not None and len(offsets) <= _FEW_ROWS:
-        with suppress(OSError):
-            return np.frombuffer(_read_rows(folder, name, dtype.itemsize, offsets.tolist()), dtype)
+        with suppress(OSError), open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow)
+            read = partial(os.pread, file.fileno())
+            return np.frombuffer(some_unpacked(read, name, offsets.tolist(), dtype.itemsize), dtype)
     try:
         rows = np.frombuffer(_read(folder, name), dtype)
     except OSError:
@@ -71,32 +73,12 @@ def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake, o
 
 
 @lru_cache(_RECENTLY_READ)
-def _read(folder: Path, name: str) -> memoryview:
-    data = memoryview((folder / name).read_bytes())[_HEAD_BYTES:]
-    if _name_of(data) != name:
-        (folder / name).unlink()  # so that the next save writes it again
-        raise OSError(f"the segment {name} is damaged")
-    return data
-
-
-def _read_rows(folder: Path, name: str, size: int, offsets: list[int]) -> bytes:
-    rows = []
-    with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path would double the cost)
-        for number, place in (divmod(offset, _BLOCK_ROWS) for offset in offsets):
-            block = os.pread(file.fileno(), _BLOCK_ROWS * size, _HEAD_BYTES + number * _BLOCK_ROWS * size)
-            if _checksum(block, name, number) != os.pread(file.fileno(), 8, 8 * number):
-                raise OSError(f"the segment {name} is damaged")
-            rows.append(block[place * size : (place + 1) * size])
-    return b"".join(rows)
-
-
-def _name_of(rows: memoryview) -> str:
-    return xxh3_128_hexdigest(rows, seed=_HEAD_BYTES)  # so a file of another layout has another name
-
-
-def _checksum(block: bytes | memoryview, name: str, number: int) -> bytes:
-    """It holds for one place of one segment alone."""
-    return xxh3_64_digest(block, seed=int(name[:15], 16) + number)
+def _read(folder: Path, name: str) -> bytes:
+    try:
+        return unpacked((folder / name).read_bytes(), name)
+    except OSError:
+        (folder / name).unlink(missing_ok=True)  # so that the next save writes it again
+        raise
 
 
 class _Scratch:
@@ -107,14 +89,38 @@ class _Scratch:
         self.process, self.size = os.getpid(), 0
         weakref.finalize(self, self._file.close)
 
-    def add(self, rows: Array) -> Segment:
-        if os.pwrite(self._file.fileno(), cast(bytes, rows.view(np.uint8)), self.size) != rows.nbytes:
+    def add(self, data: bytes) -> int:
+        """Returns where it starts."""
+        if os.pwrite(self._file.fileno(), data, self.size) != len(data):
             raise OSError("the disk is full")
-        self.size += rows.nbytes
-        return partial(self._rows, self.size - rows.nbytes, rows.nbytes, rows.dtype)
+        self.size += len(data)
+        return self.size - len(data)
 
-    def _rows(self, start: int, size: int, dtype: np.dtype[Any], offsets: Array | None = None) -> Array:
-        return in_memory(np.frombuffer(os.pread(self._file.fileno(), size, start), dtype))(offsets)
+    def read(self, size: int, start: int) -> bytes:
+        return os.pread(self._file.fileno(), size, start)
+
+
+class _InScratch(NamedTuple):
+    scratch: _Scratch
+    start: int
+    size: int
+    name: str
+    dtype: np.dtype[Any]
+
+    def __call__(self, offsets: Array | None = None) -> Array:
+        rows = _read_scratch(weakref.ref(self.scratch), self.size, self.start, self.name)
+        return in_memory(np.frombuffer(rows, self.dtype))(offsets)
+
+    def packed(self) -> bytes:
+        return self.scratch.read(self.size, self.start)
+
+
+@lru_cache(_RECENTLY_READ // 4)
+def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name: str) -> bytes:
+    """It takes a weak reference, so that remembering the rows does not keep the file."""
+    scratch = reference()
+    assert scratch
+    return unpacked(scratch.read(size, start), name)
 
 
 class Shelves:
@@ -127,11 +133,10 @@ class Shelves:
         self.in_memory = self.unsaved = 0  # bytes
 
     def __call__(self, rows: Array) -> Segment:
-        with self._lock:
-            fetch = self._to_scratch(rows) if self.in_memory + rows.nbytes > MEMORY_BYTES else None
-            held = 0 if fetch else rows.nbytes
-            self._count(held, rows.nbytes)
-        segment = KeptSegment(fetch or in_memory(rows))
+        segment = self._to_scratch(rows) if self.in_memory + rows.nbytes > MEMORY_BYTES else None
+        held = 0 if segment else rows.nbytes
+        self._count(held, rows.nbytes)
+        segment = segment or KeptSegment(in_memory(rows))
         segment.release = weakref.finalize(segment, self._count, -held, -rows.nbytes)
         return segment
 
@@ -140,15 +145,15 @@ class Shelves:
             self.in_memory += in_memory
             self.unsaved += unsaved
 
-    def _to_scratch(self, rows: Array) -> Segment | None:
-        try:
+    def _to_scratch(self, rows: Array) -> KeptSegment | None:
+        data = packed(rows, name := name_of(rows))
+        with suppress(OSError), self._lock:
             scratch = self._scratch()
             if scratch is None or scratch.size > _SCRATCH_BYTES or scratch.process != os.getpid():
                 scratch = _Scratch(self._folder if self._folder and self._folder.is_dir() else None)
                 self._scratch = weakref.ref(scratch)
-            return scratch.add(rows)
-        except OSError:
-            return None
+            return KeptSegment(_InScratch(scratch, scratch.add(data), len(data), name, rows.dtype), name)
+        return None
 
 
 def kept(segment: Segment) -> KeptSegment:
@@ -159,11 +164,7 @@ def kept(segment: Segment) -> KeptSegment:
 def write_segment(folder: Path, segment: KeptSegment, present: Collection[str]) -> None:
     if segment.name not in present:
         folder.mkdir(exist_ok=True)
-        rows = segment()
-        data, size = rows.view(np.uint8).data, _BLOCK_ROWS * rows.itemsize
-        blocks = enumerate(data[start : start + size] for start in range(0, len(data), size))
-        head = b"".join(_checksum(block, segment.name, number) for number, block in blocks)
-        write_whole(folder / segment.name, [head.ljust(_HEAD_BYTES), data])
+        write_whole(folder / segment.name, [segment.packed()])
 
 
 def write_whole(path: Path, pieces: Iterable[Any]) -> None:

@@ -148,17 +148,17 @@ def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
         assert ledger.audit().ok
 
 
-@pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (130, True)])
+@pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (1_030, True)])
 def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_path, damaged, is_remade):
-    rows, remade = np.arange(SEGMENT_ROWS, dtype="<i8") * 7, []
+    rows, remade = np.random.default_rng(1).integers(2**63, size=SEGMENT_ROWS), []  # which do not compress
     segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), ())
     file = tmp_path / segment.name
     if damaged:
-        right, wrong = (number.to_bytes(8, "little") for number in (damaged * 7, 1))
-        file.write_bytes(file.read_bytes().replace(right, wrong))
+        assert rows[damaged].tobytes() in file.read_bytes()
+        file.write_bytes(file.read_bytes().replace(rows[damaged].tobytes(), bytes(8)))
     segments._read.cache_clear()
     saved = segments.saved_segment(tmp_path, segment.name, rows.dtype, lambda name: remade.append(name) or rows)
-    assert saved(np.array([130, 0, 8_191])).tolist() == [910, 0, 57_337]
+    assert saved(np.array([1_030, 0, 8_191])).tolist() == [rows[1_030], rows[0], rows[8_191]]
     assert bool(remade) == is_remade
 
 

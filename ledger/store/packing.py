@@ -1,0 +1,67 @@
+"""A segment's rows as they are on disk: in compressed blocks, so that a few can be read without the rest.
+
+A head comes first, with where each block starts, its size and its checksum.
+"""
+
+from collections.abc import Callable, Iterable
+from struct import Struct
+
+import lz4.block
+import numpy as np
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from projections.engine.segments import SEGMENT_ROWS
+from projections.records import Array
+
+BLOCK_ROWS = 1_024
+_BLOCKS = SEGMENT_ROWS // BLOCK_ROWS
+_ENTRY = Struct("<IIQ")
+_HEAD_BYTES = _BLOCKS * _ENTRY.size
+_MOST_BYTES = 2**20  # of a block, whatever a damaged head says
+_LAYOUT = 3  # seeds a name, so that a file of another layout has another name
+Read = Callable[[int, int], bytes | memoryview]  # like os.pread, it takes a size and a start
+
+
+def name_of(rows: Array) -> str:
+    return xxh3_128_hexdigest(rows.view(np.uint8).data, seed=_LAYOUT)
+
+
+def packed(rows: Array, name: str) -> bytes:
+    head, blocks, start = b"", [], _HEAD_BYTES
+    for number in range(_BLOCKS):
+        own = rows[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+        block = lz4.block.compress(own.view(np.uint8), mode="fast", acceleration=4)
+        head += _ENTRY.pack(start, len(block), _checksum(block, name, number))
+        blocks.append(block)
+        start += len(block)
+    return b"".join([head, *blocks])
+
+
+def unpacked(data: bytes, name: str) -> bytes:
+    """Raises OSError unless these are the rows that have this name."""
+    view = memoryview(data)
+    return b"".join(_blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS)))
+
+
+def some_unpacked(read: Read, name: str, offsets: list[int], row_bytes: int) -> bytes:
+    """The same for the rows at these offsets. It reads only the blocks that they are in."""
+    numbers = {offset // BLOCK_ROWS for offset in offsets}
+    blocks = dict(zip(numbers, _blocks(read, name, numbers), strict=True))
+    places = (divmod(offset, BLOCK_ROWS) for offset in offsets)
+    return b"".join(blocks[number][place * row_bytes : (place + 1) * row_bytes] for number, place in places)
+
+
+def _blocks(read: Read, name: str, numbers: Iterable[int]) -> list[bytes]:
+    head, blocks = bytes(read(_HEAD_BYTES, 0)).ljust(_HEAD_BYTES), []
+    for number in numbers:
+        start, size, checksum = _ENTRY.unpack_from(head, number * _ENTRY.size)
+        block = read(min(size, _MOST_BYTES), start)
+        if _checksum(block, name, number) != checksum:
+            raise OSError(f"the segment {name} is damaged")
+        blocks.append(lz4.block.decompress(block))
+    return blocks
+
+
+def _checksum(block: bytes | memoryview, name: str, number: int) -> int:
+    """It holds for one place of one segment alone."""
+    return xxh3_64_intdigest(block, seed=int(name[:15], 16) + number)
