@@ -1,32 +1,31 @@
 """The door that every write goes through: a transaction, and batches of events admitted in it."""
 
 import getpass
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
 from typing import IO, Any
 
-from ledger.admission.batch import Admitted, Batch, read_ahead
+from ledger.admission.batch import Admitted, Batch, held_if_few, read_ahead
 from ledger.admission.facts import Facts
 from ledger.admission.steps import Admission
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for
-from ledger.rehearsal import SHARED_SEATS, is_large, may_replay_history, rate_all, take_over
 from ledger.store.database import Database
 from ledger.store.follower import Follower
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
+from ledger.store.rehearsal import MOST_REHEARSALS, Postponed, Rehearsal
 from ledger.store.transaction import Transaction
 from projections.errors import Refused, Unavailable
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
-from projections.views.snapshot import Labels
 
-__all__ = ["Batch", "Receipt", "Writer"]
+__all__ = ["Batch", "Postponed", "Receipt", "Writer"]
 WireEvent = Mapping[str, Any]
 
 
@@ -53,7 +52,7 @@ class Writer:
         """Stores one event or a batch, all or nothing. With `changes`, the receipt has the new ratings."""
         events = [events] if isinstance(events, Mapping) else events
         total = len(events) if isinstance(events, Sized) else total
-        return self.append_batch(Batch(events, by, changes, total=total), dry_run)
+        return self.append_batch(Batch(held_if_few(events), by, changes, total=total), dry_run)
 
     def append_lines(self, file: IO[bytes], *, dry_run: bool = False) -> Receipt:
         """Appends a file of JSON Lines as one batch. A refusal names the file's line.
@@ -64,53 +63,60 @@ class Writer:
 
         lines = JsonLines(file)
         try:
-            return self.append_batch(Batch(lines, levels=True), dry_run)
+            return self.append_batch(Batch(held_if_few(lines), levels=True), dry_run)
         except UnreadableLine:
             raise
         except Refused as refusal:
             problems = (replace(p, line=p.line and lines.line_of(p.line)) for p in refusal.problems)
             raise type(refusal)(*problems) from None
 
-    def append_each(self, batches: Sequence[Batch], *, dry_run: bool = False) -> list[Receipt | Refused]:
-        """Several callers' batches in one commit and one replay. One that is refused does not fail the others."""
-        if dry_run:
-            outcomes, state, names, position = self._try(batches)
-            return receipts_for(batches, outcomes, state, names, position, dry_run=True)
-        if len(batches) == 1 and may_replay_history(batches[0]) and is_large(self._current()):
-            with self.follower.rehearsing:
-                return self._append_rehearsed(batches)
-        with self.transaction() as transaction:
-            outcomes, _ = self._admit_each(transaction, batches)
-            position = transaction.head.position
-            return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
+    def append_each(
+        self, batches: Sequence[Batch], *, dry_run: bool = False, rehearse: bool = True
+    ) -> list[Receipt | Refused]:
+        """Several callers' batches in one commit and one replay. One that is refused does not fail the others.
 
-    def _try(self, batches: Sequence[Batch]) -> tuple[list[Admitted | Refused], Callable[[], LedgerState], Labels, int]:
-        """Admits batches and rolls them back. The state that they would give is for after the lock is released."""
-        with self.transaction(dry_run=True) as transaction:
+        A long replay is rehearsed outside the write lock. Without `rehearse`, it raises Postponed instead.
+        """
+        attempt = self._try if dry_run else self._store
+        rehearsal = Rehearsal(MOST_REHEARSALS if all(batch.can_be_repeated for batch in batches) else 0)
+        try:
+            return attempt(batches, rehearsal)
+        except Postponed:
+            if not rehearse:
+                raise
+        with nullcontext() if dry_run else self.follower.rehearsing:
+            while True:  # the first try is made again, since the wait for its turn may have outdated it
+                try:
+                    return attempt(batches, rehearsal)
+                except Postponed as postponed:
+                    rehearsal = postponed.rehearse()
+                if rehearsal.rated and rehearsal.is_worth_sharing and self.follower.cache and not dry_run:
+                    self.follower.cache.save_ahead(rehearsal.rated)
+
+    def _try(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
+        """Admits batches and rolls them back. What they would do is worked out after the lock is released."""
+        with self.transaction(dry_run=True, rehearsal=rehearsal) as transaction:
             players = len(transaction.lagging_state.players)
             outcomes, facts = self._admit_each(transaction, batches)
             names = DryRunNames(self.database, transaction, range(players + 1, facts.players + 1))
             state = transaction.state if all(batch.is_import for batch in batches) else transaction.later_state()
-        return outcomes, state, names, transaction.first_head.position
+        return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
 
-    def _append_rehearsed(self, batches: Sequence[Batch]) -> list[Receipt | Refused]:
-        """Replays outside the lock, and then admits the batch for real, against whatever has come in the meantime."""
-        rate_all(self._current())
-        rehearsed = self._try(batches)[1]()
-        cache = self.follower.cache if rate_all(rehearsed) > SHARED_SEATS else None
-        if cache:
-            cache.save_ahead(rehearsed)
-        with self.transaction() as transaction:
+    def _store(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
+        with self.transaction(rehearsal=rehearsal) as transaction:
             outcomes, _ = self._admit_each(transaction, batches)
-            state = transaction.state()
+            position = transaction.head.position
             if transaction.changed:
-                take_over(rehearsed, state)
-                if cache:
-                    cache.save_ahead(state, transaction.head.hash)
-        names = Names(self.database.session())
-        return receipts_for(batches, outcomes, lambda: state, names, state.position, dry_run=False)
+                transaction.forks.before_commit(transaction.state, is_read=any(batch.changes for batch in batches))
+            if not (rehearsal.drafts or any(isinstance(each, Admitted) and each.states for each in outcomes)):
+                return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
+            state = transaction.state()
+            if transaction.changed and rehearsal.is_worth_sharing and self.follower.cache:
+                self.follower.cache.save_ahead(state, transaction.head.hash)
+        # Comparing every standing takes long too.
+        return receipts_for(batches, outcomes, lambda: state, Names(self.database.session()), position, dry_run=False)
 
-    def _current(self) -> LedgerState:
+    def current(self) -> LedgerState:
         if not self.database.exists():
             return self.follower.empty
         return self.follower.current(Recorder(self.database.session()))[0]
@@ -131,16 +137,18 @@ class Writer:
     def only_pool(self, pool: str | None) -> str:
         """The name of this pool, which may be left out if the ledger has just one."""
         self.database.require()
-        return self._current().pool(pool_name(pool)).name
+        return self.current().pool(pool_name(pool)).name
 
     @contextmanager
-    def transaction(self, *, dry_run: bool = False) -> Iterator[Transaction]:
+    def transaction(self, *, dry_run: bool = False, rehearsal: Rehearsal | None = None) -> Iterator[Transaction]:
         """Commits at the end of the block, if anything was added."""
+        if not self.follower.has_read:
+            self.current()  # with no cache, that is the whole log, for which nobody else should wait
         if not self._write_lock.acquire(timeout=self.database.lock_timeout):
             raise Unavailable("the ledger is busy with another write")
         try:
             with self.database.writing() as session:
-                yield (transaction := Transaction(session, self.follower, self.progress))
+                yield (transaction := Transaction(session, self.follower, self.progress, rehearsal or Rehearsal(0)))
                 session.inserts.finish()  # also a dry run must hear what the database refuses
                 if not dry_run and transaction.changed:
                     transaction.commit()

@@ -7,8 +7,14 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def made_ahead(items: Iterable[T]) -> Iterator[T]:
-    """The same items, none of which is None. Another thread makes the next while the caller uses one."""
+def made_ahead(items: Iterable[T], count: int | None = None) -> Iterator[T]:
+    """The same items, none of which is None. Another thread makes the next while the caller uses one.
+
+    A `count` of one spares the thread.
+    """
+    if count is not None and count < 2:
+        yield from items
+        return
     remaining = iter(items)
     with ThreadPoolExecutor(1, "ahead") as thread:
         making = thread.submit(next, remaining, None)

@@ -1,6 +1,7 @@
 import pytest
 
 from ledger import Ledger
+from ledger.admission import batch
 
 pytest_plugins = ["tests.postgres"]
 pytest.register_assert_rewrite("tests.machine")
@@ -19,3 +20,9 @@ def ledger(tmp_path):
     """The ledger that the command line uses by default."""
     with Ledger(tmp_path / "ledger.db") as opened:
         yield opened
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    """Every stream counts as long, and so is read inside its write."""
+    monkeypatch.setattr(batch, "MOST_HELD", -1)

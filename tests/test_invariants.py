@@ -9,29 +9,16 @@ from contextlib import closing
 
 import pytest
 
-from ledger.store import batch_writer, follower
-from projections.engine import journal, latest, replay, segments
+from ledger.store import batch_writer
 from projections.events import TOPICS
-from projections.state import timeline
 from projections.systems import SYSTEMS
 from tests.machine.machine import Clock, Machine
+from tests.machine.tiny import make_segments_tiny
 
 RUNS = int(os.environ.get("INVARIANT_RUNS", "4"))
 FIRST_SEED = int(os.environ.get("INVARIANT_SEED", "0"))
 SPARE_RUNS = 30  # taken only until all that is wanted has come up
 STEPS = 50
-
-
-def make_segments_tiny(patch):
-    """So that a few games are sealed, saved in the cache's files, and replayed in several stretches."""
-    for module in (segments, journal, timeline):
-        patch.setattr(module, "SEGMENT_ROWS", 4)
-    patch.setattr(timeline, "_MERGED_AT_ONCE", 8)
-    patch.setattr(journal, "_STRETCH", 8)
-    patch.setattr(latest, "FEW_POSTINGS", 2)
-    patch.setattr(latest, "UNSETTLED_SEATS", 2)
-    patch.setattr(replay, "STRETCH_SEATS", 7)
-    patch.setattr(follower, "PAGE_EVENTS", 25)
 
 
 def run(system, seed, folder):

@@ -23,6 +23,8 @@ CHUNK = 2_000
 MAX_PROBLEMS = 20
 Read = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
+_CORRECTING = {topic for topic, kind in events.TOPICS.items() if issubclass(kind, CORRECTIONS)}
+MOST_HELD = 20_000  # events of a stream or an import, which are kept in case they must be admitted again
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,18 @@ class Batch:
     known_players: Mapping[str, int] = field(default_factory=dict)  # its `check` vouches for these numbers
     levels: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
 
+    @property
+    def can_be_repeated(self) -> bool:
+        """Whether it can be admitted again after a rehearsal."""
+        is_short = isinstance(self.events, Sequence) and len(self.events) <= MOST_HELD
+        return is_short or self.has_corrections
+
+    @property
+    def has_corrections(self) -> bool:
+        """Whether it can be told at a glance to have a verdict, a season or a re-rating."""
+        sent = self.events if isinstance(self.events, Sequence) else ()
+        return any(isinstance(each, dict) and str(each.get("type")) in _CORRECTING for each in sent)
+
 
 @dataclass
 class Admitted:
@@ -58,6 +72,14 @@ class ReadAhead(NamedTuple):
     commands: list[Read]
     is_undated: bool
     lookups: Lookups
+
+
+def held_if_few(commands: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(commands, Sequence):
+        return commands
+    remaining = iter(commands)
+    first = list(islice(remaining, MOST_HELD + 1))
+    return first if len(first) <= MOST_HELD else chain(first, remaining)
 
 
 def read_ahead(batches: Sequence[Batch], names: Names, facts: Facts) -> dict[int, ReadAhead]:

@@ -10,7 +10,7 @@ from projections import events
 from projections.days import datetime_of
 from projections.errors import Forbidden, Problem, Refused
 from projections.state.decisions import takes_back
-from projections.state.fitness import new_misfits
+from projections.state.fitness import Misfits, new_misfits
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import Turn
 from projections.views.ratings import Ratings
@@ -29,16 +29,37 @@ def calls_for_review(event: events.Event, *, is_limited: bool) -> bool:
 
 
 def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pools: Sequence[str]) -> None:
+    """The checks that take no replay. A ledger that fails them may not even have one."""
     changes = {event.pool: line for line, event in lines if isinstance(event, events.RulesChange)}
     for key, line in changes.items():
         _check_rules(after.state, key, line)
-    if undoing := [(line, event) for line, event in lines if isinstance(event, events.Verdict)]:
-        _check_taking_back(before, after, undoing)
+    if undoing := _undoing(lines):
+        _refuse_misfits(new_misfits(before, after.state, as_if_never=_is_as_if_never(undoing)), undoing[0])
     if named := {event.player: line for line, event in lines if isinstance(event, events.DisplayName)}:
         _check_names(before, named, own_pools)
+
+
+def reads_ratings(after: LedgerState, lines: Sequence[Line]) -> bool:
+    """Whether `review_in_hindsight` may. It does so only for the sake of openings."""
+    if any(isinstance(event, events.Opening) for _, event in lines):
+        return True
+    return _is_as_if_never(_undoing(lines)) and any(len(pool.inputs.openings) for pool in after.pools.values())
+
+
+def review_in_hindsight(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
+    if _is_as_if_never(undoing := _undoing(lines)):
+        _refuse_misfits(no_longer_admissible(Snapshot(before, after.labels), after), undoing[0])
     for line, event in lines:
         if isinstance(event, events.Opening):
             _check_opening(after, event, line)
+
+
+def _undoing(lines: Sequence[Line]) -> list[Line]:
+    return [(line, event) for line, event in lines if isinstance(event, events.Verdict)]
+
+
+def _is_as_if_never(undoing: Sequence[Line]) -> bool:
+    return any(not isinstance(event, events.Unvoid) or event.lifts for _, event in undoing)
 
 
 def _check_rules(state: LedgerState, key: str, line: int) -> None:
@@ -49,13 +70,9 @@ def _check_rules(state: LedgerState, key: str, line: int) -> None:
         raise Refused(*(replace(problem, line=line) for problem in refusal.problems)) from None
 
 
-def _check_taking_back(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
-    as_if_never = any(not isinstance(event, events.Unvoid) or event.lifts for _, event in lines)
-    found = new_misfits(before, after.state, as_if_never=as_if_never)
-    if as_if_never and not found:  # a ledger with those misfits may not even replay
-        found = no_longer_admissible(Snapshot(before, after.labels), after)
+def _refuse_misfits(found: Misfits, first: Line) -> None:
     if misfits := sorted(found.items()):
-        line, event = lines[0]
+        line, event = first
         named = [f"position {position}, {what}" for position, what in misfits[:_MOST_NAMED]]
         named += [f"and {len(misfits) - _MOST_NAMED:,} more"] if len(misfits) > _MOST_NAMED else []
         cause = f"later events stand in the way, and must be taken back first: {'; '.join(named)}"

@@ -16,7 +16,7 @@ from ledger.admission.lookups import Lookups
 from ledger.admission.outliers import DaysPlayed
 from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
 from ledger.admission.retries import check_retry
-from ledger.admission.review import Line, calls_for_review, review
+from ledger.admission.review import Line, calls_for_review, reads_ratings, review, review_in_hindsight
 from ledger.store.batch_writer import BatchWriter
 from ledger.store.mapper import event_of
 from ledger.store.recorder import LogRow
@@ -189,7 +189,10 @@ class Admission:
         if not (self._to_review or is_compared):
             return
         before, after = self.transaction.state(), self.transaction.fork(self.writer)
-        review(before, Snapshot(after, self.transaction.names), self._to_review, self.batch.pools)
+        review(before, snapshot := Snapshot(after, self.transaction.names), self._to_review, self.batch.pools)
+        if reads_ratings(after, self._to_review):
+            self.transaction.forks.before_replay(after, is_read=True)
+        review_in_hindsight(before, snapshot, self._to_review)
         self.admitted.states = (before, after) if is_compared else None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ledger.admission.batch import MOST_HELD
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
 from ledger.store.errors import IdTaken
@@ -54,10 +55,16 @@ def append(
 
     def store(*, has_new_games: bool) -> Receipt:
         own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
+        commands, total = chain.from_iterable(own), sum(map(len, parts))
         batch = Batch(
-            chain.from_iterable(own), total=sum(map(len, parts)), check=check, is_import=True, known_players=known
+            list(commands) if total <= MOST_HELD else commands,
+            total=total,
+            check=check,
+            is_import=True,
+            has_new_games=has_new_games,
+            known_players=known,
         )
-        return writer.append_batch(replace(batch, has_new_games=has_new_games), options.dry_run)
+        return writer.append_batch(batch, options.dry_run)
 
     try:
         # The comparison found every game new. If another writer has taken an id since, a second try says which.

@@ -7,11 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from ledger.application import Ledger
-from ledger.rehearsal import may_replay_history
 from ledger.server import limits
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
-from ledger.writer import Batch, Receipt
+from ledger.writer import Batch, Postponed, Receipt
 from projections.errors import Refused, Unavailable
 
 
@@ -28,18 +27,23 @@ class Write:
     batch: Batch
     events: int
     secret: str
+    can_share_a_replay: bool = False
     queued: float = field(default_factory=time.monotonic)
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
 
 
 class Writer:
-    """Its queue belongs to the event loop, and its thread sees one group at a time."""
+    """Its queues belong to the event loop, and each has a thread that sees one group at a time.
+
+    Verdicts and very late results go to the slow queue, so that their replays do not hold up the rest.
+    """
 
     def __init__(self, ledger: Ledger, log_watch: LogWatch, metrics: Metrics) -> None:
         self._ledger, self._log_watch, self._metrics = ledger, log_watch, metrics
         self._thread = ThreadPoolExecutor(1, "writer")
-        self._verdict_thread = ThreadPoolExecutor(1, "verdicts")  # their replays must not hold up the queue
-        self._verdicts: set[asyncio.Task[None]] = set()
+        self._slow_thread = ThreadPoolExecutor(1, "slow-writer")
+        self._slow: deque[Write] = deque()
+        self._draining_slow: asyncio.Task[None] | None = None
         self._draining: asyncio.Task[None] | None = None
         self._waiting: dict[str, deque[Write]] = {}  # by key
         self.unanswered = 0  # waiting, or being stored
@@ -47,9 +51,8 @@ class Writer:
     async def submit(self, write: Write) -> Receipt:
         """Returns once the write is durable. It is stored even if its caller hangs up in the meantime."""
         self.unanswered += 1
-        if may_replay_history(write.batch):
-            self._verdicts.add(task := asyncio.create_task(self._commit([write], self._verdict_thread)))
-            task.add_done_callback(self._verdicts.discard)
+        if write.batch.has_corrections:
+            self._postpone(write)
         else:
             self._waiting.setdefault(write.secret, deque()).append(write)
             self._draining = self._draining or asyncio.create_task(self._drain())
@@ -60,9 +63,10 @@ class Writer:
     async def close(self) -> None:
         if self._draining:
             await self._draining
-        await asyncio.gather(*self._verdicts)
+        if self._draining_slow:
+            await self._draining_slow
         self._thread.shutdown()
-        self._verdict_thread.shutdown()
+        self._slow_thread.shutdown()
 
     async def _drain(self) -> None:
         try:
@@ -73,8 +77,29 @@ class Writer:
         finally:
             self._draining = None
 
+    def _postpone(self, write: Write) -> None:
+        self._slow.append(write)
+        self._draining_slow = self._draining_slow or asyncio.create_task(self._drain_slow())
+
+    async def _drain_slow(self) -> None:
+        try:
+            while self._slow:
+                await self._commit(self._next_slow_group(), self._slow_thread)
+        finally:
+            self._draining_slow = None
+
+    def _next_slow_group(self) -> list[Write]:
+        group = [self._slow.popleft()]
+        events = group[0].events
+        while self._slow and group[0].can_share_a_replay and self._slow[0].can_share_a_replay:
+            if (events := events + self._slow[0].events) > limits.EVENTS:
+                break
+            group.append(self._slow.popleft())
+        return group
+
     async def _commit(self, group: list[Write], thread: ThreadPoolExecutor) -> None:
-        self._answer(group, await asyncio.get_running_loop().run_in_executor(thread, self._store, group))
+        rehearse = thread is self._slow_thread
+        self._answer(group, await asyncio.get_running_loop().run_in_executor(thread, self._store, group, rehearse))
 
     async def _let_arrivals_in(self) -> None:
         """Requests that are already at the door join this commit. A lone one waits for no timer."""
@@ -103,23 +128,27 @@ class Writer:
                 events += write.events
         return group
 
-    def _store(self, group: list[Write]) -> list[Outcome]:
+    def _store(self, group: list[Write], rehearse: bool) -> list[Outcome]:
         try:
             # Keys are checked here, once for a group, which spares each request a query and a thread.
             good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
             batches = [write.batch for write in group if write.secret in good]
-            stored = iter(self._ledger.append_each(batches) if batches else ())
+            stored = iter(self._ledger.append_each(batches, rehearse=rehearse) if batches else ())
         except Unavailable as error:
             return [error.with_traceback(None)] * len(group)
-        except Exception as error:  # nothing was committed, and whoever caused this is to fail alone
-            return [error] if len(group) == 1 else [self._store([write])[0] for write in group]
+        except Exception as error:  # nothing was committed, and whoever caused this is to fail or wait alone
+            return [error] if len(group) == 1 else [self._store([write], rehearse)[0] for write in group]
         self._metrics.commits.observe(len(batches))
         return [next(stored) if write.secret in good else Revoked() for write in group]
 
     def _answer(self, group: list[Write], outcomes: list[Outcome]) -> None:
-        self.unanswered -= len(group)
         appended = duplicates = refused = position = 0
         for write, outcome in zip(group, outcomes, strict=True):
+            if isinstance(outcome, Postponed):
+                write.can_share_a_replay = outcome.is_admitted
+                self._postpone(write)
+                continue
+            self.unanswered -= 1
             if not write.outcome.cancelled():
                 write.outcome.set_result(outcome)
             if isinstance(outcome, Receipt):

@@ -13,6 +13,7 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, cast
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
@@ -20,7 +21,7 @@ import orjson
 from xxhash import xxh3_128
 
 from ledger.store.database import Database
-from ledger.store.segments import STAGING, kept, saved_segment, sweep, write_segment, write_whole
+from ledger.store.segments import STAGING, KeptSegment, Remake, kept, saved_segment, sweep, write_segment, write_whole
 from projections.engine.compiling import source_digest
 from projections.engine.segments import Rows, Shelf
 from projections.events.codec import event_from
@@ -61,6 +62,8 @@ class Cache:
         """`remake` gives a lost segment, from the position of a state that has it and from its name."""
         self.path, self._folder, self._shelf, self._remake = path, segments_folder(path), shelf, remake
         self._seen: tuple[int, int] | None = None
+        # A state that is loaded shares these with the process's others, which tells at a glance where they agree.
+        self._in_use: WeakValueDictionary[tuple[str, np.dtype[Any]], KeptSegment] = WeakValueDictionary()
 
     @property
     def has_changed(self) -> bool:
@@ -87,7 +90,7 @@ class Cache:
             names, size = next(parts)
             rows = np.frombuffer(data, dtype, len(names) + size, offset)
             offset += rows.nbytes
-            sealed = tuple(saved_segment(self._folder, name, dtype, remake) for name in names)
+            sealed = tuple(self._saved_segment(name, dtype, remake) for name in names)
             return Rows(sealed, rows[: len(names)], rows[len(names) :], self._shelf)
 
         decisions = [_decision(topic, fields) for topic, fields in header["decisions"]]
@@ -111,6 +114,9 @@ class Cache:
             if hash:
                 self._write_file(Saved(state, hash), parts)
 
+    def _saved_segment(self, name: str, dtype: np.dtype[Any], remake: Remake) -> KeptSegment:
+        return self._in_use.setdefault((name, dtype), saved_segment(self._folder, name, dtype, remake))
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """One process saves at a time, so whatever it finds half written was left by one that was killed."""
@@ -132,6 +138,7 @@ class Cache:
                 write_segment(self._folder, segment, present)
                 if is_committed:  # only then can the log give it again
                     segment.rely_on(self._folder, rows.dtype, remake)
+                    self._in_use[segment.name, rows.dtype] = segment
         return parts
 
     def _write_file(self, saved: Saved, parts: list[Rows]) -> None:

@@ -16,27 +16,28 @@ from projections.engine.segments import Segment
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
 from projections.records import Array
-from projections.state.ledger_state import LedgerState
+from projections.state.ledger_state import LedgerState, Page
 from projections.state.parts import rows_in
 
 PAGE_EVENTS = 200_000  # which bounds the memory that catching up takes
 _UNSAVED_BYTES = 32 * 2**20  # of new segments, above which a long-lived process saves
 
 
-def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress, *, own: bool = False) -> LedgerState:
-    """A fork of the state that includes the log up to `last`.
-
-    Events that are a transaction's `own` have just been admitted, and are not checked again.
-    """
-    first, starts = state.position, range(state.position, last, PAGE_EVENTS)
-    pages = (read_page(log, start, min(start + PAGE_EVENTS, last)) for start in starts)
-    for page in made_ahead(pages) if len(starts) > 1 else pages:
-        if len(starts) > 1:
-            progress("Reading the log", state.position - first, last - first)
-        if not own:
-            check_coherence(state, page)
+def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress) -> LedgerState:
+    """A fork of the state that includes the log up to `last`."""
+    for page in pages_between(log, state.position, last, progress):
+        check_coherence(state, page)
         state = state.after(page)
     return state
+
+
+def pages_between(log: Recorder, first: int, last: int, progress: Progress) -> Iterator[Page]:
+    starts = range(first, last, PAGE_EVENTS)
+    pages = (read_page(log, start, min(start + PAGE_EVENTS, last)) for start in starts)
+    for start, page in zip(starts, made_ahead(pages, len(starts)), strict=True):
+        if len(starts) > 1:
+            progress("Reading the log", start - first, last - first)
+        yield page
 
 
 class Follower:
@@ -51,6 +52,10 @@ class Follower:
         self._lock, self._remaking = RLock(), Lock()
         self.rehearsing = Lock()  # a save in the meantime would sweep away the segments that a rehearsal writes ahead
         self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
+
+    @property
+    def has_read(self) -> bool:
+        return self._published.state is not self.empty
 
     def current(self, log: Recorder) -> tuple[LedgerState, Head]:
         """A state that includes every event committed before the call, and the end of the log that it stands for."""

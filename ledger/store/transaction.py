@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ledger.store.batch_writer import BatchWriter
-from ledger.store.follower import Follower, advanced
+from ledger.store.follower import Follower, pages_between
 from ledger.store.names import Names
+from ledger.store.rehearsal import Forks, Rehearsal
 from ledger.store.session import Session
 from projections import events
 from projections.errors import LedgerError
@@ -14,12 +15,13 @@ from projections.state.ledger_state import LedgerState, Page
 
 
 class Transaction:
-    def __init__(self, session: Session, follower: Follower, progress: Progress) -> None:
+    def __init__(self, session: Session, follower: Follower, progress: Progress, rehearsal: Rehearsal) -> None:
         self.session, self.names = session, Names(session)
         self.log, self.progress, self._follower = self.names.log, progress, follower
         # The state lags behind the head until someone needs it, so that batches share one fork, or need none.
         self.lagging_state, self.first_head = follower.current(self.log)
         self.head = self._lagging_head = self.first_head
+        self.forks = Forks(self.lagging_state, rehearsal)
         self.changed = False
         self._unread: list[events.Event] | None = []  # all that follows the lagging state, unless that is much
         self._format = self.lagging_state.format
@@ -27,26 +29,32 @@ class Transaction:
 
     def state(self) -> LedgerState:
         """With every batch that is complete."""
-        self.lagging_state, self._lagging_head, self._unread = self.later_state()(), self.head, []
-        return self.lagging_state
+        state = self._after(self.lagging_state, self._unread, self.head.position)
+        self.lagging_state, self._lagging_head, self._unread = state, self.head, []
+        return state
 
     def later_state(self) -> Callable[[], LedgerState]:
         """The same, for a dry run to work out when it has let go of the write lock."""
-        state, unread = self.lagging_state, self._unread
-        if unread:
-            return lambda: state.after(Page.of(unread))
-        state = advanced(state, self.log, self.head.position, self.progress, own=True)
+        if unread := self._unread:
+            return lambda: self.lagging_state.after(Page.of(unread))
+        state = self.state()
         return lambda: state
 
     def fork(self, writer: BatchWriter) -> LedgerState:
         """The state with what the open batch has so far."""
         writer.flush()
         state = self._batch_fork or self.state()
-        if writer.written and state.position < writer.position:
-            self._batch_fork = state.after(Page.of(writer.written[state.position - self.head.position :]))
-        else:
-            self._batch_fork = advanced(state, self.log, writer.position, self.progress, own=True)
+        unread = writer.written and writer.written[state.position - self.head.position :]
+        self._batch_fork = self._after(state, unread, writer.position)
         return self._batch_fork
+
+    def _after(self, state: LedgerState, unread: list[events.Event] | None, last: int) -> LedgerState:
+        """Events that are too many to have been kept are read back from the log."""
+        if unread:
+            return self.forks.after(state, Page.of(unread))
+        for page in pages_between(self.log, state.position, last, self.progress):
+            state = self.forks.after(state, page)
+        return state
 
     @contextmanager
     def batch(self, by: str) -> Iterator[BatchWriter]:

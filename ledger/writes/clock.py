@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from ledger.admission.facts import clock_fault
 from ledger.admission.text import When, moment_to_read
 from ledger.store.mapper import event_of
+from ledger.store.rehearsal import rate_all
 from ledger.store.transaction import Transaction
 from ledger.writer import Writer
 from projections import events
@@ -68,6 +69,8 @@ def init(writer: Writer, timezone: str = "UTC", *, by: str | None = None) -> int
 def tick(writer: Writer, day: When | None = None, *, seal: bool = False, by: str | None = None) -> Ticked:
     """Opens today, or an earlier `day`, unless a tick has done so. `seal` also seals a day that has no seal yet, so
     that any number of servers can all call this at midnight."""
+    if seal:
+        rate_all(writer.current())  # before the write lock is taken
     with writer.transaction() as transaction:
         state = transaction.state()
         with transaction.batch(writer.author(by)) as batch:
@@ -95,6 +98,7 @@ def _seal_id(state: LedgerState, day: int) -> str:
 def seal(writer: Writer) -> Sealed:
     """Appends a digest of all ratings, which every later audit checks against a replay."""
     writer.database.require()
+    rate_all(writer.current())  # before the write lock is taken
     with writer.transaction() as transaction:
         return _seal(transaction, writer.author(None), None)
 

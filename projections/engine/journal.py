@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from projections.engine.latest import NOBODY, NONE, Latest
+from projections.engine.latest import NOBODY, NONE, Latest, keys_of
 from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
-from projections.records import Array, Record, joined
+from projections.records import Array, Record, copied, joined, union
 
 _STRETCH = 64 * SEGMENT_ROWS
 
@@ -65,6 +65,22 @@ class Journal:
         rewinds = index > len(self.postings) // 2
         latest = self._rewound(index) if rewinds else self._summed_up(index)
         return replace(self, postings=self.postings.first(index), latest=latest)
+
+    def renumbered(self, indices: Array, old: Array, new: Array) -> "Journal":
+        """With new numbers for some players, all of whose postings are at these indices. Both lists are in order."""
+
+        def renumbered(postings: Array) -> Array:
+            postings = copied(postings)
+            postings["player"] = new[old.searchsorted(postings["player"])]
+            return postings
+
+        postings = self.postings.take(indices)
+        is_rated = postings["player"] != NOBODY
+        indices, postings = indices[is_rated], postings.take(np.flatnonzero(is_rated))
+        closed = self.closings.indices_where(lambda rows: np.isin(rows["player"], postings["player"]))
+        closings = self.closings.replaced(closed, renumbered(self.closings.take(closed)))
+        latest = self.latest.without(union(keys_of(postings))).after(renumbered(postings))
+        return Journal(self.postings.replaced(indices, renumbered(postings)), latest, closings)
 
     def chain(self, latest: Record, since: int = 0) -> Array:
         """One standing's postings from the index `since` up to this one, oldest first."""

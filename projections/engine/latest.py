@@ -111,6 +111,9 @@ class Latest:
         _, lasts = np.unique(keys_of(postings)[latest_first], return_index=True)
         return self.updated(postings.take(latest_first[lasts]))
 
+    def without(self, keys: Array) -> "Latest":
+        return Latest(self._settled.without(keys), self._recent.without(keys), self._newest.without(keys))
+
     def rewound(self, firsts: Array, postings: Rows) -> "Latest":
         """As it was before these postings, each of which is the first of its standing to be taken away."""
         order = np.argsort(keys_of(firsts))

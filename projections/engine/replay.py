@@ -40,9 +40,8 @@ def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
     journal = journal.reopening(season) if len(journal.closings) else journal
     if start == len(inputs.timeline):
         return journal
-    run, stretches = _Run(inputs, journal), (_stretch(inputs, *span) for span in _spans(inputs, start))
-    is_long = len(inputs.timeline.seats) - len(journal.postings) > STRETCH_SEATS
-    for stretch in made_ahead(stretches) if is_long else stretches:
+    run, spans = _Run(inputs, journal), list(_spans(inputs, start))
+    for stretch in made_ahead((_stretch(inputs, *span) for span in spans), len(spans)):
         if (following := _season_of(inputs, stretch.first_result)) > season:
             run.closings, season = run.journal().closing(season).closings, following
         run.rate(stretch)
@@ -135,8 +134,7 @@ def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
 
 def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = True) -> Stretch:
     timeline = inputs.timeline
-    results, first_seat = timeline.results.slice(start, stop), timeline.first_seat(start)
-    seats = timeline.seats.slice(first_seat, timeline.first_seat(stop))
+    (results, seats), first_seat = timeline.slice(start, stop), timeline.first_seat(start)
     # A void may span a whole batch, but it strikes only results and openings.
     struck = inputs.verdicts.are_struck(results["position"])
     struck[struck] = results["kind"][struck] != GUEST_LEFT

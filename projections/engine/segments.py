@@ -141,9 +141,21 @@ class Rows:
             tail = read_only(rows[start : start + SEGMENT_ROWS])
         if not sealed:
             return Rows(self.sealed, self.heads, tail, self.shelf)
-        return Rows(
-            (*self.sealed, *sealed), copied(*heads), read_only(copied(tail)), self.shelf
-        )  # copies, so that `rows` can go
+        tail = read_only(copied(tail))  # so that `rows` can go
+        return Rows((*self.sealed, *sealed), copied(*heads), tail, self.shelf)
+
+    def replaced(self, indices: Array, rows: Array) -> "Rows":
+        """With other rows at these indices. It shares the segments that have none of them."""
+        sealed, heads, tail = list(self.sealed), copied(self.heads), self.tail
+        numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
+        for number, own in _groups(numbers):
+            part = copied(self._part(number))
+            as_bytes(part)[offsets[own]] = as_bytes(rows)[own]
+            if number < len(sealed):
+                sealed[number], heads[number] = self.shelf(read_only(part)), part[0]
+            else:
+                tail = read_only(part)
+        return Rows(tuple(sealed), heads, tail, self.shelf)
 
     def known_at(self, position: int) -> "Rows":
         """Of rows in order of arrival, those that were recorded by then."""

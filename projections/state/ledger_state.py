@@ -16,7 +16,7 @@ from projections.events.upcasting import upcast
 from projections.records import Array, record_type, records
 from projections.state.decisions import Decision, Decisions, PoolRule, Replacement, Ruling, takes_back
 from projections.state.players import PLAYER
-from projections.state.pool import Arrivals, Pool, Shared
+from projections.state.pool import Arrivals, Pool, Reviser, Shared, plainly
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAMES, Results, games_from
 from projections.state.verdicts import Verdicts
@@ -40,6 +40,16 @@ class Page:
         page = Page(stored[-1].position)
         page.add(stored)
         return page
+
+    @staticmethod
+    def joined(pages: Sequence["Page"]) -> "Page":
+        whole = Page(pages[-1].position)
+        for page in pages:
+            whole.events += page.events
+            whole.players += page.players
+            for pool, games in page.games.items():
+                whole.games.setdefault(pool, []).extend(games)
+        return whole
 
     def add(self, stored: Sequence[Event]) -> None:
         games: dict[str, list[Event]] = defaultdict(list)
@@ -109,11 +119,11 @@ class LedgerState:
     def with_only(self, *pools: Pool) -> "LedgerState":
         return replace(self, pools={pool.name: pool for pool in pools}, undone_pools={})
 
-    def after(self, page: Page) -> "LedgerState":
+    def after(self, page: Page, revised: Reviser = plainly) -> "LedgerState":
         """A fork that includes the page. It rates nothing yet."""
         decisions = _decisions_in(page, self.format)
         state = self._with_rows_of(page)._deciding(self.decisions.after(decisions), decisions)
-        state = state._with_pools(self._pools_after(page, state, decisions), all_of_them=_renews(decisions))
+        state = state._with_pools(self._pools_after(page, state, decisions, revised), all_of_them=_renews(decisions))
         if any(isinstance(decision, Ruling | events.ClockRepair) for decision in decisions):
             return replace(state, day=state._last_day())
         days = [event.day for event in page.events if isinstance(event, events.Dated | events.Tick)]
@@ -181,7 +191,9 @@ class LedgerState:
             return replace(state, verdicts=self.verdicts.after(new))
         return state
 
-    def _pools_after(self, page: Page, state: "LedgerState", decisions: Sequence[Decision]) -> list[Pool]:
+    def _pools_after(
+        self, page: Page, state: "LedgerState", decisions: Sequence[Decision], revised: Reviser
+    ) -> list[Pool]:
         """Those that the page touches. `state` has all that the page brings, but for the pools."""
         arrivals = defaultdict(Arrivals, {key: Arrivals(games) for key, games in page.games.items()})
         for event in page.events:
@@ -196,7 +208,7 @@ class LedgerState:
         renewed, pools = state._rulebooks() if _renews(decisions) else {}, []
         for pool in touched:
             rulebook = renewed.get(pool.key) or pool.rulebook.after(rules[pool.key])
-            pools.append(pool.after(arrivals[pool.key], rulebook, state._shared))
+            pools.append(pool.after(arrivals[pool.key], rulebook, state._shared, revised))
         return pools
 
     def _with_pools(self, changed: list[Pool], *, all_of_them: bool) -> "LedgerState":

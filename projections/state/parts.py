@@ -9,6 +9,7 @@ import numpy as np
 from projections.engine.journal import Journal
 from projections.engine.latest import Latest
 from projections.engine.segments import Rows, Shelf
+from projections.records import Array
 from projections.state.decisions import Decision
 from projections.state.ledger_state import LedgerState
 from projections.state.players import Players
@@ -22,10 +23,14 @@ def rows_in(state: LedgerState) -> Iterator[Rows]:
     """With the decisions, these are the whole state. Every pool is rated to give them."""
     yield from (state.ticks, state.players, state.departures)
     for pool in state.every_pool():
-        yield from (pool.timeline.results, pool.timeline.seats, pool.inputs.openings, pool.players.own_guests)
+        yield from (pool.timeline.results, pool.timeline.seats, _unsealed(pool.timeline.highest))
+        yield from (pool.inputs.openings, pool.players.own_guests)
         yield from vars(pool.intake).values()
-        latest = replace(Rows.empty(pool.system.posting), tail=pool.journal.latest.all)
-        yield from (pool.journal.postings, latest, pool.journal.closings)
+        yield from (pool.journal.postings, _unsealed(pool.journal.latest.all), pool.journal.closings)
+
+
+def _unsealed(rows: Array) -> Rows:
+    return replace(Rows.empty(rows.dtype), tail=rows)
 
 
 def state_from(
@@ -41,7 +46,8 @@ def state_from(
 
 
 def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
-    timeline = Timeline(take(pool.timeline.results.dtype), take(pool.timeline.seats.dtype))
+    results, seats = take(pool.timeline.results.dtype), take(pool.timeline.seats.dtype)
+    timeline = Timeline(results, seats, take(pool.timeline.highest.dtype).tail)
     openings, players = take(pool.inputs.openings.dtype), Players(state.players, take(pool.players.own_guests.dtype))
     intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
     postings, latest, closings = (take(pool.system.posting) for _ in range(3))

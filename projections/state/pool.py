@@ -1,6 +1,6 @@
 """One pool: what was recorded for it, and the journal that follows from that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import NamedTuple
@@ -14,12 +14,12 @@ from projections.engine.segments import Rows, Shelf
 from projections.events.columns import Layout
 from projections.records import Array, record_type, records, union
 from projections.state.players import GUEST, Players
+from projections.state.revision import Revision
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import (
     GAME,
     GUEST_LEFT,
     OPENING,
-    RESULT,
     TOURNAMENT,
     Results,
     Timeline,
@@ -62,7 +62,7 @@ class PendingJournal:
             with self._lock:
                 if self._known[1] is not inputs:
                     journal = replay(inputs, self._known[0], start := self.start_for(inputs))
-                    self.replayed = len(inputs.timeline.seats) - inputs.timeline.first_seat(start)
+                    self.replayed = inputs.timeline.seats_from(start)
                     self._known = journal, inputs, len(inputs.timeline)
         return self._known[0]
 
@@ -78,7 +78,7 @@ def _first_difference(old: Inputs, new: Inputs, same_results: int) -> int:
         start = new.timeline.first(start).first_with(players)
     if positions := new.verdicts.positions_treated_otherwise(old.verdicts):
         results = new.timeline.results.first(start)
-        earliest = results.count_up_to("known", positions.edges[0] - 1)
+        earliest = new.timeline.first_recorded_after(positions.edges[0] - 1)
         for found in results.where(lambda rows: positions.has_each(rows["position"]), earliest):
             if len(found):
                 return int(found[0])
@@ -101,6 +101,13 @@ class Arrivals:
     others: list[events.Event] = field(default_factory=list)
 
 
+Reviser = Callable[["Pool", Revision], Timeline]  # a caller may know a quicker way to the same timeline
+
+
+def plainly(pool: "Pool", revision: Revision) -> Timeline:
+    return revision.applied()
+
+
 @dataclass(frozen=True, eq=False)
 class Pool:
     created: events.NewPool
@@ -113,7 +120,7 @@ class Pool:
     def new(created: events.NewPool, shelf: Shelf, verdicts: Verdicts, everyone: Rows) -> "Pool":
         rulebook = Rulebook.of(created)
         intake = rulebook.system.intake.empty(shelf)
-        timeline = Timeline(Rows.empty(RESULT, shelf), Rows.empty(intake.seat, shelf))
+        timeline = Timeline.empty(intake.seat, shelf)
         players = Players(everyone, Rows.empty(GUEST, shelf))
         inputs = Inputs(timeline, Rows.empty(OPENING_TERMS, shelf), rulebook, verdicts, players)
         return Pool(created, intake, inputs, PendingJournal(Journal.empty(rulebook.system.posting, shelf), inputs, 0))
@@ -151,9 +158,9 @@ class Pool:
     @property
     def seats_to_replay(self) -> int:
         """How much work the first read of its ratings will take."""
-        return len(self.timeline.seats) - self.timeline.first_seat(self.pending.start_for(self.inputs))
+        return self.timeline.seats_from(self.pending.start_for(self.inputs))
 
-    def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared) -> "Pool":
+    def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared, revised: Reviser) -> "Pool":
         added, openings = list(arrivals.games), self.inputs.openings
         if opened := [event for event in arrivals.others if isinstance(event, events.Opening)]:
             terms = _terms_of(opened)
@@ -162,12 +169,13 @@ class Pool:
         guests = [(event.position, event.player) for event in arrivals.others if isinstance(event, events.Guest)]
         players = Players(shared.players, self.players.own_guests.extended(records(guests, GUEST)))
         inputs = Inputs(self.timeline, openings, rulebook, shared.verdicts, players)
-        return self._revised(self.intake.after(arrivals.others), inputs, added, np.zeros(0, int), shared)
+        return self._revised(self.intake.after(arrivals.others), inputs, added, np.zeros(0, int), shared, revised)
 
     def known_at(self, position: int, rulebook: Rulebook, shared: Shared) -> "Pool":
         players = Players(shared.players, self.players.own_guests.known_at(position))
         inputs = Inputs(self.timeline, self.inputs.openings.known_at(position), rulebook, shared.verdicts, players)
-        return self._revised(self.intake.known_at(position), inputs, [], self.timeline.recorded_after(position), shared)
+        dropped = self.timeline.recorded_after(position)
+        return self._revised(self.intake.known_at(position), inputs, [], dropped, shared, plainly)
 
     def until(self, moment: int) -> "Pool":
         """The pool without its later results."""
@@ -202,12 +210,6 @@ class Pool:
         self.pending.of(self.inputs)
         return self.pending.replayed
 
-    def resume_from(self, other: "Pool") -> None:
-        """Replays from another fork's journal, in place of its own parent's. Either gives the same ratings."""
-        ours, theirs = self.inputs, other.inputs
-        if other.system is self.system and len(ours.openings) == ours.openings.shared_with(theirs.openings):
-            self.pending.offer(other.journal, theirs, ours.timeline.shared_with(theirs.timeline))
-
     def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
         """The latest result of these kinds that is not struck, as an array of one or none."""
         results = self.timeline.results
@@ -230,7 +232,9 @@ class Pool:
         days += self.intake.last_days(self.inputs.verdicts)
         return max(days, default=None)
 
-    def _revised(self, intake: Intake, inputs: Inputs, added: list[Results], dropped: Array, shared: Shared) -> "Pool":
+    def _revised(
+        self, intake: Intake, inputs: Inputs, added: list[Results], dropped: Array, shared: Shared, revised: Reviser
+    ) -> "Pool":
         recounted, turns = intake.recounted(self.intake, self.inputs.verdicts, inputs.verdicts)
         if turns:
             stale = [self.timeline.index_of(turn) for turn in turns if self.timeline.find(turn) is not None]
@@ -240,8 +244,8 @@ class Pool:
             added = [*added, self._departures_as_results(shared.departures.slice(self.departures))]
         elif self.departures and not departures:
             dropped = union(dropped, self.timeline.results.indices_where(lambda rows: rows["kind"] == GUEST_LEFT))
-        timeline, same_results = self.timeline.revised([*added, *recounted], dropped)
-        return self._with(intake, inputs._replace(timeline=timeline), same_results, departures)
+        revision = Revision.of(self.timeline, [*added, *recounted], dropped)
+        return self._with(intake, inputs._replace(timeline=revised(self, revision)), revision.start, departures)
 
     def _with(self, intake: Intake, inputs: Inputs, same_results: int, departures: int) -> "Pool":
         system = inputs.rulebook.system

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.segments import SEGMENT_ROWS, Rows
+from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
 from projections.lazy import lazy
@@ -17,7 +17,6 @@ from projections.records import Array, Record, copied, find, joined, record_type
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
 KINDS = ("game", "tournament", "opening", "guest_left")
 NO_TEAM = NO_TEXT
-_MERGED_AT_ONCE = 65_536  # results
 
 # Every field of a game is a column. Other kinds of result leave those that they lack absent.
 GAMES = Layout(Game)
@@ -26,7 +25,6 @@ RESULT = record_type(
     [
         *GAMES.fields,
         ("position", "i8"),
-        ("known", "i8"),  # the highest position up to this row: it finds late results without a scan
         ("first", "i8"),  # its first seat, and first posting
         ("count", "i4"),
         ("opening", "i4"),  # an opening's row among the pool's openings
@@ -66,11 +64,13 @@ class Results(NamedTuple):
         counts = self.rows["count"]
         return Results(self.rows.take(indices), self.seats.take(spans(starts(counts)[indices], counts[indices])))
 
+    def first(self, count: int) -> "Results":
+        return Results(self.rows[:count], self.seats[: self.rows["count"][:count].sum()])
+
     def split_at(self, turn: Turn) -> tuple["Results", "Results"]:
         """Of results that are in order: those up to this turn, and the rest."""
-        count = bisect_right(self.rows, turn, key=Turn.of)
-        seats = int(self.rows["count"][:count].sum())
-        return Results(self.rows[:count], self.seats[:seats]), Results(self.rows[count:], self.seats[seats:])
+        first = self.first(bisect_right(self.rows, turn, key=Turn.of))
+        return first, Results(self.rows[len(first.rows) :], self.seats[len(first.seats) :])
 
     def in_turn(self) -> "Results":
         if len(self.rows) < 2 or (np.diff(self.rows["at"]) > 0).all():  # most come in order, and need no sort
@@ -127,6 +127,11 @@ def _absent_row(dtype: np.dtype[Any]) -> Array:
 class Timeline:
     results: Rows
     seats: Rows
+    highest: Array  # the highest position in each sealed segment of the results: it finds late ones without a scan
+
+    @staticmethod
+    def empty(seat: np.dtype[Any], shelf: Shelf) -> "Timeline":
+        return Timeline(Rows.empty(RESULT, shelf), Rows.empty(seat, shelf), np.zeros(0, np.int64))
 
     def __len__(self) -> int:
         return len(self.results)
@@ -141,8 +146,18 @@ class Timeline:
     def seats_at(self, result: Record) -> Array:
         return self.seats.slice(int(result["first"]), int(result["first"] + result["count"]))
 
+    def seats_from(self, index: int) -> int:
+        """How many seats this result and all later ones have."""
+        return len(self.seats) - self.first_seat(index)
+
+    def slice(self, start: int, stop: int) -> Results:
+        return Results(self.results.slice(start, stop), self.seats.slice(self.first_seat(start), self.first_seat(stop)))
+
     def first(self, count: int) -> "Timeline":
-        return Timeline(self.results.first(count), self.seats.first(self.first_seat(count)))
+        if count >= len(self):
+            return self
+        results = self.results.first(count)
+        return Timeline(results, self.seats.first(self.first_seat(count)), self.highest[: len(results.sealed)])
 
     def index_of(self, turn: Turn) -> int:
         """Where a result with this turn stands, or would stand."""
@@ -158,16 +173,22 @@ class Timeline:
         index = self.index_of(turn)
         return self.results[index] if index < len(self) and Turn.of(self.results[index]) == turn else None
 
+    def first_recorded_after(self, position: int) -> int:
+        """The index of the first result that has a higher position."""
+        (segments,) = (self.highest > position).nonzero()
+        start = SEGMENT_ROWS * int(segments[0] if len(segments) else len(self.highest))
+        (later,) = (next(self.results.parts(start), self.results.tail)["position"] > position).nonzero()
+        return start + int(later[0]) if len(later) else len(self)
+
     def recorded_after(self, position: int) -> Array:
-        """The indices of the results that were recorded after this position."""
-        start = self.results.count_up_to("known", position)
-        return self.results.indices_where(lambda results: results["position"] > position, start)
+        """The indices of all such results."""
+        return self.results.indices_where(lambda rows: rows["position"] > position, self.first_recorded_after(position))
 
     def at_positions(self, positions: Array) -> Array:
         """The results that have these positions, in replay order. It reads only the stretch in which they lie."""
         wanted, found = union(positions), [self.results.tail[:0]]
         missing = len(wanted)
-        for part in self.results.parts(self.results.count_up_to("known", wanted[0] - 1)) if missing else ():
+        for part in self.results.parts(self.first_recorded_after(wanted[0] - 1)) if missing else ():
             found.append(part[find(part["position"], wanted)[0]])
             missing -= len(found[-1])
             if not missing:
@@ -217,35 +238,25 @@ class Timeline:
                 return self.results.count_up_to("first", int(seats[0])) - 1
         return len(self)
 
-    def revised(self, added: Sequence[Results], dropped: Sequence[int] | Array = ()) -> tuple["Timeline", int]:
-        """This timeline with some results added and others dropped, and the first index at which the two differ."""
-        new = Results.joined(added).in_turn() if any(len(part.rows) for part in added) else None
-        if new is None and not len(dropped):
-            return self, len(self)
-        start = int(np.min(dropped)) if len(dropped) else len(self)
-        if new is not None:
-            start = min(start, self.index_of(Turn.of(new.rows[0])))
-        timeline, dropped = self.first(start), np.sort(np.asarray(dropped, int))
-        # The rest is merged with the new results a stretch at a time, so a very late one takes little memory.
-        for first in range(start, len(self) if len(dropped) < len(self) - start else start, _MERGED_AT_ONCE):
-            rows = self.results.slice(first, first + _MERGED_AT_ONCE)
-            old = Results(rows, self.seats.slice(self.first_seat(first), self.first_seat(first + len(rows))))
-            if len(own := dropped[dropped.searchsorted(first) : dropped.searchsorted(first + len(rows))]):
-                old = old.picked(np.delete(np.arange(len(rows)), own - first))
-            if new is not None:
-                earlier, new = new.split_at(Turn.of(rows[-1]))
-                old = Results.joined([old, earlier]).in_turn() if len(earlier.rows) else old
-            timeline = timeline._extended(old)
-        return timeline if new is None else timeline._extended(new), start
-
     def shared_with(self, other: "Timeline") -> int:
         """How many results the two begin with alike."""
         results, seats = self.results.shared_with(other.results), self.seats.shared_with(other.seats)
         return results if self.first_seat(results) <= seats else self.results.count_up_to("first", seats) - 1
 
-    def _extended(self, results: Results) -> "Timeline":
-        rows = copied(results.rows)
+    def extended(self, results: Results) -> "Timeline":
+        """With these, which are in turn, after its own."""
+        if not len(results.rows):
+            return self
+        rows, highest = copied(results.rows), self.highest
         rows["first"] = len(self.seats) + starts(rows["count"])
-        known = self.results[len(self) - 1]["known"] if len(self) else 0
-        rows["known"] = np.maximum(np.maximum.accumulate(rows["position"]), known)
-        return Timeline(self.results.extended(rows), self.seats.extended(results.seats))
+        if sealed := (len(self.results.tail) + len(rows)) // SEGMENT_ROWS:
+            positions = np.concatenate([self.results.tail["position"], rows["position"]])[: sealed * SEGMENT_ROWS]
+            highest = np.concatenate([highest, positions.reshape(sealed, SEGMENT_ROWS).max(axis=1)])
+        return Timeline(self.results.extended(rows), self.seats.extended(results.seats), highest)
+
+    def with_results(self, indices: Array, rows: Array) -> "Timeline":
+        """With others at these indices, which have the same seats and belong in the same places."""
+        results, highest = self.results.replaced(indices, rows), self.highest.copy()
+        for number in union(indices[indices < len(highest) * SEGMENT_ROWS] // SEGMENT_ROWS):
+            highest[number] = results.sealed[number]()["position"].max()
+        return Timeline(results, self.seats, highest)

@@ -110,12 +110,12 @@ class Verdicts:
         accounts = np.zeros(len(players), ACCOUNT)
         accounts["player"], accounts["person"], accounts["dropped_since"] = players, players, NEVER
         if self.bans or self.merges:
-            found, indices = find(players, self._touched_players)
+            found, indices = find(players, self.touched_players)
             accounts[found] = self._touched[indices]
         return accounts
 
     def players_treated_otherwise(self, other: "Verdicts") -> Array:
-        players = union(self._touched_players, other._touched_players)
+        players = union(self.touched_players, other.touched_players)
         differing: Array = players[self.accounts(players) != other.accounts(players)]
         return differing
 
@@ -140,5 +140,6 @@ class Verdicts:
         return records(sorted(rows), ACCOUNT)
 
     @lazy
-    def _touched_players(self) -> Array:
+    def touched_players(self) -> Array:
+        """All whom a ban or a merge touches, in order."""
         return np.ascontiguousarray(self._touched["player"])

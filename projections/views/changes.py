@@ -133,7 +133,7 @@ def _found(state: LedgerState, sent: Sequence[Sent]) -> Iterator[tuple[Pool, Arr
             turns[reached].add(each.turn)
     for pool, own in turns.items():
         timeline, positions = pool.timeline, np.array(sorted(turn.position for turn in own))
-        recent = timeline.results.count_up_to("known", positions[0] - 1)
+        recent = timeline.first_recorded_after(positions[0] - 1)
         if len(timeline) - recent <= _SCANNED_FOR_EACH * len(own):
             parts = timeline.results.parts(recent)
         else:

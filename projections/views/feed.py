@@ -113,7 +113,7 @@ def _keys_of(players: list[int]) -> Array:
 
 def _reposted(snapshot: Snapshot, pool: Pool, position: int) -> Array:
     """The keys of the standings that were posted to by a result recorded after this position, or by a later one."""
-    postings = Ratings(snapshot, pool).postings(pool.timeline.results.count_up_to("known", position))
+    postings = Ratings(snapshot, pool).postings(pool.timeline.first_recorded_after(position))
     return union(keys_of(postings[postings["player"] != NOBODY]))
 
 

@@ -17,7 +17,7 @@ MEASURES = {
         *(commands.kernel, commands.files, commands.elo, commands.pgn, commands.board, commands.grid, commands.growth),
         *(teams.teams, teams.tuning, teams.matchmaking),
         *(serving.ban, serving.latency, serving.throughput, serving.pools),
-        *(scale.many_pools, scale.import_memory, scale.memory, scale.busy_ban),
+        *(scale.many_pools, scale.import_memory, scale.memory, scale.busy),
         month.month,
     )
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from scripts.bench.rig import Rig, Site, report
-from scripts.bench.scale import ban_while_appending, cost_of, own_megabytes
+from scripts.bench.scale import cost_of, long_replays, own_megabytes
 from scripts.bench.serving import more_games, serving
 from scripts.simulate import simulate
 
@@ -40,5 +40,5 @@ def month(rig: Rig) -> None:
         report("one append", f"median {median:.1f} ms, p99 {p99:.1f} ms; {own_megabytes(server.pid):,.0f} MB")
         first, *others = server.post(more_games(site, 21, late_share=1))
         report("an append that is an hour late", f"the first {first:.2f} s, and then {np.median(others):.2f} s")
-        ban_while_appending(rig, site, server)
+        long_replays(rig, site, server)
     _show("audit", *cost_of("audit", "--db", db))

@@ -1,4 +1,4 @@
-"""Measures of memory and disk, and of appends while a ban replays. Their targets are for ten million games."""
+"""Measures of memory and disk, and of appends during a long replay. Their targets are for ten million games."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import numpy as np
 import orjson
@@ -16,7 +17,7 @@ import orjson
 from ledger import Ledger
 from ledger.store.cache import segments_folder
 from scripts.bench.rig import COMMAND, Rig, Site, output, report
-from scripts.bench.serving import Server, more_games, serving
+from scripts.bench.serving import Server, more_games, serving, with_newcomer
 
 AT_SCALE = 10_000_000
 _MILLION = 1_000_000
@@ -83,29 +84,36 @@ def import_memory(rig: Rig) -> None:
     db.unlink()
 
 
-def busy_ban(rig: Rig) -> None:
+def busy(rig: Rig) -> None:
     site = rig.site(rig.games)
     with serving(rig, site.db) as server:
-        ban_while_appending(rig, site, server)
+        long_replays(rig, site, server)
 
 
-def ban_while_appending(rig: Rig, site: Site, server: Server) -> None:
-    """One client appends without a pause, first alone and then for as long as another's ban takes."""
-    games = iter(more_games(site, 200_000))
+def long_replays(rig: Rig, site: Site, server: Server) -> None:
+    """A ban of someone active from the first day, and then a newcomer's game of that day."""
+    first = next(site.season.events("p"))
     ban = {"type": "ban", "player": site.season.cheaters[0], "reason": "cheating"}
+    _while_appending(rig, site, server, "a ban", ban)
+    _while_appending(rig, site, server, "a very late result", with_newcomer(first | {"id": "late"}))
+
+
+def _while_appending(rig: Rig, site: Site, server: Server, what: str, event: dict[str, Any]) -> None:
+    """One client appends without a pause, first alone and then for as long as another's event takes."""
+    games = iter(more_games(site, 200_000, newcomers_share=0.01))
     usual, during = server.post([next(games) for _ in range(5_000)]), []
     with ThreadPoolExecutor() as threads, sampling(server.pid) as samples:
-        banning = threads.submit(server.post, [orjson.dumps(ban)])
-        while not banning.done():
+        replaying = threads.submit(server.post, [orjson.dumps(event)])
+        while not replaying.done():
             during += server.post([next(games) for _ in range(50)])
     time.sleep(_SETTLING_SECONDS)
     afterwards = own_megabytes(server.pid)
     p99, usual_p99 = (float(np.percentile(times, 99)) * 1000 for times in (during, usual))
-    figures = f"{p99:.1f} ms and {usual_p99:.1f} ms; {len(during):,} appends in a ban of {banning.result()[0]:.1f} s"
-    report("appends during a ban, p99 ÷ the usual", figures, p99 / usual_p99, most=10)
+    figures = f"{p99:.1f} ms and {usual_p99:.1f} ms; {len(during):,} appends in {replaying.result()[0]:.1f} s"
+    report(f"appends during {what}, p99 ÷ the usual", figures, p99 / usual_p99, most=10)
     report("the longest of those, in seconds", "", max(during), most=1)
     figures = f"{afterwards:,.0f} MB afterwards"
-    report("a server's own memory at a ban's peak, MB", figures, max(samples), most=_target(rig, 1000))
+    report("a server's own memory at its peak meanwhile, MB", figures, max(samples), most=_target(rig, 1000))
 
 
 def many_pools(rig: Rig) -> None:

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import count
-from typing import NamedTuple
+from itertools import count, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -19,7 +19,7 @@ from scripts.bench import bare
 from scripts.bench.rig import COMMAND, Rig, Site, report
 
 _SMALL, _APPENDS, _CLIENTS, _LOAD, _ROUNDS = 100_000, 5_000, 32, 8_000, 5
-_STARTING_SECONDS = 600
+_PATIENCE_SECONDS = 1_800
 _numbers = count()
 
 
@@ -50,7 +50,7 @@ class Server(NamedTuple):
             writer.close()
 
         async def together() -> None:
-            await asyncio.wait_for(asyncio.gather(*(client() for _ in range(clients))), 300)
+            await asyncio.wait_for(asyncio.gather(*(client() for _ in range(clients))), _PATIENCE_SECONDS)
 
         asyncio.run(together())
         return times
@@ -61,7 +61,7 @@ def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
     log = rig.folder / f"server-{next(_numbers)}.log"
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
         try:
-            deadline = time.monotonic() + _STARTING_SECONDS
+            deadline = time.monotonic() + _PATIENCE_SECONDS
             while not (address := re.search(r"http://127\.0\.0\.1:([0-9]+)", log.read_text())):
                 if process.poll() is not None or time.monotonic() > deadline:
                     sys.exit(log.read_text())
@@ -79,18 +79,22 @@ def serving(rig: Rig, db: str) -> Iterator[Server]:
         yield server
 
 
-def more_games(site: Site, how_many: int, *, late_share: float = 0) -> list[bytes]:
+def more_games(site: Site, how_many: int, *, late_share: float = 0, newcomers_share: float = 0) -> list[bytes]:
     """Games that go on from the ledger's last at the season's pace, so an hour holds as many as it did before."""
     with Ledger(site.db) as ledger:
         last = ledger.leaderboard(limit=0).last_result or datetime.now(UTC)
-    pace, dice = timedelta(days=365) / len(site.season), np.random.default_rng(next(_numbers))
-    events = zip(
-        range(how_many), site.season.events("p"), dice.permutation(how_many) < late_share * how_many, strict=False
-    )
-    return [
-        orjson.dumps(game | {"id": f"live{next(_numbers)}", "at": last + pace * (n + 1) - timedelta(hours=int(late))})
-        for n, game, late in events
-    ]
+    pace, dice, games = timedelta(days=365) / len(site.season), np.random.default_rng(next(_numbers)), []
+    are_late, have_newcomers = (dice.permutation(how_many) < each * how_many for each in (late_share, newcomers_share))
+    for number, game in enumerate(islice(site.season.events("p"), how_many)):
+        at = last + pace * (number + 1) - timedelta(hours=int(are_late[number]))
+        game |= {"id": f"live{next(_numbers)}", "at": at}
+        games.append(orjson.dumps(with_newcomer(game) if have_newcomers[number] else game))
+    return games
+
+
+def with_newcomer(game: dict[str, Any]) -> dict[str, Any]:
+    first, *others = game["players"]
+    return game | {"players": [first | {"id": f"new-{game['id']}"}, *others]}
 
 
 def _label(on_postgres: bool) -> str:

@@ -178,6 +178,7 @@ def test_a_read_includes_what_another_process_stored(ledger, db):
     assert run_json("audit", "--db", db)["ok"]
 
 
+@pytest.mark.usefixtures("streaming")
 def test_two_ledgers_in_one_process_stay_apart(ledger, new_db):
     with Ledger(new_db()) as other:
 
@@ -191,6 +192,7 @@ def test_two_ledgers_in_one_process_stay_apart(ledger, new_db):
         assert (set(ratings(ledger)), set(ratings(other))) == ({"a", "b"}, {"x", "y"})
 
 
+@pytest.mark.usefixtures("streaming")
 def test_a_write_under_way_is_unseen_and_holds_up_only_writers(ledger, db):
     ledger.append([pool(), win("a", "b")])
     with Ledger(db, lock_timeout=0.05) as other:

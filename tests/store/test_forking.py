@@ -90,6 +90,7 @@ def refused(ledger):
     ledger.close()
 
 
+@pytest.mark.usefixtures("streaming")
 def test_a_fork_inside_a_write_spares_the_write(db):
     def events():
         yield win("a", "b")
@@ -102,6 +103,7 @@ def test_a_fork_inside_a_write_spares_the_write(db):
     assert stored_games(db) == 2
 
 
+@pytest.mark.usefixtures("streaming")
 def test_a_fork_does_not_wait_for_ever(ledger, monkeypatch):
     monkeypatch.setattr(forking, "PATIENCE", 0.05)
     inside, forked = threading.Event(), threading.Event()

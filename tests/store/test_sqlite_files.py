@@ -26,6 +26,7 @@ def test_a_first_write_that_is_refused_late_or_dry_leaves_no_file(ledger):
 
 
 @pytest.mark.parametrize(("loser", "games"), [("a", 1), ("b", 2)], ids=["refused", "stored"])
+@pytest.mark.usefixtures("streaming")
 def test_two_first_writes_at_once_lose_nothing(ledger, loser, games):
     with Ledger("ledger.db") as other:
         thread = threading.Thread(target=other.append, args=[[pool(), win("a", "c")]])
@@ -74,6 +75,7 @@ MISHAPS = {
 
 @pytest.mark.parametrize("during", [False, True], ids=["between writes", "during a write"])
 @pytest.mark.parametrize("mishap", MISHAPS)
+@pytest.mark.usefixtures("streaming")
 def test_no_write_is_acknowledged_once_the_files_are_gone(ledger, mishap, during):
     ledger.init()
     ledger.append(pool())

@@ -45,11 +45,11 @@ def game_commands(
     """`guests` are new players who are guests. `first_line` is the first game's in the batch."""
     starts = range(0, games.height, CHUNK)
     runs = (run_of(games.slice(start, CHUNK), pool, zone, guests, first_line + start) for start in starts)
-    return made_ahead(runs) if len(starts) > 1 else runs
+    return made_ahead(runs, len(starts))
 
 
 def run_of(games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str], first_line: int) -> Games[str]:
-    games = games.with_columns(day=days_of(games["at"], zone), pool=pl.lit(pool), **guests_column(guests))
+    games = games.with_columns(day=days_of(games["at"], zone), pool=pl.lit(pool), guests=guest_flags(guests))
     players, seats = factorised(games["players"].str.split(SEPARATOR).explode())
     ids, terms = games["id"].to_list(), TERMS
     try:
@@ -76,10 +76,10 @@ def factorised(values: pl.Series) -> tuple[list[Any], list[int]]:
     return distinct.to_list(), values.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_list()
 
 
-def guests_column(guests: frozenset[str]) -> dict[str, pl.Expr]:
+def guest_flags(guests: frozenset[str]) -> pl.Expr:
     names = pl.col("players").str.split(SEPARATOR)
     flags = names.list.eval(pl.when(pl.element().is_in(list(guests))).then(True))
-    return {"guests": pl.when(flags.list.any()).then(flags) if guests else pl.lit(None, pl.Boolean)}
+    return pl.when(flags.list.any()).then(flags) if guests else pl.lit(None, pl.Boolean)
 
 
 def declared() -> dict[str, pl.Expr]:

@@ -1,0 +1,53 @@
+"""Adding results to a timeline, and dropping others from it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from projections.records import Array
+from projections.state.timeline import Results, Timeline, Turn
+
+_MERGED_AT_ONCE = 65_536  # results
+
+
+class Revision(NamedTuple):
+    timeline: Timeline
+    new: Results  # in turn
+    dropped: Array  # indices, in order
+    start: int  # the first index at which it makes a difference
+
+    @staticmethod
+    def of(timeline: Timeline, added: Sequence[Results], dropped: Array) -> "Revision":
+        none = Results(timeline.results.tail[:0], timeline.seats.tail[:0])
+        new, dropped = Results.joined([none, *added]).in_turn(), np.sort(dropped)
+        start = int(dropped[0]) if len(dropped) else len(timeline)
+        if len(new.rows):
+            start = min(start, timeline.index_of(Turn.of(new.rows[0])))
+        return Revision(timeline, new, dropped, start)
+
+    @property
+    def seats_to_move(self) -> int:
+        return self.timeline.seats_from(self.start)
+
+    def applied(self) -> Timeline:
+        return self.applied_after(self.timeline.first(self.start))
+
+    def applied_after(self, done: Timeline) -> Timeline:
+        """`done` stands for all that is before `start`. The rest is merged a stretch at a time, in little memory."""
+        timeline, new, dropped = self.timeline, self.new, self.dropped
+        keeps_any = len(dropped) < len(timeline) - self.start
+        for first in range(self.start, len(timeline), _MERGED_AT_ONCE) if keeps_any else ():
+            old = timeline.slice(first, first + _MERGED_AT_ONCE)
+            earlier, new = new.split_at(Turn.of(old.rows[-1]))
+            if len(own := dropped[dropped.searchsorted(first) : dropped.searchsorted(first + len(old.rows))]):
+                old = old.picked(np.delete(np.arange(len(old.rows)), own - first))
+            done = done.extended(Results.joined([old, earlier]).in_turn() if len(earlier.rows) else old)
+        return done.extended(new)
+
+    def split_at(self, index: int) -> tuple[Results, "Revision"]:
+        """The new results that come before the old one at this index, and all that is left to do from there."""
+        if index <= self.start:
+            return self.new.first(0), self
+        early, late = self.new.split_at(Turn.of(self.timeline.results[index - 1]))
+        return early, Revision(self.timeline, late, self.dropped[self.dropped >= index], index)
