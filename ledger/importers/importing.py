@@ -14,7 +14,7 @@ from ledger.importers import remarks
 from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, append
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
-from ledger.importers.files.spilling import by_pieces, reordered
+from ledger.importers.files.spilling import reordered
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
@@ -22,7 +22,7 @@ from ledger.importers.reconcile.destination import target_of
 from ledger.importers.reconcile.difference import Difference
 from ledger.importers.reconcile.marks import names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
-from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids
+from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids, with_default_clock
 from ledger.importers.reconcile.recorded import GONE_NOTE
 from ledger.importers.reconcile.sources import source_name
 from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
@@ -122,11 +122,7 @@ class Attempt:
         games = with_ids(games, recorded.keys if recorded else games["key"].clear())
         if target.system.categories:
             summary.default_category = games["clock"].null_count()
-            games = (
-                games.with_columns(by_pieces(games, lambda piece: piece["clock"].fill_null(DEFAULT_CATEGORY)))
-                if summary.default_category
-                else games
-            )
+            games = with_default_clock(games, DEFAULT_CATEGORY)
         counting = pl.concat(
             frame.select("players") for frame in (games, *(each.returned for each in found)) if frame.width
         )

@@ -72,8 +72,7 @@ def _check_category(category: str) -> None:
 
 def tally(facts: Facts, command: Command) -> list[events.Event]:
     _rulebook_for(facts, command, events.Tally)
-    if len(set(command.event.players)) < len(command.event.players):
-        _refuse_twice(command.sent.players, "votes", "votes twice")
+    _check_each_once(command, "votes", "votes twice")
     return [*enrol(facts, command, "votes"), command.event]
 
 
@@ -86,8 +85,7 @@ def tournament(facts: Facts, command: Command) -> list[events.Event]:
             refuse(f"players[{index}].top_ups", f"a player has at most {most} top-ups, not {top_ups}")
         if (votes is None) != (agreement is None) and votes != 0:
             refuse(f"players[{index}]", "give both `votes` and `agreement`, or neither to count the tallies")
-    if len(set(tournament.players)) < len(tournament.players):
-        _refuse_twice(command.sent.players, "players", "is listed twice")
+    _check_each_once(command, "players", "is listed twice")
     return [*enrol(facts, command, "players"), tournament]
 
 
@@ -106,6 +104,11 @@ def opening(facts: Facts, command: Command) -> list[events.Event]:
     if facts.is_guest(opening.player, command.sent.pool) and not system.rates_guests:
         refuse("player", f"{name!r} is a guest, and {system.name} rates no guests")
     return [*enrol(facts, command, "player"), opening]
+
+
+def _check_each_once(command: Command, field: str, cause: str) -> None:
+    if len(set(command.event.players)) < len(command.event.players):
+        _refuse_twice(command.sent.players, field, cause)
 
 
 def _refuse_twice(names: Sequence[str], field: str, cause: str) -> NoReturn:

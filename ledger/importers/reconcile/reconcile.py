@@ -34,9 +34,15 @@ def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -
             keys = by_pieces(rows, lambda piece: options.id_prefix + ids.content_keys(piece, "players", "scores"))
             rows, kind = rows.with_columns(id=keys), pl.lit(BY_CONTENT, pl.Int8)
         if options.category:
-            rows = rows.with_columns(by_pieces(rows, lambda piece: piece["clock"].fill_null(options.category)))
+            rows = with_default_clock(rows, options.category)
         frames.append(rows.with_columns(kind=kind, key="id"))
     return without_repeated_ids(frames, files, zone)
+
+
+def with_default_clock(games: pl.DataFrame, category: str) -> pl.DataFrame:
+    if not games["clock"].has_nulls():
+        return games
+    return games.with_columns(by_pieces(games, lambda piece: piece["clock"].fill_null(category)))
 
 
 def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile], zone: tzinfo) -> list[pl.DataFrame]:

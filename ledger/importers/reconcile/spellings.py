@@ -46,12 +46,12 @@ def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, option
     wanted = set(map(spelling, fresh))
     people: dict[str, dict[int, str]] = defaultdict(dict)  # for each of those spellings, the persons who have it
     for player, name in stored.names.items():
-        if spelling(name) in wanted and player not in unjoined:
-            people[spelling(name)].setdefault(verdicts.person_of(player), name)
+        if (spelt := spelling(name)) in wanted and player not in unjoined:
+            people[spelt].setdefault(verdicts.person_of(player), name)
     first: dict[str, str] = {}
     for name in fresh:
-        persons = people.get(spelling(name), {})
-        into = next(iter(persons.values())) if persons else first.setdefault(spelling(name), name)
+        persons = people.get(spelt := spelling(name), {})
+        into = next(iter(persons.values())) if persons else first.setdefault(spelt, name)
         if into != name and len(persons) <= 1:
             found.joined[name] = into
     found.joined = without_opponents(found.joined, games, stored)
