@@ -109,7 +109,7 @@ class Cache:
     def save_ahead(self, state: LedgerState, hash: str | None = None) -> None:
         """For a state that is about to be committed, so that other processes need not replay it: its segments, and
         with the hash that it will have, the file too. If the commit fails, that hash is in no log, and is ignored."""
-        with suppress(OSError), self._turn():
+        with suppress(OSError), self._turn(wait=hash is None):  # with a hash, the caller holds the write lock
             parts = self._write_segments(state, is_committed=False)
             if hash:
                 self._write_file(Saved(state, hash), parts)
@@ -118,14 +118,14 @@ class Cache:
         return self._in_use.setdefault((name, dtype), saved_segment(self._folder, name, dtype, remake))
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _turn(self, *, wait: bool = False) -> Iterator[None]:
         """One process saves at a time, so whatever it finds half written was left by one that was killed."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(self.path.parent, os.W_OK):
             raise PermissionError(self.path.parent)
         descriptor = os.open(self.path.parent, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             yield
         finally:
             os.close(descriptor)

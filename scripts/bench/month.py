@@ -1,4 +1,4 @@
-"""A large site's month, from the first import to the audit. It needs about 1,100 bytes of disk for each game."""
+"""A large site's month, from the first import to the audit. It needs about 750 bytes of disk for each game."""
 
 import time
 from pathlib import Path
@@ -29,6 +29,7 @@ def month(rig: Rig) -> None:
         season.frame(start, start + _FILE_GAMES).write_csv(file)
         cost = cost_of("import", file, "--pool", "p", "--system", "csr", "--db", db)
         _show(f"import of games {start + 1:,} to {min(start + _FILE_GAMES, rig.games):,}", *cost)
+    file.unlink()
     for what in ("the first leaderboard after an import", "a warm leaderboard"):
         _show(what, *cost_of("leaderboard", "--db", db))
     sizes = _gigabytes(rig.folder, "month.db"), _gigabytes(rig.folder, "month.db-cache-segments/*")
@@ -40,5 +41,5 @@ def month(rig: Rig) -> None:
         report("one append", f"median {median:.1f} ms, p99 {p99:.1f} ms; {own_megabytes(server.pid):,.0f} MB")
         first, *others = server.post(more_games(site, 21, late_share=1))
         report("an append that is an hour late", f"the first {first:.2f} s, and then {np.median(others):.2f} s")
-        long_replays(rig, site, server)
+        long_replays(rig, site, server, late_game=rig.games // 2)
     _show("audit", *cost_of("audit", "--db", db))

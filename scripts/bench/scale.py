@@ -90,12 +90,12 @@ def busy(rig: Rig) -> None:
         long_replays(rig, site, server)
 
 
-def long_replays(rig: Rig, site: Site, server: Server) -> None:
-    """A ban of someone active from the first day, and then a newcomer's game of that day."""
-    first = next(site.season.events("p"))
+def long_replays(rig: Rig, site: Site, server: Server, *, late_game: int = 0) -> None:
+    """A ban of someone active from the first day, and then a newcomer's game that is dated like the `late_game`."""
+    late = next(site.season.events("p")) | {"id": "late", "at": site.season.frame(late_game, late_game + 1)["time"][0]}
     ban = {"type": "ban", "player": site.season.cheaters[0], "reason": "cheating"}
     _while_appending(rig, site, server, "a ban", ban)
-    _while_appending(rig, site, server, "a very late result", with_newcomer(first | {"id": "late"}))
+    _while_appending(rig, site, server, "a very late result", with_newcomer(late))
 
 
 def _while_appending(rig: Rig, site: Site, server: Server, what: str, event: dict[str, Any]) -> None:
