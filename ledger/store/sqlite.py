@@ -21,7 +21,7 @@ from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault, IdTaken
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
-from ledger.store.statements import Lines, OneOf
+from ledger.store.statements import JsonRows, Lines, OneOf
 from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
@@ -42,6 +42,13 @@ def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
 def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
     column = compiler.process(element.clauses, **options)
     return f"CAST(group_concat({column}, '\n') AS BLOB)"  # char(10) would be worked out for each row
+
+
+@compiles(JsonRows, "sqlite")
+def _json_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
+    columns = (compiler.process(clause, **options) for clause in element.clauses)
+    values = (f"CASE WHEN {column} >= x'' THEN json_array() ELSE {column} END" for column in columns)  # blobs sort last
+    return f"CAST(json_group_array(json_array({', '.join(values)})) AS BLOB)"
 
 
 class SQLiteConnections(Connections):

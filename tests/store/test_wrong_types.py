@@ -68,3 +68,11 @@ def test_an_audit_names_a_last_event_of_the_wrong_type(sound, column):
         assert ledger.audit().first_bad_position == position
         with pytest.raises(LedgerError, match=f"damaged at position {position}"):
             ledger.append(win("a", "b"))
+
+
+@pytest.mark.parametrize("column", ["topic", "pool", "id", "author", "state", "hash"])
+def test_an_audit_notices_text_that_has_become_a_blob_of_the_same_bytes(sound, column):
+    shutil.copy(sound[0], "ledger.db")
+    execute("ledger.db", f"UPDATE ledger_events SET {column} = CAST({column} AS BLOB) WHERE id = 'g'")
+    with Ledger("ledger.db") as ledger:
+        assert not ledger.audit().ok
