@@ -1,7 +1,7 @@
 """This process's state of the ledger, kept up with the log."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Lock, RLock
 
 from ledger.store.cache import Cache, Saved, path_for
@@ -114,13 +114,40 @@ class Follower:
         with self._remaking:
             remade = self._remade
             if name not in remade:
-                state = advanced(self.empty, Recorder(self._database.session()), position, self._progress)
-                self._remade = remade = {kept(each).name: each for rows in rows_in(state) for each in rows.sealed}
+                remade = self._rewound_from_cache(position)
+            if name not in remade:
+                remade = _new_segments(
+                    advanced(self.empty, Recorder(self._database.session()), position, self._progress)
+                )
                 self._cached_hash = FIRST_PREVIOUS_HASH
+            self._remade = remade
             if name not in remade:  # the log was replaced too
                 self._published = Saved(self.empty, FIRST_PREVIOUS_HASH)
                 raise Unavailable("the ledger and its cache changed during the call")
             return remade[name]()
+
+    def _rewound_from_cache(self, position: int) -> dict[str, Segment]:
+        """Mostly another process has just saved a later state, and swept away what that no longer needs."""
+        assert self.cache
+        with suppress(_LostToo):
+            later = Cache(self.cache.path, self._shelves, _give_up).load()
+            if later and later.state.position > position and self._is_of_this_log(later):
+                return _new_segments(later.state.known_at(position))
+        return {}
+
+
+class _LostToo(Exception):
+    pass
+
+
+def _give_up(position: int, name: str) -> Array:
+    raise _LostToo
+
+
+def _new_segments(state: LedgerState) -> dict[str, Segment]:
+    """By name, those that are not in the cache."""
+    segments = (kept(segment) for rows in rows_in(state) for segment in rows.sealed)
+    return {segment.name: segment for segment in segments if segment.release}
 
 
 def _belongs(saved: Saved, log: Recorder) -> bool:

@@ -148,6 +148,15 @@ def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
         assert ledger.audit().ok
 
 
+def test_a_read_that_another_process_has_overtaken_does_not_go_back_to_the_start_of_the_log(monkeypatch):
+    write("ledger.db", *long_history("a", "b"))
+    with Ledger() as ledger, ledger.snapshot() as snapshot:
+        write("ledger.db", {"type": "ban", "player": "a1", "reason": "cheating"})
+        segments._read.cache_clear()
+        monkeypatch.setattr(follower, "read_page", None)
+        assert snapshot.state.pool("p").journal.postings.slice(2, 4)["rating"].tolist() == [1516, 1484]
+
+
 @pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (1_030, True)])
 def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_path, damaged, is_remade):
     rows, remade = np.random.default_rng(1).integers(2**63, size=SEGMENT_ROWS), []  # which do not compress
