@@ -74,20 +74,19 @@ class Surplus:
             return self._timeline.results.tail[:0]
         recorded = self._timeline.results
         results = recorded.take(recorded.indices_where(lambda part: self.are_struck_only_there(part["position"])))
-        found: Array = results[results["kind"] != GUEST_LEFT]
-        return found
+        return _without_leavings(results)
 
     @lazy
     def banned(self) -> Array:
         """The results from which a ban drops a side in the other."""
         dropped = (position for position, player in self._dropped_seats if player in self._cheaters)
-        return self._here.involved.results_at(dropped)
+        return _without_leavings(self._here.involved.results_at(dropped))
 
     @lazy
     def twinned(self) -> Array:
         """The results from which a merge drops a side in the other."""
         dropped = (position for position, player in self._dropped_seats if player not in self._cheaters)
-        return self._here.involved.results_at(dropped)
+        return _without_leavings(self._here.involved.results_at(dropped))
 
     @lazy
     def recounted(self) -> Array:
@@ -133,6 +132,12 @@ class Surplus:
         dropped = {seat[:2] for seat in self._here.rated_seats} - {seat[:2] for seat in self._there.rated_seats}
         known = self.other.snapshot.state.position
         return [seat for seat in dropped if seat[0] <= known and seat[0] not in self._restruck]
+
+
+def _without_leavings(results: Array) -> Array:
+    """A guest's leaving is on the timeline, but is no result to tell anyone of."""
+    found: Array = results[results["kind"] != GUEST_LEFT]
+    return found
 
 
 class Comparison:

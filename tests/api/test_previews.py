@@ -209,3 +209,13 @@ def test_the_struck_games_of_a_player_and_the_record_in_them(ledger):
     assert [row.event for row in ledger.struck_games("a", position=before).rows] == ["g5"]
     assert [row["event"] for row in run_json("history", "M", "--struck", "--limit", 2)["rows"]] == ["g2", "g3"]
     assert ["M", "p", "3", "1", "1", "1"] in map(str.split, run("versus", "a", "M", "--struck").stdout.splitlines())
+
+
+@pytest.mark.parametrize("verdict", [{"type": "ban", "reason": "cheating"}, {"type": "merge", "into": "bo"}])
+def test_a_verdict_on_a_guest_who_has_left_does_not_take_the_leaving_for_a_game(ledger, verdict):
+    game = win("g", "ana")
+    game["players"][0]["guest"] = True
+    ledger.append([pool("linear"), win("bo", "cy"), game, {"type": "guest_left", "player": "g", "at": "2024-03-02"}])
+    told = ledger.append(verdict | {"player": "g"}, changes=True).correction.consequences
+    struck = [each.text for each in told if each.kind in ("strikes", "drops")]
+    assert struck == (["Strikes: g beat ana, 1 March 2024, in p."] if verdict["type"] == "ban" else [])
