@@ -130,7 +130,7 @@ class System:
     name: str
     summary: str
     params: tuple[Param, ...]
-    fields: Fields = ()  # added to each posting
+    fields: Fields = ()  # added to each posting. None may hold a player's number, which a draft may have to correct
     intake: type[Intake] = Intake
     categories: tuple[str, ...] = ()
     max_seats: int = MAX_SEATS

@@ -57,9 +57,9 @@ def _last_meeting(table: Table, game: Record, rules: Rules, past: Past) -> int:
         mine, theirs = past.postings[own - past.first], past.postings[other - past.first]
         if min(mine.at, theirs.at) < since or min(mine.season, theirs.season) < season:
             break
-        if mine.opponent == 0 or theirs.opponent == 0:  # an opening
+        if mine.sides == 1 or theirs.sides == 1:  # an opening
             break
-        if mine.opponent == theirs.player and mine.result == theirs.result:
+        if mine.result == theirs.result:
             return int(own)
         if mine.result > theirs.result:
             own = mine.previous
@@ -102,7 +102,7 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
         after, sign = table.after[seat], 1 - 2 * seat
         after.rating = max(after.rating + sign * pay, 0.0)
         after.score, after.expected = (score if seat == 0 else 1.0 - score), elo_expected(sign * gap, rules.scale)
-        after.at, after.opponent = game.at, table.before[1 - seat].player
+        after.at = game.at
         after.series_games, after.series_gap, after.series_k = games + 1, sign * gap, k
         after.series_score = total + score if seat == 0 else games + 1 - total - score
 
@@ -124,7 +124,6 @@ DECAY_ELO = System(
     ),
     fields=[
         ("at", "i8"),
-        ("opponent", "i4"),
         ("series_games", "i4"),
         ("series_score", "f4"),  # halves, which a short float holds exactly
         ("series_gap", "i4"),

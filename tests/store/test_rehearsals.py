@@ -251,6 +251,22 @@ def test_late_games_on_both_sides_of_an_undo_are_rehearsed_only_once(ledger, rep
     assert_same_as_a_rebuild(ledger)
 
 
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_no_posting_holds_a_position_or_the_number_of_another_player(system):
+    def postings(db, before):
+        voters = [{"id": "a", "votes": 20, "agreement": 70}, {"id": "b", "votes": 20, "agreement": 50}]
+        tournament = event("tournament", pool="p", id="t", at="2024-03-01", format="5min", players=voters)
+        with Ledger(db) as ledger:
+            ledger.append([pool(system), pool(name="other"), *before])
+            ledger.append(early("a", "b", category="blitz") if SYSTEMS[system].rates_games else tournament)
+            with ledger.snapshot() as snapshot:
+                rows = snapshot.state.pool("p").journal.postings.slice()
+        assert rows["games"].tolist() == [1, 1]
+        return {name: rows[name].tobytes() for name in rows.dtype.names if name != "player"}
+
+    assert postings("first.db", []) == postings("later.db", [win("x", "y", pool="other")])
+
+
 def test_a_game_that_takes_the_position_of_a_void_one_in_the_draft_can_be_voided_itself(monkeypatch, replays):
     games = [win("x6", "x7", "2024-03-04", id="first"), win("x6", "x8", "2024-03-04", id="second")]
     batch = [*games, event("void", pool="p", target="second"), event("ban", player="cheat", reason="cheating")]
