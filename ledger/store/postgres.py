@@ -20,7 +20,7 @@ from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault, IdTaken
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
-from ledger.store.statements import JsonRows, Lines, OneOf
+from ledger.store.statements import Lines, OneOf
 from ledger.store.urls import shown
 from projections.errors import LedgerError, Unavailable
 
@@ -53,12 +53,6 @@ def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
 def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
     column = compiler.process(element.clauses, **options)
     return rf"convert_to(string_agg({column}::text, E'\n' ORDER BY position), 'UTF8')"
-
-
-@compiles(JsonRows, "postgresql")
-def _json_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
-    columns = compiler.process(element.clauses, **options)
-    return f"convert_to(coalesce(json_agg(json_build_array({columns}) ORDER BY position), '[]')::text, 'UTF8')"
 
 
 class PostgresConnections(Connections):

@@ -207,7 +207,9 @@ class Recorder(ApplicationRecorder):
             after = rows[-1].position
 
     def _sound_page(self, after: int, last: int) -> list[LogRow] | None:
-        """None if anything is odd. It comes as one value, since fetching each row would hold up the other threads."""
+        """None if anything is odd. SQLite gives it as one value, since fetching each row holds up other threads."""
+        if self.session.driver.dialect.name != "sqlite":
+            return None
         ((text,),) = self.session.run(_AS_JSON, after=after, last=last)
         try:
             rows = msgspec.json.decode(text, type=list[LogRow])

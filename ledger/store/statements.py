@@ -39,6 +39,6 @@ class Lines(FunctionElement[Any]):
 
 
 class JsonRows(FunctionElement[Any]):
-    """An aggregate: these columns of the log as JSON in UTF-8, with an array for each row. A blob becomes `[]`."""
+    """An aggregate, for SQLite: these columns as JSON in UTF-8, with an array for each row. A blob becomes `[]`."""
 
     inherit_cache = True
