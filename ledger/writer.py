@@ -148,7 +148,7 @@ class Writer:
             raise Unavailable("the ledger is busy with another write")
         try:
             with self.database.writing() as session:
-                yield (transaction := Transaction(session, self.follower, self.progress, rehearsal or Rehearsal(0)))
+                yield (transaction := Transaction(session, self.follower, self.progress, rehearsal or Rehearsal()))
                 session.inserts.finish()  # also a dry run must hear what the database refuses
                 if not dry_run and transaction.changed:
                     transaction.commit()

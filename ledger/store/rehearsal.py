@@ -22,7 +22,7 @@ MOST_REHEARSALS = 5  # of one write. Each catches up on the one before, and the 
 class Rehearsal:
     """What a write has worked out ahead. Its first try has nothing."""
 
-    more_allowed: int
+    more_allowed: int = 0
     drafts: Mapping[str, Draft] = field(default_factory=dict)  # by the pool's key
     rated: LedgerState | None = None  # the state with those drafts, if they have been replayed
     is_worth_sharing: bool = False
@@ -38,7 +38,7 @@ class Postponed(Exception):
     def rehearse(self) -> Rehearsal:
         first, earlier = self._forks.first, self._forks.rehearsal
         rate_all(first)
-        forks = Forks(first, Rehearsal(0, earlier.drafts, earlier.rated))
+        forks = Forks(first, replace(earlier, more_allowed=0))
         state, revisions = forks.revised(first, Page.joined(self._forks.pages))
         pools = (pool for pool in state.pools.values() if pool.key in revisions)
         drafts = {pool.key: Draft(pool, revisions[pool.key], first.position, len(first.players)) for pool in pools}

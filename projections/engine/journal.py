@@ -69,18 +69,19 @@ class Journal:
     def renumbered(self, indices: Array, old: Array, new: Array) -> "Journal":
         """With new numbers for some players, all of whose postings are at these indices. Both lists are in order."""
 
-        def renumbered(postings: Array) -> Array:
+        def with_new_numbers(postings: Array) -> Array:
             postings = copied(postings)
             postings["player"] = new[old.searchsorted(postings["player"])]
             return postings
 
         postings = self.postings.take(indices)
-        is_rated = postings["player"] != NOBODY
-        indices, postings = indices[is_rated], postings.take(np.flatnonzero(is_rated))
-        closed = self.closings.indices_where(lambda rows: np.isin(rows["player"], postings["player"]))
-        closings = self.closings.replaced(closed, renumbered(self.closings.take(closed)))
-        latest = self.latest.without(union(keys_of(postings))).after(renumbered(postings))
-        return Journal(self.postings.replaced(indices, renumbered(postings)), latest, closings)
+        rated = np.flatnonzero(postings["player"] != NOBODY)
+        was = postings.take(rated)
+        now = with_new_numbers(was)
+        closed = self.closings.indices_where(lambda rows: np.isin(rows["player"], was["player"]))
+        closings = self.closings.replaced(closed, with_new_numbers(self.closings.take(closed)))
+        latest = self.latest.without(union(keys_of(was))).after(now)
+        return Journal(self.postings.replaced(indices[rated], now), latest, closings)
 
     def chain(self, latest: Record, since: int = 0) -> Array:
         """One standing's postings from the index `since` up to this one, oldest first."""

@@ -4,12 +4,12 @@ Other events may have come in between. Then these get later positions, and their
 changes a rating, so the draft is corrected where it has them, and only its end is worked out again.
 """
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from projections.engine.journal import Journal
+from projections.lazy import lazy
 from projections.records import Array, as_bytes, copied, find, spans, starts
 from projections.state.pool import Pool
 from projections.state.revision import Revision
@@ -44,7 +44,8 @@ class Draft:
         return np.array([rows["at"], order, position, rows["count"]])
 
 
-class HeadStart(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class HeadStart:
     draft: Draft
     results: int  # how many of the draft's are in the right places
     new: Results  # the real ones, for those among them that are new
@@ -73,21 +74,22 @@ class HeadStart(NamedTuple):
         journal = self._renumbered(theirs.journal, real.timeline.first_seat(results))
         real.pending.offer(journal, theirs.inputs._replace(timeline=real.timeline), results)
 
-    @property
+    @lazy
     def _drafted(self) -> Results:
         return self.draft.placed.first(len(self.new.rows))
 
-    @property
+    @lazy
     def _seat_indices(self) -> Array:
         return spans(self._drafted.rows["first"], self._drafted.rows["count"])
 
+    @lazy
     def _numbers(self) -> Array:
         """For each player of the new results, in order: their number in the draft, and their real one."""
         return np.unique(np.column_stack([self._drafted.seats["player"], self.new.seats["player"]]), axis=0)
 
     def _has_same_persons(self) -> bool:
         """Whether numbers differ only as they do when others have joined first, and no verdict goes by the old ones."""
-        numbers, newest = self._numbers(), self.draft.players
+        numbers, newest = self._numbers, self.draft.players
         if not len(moved := numbers[numbers[:, 0] != numbers[:, 1]]):
             return True
         is_in_order = (np.diff(numbers, axis=0) > 0).all() and moved.min() > newest
@@ -111,7 +113,7 @@ class HeadStart(NamedTuple):
         """Right for this many seats, with the newcomers' real numbers."""
         is_moved = self._drafted.seats["player"] != self.new.seats["player"]
         indices = self._seat_indices[is_moved & (self._seat_indices < seats)]
-        return journal.before(seats).renumbered(indices, *self._numbers().T) if len(indices) else journal
+        return journal.before(seats).renumbered(indices, *self._numbers.T) if len(indices) else journal
 
 
 def _alike(ours: Array, theirs: Array, *, but: tuple[str, ...]) -> Array:
