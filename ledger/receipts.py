@@ -10,7 +10,7 @@ from ledger.store.names import Names
 from ledger.store.transaction import Transaction
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import Change, Sent, Unrated, changes_by, unrated_among
+from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among
 from projections.views.correction import Correction, correction
 from projections.views.snapshot import Labels, Snapshot, Stamp
 
@@ -67,7 +67,7 @@ def receipts_for(
     ]
 
 
-def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[Sent]:
+def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[SentResult]:
     """The results whose `changes` the caller wants."""
     if batch.changes:
         return own.results

@@ -7,7 +7,7 @@ from datetime import date
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
-from ledger.admission.facts import clock_fault
+from ledger.admission.batch_state import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store import batch_writer
 from ledger.store.database import Database

@@ -10,8 +10,8 @@ from threading import Lock
 from typing import IO, Any
 
 from ledger.admission.batch import Admitted, Batch, held_if_few, read_ahead
-from ledger.admission.facts import Facts
-from ledger.admission.steps import Admission
+from ledger.admission.batch_state import BatchState
+from ledger.admission.pipeline import Admission
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for
@@ -165,9 +165,11 @@ class Writer:
         except (KeyError, OSError):  # a container's user may have no name
             return "unknown"
 
-    def _admit_each(self, transaction: Transaction, batches: Sequence[Batch]) -> tuple[list[Admitted | Refused], Facts]:
+    def _admit_each(
+        self, transaction: Transaction, batches: Sequence[Batch]
+    ) -> tuple[list[Admitted | Refused], BatchState]:
         outcomes: list[Admitted | Refused] = []
-        facts = Facts(transaction.lagging_state)
+        facts = BatchState(transaction.lagging_state)
         ahead = read_ahead(batches, transaction.names, facts)
         for index, batch in enumerate(batches):
             try:
@@ -178,7 +180,7 @@ class Writer:
                     admitted = admission.run()
             except Refused as refusal:
                 outcomes.append(refusal.with_traceback(None))  # a traceback would hold the batch
-                facts, ahead = Facts(transaction.state()), {}
+                facts, ahead = BatchState(transaction.state()), {}
             else:
                 outcomes.append(admitted)
                 facts = admission.facts

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
+from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import Clock, read_command
-from ledger.admission.facts import Facts
 from ledger.admission.lookups import Lookups
 from ledger.admission.outliers import Outlier
 from ledger.admission.resolve import no_pool_key
@@ -17,7 +17,7 @@ from projections import events
 from projections.errors import Problem, Refused
 from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import Sent
+from projections.views.changes import SentResult
 
 CHUNK = 2_000
 MAX_PROBLEMS = 20
@@ -60,7 +60,7 @@ class Batch:
 class Admitted:
     appended: int = 0
     duplicates: int = 0
-    results: list[Sent] = field(default_factory=list)
+    results: list[SentResult] = field(default_factory=list)
     undoable: list[int] = field(default_factory=list)
     outliers: list[Outlier] = field(default_factory=list)
     corrects: bool = False  # it moves ratings other than by results of its own
@@ -82,7 +82,7 @@ def held_if_few(commands: Iterable[Any]) -> Iterable[Any]:
     return first if len(first) <= MOST_HELD else chain(first, remaining)
 
 
-def read_ahead(batches: Sequence[Batch], names: Names, facts: Facts) -> dict[int, ReadAhead]:
+def read_ahead(batches: Sequence[Batch], names: Names, facts: BatchState) -> dict[int, ReadAhead]:
     """The short batches of one commit share their queries, as if they were one chunk. The key is a batch's index."""
     sizes = [len(batch.events) if isinstance(batch.events, list) else CHUNK for batch in batches]
     if len(batches) == 1 or sum(sizes) >= CHUNK:

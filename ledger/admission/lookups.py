@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import filterfalse
 from typing import Any
 
-from ledger.admission.facts import Facts
+from ledger.admission.batch_state import BatchState
 from ledger.store.errors import Damaged
 from ledger.store.mapper import event_of
 from ledger.store.names import Names
@@ -26,7 +26,7 @@ class Lookups:
         self.numbers: dict[str, int] = {}  # of the players that the batch has named so far
         self.labels: dict[int, str] = {}
 
-    def fetch(self, commands: Sequence[Any], facts: Facts, *, has_new_games: bool = False) -> None:
+    def fetch(self, commands: Sequence[Any], facts: BatchState, *, has_new_games: bool = False) -> None:
         """The events of the chunk before need not be in the database yet. All earlier ones must be."""
         ids: dict[str, list[str]] = defaultdict(list)
         players: list[str] = []
@@ -62,20 +62,20 @@ class Lookups:
         row = self.rows[key].get(id) or self.log.with_id(key, id)
         return event_of(row) if row else None
 
-    def _fetch_rows(self, ids: dict[str, list[str]], facts: Facts) -> None:
+    def _fetch_rows(self, ids: dict[str, list[str]], facts: BatchState) -> None:
         before, self.rows = self.rows, defaultdict(dict)
         for name, own in ids.items():
             for key in self._keys_of(name, facts) if own else ():
                 self.rows[key] = {row.id: row for row in self.log.with_ids(key, own)}
                 self.rows[key] |= {id: before[key][id] for id in before[key].keys() & own}
 
-    def _keys_of(self, name: str, facts: Facts) -> Iterable[str]:
+    def _keys_of(self, name: str, facts: BatchState) -> Iterable[str]:
         if not name:
             return self._no_pool_keys
         pool = facts.find_pool(name)
         return {pool.key if pool else name, *facts.undone_keys(name)}
 
-    def _fetch_numbers(self, players: list[str], facts: Facts) -> None:
+    def _fetch_numbers(self, players: list[str], facts: BatchState) -> None:
         for name, (player, guest) in self.names.find(set(filterfalse(self.numbers.__contains__, players))).items():
             if 1 <= player <= facts.players:
                 self.numbers[name] = player

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from ledger.admission.batch_state import BatchState, Origin
 from ledger.admission.commands import refuse
-from ledger.admission.facts import Facts, Sender
 from ledger.admission.lookups import POOL_ID, Lookups
 from ledger.store.mapper import event_of
 from projections import events
@@ -32,7 +32,7 @@ class Command(msgspec.Struct, gc=False):
 
     sent: Any  # with ids, for messages
     event: Any  # with numbers, as it would be stored
-    sender: Sender
+    sender: Origin
     newcomers: Sequence[str] = ()  # ids that nobody has yet. The event has the next free numbers for them, in order
     target: Any = None  # the stored event that it replaces, strikes or takes back
     label: str | None = None  # the display name that the player has now
@@ -52,10 +52,10 @@ def needs_its_own_turn(terms: events.Game[str]) -> bool:
 class Resolver:
     """For one sender's commands, once `lookups` has fetched what they name."""
 
-    def __init__(self, lookups: Lookups, sender: Sender) -> None:
+    def __init__(self, lookups: Lookups, sender: Origin) -> None:
         self.lookups, self.log, self.sender = lookups, lookups.log, sender
 
-    def resolve(self, sent: Any, facts: Facts) -> Command:
+    def resolve(self, sent: Any, facts: BatchState) -> Command:
         if type(sent) is Games:
             return self._games(sent, facts)
         newcomers: list[str] = []
@@ -79,7 +79,7 @@ class Resolver:
                 command.label = self.lookups.labels.get(command.event.player)
         return command
 
-    def _games(self, sent: Games[str], facts: Facts) -> Command:
+    def _games(self, sent: Games[str], facts: BatchState) -> Command:
         newcomers: list[str] = []
         games = sent.numbered(facts.pool(sent.pool).key, self._numbered(sent.players, newcomers, facts))
         command = Command(sent, games, self.sender, newcomers)
@@ -102,7 +102,7 @@ class Resolver:
                 games.moments, games.days = [old.at], [old.day]
         games.terms = [terms]
 
-    def _numbered(self, names: Sequence[str], newcomers: list[str], facts: Facts) -> tuple[int, ...]:
+    def _numbered(self, names: Sequence[str], newcomers: list[str], facts: BatchState) -> tuple[int, ...]:
         """Adds those that have no number to the newcomers."""
         numbers = list(map(self.lookups.numbers.get, names, repeat(0)))
         if 0 in numbers:
@@ -112,7 +112,7 @@ class Resolver:
             newcomers[:] = free
         return tuple(numbers)
 
-    def _key(self, sent: events.Event, facts: Facts) -> str:
+    def _key(self, sent: events.Event, facts: BatchState) -> str:
         if not sent.pool:
             return no_pool_key(self.sender.pools)
         if isinstance(sent, events.NewPool) and not facts.find_pool(sent.pool):
@@ -120,7 +120,7 @@ class Resolver:
             return events.pool_key(sent.pool, len(undone) + 1) if undone else sent.pool
         return facts.pool(sent.pool).key
 
-    def _find_struck(self, command: Command, facts: Facts) -> None:
+    def _find_struck(self, command: Command, facts: BatchState) -> None:
         sent, strike = command.sent, replace(command.event, target=None, batch=None)
         if sent.batch:
             if sent.pool or sent.target:
@@ -134,7 +134,7 @@ class Resolver:
             command.target, first, last = target, target.position, target.position
         command.event = replace(strike, first=first, last=last)
 
-    def _batch_with(self, position: int, facts: Facts) -> tuple[int, int]:
+    def _batch_with(self, position: int, facts: BatchState) -> tuple[int, int]:
         """The batch's positions, from the first of those that a void can take back."""
         if position > (end := facts.state.position):
             refuse("batch", f"the log ends at position {end}")

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ledger.admission.hindsight import no_longer_admissible, wiped_out_by
+from ledger.admission.undo_conflicts import no_longer_admissible, wiped_out_by
 from projections import events
 from projections.days import datetime_of
 from projections.errors import Forbidden, Problem, Refused
+from projections.state.compatibility import Misfits, new_misfits
 from projections.state.decisions import takes_back
-from projections.state.fitness import Misfits, new_misfits
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import Turn
 from projections.views.ratings import Ratings

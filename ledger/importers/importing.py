@@ -20,7 +20,7 @@ from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
 from ledger.importers.reconcile.destination import target_of
 from ledger.importers.reconcile.difference import Difference
-from ledger.importers.reconcile.marks import names_of, without
+from ledger.importers.reconcile.fingerprints import names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
 from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids, with_default_clock
 from ledger.importers.reconcile.recorded import GONE_NOTE

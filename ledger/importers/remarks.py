@@ -11,7 +11,7 @@ from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.files.spilling import pieces_of
 from ledger.importers.reconcile.commands import declared
-from ledger.importers.reconcile.marks import names_of
+from ledger.importers.reconcile.fingerprints import names_of
 from ledger.importers.stored import Stored
 from ledger.importers.summary import FileSummary
 from ledger.importers.tables.openings import DETAILS

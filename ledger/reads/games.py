@@ -10,7 +10,7 @@ from ledger.store.mapper import event_of
 from projections import events
 from projections.errors import NotFound
 from projections.state.timeline import Turn
-from projections.views.changes import Change, Sent, changes_by, unrated_among
+from projections.views.changes import Change, SentResult, changes_by, unrated_among
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ def game_changes(snapshots: Snapshots, id: str, *, pool: str | None = None) -> G
         row = names_in(snapshot).log.with_id(found.key, id_for("id", id))
         if not row or row.position > snapshot.state.position or not isinstance(game := event_of(row), events.Game):
             raise NotFound(f"there is no game {id!r} in {found.name!r}")
-        sent = [Sent(found.key, id, Turn(game.at, game.order or row.position, row.position))]
+        sent = [SentResult(found.key, id, Turn(game.at, game.order or row.position, row.position))]
         rows = changes_by(snapshot, sent).get(row.position, [])
         unrated = None if rows else unrated_among(snapshot.state, sent).get(row.position)
         return GameChanges(id, found.name, snapshot.time(game.at), rows, unrated.reason if unrated else None)

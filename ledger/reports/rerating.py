@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from projections.errors import Problem, Refused
-from projections.state.fitness import too_many, unfit_games, why_unfit
+from projections.state.compatibility import too_many, unfit_games, why_unfit
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems import system_named

@@ -14,7 +14,7 @@ from ledger.reports.rerating import check_fit, rulebook_for
 from ledger.reports.scoring import Trial
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
-from projections.state.fitness import why_unfit
+from projections.state.compatibility import why_unfit
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems import SYSTEMS

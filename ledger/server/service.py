@@ -14,7 +14,7 @@ from ledger.server.metrics import Metrics
 from ledger.server.midnight import Midnight
 from ledger.server.sign_outs import SignOuts
 from ledger.server.waiting_room import WaitingRoom
-from ledger.server.writer import Writer
+from ledger.server.write_queues import WriteQueues
 from ledger.store.keys import Key
 
 
@@ -22,7 +22,7 @@ class Service:
     def __init__(self, ledger: Ledger, *, public: bool, prefix: str) -> None:
         self.ledger, self.public, self.prefix = ledger, public, prefix
         self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
-        self.writer = Writer(ledger, self.log_watch, self.metrics)
+        self.writer = WriteQueues(ledger, self.log_watch, self.metrics)
         self.waiting_room = WaitingRoom()
         self.sign_outs = SignOuts(ledger, self.lanes)
         self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked

@@ -9,7 +9,7 @@ from ledger.server import limits
 from projections.errors import Unavailable
 
 
-class Sender(NamedTuple):
+class Requester(NamedTuple):
     """A key's dry runs have a share of their own, so they never crowd out its writes."""
 
     key: str
@@ -20,10 +20,10 @@ class WaitingRoom:
     """For use on the event loop only."""
 
     def __init__(self) -> None:
-        self._calls: Counter[Sender] = Counter()
-        self._bytes: Counter[Sender] = Counter()
+        self._calls: Counter[Requester] = Counter()
+        self._bytes: Counter[Requester] = Counter()
 
-    def check(self, sender: Sender, size: int) -> None:
+    def check(self, sender: Requester, size: int) -> None:
         if (
             self._calls[sender] >= limits.WAITING_WRITES
             or self._bytes[sender] + size > limits.WAITING_BYTES
@@ -32,7 +32,7 @@ class WaitingRoom:
             raise Unavailable("too many writes are waiting, and this one was not stored")
 
     @contextmanager
-    def place(self, sender: Sender, size: int) -> Iterator[None]:
+    def place(self, sender: Requester, size: int) -> Iterator[None]:
         self.check(sender, size)
         self._calls[sender] += 1
         self._bytes[sender] += size

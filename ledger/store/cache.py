@@ -28,7 +28,7 @@ from projections.events.codec import event_from
 from projections.records import Array
 from projections.state.decisions import Decision, Replacement
 from projections.state.ledger_state import LedgerState
-from projections.state.parts import rows_in, state_from
+from projections.state.serialise import rows_in, state_from
 from projections.systems import SYSTEMS
 
 _CHECKSUM = 16  # bytes

@@ -6,18 +6,18 @@ from threading import Lock, RLock
 
 from ledger.store.cache import Cache, Saved, path_for
 from ledger.store.chain import FIRST_PREVIOUS_HASH, Head
-from ledger.store.coherence import check_coherence
 from ledger.store.database import Database
+from ledger.store.log_validation import check_coherence
 from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
 from ledger.store.segments import Shelves, kept
-from projections.ahead import made_ahead
+from projections.background import made_ahead
 from projections.engine.segments import Segment
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
 from projections.records import Array
 from projections.state.ledger_state import LedgerState, Page
-from projections.state.parts import rows_in
+from projections.state.serialise import rows_in
 
 PAGE_EVENTS = 200_000  # which bounds the memory that catching up takes
 _UNSAVED_BYTES = 32 * 2**20  # of new segments, above which a long-lived process saves

@@ -15,7 +15,7 @@ from ledger.store.errors import Damaged
 from ledger.store.recorder import Recorded
 from ledger.store.schema import KEYS, SIGN_INS
 from ledger.store.session import Session, typed
-from ledger.store.statements import Statement
+from ledger.store.statements import PreparedSql
 from projections.days import datetime_of
 from projections.errors import NotFound, Problem, Refused, suggest
 
@@ -26,17 +26,17 @@ _KEYS = select(KEYS.c.name, KEYS.c.role, KEYS.c.pools, KEYS.c.created, KEYS.c.re
 _IN_FORCE = KEYS.c.revoked.is_(None)
 _HAS_TOKEN = SIGN_INS.c.digest == bindparam("digest")
 _SIGNED_IN = select(SIGN_INS.c.name).where(_HAS_TOKEN, SIGN_INS.c.expires >= bindparam("now"))
-_ALL = Statement(_KEYS.order_by(KEYS.c.created))
-_WITH_SECRET = Statement(_KEYS.where(_IN_FORCE, KEYS.c.digest == bindparam("digest")))
-_WITH_TOKEN = Statement(_KEYS.where(_IN_FORCE, KEYS.c.name.in_(_SIGNED_IN)))
-_CREATE = Statement(insert(KEYS))
-_REVOKE = Statement(update(KEYS).where(_IN_FORCE, KEYS.c.name == bindparam("key")).values(revoked=bindparam("now")))
-_SIGN_IN = Statement(insert(SIGN_INS))
-_SIGN_OUT = Statement(delete(SIGN_INS).where(_HAS_TOKEN))
+_ALL = PreparedSql(_KEYS.order_by(KEYS.c.created))
+_WITH_SECRET = PreparedSql(_KEYS.where(_IN_FORCE, KEYS.c.digest == bindparam("digest")))
+_WITH_TOKEN = PreparedSql(_KEYS.where(_IN_FORCE, KEYS.c.name.in_(_SIGNED_IN)))
+_CREATE = PreparedSql(insert(KEYS))
+_REVOKE = PreparedSql(update(KEYS).where(_IN_FORCE, KEYS.c.name == bindparam("key")).values(revoked=bindparam("now")))
+_SIGN_IN = PreparedSql(insert(SIGN_INS))
+_SIGN_OUT = PreparedSql(delete(SIGN_INS).where(_HAS_TOKEN))
 _INVITATION = ""  # an invitation is a sign-in with the name of no key
-_IS_INVITED = Statement(_SIGNED_IN.where(SIGN_INS.c.name == bindparam("name")))
-_END_INVITATIONS = Statement(delete(SIGN_INS).where(SIGN_INS.c.name == bindparam("name")))
-_EXPIRE = Statement(delete(SIGN_INS).where(SIGN_INS.c.expires < bindparam("now")))
+_IS_INVITED = PreparedSql(_SIGNED_IN.where(SIGN_INS.c.name == bindparam("name")))
+_END_INVITATIONS = PreparedSql(delete(SIGN_INS).where(SIGN_INS.c.name == bindparam("name")))
+_EXPIRE = PreparedSql(delete(SIGN_INS).where(SIGN_INS.c.expires < bindparam("now")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Key:
         return ROLES.index(self.role) >= ROLES.index(role)
 
 
-def _keys(session: Session, statement: Statement, **values: object) -> list[Key]:
+def _keys(session: Session, statement: PreparedSql, **values: object) -> list[Key]:
     rows = typed(session.run(statement, **values), tuple[str, Role, str, Recorded, Recorded | None], KEYS)
     return [
         Key(name, role, _pools(pools), datetime_of(created, UTC), revoked and datetime_of(revoked, UTC))

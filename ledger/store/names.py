@@ -12,7 +12,7 @@ from ledger.store import schema
 from ledger.store.recorder import Recorder
 from ledger.store.schema import LABELS, NAMES
 from ledger.store.session import Session, typed
-from ledger.store.statements import OneOf, Statement
+from ledger.store.statements import OneOf, PreparedSql
 from projections.views.snapshot import Stamp
 
 PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
@@ -20,21 +20,21 @@ PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
 _column = NAMES.c
 _NAMED = select(_column.player, _column.name)
 _OF_PLAYERS = _NAMED.where(OneOf(_column.player, "players")).order_by(_column.player, _column.position)
-_FIND = Statement(select(_column.name, _column.player, _column.guest).where(OneOf(_column.name, "names")))
-_PRESENT = Statement(_OF_PLAYERS)
-_EARLIER = Statement(_OF_PLAYERS.where(_column.position <= bindparam("last")))
-_EVERYONE = Statement(_NAMED.order_by(_column.position))
-_ROWS = Statement(select(NAMES).order_by(_column.position))
-_ROWS_OF = Statement(select(NAMES).where(OneOf(_column.player, "players")).order_by(_column.position))
+_FIND = PreparedSql(select(_column.name, _column.player, _column.guest).where(OneOf(_column.name, "names")))
+_PRESENT = PreparedSql(_OF_PLAYERS)
+_EARLIER = PreparedSql(_OF_PLAYERS.where(_column.position <= bindparam("last")))
+_EVERYONE = PreparedSql(_NAMED.order_by(_column.position))
+_ROWS = PreparedSql(select(NAMES).order_by(_column.position))
+_ROWS_OF = PreparedSql(select(NAMES).where(OneOf(_column.player, "players")).order_by(_column.position))
 _LABELS = select(LABELS).order_by(LABELS.c.position)
-_LABEL_ROWS = Statement(_LABELS)
-_LABELS_OF = Statement(_LABELS.where(OneOf(LABELS.c.player, "players")))
-_LABELS_AT = Statement(_LABELS.where(OneOf(LABELS.c.position, "positions")))
-_LABELS_BETWEEN = Statement(
+_LABEL_ROWS = PreparedSql(_LABELS)
+_LABELS_OF = PreparedSql(_LABELS.where(OneOf(LABELS.c.player, "players")))
+_LABELS_AT = PreparedSql(_LABELS.where(OneOf(LABELS.c.position, "positions")))
+_LABELS_BETWEEN = PreparedSql(
     _LABELS.where(LABELS.c.position > bindparam("after"), LABELS.c.position <= bindparam("last"))
 )
-_FORGET = {table: Statement(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
-_FORGET_LABELS = Statement(delete(LABELS).where(OneOf(LABELS.c.position, "positions")))
+_FORGET = {table: PreparedSql(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
+_FORGET_LABELS = PreparedSql(delete(LABELS).where(OneOf(LABELS.c.position, "positions")))
 
 
 def placeholder(player: int) -> str:
@@ -171,8 +171,8 @@ class Names:
     def _tables(self) -> list[Table]:
         return [NAMES, LABELS] if self.session.has_table(LABELS) else [NAMES]
 
-    def _by_player(self, statement: Statement, **values: object) -> dict[int, str]:
+    def _by_player(self, statement: PreparedSql, **values: object) -> dict[int, str]:
         return dict(typed(self.session.run(statement, **values), tuple[int, str], NAMES))
 
-    def _labels(self, statement: Statement, **values: object) -> list[LabelRow]:
+    def _labels(self, statement: PreparedSql, **values: object) -> list[LabelRow]:
         return typed(self.session.run(statement, **values), LabelRow, LABELS) if self.session.has_table(LABELS) else []

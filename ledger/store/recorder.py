@@ -22,7 +22,7 @@ from ledger.store.chain import Head
 from ledger.store.errors import Damaged
 from ledger.store.schema import EVENTS
 from ledger.store.session import Row, Session
-from ledger.store.statements import JsonRows, Lines, OneOf, Statement
+from ledger.store.statements import JsonRows, Lines, OneOf, PreparedSql
 from projections import events
 from projections.errors import LedgerError
 from projections.events.base import STREAM
@@ -78,18 +78,18 @@ _column = EVENTS.c
 _IN_RANGE = (_column.position > bindparam("after"), _column.position <= bindparam("last"))
 _IN_POOL = _column.pool.concat("") == bindparam("pool")  # as an expression, it keeps a scan off the id index
 _HEADS = select(_column.position, _column.hash, _column.recorded)
-_HEAD = Statement(_HEADS.order_by(_column.position.desc()).limit(1))
-_HEAD_AT = Statement(_HEADS.where(_column.position == bindparam("position")))
+_HEAD = PreparedSql(_HEADS.order_by(_column.position.desc()).limit(1))
+_HEAD_AT = PreparedSql(_HEADS.where(_column.position == bindparam("position")))
 _HAS_ID = (_column.pool == bindparam("pool"), OneOf(_column.id, "ids"))
-_WITH_IDS = Statement(select(EVENTS).where(*_HAS_ID))
-_POSITIONS_OF = Statement(select(_column.position).where(*_HAS_ID))
-_AT_POSITIONS = Statement(select(EVENTS).where(OneOf(_column.position, "positions")))
-_STAMPS = Statement(
+_WITH_IDS = PreparedSql(select(EVENTS).where(*_HAS_ID))
+_POSITIONS_OF = PreparedSql(select(_column.position).where(*_HAS_ID))
+_AT_POSITIONS = PreparedSql(select(EVENTS).where(OneOf(_column.position, "positions")))
+_STAMPS = PreparedSql(
     select(_column.position, _column.topic, _column.pool, _column.id, _column.recorded, _column.author).where(
         OneOf(_column.position, "positions")
     )
 )
-_AS_JSON = Statement(select(JsonRows(*_column)).where(*_IN_RANGE))
+_AS_JSON = PreparedSql(select(JsonRows(*_column)).where(*_IN_RANGE))
 _FILTERS = {
     "topics": OneOf(_column.topic, "topics"),
     "except_topic": _column.topic != bindparam("except_topic"),
@@ -100,16 +100,16 @@ _FILTERS = {
 
 
 @cache
-def _rows_statement(filters: tuple[str, ...], latest_first: bool) -> Statement:
+def _rows_statement(filters: tuple[str, ...], latest_first: bool) -> PreparedSql:
     query = select(EVENTS).where(*_IN_RANGE, *(_FILTERS[name] for name in filters))
     order = _column.position.desc() if latest_first else _column.position
-    return Statement(query.order_by(order).limit(bindparam("limit")))
+    return PreparedSql(query.order_by(order).limit(bindparam("limit")))
 
 
 @cache
-def _lines_statement(columns: tuple[str, ...], filters: tuple[str, ...]) -> Statement:
+def _lines_statement(columns: tuple[str, ...], filters: tuple[str, ...]) -> PreparedSql:
     values = (func.coalesce(_column[name], "") if _column[name].nullable else _column[name] for name in columns)
-    return Statement(select(*map(Lines, values)).where(*_IN_RANGE, *(_FILTERS[name] for name in filters)))
+    return PreparedSql(select(*map(Lines, values)).where(*_IN_RANGE, *(_FILTERS[name] for name in filters)))
 
 
 class Recorder(ApplicationRecorder):

@@ -13,7 +13,7 @@ from sqlalchemy import Dialect, Table
 from ledger.store.connections import Connections
 from ledger.store.errors import Damaged
 from ledger.store.inserts import Inserts
-from ledger.store.statements import Statement
+from ledger.store.statements import PreparedSql
 
 Row = tuple[Any, ...]
 
@@ -64,7 +64,7 @@ class Session:
     def in_transaction(self) -> bool:
         return self.connection is not None
 
-    def run(self, statement: Statement, /, **values: Any) -> list[Row]:
+    def run(self, statement: PreparedSql, /, **values: Any) -> list[Row]:
         sql, constants = statement.compiled(self.driver.dialect)
         return self.execute(sql, constants | values)
 

@@ -9,7 +9,7 @@ from sqlalchemy import ClauseElement, ColumnElement, Dialect, bindparam
 from sqlalchemy.sql.functions import FunctionElement
 
 
-class Statement:
+class PreparedSql:
     def __init__(self, core: ClauseElement) -> None:
         self._core = core
         self._compiled: dict[str, tuple[str, dict[str, Any]]] = {}

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from ledger.admission.facts import clock_fault
+from ledger.admission.batch_state import clock_fault
 from ledger.admission.text import When, moment_to_read
 from ledger.store.mapper import event_of
 from ledger.store.rehearsal import rate_all

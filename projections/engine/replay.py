@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.ahead import made_ahead
+from projections.background import made_ahead
 from projections.engine.compiling import compiled_loop
 from projections.engine.forecasting import PAIR
 from projections.engine.journal import Journal

@@ -20,7 +20,7 @@ from projections.views.snapshot import Snapshot
 _SCANNED_FOR_EACH = 500  # rows, which take as long as a search for one result
 
 
-class Sent(NamedTuple):
+class SentResult(NamedTuple):
     """A result of a batch, whether new or a retry."""
 
     pool: str  # its key, which names no pool if the result is for all of them
@@ -50,7 +50,7 @@ class Unrated:
     reason: str
 
 
-def changes_by(snapshot: Snapshot, sent: Sequence[Sent]) -> dict[int, list[Change]]:
+def changes_by(snapshot: Snapshot, sent: Sequence[SentResult]) -> dict[int, list[Change]]:
     """The postings of each result, by its position."""
     ids, changes = {each.turn.position: each.id for each in sent}, defaultdict(list)
     for pool, results in _found(snapshot.state, sent):
@@ -82,7 +82,7 @@ def _add_levels(changes: list[Change], pool: Pool, postings: Array) -> None:
             change.level_change = "up" if change.after > change.before else "down"
 
 
-def unrated_among(state: LedgerState, sent: Sequence[Sent]) -> dict[int, Unrated]:
+def unrated_among(state: LedgerState, sent: Sequence[SentResult]) -> dict[int, Unrated]:
     """The games that are not rated, by position. It takes no replay."""
     ids, unrated = {each.turn.position: each.id for each in sent}, {}
     for pool, results in _found(state, sent):
@@ -124,7 +124,7 @@ def _doubtful(pool: Pool, games: Array) -> Array:
     return found
 
 
-def _found(state: LedgerState, sent: Sequence[Sent]) -> Iterator[tuple[Pool, Array]]:
+def _found(state: LedgerState, sent: Sequence[SentResult]) -> Iterator[tuple[Pool, Array]]:
     """Each pool's rows of these results."""
     turns: dict[Pool, set[Turn]] = defaultdict(set)
     for each in sent:

@@ -18,7 +18,7 @@ from ledger.store.rehearsal import Postponed
 from ledger.writer import Batch
 from projections.state import pool as pool_module
 from projections.state.draft import HeadStart
-from projections.state.parts import rows_in
+from projections.state.serialise import rows_in
 from projections.state.timeline import Timeline
 from projections.systems import SYSTEMS
 from tests.machine.machine import set_up

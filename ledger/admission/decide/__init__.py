@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from ledger.admission.batch_state import MAX_MINUTES_AHEAD, BatchState, clock_fault
 from ledger.admission.commands import refuse
 from ledger.admission.decide import players, pools, results, verdicts
-from ledger.admission.facts import MAX_MINUTES_AHEAD, Facts, clock_fault
 from ledger.admission.resolve import Command
 from projections import events
 from projections.days import MINUTE
 from projections.events.runs import Games
 
 _LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
-_HANDLERS: dict[type, Callable[[Facts, Command], Sequence[events.Event | Games]]] = {
+_HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Games]]] = {
     Games: results.games,
     events.Tally: results.tally,
     events.Tournament: results.tournament,
@@ -34,7 +34,7 @@ _HANDLERS: dict[type, Callable[[Facts, Command], Sequence[events.Event | Games]]
 }
 
 
-def decide(facts: Facts, command: Command) -> Sequence[events.Event | Games]:
+def decide(facts: BatchState, command: Command) -> Sequence[events.Event | Games]:
     """The command's own event comes last. There is none if all that it asks for is already so."""
     event = command.event
     if isinstance(event, Games):
@@ -53,8 +53,8 @@ def check_ids(ids: Iterable[str | None]) -> None:
             refuse("id", f"{id!r} has the form of the ids that the ledger gives")
 
 
-def needs_whole_state(facts: Facts, command: Command) -> bool:
-    """Whether `decide` will read more of the state than Facts keeps up, so that it must first catch up."""
+def needs_whole_state(facts: BatchState, command: Command) -> bool:
+    """Whether `decide` will read more of the state than BatchState keeps up, so that it must first catch up."""
     event = command.event
     if isinstance(event, Games):
         return bool(players.contradictions(facts, command))
@@ -63,7 +63,7 @@ def needs_whole_state(facts: Facts, command: Command) -> bool:
     return isinstance(event, events.Rerate)
 
 
-def _check_time(facts: Facts, command: Command, field: str, moment: int, *, is_given: bool) -> None:
+def _check_time(facts: BatchState, command: Command, field: str, moment: int, *, is_given: bool) -> None:
     now, zone = command.sender.now, facts.state.zone
     if is_given and moment <= now:
         return

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
-from ledger.admission.facts import Facts
 from ledger.admission.resolve import Claim, Command
 from ledger.store.names import PLACEHOLDER
 from projections import events
 
 
-def enrol(facts: Facts, command: Command, field: str) -> list[events.Event]:
+def enrol(facts: BatchState, command: Command, field: str) -> list[events.Event]:
     """Players need no signing up. A limited key cannot speak for other pools, so its guests are guests in its own."""
     if not command.newcomers:
         return []
@@ -30,7 +30,7 @@ def enrol(facts: Facts, command: Command, field: str) -> list[events.Event]:
     return enrolled
 
 
-def contradictions(facts: Facts, command: Command) -> list[Claim]:
+def contradictions(facts: BatchState, command: Command) -> list[Claim]:
     """The known players of whom a game says that they are guests, or are not, and the ledger says otherwise."""
     found = []
     for claim in command.claims:
@@ -39,7 +39,7 @@ def contradictions(facts: Facts, command: Command) -> list[Claim]:
     return found
 
 
-def new_guests(facts: Facts, command: Command) -> list[events.Event]:
+def new_guests(facts: BatchState, command: Command) -> list[events.Event]:
     """Whether one is a guest is fixed when they first appear; for some, when they first appear in each pool."""
     guests: list[events.Event] = []
     for name, player, is_guest in contradictions(facts, command):
@@ -59,14 +59,14 @@ def require_known(command: Command, *fields: str) -> None:
             refuse(field, f"there is no player {name!r}")
 
 
-def guest_left(facts: Facts, command: Command) -> list[events.Event]:
+def guest_left(facts: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     if not facts.is_guest_anywhere(command.event.player):
         refuse("player", f"{command.sent.player!r} is not a guest")
     return [command.event]
 
 
-def display_name(facts: Facts, command: Command) -> list[events.Event]:
+def display_name(facts: BatchState, command: Command) -> list[events.Event]:
     if PLACEHOLDER.fullmatch(command.sent.player):
         refuse("player", "an erased player cannot be given a name")
     if command.label == command.event.name:

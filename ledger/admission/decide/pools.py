@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
-from ledger.admission.facts import Facts
 from ledger.admission.resolve import Command
 from projections import events
-from projections.state.fitness import why_unfit
+from projections.state.compatibility import why_unfit
 from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
 from projections.state.timeline import OPENING
 from projections.systems import system_named
@@ -17,13 +17,13 @@ from projections.systems.params import LISTING_PARAMS
 _SAME_SCALE = 0.05  # scales that differ by less than this part count as one
 
 
-def new_pool(facts: Facts, command: Command) -> list[events.Event]:
+def new_pool(facts: BatchState, command: Command) -> list[events.Event]:
     pool: events.NewPool = command.event
     _check_tiers(pool.tiers)
     return [replace(pool, params=tidy(system_named(pool.system).checked(pool.params)))]
 
 
-def change_rules(facts: Facts, command: Command) -> list[events.Event]:
+def change_rules(facts: BatchState, command: Command) -> list[events.Event]:
     """Whether the parameters agree with one another on every date is checked once for the batch, in `review`."""
     change: events.RulesChange = command.event
     if not change.params and change.tiers is None:
@@ -44,7 +44,7 @@ def _check_tiers(tiers: Mapping[str, float] | None) -> None:
             refuse("tiers", f"{beginning_at[rating]!r} and {name!r} both begin at {rating:g}")
 
 
-def season(facts: Facts, command: Command) -> list[events.Event]:
+def season(facts: BatchState, command: Command) -> list[events.Event]:
     season: events.Season = command.event
     book = facts.pool(command.sent.pool).rulebook
     if season.name == FIRST_SEASON:
@@ -69,7 +69,7 @@ def season(facts: Facts, command: Command) -> list[events.Event]:
     return [season]
 
 
-def rerate(facts: Facts, command: Command) -> list[events.Event]:
+def rerate(facts: BatchState, command: Command) -> list[events.Event]:
     rerate: events.Rerate = command.event
     pool = facts.state.pools[command.sent.pool]
     if not pool.system.revises_the_past:
@@ -111,5 +111,5 @@ def what_openings_lose(old: Rulebook, new: Rulebook) -> list[str]:
     return differences
 
 
-def begin_import(facts: Facts, command: Command) -> list[events.Event]:
+def begin_import(facts: BatchState, command: Command) -> list[events.Event]:
     return [command.event]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
 from ledger.admission.decide.players import enrol, new_guests
-from ledger.admission.facts import Facts
 from ledger.admission.resolve import Command
 from projections import events
 from projections.events.runs import Games
@@ -17,7 +17,7 @@ from projections.systems.base import System
 _CATEGORIES = all_categories()
 
 
-def games(facts: Facts, command: Command) -> list[events.Event | Games]:
+def games(facts: BatchState, command: Command) -> list[events.Event | Games]:
     games: Games = command.event
     system = _rulebook_for(facts, command, events.Game).system
     for terms in games.terms:
@@ -70,13 +70,13 @@ def _check_category(category: str) -> None:
         refuse("category", f"must be {', '.join(map(repr, _CATEGORIES[:-1]))} or {_CATEGORIES[-1]!r}")
 
 
-def tally(facts: Facts, command: Command) -> list[events.Event]:
+def tally(facts: BatchState, command: Command) -> list[events.Event]:
     _rulebook_for(facts, command, events.Tally)
     _check_each_once(command, "votes", "votes twice")
     return [*enrol(facts, command, "votes"), command.event]
 
 
-def tournament(facts: Facts, command: Command) -> list[events.Event]:
+def tournament(facts: BatchState, command: Command) -> list[events.Event]:
     tournament: events.Tournament = command.event
     most = _rulebook_for(facts, command, events.Tournament).at(tournament.at).max_top_ups
     entrants = zip(tournament.top_ups, tournament.votes, tournament.agreements, strict=True)
@@ -89,7 +89,7 @@ def tournament(facts: Facts, command: Command) -> list[events.Event]:
     return [*enrol(facts, command, "players"), tournament]
 
 
-def opening(facts: Facts, command: Command) -> list[events.Event]:
+def opening(facts: BatchState, command: Command) -> list[events.Event]:
     """Whether it would wipe out a result takes a replay to tell, so `review` checks that."""
     opening: events.Opening = command.event
     system, name = facts.pool(command.sent.pool).rulebook.system, command.sent.player
@@ -116,7 +116,7 @@ def _refuse_twice(names: Sequence[str], field: str, cause: str) -> NoReturn:
     refuse(field, f"{name!r} {cause}" if seats > 1 else f"a player, under an old name and the new one, {cause}")
 
 
-def _rulebook_for(facts: Facts, command: Command, kind: type[events.Event]) -> Rulebook:
+def _rulebook_for(facts: BatchState, command: Command, kind: type[events.Event]) -> Rulebook:
     rulebook = facts.pool(command.sent.pool).rulebook
     if kind not in rulebook.system.intake.events:
         system = rulebook.system

@@ -2,17 +2,17 @@
 
 from msgspec.structs import replace
 
+from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
 from ledger.admission.decide.players import require_known
-from ledger.admission.facts import Facts
 from ledger.admission.resolve import VOIDABLE, Command
 from projections import events
-from projections.state.fitness import first_spared
+from projections.state.compatibility import first_spared
 
 UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
 
 
-def ban(facts: Facts, command: Command) -> list[events.Event]:
+def ban(facts: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     ban: events.Ban = command.event
     for field in ("since", "keep_wins"):
@@ -27,7 +27,7 @@ def ban(facts: Facts, command: Command) -> list[events.Event]:
     return [ban]
 
 
-def in_force_already(facts: Facts, verdict: events.Event) -> events.Event | None:
+def in_force_already(facts: BatchState, verdict: events.Event) -> events.Event | None:
     """The ban, merge or re-rating of which this one is a duplicate."""
     if isinstance(verdict, events.Rerate):
         rules = (each for each in facts.state.decisions.standing if isinstance(each, events.NewPool | events.Rerate))
@@ -44,7 +44,7 @@ def in_force_already(facts: Facts, verdict: events.Event) -> events.Event | None
     return None
 
 
-def unban(facts: Facts, command: Command) -> list[events.Event]:
+def unban(facts: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     unban: events.Unban = command.event
     name, reasons = command.sent.player, sorted({ban.reason for ban in facts.verdicts.bans_of(unban.player)})
@@ -63,7 +63,7 @@ def unban(facts: Facts, command: Command) -> list[events.Event]:
     return [replace(unban, reason=reasons[0])]
 
 
-def merge(facts: Facts, command: Command) -> list[events.Event]:
+def merge(facts: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player", "into")
     merge: events.Merge = command.event
     player, into = command.sent.player, command.sent.into
@@ -78,14 +78,14 @@ def merge(facts: Facts, command: Command) -> list[events.Event]:
     return [merge]
 
 
-def unmerge(facts: Facts, command: Command) -> list[events.Event]:
+def unmerge(facts: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     if command.event.player not in facts.verdicts.merges:
         refuse("player", f"{command.sent.player!r} is not merged into another account")
     return [command.event]
 
 
-def void(facts: Facts, command: Command) -> list[events.Event]:
+def void(facts: BatchState, command: Command) -> list[events.Event]:
     void: events.Void = command.event
     if command.target:
         _check_target(facts, command, must_be_void=False)
@@ -95,7 +95,7 @@ def void(facts: Facts, command: Command) -> list[events.Event]:
     return [replace(void, whole=True)]
 
 
-def unvoid(facts: Facts, command: Command) -> list[events.Event]:
+def unvoid(facts: BatchState, command: Command) -> list[events.Event]:
     unvoid: events.Unvoid = command.event
     if command.target:
         _check_target(facts, command, must_be_void=True)
@@ -105,7 +105,7 @@ def unvoid(facts: Facts, command: Command) -> list[events.Event]:
     return [replace(unvoid, lifts=void.position)]
 
 
-def _check_target(facts: Facts, command: Command, *, must_be_void: bool) -> None:
+def _check_target(facts: BatchState, command: Command, *, must_be_void: bool) -> None:
     name, target = command.sent.target, command.target
     if target.topic not in VOIDABLE:
         refuse("target", f"{name!r} is a {target.topic} event; only a {', '.join(VOIDABLE)} can be void")
@@ -115,7 +115,7 @@ def _check_target(facts: Facts, command: Command, *, must_be_void: bool) -> None
         refuse("target", f"{name!r} is {'not' if must_be_void else 'already'} void")
 
 
-def _void_of_batch(facts: Facts, batch: events.Strike) -> events.Void | None:
+def _void_of_batch(facts: BatchState, batch: events.Strike) -> events.Void | None:
     """The latest void of this whole batch, unless it has been lifted. A verdict on a batch names no pool."""
     for strike in reversed(facts.state.decisions.standing):
         if isinstance(strike, events.Strike) and not strike.pool and strike.last == batch.last:
@@ -126,7 +126,7 @@ def _void_of_batch(facts: Facts, batch: events.Strike) -> events.Void | None:
     return None
 
 
-def undo(facts: Facts, command: Command) -> list[events.Event]:
+def undo(facts: BatchState, command: Command) -> list[events.Event]:
     """Whether later events still fit afterwards is for `review` to say."""
     target, state = command.target, facts.state
     if target is None:

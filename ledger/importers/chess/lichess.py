@@ -12,7 +12,7 @@ from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, parse_variant, seat_players, skip_unfinished
 from ledger.importers.files.names import parse_label, read_names
 from ledger.importers.files.numbers import spelled
-from ledger.importers.files.rows import ParsedFile, Rows, Settings, trimmed
+from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
 
@@ -26,7 +26,7 @@ SCHEMA = pl.Schema(
 
 
 def read_lichess(source: Source, settings: Settings) -> ParsedFile:
-    return ParsedFile.joined(read_games(Rows(source.name, games, settings, {})) for games in blocks_of(source))
+    return ParsedFile.joined(read_games(FileRows(source.name, games, settings, {})) for games in blocks_of(source))
 
 
 def blocks_of(source: Source) -> Iterator[pl.DataFrame]:
@@ -37,7 +37,7 @@ def blocks_of(source: Source) -> Iterator[pl.DataFrame]:
             yield pl.DataFrame(games, SCHEMA)
 
 
-def read_games(rows: Rows) -> ParsedFile:
+def read_games(rows: FileRows) -> ParsedFile:
     rows.about["layout"] = "Lichess NDJSON"
     rows.reject(rows["flaw"].is_not_null(), None, rows["flaw"])
     rows["date"] = pl.from_epoch("seconds").dt.to_string("%Y-%m-%dT%H:%M:%SZ")

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
-from ledger.importers.chess.pgn_syntax import Games, split_games
+from ledger.importers.chess.pgn_syntax import PgnGames, split_games
 from ledger.importers.files import ids
 from ledger.importers.files.clocks import UNITS, parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
@@ -19,10 +19,10 @@ from ledger.importers.files.games import (
     skip_unfinished,
 )
 from ledger.importers.files.names import read_names
-from ledger.importers.files.rows import ParsedFile, Rows, Settings
+from ledger.importers.files.rows import FileRows, ParsedFile, Settings
 from ledger.importers.files.scores import parse_result
 from ledger.importers.files.sources import Source
-from projections.ahead import made_ahead
+from projections.background import made_ahead
 
 # With the time, the players and the moves, these tell games apart. Ratings and opening codes get edited later.
 IDENTIFYING = ("Event", "Site", "Round", "Board", "Link", "GameURL", "Time", "EndTime", "GameStartTime", "FEN")
@@ -36,7 +36,7 @@ PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 
 def read_pgn(source: Source, settings: Settings) -> ParsedFile:
     blocks = made_ahead(split_games(source, TAGS))
-    parsed = ParsedFile.joined(read_games(Rows(source.name, games.tags, settings, {}), games) for games in blocks)
+    parsed = ParsedFile.joined(read_games(FileRows(source.name, games.tags, settings, {}), games) for games in blocks)
     if not parsed.rows["from_site"].all():
         parsed.rows = with_copies_numbered(parsed.rows)
     return parsed
@@ -53,7 +53,7 @@ def with_copies_numbered(games: pl.DataFrame) -> pl.DataFrame:
     return games.with_columns(id=games["id"].zip_with(games["from_site"], numbered)).sort("index").drop("index")
 
 
-def read_games(rows: Rows, games: Games) -> ParsedFile:
+def read_games(rows: FileRows, games: PgnGames) -> ParsedFile:
     for side in ("White", "Black"):
         rows.reject(rows[side].is_null() & (rows["Result"].is_null()), side, "the game has no such tag")
         rows.skip(rows[side].is_null() & rows["Result"].is_not_null(), "unknown player")
@@ -99,7 +99,7 @@ def read_games(rows: Rows, games: Games) -> ParsedFile:
     )
 
 
-def read_results(rows: Rows, games: Games) -> pl.Series:
+def read_results(rows: FileRows, games: PgnGames) -> pl.Series:
     """A result stands in a tag, and again after the moves."""
     parse = partial(parse_result, chess=True)
     if rows["Result"].has_nulls() or not games.last_lines().str.ends_with(pl.lit(rows["Result"])).all():
@@ -111,7 +111,7 @@ def read_results(rows: Rows, games: Games) -> pl.Series:
     return rows.parse("Result", parse)
 
 
-def read_time_controls(rows: Rows, games: Games, from_site: pl.Series) -> pl.Series:
+def read_time_controls(rows: FileRows, games: PgnGames, from_site: pl.Series) -> pl.Series:
     """The tag is in seconds, but people write minutes there, or prose. The first clock in the moves shows which."""
     in_seconds, in_minutes = partial(parse_clock, unit="seconds"), partial(parse_clock, unit="minutes")
     tags = rows["TimeControl"]
@@ -143,14 +143,14 @@ def gives_odds(fen: str) -> bool:
     return abs(lead) > 3 or (white != black and state[4:] in ([], ["0"], ["1"]))
 
 
-def written_times(rows: Rows) -> pl.Expr:
+def written_times(rows: FileRows) -> pl.Expr:
     day, utc_day, utc_time = (
         pl.when(~rows[tag].str.starts_with("?")).then(rows[tag]) for tag in ("Date", "UTCDate", "UTCTime")
     )
     return pl.coalesce(pl.format("{} {}Z", utc_day, utc_time), day, utc_day)
 
 
-def tags_and_moves(rows: Rows, moves: str) -> pl.Series:
+def tags_and_moves(rows: FileRows, moves: str) -> pl.Series:
     """The identifying tags and a hash of the moves, which outlasts annotating and wrapping. It is empty for none."""
     digests = pl.Series([xxh3_64_hexdigest(line) if line else "" for line in main_lines(moves)], dtype=pl.String)
     tags = [rows[tag].fill_null("").alias(tag) for tag in IDENTIFYING]

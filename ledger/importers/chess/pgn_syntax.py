@@ -32,7 +32,7 @@ FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, slots=True)
-class Games:
+class PgnGames:
     """Whole games: their items, where each game starts, and a row of `tags` for each."""
 
     items: pl.DataFrame
@@ -52,7 +52,7 @@ class Games:
         return str((text if comments else text.str.replace_all(COMMENT, " "))[0])
 
 
-def split_games(source: Source, wanted: Sequence[str]) -> Iterator[Games]:
+def split_games(source: Source, wanted: Sequence[str]) -> Iterator[PgnGames]:
     pending: pl.DataFrame | None = None  # the last game so far, which the next block may go on with
     comment_line = None
     for first_line, text in source.texts():
@@ -157,7 +157,7 @@ def game_starts(keys: NDArray[np.uint64]) -> NDArray[Any]:
     return starts
 
 
-def gather(items: pl.DataFrame, starts: NDArray[Any], wanted: Sequence[str]) -> Games:
+def gather(items: pl.DataFrame, starts: NDArray[Any], wanted: Sequence[str]) -> PgnGames:
     items, starts = items.slice(int(starts[0])), starts - starts[0]
     keys = items["key"].to_numpy()
     game = np.repeat(np.arange(len(starts)), np.diff(starts, append=items.height))
@@ -170,4 +170,4 @@ def gather(items: pl.DataFrame, starts: NDArray[Any], wanted: Sequence[str]) -> 
             places[game[found]] = found
             tags.append(texts.gather(places).alias(name))
             values.append(pl.col(name).str.slice(len(name) + 3).str.strip_suffix('"]'))
-    return Games(items, starts, pl.DataFrame(tags).with_columns(map(trimmed, values)))
+    return PgnGames(items, starts, pl.DataFrame(tags).with_columns(map(trimmed, values)))

@@ -11,7 +11,7 @@ from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import plain
-from ledger.importers.files.rows import ParsedFile, Rows, Settings
+from ledger.importers.files.rows import FileRows, ParsedFile, Settings
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
 
@@ -50,7 +50,7 @@ def read_trf(source: Source, settings: Settings) -> ParsedFile:
         date=date.fill_null(pl.lit(start, pl.String)),
         clock=pl.lit(tournament.get(TIME_CONTROL, "")[4:].strip() or None, pl.String),
     )
-    rows = Rows(source.name, games, settings, {})
+    rows = FileRows(source.name, games, settings, {})
     rows.about["layout"] = "TRF"
     scores = rows["codes"].replace_strict(SCORES, default=None, return_dtype=pl.String)
     rows.reject(scores.is_null(), None, "the two players' lines give results that do not fit: " + rows["codes"])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from ledger.importers.files.numbers import plain, spelled
-from ledger.importers.files.rows import Rows
+from ledger.importers.files.rows import FileRows
 from ledger.importers.questions import Answer
 from projections.systems.csr import CATEGORIES
 
@@ -29,7 +29,7 @@ UNITS = (Answer("Minutes", {"clock_unit": "minutes"}), Answer("Seconds", {"clock
 
 
 def read_clock_column(
-    rows: Rows, field: str, parser: Callable[[str], str | None], only: pl.Series | None = None
+    rows: FileRows, field: str, parser: Callable[[str], str | None], only: pl.Series | None = None
 ) -> pl.Series:
     """A cell that cannot be read matters only to a pool that uses clocks."""
     texts = rows[field] if only is None else only

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ledger.importers.files.rows import Rows
+from ledger.importers.files.rows import FileRows
 from ledger.importers.options import DateOrder, ImportOptions
 from ledger.importers.questions import Answer
 from projections.errors import Problem, Refused
@@ -51,7 +51,7 @@ class Moment(NamedTuple):
     partial: bool = False
 
 
-def read_dates(rows: Rows) -> pl.DataFrame:
+def read_dates(rows: FileRows) -> pl.DataFrame:
     """Microseconds since 1970: `at`, and `written`, which is the wall clock's where the cell has no offset."""
     options, zone = rows.options, rows.settings.zone
     if options.date:
@@ -103,7 +103,7 @@ def machine_dates(texts: pl.Series) -> tuple[pl.Series, bool]:
     return parsed.set(other_shape.fill_null(True), None), spelling.endswith(("Z", "z"))
 
 
-def date_order(rows: Rows, texts: pl.Series) -> DateOrder:
+def date_order(rows: FileRows, texts: pl.Series) -> DateOrder:
     """The order that the file proves by a day above 12."""
     proofs: dict[DateOrder | None, str] = {}
     for text in texts.drop_nulls().unique(maintain_order=True) if texts.count() else ():

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from ledger.importers.files.numbers import plain
-from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.rows import FileRows, ParsedFile
 from ledger.importers.files.spilling import reordered
 
 SEPARATOR = "\x1f"  # between names, which hold no control character
@@ -43,19 +43,19 @@ OPTIONAL = {
 }
 
 
-def seat_players(rows: Rows, first: pl.Series, second: pl.Series) -> pl.Series:
+def seat_players(rows: FileRows, first: pl.Series, second: pl.Series) -> pl.Series:
     if (same := first == second).any():
         rows.reject(same, None, "'" + first + "' plays against themselves")
     return rows.evaluate(pl.concat_str(first, second, separator=SEPARATOR, ignore_nulls=True))
 
 
-def skip_unfinished(rows: Rows, scores: pl.Series) -> None:
+def skip_unfinished(rows: FileRows, scores: pl.Series) -> None:
     """Comes before the dates are read, since a fixture has none yet, or one in the future."""
     rows.skip(scores.is_null() & rows.faults.is_null(), "unfinished")
 
 
 def finish_games(
-    rows: Rows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series
+    rows: FileRows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series
 ) -> ParsedFile:
     given = {name: values for name, values in given.items() if values.count()}  # a constant takes no memory
     optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
@@ -74,7 +74,7 @@ def finish_games(
     return parsed
 
 
-def read_rounds(rows: Rows, field: str) -> pl.Series:
+def read_rounds(rows: FileRows, field: str) -> pl.Series:
     """Numbers that sort as the rounds were played."""
     written = {plain(text) for text in rows[field].unique().drop_nulls()} if field in rows else set()
     rows.decide("rounds before a last 16", written & {f"r{2**power - 1}" for power in range(4, 9)})

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from ledger.admission.text import clean_id
-from ledger.importers.files.rows import Rows, Skip
+from ledger.importers.files.rows import FileRows, Skip
 from ledger.text import folded
 from projections.events.fields import MAX_ID_LENGTH
 
@@ -37,15 +37,15 @@ def parse_name(text: str) -> str:
     return parse_label(text)
 
 
-def read_labels(rows: Rows, field: str) -> pl.Series:
+def read_labels(rows: FileRows, field: str) -> pl.Series:
     return parse_odd(rows, field, parse_label, ODD_LABEL)
 
 
-def read_names(rows: Rows, field: str) -> pl.Series:
+def read_names(rows: FileRows, field: str) -> pl.Series:
     return parse_odd(rows, field, parse_name, ODD_NAME)
 
 
-def parse_odd(rows: Rows, field: str, parser: Callable[[str], str], pattern: str) -> pl.Series:
+def parse_odd(rows: FileRows, field: str, parser: Callable[[str], str], pattern: str) -> pl.Series:
     """Most names and ids are plain ASCII and stand as they are. Only the others go through Python."""
     texts = rows[field]
     odd = texts.str.contains(pattern) | (texts.str.len_bytes() > MAX_ID_LENGTH)

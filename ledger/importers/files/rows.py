@@ -70,7 +70,7 @@ class ParsedFile:
         return part.rows
 
 
-class Rows:
+class FileRows:
     """A frame of trimmed text, null where blank, with a `line` column. The first verdict on a row stands."""
 
     def __init__(self, name: str, cells: pl.DataFrame, settings: Settings, headers: Mapping[str, str]) -> None:

@@ -12,9 +12,9 @@ from ledger.admission.text import clean_ids
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.ids import occurrences
 from ledger.importers.files.spilling import by_pieces
-from ledger.importers.reconcile.marks import BY_CONTENT
+from ledger.importers.reconcile.fingerprints import BY_CONTENT
 from projections import events
-from projections.ahead import made_ahead
+from projections.background import made_ahead
 from projections.days import DAY, end_of
 from projections.errors import Refused
 from projections.events.runs import Games

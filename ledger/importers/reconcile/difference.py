@@ -6,8 +6,8 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
-from ledger.importers.reconcile.comparison import Comparison
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, beside, differs, names_of, pair, renamed, without
+from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, beside, differs, names_of, pair, renamed, without
+from ledger.importers.reconcile.pairing import Pairing
 from ledger.importers.stored import Stored
 
 IS_CHANGED = pl.col("changes") != ""
@@ -34,7 +34,7 @@ class Difference:
     rematches: int = 0
 
 
-def difference_of(found: Comparison, accounted: pl.Series, stored: Stored) -> Difference:
+def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Difference:
     versions, options = found.recorded.versions, found.options
     both = beside(found.rows.join(found.pairs.drop("line"), "index", maintain_order="left"), versions)
     stays_void = pl.col("void_was") & (~pl.col("taken_back_was") | options.keep_void)
@@ -68,7 +68,7 @@ def difference_of(found: Comparison, accounted: pl.Series, stored: Stored) -> Di
     )
 
 
-def clashes_among(changed: pl.DataFrame, found: Comparison) -> pl.DataFrame:
+def clashes_among(changed: pl.DataFrame, found: Pairing) -> pl.DataFrame:
     """Rows that are like no version of the game with their id, as when each month's file numbers its games from 1."""
     rows = changed.filter(pl.col("kind") == BY_ID).select(found.rows.columns)
     both = beside(rows.join(found.recorded.versions.select("key", "position"), "key"), found.recorded.versions)
@@ -80,7 +80,7 @@ def clashes_among(changed: pl.DataFrame, found: Comparison) -> pl.DataFrame:
     return both.filter((is_another & ~is_misread).all().over("index")).unique("index", keep="last").sort("index")
 
 
-def lost_results(found: Comparison, stored: Stored) -> pl.Series:
+def lost_results(found: Pairing, stored: Stored) -> pl.Series:
     """The games whose rows have an id, and no result now. A fixture that only has the same number is not one."""
     versions = found.recorded.versions
     if not found.file.unplayed:
@@ -94,7 +94,7 @@ def lost_results(found: Comparison, stored: Stored) -> pl.Series:
     ].unique()
 
 
-def out_of_order(unchanged: pl.DataFrame, found: Comparison) -> pl.DataFrame:
+def out_of_order(unchanged: pl.DataFrame, found: Pairing) -> pl.DataFrame:
     """The first release knew fewer names of rounds. Each row that it misplaced replaces the game in its right place."""
     old = unchanged.filter("is_old_was", ~pl.col("void_was"), pl.col("position") == pl.col("latest_was"))
     instant = ("at_was", "batch_was")
@@ -104,7 +104,7 @@ def out_of_order(unchanged: pl.DataFrame, found: Comparison) -> pl.DataFrame:
     return beside(misplaced, found.recorded.versions).with_columns(changes=pl.lit("order of play"))
 
 
-def gained_by(source: int | None, both: pl.DataFrame, found: Comparison) -> pl.Series:
+def gained_by(source: int | None, both: pl.DataFrame, found: Pairing) -> pl.Series:
     members = found.recorded.members.filter(pl.col("source").eq_missing(source))
     return without(both.filter(pl.col("kind_was") != BY_ID), "line_was", members["line"])["line_was"]
 

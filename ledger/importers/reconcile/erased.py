@@ -6,7 +6,7 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.ids import content_keys
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, renamed, without
+from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, renamed, without
 from ledger.importers.reconcile.sources import KEY_LENGTH, Sources
 from ledger.store.names import PLACEHOLDER
 

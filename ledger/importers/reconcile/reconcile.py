@@ -11,9 +11,18 @@ from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.files.spilling import by_pieces
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
-from ledger.importers.reconcile.comparison import Comparison
 from ledger.importers.reconcile.difference import IS_CHANGED, Difference, difference_of
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, beside, describe, pair, with_marks, without
+from ledger.importers.reconcile.fingerprints import (
+    BY_CONTENT,
+    BY_ID,
+    BY_MOVES,
+    beside,
+    describe,
+    pair,
+    with_marks,
+    without,
+)
+from ledger.importers.reconcile.pairing import Pairing
 from ledger.importers.reconcile.recorded import RecordedGames
 from ledger.importers.stored import Stored
 from ledger.text import counted
@@ -85,7 +94,7 @@ def differences(
     if recorded is None:
         found = [Difference(file, rows, new=rows) for file, rows in zip(files, frames, strict=True)]
     else:
-        comparisons = [Comparison(*each, recorded, stored, options) for each in zip(files, frames, strict=True)]
+        comparisons = [Pairing(*each, recorded, stored, options) for each in zip(files, frames, strict=True)]
         for each in comparisons:
             each.find_changed_rows(pl.concat(other.pairs["line"] for other in comparisons))
             shared += settle_overlap(each, zone)
@@ -98,7 +107,7 @@ def differences(
     return found, shared
 
 
-def settle_overlap(found: Comparison, zone: tzinfo) -> int:
+def settle_overlap(found: Pairing, zone: tzinfo) -> int:
     """A file may share games with another source, or only look as if it did. No row is dropped on a guess."""
     file, overlap, answer = found.file, found.overlap(), found.options.overlap
     is_known = any(each.digest == file.digest for each in found.recorded.standing_imports)

@@ -10,7 +10,7 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.numbers import spelled
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
+from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
 from projections.state.ledger_state import LedgerState
 from projections.state.timeline import GAMES

@@ -11,7 +11,7 @@ from ledger.admission.text import id_for
 from ledger.importers.files.names import CONTROL
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, BY_MOVES
+from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES
 from ledger.importers.reconcile.recorded import RecordedGames, source_of
 from ledger.store.recorder import END
 from projections.errors import Problem, Refused

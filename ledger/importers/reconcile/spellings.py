@@ -8,7 +8,7 @@ from itertools import chain
 
 import polars as pl
 
-from ledger.admission.facts import Facts
+from ledger.admission.batch_state import BatchState
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
@@ -74,7 +74,7 @@ def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Store
 
 def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions) -> frozenset[str]:
     """Asks before it puts games under a closed account or a guest's."""
-    numbers, facts, guests = stored.numbers(set(joined.values())), Facts(stored.state), set()
+    numbers, facts, guests = stored.numbers(set(joined.values())), BatchState(stored.state), set()
     for name, into in joined.items():
         if into not in numbers:
             continue

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW, csv_grid, parquet_grid, records_grid, sheet_grids
-from ledger.importers.files.rows import ParsedFile, Rows, Settings, trimmed
+from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
 from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
@@ -35,7 +35,7 @@ def grids_of(source: Source, options: ImportOptions) -> dict[str, pl.DataFrame]:
 
 
 def read_grids(
-    file: str, grids: Mapping[str, pl.DataFrame], settings: Settings, read: Callable[[Rows], ParsedFile]
+    file: str, grids: Mapping[str, pl.DataFrame], settings: Settings, read: Callable[[FileRows], ParsedFile]
 ) -> Iterator[ParsedFile]:
     vocabulary, columns = vocabulary_for(settings.options)
     if not settings.options.sheets:
@@ -114,7 +114,7 @@ def not_recognised(header: Sequence[str], vocabulary: Vocabulary) -> str:
 
 def rows_in(
     name: str, settings: Settings, header: list[str], fields: dict[str, int], about: dict[str, str], grid: pl.DataFrame
-) -> Rows:
+) -> FileRows:
     """The fields stand in the order of the file's columns."""
     fields = dict(sorted(fields.items(), key=lambda item: item[1]))
     sources = {field: str(column) for field, column in fields.items()}
@@ -124,7 +124,7 @@ def rows_in(
     blank = pl.all_horizontal(pl.col(list(fields)).is_null())
     header_again = pl.all_horizontal(pl.col(field).eq_missing(header[column]) for field, column in fields.items())
     labels = {field: header[column] or f"column {column + 1}" for field, column in fields.items()}
-    rows = Rows(name, cells.filter(~blank & ~header_again), settings, labels)
+    rows = FileRows(name, cells.filter(~blank & ~header_again), settings, labels)
     columns = vocabulary_for(settings.options)[1]
     rows.about, rows.named = dict(about), {field for field, wanted in columns.items() if wanted}
     rows.unused = [cell for column, cell in enumerate(header) if cell and column not in fields.values()]
@@ -133,7 +133,7 @@ def rows_in(
     return rows
 
 
-def check_twins(rows: Rows, header: Sequence[str], columns: Mapping[str, str]) -> None:
+def check_twins(rows: FileRows, header: Sequence[str], columns: Mapping[str, str]) -> None:
     for field, label in rows.headers.items():
         if label in rows.unused and field not in columns:
             numbers = [str(number) for number, cell in enumerate(header, 1) if cell == label]
@@ -141,7 +141,7 @@ def check_twins(rows: Rows, header: Sequence[str], columns: Mapping[str, str]) -
             raise rows.question("two columns have this header. Which is meant?", field, None, *answers)
 
 
-def skip_notes(rows: Rows, names: Sequence[str]) -> None:
+def skip_notes(rows: FileRows, names: Sequence[str]) -> None:
     """Skips the totals, rules and headings that stand between the rows. `names` are the fields that name players."""
     cells, players = pl.exclude("line", OVERFLOW), pl.col(names)
     nobody = pl.all_horizontal(players.is_null() | players.str.contains(NOT_A_NAME))

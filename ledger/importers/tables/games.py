@@ -10,7 +10,7 @@ from ledger.importers.files.dates import TIME_OF_DAY, read_dates
 from ledger.importers.files.games import finish_games, parse_variant, read_rounds, skip_unfinished
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
-from ledger.importers.files.rows import SAMPLE, ParsedFile, Rows, most, trimmed
+from ledger.importers.files.rows import SAMPLE, FileRows, ParsedFile, most, trimmed
 from ledger.importers.files.scores import parse_flag
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
@@ -26,7 +26,7 @@ FLAG = r"(?i)^([01]([.,]0+)?(e\+0+)?|true|false|yes|no)$"
 MAX_WEIGHT = 10
 
 
-def read_table_games(rows: Rows) -> ParsedFile:
+def read_table_games(rows: FileRows) -> ParsedFile:
     layout = settle_layout(rows)
     rows.ignore(*(field for field in rows.headers if field not in fields_of(layout)))
     check_no_partner_is_unused(rows)
@@ -64,7 +64,7 @@ def read_table_games(rows: Rows) -> ParsedFile:
     )
 
 
-def settle_layout(rows: Rows) -> str:
+def settle_layout(rows: FileRows) -> str:
     """The headers suggest a layout, and the cells must bear it out."""
     layout = layout_of(rows.headers) or SEATS
     if layout == SIDES and {"player", "opponent"} <= rows.headers.keys() and holds_flags(rows, "player1"):
@@ -88,11 +88,11 @@ def settle_layout(rows: Rows) -> str:
     return layout
 
 
-def holds_flags(rows: Rows, field: str) -> bool:
+def holds_flags(rows: FileRows, field: str) -> bool:
     return field not in rows.named and most(rows[field].head(SAMPLE).str.normalize("NFKC").str.contains(FLAG))
 
 
-def holds_scores(rows: Rows, first: str, second: str | None = None) -> bool:
+def holds_scores(rows: FileRows, first: str, second: str | None = None) -> bool:
     """Players may have numbers for names, but they do not play themselves."""
     ours, theirs = rows[first].head(SAMPLE), rows[second or ""].head(SAMPLE)
     are_numbers = pl.concat([ours, theirs]).str.contains(r"^\d+$").all()
@@ -108,7 +108,7 @@ def fields_of(layout: str) -> set[str]:
     return fields | ({"draw", "side"} if layout == OPPONENTS else {"draw"})
 
 
-def check_cells(rows: Rows) -> None:
+def check_cells(rows: FileRows) -> None:
     outcomes = [field for field in rows.headers if "score" in field or field in ("result", "winner", "place", "team")]
 
     def reject(field: str, pattern: str, cause: str) -> None:
@@ -131,7 +131,7 @@ def check_cells(rows: Rows) -> None:
         rows.note(remark, marked.sum())
 
 
-def join_date_and_time(rows: Rows) -> None:
+def join_date_and_time(rows: FileRows) -> None:
     """A column called `time` may hold the time of day, the whole date, the time control or the game's length."""
     if "time" in rows and "date" not in rows:
         rows.rename("time", "date")
@@ -149,7 +149,7 @@ def join_date_and_time(rows: Rows) -> None:
         rows["date"] = pl.col("date").str.replace(r"([ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)$", "${1}Z")
 
 
-def read_ids(rows: Rows) -> tuple[pl.Series, pl.Series]:
+def read_ids(rows: FileRows) -> tuple[pl.Series, pl.Series]:
     if not rows.decide("ids", rows["id"].count() > 0):
         return rows.blank, rows.blank.is_not_null()
     rows.reject(rows["id"].is_null(), "id", "is empty, though other rows have one; --column id= ignores the column")
@@ -166,7 +166,7 @@ def parse_weight(text: str) -> float:
     return weight
 
 
-def read_clocks(rows: Rows) -> pl.Series:
+def read_clocks(rows: FileRows) -> pl.Series:
     if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any():
         rows.ignore("category")  # an age group, say
     if "increment" in rows and "clock" in rows:
@@ -178,7 +178,7 @@ def read_clocks(rows: Rows) -> pl.Series:
     return clocks.fill_null(read_clock_column(rows, "category", parse_category))
 
 
-def unit_of_clocks(rows: Rows) -> str | None:
+def unit_of_clocks(rows: FileRows) -> str | None:
     """The unit that the header names. A copy of PGN's TimeControl tag is in seconds, as a base of 300 shows."""
     if "clock" not in rows:
         return None

@@ -9,7 +9,7 @@ from ledger.importers.files.clocks import parse_category
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain
-from ledger.importers.files.rows import ParsedFile, Rows, Skip
+from ledger.importers.files.rows import FileRows, ParsedFile, Skip
 from ledger.importers.files.scores import UNFINISHED
 from ledger.importers.tables.finding import skip_notes
 from projections.systems.csr import CATEGORIES
@@ -17,7 +17,7 @@ from projections.systems.csr import CATEGORIES
 DETAILS = ("deviation", "volatility", "games", "peak")
 
 
-def read_openings(rows: Rows) -> ParsedFile:
+def read_openings(rows: FileRows) -> ParsedFile:
     if "date" not in rows and not rows.options.date:
         raise rows.refused("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:
@@ -40,7 +40,7 @@ def read_openings(rows: Rows) -> ParsedFile:
     return rows.finish(values)
 
 
-def a_row_for_each_category(rows: Rows) -> None:
+def a_row_for_each_category(rows: FileRows) -> None:
     rows.ignore(*DETAILS)  # one figure cannot describe several ratings
     categories = [category for category in CATEGORIES if category in rows]
     kept = [field for field in ("line", "player", "date") if field in rows]
@@ -50,7 +50,7 @@ def a_row_for_each_category(rows: Rows) -> None:
     )
 
 
-def read_categories(rows: Rows) -> pl.Series:
+def read_categories(rows: FileRows) -> pl.Series:
     if rows.options.category:
         rows["category"] = rows["category"].fill_null(rows.options.category)
     if "category" not in rows:

@@ -7,7 +7,7 @@ import polars as pl
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import plain
-from ledger.importers.files.rows import Rows
+from ledger.importers.files.rows import FileRows
 from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_sets
 from ledger.importers.questions import Answer
 from ledger.text import JOINT
@@ -18,7 +18,7 @@ LEVEL = "With level scores, and decided by the winner or the result"
 Sides = dict[str, pl.Series]  # each of the two fields of names, with its members
 
 
-def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
+def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places because the row's own scores do not give the winner."""
     points = rows.blank
     if all(field in rows for field in score_fields):
@@ -59,7 +59,7 @@ def read_outcome(rows: Rows, sides: Sides, score_fields: list[str]) -> tuple[pl.
     return decide(rows, stored, points, verdict, "winner" if "winner" in rows else "result")
 
 
-def check_numbers_beside_scores(rows: Rows, points: pl.Series) -> None:
+def check_numbers_beside_scores(rows: FileRows, points: pl.Series) -> None:
     """A `Result` of -3, 0 or 7 is a margin or league points. And where draws have no mark, 0 may only mean "no win"."""
     for field in [field for field in ("result", "winner") if field in rows]:
         numbers = set(rows[field].unique().cast(pl.Float64, strict=False).drop_nulls())
@@ -72,7 +72,7 @@ def check_numbers_beside_scores(rows: Rows, points: pl.Series) -> None:
 
 
 def decide(
-    rows: Rows, stored: pl.Series, points: pl.Series, verdict: pl.Series, field: str
+    rows: FileRows, stored: pl.Series, points: pl.Series, verdict: pl.Series, field: str
 ) -> tuple[pl.Series, pl.Series]:
     """The verdict decides. Scores must all agree with it, or all run the other way, as in golf."""
     ahead, won = lead(points), lead(verdict)
@@ -89,20 +89,20 @@ def decide(
     return won.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(by_place, stored), by_place
 
 
-def disagreement(rows: Rows, low_wins: bool) -> str:
+def disagreement(rows: FileRows, low_wins: bool) -> str:
     ignore = " ".join(f"--column {field}=" for field in rows.headers if "score" in field)
     cause = f"says the opposite of the scores, where the {'lower' if low_wins else 'higher'} one wins"
     return f"{cause}; if they are not this game's scores, give {ignore}" if ignore else cause
 
 
-def read_scores(rows: Rows, first: str, second: str) -> pl.Series:
+def read_scores(rows: FileRows, first: str, second: str) -> pl.Series:
     ours, theirs = rows.parse(first, parse_score), rows.parse(second, parse_score)
     rows.reject(ours.is_null() & theirs.is_not_null(), first, "has no score, though the other player has one")
     rows.reject(theirs.is_null() & ours.is_not_null(), second, "has no score, though the other player has one")
     return ours + " " + theirs
 
 
-def in_order_of_seats(rows: Rows, scores: pl.Series, field: str) -> pl.Series:
+def in_order_of_seats(rows: FileRows, scores: pl.Series, field: str) -> pl.Series:
     """Where the away side's name comes first, `80-101`, or `Score 1`, may be in either order."""
     order = [name for name in rows.cells.columns if name in ("player1", "player2")]
     if order != ["player2", "player1"] or "home" not in simplified(rows.headers["player1"]):
@@ -118,7 +118,7 @@ def in_order_of_seats(rows: Rows, scores: pl.Series, field: str) -> pl.Series:
     return turned(scores).zip_with(doubtful, scores) if rows.options.score_order == "away-first" else scores
 
 
-def read_results(rows: Rows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
+def read_results(rows: FileRows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
     """A cell that cannot be read is a remark, such as `normal`, if the rest of its row says who won."""
     attempts = {field: read_result(rows, field, sides, points) for field in fields}
     known = rows.evaluate(pl.coalesce(points, *(results for results, _ in attempts.values())))
@@ -131,7 +131,7 @@ def read_results(rows: Rows, fields: list[str], sides: Sides, points: pl.Series)
     return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
 
 
-def read_result(rows: Rows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
+def read_result(rows: FileRows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
     texts, words = rows[field], result_words(rows, field, *sides)
     is_chess = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
@@ -164,7 +164,7 @@ def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Serie
     return found
 
 
-def result_words(rows: Rows, field: str, first: str, second: str) -> dict[str, str]:
+def result_words(rows: FileRows, field: str, first: str, second: str) -> dict[str, str]:
     """What single words and digits mean in this column: `A` is away, or player A; `0` a loss, or beside 2 a draw."""
     words = dict(WORDS)
     for side, result in ((first, WIN), (second, LOSS)):
@@ -184,7 +184,7 @@ def result_words(rows: Rows, field: str, first: str, second: str) -> dict[str, s
     return words | {"2": LOSS, "none": DRAW, "nobody": DRAW} | ({"0": DRAW} if "2" in digits else {})
 
 
-def winner_or_draw(rows: Rows, points: pl.Series) -> pl.Series:
+def winner_or_draw(rows: FileRows, points: pl.Series) -> pl.Series:
     """Beside a winner and a loser, a result only matters if it is a draw or a forfeit."""
     drawn = rows.parse("draw", parse_flag, pl.Boolean).fill_null(False)
     for field in ("result", "score"):

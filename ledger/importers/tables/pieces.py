@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from ledger.importers.files import spilling
-from ledger.importers.files.rows import ParsedFile, Rows
+from ledger.importers.files.rows import FileRows, ParsedFile
 from projections.errors import Refused
 
 
@@ -20,7 +20,7 @@ class NeedsWholeTable(Exception):
 
 
 def read_in_pieces(
-    body: pl.DataFrame, rows_in: Callable[[pl.DataFrame], Rows], read: Callable[[Rows], ParsedFile]
+    body: pl.DataFrame, rows_in: Callable[[pl.DataFrame], FileRows], read: Callable[[FileRows], ParsedFile]
 ) -> ParsedFile:
     """`body` is the grid under the header. What one piece would refuse or ask, the whole table may settle."""
 

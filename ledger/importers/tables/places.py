@@ -7,7 +7,7 @@ import polars as pl
 
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number, plain, spelled
-from ledger.importers.files.rows import Rows, most
+from ledger.importers.files.rows import FileRows, most
 from ledger.importers.files.scores import NO, YES, parse_score
 from ledger.importers.questions import Answer
 from ledger.importers.tables.outcomes import LOW_WINS, disagreement
@@ -24,7 +24,7 @@ LAST = math.inf
 UNPLACED = 1e15  # after all who have a place, and before those who did not finish
 
 
-def read_evidence(rows: Rows) -> None:
+def read_evidence(rows: FileRows) -> None:
     """Adds `place`, `verdict` (from a result or a winner), `points` (the score) and `scores` (the same as text)."""
     rows.ignore_unless_it_holds("place", parse_place)
     settle_result_column(rows)
@@ -40,7 +40,7 @@ def read_evidence(rows: Rows) -> None:
     rows["place"] = pl.when(rows["score"].str.contains(DID_NOT_FINISH) & places.is_null()).then(LAST).otherwise(places)
 
 
-def settle_result_column(rows: Rows) -> None:
+def settle_result_column(rows: FileRows) -> None:
     """A `Result` of 1, 2, 3 may be places or points."""
     if "result" not in rows or "place" in rows:
         return
@@ -64,7 +64,7 @@ def settle_result_column(rows: Rows) -> None:
             rows.rename("result", "score")
 
 
-def read_verdicts(rows: Rows) -> pl.Series:
+def read_verdicts(rows: FileRows) -> pl.Series:
     """1 for a winner, and 0 for a loser. A `winner` column holds a name, or a mark in the winner's row."""
     if "score" in rows or "place" in rows:
         rows.ignore_unless_it_holds("result", parse_verdict)
@@ -84,7 +84,7 @@ def read_verdicts(rows: Rows) -> pl.Series:
     return verdicts.fill_null(marks)
 
 
-def read_places(rows: Rows) -> pl.Series:
+def read_places(rows: FileRows) -> pl.Series:
     places = rows.parse("place", parse_place, pl.Float64)
     if (zero := places == 0).any():
         if not rows.options.zero_place:
@@ -103,7 +103,7 @@ def read_places(rows: Rows) -> pl.Series:
     return places
 
 
-def rank_sides(rows: Rows) -> None:
+def rank_sides(rows: FileRows) -> None:
     """Sets `scores` and `places`. A game keeps its own scores where they give the right order."""
     place, verdict, points = pl.col("place"), pl.col("verdict"), pl.col("points")
     if not rows["points"].count():  # a result's 1, 0.5 and 0 are the scores
@@ -133,11 +133,11 @@ def rank_sides(rows: Rows) -> None:
     )
 
 
-def lower_wins(rows: Rows) -> bool:
+def lower_wins(rows: FileRows) -> bool:
     return rows.options.low_wins or "scores" in rows.about
 
 
-def weigh_scores(rows: Rows) -> bool:
+def weigh_scores(rows: FileRows) -> bool:
     """Holds the scores against the places and the verdicts. Returns whether the lower score wins."""
     sides = rows.cells.with_columns(merit=-pl.col("place"), cost=-pl.col("points"))
     overruled = games_against(sides, "merit", "cost" if lower_wins(rows) else "points")

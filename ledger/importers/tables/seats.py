@@ -8,7 +8,7 @@ import polars as pl
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
-from ledger.importers.files.rows import Rows, most
+from ledger.importers.files.rows import FileRows, most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import MAX_SEATS, partners_of
@@ -21,7 +21,7 @@ OF_THE_GAME = ("id", "date", "time", "round", "neutral", "rated", "weight", "var
 BY_SEAT = ("scores", "places", "teams")
 
 
-def read_seat_rows(rows: Rows) -> None:
+def read_seat_rows(rows: FileRows) -> None:
     if "game" in rows and ("id" not in rows or rows["id"].is_unique().all()):  # then `id` numbers the rows
         rows.named.discard("id")
         rows.rename("game", "id")
@@ -38,7 +38,7 @@ def read_seat_rows(rows: Rows) -> None:
     gather_seats(rows)
 
 
-def read_wide_rows(rows: Rows) -> None:
+def read_wide_rows(rows: FileRows) -> None:
     """`Player 1, Score 1, … Player 4, Score 4`."""
     skip_notes(rows, ["player1", "player2"])
     seats = [seat for seat in range(1, MAX_SEATS + 1) if rows[f"player{seat}"].count() or seat <= 2]
@@ -59,7 +59,7 @@ def read_wide_rows(rows: Rows) -> None:
     gather_seats(rows)
 
 
-def who_plays_whom(rows: Rows, count: int) -> Exception:
+def who_plays_whom(rows: FileRows, count: int) -> Exception:
     text = f"{count} players share one result"
     if count % 2:
         return rows.refused(f"{text}; give each a score column, or name partners, as --column player1_partner=HEADER")
@@ -73,7 +73,7 @@ def who_plays_whom(rows: Rows, count: int) -> Exception:
     return rows.question(f"{text}. Who plays with whom?", None, None, *answers)
 
 
-def find_games(rows: Rows) -> None:
+def find_games(rows: FileRows) -> None:
     """A `Game` column may name what was played, as `Chess` or `Monaco`. Then the date or the round is needed too."""
 
     def number_games(key: list[str]) -> None:
@@ -104,11 +104,11 @@ def differs(field: str) -> pl.Expr:
     return pl.col(field).min() != pl.col(field).max()
 
 
-def in_games(rows: Rows, value: pl.Expr) -> pl.Series:
+def in_games(rows: FileRows, value: pl.Expr) -> pl.Series:
     return rows.cells.group_by("start").agg(value.alias("value"))["value"]
 
 
-def gather_seats(rows: Rows) -> None:
+def gather_seats(rows: FileRows) -> None:
     """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
     shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
@@ -127,7 +127,7 @@ def gather_seats(rows: Rows) -> None:
     join_sides(rows, shared)
 
 
-def join_sides(rows: Rows, shared: list[str]) -> None:
+def join_sides(rows: FileRows, shared: list[str]) -> None:
     sides = rows.with_verdicts().sort("seat", maintain_order=True)
     sides = sides.with_columns(teams=pl.lit(None, pl.String), shares="share")
     has_teams = pl.col("player").str.contains(SEPARATOR, literal=True)
@@ -146,7 +146,7 @@ def join_sides(rows: Rows, shared: list[str]) -> None:
     reject_repeats(rows, rows["players"])
 
 
-def read_members(rows: Rows) -> pl.Series:
+def read_members(rows: FileRows) -> pl.Series:
     names = read_names(rows, "player")
     if joined := joined_names(names):
         meets_team = rows.evaluate(pl.lit(names.is_in(list(joined))).sum().over("start") > 1)
@@ -158,7 +158,7 @@ def read_members(rows: Rows) -> pl.Series:
     return names
 
 
-def join_teammates(rows: Rows, shared: list[str]) -> None:
+def join_teammates(rows: FileRows, shared: list[str]) -> None:
     """Leaves a row for each side."""
     field = next((field for field in ("team", "side") if field in rows and names_sides(rows, field)), None)
     if not field:
@@ -177,7 +177,7 @@ def join_teammates(rows: Rows, shared: list[str]) -> None:
     )
 
 
-def names_sides(rows: Rows, field: str) -> bool:
+def names_sides(rows: FileRows, field: str) -> bool:
     """Whether those with one label in a game play together. Drivers of one team each have a place of their own."""
     rows[field] = rows.parse(field, lambda text: folded(text).rstrip("."))
     together = rows.evaluate(has_teammates(field))

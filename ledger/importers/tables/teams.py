@@ -7,7 +7,7 @@ import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import parse_name, read_names, simplified
-from ledger.importers.files.rows import Rows, most
+from ledger.importers.files.rows import FileRows, most
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
 from ledger.text import JOINT, folded
@@ -16,7 +16,7 @@ COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|
 PATH = re.compile(r"\S/\S*\d")  # as maker/model-7b
 
 
-def read_sides(rows: Rows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
+def read_sides(rows: FileRows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
     """Each side's members, with SEPARATOR between them."""
     names = [read_names(rows, first), read_names(rows, second)]
     if joined := joined_names(pl.concat(names)):
@@ -41,7 +41,7 @@ def joined_names(names: pl.Series) -> dict[str, list[str]]:
 
 
 def are_teams(
-    rows: Rows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
+    rows: FileRows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
 ) -> bool:
     """Teams meet other teams, and their members turn up elsewhere. `Brighton & Hove` does neither."""
     if rows.options.joined_names:
@@ -73,7 +73,7 @@ def are_teams(
     )
 
 
-def split(rows: Rows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
+def split(rows: FileRows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
     def members(name: str) -> str:
         if not all(joined[name]):
             raise ValueError("lacks a name")
@@ -84,7 +84,7 @@ def split(rows: Rows, field: str, names: pl.Series, joined: dict[str, list[str]]
     )
 
 
-def check_no_partner_is_unused(rows: Rows) -> None:
+def check_no_partner_is_unused(rows: FileRows) -> None:
     if not any("partner" in field for field in rows.options.columns):
         for header in rows.unused:
             if re.search(r"(partner|teammate)\d*(name)?$", simplified(header)):
@@ -98,7 +98,7 @@ def for_each_member(value: pl.Expr, members: pl.Expr) -> pl.Expr:
     return pl.when(value.is_not_null()).then(value.cast(pl.String).repeat_by(size).list.join(" "))
 
 
-def reject_repeats(rows: Rows, players: pl.Series) -> None:
+def reject_repeats(rows: FileRows, players: pl.Series) -> None:
     names = players.str.split(SEPARATOR)
     if (names.list.n_unique() < names.list.len()).any():
         twice = names.list.eval(pl.element().filter(pl.element().is_duplicated())).list.first()

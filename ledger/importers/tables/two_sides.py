@@ -3,7 +3,7 @@
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR, seat_players
-from ledger.importers.files.rows import Rows
+from ledger.importers.files.rows import FileRows
 from ledger.importers.files.scores import LOSS, WIN, parse_side
 from ledger.importers.questions import Answer
 from ledger.importers.tables.finding import skip_notes
@@ -14,7 +14,7 @@ from ledger.importers.tables.teams import for_each_member, read_sides, reject_re
 PLACES = {WIN: "1 2", LOSS: "2 1"}
 
 
-def read_two_sides(rows: Rows, layout: str) -> None:
+def read_two_sides(rows: FileRows, layout: str) -> None:
     """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`."""
     first, second = list(SCORE_OF[layout])[:2]
     rows.stand_alone = layout != OPPONENTS
@@ -44,7 +44,7 @@ def read_two_sides(rows: Rows, layout: str) -> None:
             rows[field] = for_each_member(both[0], pl.lit(ours)) + " " + for_each_member(both[1], pl.lit(theirs))
 
 
-def skip_mirrored_rows(rows: Rows, ours: pl.Series, theirs: pl.Series, scores: pl.Series, side: pl.Series) -> None:
+def skip_mirrored_rows(rows: FileRows, ours: pl.Series, theirs: pl.Series, scores: pl.Series, side: pl.Series) -> None:
     """A table made of each team's own list has every game twice: `Ana, Bo, won` and `Bo, Ana, lost`."""
     if rows.options.mirrored_rows == "two-games":
         return
@@ -66,7 +66,9 @@ def skip_mirrored_rows(rows: Rows, ours: pl.Series, theirs: pl.Series, scores: p
     rows.skip(rows["line"].is_in(later.implode()), "listed from both sides")
 
 
-def check_single_rows(rows: Rows, views: pl.DataFrame, single: pl.DataFrame, mirrors: pl.DataFrame, twice: int) -> None:
+def check_single_rows(
+    rows: FileRows, views: pl.DataFrame, single: pl.DataFrame, mirrors: pl.DataFrame, twice: int
+) -> None:
     """Rows that have no mirror may only spell a name in another way, as `Corve Utd` against `Corve United`."""
     strangers = single.filter(~pl.col("theirs").is_in(views["ours"].implode()))
     key = ["date", "ours", "scores", "side", "repeat"]

@@ -15,19 +15,19 @@ from ledger.server.console.visit import Visit
 _MOST_BYTES = 3_900  # a browser drops a cookie of over 4,096
 
 
-class Draft(msgspec.Struct):
+class UnsentForm(msgspec.Struct):
     form: str  # the address of the form that it was typed into
     fields: dict[str, str]
 
 
-def read(visit: Visit) -> Draft:
+def read(visit: Visit) -> UnsentForm:
     try:
-        return msgspec.json.decode(urlsafe_b64decode(cookies.read(visit.request, "ledger_draft")), type=Draft)
+        return msgspec.json.decode(urlsafe_b64decode(cookies.read(visit.request, "ledger_draft")), type=UnsentForm)
     except ValueError:
-        return Draft("", {})
+        return UnsentForm("", {})
 
 
-def keep(visit: Visit, response: Response, draft: Draft) -> bool:
+def keep(visit: Visit, response: Response, draft: UnsentForm) -> bool:
     """Whether it could: a very long note does not fit."""
     value = urlsafe_b64encode(msgspec.json.encode(draft)).decode()
     if fits := len(value) <= _MOST_BYTES:

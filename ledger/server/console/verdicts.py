@@ -77,13 +77,13 @@ async def _form(
 
 
 async def send(visit: Visit) -> Response:
-    draft = drafts.Draft(visit.get("form") or "", _with_note(visit))
+    draft = drafts.UnsentForm(visit.get("form") or "", _with_note(visit))
     response = visit.redirect(visit.url("/desk/preview", **_terms(visit)))
     return response if drafts.keep(visit, response, draft) else await preview(visit)
 
 
 async def edit(visit: Visit) -> Response:
-    draft = drafts.Draft(visit.url("/desk/new", **_terms(visit)), _with_note(visit))
+    draft = drafts.UnsentForm(visit.url("/desk/new", **_terms(visit)), _with_note(visit))
     response = visit.redirect(draft.form)
     return response if drafts.keep(visit, response, draft) else await _form(visit)
 

@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 
 from ledger.admission.outliers import Outlier
 from ledger.audience import receipt_for
-from ledger.server import limits, openapi, permits
+from ledger.server import event_permissions, limits, openapi
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.bodies import body_of, declared_size, json_in
 from ledger.server.problems import answer
-from ledger.server.waiting_room import Sender
-from ledger.server.writer import Revoked, Write
+from ledger.server.waiting_room import Requester
+from ledger.server.write_queues import Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change, Unrated
@@ -78,17 +78,17 @@ async def append(request: Request) -> Response:
     key, room = caller.key, caller.service.waiting_room
     assert key
     options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
-    sender = Sender(key.name, options.dry_run)
+    sender = Requester(key.name, options.dry_run)
     room.check(sender, declared_size(request))
     body = await body_of(request)
     with room.place(sender, len(body)):
         events = _events_in(body)
-        await permits.check_events(caller.service, key, events)
+        await event_permissions.check_events(caller.service, key, events)
         batch = Batch(events, key.name, changes=True, limit=options.limit, pools=key.pools)
         try:
             receipt = await (_dry_run(caller, batch) if options.dry_run else _store(caller, batch, len(events)))
         except Refused as refusal:
-            raise permits.within_pools(refusal, key) from None
+            raise event_permissions.within_pools(refusal, key) from None
     return answer(_acknowledgement(receipt_for(key.role, receipt), options.dry_run))
 
 

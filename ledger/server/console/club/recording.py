@@ -9,7 +9,7 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
-from ledger.server import permits
+from ledger.server import event_permissions
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
@@ -92,7 +92,7 @@ async def ask_about(visit: Visit, question: NewPlayers, fields: list[str]) -> Re
 async def record(visit: Visit) -> Response:
     key, pool, mode = visit.key, visit.need("pool"), _mode(visit)
     assert key
-    await permits.check_events(service_of(visit.request), key, [{"type": "game", "pool": pool}])
+    await event_permissions.check_events(service_of(visit.request), key, [{"type": "game", "pool": pool}])
     await visit.run(lambda ledger: ledger.rules(pool), "read")  # so that a wrong name shows only the key's own pools
     if visit.get("more") or visit.get("change"):
         return await form(visit)

@@ -6,7 +6,16 @@ from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile.erased import with_placeholders
-from ledger.importers.reconcile.marks import BY_CONTENT, BY_ID, DETAILS, names_of, pair, renamed, with_marks, without
+from ledger.importers.reconcile.fingerprints import (
+    BY_CONTENT,
+    BY_ID,
+    DETAILS,
+    names_of,
+    pair,
+    renamed,
+    with_marks,
+    without,
+)
 from ledger.importers.reconcile.recorded import RecordedGames
 from ledger.importers.reconcile.sources import Sources, as_equal
 from ledger.importers.stored import Stored
@@ -14,7 +23,7 @@ from ledger.importers.stored import Stored
 SEATS = pl.col("people").str.split(SEPARATOR)
 
 
-class Comparison:
+class Pairing:
     """Each step pairs some of the rows that are `left` with games."""
 
     def __init__(

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from ledger.admission.batch import CORRECTIONS, Admitted, Batch, Read, ReadAhead, chunks_of, read_chunk
+from ledger.admission.batch_state import BatchState, Origin
 from ledger.admission.commands import Clock
 from ledger.admission.decide import check_ids, decide, needs_whole_state
 from ledger.admission.decide.verdicts import UNDOABLE, in_force_already
-from ledger.admission.facts import Facts, Sender
 from ledger.admission.lookups import Lookups
 from ledger.admission.outliers import DaysPlayed
 from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
@@ -25,7 +25,7 @@ from projections import events
 from projections.errors import Refused
 from projections.events.runs import Games
 from projections.state.timeline import Turn
-from projections.views.changes import Sent
+from projections.views.changes import SentResult
 from projections.views.snapshot import Snapshot
 
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
@@ -35,13 +35,13 @@ class Admission:
     """Runs the three steps on each command, and hands the events that they give to the writer."""
 
     def __init__(
-        self, transaction: Transaction, writer: BatchWriter, facts: Facts, batch: Batch, ahead: ReadAhead | None
+        self, transaction: Transaction, writer: BatchWriter, facts: BatchState, batch: Batch, ahead: ReadAhead | None
     ) -> None:
         self.transaction, self.writer, self.facts, self.batch = transaction, writer, facts, batch
         self._ahead = ahead
         self.lookups = ahead.lookups if ahead else Lookups(transaction.names, [no_pool_key(batch.pools)])
         self.lookups.numbers |= batch.known_players
-        self.resolver = Resolver(self.lookups, Sender(writer.now, writer.last_recorded, tuple(batch.pools)))
+        self.resolver = Resolver(self.lookups, Origin(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted()
         self._line = 1  # of the command whose turn it is
         self._to_review: list[Line] = []
@@ -165,7 +165,7 @@ class Admission:
             self._note_result(row, event.at, getattr(event, "order", None))
 
     def _note_result(self, row: LogRow, at: int, order: int | None) -> None:
-        self.admitted.results.append(Sent(row.pool, str(row.id), Turn(at, order or row.position, row.position)))
+        self.admitted.results.append(SentResult(row.pool, str(row.id), Turn(at, order or row.position, row.position)))
 
     def _note_effects(self, command: Command, event: events.Event) -> None:
         is_late_tally = (
@@ -177,11 +177,11 @@ class Admission:
         if calls_for_review(event, is_limited=bool(self.batch.pools)):
             self._to_review.append((self._line, event))
         if isinstance(event, events.Undo) or (isinstance(event, events.Strike) and not command.target):
-            self._catch_up()  # what is taken back changes more than Facts keeps up
+            self._catch_up()  # what is taken back changes more than BatchState keeps up
 
     def _catch_up(self) -> None:
         if self.facts.state.position < self.writer.position:
-            self.facts = Facts(self.transaction.fork(self.writer))
+            self.facts = BatchState(self.transaction.fork(self.writer))
 
     def _conclude(self) -> None:
         self.admitted.outliers = self._days.outliers(self._earlier, self.facts.verdicts)

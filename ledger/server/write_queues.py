@@ -32,7 +32,7 @@ class Write:
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
 
 
-class Writer:
+class WriteQueues:
     """Its queues belong to the event loop, and each has a thread that sees one group at a time.
 
     Verdicts and very late results go to the slow queue, so that their replays do not hold up the rest.

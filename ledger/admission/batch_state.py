@@ -20,7 +20,7 @@ from projections.state.verdicts import Verdicts
 MAX_MINUTES_AHEAD = 5
 
 
-class Sender(NamedTuple):
+class Origin(NamedTuple):
     now: int
     last_recorded: int  # when the log's last event was
     pools: tuple[str, ...] = ()  # those that a limited key may write to
@@ -31,7 +31,7 @@ class PoolFacts(NamedTuple):
     rulebook: Rulebook
 
 
-class Facts:
+class BatchState:
     """A fork for each event of a batch would be slow, so the few things that checks need are kept up here."""
 
     def __init__(self, state: LedgerState) -> None:

@@ -9,8 +9,8 @@ from ledger.admission.decide.pools import what_openings_lose
 from projections import events
 from projections.events.columns import NO_TEXT
 from projections.records import Array, Record
+from projections.state.compatibility import Misfits, unfit_games
 from projections.state.decisions import PoolRule
-from projections.state.fitness import Misfits, unfit_games
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
