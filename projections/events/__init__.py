@@ -3,7 +3,7 @@
 from projections.events.base import FORMAT_VERSION, TOPICS, Dated, Event, Noted, pool_key, pool_name
 from projections.events.codec import players_in
 from projections.events.pools import NewPool, Rerate, RulesChange, Season
-from projections.events.results import Game, GuestLeft, Opening
+from projections.events.results import Game, GuestLeft, Opening, plain_fields
 from projections.events.turbo import Tally, Tournament
 from projections.events.upkeep import (
     ClockRepair,
@@ -57,6 +57,7 @@ __all__ = [
     "Unvoid",
     "Verdict",
     "Void",
+    "plain_fields",
     "players_in",
     "pool_key",
     "pool_name",

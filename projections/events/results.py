@@ -12,12 +12,14 @@ from projections.events.fields import (
     Column,
     Count,
     Deviation,
+    Field,
     Id,
     Number,
     Position,
     Rating,
     Ref,
     Sent,
+    fields_of,
 )
 
 Seconds = Annotated[float, Meta(ge=0, le=10_000_000), Column("f4")]
@@ -46,6 +48,8 @@ class Game(Dated, Generic[Ref]):
     days: Annotated[Days | None, Sent("clock.days")] = None
     category: Id | None = None
     variant: Id | None = None
+    context: Id | None = None  # such as a surface, a map or a mode
+    margin: Number | None = None  # the first side's lead, in a finer unit than the score
     weight: Annotated[float, Meta(gt=0, le=10)] = 1.0
     unrated: Annotated[bool, Sent("rated", negated=True)] = False
     neutral: bool = False
@@ -53,6 +57,22 @@ class Game(Dated, Generic[Ref]):
     replaces: Ref | None = None
     # Among the games of its instant, a replacement stands where the first game of its line stood.
     order: Annotated[Position | None, FILLED_IN] = field(default=None, name="place")
+
+
+def plain_fields() -> tuple[Field, ...]:
+    """The fields of a game that a sender gives as one value under the field's own name, such as `neutral`.
+
+    Imports, tables, histories and forecasts take these from here, so a new one needs only its line in `Game`.
+    """
+    return tuple(
+        declared
+        for declared in fields_of(Game)
+        if declared.name not in Dated.__struct_fields__
+        and declared.container is None
+        and declared.kind is not Ref
+        and declared.sent.path is None
+        and FILLED_IN not in declared.marks
+    )
 
 
 class Opening(Dated, Generic[Ref]):

@@ -27,6 +27,7 @@ def games(facts: BatchState, command: Command) -> list[events.Event | Games]:
         if (terms.scores is None) == (terms.places is None):
             refuse("players[0].score", "give every seat a `score`, or else every seat a `place`")
         _check_clock(terms, system)
+        _check_margin(terms)
     if sum(map(len, map(set, games.lineups))) < len(games.seats):
         _refuse_twice(command.sent.game().players, "players", "cannot play against themselves")
     if (old := command.target) and facts.verdicts.is_struck(old.position):
@@ -63,6 +64,14 @@ def _check_clock(game: events.Game, system: System) -> None:
         _check_category(game.category)
     elif system.categories and not has_clock:
         refuse("clock", f"a game in {system.name} needs a `clock` or a `category`")
+
+
+def _check_margin(game: events.Game) -> None:
+    if game.margin is not None:
+        teams = [team for team in game.teams or () if team is not None]
+        sides = len(set(teams)) + len(game.players) - len(teams)
+        if sides != 2:
+            refuse("margin", f"is one side's lead over the other, and this game has {sides} sides")
 
 
 def _check_category(category: str) -> None:
