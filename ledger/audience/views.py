@@ -40,7 +40,7 @@ class ReaderView:
     """For the key of a reader or a service: everything about ratings, and of a verdict only its kind and terms."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+        self._ledger = ledger.seen_through(lambda snapshot: replace(snapshot, shows_notes=False))
 
     def __getattr__(self, name: str) -> Any:
         if name not in READER_READS:
@@ -59,10 +59,10 @@ class ReaderView:
 
 
 def _without_people(rows: Iterable[StatementRow]) -> None:
-    """Takes out who was judged and by whom, and the note and the id, which may name either."""
+    """Takes out who was judged and by whom, and the id, which may name either."""
     for row in rows:
         if row.kind == "correction" and row.verdict:
-            row.verdict = replace(row.verdict, player=None, into=None, by=None, note=None, id=None)
+            row.verdict = replace(row.verdict, player=None, into=None, by=None, id=None)
             row.event = None
 
 

@@ -96,7 +96,7 @@ def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
         if change.at <= snapshot.moment and (change.params or change.tiers is not None):
             previous = {name: getattr(earlier, name) for name in change.params}
             at, tiers = snapshot.time(change.at), _set_tiers(change.tiers)
-            rows.append(RulesRow(at, change.position, tidy(change.params), previous, change.note, tiers))
+            rows.append(RulesRow(at, change.position, tidy(change.params), previous, snapshot.note(change), tiers))
     in_force = book.at(snapshot.moment)
     return PoolRules(
         pool.name,
@@ -127,6 +127,7 @@ def _reratings(snapshot: Snapshot, pool: Pool) -> list[Rerating]:
             system = event.system or previous
             defaults = {} if system == previous else SYSTEMS[system].defaults
             params = tidy({name: value for name, value in event.params.items() if value != defaults.get(name)})
-            found.append(Rerating(event.position, snapshot.time(event.recorded), previous, system, params, event.note))
+            recorded = snapshot.time(event.recorded)
+            found.append(Rerating(event.position, recorded, previous, system, params, snapshot.note(event)))
             previous = system
     return found

@@ -41,6 +41,7 @@ class Snapshot:
     at: int | None = None  # None is the end of the ledger's day
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
     is_lasting: bool = False  # it serves many reads
+    shows_notes: bool = True  # false for everyone but admins
 
     @lazy
     def day(self) -> int:
@@ -70,6 +71,10 @@ class Snapshot:
 
     def time(self, moment: int) -> datetime:
         return datetime_of(int(moment), self.state.zone)
+
+    def note(self, event: object) -> str | None:
+        """An event's note, if it has one that this reader may see. Every answer takes its notes from here."""
+        return getattr(event, "note", None) if self.shows_notes else None
 
     def name(self, player: int) -> str:
         return self.labels.names([player])[player]

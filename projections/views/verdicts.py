@@ -74,11 +74,9 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
     for ruling in rulings:
         stamp = stamps[ruling.position]
         row = VerdictRow(ruling.position, stamp.type, stamp.id, snapshot.time(stamp.recorded), stamp.by, False)
-        row.in_force, row.pool, row.note = (
-            ruling.position in holding,
-            stamp.pool or None,
-            getattr(ruling, "note", None),
-        )
+        row.in_force = ruling.position in holding
+        row.pool = stamp.pool or None
+        row.note = snapshot.note(ruling)
         row.taken_back = ruling.position in snapshot.state.decisions.taken_back
         row.player, row.into = (names.get(getattr(ruling, name, 0)) for name in ("player", "into"))
         match ruling:

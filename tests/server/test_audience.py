@@ -39,6 +39,8 @@ def _write(ledger):
         ledger.set_name(player, name)
     ledger.rename(ALIAS, KID)
     ledger.rename(OLD, "bo")
+    ledger.set_rules({"k": 30}, pool="p", at=DAY, note="judge-rules")
+    ledger.rerate("p", params={"k": 24}, note="judge-rerate")
     ledger.start_season("next", pool="p", at="2024-03-02", placements=0)
     before = ledger.append([_tournament(), win(KID, "ana", "2024-02-01", id="shut-late")]).position
     verdicts = [
@@ -141,12 +143,21 @@ def test_a_key_finds_no_secret(site, role, pattern):
     assert _secrets_seen(site, role, pattern, ["ana"], _times(site)) == {}
 
 
+def test_the_published_site_has_no_secret(site, tmp_path):
+    site.ledger.publish(tmp_path)
+    pages = "".join(page.read_text() for page in tmp_path.rglob("*.html"))
+    assert "Rated anew from the start" in pages
+    assert re.findall(FROM_THE_PUBLIC, pages) == []
+
+
 def test_the_same_walk_finds_the_secrets_with_an_admins_key(site):
     times = [{}, {"position": site.before}]
     found = _secrets_seen(site, "admin", f"{FROM_THE_PUBLIC}|{FROM_LIMITED_KEYS}", ["ana"], times)
     assert {
         "judge-name",
         "judge-note",
+        "judge-rules",
+        "judge-rerate",
         "judge-id4",
         "other-pool",
         KID,
