@@ -97,8 +97,8 @@ class Writer:
         """Admits batches and rolls them back. What they would do is worked out after the lock is released."""
         with self.transaction(dry_run=True, rehearsal=rehearsal) as transaction:
             players = len(transaction.lagging_state.players)
-            outcomes, facts = self._admit_each(transaction, batches)
-            names = DryRunNames(self.database, transaction, range(players + 1, facts.players + 1))
+            outcomes, current = self._admit_each(transaction, batches)
+            names = DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
             state = transaction.state if all(batch.is_import for batch in batches) else transaction.later_state()
         return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
 
@@ -169,19 +169,19 @@ class Writer:
         self, transaction: Transaction, batches: Sequence[Batch]
     ) -> tuple[list[Admitted | Refused], BatchState]:
         outcomes: list[Admitted | Refused] = []
-        facts = BatchState(transaction.lagging_state)
-        ahead = read_ahead(batches, transaction.names, facts)
+        current = BatchState(transaction.lagging_state)
+        ahead = read_ahead(batches, transaction.names, current)
         for index, batch in enumerate(batches):
             try:
                 if batch.check:
                     batch.check(transaction.log)
                 with transaction.batch(self.author(batch.by)) as writer:
-                    admission = Admission(transaction, writer, facts, batch, ahead.get(index))
+                    admission = Admission(transaction, writer, current, batch, ahead.get(index))
                     admitted = admission.run()
             except Refused as refusal:
                 outcomes.append(refusal.with_traceback(None))  # a traceback would hold the batch
-                facts, ahead = BatchState(transaction.state()), {}
+                current, ahead = BatchState(transaction.state()), {}
             else:
                 outcomes.append(admitted)
-                facts = admission.facts
-        return outcomes, facts
+                current = admission.current
+        return outcomes, current

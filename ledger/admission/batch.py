@@ -82,12 +82,12 @@ def held_if_few(commands: Iterable[Any]) -> Iterable[Any]:
     return first if len(first) <= MOST_HELD else chain(first, remaining)
 
 
-def read_ahead(batches: Sequence[Batch], names: Names, facts: BatchState) -> dict[int, ReadAhead]:
+def read_ahead(batches: Sequence[Batch], names: Names, current: BatchState) -> dict[int, ReadAhead]:
     """The short batches of one commit share their queries, as if they were one chunk. The key is a batch's index."""
     sizes = [len(batch.events) if isinstance(batch.events, list) else CHUNK for batch in batches]
     if len(batches) == 1 or sum(sizes) >= CHUNK:
         return {}
-    clock, lookups = Clock(now(), facts.state.zone), Lookups(names, {no_pool_key(batch.pools) for batch in batches})
+    clock, lookups = Clock(now(), current.state.zone), Lookups(names, {no_pool_key(batch.pools) for batch in batches})
     ahead = {}
     for index, batch in enumerate(batches):
         try:
@@ -96,7 +96,7 @@ def read_ahead(batches: Sequence[Batch], names: Names, facts: BatchState) -> dic
             break
         is_undated = any(getattr(command, "undated", False) for command in commands)
         ahead[index] = ReadAhead(_in_runs(commands), is_undated, lookups)
-    lookups.fetch(list(chain.from_iterable(each.commands for each in ahead.values())), facts)
+    lookups.fetch(list(chain.from_iterable(each.commands for each in ahead.values())), current)
     return ahead
 
 

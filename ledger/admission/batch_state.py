@@ -26,7 +26,7 @@ class Origin(NamedTuple):
     pools: tuple[str, ...] = ()  # those that a limited key may write to
 
 
-class PoolFacts(NamedTuple):
+class PoolRules(NamedTuple):
     key: str
     rulebook: Rulebook
 
@@ -38,7 +38,7 @@ class BatchState:
         self.state = state
         self.players = len(state.players)
         self._verdicts: Verdicts | None = None
-        self._pools: dict[str, PoolFacts] = {}  # by name
+        self._pools: dict[str, PoolRules] = {}  # by name
         self._latest_results: dict[str, int] = {}  # by key
         self._newcomers: dict[int, events.Player] = {}
         self._guests: set[tuple[str, int]] = set()
@@ -47,12 +47,12 @@ class BatchState:
     def verdicts(self) -> Verdicts:
         return self._verdicts or self.state.verdicts
 
-    def find_pool(self, name: str) -> PoolFacts | None:
+    def find_pool(self, name: str) -> PoolRules | None:
         if name not in self._pools and (pool := self.state.pools.get(name)):
-            self._pools[name] = PoolFacts(pool.key, pool.rulebook)
+            self._pools[name] = PoolRules(pool.key, pool.rulebook)
         return self._pools.get(name)
 
-    def pool(self, name: str) -> PoolFacts:
+    def pool(self, name: str) -> PoolRules:
         if (pool := self._pools.get(name) or self.find_pool(name)) is None:
             hint = suggest(name, {**self.state.pools, **self._pools}) or "; a pool event creates one"
             refuse("pool", f"there is no pool {name!r}{hint}")
@@ -102,9 +102,9 @@ class BatchState:
             case events.Guest():
                 self._guests.add((name, event.player))
             case events.NewPool():
-                self._pools[name] = PoolFacts(event.pool, Rulebook.of(event))
+                self._pools[name] = PoolRules(event.pool, Rulebook.of(event))
             case events.RulesChange() | events.Season() | events.Rerate():
-                self._pools[name] = PoolFacts(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
+                self._pools[name] = PoolRules(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
             case events.Verdict():
                 self._own_verdicts().enter(_at(event, position))
 

@@ -26,7 +26,7 @@ class Lookups:
         self.numbers: dict[str, int] = {}  # of the players that the batch has named so far
         self.labels: dict[int, str] = {}
 
-    def fetch(self, commands: Sequence[Any], facts: BatchState, *, has_new_games: bool = False) -> None:
+    def fetch(self, commands: Sequence[Any], current: BatchState, *, has_new_games: bool = False) -> None:
         """The events of the chunk before need not be in the database yet. All earlier ones must be."""
         ids: dict[str, list[str]] = defaultdict(list)
         players: list[str] = []
@@ -41,8 +41,8 @@ class Lookups:
                 named.append(command.player)
             if id := POOL_ID if type(command) is events.NewPool else command.id:
                 ids[command.pool].append(id)
-        self._fetch_rows(ids, facts)
-        self._fetch_numbers(players, facts)
+        self._fetch_rows(ids, current)
+        self._fetch_numbers(players, current)
         if named:
             stored = self.names.labels_of([self.numbers.get(name, 0) for name in named])
             self.labels = {row.player or 0: row.name for row in stored} | self.labels
@@ -62,22 +62,22 @@ class Lookups:
         row = self.rows[key].get(id) or self.log.with_id(key, id)
         return event_of(row) if row else None
 
-    def _fetch_rows(self, ids: dict[str, list[str]], facts: BatchState) -> None:
+    def _fetch_rows(self, ids: dict[str, list[str]], current: BatchState) -> None:
         before, self.rows = self.rows, defaultdict(dict)
         for name, own in ids.items():
-            for key in self._keys_of(name, facts) if own else ():
+            for key in self._keys_of(name, current) if own else ():
                 self.rows[key] = {row.id: row for row in self.log.with_ids(key, own)}
                 self.rows[key] |= {id: before[key][id] for id in before[key].keys() & own}
 
-    def _keys_of(self, name: str, facts: BatchState) -> Iterable[str]:
+    def _keys_of(self, name: str, current: BatchState) -> Iterable[str]:
         if not name:
             return self._no_pool_keys
-        pool = facts.find_pool(name)
-        return {pool.key if pool else name, *facts.undone_keys(name)}
+        pool = current.find_pool(name)
+        return {pool.key if pool else name, *current.undone_keys(name)}
 
-    def _fetch_numbers(self, players: list[str], facts: BatchState) -> None:
+    def _fetch_numbers(self, players: list[str], current: BatchState) -> None:
         for name, (player, guest) in self.names.find(set(filterfalse(self.numbers.__contains__, players))).items():
-            if 1 <= player <= facts.players:
+            if 1 <= player <= current.players:
                 self.numbers[name] = player
             elif guest is not None:  # an event that named such a number would stay for good
                 raise Damaged(f"the table of names gives {name!r} a number that no player has")

@@ -35,9 +35,9 @@ class Admission:
     """Runs the three steps on each command, and hands the events that they give to the writer."""
 
     def __init__(
-        self, transaction: Transaction, writer: BatchWriter, facts: BatchState, batch: Batch, ahead: ReadAhead | None
+        self, transaction: Transaction, writer: BatchWriter, current: BatchState, batch: Batch, ahead: ReadAhead | None
     ) -> None:
-        self.transaction, self.writer, self.facts, self.batch = transaction, writer, facts, batch
+        self.transaction, self.writer, self.current, self.batch = transaction, writer, current, batch
         self._ahead = ahead
         self.lookups = ahead.lookups if ahead else Lookups(transaction.names, [no_pool_key(batch.pools)])
         self.lookups.numbers |= batch.known_players
@@ -45,7 +45,7 @@ class Admission:
         self.admitted = Admitted()
         self._line = 1  # of the command whose turn it is
         self._to_review: list[Line] = []
-        self._days, self._earlier = DaysPlayed(), facts.state
+        self._days, self._earlier = DaysPlayed(), current.state
 
     def run(self) -> Admitted:
         for commands in self._chunks():
@@ -66,13 +66,13 @@ class Admission:
         if self._ahead and not self._ahead.is_undated:
             yield self._ahead.commands
             return
-        clock = Clock(self.writer.now, self.facts.state.zone)
+        clock = Clock(self.writer.now, self.current.state.zone)
         if self._ahead:  # time has passed since it was read
             yield read_chunk(list(self.batch.events), 1, clock, self.batch)
             return
         for chunk in chunks_of(self.batch.events):
             commands = read_chunk(chunk, self._line, clock, self.batch)
-            self.lookups.fetch(commands, self.facts, has_new_games=self.batch.has_new_games)
+            self.lookups.fetch(commands, self.current, has_new_games=self.batch.has_new_games)
             if self._line > 1:
                 self.writer.flush()  # after the queries, so that the database inserts while this chunk is decided
                 self.transaction.progress("Storing events", self._line - 1, self.batch.total)
@@ -82,7 +82,7 @@ class Admission:
         check_ids([sent.id])
         if _names_a_position(sent):
             self._catch_up()  # it may be in an earlier batch of this commit
-        command = self.resolver.resolve(sent, self.facts)
+        command = self.resolver.resolve(sent, self.current)
         event = command.event
         if event.id and (row := self.lookups.rows[event.pool].get(event.id)):
             self._recognise(command, row)
@@ -95,7 +95,7 @@ class Admission:
             self._note_effects(command, msgspec.structs.replace(event, position=row.position))
         else:
             self.admitted.duplicates += 1
-            self.admitted.repeats = getattr(in_force_already(self.facts, event), "position", None)
+            self.admitted.repeats = getattr(in_force_already(self.current, event), "position", None)
 
     def _admit_games(self, sent: Games[str]) -> None:
         """All at once if they can go together. Otherwise one at a time, which also finds the one that is refused."""
@@ -115,20 +115,20 @@ class Admission:
             return False
         if not (self.batch.is_import or all(map(self.lookups.numbers.__contains__, sent.players))):
             return False
-        known = self.lookups.rows[self.facts.pool(sent.pool).key]
+        known = self.lookups.rows[self.current.pool(sent.pool).key]
         return self.batch.has_new_games or len(set(sent.ids).difference(known)) == len(sent)
 
     def _admit_run(self, sent: Games[str]) -> None:
         """It changes nothing before it has decided."""
         check_ids(sent.ids)
-        command = self.resolver.resolve(sent, self.facts)
+        command = self.resolver.resolve(sent, self.current)
         if row := self.lookups.rows[command.event.pool].get(sent.ids[0]):
             self._recognise(msgspec.structs.replace(command, event=command.event.game()), row)
         else:
             *others, games = self._decide(command)
             self._store(others)
             rows = self.writer.add_games(games)
-            self.facts.enter_games(games, rows[0].position)
+            self.current.enter_games(games, rows[0].position)
             if not self.batch.has_new_games:
                 self.lookups.note_games(games, rows)
             self._days.add_games(games)
@@ -141,15 +141,15 @@ class Admission:
         self._line += len(sent)
 
     def _decide(self, command: Command) -> Sequence[Any]:
-        if needs_whole_state(self.facts, command):
+        if needs_whole_state(self.current, command):
             self._catch_up()
-        return decide(self.facts, command)
+        return decide(self.current, command)
 
     def _store(self, decided: Iterable[events.Event]) -> list[tuple[events.Event, LogRow]]:
         stored = []
         for event in decided:
             row = self.writer.add(event)
-            self.facts.enter(event, row.position)
+            self.current.enter(event, row.position)
             self.lookups.note(event, row)
             stored.append((event, row))
         return stored
@@ -180,11 +180,11 @@ class Admission:
             self._catch_up()  # what is taken back changes more than BatchState keeps up
 
     def _catch_up(self) -> None:
-        if self.facts.state.position < self.writer.position:
-            self.facts = BatchState(self.transaction.fork(self.writer))
+        if self.current.state.position < self.writer.position:
+            self.current = BatchState(self.transaction.fork(self.writer))
 
     def _conclude(self) -> None:
-        self.admitted.outliers = self._days.outliers(self._earlier, self.facts.verdicts)
+        self.admitted.outliers = self._days.outliers(self._earlier, self.current.verdicts)
         is_compared = self.admitted.corrects and self.batch.changes
         if not (self._to_review or is_compared):
             return

@@ -32,7 +32,7 @@ class Command(msgspec.Struct, gc=False):
 
     sent: Any  # with ids, for messages
     event: Any  # with numbers, as it would be stored
-    sender: Origin
+    origin: Origin
     newcomers: Sequence[str] = ()  # ids that nobody has yet. The event has the next free numbers for them, in order
     target: Any = None  # the stored event that it replaces, strikes or takes back
     label: str | None = None  # the display name that the player has now
@@ -52,19 +52,19 @@ def needs_its_own_turn(terms: events.Game[str]) -> bool:
 class Resolver:
     """For one sender's commands, once `lookups` has fetched what they name."""
 
-    def __init__(self, lookups: Lookups, sender: Origin) -> None:
-        self.lookups, self.log, self.sender = lookups, lookups.log, sender
+    def __init__(self, lookups: Lookups, origin: Origin) -> None:
+        self.lookups, self.log, self.origin = lookups, lookups.log, origin
 
-    def resolve(self, sent: Any, facts: BatchState) -> Command:
+    def resolve(self, sent: Any, current: BatchState) -> Command:
         if type(sent) is Games:
-            return self._games(sent, facts)
+            return self._games(sent, current)
         newcomers: list[str] = []
-        changes: dict[str, Any] = {"pool": self._key(sent, facts)}
+        changes: dict[str, Any] = {"pool": self._key(sent, current)}
         for field, is_many in player_fields(sent.__class__):
             named = getattr(sent, field)
-            numbers = self._numbered(named if is_many else [named], newcomers, facts)
+            numbers = self._numbered(named if is_many else [named], newcomers, current)
             changes[field] = numbers if is_many else numbers[0]
-        command = Command(sent, replace(sent, **changes), self.sender, newcomers)
+        command = Command(sent, replace(sent, **changes), self.origin, newcomers)
         match command.event:
             case events.NewPool():
                 command.event = replace(command.event, id=POOL_ID)
@@ -72,17 +72,17 @@ class Resolver:
                 votes = sorted(zip(tally.moves, tally.players, strict=True))
                 command.event = replace(tally, moves=tuple(m for m, _ in votes), players=tuple(p for _, p in votes))
             case events.Strike():
-                self._find_struck(command, facts)
+                self._find_struck(command, current)
             case events.Undo():
                 command.target = next(map(event_of, self.log.at_positions([sent.target])), None)
             case events.DisplayName():
                 command.label = self.lookups.labels.get(command.event.player)
         return command
 
-    def _games(self, sent: Games[str], facts: BatchState) -> Command:
+    def _games(self, sent: Games[str], current: BatchState) -> Command:
         newcomers: list[str] = []
-        games = sent.numbered(facts.pool(sent.pool).key, self._numbered(sent.players, newcomers, facts))
-        command = Command(sent, games, self.sender, newcomers)
+        games = sent.numbered(current.pool(sent.pool).key, self._numbered(sent.players, newcomers, current))
+        command = Command(sent, games, self.origin, newcomers)
         if needs_its_own_turn(sent.terms[0]):
             self._resolve_terms(command)
         return command
@@ -102,30 +102,30 @@ class Resolver:
                 games.moments, games.days = [old.at], [old.day]
         games.terms = [terms]
 
-    def _numbered(self, names: Sequence[str], newcomers: list[str], facts: BatchState) -> tuple[int, ...]:
+    def _numbered(self, names: Sequence[str], newcomers: list[str], current: BatchState) -> tuple[int, ...]:
         """Adds those that have no number to the newcomers."""
         numbers = list(map(self.lookups.numbers.get, names, repeat(0)))
         if 0 in numbers:
-            free = {name: number for number, name in enumerate(newcomers, facts.players + 1)}
+            free = {name: number for number, name in enumerate(newcomers, current.players + 1)}
             for index, name in compress(enumerate(names), map(not_, numbers)):
-                numbers[index] = free.setdefault(name, facts.players + len(free) + 1)
+                numbers[index] = free.setdefault(name, current.players + len(free) + 1)
             newcomers[:] = free
         return tuple(numbers)
 
-    def _key(self, sent: events.Event, facts: BatchState) -> str:
+    def _key(self, sent: events.Event, current: BatchState) -> str:
         if not sent.pool:
-            return no_pool_key(self.sender.pools)
-        if isinstance(sent, events.NewPool) and not facts.find_pool(sent.pool):
-            undone = facts.undone_keys(sent.pool)
+            return no_pool_key(self.origin.pools)
+        if isinstance(sent, events.NewPool) and not current.find_pool(sent.pool):
+            undone = current.undone_keys(sent.pool)
             return events.pool_key(sent.pool, len(undone) + 1) if undone else sent.pool
-        return facts.pool(sent.pool).key
+        return current.pool(sent.pool).key
 
-    def _find_struck(self, command: Command, facts: BatchState) -> None:
+    def _find_struck(self, command: Command, current: BatchState) -> None:
         sent, strike = command.sent, replace(command.event, target=None, batch=None)
         if sent.batch:
             if sent.pool or sent.target:
                 refuse("batch", "give either `batch`, or `pool` and `target`")
-            first, last = self._batch_with(sent.batch, facts)
+            first, last = self._batch_with(sent.batch, current)
         else:
             if not sent.pool or not sent.target:
                 refuse("target" if sent.pool else "pool", "is missing")
@@ -134,11 +134,11 @@ class Resolver:
             command.target, first, last = target, target.position, target.position
         command.event = replace(strike, first=first, last=last)
 
-    def _batch_with(self, position: int, facts: BatchState) -> tuple[int, int]:
+    def _batch_with(self, position: int, current: BatchState) -> tuple[int, int]:
         """The batch's positions, from the first of those that a void can take back."""
-        if position > (end := facts.state.position):
+        if position > (end := current.state.position):
             refuse("batch", f"the log ends at position {end}")
-        first, last = self.log.batch_with(position, end, facts.state.decisions.repairs)
+        first, last = self.log.batch_with(position, end, current.state.decisions.repairs)
         found = self.log.rows(first - 1, last, topics=(*VOIDABLE, "import", "void", "unvoid", "merge"), limit=1)
         if not self.log.rows(first - 1, last, topics=(*VOIDABLE, "import"), limit=1):
             refuse("batch", f"the batch of positions {first} to {last} has no result or opening")

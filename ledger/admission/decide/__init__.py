@@ -1,4 +1,4 @@
-"""Step three, and a pure function: given the facts, the events that a command leads to, or a refusal."""
+"""Step three, and a pure function: given the ledger as it is now, the events that a command leads to, or a refusal."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -34,17 +34,17 @@ _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Ga
 }
 
 
-def decide(facts: BatchState, command: Command) -> Sequence[events.Event | Games]:
+def decide(current: BatchState, command: Command) -> Sequence[events.Event | Games]:
     """The command's own event comes last. There is none if all that it asks for is already so."""
     event = command.event
     if isinstance(event, Games):
         is_given = not any(terms.undated for terms in event.terms)
-        _check_time(facts, command, "at", max(event.moments), is_given=is_given)
+        _check_time(current, command, "at", max(event.moments), is_given=is_given)
     elif isinstance(event, events.Dated):
-        _check_time(facts, command, "at", event.at, is_given=not event.undated)
+        _check_time(current, command, "at", event.at, is_given=not event.undated)
     elif isinstance(event, events.Ban) and event.since:
-        _check_time(facts, command, "since", event.since, is_given=True)
-    return _HANDLERS[type(event)](facts, command)
+        _check_time(current, command, "since", event.since, is_given=True)
+    return _HANDLERS[type(event)](current, command)
 
 
 def check_ids(ids: Iterable[str | None]) -> None:
@@ -53,24 +53,24 @@ def check_ids(ids: Iterable[str | None]) -> None:
             refuse("id", f"{id!r} has the form of the ids that the ledger gives")
 
 
-def needs_whole_state(facts: BatchState, command: Command) -> bool:
+def needs_whole_state(current: BatchState, command: Command) -> bool:
     """Whether `decide` will read more of the state than BatchState keeps up, so that it must first catch up."""
     event = command.event
     if isinstance(event, Games):
-        return bool(players.contradictions(facts, command))
+        return bool(players.contradictions(current, command))
     if isinstance(event, events.Ban):
-        return facts.verdicts.governing(event.player) is not None
+        return current.verdicts.governing(event.player) is not None
     return isinstance(event, events.Rerate)
 
 
-def _check_time(facts: BatchState, command: Command, field: str, moment: int, *, is_given: bool) -> None:
-    now, zone = command.sender.now, facts.state.zone
+def _check_time(current: BatchState, command: Command, field: str, moment: int, *, is_given: bool) -> None:
+    now, zone = command.origin.now, current.state.zone
     if is_given and moment <= now:
         return
-    fault = clock_fault(now, command.sender.last_recorded, zone)
+    fault = clock_fault(now, command.origin.last_recorded, zone)
     if moment > now + MAX_MINUTES_AHEAD * MINUTE:
-        cause = f"{facts.time(moment)} is more than {MAX_MINUTES_AHEAD} minutes in the future"
-        hint = fault or f"the ledger's time zone is {zone.key}, where it is now {facts.time(now)}"
+        cause = f"{current.time(moment)} is more than {MAX_MINUTES_AHEAD} minutes in the future"
+        hint = fault or f"the ledger's time zone is {zone.key}, where it is now {current.time(now)}"
         refuse(field, f"{cause}; {hint}")
     if fault and not is_given and command.target is None:
         refuse(field, f"is needed, since {fault}")

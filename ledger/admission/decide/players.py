@@ -9,15 +9,15 @@ from ledger.store.names import PLACEHOLDER
 from projections import events
 
 
-def enrol(facts: BatchState, command: Command, field: str) -> list[events.Event]:
+def enrol(current: BatchState, command: Command, field: str) -> list[events.Event]:
     """Players need no signing up. A limited key cannot speak for other pools, so its guests are guests in its own."""
     if not command.newcomers:
         return []
-    sent, own_pools = command.sent, command.sender.pools
+    sent, own_pools = command.sent, command.origin.pools
     guests = {claim.name for claim in command.claims if claim.is_guest}
     per_pool = bool(own_pools) or isinstance(sent, events.DisplayName)
     enrolled: list[events.Event] = []
-    for number, name in enumerate(command.newcomers, facts.players + 1):
+    for number, name in enumerate(command.newcomers, current.players + 1):
         if PLACEHOLDER.fullmatch(name):
             refuse(field, f"{name!r} has the form that is kept for erased players")
         enrolled.append(
@@ -25,26 +25,26 @@ def enrol(facts: BatchState, command: Command, field: str) -> list[events.Event]
         )
         if name in guests:
             enrolled += [
-                events.Guest(pool=pool.key, player=number) for pool in filter(None, map(facts.find_pool, own_pools))
+                events.Guest(pool=pool.key, player=number) for pool in filter(None, map(current.find_pool, own_pools))
             ]
     return enrolled
 
 
-def contradictions(facts: BatchState, command: Command) -> list[Claim]:
+def contradictions(current: BatchState, command: Command) -> list[Claim]:
     """The known players of whom a game says that they are guests, or are not, and the ledger says otherwise."""
     found = []
     for claim in command.claims:
-        if claim.player <= facts.players and claim.is_guest != facts.is_guest(claim.player, command.sent.pool):
+        if claim.player <= current.players and claim.is_guest != current.is_guest(claim.player, command.sent.pool):
             found.append(claim)
     return found
 
 
-def new_guests(facts: BatchState, command: Command) -> list[events.Event]:
+def new_guests(current: BatchState, command: Command) -> list[events.Event]:
     """Whether one is a guest is fixed when they first appear; for some, when they first appear in each pool."""
     guests: list[events.Event] = []
-    for name, player, is_guest in contradictions(facts, command):
-        timeline, accounts = facts.state.pools[command.sent.pool].timeline, facts.verdicts.accounts_of(player)
-        is_open = facts.state.players[player - 1]["per_pool"] and timeline.first_with(np.array(accounts)) == len(
+    for name, player, is_guest in contradictions(current, command):
+        timeline, accounts = current.state.pools[command.sent.pool].timeline, current.verdicts.accounts_of(player)
+        is_open = current.state.players[player - 1]["per_pool"] and timeline.first_with(np.array(accounts)) == len(
             timeline
         )
         if not (is_guest and is_open):
@@ -59,16 +59,16 @@ def require_known(command: Command, *fields: str) -> None:
             refuse(field, f"there is no player {name!r}")
 
 
-def guest_left(facts: BatchState, command: Command) -> list[events.Event]:
+def guest_left(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
-    if not facts.is_guest_anywhere(command.event.player):
+    if not current.is_guest_anywhere(command.event.player):
         refuse("player", f"{command.sent.player!r} is not a guest")
     return [command.event]
 
 
-def display_name(facts: BatchState, command: Command) -> list[events.Event]:
+def display_name(current: BatchState, command: Command) -> list[events.Event]:
     if PLACEHOLDER.fullmatch(command.sent.player):
         refuse("player", "an erased player cannot be given a name")
     if command.label == command.event.name:
         return []
-    return [*enrol(facts, command, "player"), command.event]
+    return [*enrol(current, command, "player"), command.event]

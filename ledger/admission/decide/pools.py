@@ -17,22 +17,22 @@ from projections.systems.params import LISTING_PARAMS
 _SAME_SCALE = 0.05  # scales that differ by less than this part count as one
 
 
-def new_pool(facts: BatchState, command: Command) -> list[events.Event]:
+def new_pool(current: BatchState, command: Command) -> list[events.Event]:
     pool: events.NewPool = command.event
     _check_tiers(pool.tiers)
     return [replace(pool, params=tidy(system_named(pool.system).checked(pool.params)))]
 
 
-def change_rules(facts: BatchState, command: Command) -> list[events.Event]:
+def change_rules(current: BatchState, command: Command) -> list[events.Event]:
     """Whether the parameters agree with one another on every date is checked once for the batch, in `review`."""
     change: events.RulesChange = command.event
     if not change.params and change.tiers is None:
         refuse("params", "is missing; give `params`, `tiers` or both")
-    facts.pool(command.sent.pool).rulebook.system.check_each(change.params)
+    current.pool(command.sent.pool).rulebook.system.check_each(change.params)
     _check_tiers(change.tiers)
-    if (latest := facts.latest_result(command.sent.pool)) is not None and change.at < latest:
+    if (latest := current.latest_result(command.sent.pool)) is not None and change.at < latest:
         refuse(
-            "at", f"is before the pool's latest result, at {facts.time(latest)}; results keep the rules of their day"
+            "at", f"is before the pool's latest result, at {current.time(latest)}; results keep the rules of their day"
         )
     return [replace(change, params=tidy(change.params))]
 
@@ -44,34 +44,32 @@ def _check_tiers(tiers: Mapping[str, float] | None) -> None:
             refuse("tiers", f"{beginning_at[rating]!r} and {name!r} both begin at {rating:g}")
 
 
-def season(facts: BatchState, command: Command) -> list[events.Event]:
+def season(current: BatchState, command: Command) -> list[events.Event]:
     season: events.Season = command.event
-    book = facts.pool(command.sent.pool).rulebook
+    book = current.pool(command.sent.pool).rulebook
     if season.name == FIRST_SEASON:
         refuse("name", f"{FIRST_SEASON!r} is the name of the time before any season")
     for other in book.season_starts:
         if other.name == season.name:
             refuse(
                 "name",
-                f"the season {other.name!r} began at {facts.time(other.at)}; to change it, undo {other.position}",
+                f"the season {other.name!r} began at {current.time(other.at)}; to change it, undo {other.position}",
             )
         if other.at == season.at:
             refuse("at", f"the season {other.name!r} begins at that very moment")
     newcomers = getattr(book.at(season.at), "start_deviation", None)
     if season.deviation and newcomers and season.deviation > newcomers:
         refuse("deviation", f"may not exceed a newcomer's, which is {newcomers:g}")
-    latest = facts.latest_result(command.sent.pool)
+    latest = current.latest_result(command.sent.pool)
     if not book.system.revises_the_past and latest is not None and season.at <= latest:
-        refuse(
-            "at",
-            f"must be after the pool's latest result, at {facts.time(latest)}: {book.system.name} is never recomputed",
-        )
+        played = current.time(latest)
+        refuse("at", f"must be after the pool's latest result, at {played}: {book.system.name} is never recomputed")
     return [season]
 
 
-def rerate(facts: BatchState, command: Command) -> list[events.Event]:
+def rerate(current: BatchState, command: Command) -> list[events.Event]:
     rerate: events.Rerate = command.event
-    pool = facts.state.pools[command.sent.pool]
+    pool = current.state.pools[command.sent.pool]
     if not pool.system.revises_the_past:
         refuse(
             "pool", f"{pool.system.name} ratings that were earned are never recomputed; change the rules from now on"
@@ -83,7 +81,7 @@ def rerate(facts: BatchState, command: Command) -> list[events.Event]:
     (book := pool.rulebook.rerated(system, rerate.params)).check()
     if cause := why_unfit(pool, system):
         refuse("system", cause)
-    if len(pool.last_standing(facts.verdicts, OPENING)):
+    if len(pool.last_standing(current.verdicts, OPENING)):
         _check_openings_fit(pool.rulebook, book)
     if book.system is pool.system and book.epochs == pool.rulebook.epochs:
         return []
@@ -111,5 +109,5 @@ def what_openings_lose(old: Rulebook, new: Rulebook) -> list[str]:
     return differences
 
 
-def begin_import(facts: BatchState, command: Command) -> list[events.Event]:
+def begin_import(current: BatchState, command: Command) -> list[events.Event]:
     return [command.event]

@@ -17,9 +17,9 @@ from projections.systems.base import System
 _CATEGORIES = all_categories()
 
 
-def games(facts: BatchState, command: Command) -> list[events.Event | Games]:
+def games(current: BatchState, command: Command) -> list[events.Event | Games]:
     games: Games = command.event
-    system = _rulebook_for(facts, command, events.Game).system
+    system = _rulebook_for(current, command, events.Game).system
     for terms in games.terms:
         _check_sides(terms, system)
         if (seats := len(terms.players)) > system.max_seats:
@@ -30,9 +30,9 @@ def games(facts: BatchState, command: Command) -> list[events.Event | Games]:
         _check_margin(terms)
     if sum(map(len, map(set, games.lineups))) < len(games.seats):
         _refuse_twice(command.sent.game().players, "players", "cannot play against themselves")
-    if (old := command.target) and facts.verdicts.is_struck(old.position):
+    if (old := command.target) and current.verdicts.is_struck(old.position):
         refuse("replaces", f"the game {old.id!r} is void or already replaced, so it cannot be replaced")
-    return [*enrol(facts, command, "players"), *new_guests(facts, command), games]
+    return [*enrol(current, command, "players"), *new_guests(current, command), games]
 
 
 def _check_sides(game: events.Game, system: System) -> None:
@@ -79,15 +79,15 @@ def _check_category(category: str) -> None:
         refuse("category", f"must be {', '.join(map(repr, _CATEGORIES[:-1]))} or {_CATEGORIES[-1]!r}")
 
 
-def tally(facts: BatchState, command: Command) -> list[events.Event]:
-    _rulebook_for(facts, command, events.Tally)
+def tally(current: BatchState, command: Command) -> list[events.Event]:
+    _rulebook_for(current, command, events.Tally)
     _check_each_once(command, "votes", "votes twice")
-    return [*enrol(facts, command, "votes"), command.event]
+    return [*enrol(current, command, "votes"), command.event]
 
 
-def tournament(facts: BatchState, command: Command) -> list[events.Event]:
+def tournament(current: BatchState, command: Command) -> list[events.Event]:
     tournament: events.Tournament = command.event
-    most = _rulebook_for(facts, command, events.Tournament).at(tournament.at).max_top_ups
+    most = _rulebook_for(current, command, events.Tournament).at(tournament.at).max_top_ups
     entrants = zip(tournament.top_ups, tournament.votes, tournament.agreements, strict=True)
     for index, (top_ups, votes, agreement) in enumerate(entrants):
         if top_ups > most:
@@ -95,24 +95,24 @@ def tournament(facts: BatchState, command: Command) -> list[events.Event]:
         if (votes is None) != (agreement is None) and votes != 0:
             refuse(f"players[{index}]", "give both `votes` and `agreement`, or neither to count the tallies")
     _check_each_once(command, "players", "is listed twice")
-    return [*enrol(facts, command, "players"), tournament]
+    return [*enrol(current, command, "players"), tournament]
 
 
-def opening(facts: BatchState, command: Command) -> list[events.Event]:
+def opening(current: BatchState, command: Command) -> list[events.Event]:
     """Whether it would wipe out a result takes a replay to tell, so `review` checks that."""
     opening: events.Opening = command.event
-    system, name = facts.pool(command.sent.pool).rulebook.system, command.sent.player
+    system, name = current.pool(command.sent.pool).rulebook.system, command.sent.player
     if bool(opening.category) != bool(system.categories):
         refuse("category", f"{system.name} has {'several, so one is needed' if system.categories else 'no categories'}")
     if opening.category:
         _check_category(opening.category)
     if (system.whole and opening.rating % 1) or opening.rating < system.lowest:
         refuse("rating", f"must be a whole number from {system.lowest} in {system.name}")
-    if opening.player in facts.verdicts.merges:
+    if opening.player in current.verdicts.merges:
         refuse("player", f"{name!r} is merged into another account, which has the standing")
-    if facts.is_guest(opening.player, command.sent.pool) and not system.rates_guests:
+    if current.is_guest(opening.player, command.sent.pool) and not system.rates_guests:
         refuse("player", f"{name!r} is a guest, and {system.name} rates no guests")
-    return [*enrol(facts, command, "player"), opening]
+    return [*enrol(current, command, "player"), opening]
 
 
 def _check_each_once(command: Command, field: str, cause: str) -> None:
@@ -125,8 +125,8 @@ def _refuse_twice(names: Sequence[str], field: str, cause: str) -> NoReturn:
     refuse(field, f"{name!r} {cause}" if seats > 1 else f"a player, under an old name and the new one, {cause}")
 
 
-def _rulebook_for(facts: BatchState, command: Command, kind: type[events.Event]) -> Rulebook:
-    rulebook = facts.pool(command.sent.pool).rulebook
+def _rulebook_for(current: BatchState, command: Command, kind: type[events.Event]) -> Rulebook:
+    rulebook = current.pool(command.sent.pool).rulebook
     if kind not in rulebook.system.intake.events:
         system = rulebook.system
         refuse("type", f"the pool {command.sent.pool!r} is {system.name}, which takes {system.intake.words}")

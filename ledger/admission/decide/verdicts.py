@@ -12,42 +12,42 @@ from projections.state.compatibility import first_spared
 UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
 
 
-def ban(facts: BatchState, command: Command) -> list[events.Event]:
+def ban(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     ban: events.Ban = command.event
     for field in ("since", "keep_wins"):
         if getattr(ban, field) and ban.reason != "cheating":
             refuse(field, f"is only for cheating: a ban for {ban.reason} changes no rating")
-    if in_force_already(facts, ban):
+    if in_force_already(current, ban):
         return []
-    earlier = facts.verdicts.governing(ban.player)
-    if earlier and ban.reason == "cheating" and (spared := first_spared(facts.state, facts.verdicts, ban)):
-        cause = f"would spare a result of {facts.time(spared['at'])} that the ban at {earlier.position} strikes"
+    earlier = current.verdicts.governing(ban.player)
+    if earlier and ban.reason == "cheating" and (spared := first_spared(current.state, current.verdicts, ban)):
+        cause = f"would spare a result of {current.time(spared['at'])} that the ban at {earlier.position} strikes"
         refuse("since" if ban.since != earlier.since else "keep_wins", f"{cause}; undo that ban first")
     return [ban]
 
 
-def in_force_already(facts: BatchState, verdict: events.Event) -> events.Event | None:
+def in_force_already(current: BatchState, verdict: events.Event) -> events.Event | None:
     """The ban, merge or re-rating of which this one is a duplicate."""
     if isinstance(verdict, events.Rerate):
-        rules = (each for each in facts.state.decisions.standing if isinstance(each, events.NewPool | events.Rerate))
+        rules = (each for each in current.state.decisions.standing if isinstance(each, events.NewPool | events.Rerate))
         return [each for each in rules if each.pool == verdict.pool][-1]
     if isinstance(verdict, events.Merge):
-        merge = facts.verdicts.merges.get(verdict.player)
-        is_same = merge and facts.verdicts.person_of(verdict.into) == facts.verdicts.person_of(verdict.player)
+        merge = current.verdicts.merges.get(verdict.player)
+        is_same = merge and current.verdicts.person_of(verdict.into) == current.verdicts.person_of(verdict.player)
         return merge if is_same and verdict.into != verdict.player else None
     if isinstance(verdict, events.Ban):
-        for ban in reversed(facts.verdicts.bans_of(verdict.player)):
+        for ban in reversed(current.verdicts.bans_of(verdict.player)):
             if ban.reason == verdict.reason:
                 is_same = (ban.player, ban.since, ban.keep_wins) == (verdict.player, verdict.since, verdict.keep_wins)
                 return ban if is_same and verdict.note in (None, ban.note) else None
     return None
 
 
-def unban(facts: BatchState, command: Command) -> list[events.Event]:
+def unban(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     unban: events.Unban = command.event
-    name, reasons = command.sent.player, sorted({ban.reason for ban in facts.verdicts.bans_of(unban.player)})
+    name, reasons = command.sent.player, sorted({ban.reason for ban in current.verdicts.bans_of(unban.player)})
     if unban.all and unban.reason:
         refuse("all", "give either `reason` or `all`")
     if not reasons:
@@ -63,61 +63,61 @@ def unban(facts: BatchState, command: Command) -> list[events.Event]:
     return [replace(unban, reason=reasons[0])]
 
 
-def merge(facts: BatchState, command: Command) -> list[events.Event]:
+def merge(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player", "into")
     merge: events.Merge = command.event
     player, into = command.sent.player, command.sent.into
-    if in_force_already(facts, merge):
+    if in_force_already(current, merge):
         return []
-    if merge.player in facts.verdicts.merges:
+    if merge.player in current.verdicts.merges:
         refuse("player", f"{player!r} is already merged; unmerge it first")
-    if not facts.verdicts.can_merge(merge.player, merge.into):
+    if not current.verdicts.can_merge(merge.player, merge.into):
         refuse("into", f"{into!r} is {player!r}, or is merged into it")
-    if facts.is_guest_anywhere(merge.into) and not facts.is_guest_anywhere(merge.player):
+    if current.is_guest_anywhere(merge.into) and not current.is_guest_anywhere(merge.player):
         refuse("into", f"{into!r} is a guest; merge the guest into the registered account")
     return [merge]
 
 
-def unmerge(facts: BatchState, command: Command) -> list[events.Event]:
+def unmerge(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
-    if command.event.player not in facts.verdicts.merges:
+    if command.event.player not in current.verdicts.merges:
         refuse("player", f"{command.sent.player!r} is not merged into another account")
     return [command.event]
 
 
-def void(facts: BatchState, command: Command) -> list[events.Event]:
+def void(current: BatchState, command: Command) -> list[events.Event]:
     void: events.Void = command.event
     if command.target:
-        _check_target(facts, command, must_be_void=False)
+        _check_target(current, command, must_be_void=False)
         return [void]
-    if facts.verdicts.void.has_all(void.first, void.last) and _void_of_batch(facts, void):
+    if current.verdicts.void.has_all(void.first, void.last) and _void_of_batch(current, void):
         refuse("batch", "that batch is already void")
     return [replace(void, whole=True)]
 
 
-def unvoid(facts: BatchState, command: Command) -> list[events.Event]:
+def unvoid(current: BatchState, command: Command) -> list[events.Event]:
     unvoid: events.Unvoid = command.event
     if command.target:
-        _check_target(facts, command, must_be_void=True)
+        _check_target(current, command, must_be_void=True)
         return [unvoid]
-    if (void := _void_of_batch(facts, unvoid)) is None:
+    if (void := _void_of_batch(current, unvoid)) is None:
         refuse("batch", "that batch is not void; a game that was voided singly is brought back by its id")
     return [replace(unvoid, lifts=void.position)]
 
 
-def _check_target(facts: BatchState, command: Command, *, must_be_void: bool) -> None:
+def _check_target(current: BatchState, command: Command, *, must_be_void: bool) -> None:
     name, target = command.sent.target, command.target
     if target.topic not in VOIDABLE:
         refuse("target", f"{name!r} is a {target.topic} event; only a {', '.join(VOIDABLE)} can be void")
-    if target.position in facts.verdicts.replaced:
+    if target.position in current.verdicts.replaced:
         refuse("target", f"{name!r} was replaced, which strikes it for good")
-    if (target.position in facts.verdicts.void) != must_be_void:
+    if (target.position in current.verdicts.void) != must_be_void:
         refuse("target", f"{name!r} is {'not' if must_be_void else 'already'} void")
 
 
-def _void_of_batch(facts: BatchState, batch: events.Strike) -> events.Void | None:
+def _void_of_batch(current: BatchState, batch: events.Strike) -> events.Void | None:
     """The latest void of this whole batch, unless it has been lifted. A verdict on a batch names no pool."""
-    for strike in reversed(facts.state.decisions.standing):
+    for strike in reversed(current.state.decisions.standing):
         if isinstance(strike, events.Strike) and not strike.pool and strike.last == batch.last:
             if isinstance(strike, events.Void):
                 return strike
@@ -126,9 +126,9 @@ def _void_of_batch(facts: BatchState, batch: events.Strike) -> events.Void | Non
     return None
 
 
-def undo(facts: BatchState, command: Command) -> list[events.Event]:
+def undo(current: BatchState, command: Command) -> list[events.Event]:
     """Whether later events still fit afterwards is for `review` to say."""
-    target, state = command.target, facts.state
+    target, state = command.target, current.state
     if target is None:
         refuse("target", f"the log ends at position {state.position}")
     if not isinstance(target, UNDOABLE):
