@@ -38,7 +38,7 @@ from projections.events import (
     Unvoid,
     Void,
 )
-from tests.reference_systems import SYSTEMS, Seat, Side, Voter
+from tests.reference_systems import SYSTEMS, Seat, Side, Voter, whole
 
 LISTING_RULES = {"min_games", "active_days"}
 
@@ -50,6 +50,7 @@ class Row:
     games: int
     level: str | None
     listed: bool
+    last_played: int
 
 
 @dataclass
@@ -222,6 +223,8 @@ class Pool:
         self.guests |= {event.player for event in only(Guest, events)}
         self.standings = {}  # by (person, category)
         self.season = None
+        self.last_rated_day = None  # in the season
+        self.last_boards = {}  # of each past season that had a rated result
         self.day = None
 
     def replay(self, last_day):
@@ -297,7 +300,7 @@ class Pool:
     def post(self, person, category, standing, result, sides=()):
         standing.games += 1
         standing.games_in_season += 1
-        standing.last_played = result.day
+        standing.last_played = self.last_rated_day = result.day
         if self.system.counts_as_activity(result):
             standing.last_active = result.day
             if not any(seat.is_guest for side in sides for seat in side.seats):
@@ -353,6 +356,9 @@ class Pool:
             self.standings[guest, None].rating = self.system.start
 
     def begin(self, season):
+        if self.last_rated_day is not None:
+            self.last_boards[self.season.name if self.season else "first"] = self.board(self.last_rated_day)
+        self.last_rated_day = None
         rules = copy(self.system)
         for change in only(RulesChange, self.events):
             if change.at == season.at:  # new rules that come with the season hold for its start too
@@ -362,28 +368,43 @@ class Pool:
         for standing in self.standings.values():
             standing.games_in_season = 0
 
-    def board(self):
-        """Every standing but those of guests and closed accounts, by (person, category)."""
+    def board(self, day=None):
+        """Every standing but those of guests and closed accounts, by (person, category).
+
+        Activity counts up to `day`, which is the present one unless a season has ended.
+        """
         hidden = self.guests | self.verdicts.closed_accounts()
         return {
-            (person, category): Row(each.rating, each.deviation, each.games, self.level(each), self.lists(each))
+            (person, category): Row(
+                each.rating,
+                each.deviation,
+                each.games,
+                self.level(each),
+                self.lists(each, day or self.day),
+                each.last_played,
+            )
             for (person, category), each in self.standings.items()
             if person not in hidden
         }
 
-    def lists(self, standing):
+    def has_earned_a_place(self, standing):
         rules = self.system
         if rules.is_provisional(standing) or standing.games_for_listing < rules.min_games:
             return False
-        if self.season and standing.games_in_season < self.season.placements:
+        return not self.season or standing.games_in_season >= self.season.placements
+
+    def lists(self, standing, day):
+        if not self.has_earned_a_place(standing):
             return False
-        if not rules.active_days:
+        if not self.system.active_days:
             return True
-        return standing.last_active is not None and self.day - standing.last_active <= rules.active_days
+        return standing.last_active is not None and day - standing.last_active <= self.system.active_days
 
     def level(self, standing):
+        if self.tiers and not self.has_earned_a_place(standing):
+            return None
         tiers = self.tiers or self.system.levels()
-        reached = [name for name in sorted(tiers, key=tiers.get) if standing.rating >= tiers[name]]
+        reached = [name for name in sorted(tiers, key=tiers.get) if whole(standing.rating) >= tiers[name]]
         return reached[-1] if reached else None
 
 

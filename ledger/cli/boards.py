@@ -58,7 +58,7 @@ def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -
     for size in (size for size in board.categories if size.listed or size.unlisted):
         out.line()
         out.table(
-            ("#>", "Player", "Name", "Rating>", "RD>", "Games>", "Level", "Not listed"),
+            ("#>", "Player", "Name", "Rating>", "RD>", "Games>", "Last played", "Level", "Not listed"),
             (
                 (
                     row.rank,
@@ -67,6 +67,7 @@ def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -
                     _rating(row),
                     whole(row.deviation),
                     row.games,
+                    row.last_played,
                     row.level,
                     row.unlisted,
                 )

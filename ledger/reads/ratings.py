@@ -62,7 +62,7 @@ def season_snapshot(
         ending = found.rulebook.seasons[number + 1].position
         known_at = snapshot.time(snapshot.labels.stamps([ending])[ending].recorded)
     with snapshots.take(known_at=known_at) as then:
-        yield replace(then, at=last.at)
+        yield replace(then, at=last.at, ends_season=True)
 
 
 def season_names(snapshots: Snapshots, pool: str | None = None, **when: Unpack[AsOf]) -> list[str]:

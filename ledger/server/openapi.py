@@ -36,7 +36,8 @@ _STANDING = {"player": "ana", "category": None, "rating": 1516, "deviation": Non
 _ANSWERS = {
     "Change": _CHANGE | {"deviation": None, "event": "g1", "current": 1516},
     "Move": _CHANGE | {"direct": True, "rank_before": 2, "rank_after": 1},
-    "BoardRow": _STANDING | {"rank": 1, "provisional": False, "level": None, "unlisted": None},
+    "BoardRow": _STANDING
+    | {"rank": 1, "provisional": False, "level": None, "unlisted": None, "last_played": "2026-03-01"},
     "FeedRow": _STANDING | {"number": 1, "pool": "club", "listed": True, "removed": False},
     "Cause": {"line": 2, "field": "players[0].score", "cause": "must be a finite number"},
 }

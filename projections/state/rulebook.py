@@ -1,6 +1,5 @@
 """How a pool is rated: its system, its parameters and tiers by date, and its seasons."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,15 +24,6 @@ FIRST_SEASON = "first"
 _FROM = [("from_at", "i8"), ("from_order", "i8"), ("from_day", "i8")]
 # A rating loses `lost` ÷ `of` of its distance from the start. As a fraction, an exact half stays exact.
 _SEASON = [("lost", "f8"), ("of", "f8"), ("season_deviation", "f8")]
-
-
-class Tiers(dict[str, float]):
-    """Each tier's name and the rating at which it begins, the lowest first."""
-
-    def level(self, rating: float, *, guest: bool = False) -> str | None:
-        """The name of a rating's tier, if it has one. A guest is always at the very bottom."""
-        height = -math.inf if guest else rating
-        return next((name for name, begins in reversed(self.items()) if height >= begins), None)
 
 
 @dataclass(frozen=True)
@@ -80,7 +70,7 @@ class Rulebook:
         """With the tiers that its system gives it as its own, so that they outlast that system."""
         if self.system.tiers is None:
             return self
-        first, *later = (dict(self.tiers_under(rules)) for rules in self.epochs)
+        first, *later = (self.tiers_under(rules) for rules in self.epochs)
         spelt_out = {change.position: tiers for change, tiers in zip(self.dated, later, strict=True)}
         changes = (msgspec.structs.replace(change, tiers=spelt_out[change.position]) for change in self.changes)
         return replace(self, tiers=first, changes=tuple(changes))
@@ -148,10 +138,10 @@ class Rulebook:
     def of_result(self, result: Record) -> Rules:
         return self.epochs[in_force(result, self.epochs, 0)]
 
-    def tiers_under(self, rules: Rules) -> Tiers:
-        """The pool's own, or else its system's."""
+    def tiers_under(self, rules: Rules) -> dict[str, float]:
+        """Each tier's name and the rating at which it begins, the lowest first: the pool's own, or its system's."""
         tiers = rules.tiers or (self.system.tiers(rules) if self.system.tiers else {})
-        return Tiers(sorted(tiers.items(), key=lambda tier: tier[1]))
+        return dict(sorted(tiers.items(), key=lambda tier: tier[1]))
 
     def values(self, rules: Rules) -> dict[str, float]:
         return {name: getattr(rules, name) for name in self.system.defaults}

@@ -89,8 +89,8 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     for each in state.pools.values() if pool is None else [state.pool(pool)]:
         guest = person <= len(each.players.everyone) and each.players.is_guest(person)
         standings = snapshot.shared(Standings, each)
-        rows += (own := _rows(standings, person, guest))
-        past += _past_seasons(standings, person, guest) if own else []
+        rows += (own := _rows(standings, person))
+        past += _past_seasons(standings, person) if own else []
         if not own and (reason := _too_few_votes(standings, person)):
             not_yet_rated.append(NotYetRated(each.name, reason))
         is_guest_in |= {guest} if own or guest else set()
@@ -111,24 +111,22 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
     )
 
 
-def _rows(standings: Standings, person: int, guest: bool) -> list[CardRow]:
+def _rows(standings: Standings, person: int) -> list[CardRow]:
     own, rows = standings.rows_of(person), []
     for category in standings.categories() if own else ():
         if (row := own.get(category)) is not None:
             rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row)
-            rows.append(_row(standings, standings.rows[row], guest, rank, unlisted, seeded=False))
+            rows.append(_row(standings, standings.rows[row], rank, unlisted, seeded=False))
             if standings.season:
                 _add_season(rows[-1], standings, person, category)
             continue
         seed, plain = standings.start(person, category), standings.start(0, category)
         if (seed.rating, seed.deviation) != (plain.rating, plain.deviation):
-            rows.append(_row(standings, seed, guest, None, "no games yet", seeded=True))
+            rows.append(_row(standings, seed, None, "no games yet", seeded=True))
     return rows
 
 
-def _row(
-    standings: Standings, standing: Record, guest: bool, rank: int | None, unlisted: str | None, *, seeded: bool
-) -> CardRow:
+def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str | None, *, seeded: bool) -> CardRow:
     system = standings.system
     return CardRow(
         standings.pool.name,
@@ -143,7 +141,7 @@ def _row(
         bool(standing.deviation > standings.provisional_above),
         seeded,
         None if seeded else date_of(standing.day),
-        standings.tiers.level(standing.rating, guest=guest),
+        standings.levels(np.array([standing]))[0],
         **{name: extra(standing, standings.rules) for name, extra in system.extras.items()},
     )
 
@@ -159,7 +157,7 @@ def _add_season(row: CardRow, standings: Standings, person: int, category: int) 
         row.season_peak = standings.system.shown(max(played["before"].max(), played["rating"].max()))
 
 
-def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSeason]:
+def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
     found, system = [], standings.system
     for board in standings.snapshot.shared(_last_boards, standings.pool):
         for category, row in board.rows_of(person).items():
@@ -177,7 +175,7 @@ def _past_seasons(standings: Standings, person: int, guest: bool) -> list[PastSe
                     len(rivals),
                     system.shown(standing["rating"]),
                     int(standing["season_games"]),
-                    board.tiers.level(standing["rating"], guest=guest),
+                    board.levels(board.rows[[row]])[0],
                 )
             )
     return found

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from types import SimpleNamespace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,8 +16,9 @@ from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, Turn
 from projections.state.verdicts import NEVER
-from projections.views.ratings import NOBODY, Ratings, keys_of
+from projections.views.ratings import NOBODY, NONE, Ratings, keys_of
 from projections.views.snapshot import Snapshot
+from projections.views.standings import tiers_reached
 
 _SCANNED_FOR_EACH = 500  # rows, which take as long as a search for one result
 
@@ -69,17 +72,39 @@ def changes_by(snapshot: Snapshot, sent: Sequence[SentResult]) -> dict[int, list
             made.append(Change(*place, *values, ids[position], shown(now)))
             changes[position].append(made[-1])
         if pool.rulebook.has_tiers:
-            _add_levels(made, pool, postings)
+            _add_levels(made, ratings, postings)
     return changes
 
 
-def _add_levels(changes: list[Change], pool: Pool, postings: Array) -> None:
-    book, results = pool.rulebook, pool.timeline.results.take(postings["result"])
-    for change, result, guest in zip(changes, results, pool.players.are_guests(postings["player"]), strict=True):
-        tiers = book.tiers_under(book.of_result(result))
-        change.level_before, change.level = (tiers.level(each, guest=guest) for each in (change.before, change.after))
-        if change.level != change.level_before:
-            change.level_change = "up" if change.after > change.before else "down"
+def _add_levels(changes: list[Change], ratings: Ratings, postings: Array) -> None:
+    """Gives each change the player's tier before and after it, under the rules of its own result."""
+    pool = ratings.pool
+    results = pool.timeline.results.take(postings["result"])
+    # Results of one day, season and set of rules are worked out together.
+    terms = [
+        (result["day"], pool.rulebook.season_at(result["at"]), pool.rulebook.of_result(result)) for result in results
+    ]
+    for (_, _, rules), group in groupby(range(len(changes)), terms.__getitem__):
+        rows = list(group)
+        then = Ratings(replace(ratings.snapshot, at=int(results[rows[0]]["at"])), pool)
+        rules = SimpleNamespace(**vars(rules), placements=then.rules.placements)
+        names = [None, *pool.rulebook.tiers_under(rules)]
+        before = tiers_reached(pool, rules, _brought_to(then, postings[rows]))
+        after = tiers_reached(pool, rules, postings[rows])
+        for row, old, new in zip(rows, before, after, strict=True):
+            change = changes[row]
+            change.level_before, change.level = names[old], names[new]
+            change.level_change = "up" if new > old else "down" if new < old else None
+
+
+def _brought_to(then: Ratings, postings: Array) -> Array:
+    """For each posting, the standing with which its player came to that result."""
+    brought = np.zeros_like(postings)
+    brought["deviation"] = getattr(then.rules, "start_deviation", 0)
+    is_known = postings["previous"] != NONE
+    brought[is_known] = then.brought_forward(then.postings_at(postings["previous"][is_known]))
+    brought["player"], brought["rating"] = postings["player"], postings["before"]
+    return brought
 
 
 def unrated_among(state: LedgerState, sent: Sequence[SentResult]) -> dict[int, Unrated]:

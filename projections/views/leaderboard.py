@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
+from projections.days import date_of
 from projections.records import Array
 from projections.views.printing import Printed
 from projections.views.snapshot import Snapshot
@@ -24,6 +25,7 @@ class BoardRow:
     level: str | None
     unlisted: str | None  # why the row has no rank
     name: str | None = None  # the display name
+    last_played: date | None = None  # the day of their last rated result, or of their opening
 
 
 @dataclass(slots=True)
@@ -128,7 +130,7 @@ def _page(standings: Standings, order: Array, start: int, stop: int) -> list[Boa
 
 def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mapping[int, str]) -> list[BoardRow]:
     system = standings.system
-    values = standings.rows[page][["player", "category", "rating", "deviation", "games"]].tolist()
+    values = standings.rows[page][["player", "category", "rating", "deviation", "games", "day"]].tolist()
     display_names = standings.snapshot.display_names(player for player, *_ in values)
     return [
         BoardRow(
@@ -139,9 +141,12 @@ def board_rows(standings: Standings, page: list[int], ranks: Array, names: Mappi
             standings.deviation(deviation),
             games,
             deviation > standings.provisional_above,
-            standings.tiers.level(rating),
+            level,
             standings.why_unlisted(row) if rank == UNRANKED else None,
             display_names.get(player),
+            date_of(day),
         )
-        for row, rank, (player, category, rating, deviation, games) in zip(page, ranks.tolist(), values, strict=True)
+        for row, rank, level, (player, category, rating, deviation, games, day) in zip(
+            page, ranks.tolist(), standings.levels(standings.rows[page]), values, strict=True
+        )
     ]

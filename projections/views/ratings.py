@@ -15,7 +15,7 @@ from projections.errors import NotFound, suggest
 from projections.lazy import lazy
 from projections.records import Array, Record, copied, spans
 from projections.state.pool import Pool
-from projections.state.rulebook import Rulebook, Tiers
+from projections.state.rulebook import Rulebook
 from projections.views.snapshot import Snapshot
 
 __all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Drift", "Ratings", "Track", "drifts", "key_of", "keys_of"]
@@ -60,7 +60,7 @@ class Ratings:
         return name
 
     @lazy
-    def tiers(self) -> Tiers:
+    def tiers(self) -> dict[str, float]:
         return self.pool.rulebook.tiers_under(self.rules)
 
     def categories(self, name: str | None = None) -> list[int]:

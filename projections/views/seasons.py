@@ -73,7 +73,7 @@ def at_end_of(snapshot: Snapshot, pool: Pool, number: int) -> Snapshot:
     """The snapshot at a season's last moment, or as it is if the season still runs."""
     if number == pool.rulebook.season_at(snapshot.moment):
         return snapshot
-    return replace(snapshot, at=pool.rulebook.seasons[number + 1].from_at - 1)
+    return replace(snapshot, at=pool.rulebook.seasons[number + 1].from_at - 1, ends_season=True)
 
 
 def last_board(snapshot: Snapshot, pool: Pool, number: int) -> Standings:

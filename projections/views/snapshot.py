@@ -40,6 +40,7 @@ class Snapshot:
     labels: Labels
     at: int | None = None  # None is the end of the ledger's day
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
+    ends_season: bool = False  # `at` is the last moment of a past season, whose last board is wanted
     is_lasting: bool = False  # it serves many reads
     shows_notes: bool = True  # false for everyone but admins
 

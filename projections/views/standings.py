@@ -7,11 +7,14 @@ import numpy as np
 from projections.lazy import lazy
 from projections.records import Array
 from projections.state.pool import Pool
+from projections.state.timeline import GAME, TOURNAMENT
+from projections.systems.base import Rules, rounded
 from projections.systems.listing import listing_rules
 from projections.views.ratings import NOBODY, Ratings, key_of, keys_of
 from projections.views.snapshot import Snapshot
 
 UNRANKED = 0
+_RESULTS_AT_A_TIME = 256
 
 
 class Standings(Ratings):
@@ -58,7 +61,19 @@ class Standings(Ratings):
     @lazy
     def failed(self) -> list[Array]:
         """For each rule of listing, the rows that fail it."""
-        return [rule.fails(self.rows, self.snapshot.day, self.rules) for rule in listing_rules(self.system)]
+        return [rule.fails(self.rows, self._listing_day, self.rules) for rule in listing_rules(self.system)]
+
+    @lazy
+    def _listing_day(self) -> int:
+        """The day up to which `active_days` counts. A break before the next season must not cost anyone their rank."""
+        if self.snapshot.ends_season and self.rules.active_days:
+            first = self.pool.timeline.results.count_up_to("at", self.pool.rulebook.seasons[self.season].from_at - 1)
+            for stop in range(self.result_count, first, -_RESULTS_AT_A_TIME):
+                postings = self.postings(max(stop - _RESULTS_AT_A_TIME, first), stop)
+                rated = self.pool.timeline.results.take(postings["result"][postings["player"] != NOBODY])
+                if len(played := rated[np.isin(rated["kind"], (GAME, TOURNAMENT))]):
+                    return int(played["day"][-1])
+        return self.snapshot.day
 
     @lazy
     def listed(self) -> Array:
@@ -120,5 +135,26 @@ class Standings(Ratings):
     @lazy
     def tiers_reached(self) -> Array:
         """For each row, how many of `tiers` it has reached. Its level is the last of those."""
-        heights = np.where(self.guests, -math.inf, self.rows["rating"])
-        return np.searchsorted(list(self.tiers.values()), heights, "right")
+        return tiers_reached(self.pool, self.rules, self.rows)
+
+    def levels(self, rows: Array) -> list[str | None]:
+        """The name of the tier of each of these standings, if it has one."""
+        names = [None, *self.tiers]
+        return [names[count] for count in tiers_reached(self.pool, self.rules, rows)]
+
+
+def tiers_reached(pool: Pool, rules: Rules, standings: Array) -> Array:
+    """How many of the pool's tiers each standing has reached, going by its rating as it is shown.
+
+    A tier has to be earned: a guest has none, nor has a player who lacks games or whose rating is provisional.
+    But levels whose lowest has no lower end, as in `linear`, are for everyone, and a guest has the lowest.
+    """
+    bounds = list(pool.rulebook.tiers_under(rules).values())
+    if not bounds:
+        return np.zeros(len(standings), int)
+    is_at_bottom = pool.players.are_guests(standings["player"]).copy()
+    if bounds[0] != -math.inf:
+        is_at_bottom |= standings[pool.system.counted_games] < rules.min_games
+        is_at_bottom |= standings["season_games"] < rules.placements
+        is_at_bottom |= standings["deviation"] > getattr(rules, "provisional_above", math.inf)
+    return np.searchsorted(bounds, np.where(is_at_bottom, -math.inf, rounded(standings["rating"])), "right")

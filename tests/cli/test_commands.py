@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -99,8 +100,9 @@ def test_a_table_has_20_rows_a_category_and_says_which_day_it_shows(ledger):
     ledger.append(opening("new", 2000, 200, category="blitz"))
     ledger.tick("2025-01-01")
     table = run("leaderboard").stdout
-    assert (table.count(" p"), "as of 2025-01-01" in table, "--at 2024-03-01" in table) == (40 + 2, True, True)
-    assert ["1", "p29", "1530", "100", "0"] in [line.split() for line in table.splitlines()]
+    assert len(re.findall(r" p\d", table)) == 40
+    assert ("as of 2025-01-01" in table, "--at 2024-03-01" in table) == (True, True)
+    assert ["1", "p29", "1530", "100", "0", "2024-03-01"] in [line.split() for line in table.splitlines()]
     assert "30 listed, 1 unlisted" in table
     assert "2000?" in run("leaderboard", "--all").stdout
     assert len(run("leaderboard", "--format", "csv").stdout.splitlines()) == 1 + 60

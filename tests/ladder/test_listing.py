@@ -1,5 +1,7 @@
 """Who is listed, and what the others are told."""
 
+from datetime import date
+
 import pytest
 
 from tests.support import opening, pool, standing, win
@@ -31,6 +33,28 @@ def test_an_idle_player_is_hidden_in_every_system(ledger, system):
     assert (
         told == f"inactive since 2024-03-01; play one {'tournament' if system == 'tsr' else 'game'} to be listed again"
     )
+
+
+def test_a_break_before_the_next_season_costs_nobody_the_title(ledger):
+    ledger.append([pool(active_days=35), win("a", "old", "2025-04-24"), win("a", "b", "2025-04-25")])
+    ledger.append(win("a", "c", "2025-05-30"))
+    # None of these is a rated game, so activity still counts up to 30 May.
+    ledger.append([win("b", "c", "2025-08-01", rated=False) for _ in range(300)])
+    ledger.append(opening("new", 1000, at="2025-08-20"))
+    ledger.start_season("autumn", at="2025-09-01")
+    for as_seen in (False, True):
+        board = ledger.leaderboard(season="first", as_seen=as_seen)
+        assert {row.player for row in board.rows} == {"a", "b", "c", "new"}
+    assert ledger.seasons().rows[0].champion == "a"
+    assert ledger.player("a").seasons[0].rank == 1
+    assert [row.player for row in ledger.leaderboard(at="2025-08-31").rows] == ["new"]
+
+
+def test_a_board_shows_when_each_player_last_played(ledger):
+    ledger.append([pool(), win("a", "b", "2025-04-24"), win("a", "c", "2025-05-30")])
+    ledger.append(win("b", "c", "2025-06-01", rated=False))
+    played = {row.player: row.last_played for row in ledger.leaderboard().rows}
+    assert played == {"a": date(2025, 5, 30), "b": date(2025, 4, 24), "c": date(2025, 5, 30)}
 
 
 def test_one_game_is_not_promised_to_whoever_needs_more(ledger):

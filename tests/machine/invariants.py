@@ -83,7 +83,14 @@ def equals_the_reference(machine, day=None):
         }
         assert {(row.player, row.category) for row in board.rows} == set(rows), (board.pool, day)
         for row in board.rows:
-            shown = row.rating, row.deviation, row.games, row.level, row.rank is not None
+            shown = (
+                row.rating,
+                row.deviation,
+                row.games,
+                row.level,
+                row.rank is not None,
+                (row.last_played - EPOCH).days,
+            )
             assert shown == approx(astuple(rows[row.player, row.category]), abs=1e-6), (board.pool, day, row)
             ahead = [
                 each for each in board.rows if each.rank and each.category == row.category and each.rating > row.rating
@@ -93,6 +100,15 @@ def equals_the_reference(machine, day=None):
     if day is None:
         assert day_and_closed_accounts(ledger) == (expected.day, expected.closed)
         guests_equal_the_reference(ledger, expected)
+        last_boards_equal_the_reference(ledger, expected, names)
+
+
+def last_boards_equal_the_reference(ledger, expected, names):
+    for name, pool in expected.pools.items():
+        for season, rows in pool.last_boards.items():
+            listed = {(names[person], category): row.level for (person, category), row in rows.items() if row.listed}
+            board = ledger.leaderboard(name, season=season)
+            assert {(row.player, row.category): row.level for row in board.rows} == listed, (name, season)
 
 
 def day_and_closed_accounts(ledger):
