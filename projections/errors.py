@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from traceback import clear_frames
+from typing import TypeVar
+
+E = TypeVar("E", bound=Exception)
 
 
 class LedgerError(Exception):
@@ -54,3 +58,18 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return f"; did you mean {nearest[0]!r}?"
     shown = [*names[:20], "…"] if len(names) > 20 else names
     return f"; known: {', '.join(shown)}" if names else ""
+
+
+def without_frames(error: E) -> E:
+    """Makes an error safe to keep, or to hand to another thread.
+
+    Its frames, and those of the errors that led to it, hold whole states of the ledger. They often hold the error too,
+    and only the cycle collector would then free any of it. An internal error keeps its lines, for the log.
+    """
+    if isinstance(error, LedgerError):
+        error.__traceback__ = error.__context__ = error.__cause__ = None
+    else:
+        clear_frames(error.__traceback__)
+        if isinstance(error.__context__, Exception):
+            without_frames(error.__context__)
+    return error
