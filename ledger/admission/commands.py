@@ -102,9 +102,9 @@ class Form:
         if field.container is tuple:
             value = value[index]
         elif field.container is dict:
-            key, value = next(((k, v) for k, v in value.items() if _fault(field, v)), next(iter(value.items())))
+            key, value = next(((k, v) for k, v in value.items() if fault_of(field, v)), next(iter(value.items())))
             place = f"{place}.{key}"
-        refuse(place, _fault(field, value) or str(error))
+        refuse(place, fault_of(field, value) or str(error))
 
 
 def _read_plain(outer: str, value: Any, fields: dict[str, Field], values: dict[str, Any], clock: Clock) -> None:
@@ -229,7 +229,7 @@ def _path(field: Field, index: int) -> str:
     return {"[].": f"{outer}[{index}].{inner}", ".": f"{outer}.{inner}"}.get(shape, outer)
 
 
-def _fault(field: Field, value: Any) -> str | None:
+def fault_of(field: Field, value: Any) -> str | None:
     """Says in words why the codec refused a value."""
     limits = field.limits
     if value is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.fields import scores_of
 
 MOST_SIDES = 4
 
@@ -41,11 +41,9 @@ def in_words(game: Mapping[str, Any], when: datetime, understood: Mapping[str, s
 
 
 def sides_of(game: Mapping[str, Any]) -> list[Side]:
-    names = game["players"].split(SEPARATOR)
-    teams = game["teams"].split() if game["teams"] else names
     sides: dict[str, Side] = {}
-    for name, score, team in zip(names, game["scores"].split(), teams, strict=True):
-        sides.setdefault(team, Side(float(score), is_first=not sides)).members.append(name)
+    for name, score, team in zip(game["players"], scores_of(game), game["teams"] or game["players"], strict=True):
+        sides.setdefault(team, Side(score, is_first=not sides)).members.append(name)
     return list(sides.values())
 
 

@@ -12,7 +12,6 @@ import polars as pl
 from ledger.admission.text import id_for
 from ledger.importers import remarks
 from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, append
-from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
 from ledger.importers.options import File, ImportOptions
@@ -20,7 +19,7 @@ from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
 from ledger.importers.reconcile.destination import target_of
 from ledger.importers.reconcile.difference import Difference
-from ledger.importers.reconcile.fingerprints import names_of, without
+from ledger.importers.reconcile.fingerprints import HAS_CLOCK, names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
 from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids, with_default_clock
 from ledger.importers.reconcile.recorded import GONE_NOTE
@@ -121,7 +120,7 @@ class Attempt:
         games = pl.concat(games_to_add(each).with_columns(file=file) for file, each in enumerate(found))
         games = with_ids(games, recorded.keys if recorded else games["key"].clear())
         if target.system.categories:
-            summary.default_category = games["clock"].null_count()
+            summary.default_category = games.select((~HAS_CLOCK).sum()).item()
             games = with_default_clock(games, DEFAULT_CATEGORY)
         counting = pl.concat(
             frame.select("players") for frame in (games, *(each.returned for each in found)) if frame.width
@@ -129,7 +128,8 @@ class Attempt:
         every_row = pl.concat(each.rows.select("players") for each in found)
         spellings = join_spellings(names_of(counting), every_row, stored, self.options)
         self.note_names(spellings)
-        summary.unrated, summary.partial_dates = int((~games["rated"]).sum()), int(games["partial"].sum())
+        summary.unrated = games["unrated"].count()
+        summary.partial_dates = int(games["partial"].sum())
         summary.before_opening = remarks.before_openings(games, stored, target.pool)
 
         own = [(each, in_order(games.filter(file=file))) for file, each in enumerate(found)]
@@ -149,6 +149,7 @@ class Attempt:
         summary.void_duplicates += found.void_duplicates
         summary.kept_missing += found.kept_missing
         summary.rematches += found.rematches
+        summary.unfilled = dict(Counter(summary.unfilled) + Counter(found.unfilled))
         if not (games.height or gone or restored):
             return []
         counts = {
@@ -180,7 +181,7 @@ class Attempt:
 
     def refuse_crowds(self, file: ParsedFile) -> None:
         system = self.target.system
-        crowded = file.rows["players"].str.count_matches(SEPARATOR, literal=True) >= system.max_seats
+        crowded = file.rows["players"].list.len() > system.max_seats
         if crowded.any():
             for line, teams in file.rows.filter(crowded).select("line", "teams").iter_rows():
                 limit = (
@@ -191,11 +192,9 @@ class Attempt:
 
 
 def games_to_add(found: Difference) -> pl.DataFrame:
-    """A changed row replaces its game, and has that game's clock unless it gives one."""
     if found.changed.is_empty():
         return found.new
-    replacements = found.changed.with_columns(replaces="id_was", clock=pl.coalesce("clock", "clock_was"))
-    return pl.concat([found.new, replacements.select(found.new.columns)]).sort("index")
+    return pl.concat([found.new, found.changed.select(found.new.columns)]).sort("index")
 
 
 def in_order(games: pl.DataFrame) -> pl.DataFrame:

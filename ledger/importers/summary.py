@@ -43,6 +43,7 @@ class ImportSummary:
     void_duplicates: int = 0
     rematches: int = 0  # new rows with the players and time of a game that came from elsewhere
     shared: int = 0  # duplicates of games from another source
+    unfilled: dict[str, int] = field(default_factory=dict)  # duplicates whose rows say more, by what they add
     unrated: int = 0
     partial_dates: int = 0
     default_category: int = 0
@@ -67,6 +68,8 @@ class ImportSummary:
             "Recorded earlier and no longer in the file, but left standing": self.kept_missing,
             "Added beside a game of the same players and time (if it is that game, `void` one)": self.rematches,
         }
+        for what, count in self.unfilled.items():
+            counts[f"Recorded without the {what} that the file gives, which --amend fills in"] = count
         notes = sum((Counter(file.notes) for file in self.files), Counter[str]())
         for remark, count in (dict(notes) | counts).items():
             if count:

@@ -3,19 +3,16 @@ from itertools import chain
 
 import pytest
 
-from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.fields import as_sent, scores_of
 from ledger.importers.options import ImportOptions
 from ledger.importers.reading import read_files
-from ledger.importers.remarks import as_sent
 from projections.days import datetime_of
 from tests.importers.club import HEADER
 
 
 def seats_in(game):
     """Each seat's name, score and team."""
-    names = game["players"].split(SEPARATOR)
-    teams = game["teams"].split() if game["teams"] else names
-    return list(zip(names, map(float, game["scores"].split()), teams, strict=True))
+    return list(zip(game["players"], scores_of(game), game["teams"] or game["players"], strict=True))
 
 
 def order_of(seats):
@@ -30,7 +27,7 @@ class Read:
     """A reader's answer, in forms that a test can spell out."""
 
     def __init__(self, reading):
-        self.events = as_sent(reading.rows)
+        self.events = [as_sent(game) for game in reading.rows.iter_rows(named=True)]
         seatings = [seats_in(game) for game in reading.rows.iter_rows(named=True)]
         self.games = [tuple(chain.from_iterable(seat[:2] for seat in seats)) for seats in seatings]
         self.orders = [order_of(seats) for seats in seatings]

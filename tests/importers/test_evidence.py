@@ -176,7 +176,7 @@ def test_the_name_of_what_was_played_is_no_id(read):
 def test_rounds_are_rated_in_the_order_of_play(read, rounds):
     for listed in (rounds, rounds[::-1]):
         found = read(table("Winner,Loser,Round", *(f"Ada,{name},{name}" for name in listed)))
-        assert [players.split("\x1f")[1] for players in found.frame.sort("round")["players"]] == rounds
+        assert [players[1] for players in found.frame.sort("round")["players"]] == rounds
 
 
 def test_the_length_of_a_game_is_no_clock_and_no_time_of_day(read):

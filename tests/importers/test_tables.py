@@ -221,7 +221,7 @@ def test_more_than_two_players(read):
     )
     assert read(wide).games == [("Ana", 300, "Bo", 280, "Cy", 410), ("Ana", 1, "Bo", 2)]
     places = "race,date,name,place\nx,2024-03-01,Ana,2nd\nx,2024-03-01,Bo,1st\nx,2024-03-01,Cy,3"
-    assert read(places).games == [("Ana", 1, "Bo", 2, "Cy", 0)]
+    assert read(places).orders == ["Bo > Ana > Cy"]
 
 
 def test_a_bad_seat_takes_its_game_with_it(read):

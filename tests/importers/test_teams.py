@@ -31,13 +31,13 @@ from tests.importers.club import counts, table
 def test_doubles_in_their_usual_shapes(read, lines):
     found = read(table(*lines))
     assert (found.orders, found.problems) == (["Ana & Bo > Cy & Di"], [])
-    assert found.frame["teams"].to_list() == ["1 1 2 2"]
+    assert found.frame["teams"].to_list() == [list("1122")]
 
 
 def test_singles_and_teams_of_any_size_share_a_file(read):
     found = read(table("Winner,Loser", "Ana & Bo,Cy & Di", "Ana,Cy", '"Ana, Bo and Ed",Cy'))
-    assert found.frame["teams"].to_list() == ["1 1 2 2", None, "1 1 1 2"]
-    assert found.frame["scores"].to_list() == ["1 1 0 0", "1 0", "1 1 1 0"]
+    assert found.frame["teams"].to_list() == [list("1122"), None, list("1112")]
+    assert found.frame["scores"].to_list() == [[1, 1, 0, 0], [1, 0], [1, 1, 1, 0]]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from typing import Any
 import orjson
 import polars as pl
 
-from ledger.importers.chess.pgn import COMPUTER
-from ledger.importers.files.clocks import CATEGORY_NAMES
+from ledger.importers.chess.pgn import COMPUTER, computers_among
+from ledger.importers.files.clocks import CATEGORY_NAMES, clock_fields
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, parse_variant, seat_players, skip_unfinished
 from ledger.importers.files.names import parse_label, read_names
@@ -52,11 +52,10 @@ def read_games(rows: FileRows) -> ParsedFile:
         rows["scores"],
         id=rows.parse("id", parse_label),
         from_site=rows["id"].is_not_null(),
-        clock=rows["clock"],
         variant=rows.parse("variant", parse_variant),
-        rated=rows["rated"],
-        white_is_computer=rows["white"].str.starts_with(COMPUTER),
-        black_is_computer=rows["black"].str.starts_with(COMPUTER),
+        unrated=~rows["rated"],
+        computers=computers_among(rows, rows["white"], rows["black"]),
+        **clock_fields(rows["clock"]),
     )
 
 

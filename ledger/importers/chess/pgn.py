@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ledger.importers.chess.pgn_syntax import PgnGames, split_games
 from ledger.importers.files import ids
-from ledger.importers.files.clocks import UNITS, parse_clock, read_clock_column
+from ledger.importers.files.clocks import UNITS, clock_fields, parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import (
     SEPARATOR,
@@ -91,12 +91,16 @@ def read_games(rows: FileRows, games: PgnGames) -> ParsedFile:
         from_site=from_site,
         tags_and_moves=rest,
         round=read_rounds(rows, "Round"),
-        clock=read_time_controls(rows, games, from_site),
         variant=variants,
-        rated=~casual.fill_null(False) & ~odds,
-        white_is_computer=white.str.starts_with(COMPUTER),
-        black_is_computer=black.str.starts_with(COMPUTER),
+        unrated=casual.fill_null(False) | odds,
+        computers=computers_among(rows, white, black),
+        **clock_fields(read_time_controls(rows, games, from_site)),
     )
+
+
+def computers_among(rows: FileRows, white: pl.Series, black: pl.Series) -> pl.Series:
+    seats = [names.str.starts_with(COMPUTER) for names in (white, black)]
+    return rows.evaluate(pl.concat_list(*seats)) if seats[0].any() or seats[1].any() else rows.blank
 
 
 def read_results(rows: FileRows, games: PgnGames) -> pl.Series:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ledger.importers.files.clocks import parse_clock, read_clock_column
+from ledger.importers.files.clocks import clock_fields, parse_clock, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
 from ledger.importers.files.names import read_names
@@ -63,8 +63,8 @@ def read_trf(source: Source, settings: Settings) -> ParsedFile:
         seat_players(rows, read_names(rows, "white"), read_names(rows, "black")),
         scores,
         round=rows["round"].cast(pl.Float64),
-        rated=~rows["codes"].str.contains("[WDL]"),
-        clock=read_clock_column(rows, "clock", parse_allotted_time),
+        unrated=rows["codes"].str.contains("[WDL]"),
+        **clock_fields(read_clock_column(rows, "clock", parse_allotted_time)),
     )
 
 

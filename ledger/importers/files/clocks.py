@@ -1,4 +1,4 @@
-"""Time controls. One travels as text: `300 2`, base and increment in seconds, or the name of a category."""
+"""Time controls. A cell is read as `300 2`, base and increment in seconds, or as the name of a category."""
 
 import re
 from collections.abc import Callable
@@ -31,13 +31,25 @@ UNITS = (Answer("Minutes", {"clock_unit": "minutes"}), Answer("Seconds", {"clock
 def read_clock_column(
     rows: FileRows, field: str, parser: Callable[[str], str | None], only: pl.Series | None = None
 ) -> pl.Series:
-    """A cell that cannot be read matters only to a pool that uses clocks."""
+    """A cell that cannot be read matters only to a pool that uses clocks, or in a column that the user has named."""
     texts = rows[field] if only is None else only
-    if rows.settings.uses_clocks:
+    if rows.settings.uses_clocks or field in rows.named:
         return rows.parse(field, parser, only=texts)
     clocks, causes = rows.attempt(texts, parser)
     rows.note("With a time control that cannot be read, and that this pool does not need", causes.count())
     return clocks
+
+
+def clock_fields(clocks: pl.Series) -> dict[str, pl.Series]:
+    """The `base`, `increment` and `category` of games."""
+    if not clocks.count():
+        return {}
+    base, increment = clocks.str.splitn(" ", 2).struct.unnest().cast(pl.Float64, strict=False)
+    return {
+        "base": base,
+        "increment": increment,
+        "category": pl.select(pl.when(base.is_null()).then(clocks)).to_series(),
+    }
 
 
 def parse_category(text: str) -> str:

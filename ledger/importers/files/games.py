@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from ledger.importers.files.fields import FIELDS, column_for
 from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import FileRows, ParsedFile
 from ledger.importers.files.spilling import reordered
@@ -21,23 +22,12 @@ STAGES = {
 }
 CHESS_960 = ("chess960", "960", "fischerandom", "fischerrandom", "fischerrandomchess", "frc", "freestyle")
 
-# The columns besides `line`, those of read_dates, `players` and `scores`, with their values where a file has none.
-# `places`, `teams` and `shares` are text like `scores`, with a number for each seat.
-OPTIONAL = {
+# What an import knows of a game besides its declared fields, its `line` and its date, with the usual values.
+OWN_COLUMNS = {
     "id": pl.lit(None, pl.String),
-    "replaces": pl.lit(None, pl.String),
-    "tags_and_moves": pl.lit(None, pl.String),  # with time and players, what the id of a PGN game was made from
+    "keyed_scores": pl.lit(None, pl.String),  # with time and players, what the id of a table's row is made from
+    "tags_and_moves": pl.lit(None, pl.String),  # the same for a PGN game
     "round": pl.lit(LAST_ROUND),
-    "places": pl.lit(None, pl.String),  # where they decide; `scores` then counts the sides that each seat beat or tied
-    "teams": pl.lit(None, pl.String),
-    "shares": pl.lit(None, pl.String),
-    "weight": pl.lit(1.0),
-    "clock": pl.lit(None, pl.String),
-    "variant": pl.lit(None, pl.String),
-    "rated": pl.lit(True),
-    "neutral": pl.lit(False),
-    "white_is_computer": pl.lit(False),
-    "black_is_computer": pl.lit(False),
     "from_site": pl.lit(False),  # the id is a site's own, and its exports differ in detail
     "any_order": pl.lit(False),  # the order of the seats may change when the file is sorted
 }
@@ -57,17 +47,29 @@ def skip_unfinished(rows: FileRows, scores: pl.Series) -> None:
 def finish_games(
     rows: FileRows, dates: pl.DataFrame, players: pl.Series, scores: pl.Series, **given: pl.Series
 ) -> ParsedFile:
-    given = {name: values for name, values in given.items() if values.count()}  # a constant takes no memory
-    optional = {name: pl.coalesce(given[name], usual) if name in given else usual for name, usual in OPTIONAL.items()}
-    games = dates.with_columns(line=rows["line"].cast(pl.Int64), players=players, scores=scores, **optional)
+    """`given` has fields of `Game`, and OWN_COLUMNS. Where a game has `places`, its `scores` only go into its id."""
+    if "id" not in given or given["id"].has_nulls():
+        given.setdefault("keyed_scores", scores)
+    if "places" in given and given["places"].count():
+        scores = rows.blank.zip_with(given["places"].is_not_null(), scores)
+    given |= {"players": players.str.split(SEPARATOR), "scores": scores}
     if wanted := rows.options.variant:  # in its own pool, a variant is the standard game
         variant = parse_variant(wanted) or ""
         spellings = CHESS_960 if variant in CHESS_960 else [variant]
-        rows.skip(~games["variant"].fill_null("").is_in(spellings), "of another variant")
-        games = games.with_columns(variant=OPTIONAL["variant"])
+        rows.skip(~given.pop("variant", rows.blank).fill_null("").is_in(spellings), "of another variant")
+    games = dates.with_columns(
+        line=rows["line"].cast(pl.Int64),
+        **{name: column_for(field, given.get(name)) for name, field in FIELDS.items()},
+        **{
+            name: pl.coalesce(given[name], usual) if name in given and given[name].count() else usual
+            for name, usual in OWN_COLUMNS.items()
+        },
+    )
     rows.note("Of a variant, which --variant NAME rates in a pool of its own", games["variant"].count())
-    rated = pl.col("rated") & pl.col("variant").is_null() & ~pl.col("white_is_computer") & ~pl.col("black_is_computer")
-    parsed = rows.finish(games.with_columns(rated=rated))
+    if games["variant"].count() or games["computers"].count():
+        is_unrated = pl.any_horizontal(pl.col("unrated", "variant", "computers").is_not_null())
+        games = games.with_columns(unrated=pl.when(is_unrated).then(True))
+    parsed = rows.finish(games)
     if parsed.skipped:  # a site never takes a result back, but its older export has the game still running
         unplayed = games.filter(rows.skips.is_in(["unfinished", "forfeit", "bye"]), ~pl.col("from_site"))
         parsed.unplayed.append(unplayed.select("id", "at", "players").drop_nulls("id"))

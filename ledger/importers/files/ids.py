@@ -33,12 +33,17 @@ def site_ids(urls: pl.Series) -> pl.Series:
     ).to_series()
 
 
-def content_keys(frame: pl.DataFrame, *content: str | pl.Series) -> pl.Series:
+def content_keys(frame: pl.DataFrame, *content: str | pl.Series | pl.Expr) -> pl.Series:
     """`1974-02-17-5c0e…`: the day of `written`, and a hash of that moment and the content."""
     texts = frame.select(pl.concat_str("written", *content, separator=SEPARATOR, ignore_nulls=True).cast(pl.Binary))
     digests = pl.Series(map(xxh3_64_hexdigest, texts.to_series().to_list()), dtype=pl.String)
     day = pl.col("written").cast(pl.Datetime("us")).dt.date().cast(pl.String)
     return frame.select(pl.concat_str(day.fill_null("undated"), digests, separator="-")).to_series()
+
+
+def game_keys(games: pl.DataFrame, rest: str) -> pl.Series:
+    """The same for a frame of games, from their players and the column `rest`."""
+    return content_keys(games, pl.col("players").list.join(SEPARATOR), rest)
 
 
 def repeats(keys: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 
 from ledger.admission.commands import read_declared
 from ledger.admission.text import clean_ids
-from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.fields import FIELDS
 from ledger.importers.files.ids import occurrences
 from ledger.importers.files.spilling import by_pieces
 from ledger.importers.reconcile.fingerprints import BY_CONTENT
@@ -20,9 +20,6 @@ from projections.errors import Refused
 from projections.events.runs import Games
 
 CHUNK = 64_000
-# The columns from which a game's terms are made.
-TERMS = ["scores", "places", "teams", "shares", "weight", "clock", "variant", "rated", "neutral", "replaces"]
-TERMS += ["white_is_computer", "black_is_computer", "guests"]
 
 
 def with_ids(games: pl.DataFrame, taken: pl.Series) -> pl.DataFrame:
@@ -50,19 +47,19 @@ def game_commands(
 
 def run_of(games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str], first_line: int) -> Games[str]:
     games = games.with_columns(day=days_of(games["at"], zone), pool=pl.lit(pool), guests=guest_flags(guests))
-    players, seats = factorised(games["players"].str.split(SEPARATOR).explode())
-    ids, terms = games["id"].to_list(), TERMS
+    given = [name for name in (*FIELDS, "guests") if games[name].count()]
+    players, seats = factorised(games["players"].explode())
+    ids = games["id"].to_list()
+    terms = [name for name in given if name != "players"]
     try:
         ids, players = clean_ids(ids), clean_ids(players)
     except ValueError:
         terms = ["id"]  # so every row is read, and the refusal names its line
     first_alike = games.with_row_index("row").select(pl.col("row").first().over(terms)).to_series()
-    (firsts, terms_of), read = factorised(first_alike), list[Any]()
-    for index, row in zip(
-        firsts,
-        games[firsts].select("id", "at", "day", "pool", "guests", **declared()).iter_rows(named=True),
-        strict=True,
-    ):
+    firsts, terms_of = factorised(first_alike)
+    read: list[Any] = []
+    rows = games.select("id", "at", "day", "pool", *given)[firsts].iter_rows(named=True)
+    for index, row in zip(firsts, rows, strict=True):
         try:
             read.append(read_declared(events.Game, {name: value for name, value in row.items() if value is not None}))
         except Refused as refusal:
@@ -77,36 +74,8 @@ def factorised(values: pl.Series) -> tuple[list[Any], list[int]]:
 
 
 def guest_flags(guests: frozenset[str]) -> pl.Expr:
-    names = pl.col("players").str.split(SEPARATOR)
-    flags = names.list.eval(pl.when(pl.element().is_in(list(guests))).then(True))
+    flags = pl.col("players").list.eval(pl.when(pl.element().is_in(list(guests))).then(True))
     return pl.when(flags.list.any()).then(flags) if guests else pl.lit(None, pl.Boolean)
-
-
-def declared() -> dict[str, pl.Expr]:
-    """A row's players and terms, as the fields of a `Game`."""
-    players, clock = pl.col("players").str.split(SEPARATOR), pl.col("clock")
-    is_timed, shares = clock.str.contains(" ", literal=True), numbers("shares")
-    computers = ("white_is_computer", "black_is_computer")
-    return {
-        "weight": pl.when(pl.col("weight") != 1).then("weight"),
-        "players": players,
-        "scores": pl.when(pl.col("places").is_null()).then(numbers("scores")),
-        "places": pl.col("places").str.split(" ").cast(pl.List(pl.Int64)),
-        "teams": pl.col("teams").str.split(" "),
-        "shares": pl.when(shares.list.min() != 1).then(shares),
-        "computers": pl.when(pl.any_horizontal(computers)).then(pl.concat_list(computers)),
-        "base": pl.when(is_timed).then(clock).str.split(" ").list.first().cast(pl.Float64),
-        "increment": pl.when(is_timed).then(clock).str.split(" ").list.last().cast(pl.Float64),
-        "category": pl.when(~is_timed).then(clock),
-        "variant": pl.col("variant"),
-        "unrated": ~pl.col("rated"),
-        "neutral": pl.col("neutral"),
-        "replaces": pl.col("replaces"),
-    }
-
-
-def numbers(column: str) -> pl.Expr:
-    return pl.col(column).str.split(" ").cast(pl.List(pl.Float64))
 
 
 def days_of(moments: pl.Series, zone: tzinfo) -> pl.Series:

@@ -4,13 +4,25 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.fields import SEAT_FIELDS
 from ledger.importers.files.rows import ParsedFile
-from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, beside, differs, names_of, pair, renamed, without
+from ledger.importers.reconcile.fingerprints import (
+    BY_CONTENT,
+    BY_ID,
+    CLOCK,
+    HAS_CLOCK,
+    beside,
+    differs,
+    names_of,
+    pair,
+    renamed,
+    without,
+)
 from ledger.importers.reconcile.pairing import Pairing
 from ledger.importers.stored import Stored
 
 IS_CHANGED = pl.col("changes") != ""
+FILLS_IN = pl.col("fills") != ""
 
 
 @dataclass
@@ -32,15 +44,22 @@ class Difference:
     void_duplicates: int = 0
     kept_missing: int = 0
     rematches: int = 0
+    unfilled: dict[str, int] = field(default_factory=dict)  # what --amend would fill in, and in how many games
 
 
 def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Difference:
     versions, options = found.recorded.versions, found.options
-    both = beside(found.rows.join(found.pairs.drop("line"), "index", maintain_order="left"), versions)
+    both = beside(found.rows.join(found.pairs.drop("line"), "index", maintain_order="left"), versions, found.unread)
     stays_void = pl.col("void_was") & (~pl.col("taken_back_was") | options.keep_void)
     # It is a line's latest version that is replaced, and a correction by other means may have made that right.
-    changed = both.filter(IS_CHANGED, ~stays_void)
-    changed = beside(changed.select(*found.rows.columns, position="latest_was"), versions).filter(IS_CHANGED)
+    differing = both.filter(IS_CHANGED | FILLS_IN, ~stays_void)
+    is_untouched = pl.col("position") == pl.col("latest_was")  # what was corrected by hand is not filled in
+    differing = differing.filter(IS_CHANGED | is_untouched).select(*found.rows.columns, position="latest_was")
+    differing = beside(differing, versions, found.unread)
+    changed = differing.filter(IS_CHANGED | (FILLS_IN & options.amend))
+    unfilled = without(differing.filter(FILLS_IN), "index", changed["index"])["fills"]
+    misplaced = out_of_order(both.filter(~IS_CHANGED), found)
+    changed = pl.concat([without(changed, "index", misplaced["index"]), misplaced])
     missing = found.unpaired(
         without(found.missing, "line", accounted).filter(~pl.col("void"), pl.col("kind") == BY_CONTENT)
     )
@@ -53,7 +72,7 @@ def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Diffe
         found.file,
         found.rows,
         new=found.left,
-        changed=pl.concat([changed, out_of_order(both.filter(~IS_CHANGED), found)]),
+        changed=as_replacements(changed, found.unread),
         clashes=clashes_among(both.filter(IS_CHANGED, ~pl.col("taken_back_was")), found),
         returned=returned,
         restored_ids=versions.filter(pl.col("position").is_in(returned["latest_was"].implode()))["id"].to_list(),
@@ -65,18 +84,29 @@ def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Diffe
         void_duplicates=both.filter(stays_void).height,
         kept_missing=missing.height + len(withdrawn) - sum(map(len, gone)),
         rematches=0 if found.has_ids else pair(found.left, found.others(), "at", "who").height,
+        unfilled=dict(unfilled.value_counts(sort=True).iter_rows()),
     )
+
+
+def as_replacements(changed: pl.DataFrame, unread: list[str]) -> pl.DataFrame:
+    """Each row replaces its game, and keeps what its file says nothing about, as far as that still applies."""
+    is_same_game = ~(differs("people") | differs("result") | differs("teams_mark"))
+    kept = {name: pl.when(HAS_CLOCK).then(name).otherwise(f"{name}_was") for name in CLOCK}
+    for name in unread:
+        applies = is_same_game if name in (*SEAT_FIELDS, "margin") else pl.lit(True)
+        kept[name] = pl.when(applies).then(f"{name}_was").otherwise(name)
+    return changed.with_columns(replaces="id_was", **kept)
 
 
 def clashes_among(changed: pl.DataFrame, found: Pairing) -> pl.DataFrame:
     """Rows that are like no version of the game with their id, as when each month's file numbers its games from 1."""
     rows = changed.filter(pl.col("kind") == BY_ID).select(found.rows.columns)
     both = beside(rows.join(found.recorded.versions.select("key", "position"), "key"), found.recorded.versions)
-    in_common = pl.col("people").str.split(SEPARATOR).list.set_intersection(pl.col("people_was").str.split(SEPARATOR))
+    in_common = pl.col("people").list.set_intersection("people_was")
     is_another = (in_common.list.len() == 0) | pl.col("changes").str.contains("^date and (players|score|order)")
     # The same bytes hold the same games however they are read, and the first release took 0 and 1 for names.
     is_misread = pl.col("source_was").is_in(list(found.sources.copies)).fill_null(False)
-    is_misread |= pl.col("is_old_was") & pl.col("people_was").str.contains(f"^[01]{SEPARATOR}[01]$")
+    is_misread |= pl.col("is_old_was") & pl.col("people_was").list.join(" ").is_in(["0 1", "1 0"])
     return both.filter((is_another & ~is_misread).all().over("index")).unique("index", keep="last").sort("index")
 
 
@@ -88,10 +118,8 @@ def lost_results(found: Pairing, stored: Stored) -> pl.Series:
     rows = without(pl.concat(found.file.unplayed), "id", found.rows["key"])
     games = versions.filter(~pl.col("void")).select("latest", "people", id="key", at_was="at")
     both = rows.join(games, "id").filter(pl.col("at").is_null() | ~differs("at"))
-    seats = renamed(pl.col("players"), stored.people(names_of(both))).str.split(SEPARATOR)
-    return both.filter(seats.list.set_intersection(pl.col("people").str.split(SEPARATOR)).list.len() > 0)[
-        "latest"
-    ].unique()
+    seats = renamed(pl.col("players"), stored.people(names_of(both)))
+    return both.filter(seats.list.set_intersection("people").list.len() > 0)["latest"].unique()
 
 
 def out_of_order(unchanged: pl.DataFrame, found: Pairing) -> pl.DataFrame:
@@ -101,7 +129,7 @@ def out_of_order(unchanged: pl.DataFrame, found: Pairing) -> pl.DataFrame:
     as_recorded = old.sort(*instant, "line_was")
     as_played = old.sort(*instant, "round", "line_was").with_columns(right=as_recorded["position"])
     misplaced = as_played.filter(pl.col("right") != pl.col("position")).select(*found.rows.columns, position="right")
-    return beside(misplaced, found.recorded.versions).with_columns(changes=pl.lit("order of play"))
+    return beside(misplaced, found.recorded.versions, found.unread).with_columns(changes=pl.lit("order of play"))
 
 
 def gained_by(source: int | None, both: pl.DataFrame, found: Pairing) -> pl.Series:

@@ -1,39 +1,60 @@
 """Comparing games in bulk. A file's rows and the recorded games get the same marks: hashes that are never stored."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import tzinfo
+from typing import Any
 
 import polars as pl
 
-from ledger.importers.files.games import SEPARATOR
+from ledger.importers.files.fields import FIELDS, SEAT_FIELDS
 from ledger.importers.files.ids import occurrences
+from ledger.importers.files.numbers import spelled
 from ledger.text import short_time
 from projections.days import datetime_of
+from projections.events import plain_fields
 
 # What a game is known by: a table's row with no id by its content, a PGN game with no URL by its moves.
 BY_CONTENT, BY_MOVES, BY_ID = range(3)
-DETAILS = ("variant", "rated", "neutral", "weight")
+CLOCK = ("base", "increment", "days", "category")
+DETAILS = ("variant", "unrated", "neutral", "weight")  # a row that lacks one says that its game has the default
+# A file that has no column for one of these says nothing about it. One that has may fill in what its game lacks.
+EXTRAS = (
+    *(field.name for field in plain_fields() if field.name not in (*CLOCK, *DETAILS)),
+    *(name for name in SEAT_FIELDS if name not in ("players", "scores", "places", "teams", "shares", "computers")),
+)
+HAS_CLOCK = pl.any_horizontal(pl.col(CLOCK).is_not_null())
 
 
 def with_marks(games: pl.DataFrame) -> pl.DataFrame:
-    """Whatever the order of the seats, `who` stands for the players, `result` for their scores too, and `sides` for
-    their teams and shares."""
-    seats = games.select(
-        pl.int_range(pl.len()).alias("game").set_sorted(),
-        pl.col("people").str.split(SEPARATOR),
-        pl.col("scores").str.split(" "),
-    ).explode("people", "scores")
+    """Whatever the order of the seats, `who` stands for the players, and `result` for their scores too.
+
+    Likewise `teams_mark` stands for who played with whom, and so on for each other field of a seat.
+    """
+    scores = pl.col("scores")
+    if games["places"].count():  # a place counts as the number of other seats that it beat or tied with
+        beaten = pl.element().rank("max", descending=True).cast(pl.Float64) - 1
+        scores = pl.coalesce(scores, pl.col("places").list.eval(beaten))
+    seats = games.select(pl.int_range(pl.len()).alias("game").set_sorted(), "people", scores).explode(
+        "people", "scores"
+    )
     marks = seats.select("game", who=pl.col("people").hash(), result=pl.struct("people", "scores").hash())
     marks = marks.group_by("game", maintain_order=True).agg(pl.all().bitwise_xor())
-    sides = pl.zeros(games.height, pl.UInt64, eager=True)
-    for column in ("teams", "shares"):
-        given = games.select("people", column).with_row_index("game").drop_nulls()
-        seats = given.with_columns(pl.col("people").str.split(SEPARATOR), pl.col(column).str.split(" "))
-        groups = seats.explode("people", column).group_by("game", column).agg(pl.col("people").hash().bitwise_xor())
-        group = pl.col("people") if column == "teams" else pl.struct("people", column)  # a team's label is no matter
-        found = groups.group_by("game").agg(group.hash().bitwise_xor().alias("mark"))
-        sides.scatter(found["game"], sides.gather(found["game"]) ^ found["mark"])
-    return games.with_columns(marks["who"], marks["result"], sides=sides)
+    of_seats = [name for name in SEAT_FIELDS if name in ("teams", "shares", *EXTRAS)]
+    return games.with_columns(
+        marks["who"], marks["result"], **{f"{name}_mark": _mark(games, name) for name in of_seats}
+    )
+
+
+def _mark(games: pl.DataFrame, field: str) -> pl.Series | pl.Expr:
+    if not games[field].count():
+        return pl.lit(None, pl.UInt64)
+    seats = games.select("people", field).with_row_index("game").drop_nulls().explode("people", field)
+    if FIELDS[field].kind is str:  # a label only groups the seats, and a seat that has none is alone
+        seats = seats.with_columns(pl.coalesce(field, "\0" + pl.col("people")))
+    groups = seats.group_by("game", field).agg(pl.col("people").hash().bitwise_xor())
+    group = pl.col("people") if FIELDS[field].kind is str else pl.struct("people", field)
+    found = groups.group_by("game").agg(group.hash().bitwise_xor().alias("mark"))
+    return pl.repeat(None, games.height, dtype=pl.UInt64, eager=True).scatter(found["game"], found["mark"])
 
 
 def pair(rows: pl.DataFrame, games: pl.DataFrame, *on: str | pl.Expr) -> pl.DataFrame:
@@ -46,22 +67,57 @@ def pair(rows: pl.DataFrame, games: pl.DataFrame, *on: str | pl.Expr) -> pl.Data
     return numbered(rows, "index").join(numbered(games, "position"), ["mark", "nth"]).select("index", "position")
 
 
-def beside(rows: pl.DataFrame, games: pl.DataFrame) -> pl.DataFrame:
-    """Rows that have a game's `position`, with that game's columns, which end in `_was`, and the `changes` in words."""
+def beside(rows: pl.DataFrame, games: pl.DataFrame, unread: Collection[str] = ()) -> pl.DataFrame:
+    """Rows that have a game's `position`, with that game's columns, which end in `_was`.
+
+    `changes` says in words what differs, and `fills` what only the row has. `unread` are EXTRAS that its file lacks.
+    """
     both = rows.join(games.select(pl.all().name.suffix("_was")), left_on="position", right_on="position_was")
     in_detail = ~pl.col("from_site")  # a site's own exports differ in detail
+    same_players = ~differs("who")
     changes = {
         "date": differs("at") & in_detail,
         "players": differs("who"),
-        "score": differs("result") & ~differs("who"),
-        "order of players": differs("people") & ~differs("who") & ~pl.col("any_order"),
-        "teams": differs("sides") & ~differs("who"),
-        "clock": differs("clock") & pl.col("clock").is_not_null() & in_detail,
-    } | {detail: differs(detail) & in_detail for detail in DETAILS}
+        "score": differs("result") & same_players,
+        "order of players": differs("people") & same_players & ~pl.col("any_order"),
+        "teams": (differs("teams_mark") | differs("shares_mark")) & same_players,
+        "clock": _clock_differs() & in_detail,
+    } | {_word_for(detail): differs(detail) & in_detail for detail in DETAILS}
+    fills = {}
+    for extra in (extra for extra in EXTRAS if extra not in unread):
+        fills[_word_for(extra)] = pl.col(extra).is_not_null() & pl.col(f"{extra}_was").is_null()
+        changes[_word_for(extra)] = pl.col(f"{extra}_was").is_not_null() & _extra_differs(extra)
     changes["tags or moves"] = differs("key") & (pl.col("kind") == BY_MOVES) & (pl.col("kind_was") == BY_MOVES)
     changes["tags or moves"] &= ~differs("at") & ~differs("people")
-    words = [pl.when(changed).then(pl.lit(word)) for word, changed in changes.items()]
-    return both.with_columns(changes=pl.concat_str(words, separator=" and ", ignore_nulls=True))
+    return both.with_columns(changes=_in_words(changes), fills=_in_words(fills))
+
+
+def _clock_differs() -> pl.Expr:
+    """Only in what the row gives."""
+    category_was = pl.coalesce("category_was", pl.when(pl.col("days_was").is_not_null()).then(pl.lit("correspondence")))
+    is_retimed = pl.col("base").is_not_null() & (differs("base") | differs("increment"))
+    return is_retimed | (pl.col("category").is_not_null() & pl.col("category").ne_missing(category_was))
+
+
+def _extra_differs(field: str) -> pl.Expr:
+    if field in SEAT_FIELDS:
+        return differs(f"{field}_mark") & ~differs("who")
+    if field == "margin":  # it is the first side's, and sorting a file may have put the other side first
+        is_turned = ~differs("who") & (pl.col("people").list.first() != pl.col("people_was").list.first())
+        is_turned &= pl.col("scores").list.first().ne_missing(pl.col("scores_was").list.first())
+        return pl.when(is_turned).then(-pl.col("margin")).otherwise("margin").ne_missing(pl.col("margin_was"))
+    return differs(field)
+
+
+def _word_for(field: str) -> str:
+    """The name under which it is sent."""
+    outer, _, inner = FIELDS[field].place
+    return inner or outer
+
+
+def _in_words(found: Mapping[str, pl.Expr]) -> pl.Expr:
+    words = [pl.when(is_found).then(pl.lit(word)) for word, is_found in found.items()]
+    return pl.concat_str(words, separator=" and ", ignore_nulls=True) if words else pl.lit("")
 
 
 def differs(column: str) -> pl.Expr:
@@ -76,16 +132,16 @@ def renamed(players: pl.Expr, names: Mapping[str, str]) -> pl.Expr:
     changed = {name: now for name, now in names.items() if name != now}
     if not changed:
         return players
-    return players.str.split(SEPARATOR).list.eval(pl.element().replace(changed)).list.join(SEPARATOR)
+    return players.list.eval(pl.element().replace(changed))
 
 
 def names_of(games: pl.DataFrame) -> list[str]:
     """In order of first appearance."""
-    seats = games.lazy().select(pl.col("players").str.split(SEPARATOR).explode()).drop_nulls()
+    seats = games.lazy().select(pl.col("players").explode()).drop_nulls()
     return seats.unique(maintain_order=True).collect(engine="streaming").to_series().to_list()
 
 
-def describe(game: Mapping[str, object], zone: tzinfo, suffix: str = "") -> str:
-    at, people, scores = (str(game[column + suffix]) for column in ("at", "people", "scores"))
-    seats = zip(people.split(SEPARATOR), scores.split(), strict=True)
-    return f"{short_time(datetime_of(int(at), zone))} {', '.join(map(' '.join, seats))}"
+def describe(game: Mapping[str, Any], zone: tzinfo, suffix: str = "") -> str:
+    at, people, scores, places = (game[column + suffix] for column in ("at", "people", "scores", "places"))
+    results = spelled(scores).split() if scores else [f"place {place}" for place in places]
+    return f"{short_time(datetime_of(at, zone))} {', '.join(map(' '.join, zip(people, results, strict=True)))}"

@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile.erased import with_placeholders
 from ledger.importers.reconcile.fingerprints import (
     BY_CONTENT,
     BY_ID,
+    CLOCK,
     DETAILS,
+    EXTRAS,
     names_of,
     pair,
     renamed,
@@ -20,7 +21,7 @@ from ledger.importers.reconcile.recorded import RecordedGames
 from ledger.importers.reconcile.sources import Sources, as_equal
 from ledger.importers.stored import Stored
 
-SEATS = pl.col("people").str.split(SEPARATOR)
+SEATS = pl.col("people")
 
 
 class Pairing:
@@ -36,6 +37,7 @@ class Pairing:
         rows, self.erased_names = with_placeholders(rows, self.sources, set(people))
         self.rows = self.left = with_marks(rows.with_columns(people=renamed(pl.col("players"), people)))
         self.has_ids = bool((rows["kind"] != BY_CONTENT).any())
+        self.unread = [field for field in EXTRAS if not rows[field].count() and field not in options.columns]
         self.own, self.resembled = self.sources.find(self.rows)
         self.games = self.sources.games.filter(pl.col("of").is_in(list(self.own)))
         self.pairs = pl.DataFrame(schema={"index": pl.UInt32, "position": pl.Int64, "line": pl.Int64})
@@ -62,7 +64,8 @@ class Pairing:
             newest = self.recorded.versions.select("key", "position").filter(pl.col("key").is_last_distinct())
             self.accept(self.left.select("key", "index").join(newest, "key").drop("key"))
         # Of equal rows that differ in a detail, each takes its own game. A key is stale once a player is renamed.
-        for details in ((*DETAILS, "clock"), DETAILS, ()):
+        extras = [field for field in EXTRAS if field not in self.unread]
+        for details in dict.fromkeys([(*DETAILS, *CLOCK, *extras), (*DETAILS, *CLOCK), DETAILS, ()]):
             self._take(self._comparable(self.games), "key", *details)
             self._take(self._comparable(self.games), *as_equal(self.rows), *details)
 
@@ -78,8 +81,8 @@ class Pairing:
             return
         self._take(missing, "at", "who")
         if not self.keeps_missing():
-            self._take(missing, "at", "scores", SEATS.list.first())
-            self._take(missing, "at", "scores", SEATS.list.last())
+            self._take(missing, "at", "scores", "places", SEATS.list.first())
+            self._take(missing, "at", "scores", "places", SEATS.list.last())
             self._take(missing.filter(~self.rolled_out()), "result")
             # An old row that is missing has rolled out of an export, unless it is now among the later ones.
             if self.left.height:

@@ -16,6 +16,8 @@ from ledger.importers.reconcile.fingerprints import (
     BY_CONTENT,
     BY_ID,
     BY_MOVES,
+    EXTRAS,
+    HAS_CLOCK,
     beside,
     describe,
     pair,
@@ -40,7 +42,7 @@ def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -
         count += rows.height
         kind = pl.when(pl.col("tags_and_moves").is_null()).then(BY_ID).otherwise(BY_MOVES).cast(pl.Int8)
         if rows["id"].has_nulls():
-            keys = by_pieces(rows, lambda piece: options.id_prefix + ids.content_keys(piece, "players", "scores"))
+            keys = by_pieces(rows, lambda piece: options.id_prefix + ids.game_keys(piece, "keyed_scores"))
             rows, kind = rows.with_columns(id=keys), pl.lit(BY_CONTENT, pl.Int8)
         if options.category:
             rows = with_default_clock(rows, options.category)
@@ -49,9 +51,10 @@ def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -
 
 
 def with_default_clock(games: pl.DataFrame, category: str) -> pl.DataFrame:
-    if not games["clock"].has_nulls():
+    if games.select(HAS_CLOCK.all()).item():
         return games
-    return games.with_columns(by_pieces(games, lambda piece: piece["clock"].fill_null(category)))
+    filled = pl.when(HAS_CLOCK).then("category").otherwise(pl.lit(category))
+    return games.with_columns(by_pieces(games, lambda piece: piece.select(filled).to_series()))
 
 
 def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile], zone: tzinfo) -> list[pl.DataFrame]:
@@ -63,7 +66,7 @@ def without_repeated_ids(frames: list[pl.DataFrame], files: Sequence[ParsedFile]
         return frames
     repeated = with_marks(repeated.with_columns(people="players", position=pl.col("index").first().over("key")))
     is_first = pl.col("index") == pl.col("position")
-    later = beside(repeated.filter(~is_first), repeated.filter(is_first))
+    later = beside(repeated.filter(~is_first), repeated.filter(is_first), unread=EXTRAS)
     for row in later.filter(IS_CHANGED).iter_rows(named=True):
         file, other = files[row["file"]], files[row["file_was"]]
         place = f"line {row['line_was']}" if other is file else f"line {row['line_was']} of {other.name}"

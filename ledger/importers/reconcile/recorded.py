@@ -3,13 +3,11 @@
 A game and those that replaced it are the versions of one `line`.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
-from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.numbers import spelled
+from ledger.importers.files.fields import FIELDS
 from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
 from projections.state.ledger_state import LedgerState
@@ -32,49 +30,20 @@ def games_from(rows: pl.DataFrame, person_of: Callable[[int], str]) -> pl.DataFr
     people = {player: person_of(player) for player in states["players"].explode().unique()}
     kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
     correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)
+    fields = {
+        name: pl.col(field.stored_as) if states[field.stored_as].count() else pl.lit(None, STATE[field.stored_as])
+        for name, field in FIELDS.items()
+        if name not in ("players", "replaces")
+    }
     games = states.select(
-        *("position", "batch", "id", "at", "variant"),
-        weight=pl.col("weight").fill_null(1),
+        *("position", "batch", "id", "at"),
         line=pl.coalesce("place", "replaces", "position"),
         kind=kind.otherwise(BY_ID),
         key=pl.when(kind == BY_CONTENT).then(id.str.replace(r"(\.\d+)?-[0-9a-f]+$", "")).otherwise(correction),
-        people=pl.col("players")
-        .list.eval(pl.element().replace_strict(people, return_dtype=pl.String))
-        .list.join(SEPARATOR),
-        scores=each_distinct(states.select("scores", "places", "teams"), scores_of),
-        teams=each_distinct(states.select("teams"), teams_of),
-        shares=each_distinct(states.select("shares"), lambda shares: shares and spelled(shares)),
-        clock=each_distinct(states.select("category", "days", "base", "increment"), clock_of),
-        rated=pl.col("unrated").is_null(),
-        neutral=pl.col("neutral").is_not_null(),
+        people=pl.col("players").list.eval(pl.element().replace_strict(people, return_dtype=pl.String)),
+        **fields,
     )
-    return with_marks(games).drop("teams", "shares").sort("position")
-
-
-def each_distinct(columns: pl.DataFrame, text_of: Callable[..., str | None]) -> pl.Series:
-    marks = columns.hash_rows()
-    first = marks.is_first_distinct()
-    texts = pl.Series([text_of(*row) for row in columns.filter(first).iter_rows()], dtype=pl.String)
-    return marks.replace_strict(marks.filter(first), texts, return_dtype=pl.String)
-
-
-def scores_of(scores: list[float] | None, places: list[int], teams: list[str | None] | None) -> str:
-    """For places, as the readers have it: how many other sides each seat beat or tied with."""
-    if scores:
-        return spelled(scores)
-    sides = {teams[seat] or seat if teams else seat: place for seat, place in enumerate(places)}
-    in_order = sorted(sides.values())
-    return spelled(len(in_order) - bisect_left(in_order, place) - 1 for place in places)
-
-
-def teams_of(teams: list[str | None] | None) -> str | None:
-    return " ".join(str(teams.index(team) if team else seat) for seat, team in enumerate(teams)) if teams else None
-
-
-def clock_of(category: str | None, days: float | None, base: float | None, increment: float) -> str | None:
-    if category or days:
-        return category or "correspondence"
-    return None if base is None else spelled([base, increment])
+    return with_marks(games).sort("position")
 
 
 class RecordedGames:
@@ -88,7 +57,7 @@ class RecordedGames:
         # A replacement that was taken back is as if it had never come.
         games = without(games, "position", pl.Series(list(state.decisions.taken_back), dtype=pl.Int64))
         self.versions = with_fate(with_sources(games, imports, state), state)
-        # Of each line, what a file last said. A correction by other means outranks it, but cannot be in that file.
+        # Each game as a file last had it. A later correction by hand is left out, since the file cannot contain it.
         self.lines = self.versions
         if self.lines.select((pl.col("void") | (pl.col("line") != pl.col("position"))).any()).item():
             from_files_last = self.lines.sort(pl.col("source").is_not_null(), maintain_order=True)

@@ -9,7 +9,6 @@ from itertools import chain
 import polars as pl
 
 from ledger.admission.batch_state import BatchState
-from ledger.importers.files.games import SEPARATOR
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.stored import Stored
@@ -63,7 +62,7 @@ def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Store
     """Two spellings that meet in a game are two players."""
     if not joined:
         return joined
-    seats = games.select(pl.col("players").str.split(SEPARATOR)).with_row_index().explode("players")
+    seats = games.select("players").with_row_index().explode("players")
     people = stored.people(seats["players"].unique().to_list() + list(joined.values()))
     person = {name: people.get(into, into) for name, into in joined.items()}
     seats = seats.with_columns(person=pl.col("players").replace(people | person))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
+from projections.events import plain_fields
 from projections.systems.csr import CATEGORIES
 
 MAX_SEATS = 8  # side by side in one row; a table with a row for each seat has no such limit
@@ -116,12 +117,16 @@ GAME_FIELDS |= {
     "round": words("round rd rnd roundno"),
     "neutral": words("neutral neutralvenue neutralsite neutralground isneutral"),
     "rated": words("rated israted"),
-    "weight": ["weight"],
-    "variant": ["variant"],
+    "context": words("context surface map mode mapname gamemode"),
+    "margin": [],  # only by --column, since a Margin column usually has no sign
     "clock": words("timecontrol clock tc incrementcode base basetime clockbase minutes seconds"),
     "increment": words("increment inc clockincrement"),
     "category": CATEGORY,
 }
+for declared in plain_fields():
+    GAME_FIELDS.setdefault(declared.name, [declared.name.replace("_", "")])
+# The fields that all the seats of a game have in common.
+OF_THE_GAME = ("id", "date", "time", "round", "rated", "clock", "increment", *(each.name for each in plain_fields()))
 OPENING_FIELDS = {
     "player": [*PLAYER, "id"],
     "rating": words("rating elo currentrating elorating glicko"),

@@ -1,29 +1,37 @@
 """The rows of a table as games: which layout it has, and what all layouts share."""
 
+import shlex
 from functools import partial
 
 import polars as pl
 
 from ledger.importers.files import ids
-from ledger.importers.files.clocks import CATEGORY_NAMES, UNITS, parse_category, parse_clock, read_clock_column
+from ledger.importers.files.clocks import (
+    CATEGORY_NAMES,
+    UNITS,
+    clock_fields,
+    parse_category,
+    parse_clock,
+    read_clock_column,
+)
 from ledger.importers.files.dates import TIME_OF_DAY, read_dates
-from ledger.importers.files.games import finish_games, parse_variant, read_rounds, skip_unfinished
+from ledger.importers.files.games import finish_games, read_rounds, skip_unfinished
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
 from ledger.importers.files.rows import SAMPLE, FileRows, ParsedFile, most, trimmed
 from ledger.importers.files.scores import parse_flag
 from ledger.importers.questions import Answer
-from ledger.importers.tables.fields import partners_of
+from ledger.importers.tables.fields import OF_THE_GAME, partners_of
 from ledger.importers.tables.finding import not_recognised
 from ledger.importers.tables.headers import GAMES, OPPONENTS, PAIRINGS, SCORE_OF, SEATS, SIDES, UNIT, layout_of
-from ledger.importers.tables.seats import OF_THE_GAME, read_seat_rows, read_wide_rows
+from ledger.importers.tables.plain_fields import read_plain_fields
+from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
 from ledger.importers.tables.teams import check_no_partner_is_unused
 from ledger.importers.tables.two_sides import read_two_sides
 
 VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
 FLAG = r"(?i)^([01]([.,]0+)?(e\+0+)?|true|false|yes|no)$"
-MAX_WEIGHT = 10
 
 
 def read_table_games(rows: FileRows) -> ParsedFile:
@@ -46,7 +54,10 @@ def read_table_games(rows: FileRows) -> ParsedFile:
         raise rows.refused("has no date column; name it with --column date=HEADER, or give all rows one --date")
     dates = read_dates(rows)
     game_ids, from_site = read_ids(rows)
-    rows.ignore_unless_it_holds("weight", parse_weight)
+    given = {field: rows[field] for field in ("any_order", "places", "teams", "shares")}
+    given |= read_clocks(rows) | read_plain_fields(rows)
+    has_no_home_side = rows["any_order"] & (layout != SEATS)
+    given["neutral"] = given["neutral"].fill_null(has_no_home_side) if "neutral" in given else has_no_home_side
     return finish_games(
         rows,
         dates,
@@ -55,12 +66,8 @@ def read_table_games(rows: FileRows) -> ParsedFile:
         id=game_ids,
         from_site=from_site,
         round=read_rounds(rows, "round"),
-        clock=read_clocks(rows),
-        variant=rows.parse("variant", parse_variant),
-        rated=rows.parse("rated", parse_flag, pl.Boolean),
-        weight=rows.parse("weight", parse_weight, pl.Float64),
-        neutral=rows.parse("neutral", parse_flag, pl.Boolean).fill_null(rows["any_order"] & (layout != SEATS)),
-        **{field: rows[field] for field in ("any_order", "places", "teams", "shares")},
+        unrated=~rows.parse("rated", parse_flag, pl.Boolean),
+        **given,
     )
 
 
@@ -160,22 +167,27 @@ def read_ids(rows: FileRows) -> tuple[pl.Series, pl.Series]:
     return from_site.fill_null(read_labels(rows, "id")), from_site.is_not_null()
 
 
-def parse_weight(text: str) -> float:
-    if not 0 < (weight := parse_number(text)) <= MAX_WEIGHT:
-        raise ValueError(f"must be over 0, and at most {MAX_WEIGHT}")
-    return weight
-
-
-def read_clocks(rows: FileRows) -> pl.Series:
+def read_clocks(rows: FileRows) -> dict[str, pl.Series]:
     if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any():
         rows.ignore("category")  # an age group, say
+    if rows["category"].count() and not rows.attempt(rows["category"], parse_category)[0].count():
+        advice = shlex.join(["--column", f"context={rows.headers['category']}"])
+        raise rows.refused(
+            f"holds no category of time control; for a surface, a map or a mode, give {advice}", "category"
+        )
+    if "clock" not in rows:
+        rows.ignore("increment")
     if "increment" in rows and "clock" in rows:
         increments = read_clock_column(rows, "increment", lambda text: spelled([parse_number(text)]))
         bare = pl.col("clock").str.contains(r"^[\d.,]+$")
         rows["clock"] = pl.when(bare).then(pl.col("clock") + "+" + increments).fill_null(pl.col("clock"))
     unit = rows.decide("clock unit", rows.options.clock_unit or unit_of_clocks(rows))
     clocks = read_clock_column(rows, "clock", partial(parse_clock, unit=unit))
-    return clocks.fill_null(read_clock_column(rows, "category", parse_category))
+    categories = read_clock_column(rows, "category", parse_category)
+    fields = clock_fields(clocks.fill_null(categories))
+    if "category" in rows.named and fields:  # then it holds beside a clock too
+        fields["category"] = categories.fill_null(fields["category"])
+    return fields
 
 
 def unit_of_clocks(rows: FileRows) -> str | None:

@@ -11,13 +11,12 @@ from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import FileRows, most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
-from ledger.importers.tables.fields import MAX_SEATS, partners_of
+from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
 from ledger.importers.tables.finding import skip_notes
 from ledger.importers.tables.places import rank_sides, read_evidence
 from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
 from ledger.text import folded
 
-OF_THE_GAME = ("id", "date", "time", "round", "neutral", "rated", "weight", "variant", "clock", "increment", "category")
 BY_SEAT = ("scores", "places", "teams")
 
 
