@@ -128,7 +128,9 @@ def tune(
         raise typer.BadParameter("--dry-run goes with --adopt; without that, tune stores nothing")
     found = call.ledger.tune(pool, system=system, params=names_from(param), split=split, holdout=holdout, **call.when)
     about, adopted = found.about, None
-    if adopt:
+    if adopt and about["why_not_adopt"]:
+        found.about = {**about, "adopted": None}
+    elif adopt:
         rules = {"system": about["system"], "params": about["params"]}
         adopted = call.ledger.rerate(about["pool"], **rules, dry_run=dry_run, limit=call.limit(None))
         found.about = {**about, "position": adopted.position, "adopted": adopted}
@@ -138,12 +140,16 @@ def tune(
         if adopted:
             call.out.line()
             correction_in_words(call.out, adopted)
-        else:
+        elif not about["why_not_adopt"]:
             _how_to_adopt(call, about)
+        elif not adopt:
+            call.out.line(f"Not worth adopting: {about['why_not_adopt']}.")
 
     show(call, found, tables)
     if adopted:
         say_where_stored(call, adopted)
+    elif adopt:
+        call.out.say(f"Nothing was adopted: {about['why_not_adopt']}.")
 
 
 def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:

@@ -17,30 +17,47 @@ def predict(
     call: Call,
     first: Annotated[str, typer.Argument(metavar="A", help='Who moves first, or is at home: Ana, or "Ana & Bo".')],
     second: Annotated[str, typer.Argument(metavar="B", help="The other side.")],
+    others: Annotated[list[str] | None, typer.Argument(metavar="[C]...", help="More sides, as in a race.")] = None,
     pool: Pool = None,
     category: Category = None,
     neutral: Neutral = False,
+    newcomers: Annotated[bool, typer.Option("--newcomers", help="Take unknown names as new players.")] = False,
 ) -> None:
     """Show each side's chances in a game, and the rating points at stake."""
-    found = call.ledger.predict(first, second, pool=pool, category=category, neutral=neutral, **call.when)
+    found = call.ledger.predict(
+        first, second, *others or (), pool=pool, category=category, neutral=neutral, newcomers=newcomers, **call.when
+    )
 
     def tables() -> None:
-        call.out.line(f"{found.heading}; {'neutral' if neutral else f'the first side, or at home: {first}'}")
-        sides = found.unique(["category", "side"], keep="first", maintain_order=True).to_dicts()
-        names = {3 - row["side"]: row["opponent"] for row in sides}
-        if sides[0]["expected"] is not None:
-            headers = ("Category", "Side", "Wins>", "Draws>", "Loses>", "Expected score>")
+        advantage = "" if others else "; neutral" if neutral else f"; the first side, or at home: {first}"
+        call.out.line(found.heading + advantage)
+        sides = found.group_by("category", "side", maintain_order=True).agg(found.columns[0]).to_dicts()
+        chances = found.unique(["category", "side"], keep="first", maintain_order=True).to_dicts()
+        if chances[0]["expected"] is not None:
+            headers = ("Category", "Side", "Wins>", "Draws>", "Loses>", "Finishes first>", "Expected score>")
+            names = (" & ".join(side["player"]) for side in sides)
             call.out.line()
-            call.out.table(headers, (_chances(row, names[row["side"]]) for row in sides), "Chances")
+            call.out.table(headers, map(_chances, chances, names), "Chances")
         stakes = ("Category", "Player", "Rating>", "RD>", "Points for a win>", "for a draw>", "for a loss>")
         call.out.line()
         call.out.table(stakes, map(_stakes, found.to_dicts()), "Rating points at stake")
 
     show(call, found, tables)
+    _say_who(call, found.about["newcomers"], found.about["closed"])
+
+
+def _say_who(call: Call, newcomers: list[str], closed: list[str]) -> None:
+    if newcomers:
+        call.out.say(f"Not known, and so taken as new players: {', '.join(newcomers)}")
+    if closed:
+        call.out.say(f"These accounts are closed: {', '.join(closed)}")
 
 
 def _chances(row: dict[str, Any], side: str) -> list[str]:
-    return [row["category"], side, *(percent(row[f"{name}_chance"]) for name in _OUTCOMES), decimal(row["expected"], 3)]
+    if row["win_chance"] is None:
+        return [row["category"], side, "", "", "", percent(row["first_chance"]), decimal(row["expected"], 3)]
+    outcomes = [percent(row[f"{name}_chance"]) for name in _OUTCOMES]
+    return [row["category"], side, *outcomes, "", decimal(row["expected"], 3)]
 
 
 def _stakes(row: dict[str, Any]) -> list[str]:
@@ -71,8 +88,7 @@ def balance(
     ]
     cells = ((row["side"], ", ".join(row["players"]), decimal(row["expected"], 3)) for row in rows)
     call.out.show(found, lambda: call.out.table(("Side>", "Players", "Expected score>"), cells), rows)
-    if found.newcomers:
-        call.out.say(f"Not known, and so taken as new players: {', '.join(found.newcomers)}")
+    _say_who(call, found.newcomers, found.closed)
 
 
 def _party(text: str, players: list[str]) -> list[str]:

@@ -1,27 +1,28 @@
 """What a matchmaker asks. In all three reads, an id that the ledger does not know is a newcomer."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NoReturn, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 
+from ledger.admission.commands import refuse
 from ledger.admission.text import clean_id
 from ledger.arguments import pool_name
-from ledger.snapshots import AsOf, Snapshots, names_in
-from projections.errors import Problem, Refused, suggest
+from ledger.entrants import TERMS, check_fields, entrants_of, read_terms
+from ledger.snapshots import AsOf, Snapshots
+from projections.errors import suggest
 from projections.events.fields import MAX_SEATS
-from projections.records import Array
 from projections.views import forecasts
-from projections.views.balance import Balance, fairest_split
+from projections.views.balance import fairest_split
+from projections.views.forecasts import Balance
 from projections.views.lineups import Lineups
 from projections.views.ratings import NOBODY, Ratings
-from projections.views.snapshot import Snapshot
 
 MAX_RATINGS = 1_000
 MAX_GAMES = 10_000
 MAX_PAIRS = 2_000_000  # of sides, in all the games of one call
 MAX_BALANCED = 100
-_GAME_FIELDS = {"sides", "neutral"}
+_GAME_FIELDS = {"sides", *TERMS}
 
 
 def ratings_of(
@@ -36,9 +37,7 @@ def ratings_of(
     names = _ids("player", players, 0, MAX_RATINGS)
     with snapshots.take(**when) as snapshot:
         found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
-        return forecasts.player_ratings(
-            found, names, _persons(snapshot, names), forecasts.one_category(found, category)
-        )
+        return forecasts.player_ratings(found, entrants_of(snapshot, names), forecasts.one_category(found, category))
 
 
 def forecast(
@@ -52,11 +51,11 @@ def forecast(
     """Expected scores and chances for many games, each like {"sides": [["a", "b"], ["c", "d"]], "neutral": False}."""
     names, lineups = _read_games(games)
     with snapshots.take(**when) as snapshot:
-        found, persons = Ratings(snapshot, snapshot.state.pool(pool_name(pool))), _persons(snapshot, names)
-        if fault := lineups.first_fault(found.system, _identities(names, persons), names):
-            _refuse(f"games[{fault[0]}].sides", fault[1])
-        members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
-        return forecasts.forecasts(found, members, lineups)
+        found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
+        entrants = entrants_of(snapshot, names)
+        if fault := lineups.first_fault(found.system, entrants.numbers, names):
+            refuse(f"games[{fault[0]}].sides", fault[1])
+        return forecasts.forecasts(found, entrants, lineups, forecasts.one_category(found, category))
 
 
 def balance(
@@ -74,40 +73,49 @@ def balance(
     stays on one side. The first of two sides has the pool's `advantage`, unless the game is `neutral`."""
     asked = _ids("players", players, 2, MAX_BALANCED)
     if type(sides) is not int or not 2 <= sides <= len(asked):
-        _refuse("sides", f"must be a whole number from 2 to {len(asked)}, the number of players")
-    _check_flag("neutral", neutral)
+        refuse("sides", f"must be a whole number from 2 to {len(asked)}, the number of players")
+    terms = read_terms({"neutral": neutral})
     names = sorted(asked)  # so that the answer does not depend on the order of the list
     parties = _parties(names, together)
     with snapshots.take(**when) as snapshot:
         found = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
-        forecaster, persons = forecasts.forecaster_of(found), _persons(snapshot, names)
-        any_split = Lineups.of([range(side, len(names), sides) for side in range(sides)], neutral)
-        if fault := any_split.first_fault(found.system, _identities(names, persons), names):
-            _refuse("players", fault[1])
-        members = forecasts.members_of(found, persons, forecasts.one_category(found, category))
-        split = fairest_split(forecaster, members, parties, sides, neutral)
+        forecaster = forecasts.forecaster_of(found)
+        entrants = entrants_of(snapshot, names)
+        any_split = Lineups.of([range(side, len(names), sides) for side in range(sides)], terms)
+        if fault := any_split.first_fault(found.system, entrants.numbers, names):
+            refuse("players", fault[1])
+        standings = forecasts.standings_of(found, entrants.persons, forecasts.one_category(found, category))
+        members = forecasts.members_of(standings)
+        split = fairest_split(forecaster, members, standings["player"] == NOBODY, parties, sides, any_split.games)
+        chosen = any_split._replace(seats=np.concatenate(split), sizes=np.array([len(side) for side in split]))
         return Balance(
             snapshot.as_of,
             snapshot.state.position,
             [sorted((names[index] for index in side), key=asked.index) for side in split],
-            Lineups.of(split, neutral).expected(forecaster, members).tolist(),
-            [name for name, person in zip(names, persons.tolist(), strict=True) if person == NOBODY],
+            chosen.outlook(forecaster, members).expected.tolist(),
+            entrants.newcomers,
+            entrants.closed,
         )
 
 
 def _read_games(games: Any) -> tuple[list[str], Lineups]:
     """The distinct ids, and the games. There may be 100,000 seats, so nothing is done for each seat in turn."""
     seats: list[Any] = []
-    sizes, counts, neutral = [], [], []
+    sizes, counts, terms_of = [], [], []
+    terms = [read_terms({})]
+    places = {repr({}): 0}  # among the terms, since games seldom differ in them
     for number, game in enumerate(_array("games", games, 0, MAX_GAMES)):
         check_fields(field := f"games[{number}]", game, _GAME_FIELDS)
         counts.append(len(sides := _array(f"{field}.sides", game.get("sides"), 2, MAX_SEATS)))
-        neutral.append(_check_flag(f"{field}.neutral", game.get("neutral")))
+        given = {name: value for name, value in game.items() if name != "sides"}
+        terms_of.append(places.setdefault(repr(given), len(terms)))
+        if len(places) > len(terms):
+            terms.append(read_terms(given, f"{field}."))
         for place, side in enumerate(sides):
             seats += _array(f"{field}.sides[{place}]", side, 1, MAX_SEATS)
             sizes.append(len(side))
     if (pairs := sum(count * (count - 1) // 2 for count in counts)) > MAX_PAIRS:
-        _refuse("games", f"may have at most {MAX_PAIRS:,} pairs of sides in all, and these have {pairs:,}")
+        refuse("games", f"may have at most {MAX_PAIRS:,} pairs of sides in all, and these have {pairs:,}")
     try:
         indices = {name: index for index, name in enumerate(dict.fromkeys(seats))}
         names = [clean_id(name) for name in indices]
@@ -115,7 +123,7 @@ def _read_games(games: Any) -> tuple[list[str], Lineups]:
         _refuse_bad_id(games)
         raise
     members = np.fromiter(map(indices.__getitem__, seats), np.intp, len(seats))
-    return names, Lineups(members, np.array(sizes, int), np.array(counts, int), np.array(neutral, bool))
+    return names, Lineups.of_many(members, np.array(sizes, int), np.array(counts, int), terms, np.array(terms_of, int))
 
 
 def _refuse_bad_id(games: Sequence[Mapping[str, Any]]) -> None:
@@ -132,7 +140,7 @@ def _parties(names: Sequence[str], together: Any) -> list[list[int]]:
         joined = set()
         for name in _ids(f"together[{number}]", party, 0, MAX_BALANCED):
             if name not in indices:
-                _refuse(f"together[{number}]", f"{name!r} is not among the players{suggest(name, names)}")
+                refuse(f"together[{number}]", f"{name!r} is not among the players{suggest(name, names)}")
             joined.add(party_of[indices[name]])
         party_of = [min(joined) if each in joined else each for each in party_of]
     parties: dict[int, list[int]] = {}
@@ -141,54 +149,21 @@ def _parties(names: Sequence[str], together: Any) -> list[list[int]]:
     return list(parties.values())
 
 
-def _persons(snapshot: Snapshot, names: Sequence[str]) -> Array:
-    """The account that is rated for each name, or NOBODY."""
-    known, last = names_in(snapshot).find(set(names)), len(snapshot.state.players)
-    numbers = np.array([known[name].player if name in known else NOBODY for name in names], int)
-    numbers[numbers > last] = NOBODY  # they came after the position that is read
-    return snapshot.state.verdicts.accounts(numbers)["person"].astype(int)
-
-
-def _identities(names: Sequence[str], persons: Array) -> Array:
-    """A number for each person. Newcomers have none, and so get one under 0 for each name."""
-    numbers = {name: -number for number, name in enumerate(names, 1)}
-    return np.where(persons == NOBODY, [numbers[name] for name in names], persons)
-
-
-def check_fields(field: str | None, given: Any, known: Iterable[str]) -> None:
-    if not isinstance(given, dict | Mapping):
-        _refuse(field, "must be a JSON object")
-    for name in given:
-        if name not in known:
-            shown = str(name)[:60]
-            _refuse(f"{field}.{shown}" if field else shown, f"unknown field{suggest(shown, sorted(known))}")
-
-
 def _ids(field: str, given: Any, least: int, most: int) -> list[str]:
     names: list[str] = []
     try:
         for name in _array(field, given, least, most):
             names.append(clean_id(name))
     except ValueError as error:
-        _refuse(f"{field}[{len(names)}]", str(error))
+        refuse(f"{field}[{len(names)}]", str(error))
     return names
 
 
 def _array(field: str, given: Any, least: int, most: int) -> Sequence[Any]:
     if not isinstance(given, list | tuple):
-        _refuse(field, "is missing" if given is None else "must be an array")
+        refuse(field, "is missing" if given is None else "must be an array")
     if len(given) < least:
-        _refuse(field, f"needs at least {least}")
+        refuse(field, f"needs at least {least}")
     if len(given) > most:
-        _refuse(field, f"may have at most {most:,}, and has {len(given):,}")
+        refuse(field, f"may have at most {most:,}, and has {len(given):,}")
     return given
-
-
-def _check_flag(field: str, given: Any) -> bool:
-    if given is not None and type(given) is not bool:
-        _refuse(field, "must be true or false")
-    return bool(given)
-
-
-def _refuse(field: str | None, cause: str) -> NoReturn:
-    raise Refused(Problem(cause, field))

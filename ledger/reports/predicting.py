@@ -1,94 +1,147 @@
-"""What a game between two sides would do: each outcome is played in a fork, so no rule is written again here."""
+"""What one game would do. Each outcome is played in a fork of the ledger, so no rule is written again here."""
 
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from ledger.reports.report import Report, categories_of, report
 from ledger.reports.rerating import require_games
-from ledger.snapshots import person_of
 from projections.errors import Problem, Refused
-from projections.events import Game
-from projections.records import Array
+from projections.events import Game, Player
+from projections.records import Array, starts
 from projections.state.ledger_state import Page
 from projections.state.pool import Pool
 from projections.views.draws import chances, draw_rate_of
-from projections.views.forecasts import standings_of
-from projections.views.lineups import Lineups, Sides
+from projections.views.forecasts import Entrants, forecaster_of, members_of, standings_of
+from projections.views.lineups import Lineups, Outlook
 from projections.views.ratings import NOBODY, Ratings, key_of
-from projections.views.snapshot import Snapshot
 
 _BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
+_BY_PLACE = "A win is first place and a loss is last place, with the other sides in the order that is expected of them."
 
 
-def predict(
-    snapshot: Snapshot, pool: Pool, named: Sequence[Sequence[str]], category: str | None, neutral: bool
-) -> Report:
+def predict(pool: Pool, entrants: Entrants, sizes: Sequence[int], category: str | None, terms: Game) -> Report:
+    """The entrants are listed side by side, and `sizes` says how many each side has."""
     require_games(pool)
-    names = list(chain(*named))
-    persons, size = [person_of(snapshot, name) for name in names], len(named[0])
-    lineup = Lineups.of([range(size), range(size, len(names))], neutral)
-    if fault := lineup.first_fault(pool.system, np.array(persons), names):
+    snapshot = entrants.snapshot
+    lineup = Lineups.of(np.split(np.arange(len(entrants.ids)), np.cumsum(sizes)[:-1]), terms)
+    if fault := lineup.first_fault(pool.system, entrants.numbers, entrants.ids):
         raise Refused(Problem(fault[1]))
-    sides = [persons[:size], persons[size:]]
-    for side in sides:
-        _check_rated(snapshot, pool, side)
+    _check_rated(pool, entrants, lineup)
     ratings = Ratings(snapshot, pool.until(snapshot.moment))
     categories = ratings.categories(category)
-    played = [index for index in categories if ratings.latest(key_of(np.array(persons), index))["player"].any()]
-    draw_rate = draw_rate_of(ratings) if pool.system.expect else np.nan
-    rows = pl.concat(_stakes(ratings, sides, index, neutral, draw_rate) for index in played or categories)
-    notes = [_BY_ONE] if getattr(ratings.rules, "margin_points", 0) else []
-    return report(rows, snapshot, pool, neutral=neutral, notes=notes)
+    played = [index for index in categories if ratings.latest(key_of(entrants.persons, index))["player"].any()]
+    rows = pl.concat(_Match(ratings, entrants, lineup, terms, index).stakes() for index in played or categories)
+    if rows.is_empty():
+        raise Refused(Problem(f"{pool.system.name} would not rate such a game"))
+    has_margins = getattr(ratings.rules, "margin_points", 0) and terms.margin is None
+    notes = [_BY_PLACE] if len(sizes) > 2 else [_BY_ONE] if has_margins else []
+    about = {"newcomers": entrants.newcomers, "closed": entrants.closed}
+    return report(rows, snapshot, pool, neutral=terms.neutral, **about, notes=notes)
 
 
-def _check_rated(snapshot: Snapshot, pool: Pool, side: Sequence[int]) -> None:
-    for person in side:
-        if person in snapshot.state.verdicts.closed:
-            raise Refused(Problem(f"the account of {snapshot.name(person)!r} is closed", "player"))
-    if not pool.system.rates_guests and pool.players.are_guests(np.array(side)).all():
-        raise Refused(Problem(f"{snapshot.name(side[0])!r} is a guest, and {pool.system.name} rates none", "player"))
+def _check_rated(pool: Pool, entrants: Entrants, lineup: Lineups) -> None:
+    if entrants.closed:
+        raise Refused(Problem(f"the account of {entrants.closed[0]!r} is closed", "player"))
+    is_known = entrants.persons != NOBODY
+    is_guest = np.zeros(len(is_known), bool)
+    is_guest[is_known] = pool.players.are_guests(entrants.persons[is_known])
+    firsts = starts(lineup.sizes)
+    if not pool.system.rates_guests and len(unrated := firsts[np.logical_and.reduceat(is_guest, firsts)]):
+        raise Refused(Problem(f"{entrants.ids[unrated[0]]!r} is a guest, and {pool.system.name} rates none", "player"))
 
 
-def _stakes(ratings: Ratings, sides: Sides, category: int, neutral: bool, draw_rate: float) -> pl.DataFrame:
-    """A row for each player who would be rated."""
-    persons, is_first = np.concatenate(sides), np.repeat([True, False], [len(side) for side in sides])
-    names = ratings.snapshot.labels.names(persons.tolist())
-    joined = [" & ".join(names[person] for person in side) for side in sides]
-    won, drawn, lost = (_played(ratings, sides, score, category, neutral) for score in (1.0, 0.5, 0.0))
-    first_wins, draw, second_wins = (postings["rating"] - postings["before"] for postings in (won, drawn, lost))
-    deviations = [ratings.deviation(each) for each in standings_of(ratings, persons, category)["deviation"]]
-    columns = {
-        "player": [names[person] for person in persons],
-        "opponent": np.where(is_first, joined[1], joined[0]),
-        "category": categories_of(ratings.system, np.full(len(persons), category)),
-        "rating": won["before"].copy(),
-        "deviation": pl.Series(deviations, dtype=pl.Float64),
-        "expected": won["expected"].copy(),
-        "win": np.where(is_first, first_wins, second_wins),
-        "draw": draw,
-        "loss": np.where(is_first, second_wins, first_wins),
-        "side": np.where(is_first, 1, 2),
-    }
-    columns |= zip(("win_chance", "draw_chance", "loss_chance"), chances(won["expected"], draw_rate), strict=True)
-    return pl.DataFrame(columns, nan_to_null=True).filter(won["player"] != NOBODY)
+@dataclass(frozen=True)
+class _Match:
+    """The game, in one category."""
 
+    ratings: Ratings
+    entrants: Entrants
+    lineup: Lineups
+    terms: Game
+    category: int
 
-def _played(ratings: Ratings, sides: Sides, score: float, category: int, neutral: bool) -> Array:
-    """The postings of a game at the snapshot's moment, in which the first side scores this."""
-    snapshot, pool, (first, second) = ratings.snapshot, ratings.pool, sides
-    game = Game(
-        position=snapshot.state.position + 1,
-        pool=pool.key,
-        at=snapshot.moment,
-        day=snapshot.day,
-        players=(*first, *second),
-        scores=(score,) * len(first) + (1 - score,) * len(second),
-        teams=("first",) * len(first) + ("second",) * len(second) if len(first) + len(second) > 2 else None,
-        category=pool.system.category_name(category),
-        neutral=neutral,
-    )
-    played = snapshot.state.with_only(pool).after(Page.of([game])).pool(pool.name)
-    return Ratings(snapshot, played).postings(len(pool.timeline))
+    @property
+    def side_of(self) -> Array:
+        """For each seat."""
+        return np.repeat(np.arange(len(self.lineup.sizes)), self.lineup.sizes)
+
+    def stakes(self) -> pl.DataFrame:
+        """A row for each player who would be rated."""
+        ratings = self.ratings
+        side_of = self.side_of
+        standings = standings_of(ratings, self.entrants.persons, self.category)
+        is_duel = len(self.lineup.sizes) == 2
+        drawn = self._played(np.zeros(len(self.lineup.sizes)))
+        outlook = self._duel(drawn) if is_duel else self.lineup.outlook(forecaster_of(ratings), members_of(standings))
+        draw_rate = draw_rate_of(ratings) if is_duel and ratings.system.expect else np.nan
+        expected = outlook.expected[side_of]
+        win_chance, draw_chance, loss_chance = chances(expected, draw_rate)
+        known = ratings.snapshot.labels.names(set(self.entrants.persons.tolist()) - {NOBODY})
+        ids = np.array(
+            [known.get(*each) for each in zip(self.entrants.persons, self.entrants.ids, strict=True)], object
+        )
+        sides = [" & ".join(ids[side_of == side]) for side in range(len(self.lineup.sizes))]
+        columns = {
+            "player": ids.tolist(),
+            "opponent": [", ".join(sides[:side] + sides[side + 1 :]) for side in side_of],
+            "category": categories_of(ratings.system, np.full(len(ids), self.category)),
+            "rating": drawn["before"].copy(),
+            "deviation": pl.Series(map(ratings.deviation, standings["deviation"]), dtype=pl.Float64),
+            "expected": expected,
+            "win": self._points(outlook, np.inf),
+            "draw": drawn["rating"] - drawn["before"],
+            "loss": self._points(outlook, -np.inf),
+            "side": side_of + 1,
+            "win_chance": win_chance,
+            "draw_chance": draw_chance,
+            "loss_chance": loss_chance,
+            "first_chance": outlook.first_chance[side_of],
+        }
+        return pl.DataFrame(columns, nan_to_null=True).filter(drawn["player"] != NOBODY)
+
+    def _duel(self, postings: Array) -> Outlook:
+        """From the step itself, which knows of a running series."""
+        rated = postings["player"] != NOBODY
+        expected = np.full(2, np.nan)
+        expected[self.side_of[rated]] = postings["expected"][rated]
+        return Outlook(expected, expected / expected.sum())
+
+    def _points(self, outlook: Outlook, result: float) -> Array:
+        """Each seat's change of rating, if its own side had this result and the others their expected scores."""
+        points = np.zeros(len(self.side_of))
+        for side in range(len(self.lineup.sizes)):
+            results = np.nan_to_num(outlook.expected)
+            results[side] = result
+            own = self.side_of == side
+            postings = self._played(results)[own]
+            points[own] = postings["rating"] - postings["before"]
+        return points
+
+    def _played(self, results: Array) -> Array:
+        """The postings of the game at the snapshot's moment, if the sides with higher results finish ahead."""
+        snapshot = self.ratings.snapshot
+        pool = self.ratings.pool
+        first = snapshot.state.position + 1
+        numbers = self.entrants.numbers
+        new = numbers[self.entrants.persons == NOBODY].tolist()
+        ahead = (results > results[:, None]).sum(axis=1)[self.side_of]  # how many sides beat each seat's
+        is_duel = len(results) == 2
+        game = replace(
+            self.terms,
+            position=first + len(new),
+            pool=pool.key,
+            at=snapshot.moment,
+            day=snapshot.day,
+            players=tuple(numbers.tolist()),
+            scores=tuple((1.0 - ahead).tolist()) if is_duel else None,
+            places=None if is_duel else tuple((1 + ahead).tolist()),
+            teams=tuple(map(str, self.side_of)) if len(numbers) > len(results) else None,
+            category=pool.system.category_name(self.category),
+        )
+        arrivals = [Player(position=position, player=number) for position, number in enumerate(new, first)]
+        played = snapshot.state.with_only(pool).after(Page.of([*arrivals, game])).pool(pool.name)
+        return Ratings(snapshot, played).postings(len(pool.timeline))

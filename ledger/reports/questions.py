@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from ledger.admission.text import When, moment_to_read
+from ledger.admission.text import When, id_for, moment_to_read
 from ledger.arguments import pool_name, start_moment
+from ledger.entrants import entrants_of, read_terms
 from ledger.snapshots import AsOf, Snapshots, person_of
 from ledger.text import JOINT
 from projections.errors import NotFound, Problem, Refused
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ledger.reports.report import Report
 
 Names = str | Sequence[str]  # one, or several
+MAX_SIDES = 50
 
 
 def _listed(names: Names) -> list[str]:
@@ -101,19 +103,27 @@ def predict(
     snapshots: Snapshots,
     first: Names,
     second: Names,
-    *,
+    *others: Names,
     pool: str | None = None,
     category: str | None = None,
     neutral: bool = False,
+    newcomers: bool = False,
     **when: Unpack[AsOf],
 ) -> "Report":
     """Each player's expected score, chances, and points for a win, a draw and a loss. `first` is White, or at home. A
-    team is a list of players, or like "Ana & Bo"."""
+    team is a list of players, or like "Ana & Bo". With `newcomers`, a name that is not known is a new player."""
     from ledger.reports.predicting import predict
 
+    if len(others) + 2 > MAX_SIDES:
+        raise Refused(Problem(f"a prediction has at most {MAX_SIDES} sides; `forecast` takes more", "others"))
     with snapshots.take(**when) as snapshot:
         sides = [_members(snapshot, "first", first), _members(snapshot, "second", second)]
-        return predict(snapshot, snapshot.state.pool(pool_name(pool)), sides, category, neutral)
+        sides += [_members(snapshot, "others", side) for side in others]
+        entrants = entrants_of(snapshot, [id_for("player", name) for side in sides for name in side])
+        if entrants.newcomers and not newcomers:
+            raise NotFound(f"there is no player {entrants.newcomers[0]!r}; --newcomers takes them as a new player")
+        found = snapshot.state.pool(pool_name(pool))
+        return predict(found, entrants, list(map(len, sides)), category, read_terms({"neutral": neutral}))
 
 
 def versus(

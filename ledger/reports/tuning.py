@@ -50,13 +50,14 @@ def tune(
     rows = _rows(snapshot, earlier, later, books, found)
     best = min(range(1, len(books)), key=lambda index: rows[index]["log_loss"])
     gain = _gain(later, current, books[best])
+    reason = _why_not_adopt(later, current, books[best])
     if system == ALL:
         if not pool.system.expect:  # so there are no current rules to compare with
             rows, gain = rows[1:], dict.fromkeys(gain)
         rows.sort(key=lambda row: row["log_loss"])
     about = {"system": books[best].system.name, "params": found[books[best].system], "split": snapshot.time(split)}
     frame = pl.DataFrame(rows, schema_overrides=MAY_BE_NULL)
-    return report(frame, snapshot, pool, **about, **gain, notes=notes)
+    return report(frame, snapshot, pool, **about, **gain, why_not_adopt=reason, notes=notes)
 
 
 def _fit_systems(pool: Pool) -> list[System]:
@@ -105,3 +106,25 @@ def _gain(trial: Trial, current: Rulebook, tuned: Rulebook) -> dict[str, float |
     gains = gains[~np.isnan(gains)]
     error = float(gains.std(ddof=1) / np.sqrt(len(gains))) if len(gains) > 1 else None
     return {"gain": float(gains.mean()), "gain_error": error}
+
+
+def _why_not_adopt(trial: Trial, current: Rulebook, tuned: Rulebook) -> str | None:
+    """The tuned rules have to beat the pool's own on the games held out, and to be no worse than `current`, which
+    are the defaults if the system is another."""
+    pool = trial.pool
+    if pool.system.expect:
+        own, new = (score.log_loss for score in trial.scores([pool.rulebook, tuned]))
+        if new == own:
+            return "the tuned rules forecast the games held out no better than the pool's own"
+        if new > own:
+            losses = f"a log loss of {new:.5f} against {own:.5f}"
+            return f"the tuned rules forecast the games held out worse than the pool's own, with {losses}"
+    if current.system is tuned.system is not pool.system:
+        usual, new = (score.log_loss for score in trial.scores([current, tuned]))
+        if new > usual:
+            name = tuned.system.name
+            return (
+                f"the tuned rules forecast the games held out worse than {name} as it comes, with a log loss of "
+                f"{new:.5f} against {usual:.5f}; `rerate --system {name}` adopts that"
+            )
+    return None

@@ -10,12 +10,13 @@ import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for, compiled_loop
 from projections.records import Array, Record, record_type
+from projections.state.timeline import RESULT
 from projections.systems.base import SIDE, Rules, System, Table, outcome
 
 # `expected` and `score` are the first side's. In Glicko-2 the second side's expected score is not just the rest of 1.
 PAIR = record_type([("result", "i8"), ("expected", "f8"), ("expected_back", "f8"), ("score", "f8")])
 MEMBER = record_type([("rating", "f8"), ("deviation", "f8"), ("share", "f8")])
-_MEETING = record_type([("first", "i8"), ("second", "i8"), ("neutral", "?")])
+_MEETING = record_type([("first", "i8"), ("second", "i8"), ("game", "i8")])
 
 
 def note_pairs_in(system: System) -> Callable[[Table, Record, int, Rules, Array], int]:
@@ -59,7 +60,7 @@ class Forecaster:
     def load(self) -> None:
         """Forecasts nothing, so that the compiled code is at hand."""
         none = np.zeros(0, int)
-        self.expected(self.sides(np.zeros(0, MEMBER), none), none, none, False)
+        self.expected(self.sides(np.zeros(0, MEMBER), none), none, none, np.zeros(0, RESULT), none)
 
     def sides(self, members: Array, sizes: Array) -> Array:
         """A weighed SIDE for each size, from MEMBERs that are listed side by side."""
@@ -67,11 +68,14 @@ class Forecaster:
         self._weigh_all(members, sizes.astype(np.int64), sides, self._rules)
         return sides
 
-    def expected(self, sides: Array, firsts: Array | int, seconds: Array, neutral: Array | bool) -> Array:
-        """For each pair of indices among the sides, a row with the two sides' expected scores against each other."""
+    def expected(self, sides: Array, firsts: Array | int, seconds: Array, games: Array, game: Array | int) -> Array:
+        """For each pair of indices among the sides, a row with the two sides' expected scores against each other.
+
+        `games` are RESULTs, of which the system reads such terms as `neutral`. `game` has each pair's index among them.
+        """
         meetings, scores = np.empty(len(seconds), _MEETING), np.empty((len(seconds), 2))
-        meetings["first"], meetings["second"], meetings["neutral"] = firsts, seconds, neutral
-        self._expect_all(sides, meetings, self._rules, np.empty(2, SIDE), scores)
+        meetings["first"], meetings["second"], meetings["game"] = firsts, seconds, game
+        self._expect_all(sides, meetings, games, self._rules, np.empty(2, SIDE), scores)
         return scores
 
 
@@ -88,13 +92,13 @@ def _weighing(system: System) -> Callable[[Array, Array, Array, Array], None]:
     return weigh_all
 
 
-def _expecting(system: System) -> Callable[[Array, Array, Array, Array, Array], None]:
+def _expecting(system: System) -> Callable[[Array, Array, Array, Array, Array, Array], None]:
     expect = system.expect or _no_expectation
 
-    def expect_all(sides: Array, meetings: Array, rules: Array, two: Array, scores: Array) -> None:
+    def expect_all(sides: Array, meetings: Array, games: Array, rules: Array, two: Array, scores: Array) -> None:
         for index, meeting in enumerate(meetings):
             two[0], two[1] = sides[meeting.first], sides[meeting.second]
-            scores[index, 0] = expect(two, 0, 1, meeting, rules[0])
-            scores[index, 1] = expect(two, 1, 0, meeting, rules[0])
+            scores[index, 0] = expect(two, 0, 1, games[meeting.game], rules[0])
+            scores[index, 1] = expect(two, 1, 0, games[meeting.game], rules[0])
 
     return expect_all

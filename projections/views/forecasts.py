@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 
 import numpy as np
 
 from projections.engine.forecasting import MEMBER, Forecaster
 from projections.errors import Problem, Refused
-from projections.records import Array, copied, starts
+from projections.records import Array, copied, find, starts
 from projections.views.draws import chances, draw_rate_of
 from projections.views.lineups import Lineups
 from projections.views.ratings import NOBODY, Ratings, key_of
+from projections.views.snapshot import Snapshot
 
 
 @dataclass(slots=True)
@@ -20,6 +22,7 @@ class PlayerRating:
     rating: float
     deviation: float | None
     games: int
+    closed: bool
 
 
 @dataclass(slots=True)
@@ -40,6 +43,7 @@ class Chances:
 class Forecast:
     expected: list[float]  # each side's; against several, the mean
     chances: Chances | None  # the first side's, if there are two
+    first_chance: list[float]  # each side's chance of finishing first
 
 
 @dataclass(slots=True)
@@ -47,6 +51,46 @@ class Forecasts:
     as_of: datetime | None
     position: int
     rows: list[Forecast]
+    newcomers: list[str]  # the ids that the ledger does not know
+    closed: list[str]  # those whose accounts are closed
+
+
+@dataclass(slots=True)
+class Balance:
+    as_of: datetime | None
+    position: int
+    sides: list[list[str]]
+    expected: list[float]
+    newcomers: list[str]
+    closed: list[str]
+
+
+@dataclass(frozen=True)
+class Entrants:
+    """The players whom a question names."""
+
+    snapshot: Snapshot
+    ids: Sequence[str]
+    persons: Array  # the account that is rated for each, or NOBODY
+
+    @property
+    def are_closed(self) -> Array:
+        return find(self.persons, self.snapshot.state.verdicts.closed)[0]
+
+    @property
+    def closed(self) -> list[str]:
+        return list(dict.fromkeys(compress(self.ids, self.are_closed)))
+
+    @property
+    def newcomers(self) -> list[str]:
+        return list(dict.fromkeys(compress(self.ids, self.persons == NOBODY)))
+
+    @property
+    def numbers(self) -> Array:
+        """A number for each person. Newcomers have those that they would get on their first game."""
+        first = len(self.snapshot.state.players) + 1
+        new = {id: number for number, id in enumerate(self.newcomers, first)}
+        return np.where(self.persons == NOBODY, [new.get(id, NOBODY) for id in self.ids], self.persons)
 
 
 def one_category(ratings: Ratings, name: str | None) -> int:
@@ -68,18 +112,22 @@ def standings_of(ratings: Ratings, persons: Array, category: int) -> Array:
     return standings
 
 
-def player_ratings(ratings: Ratings, names: Sequence[str], persons: Array, category: int) -> PlayerRatings:
-    standings = standings_of(ratings, persons, category)[["rating", "deviation", "games"]].tolist()
+def player_ratings(ratings: Ratings, entrants: Entrants, category: int) -> PlayerRatings:
+    standings = standings_of(ratings, entrants.persons, category)[["rating", "deviation", "games"]].tolist()
     rows = [
-        PlayerRating(name, ratings.system.shown(rating), ratings.deviation(deviation), games)
-        for name, (rating, deviation, games) in zip(names, standings, strict=True)
+        PlayerRating(id, ratings.system.shown(rating), ratings.deviation(deviation), games, closed)
+        for id, (rating, deviation, games), closed in zip(
+            entrants.ids, standings, entrants.are_closed.tolist(), strict=True
+        )
     ]
     return PlayerRatings(ratings.snapshot.as_of, ratings.snapshot.state.position, rows)
 
 
-def members_of(ratings: Ratings, persons: Array, category: int) -> Array:
-    standings, members = standings_of(ratings, persons, category), np.empty(len(persons), MEMBER)
-    members["rating"], members["deviation"], members["share"] = standings["rating"], standings["deviation"], 1
+def members_of(standings: Array) -> Array:
+    members = np.empty(len(standings), MEMBER)
+    members["rating"] = standings["rating"]
+    members["deviation"] = standings["deviation"]
+    members["share"] = 1
     return members
 
 
@@ -91,12 +139,15 @@ def forecaster_of(ratings: Ratings) -> Forecaster:
     return Forecaster(system, np.asarray(rulebook.records.epochs)[epoch : epoch + 1])
 
 
-def forecasts(ratings: Ratings, members: Array, lineups: Lineups) -> Forecasts:
-    expected, firsts = lineups.expected(forecaster_of(ratings), members), starts(lineups.counts)
-    outcomes = map(Chances, *(each.tolist() for each in chances(expected[firsts], draw_rate_of(ratings))))
-    scores = expected.tolist()
+def forecasts(ratings: Ratings, entrants: Entrants, lineups: Lineups, category: int) -> Forecasts:
+    members = members_of(standings_of(ratings, entrants.persons, category))
+    outlook = lineups.outlook(forecaster_of(ratings), members)
+    firsts = starts(lineups.counts)
+    outcomes = map(Chances, *(each.tolist() for each in chances(outlook.expected[firsts], draw_rate_of(ratings))))
+    expected = outlook.expected.tolist()
+    first_chance = outlook.first_chance.tolist()
     rows = [
-        Forecast(scores[first : first + count], outcome if count == 2 else None)
-        for first, count, outcome in zip(firsts.tolist(), lineups.counts.tolist(), outcomes, strict=True)
+        Forecast(expected[first:end], outcome if end - first == 2 else None, first_chance[first:end])
+        for first, end, outcome in zip(firsts.tolist(), lineups.counts.cumsum().tolist(), outcomes, strict=True)
     ]
-    return Forecasts(ratings.snapshot.as_of, ratings.snapshot.state.position, rows)
+    return Forecasts(ratings.snapshot.as_of, ratings.snapshot.state.position, rows, entrants.newcomers, entrants.closed)

@@ -23,9 +23,9 @@ def expected_by_the_engine(ledger, player):
     return ledger.history(player).rows[-1].expected
 
 
-def crowd(ledger, system, count, seed=0, **params):
+def crowd(ledger, system, count, seed=0, spread=250, **params):
     random = Random(seed)
-    openings = [opening(f"p{n}", random.gauss(1500, 250), random.uniform(40, 200)) for n in range(count)]
+    openings = [opening(f"p{n}", round(random.gauss(1500, spread)), random.uniform(40, 200)) for n in range(count)]
     ledger.append([pool(system, **params), *openings])
     return [each["player"] for each in openings]
 
@@ -55,6 +55,20 @@ def test_a_merged_account_has_its_persons_rating_and_a_cheater_or_a_guest_has_no
     assert refusal(forecast, ledger, "a c", "b d") == "games[0].sides: 'a' and 'b' are the same player"
     assert refusal(ledger.balance, ["a", "b"]) == "players: 'a' and 'b' are the same player"
     assert forecast(ledger, "c guest", "new other").expected == [0.5, 0.5]
+
+
+def test_matchmaking_says_who_is_closed_and_who_is_new(ledger):
+    ledger.append([pool(), *FOUR, win("twin", "a")])
+    ledger.merge("twin", into="d")
+    open_until = ledger.position
+    ledger.ban("c", reason="cheating")
+    ledger.ban("d", reason="abuse")
+    assert [row.closed for row in ledger.ratings_of(["a", "c", "twin", "typo"]).rows] == [False, True, True, False]
+    games = [{"sides": [["a", "c"], ["twin", "typo"]]}, {"sides": [["c"], ["typo"]]}]
+    for found in (ledger.forecast(games), ledger.balance(["a", "c", "twin", "typo"])):
+        assert (found.closed, found.newcomers) == (["c", "twin"], ["typo"])
+    assert ledger.forecast(games, position=open_until).closed == []
+    assert run("balance", "a", "c").stderr == "These accounts are closed: c\n"
 
 
 def test_csr_needs_a_category_and_seeds_it_from_the_others(ledger):
@@ -102,6 +116,27 @@ def test_chances_follow_davidsons_model_and_the_pools_draws(ledger):
     assert forecast(ledger, "x", "y", position=ledger.position - 4).chances.draw == 0
 
 
+def test_first_chances_are_those_of_the_best_performance(ledger):
+    ledger.append(
+        [
+            pool("bayes"),
+            *(opening(name, 1500 + gap, 100) for name, gap in {"a": 300, "b": 0, "c": -100, "d": 150}.items()),
+        ]
+    )
+    random = Random(0)  # by the rules, a performance strays from the rating by √(100² + 200²)
+    races = [[random.gauss(gap, math.hypot(100, 200)) for gap in (300, 0, -100, 150)] for _ in range(20_000)]
+    won = [sum(race[side] == max(race) for race in races) / len(races) for side in range(4)]
+    rows = ledger.forecast([{"sides": [[name] for name in game]} for game in ("ab", "abcd", "xyz")]).rows
+    assert [row.first_chance for row in rows] == [approx(rows[0].expected), approx(won, abs=0.01), approx([1 / 3] * 3)]
+
+
+@pytest.mark.parametrize("system", TEAM_SYSTEMS)
+def test_first_chances_add_up_to_one_and_a_hopeless_side_takes_none(ledger, system):
+    ledger.append([pool(system), *FOUR, opening("hopeless", -900_000)])
+    duel, race = (forecast(ledger, *sides).first_chance for sides in ("ab", ["a", "b", "hopeless"]))
+    assert (sum(duel), race) == (approx(1), approx([*duel, 0], abs=1e-5))
+
+
 def test_games_of_several_sides_say_nothing_of_draws(ledger):
     ledger.append([pool(), match({"a": 1, "b": 1, "c": 1}), teams("ab", "cd"), loss("a", "b")])
     assert forecast(ledger, "a", "b").chances.draw == 0
@@ -120,6 +155,7 @@ def test_games_of_several_sides_say_nothing_of_draws(ledger):
         ([{"sides": [["a"], ["b", {}]]}], "games[0].sides[1][1]: must be text or a whole number"),
         ([{"sides": [["z"], ["z"]]}], "games[0].sides: 'z' is named twice"),
         ([{"sides": [["a"], ["b"]], "neutral": 1}], "games[0].neutral: must be true or false"),
+        ([{"sides": [["a"], ["b"]], "weight": 11}], "games[0].weight: must be over 0 and at most 10"),
         ([{"sides": [["a"], ["b"]], "nuetral": True}], "games[0].nuetral: unknown field; did you mean 'neutral'?"),
         (
             [{"sides": [[str(n)] for n in range(1000)]}] * 5,
@@ -155,40 +191,64 @@ def lopsidedness(ledger, candidates, neutral):
     return [max(apart[pair] for pair in combinations(map(tuple, split), 2)) for split in candidates]
 
 
-@pytest.mark.parametrize("system", TEAM_SYSTEMS)
-@pytest.mark.parametrize("sizes", [(5, 5), (5, 4), (3, 3, 3), (3, 3, 2), (2, 2, 2, 2)])
-@pytest.mark.parametrize("party", [[], ["p0", "p3"]])
-def test_balance_is_the_best_of_all_splits(ledger, system, sizes, party):
-    players = crowd(ledger, system, sum(sizes), len(sizes), **({} if system == "weng-lin" else {"advantage": 30}))
+def mismatch(split, ratings):
+    """How unevenly the newcomers are spread, and then how badly the sides match, strongest to weakest."""
+    crowding = sum(sum(player not in ratings for player in side) ** 2 for side in split)
+    lines = [sorted((ratings.get(player, 1500) for player in side), reverse=True) for side in split]
+    everyone = sorted((rating for line in lines for rating in line), reverse=True)
+    bands = [everyone[start : start + len(split)] for start in range(0, len(everyone), len(split))]
+    if len(split) == 2 and len(lines[0]) == len(lines[1]):
+        return crowding, round(sum(abs(one - other) for one, other in zip(*lines, strict=True)))
+    pairs = [pair for line in lines for pair in zip(line, bands, strict=False)]
+    return crowding, round(sum(max(rating - band[0], band[-1] - rating, 0) for rating, band in pairs))
+
+
+def check_against_all_splits(ledger, players, sizes, party=()):
     found = ledger.balance(players, sides=len(sizes), together=[party])
+    ratings = {row.player: row.rating for row in ledger.leaderboard(all=True).rows}
     every = [split for order in set(permutations(sizes)) for split in splits(players, order)]
     allowed = [split for split in every if any(set(party) <= set(side) for side in split)]
     assert [tuple(side) for side in found.sides] in allowed
     ours, *others = lopsidedness(ledger, [found.sides, *allowed], neutral=len(sizes) > 2)
-    assert ours == approx(min(others), abs=1e-9)
+    limit = min(others) + 0.01
+    best = min((mismatch(split, ratings), each) for split, each in zip(allowed, others, strict=True) if each <= limit)
+    assert (mismatch(found.sides, ratings), ours) == (best[0], approx(best[1], abs=1e-9))
     assert found.expected == approx(ledger.forecast([{"sides": found.sides}]).rows[0].expected)
 
 
+@pytest.mark.parametrize("system", TEAM_SYSTEMS)
+@pytest.mark.parametrize("sizes", [(5, 5), (5, 4), (3, 3, 3), (3, 3, 2), (2, 2, 2, 2)])
+@pytest.mark.parametrize("party", [[], ["p0", "p3"]])
+def test_balance_is_the_best_match_among_the_splits_within_a_hundredth_of_the_fairest(ledger, system, sizes, party):
+    params = {} if system == "weng-lin" else {"advantage": 30}
+    players = crowd(ledger, system, sum(sizes) - 2, len(sizes), spread=60, **params)
+    check_against_all_splits(ledger, [*players, "x", "y"], sizes, party)
+
+
 @pytest.mark.parametrize("sizes", [(3, 3, 3), (3, 2, 2, 2)])
-def test_the_exact_search_needs_no_good_first_guess_and_knows_newcomers_alike(ledger, monkeypatch, sizes):
+@pytest.mark.parametrize("star", [1520, 3000])
+def test_the_exact_search_needs_no_good_first_guess_and_knows_newcomers_alike(ledger, monkeypatch, sizes, star):
     monkeypatch.setattr("projections.views.balance._ROUNDS_A_SIDE", 0)
-    players = [*crowd(ledger, "bayes", 4), "star", *"wxyz"]
-    ledger.append(opening("star", 3000))
-    every = [split for order in set(permutations(sizes)) for split in splits(players, order)]
-    ours, *others = lopsidedness(ledger, [ledger.balance(players, sides=len(sizes)).sides, *every], neutral=True)
-    assert ours == approx(min(others), abs=1e-9)
+    players = [*crowd(ledger, "bayes", 4, spread=20), "star", *"wxyz"]
+    ledger.append(opening("star", star))
+    check_against_all_splits(ledger, players, sizes)
 
 
-@pytest.mark.parametrize("count", [2, 4])
-def test_sixteen_players_who_have_one_perfect_split_get_it(ledger, count):
-    random, size, planted = Random(1), 16 // count, []
-    for side in range(count):
-        strengths = [random.uniform(-200, 200) for _ in range(size - 1)]
-        planted.append({f"p{side}-{n}": 1500 + each for n, each in enumerate([*strengths, -sum(strengths)])})
-    openings = [opening(*pair) for side in planted for pair in side.items()]
-    ledger.append([pool(), *openings])
-    found = ledger.balance([each["player"] for each in openings], sides=count)
-    assert sorted(found.sides) == [list(side) for side in planted]
+@pytest.mark.parametrize(("known", "new", "count"), [(4, 4, 2), (8, 4, 4), (20, 10, 2), (28, 12, 4)])
+def test_newcomers_are_spread_over_the_sides(ledger, known, new, count):
+    ratings = [1500 + sign * gap for gap in (200, 50, *range(20, 140, 10)) for sign in (1, -1)][:known]
+    ledger.append([pool("bayes"), *(opening(f"p{n}", rating) for n, rating in enumerate(ratings))])
+    found = ledger.balance([f"p{n}" for n in range(known)] + [f"new{n}" for n in range(new)], sides=count)
+    assert [sum(player in found.newcomers for player in side) for side in found.sides] == [new // count] * count
+    assert found.expected == approx([0.5] * count, abs=0.01)
+
+
+def test_the_two_best_are_kept_apart(ledger):
+    ratings = dict(zip("abcdefgh", (2000, 1950, 1600, 1550, 1500, 1450, 1100, 1050), strict=True))
+    ledger.append([pool("bayes"), *(opening(*each) for each in ratings.items())])
+    sides = ledger.balance(list(ratings)).sides  # a, b, g and h against the rest would be just as even
+    assert all(len(set(pair) & set(sides[0])) == 1 for pair in ("ab", "cd", "ef", "gh"))
+    assert sum(ratings[player] for player in sides[0]) == 6100
 
 
 @pytest.mark.parametrize("count", [2, 7, 20])
@@ -246,6 +306,20 @@ def test_predict_takes_sides_and_its_stakes_are_what_the_game_then_pays(ledger):
     assert standing(ledger, "a").rating == 1700
     with pytest.raises(NotFound, match="no player 'z'"):
         ledger.predict("a & z", "b")
+
+
+def test_predict_takes_a_race_and_a_newcomer_when_told_to(ledger):
+    ledger.append([pool(), opening("a", 1900), opening("b", 1500)])
+    assert "--newcomers" in run("predict", "a", "b", "zed", status=1).stderr
+    found = run_json("predict", "a", "b", "zed", "--newcomers")
+    a, b, zed = found["rows"]
+    assert (found["newcomers"], zed["rating"], zed["side"], zed["opponent"]) == (["zed"], 1500, 3, "a, b")
+    assert (a["expected"], a["win"], a["loss"], a["win_chance"]) == approx((10 / 11, 32 / 11, -320 / 11, None))
+    assert b["win"] == approx(32 * (1 - (1 / 11 + 1 / 2) / 2))
+    assert (a["first_chance"] + 2 * b["first_chance"], zed["first_chance"]) == approx((1, b["first_chance"]))
+    assert "Finishes first" in run("predict", "a", "b", "zed", "--newcomers").stdout
+    assert ledger.predict("new", "newer", newcomers=True)["win"].to_list() == [16, 16]
+    assert ledger.position == 6
 
 
 def test_the_commands(ledger):

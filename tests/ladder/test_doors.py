@@ -12,7 +12,7 @@ from scripts.simulate import simulate_teams
 from tests.server.calls import ok, post, problem
 from tests.server.console.pages import words
 from tests.serving import Server
-from tests.support import lines, pool, ratings, win
+from tests.support import lines, pool, ratings, run, win
 
 
 def cli(*arguments, stdin=None):
@@ -61,6 +61,18 @@ def test_tune_adopts_what_it_finds_in_one_event_that_can_be_undone(ledger):
     assert (ratings(ledger), ledger.position) == (imagined, end + 1)
     cli("undo", end + 1)
     assert ratings(ledger) == before
+
+
+@pytest.mark.parametrize("system", [[], ["--system", "glicko2"]])
+def test_tune_adopts_nothing_that_it_measured_as_worse(ledger, system):
+    """One player always wins, so tuning learns to be sure. In the games held out, the other does."""
+    games = [win(*("ab" if day <= 24 else "ba"), f"2024-03-{day:02}", neutral=True) for day in range(1, 28)]
+    ledger.append([pool(k=1), *games])
+    end = ledger.position
+    refused = run("tune", *system, "--split", "2024-03-25", "--adopt", "--format", "json")
+    assert "Nothing was adopted: the tuned rules forecast the games held out worse than the pool's" in refused.stderr
+    assert (json.loads(refused.stdout)["adopted"], ledger.position) == (None, end)
+    assert "rating-ledger rerate" not in run("tune", *system, "--split", "2024-03-25").stdout
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,13 @@ def test_ratings_forecasts_and_a_split(closed_site, own_pool):
     closed_site.ledger.append([opening(*pair, pool=own_pool) for pair in ratings.items()])
     client, path = closed_site.reader, f"/v1/pools/{own_pool}"
     assert ok(client.get(f"{path}/ratings", params={"player": ["m3", "a&b"]}))["rows"] == [
-        {"player": "m3", "rating": 1450, "deviation": None, "games": 0},
-        {"player": "a&b", "rating": 1500, "deviation": None, "games": 0},
+        {"player": "m3", "rating": 1450, "deviation": None, "games": 0, "closed": False},
+        {"player": "a&b", "rating": 1500, "deviation": None, "games": 0, "closed": False},
     ]
     games = [{"sides": [["m1", "m2"], ["new", "other"]]}, {"sides": [["m2"], ["new"], ["other"]], "neutral": True}]
     two, three = ok(client.post(f"{path}/predict", json={"games": games}))["rows"]
     wins = 1 / (1 + 10**-0.25)
+    assert (two.pop("first_chance"), three.pop("first_chance")) == (approx([wins, 1 - wins]), approx([1 / 3] * 3))
     assert two == {"expected": approx([wins, 1 - wins]), "chances": approx({"win": wins, "draw": 0, "loss": 1 - wins})}
     assert three == {"expected": [0.5] * 3, "chances": None}
     split = ok(client.post(f"{path}/balance", json={"players": [*ratings, "new"], "together": None}))

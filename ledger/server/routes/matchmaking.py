@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
-from ledger.reads.matchups import MAX_BALANCED, MAX_GAMES, MAX_RATINGS, check_fields
+from ledger.entrants import check_fields
+from ledger.reads.matchups import MAX_BALANCED, MAX_GAMES, MAX_RATINGS
 from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.bodies import body_of, json_in
@@ -14,8 +15,7 @@ from ledger.server.lanes import lane_for
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Pool, When
 from ledger.snapshots import AsOf
-from projections.views.balance import Balance
-from projections.views.forecasts import Forecasts, PlayerRatings
+from projections.views.forecasts import Balance, Forecasts, PlayerRatings
 
 router = new_router("Matchups")
 

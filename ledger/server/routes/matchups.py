@@ -34,6 +34,7 @@ class Stake:
     win_chance: float | None
     draw_chance: float | None
     loss_chance: float | None
+    first_chance: float | None
 
 
 @dataclass(slots=True)
@@ -41,6 +42,8 @@ class Prediction:
     as_of: datetime | None
     position: int
     pool: str
+    newcomers: list[str]
+    closed: list[str]
     rows: list[Stake]
 
 
@@ -104,7 +107,9 @@ async def predict(
 
     def read(ledger: Ledger) -> Prediction:
         found = ledger.predict(first, second, pool=pool, category=category, neutral=neutral, **when)
-        return Prediction(**_about(found, "pool"), rows=[Stake(**row) for row in found.to_dicts()])
+        return Prediction(
+            **_about(found, "pool", "newcomers", "closed"), rows=[Stake(**row) for row in found.to_dicts()]
+        )
 
     return answer(await caller_of(request).read(lane_for(when), read))
 
