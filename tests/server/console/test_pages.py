@@ -25,7 +25,7 @@ def test_a_day_as_corrected_and_as_people_saw_it(site):
     assert "cheat" not in corrected
     seen = words(site.reader.get("/leaderboard?pool=p&date=2024-03-02&view=seen"))
     assert "As people saw it on 2 Mar 2024" in seen
-    assert "1 cheat 1517 1 2 cy 1500 1 2 rude 1500 1 4 ana 1499" in seen
+    assert re.search(r"1 cheat 1517 1 2 Mar 2024 2 cy 1500 1 \d Mar 2024 2 rude 1500 1 \d Mar 2024 4 ana 1499", seen)
 
 
 def test_a_board_links_to_players_on_the_same_day(site):
@@ -109,8 +109,8 @@ def test_a_tournaments_table_and_a_pools_rules(site):
     table = text(site, "/tournament?pool=turbo&id=t1")
     assert "70.0% 20 1-0-0 1-0-0 50 1500" in table
     assert "Not rated: fewer than 10 votes" in table
-    assert "3 Mar 2024 k 32 → 24 calmer ratings" in text(site, "/rules?pool=p")
-    assert "calmer" not in text(site, "/rules?pool=p&date=2024-03-02")
+    assert "3 Mar 2024 k 32 → 24" in text(site, "/rules?pool=p")
+    assert "32 → 24" not in text(site, "/rules?pool=p&date=2024-03-02")
 
 
 def test_search_lists_several_and_goes_to_one(site):
