@@ -47,7 +47,7 @@ def game(*scores: float, guest: bool = False, **more: Any) -> dict[str, Any]:
 def idle_growth() -> Rows:
     days = (7, 30, 90, 180, 365, 730)
     yield "Idle days", *days
-    with scratch("glicko2") as ledger, ledger.snapshot() as snapshot:
+    with scratch("csr") as ledger, ledger.snapshot() as snapshot:
         rules = snapshot.state.pool("p").rulebook.epochs[0]
     for start in (60, 100):
         yield f"RD from {start}", *(whole(glicko.grown(start, rules.start_volatility, idle, rules)) for idle in days)

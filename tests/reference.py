@@ -15,6 +15,8 @@ from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from projections.events import (
     Ban,
     ClockRepair,
@@ -29,6 +31,7 @@ from projections.events import (
     Rerate,
     RulesChange,
     Season,
+    Settings,
     Tally,
     Tick,
     Tournament,
@@ -40,7 +43,7 @@ from projections.events import (
 )
 from tests.reference_systems import SYSTEMS, Seat, Side, Voter, whole
 
-LISTING_RULES = {"min_games", "active_days"}
+LISTING_RULES = {"min_games", "active_days", "retire_days"}
 
 
 @dataclass
@@ -65,11 +68,11 @@ def ledger_from(log, day=None):
 
     The ratings are those of the ledger's own day, or of the end of a `day` that is asked for.
     """
-    events = still_standing(log)
+    events = still_standing(in_todays_terms(log))
     verdicts = Verdicts(events)
     events = [event for event in events if not verdicts.strikes(event)]
     if day is None:
-        day = max((event.day for event in only(Dated | Tick, events)), default=None)
+        day = max((event.day for event in only(Dated | Tick, events) if not is_an_upgrade(event)), default=None)
 
     pools = {}
     for created in only(NewPool, events):
@@ -81,6 +84,23 @@ def ledger_from(log, day=None):
 
 def only(kind, events):
     return [event for event in events if isinstance(event, kind)]
+
+
+def in_todays_terms(log):
+    """Pools and re-ratings from before format 3 keep the rules of their time."""
+    format = 3
+    events = []
+    for event in log:
+        if isinstance(event, Settings):
+            format = event.format
+        if isinstance(event, NewPool | Rerate) and format < 3:
+            event = replace(event, params=event.params | {"revision": 1, "period_days": 1, "retire_days": 0})
+        events.append(event)
+    return events
+
+
+def is_an_upgrade(event):
+    return isinstance(event, RulesChange) and event.upgrade
 
 
 # Step 1: taking back
@@ -202,8 +222,11 @@ def rulebook(events):
             changes[event.position] = event.params
         elif isinstance(event, Rerate):
             if type(system) is not SYSTEMS[event.system]:
-                system = SYSTEMS[event.system]({name: getattr(system, name) for name in LISTING_RULES})
-                changes = {position: part_of(change, LISTING_RULES) for position, change in changes.items()}
+                kept = LISTING_RULES - (
+                    set() if type(system).retire_days and SYSTEMS[event.system].retire_days else {"retire_days"}
+                )
+                system = SYSTEMS[event.system]({name: getattr(system, name) for name in kept})
+                changes = {position: part_of(change, kept) for position, change in changes.items()}
             system.change(event.params)
             changes = {position: change | event.params for position, change in changes.items()}
     return system, changes
@@ -229,7 +252,7 @@ class Pool:
 
     def replay(self, last_day):
         for event in sorted(only(Dated, self.events), key=turn):
-            if event.day > last_day:
+            if last_day is None or event.day > last_day:
                 break
             self.pass_time(event.day)
             match event:
@@ -374,17 +397,21 @@ class Pool:
         Activity counts up to `day`, which is the present one unless a season has ended.
         """
         hidden = self.guests | self.verdicts.closed_accounts()
+        shown = {key: each for key, each in self.standings.items() if key[0] not in hidden}
+        listed = {key: each for key, each in shown.items() if self.lists(each, day or self.day)}
+        latest = max((each.last_played for each in listed.values()), default=0)
+        if self.system.retire_days:
+            listed = {key for key, each in listed.items() if latest - each.last_played <= self.system.retire_days}
         return {
-            (person, category): Row(
+            key: Row(
                 each.rating,
                 each.deviation,
                 each.games,
                 self.level(each),
-                self.lists(each, day or self.day),
+                key in listed,
                 each.last_played,
             )
-            for (person, category), each in self.standings.items()
-            if person not in hidden
+            for key, each in shown.items()
         }
 
     def has_earned_a_place(self, standing):

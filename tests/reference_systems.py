@@ -87,6 +87,7 @@ class System:
     outnumber = 0
     min_games = 0
     active_days = 0
+    retire_days = 0
 
     rates_guests = False
     rounded = staticmethod(float)  # what is done to each change
@@ -162,6 +163,7 @@ def elo_expected(gap, scale):
 
 class Elo(System):
     k, scale = 32, 400
+    retire_days = 730
 
     def rate(self, game, sides):
         ratings, after = self.side_ratings(game, sides), {}
@@ -318,6 +320,8 @@ class Glicko2(System):
     min_deviation, max_deviation, max_volatility = 45, 350, 0.1
     tau, scale, tolerance = 0.5, 173.7178, 0.000001
     provisional_above = 110
+    period_days = 30
+    retire_days = 730
 
     def is_provisional(self, standing):
         return standing.deviation > self.provisional_above
@@ -343,7 +347,7 @@ class Glicko2(System):
 
     def step(self, standing, comparisons, day):
         """The numbered steps are those of Glickman's "Example of the Glicko-2 system"."""
-        idle_growth = (standing.volatility * self.scale) ** 2 * (day - standing.last_played)
+        idle_growth = (standing.volatility * self.scale) ** 2 * (day - standing.last_played) / self.period_days
         phi = min(self.max_deviation, sqrt(standing.deviation**2 + idle_growth)) / self.scale  # 2
 
         information = surprise = 0
@@ -394,6 +398,7 @@ CATEGORIES = ["bullet", "blitz", "rapid", "classical", "correspondence"]
 
 class Csr(Glicko2):
     advantage = 35
+    period_days, retire_days = 1, 0
     moves, blitz_from, rapid_from, classical_above = 40, 180, 480, 1500
     seed_games, seed_deviation, seed_two_steps, seed_far = 5, 250, 0.5, 0.25
     floor_below_peak, floor_step, min_floor = 400, 100, 100
@@ -453,6 +458,7 @@ class Csr(Glicko2):
 
 
 class Tsr(Glicko2):
+    period_days, retire_days = 1, 0
     min_votes, draw_margin = 10, 1
     field_weight, team_weight, max_opponents = 4, 1, 200
 
@@ -498,12 +504,23 @@ def normal_distribution(x):
     return erfc(-x / sqrt(2)) / 2
 
 
+@dataclass
+class Evidence:
+    """What one other side says of this one."""
+
+    slope: float
+    curvature: float
+    closeness: float
+    c: float
+
+
 class Bayes(System):
     start_deviation, luck = 200, 200
     drift, half_life = 4, 0
     margin_points, margin_power = 0, 0.65
     learning = 0
-    min_games = 5
+    revision = 2
+    min_games, retire_days = 5, 730
 
     def pass_days(self, standing, days):
         variance = standing.deviation**2
@@ -519,13 +536,15 @@ class Bayes(System):
         ratings, after = self.side_ratings(game, sides), {}
         spreads = {side: self.spread(side, game.weight) for side in sides}
         for side in sides:
-            slope = curvature = 0
-            for other in but(side, sides):
-                c = sqrt(spreads[side] + spreads[other])
-                g, h = self.evidence(game, len(sides), side.result - other.result, ratings[side] - ratings[other], c)
-                counts = 1 / (1 + (len(sides) - 2) * spreads[side] / c**2)  # the comparisons share this side's luck
-                slope += counts * g
-                curvature += counts * h
+            evidence = [
+                self.evidence(game, sides, side, other, ratings[side] - ratings[other], spreads)
+                for other in but(side, sides)
+            ]
+            slope, curvature = self.summed(evidence, spreads[side])
+            if self.revision == 2:
+                scores = {side.score_against(other) for other in but(side, sides)}
+                is_one_way = scores in ({0}, {1}) and not self.is_measured(game)
+                slope, curvature = self.limited(slope, curvature, evidence, spreads[side], is_one_way)
             for seat in side.seats:
                 variance = seat.standing.deviation**2
                 reach = side.part(seat) * variance
@@ -537,22 +556,51 @@ class Bayes(System):
     def spread(self, side, weight):
         return sum(side.part(seat) ** 2 * (seat.standing.deviation**2 + self.luck**2 / weight) for seat in side.seats)
 
-    def evidence(self, game, sides, lead, gap, c):
-        """The slope and the curvature that one other side gives. `lead` is in the game, and `gap` is in rating."""
-        if (lead == 0 and sides == 2) or (game.scores and self.margin_points):
+    def is_measured(self, game):
+        return self.margin_points and (game.scores or game.margin is not None)
+
+    def evidence(self, game, sides, side, other, gap, spreads):
+        c = sqrt(spreads[side] + spreads[other])
+        u, s = gap / c, side.score_against(other)
+        if self.is_measured(game) or (self.revision == 1 and s == 0.5 and len(sides) == 2):
+            lead = side.result - other.result
+            if game.margin is not None:
+                lead = game.margin if side is sides[0] else -game.margin
             seen = sign(lead) * abs(lead) ** self.margin_power * self.margin_points
-            return within(-5, (seen - gap) / c, 5) / c, 1 / c**2
-        if lead == 0:
-            return 0, 0
-        u = sign(lead) * gap / c
-        q = normal_density(u) / normal_distribution(u)
-        return sign(lead) * q / c, q * (q + u) / c**2
+            return Evidence(within(-5, (seen - gap) / c, 5) / c, 1 / c**2, 1, c)
+
+        closeness = 4 * normal_distribution(u) * normal_distribution(-u) if self.revision == 2 else 1
+        if s == 0.5 and len(sides) > 2:
+            return Evidence(0, 0, closeness, c)
+        win, loss = (normal_density(x) / normal_distribution(x) for x in (u, -u))
+        slope = (s * win - (1 - s) * loss) / c
+        curvature = (s * win * (win + u) + (1 - s) * loss * (loss - u)) / c**2
+        return Evidence(slope, curvature, closeness, c)
+
+    def summed(self, evidence, spread):
+        """The comparisons share this side's luck, as far as they were open."""
+        slope = curvature = 0
+        for each in evidence:
+            counts = 1 / (1 + sum(other.closeness for other in but(each, evidence)) * spread / each.c**2)
+            slope += counts * each.slope
+            curvature += counts * each.curvature
+        return slope, curvature
+
+    def limited(self, slope, curvature, evidence, spread, is_one_way):
+        steepest = max(abs(each.slope) for each in evidence)
+        if abs(slope) > 2 * steepest:
+            part = 2 * steepest / abs(slope)
+            slope, curvature = part * slope, part * curvature
+        if is_one_way:
+            slope = sign(slope) * max(abs(slope), steepest)
+        return slope, min(curvature, 1 / spread)
 
 
 class WengLin(System):
     """Algorithm 4 (Plackett-Luce) of Weng and Lin, "A Bayesian Approximation Method for Online Ranking", 2011."""
 
     start_deviation, luck, game_drift = 500, 250, 5
+    retire_days = 730
 
     def rate(self, game, sides):
         variances = {side: sum(map(self.variance, side.seats)) for side in sides}

@@ -54,7 +54,7 @@ ALL_AGAINST_ALL = Game(players=(A, B, C, D), places=(3, 1, 3, 2), **on(0))
         ("elo", WEIGHTED, [1656.289, 1478.144, 1493.711, 1593.711]),
         ("glicko2", WEIGHTED, [1673.553, 59.440, 1426.513, 140.125, 1516.104, 94.432, 1594.427, 77.416]),
         ("bayes", WEIGHTED, [1681.062, 58.720, 1440.817, 144.971, 1489.455, 96.647, 1575.251, 78.294]),
-        ("bayes", ALL_AGAINST_ALL, [1685.611, 59.129, 1589.749, 134.636, 1429.304, 97.113, 1558.947, 77.324]),
+        ("bayes", ALL_AGAINST_ALL, [1683.585, 59.004, 1593.307, 133.938, 1427.166, 96.810, 1558.973, 77.226]),
         ("weng-lin", ALL_AGAINST_ALL, [1694.256, 60.179, 1532.296, 149.804, 1443.423, 99.936, 1555.184, 80.104]),
     ],
 )
@@ -63,7 +63,8 @@ def test_teams_and_places(system, played, expected):
 
 
 def test_bayes_with_draws_margins_and_time():
-    assert figures("bayes", *FOUR[:2], game({A: 1, B: 1})) == [1693.214, 58.973, 1542.413, 133.149]
+    assert figures("bayes", *FOUR[:2], game({A: 1, B: 1})) == [1695.728, 59.370, 1526.703, 139.862]
+    assert figures("bayes", *FOUR[:2], game({A: 1, B: 1}), revision=1) == [1693.214, 58.973, 1542.413, 133.149]
     at_home = figures("bayes", *FOUR[:2], game({B: 3, A: 0}), margin_points=200, advantage=100)
     assert at_home == [1682.748, 58.973, 1607.828, 133.149]
     assert figures("bayes", game({A: 1, B: 0}), learning=200) == [1589.788, 183.395, 1430.212, 183.395]
@@ -106,5 +107,5 @@ def test_it_takes_only_the_events_from_the_product(module):
     tree = ast.parse(Path(module.__file__).read_text(encoding="utf-8"))
     imported = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     imported |= {node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)}
-    plain = {"collections", "copy", "dataclasses", "fractions", "math", "statistics"}
+    plain = {"collections", "copy", "dataclasses", "fractions", "math", "msgspec.structs", "statistics"}
     assert imported <= plain | {"projections.events", "tests.reference_systems"}

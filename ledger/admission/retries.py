@@ -9,6 +9,7 @@ from ledger.store.names import Names
 from projections import events
 from projections.errors import Conflict, Problem
 from projections.events.codec import ROW_FIELDS, player_fields
+from projections.events.upcasting import BEFORE_FORMAT_3
 from projections.systems import SYSTEMS
 
 # The ledger fills these in, from what was sent and from what it knew at the time.
@@ -38,16 +39,19 @@ def _differences(command: Command, stored: events.Event, names: Names) -> list[s
         case events.Naming():
             kept["name"] = next((row.name for row in names.labels_at([stored.position])), sent["name"])
         case events.NewPool() | events.Rerate():
-            _fill_defaults(sent, kept)
+            _fill_defaults(sent, kept, is_pool=isinstance(stored, events.NewPool))
         case events.Unban() if sent["reason"] is None:
             sent["reason"] = kept["reason"]
     return sorted(name for name in sent.keys() - _NOT_CONTENT if sent[name] != kept[name])
 
 
-def _fill_defaults(sent: dict[str, Any], kept: dict[str, Any]) -> None:
+def _fill_defaults(sent: dict[str, Any], kept: dict[str, Any], *, is_pool: bool) -> None:
     """The stored event may be from a release that had fewer parameters."""
     sent["system"] = sent["system"] or kept["system"]
     defaults = SYSTEMS[kept["system"]].defaults
+    if is_pool:  # it is stored with all the parameters of its release
+        added_since = BEFORE_FORMAT_3.get(kept["system"], {})
+        defaults = defaults | {name: value for name, value in added_since.items() if name not in kept["params"]}
     sent["params"], kept["params"] = defaults | sent["params"], defaults | kept["params"]
 
 

@@ -10,6 +10,7 @@ from ledger.store.chain import Head, commitment, links, salts
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.pages import BULK_FROM
 from ledger.store.recorder import LogRow
+from ledger.store.upgrading import upgrade_of
 from projections import events
 from projections.events.codec import state_text
 from projections.events.runs import Games
@@ -95,14 +96,15 @@ class BatchWriter:
             self.written.append(replace(event, position=row.position, recorded=row.recorded, by=row.by, id=row.id))
 
     def _upgrade(self, *, needs_event: bool) -> None:
-        """A ledger's first event, and its first in a new format, says so. No earlier row or hash changes."""
+        """A ledger's first event, and its first in a new format, says so."""
         if self.format >= events.FORMAT_VERSION:
             return
         self.format = events.FORMAT_VERSION
         self._keep_savepoint()
         self.names.create_labels_table()
-        if needs_event:
-            self.add(events.Settings(format=self.format, timezone=self._state.timezone))
+        if needs_event or self.position:
+            for event in upgrade_of(self._state):
+                self.add(event)
 
     def _committed_to_name(self, event: events.Naming) -> events.Event:
         position, salt = self.position + 1, next(self._salts)

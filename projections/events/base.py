@@ -6,7 +6,7 @@ import msgspec
 
 from projections.events.fields import FILLED_IN, Day, Id, Moment, Note, Sent
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STREAM = "ledger"
 TOPICS: dict[str, type["Event"]] = {}
 

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from projections.events.base import Dated, Event, NeededPool, Noted, Sender
-from projections.events.fields import Count, Deviation, Id, Note, Number, Rating
+from projections.events.fields import FILLED_IN, Count, Deviation, Id, Note, Number, Rating
 
 Params = Annotated[dict[str, Number], Meta(max_length=100)]
 Tiers = Annotated[dict[str, Rating], Meta(max_length=100)]  # each tier's name, and the rating at which it begins
@@ -31,6 +31,7 @@ class RulesChange(Dated):
     params: Params = {}  # noqa: RUF012
     tiers: Tiers | None = None
     note: Note | None = None
+    upgrade: Annotated[bool, FILLED_IN] = False  # the ledger made it, on its way to a new format
 
 
 class Season(Dated):

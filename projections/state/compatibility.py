@@ -151,7 +151,8 @@ def _unfit_pools(state: LedgerState) -> Iterator[tuple[int, str]]:
             names.add(name)
             books[rule.pool] = Rulebook.of(rule)
         elif book := books.get(rule.pool):
-            if isinstance(rule, events.RulesChange) and not rule.params.keys() <= book.system.defaults.keys():
+            sent_params = rule.params if isinstance(rule, events.RulesChange) and not rule.upgrade else {}
+            if not sent_params.keys() <= book.system.defaults.keys():
                 yield rule.position, f"a change of rules that {book.system.name} does not have"
             elif isinstance(rule, events.Season) and any(
                 rule.name == s.name or rule.at == s.at for s in book.season_starts
@@ -190,7 +191,7 @@ def _restored(before: LedgerState, after: LedgerState) -> Iterator[tuple[Pool, A
 def _overtaken_rules(pool: Pool, restored: Array) -> Iterator[tuple[int, str]]:
     """Those that were admitted only because these results were struck."""
     played = restored[np.isin(restored["kind"], (GAME, TOURNAMENT))]
-    dated: list[events.Dated] = [*pool.rulebook.changes]
+    dated: list[events.Dated] = [*pool.rulebook.own_changes]
     dated += () if pool.system.revises_the_past else pool.rulebook.season_starts
     for rule in dated:
         if ((played["at"] > rule.at) & (played["position"] < rule.position)).any():

@@ -124,7 +124,7 @@ class LedgerState:
         decisions = _decisions_in(page, self.format)
         state = self._with_rows_of(page)._deciding(self.decisions.after(decisions), decisions)
         state = state._with_pools(self._pools_after(page, state, decisions, revised), all_of_them=_renews(decisions))
-        if any(isinstance(decision, Ruling | events.ClockRepair) for decision in decisions):
+        if any(isinstance(decision, Ruling | events.ClockRepair | events.Settings) for decision in decisions):
             return replace(state, day=state._last_day())
         days = [event.day for event in page.events if isinstance(event, events.Dated | events.Tick)]
         days += [int(games["day"].max()) for games in page.all_games()]

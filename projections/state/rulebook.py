@@ -11,6 +11,7 @@ import msgspec
 from projections.engine.forward import Calendar
 from projections.engine.kernel import in_force
 from projections.events import NewPool, Rerate, RulesChange, Season
+from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
 from projections.records import Array, Fields, Record, record_type, records
 from projections.state.decisions import PoolRule
@@ -42,6 +43,10 @@ class Rulebook:
         book = self
         for rule in rules:
             match rule:
+                case RulesChange(upgrade=True) if not rule.params.keys() <= book.system.defaults.keys():
+                    pass  # the re-rating that brought its system has been undone
+                case RulesChange(upgrade=True) if rule.day == FIRST_DAY:
+                    book = replace(book, params={**book.params, **rule.params})
                 case RulesChange():
                     book = replace(book, changes=(*book.changes, rule))
                 case Season():
@@ -56,7 +61,7 @@ class Rulebook:
         The others are the pool's own, with their dated changes. For another system they are its defaults, and only
         the rules of listing remain. Tiers and seasons always remain.
         """
-        kept = set(system.defaults if system is self.system else LISTING_PARAMS) - params.keys()
+        kept = {name for name in system.defaults if system is self.system or name in LISTING_PARAMS} - params.keys()
 
         def only_kept(values: Mapping[str, float]) -> dict[str, float]:
             return {name: value for name, value in values.items() if name in kept}
@@ -75,6 +80,11 @@ class Rulebook:
         changes = (msgspec.structs.replace(change, tiers=spelt_out[change.position]) for change in self.changes)
         return replace(self, tiers=first, changes=tuple(changes))
 
+    @property
+    def own_changes(self) -> list[RulesChange]:
+        """Those that somebody sent. One that an upgrade made moves no day, and stands in nothing's way."""
+        return [change for change in self.changes if not change.upgrade]
+
     @lazy
     def dated(self) -> list[RulesChange]:
         return sorted(self.changes, key=lambda change: (change.at, change.position))
@@ -87,7 +97,9 @@ class Rulebook:
         for change in self.dated:
             params |= tidy(change.params)
             tiers = tiers if change.tiers is None else change.tiers
-            start = {"from_at": change.at, "from_order": change.position, "from_day": change.day}
+            # An upgrade must not cut a stretch of idle days in two, which could change a rating's last bit.
+            from_day = max(epochs[-1].from_day, FIRST_DAY) if change.upgrade else change.day
+            start = {"from_at": change.at, "from_order": change.position, "from_day": from_day}
             epochs.append(SimpleNamespace(**start, tiers=tiers, **params))
         return epochs
 

@@ -9,7 +9,7 @@ from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
-from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
+from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing, points
 from projections.systems.sides import gap_between, part_of, weigh_sides
 
 _MOST_SURPRISE = 5.0  # deviations; one freak score must not move a rating without bound
@@ -52,16 +52,15 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
         side.spread = side.variance if game.weight == 1.0 else _spread(table, side, game.weight, rules)
     opponents = len(table.sides) - 1
     for own, side in enumerate(table.sides):
-        slope = curvature = score = expected = 0.0
+        score = expected = closeness = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
-                gap, c_squared = gap_between(table.sides, own, other, game, rules), side.spread + rival.spread
-                g, h = _evidence(table, side.score - rival.score, gap, math.sqrt(c_squared), rules)
-                counts = 1.0 / (1.0 + (opponents - 1) * side.spread / c_squared)  # they share this side's luck
-                slope += counts * g
-                curvature += counts * h
+                chance = expect(table.sides, own, other, game, rules)
                 score += outcome(side.score, rival.score)
-                expected += expect(table.sides, own, other, game, rules)
+                expected += chance
+                if opponents > 1:
+                    closeness += _closeness(table, own, other, chance, game, rules)
+        slope, curvature = _all_evidence(table, own, closeness, game, rules)
         for seat in range(side.first, side.end):
             after = table.after[seat]
             variance = after.deviation * after.deviation
@@ -82,23 +81,83 @@ def _spread(table: Table, side: Record, weight: float, rules: Rules) -> float:
 
 
 @compiled
-def _evidence(table: Table, lead: float, gap: float, c: float, rules: Rules) -> tuple[float, float]:
-    """The slope and the curvature that one comparison gives. `lead` is this side's score less the other's."""
-    has_margin = rules.margin_points > 0.0 and not table.seats[0].place
-    if has_margin or (lead == 0.0 and len(table.sides) == 2):  # a measurement of the gap
+def _is_measured(table: Table, game: Record, rules: Rules) -> bool:
+    """Whether the game's margin is read as a measurement of the gap."""
+    return bool(rules.margin_points > 0.0 and not (table.seats[0].place and math.isnan(game.margin)))
+
+
+@compiled
+def _closeness(table: Table, own: int, other: int, expected: float, game: Record, rules: Rules) -> float:
+    """How open one comparison was, from 0 to 1."""
+    if rules.revision == 1 or _is_measured(table, game, rules):
+        return 1.0
+    if game.weight != 1.0:  # which the expected score leaves out
+        c = math.sqrt(table.sides[own].spread + table.sides[other].spread)
+        expected = normal_below(gap_between(table.sides, own, other, game, rules) / c)
+    return 4.0 * expected * (1.0 - expected)
+
+
+@compiled
+def _all_evidence(table: Table, own: int, closeness: float, game: Record, rules: Rules) -> tuple[float, float]:
+    """The slope and the curvature of all of a side's comparisons, whose `closeness` is given as a sum."""
+    side, is_measured = table.sides[own], _is_measured(table, game, rules)
+    slope = curvature = steepest = 0.0
+    wins = losses = 0
+    for other, rival in enumerate(table.sides):
+        if other == own:
+            continue
+        gap, c_squared = gap_between(table.sides, own, other, game, rules), side.spread + rival.spread
+        lead = side.score - rival.score
+        if is_measured and not math.isnan(game.margin):
+            lead = game.margin if own == 0 else -game.margin
+        g, h, own_closeness = _evidence(lead, gap, math.sqrt(c_squared), is_measured, len(table.sides), rules)
+        others_closeness = max(closeness - (1.0 if rules.revision == 1 else own_closeness), 0.0)
+        counts = 1.0 / (1.0 + others_closeness * side.spread / c_squared)  # they share this side's luck
+        slope += counts * g
+        curvature += counts * h
+        steepest = max(steepest, abs(g))
+        wins += lead > 0.0
+        losses += lead < 0.0
+    opponents = len(table.sides) - 1
+    if rules.revision == 1 or opponents == 1:
+        return slope, curvature
+    if abs(slope) > 2.0 * steepest:
+        curvature *= 2.0 * steepest / abs(slope)
+        slope = math.copysign(2.0 * steepest, slope)
+    elif not is_measured and max(wins, losses) == opponents:  # beating more players must not pay less
+        slope = math.copysign(max(abs(slope), steepest), wins - losses)
+    return slope, min(curvature, 1.0 / side.spread)
+
+
+@compiled
+def _evidence(
+    lead: float, gap: float, c: float, is_measured: bool, sides: int, rules: Rules
+) -> tuple[float, float, float]:
+    """The slope, curvature and closeness of one comparison. `lead` is this side's score less the other's."""
+    if is_measured or (lead == 0.0 and sides == 2 and rules.revision == 1):
         seen = math.copysign(abs(lead) ** rules.margin_power * rules.margin_points, lead)
-        return min(max((seen - gap) / c, -_MOST_SURPRISE), _MOST_SURPRISE) / c, 1.0 / (c * c)
-    if lead == 0.0:  # all who lost to one winner tie, so among several a tie says nothing
-        return 0.0, 0.0
-    sign = math.copysign(1.0, lead)
-    u = sign * gap / c
+        return min(max((seen - gap) / c, -_MOST_SURPRISE), _MOST_SURPRISE) / c, 1.0 / (c * c), 1.0
+    if lead != 0.0:
+        return _bare_result(math.copysign(1.0, lead), gap, c)
+    if sides > 2:  # all who lost to one winner tie, so among several a tie says nothing
+        chance = normal_below(gap / c)
+        return 0.0, 0.0, 4.0 * chance * (1.0 - chance)
+    win, loss = _bare_result(1.0, gap, c), _bare_result(-1.0, gap, c)
+    return (win[0] + loss[0]) / 2.0, (win[1] + loss[1]) / 2.0, win[2]
+
+
+@compiled
+def _bare_result(sign: float, gap: float, c: float) -> tuple[float, float, float]:
+    """The same for a win, whose sign is 1, or a loss."""
+    u, chance = sign * gap / c, 0.0
     if u > _FAR_TAIL:
-        q = math.exp(-u * u / 2.0) / math.sqrt(2.0 * math.pi) / normal_below(u)
+        chance = normal_below(u)
+        q = math.exp(-u * u / 2.0) / math.sqrt(2.0 * math.pi) / chance
         excess = q + u
     else:  # Laplace's continued fraction for φ ÷ Φ
         excess = 1.0 / (-u + 2.0 / (-u + 3.0 / (-u + 4.0 / (-u + 5.0 / -u))))
         q = excess - u
-    return sign * q / c, q * excess / (c * c)
+    return sign * q / c, q * excess / (c * c), 4.0 * chance * (1.0 - chance)
 
 
 BAYES = System(
@@ -115,7 +174,9 @@ BAYES = System(
         Param("learning", 0, -10_000, 10_000, "the points that experience brings over a career"),
         advantage(0),
         OUTNUMBER,
+        Param("revision", 2, 1, 2, "1 is the arithmetic of release 0.2.0, for its stored pools", whole=True),
         *listing(min_games=5),
+        RETIRE_DAYS,
     ),
     has_deviation=True,
     rates_teams=True,

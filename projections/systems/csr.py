@@ -80,7 +80,7 @@ def begin_season(standing: Record, season: Rules) -> None:
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     weigh_lone_players(table, rules)
-    glicko2.step_each_member(table, game, rules)
+    glicko2.step_each_member(table, game, glicko.DAILY, rules)
     for seat in range(table.size):
         before, after = table.before[seat], table.after[seat]
         if after.rating < before.rating:  # the floor stops a fall, and never lifts anyone
@@ -149,5 +149,5 @@ def training_rating(
     rules, after = SimpleNamespace(**CSR.defaults), SimpleNamespace()
     gap = player.rating - strength + (0 if white is None else rules.advantage if white else -rules.advantage)
     evidence = glicko.meet(glicko.NO_EVIDENCE, gap, rules.min_deviation, score, 1.0, rules)
-    glicko.update(SimpleNamespace(day=0, **player._asdict()), after, evidence, idle_days, rules)
+    glicko.update(SimpleNamespace(day=0, **player._asdict()), after, evidence, idle_days, glicko.DAILY, rules)
     return TrainingRating(after.rating, float(after.deviation), after.volatility)

@@ -5,7 +5,7 @@ import math
 from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome
-from projections.systems.params import OUTNUMBER, Param, advantage, listing, points
+from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing, points
 from projections.systems.sides import gap_between, weigh_with_numbers
 
 
@@ -40,6 +40,7 @@ ELO = System(
         advantage(0),
         OUTNUMBER,
         *listing(),
+        RETIRE_DAYS,
     ),
     rates_teams=True,
     rates_shares=True,

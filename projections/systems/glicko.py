@@ -41,6 +41,7 @@ PROVISIONAL = ListingRule(
     ),
 )
 
+DAILY = 1.0  # the days in a rating period, on the site whose systems are csr and tsr
 _MAX_ITERATIONS = 100
 # A result that was certain carries no information, and the paper divides by the information.
 _LEAST_INFORMATION = 1e-12
@@ -74,10 +75,10 @@ def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
 
 
 @compiled
-def grown(deviation: float, volatility: float, idle_days: int, rules: Rules) -> float:
-    """A player's own RD after some idle days."""
+def grown(deviation: float, volatility: float, idle_periods: float, rules: Rules) -> float:
+    """A player's own RD after some rating periods without a game."""
     drift = volatility * rules.scale
-    return min(float(rules.max_deviation), math.sqrt(deviation * deviation + drift * drift * idle_days))
+    return min(float(rules.max_deviation), math.sqrt(deviation * deviation + drift * drift * idle_periods))
 
 
 @compiled
@@ -106,8 +107,8 @@ def meet(so_far: Evidence, gap: float, deviation: float, score: float, weight: f
 
 
 @compiled
-def update(before: Record, after: Record, evidence: Evidence, day: int, rules: Rules) -> None:
-    phi = grown(before.deviation, before.volatility, max(day - before.day, 0), rules) / rules.scale
+def update(before: Record, after: Record, evidence: Evidence, day: int, period_days: float, rules: Rules) -> None:
+    phi = grown(before.deviation, before.volatility, max(day - before.day, 0) / period_days, rules) / rules.scale
     information = max(evidence.information, _LEAST_INFORMATION)
     v = 1.0 / information
     volatility = _new_volatility(before.volatility, phi * phi + v, v * evidence.surprise, rules)

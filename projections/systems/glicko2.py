@@ -4,7 +4,7 @@ from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems import glicko
 from projections.systems.base import Past, Rules, System, Table, outcome
-from projections.systems.params import OUTNUMBER, advantage, listing
+from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing
 from projections.systems.sides import gap_between, weigh_with_numbers
 
 _LEAST_WEIGHT = 1e-100  # a tiny share of a tiny weight must not come to 0
@@ -18,11 +18,11 @@ def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> fl
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     weigh_with_numbers(table, rules)
-    step_each_member(table, game, rules)
+    step_each_member(table, game, rules.period_days, rules)
 
 
 @compiled
-def step_each_member(table: Table, game: Record, rules: Rules) -> None:
+def step_each_member(table: Table, game: Record, period_days: float, rules: Rules) -> None:
     """One step for each player, with a result against each other side."""
     for own, side in enumerate(table.sides):
         for seat in range(side.first, side.end):
@@ -32,13 +32,20 @@ def step_each_member(table: Table, game: Record, rules: Rules) -> None:
                 if other != own:
                     gap, score = gap_between(table.sides, own, other, game, rules), outcome(side.score, rival.score)
                     evidence = glicko.meet(evidence, gap, rival.deviation, score, weight, rules)
-            glicko.update(table.before[seat], table.after[seat], evidence, game.day, rules)
+            glicko.update(table.before[seat], table.after[seat], evidence, game.day, period_days, rules)
 
 
 GLICKO2 = System(
     name="glicko2",
     summary="Plain Glicko-2, a game at a time",
-    params=(*glicko.PARAMS, advantage(0), OUTNUMBER, *listing()),
+    params=(
+        *glicko.PARAMS,
+        Param("period_days", 30, 0.01, 100_000, "the idle days that make one rating period"),
+        advantage(0),
+        OUTNUMBER,
+        *listing(),
+        RETIRE_DAYS,
+    ),
     has_deviation=True,
     rates_teams=True,
     rates_shares=True,

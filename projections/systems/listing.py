@@ -9,7 +9,22 @@ from projections.systems.base import ListingRule, Rules, System
 
 @cache
 def listing_rules(system: System) -> tuple[ListingRule, ...]:
-    return (_enough_games(system), _placed(system), _active(system), *system.listing_rules)
+    """The last one, RETIRED, goes by whom the others list."""
+    return (_enough_games(system), _placed(system), _active(system), *system.listing_rules, RETIRED)
+
+
+def retire_days(rules: Rules) -> int:
+    """0 where nobody retires."""
+    return int(getattr(rules, "retire_days", 0))
+
+
+# Its `day` is the latest on which anyone who meets the other rules played, so it never empties a board.
+RETIRED = ListingRule(
+    fails=lambda standings, day, rules: (day - standings["day"] > retire_days(rules)) & (retire_days(rules) > 0),
+    reason=lambda standing, rules: f"no game since {date_of(standing['day'])}; play one to be listed again",
+    summary=lambda standings, rules: f"no game for over {_count(rules.retire_days, 'day')} (`retire_days`)",
+    is_met_by_any_game=True,
+)
 
 
 def _enough_games(system: System) -> ListingRule:

@@ -36,7 +36,10 @@ def advantage(default: float) -> Param:
 
 
 OUTNUMBER = Param("outnumber", 0, -1000, 1000, "points added to a side each time that its size doubles")
-LISTING_PARAMS = ("min_games", "active_days")
+RETIRE_DAYS = count(
+    "retire_days", 730, "a player is unlisted this many days behind the last game of anyone listed; 0 is never"
+)
+LISTING_PARAMS = ("min_games", "active_days", "retire_days")
 
 
 def listing(min_games: int = 0, active_days: int = 0) -> tuple[Param, Param]:

@@ -6,7 +6,7 @@ from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
-from projections.systems.params import Param, listing, points
+from projections.systems.params import RETIRE_DAYS, Param, listing, points
 
 _KAPPA = 0.0001  # the least part of its variance that a game leaves
 
@@ -94,6 +94,7 @@ WENG_LIN = System(
         Param("luck", 250, 1, 10_000, "how far one game's performance strays from the rating (β)"),
         Param("game_drift", 5, 0, 1000, "how far strength strays from game to game (τ)"),
         *listing(),
+        RETIRE_DAYS,
     ),
     has_deviation=True,
     rates_teams=True,

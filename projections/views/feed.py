@@ -96,6 +96,8 @@ def _part(old: Snapshot, was: Pool, new: Snapshot, now: Pool, changes: NameChang
         # The usual case, in which only a posting or a name changes a row.
         only = union(_reposted(new, now, old.state.position), _keys_of(relabelled))
     sides = Standings(old, was, only), Standings(new, now, only)
+    if only is not None and sides[0].retirement_day != sides[1].retirement_day:  # others may have retired
+        sides = Standings(old, was), Standings(new, now)
     keys = union(sides[0].keys, sides[1].keys)
     levels = list(dict.fromkeys([None, *sides[0].tiers, *sides[1].tiers]))
     before, after = (_states(side, keys, levels) for side in sides)

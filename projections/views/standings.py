@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
-from projections.records import Array
+from projections.records import Array, union
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems.base import Rules, rounded
-from projections.systems.listing import listing_rules
+from projections.systems.listing import RETIRED, listing_rules, retire_days
 from projections.views.ratings import NOBODY, Ratings, key_of, keys_of
 from projections.views.snapshot import Snapshot
 
@@ -61,7 +62,29 @@ class Standings(Ratings):
     @lazy
     def failed(self) -> list[Array]:
         """For each rule of listing, the rows that fail it."""
-        return [rule.fails(self.rows, self._listing_day, self.rules) for rule in listing_rules(self.system)]
+        return [*self._failed_but_for_retiring, RETIRED.fails(self.rows, self.retirement_day, self.rules)]
+
+    @lazy
+    def _failed_but_for_retiring(self) -> list[Array]:
+        return [rule.fails(self.rows, self._listing_day, self.rules) for rule in listing_rules(self.system)[:-1]]
+
+    @lazy
+    def retirement_day(self) -> int:
+        """The day up to which `retire_days` counts: the last on which anyone played who is otherwise listed."""
+        if not retire_days(self.rules):
+            return FIRST_DAY
+        if self._only is None:
+            return self._last_listed_day()
+        # The latest results nearly always tell, which saves a pass over every standing.
+        start = max(self.result_count - _RESULTS_AT_A_TIME, 0)
+        day = Standings(self.snapshot, self.pool, union(keys_of(self.postings(start))))._last_listed_day()
+        if not start or day >= self.pool.timeline.results[start]["day"]:
+            return day
+        return Standings(self.snapshot, self.pool).retirement_day
+
+    def _last_listed_day(self) -> int:
+        is_listed = self.shown & ~np.logical_or.reduce(self._failed_but_for_retiring)
+        return int(self.rows["day"][is_listed].max(initial=FIRST_DAY))
 
     @lazy
     def _listing_day(self) -> int:

@@ -91,3 +91,31 @@ def test_a_preview_says_briefly_why_someone_leaves_the_board(ledger):
     ledger.append([pool("glicko2"), opening("a", 1500, 60)])
     preview = ledger.start_season("spring", deviation=150, placements=0, dry_run=True)
     assert "a leaves the board of p (deviation is ±150)." in [each.text for each in preview.consequences]
+
+
+def listed(ledger, **when):
+    return {row.player for row in ledger.leaderboard(**when).rows}
+
+
+@pytest.mark.parametrize("system", ["elo", "bayes", "glicko2", "weng-lin"])
+def test_a_player_retires_730_days_behind_the_latest_who_is_listed(ledger, system):
+    lenient = {"provisional_above": 350} if system == "glicko2" else {}
+    ledger.append([pool(system, min_games=0, **lenient), win("a", "b", "2021-01-01"), win("b", "c", "2023-01-01")])
+    assert listed(ledger, at="2024-12-31") == {"a", "b", "c"}  # time alone retires nobody
+    position = ledger.position
+    ledger.append(win("b", "c", "2023-01-02"))
+    assert listed(ledger) == {"b", "c"}
+    assert standing(ledger, "a").unlisted == "no game since 2021-01-01; play one to be listed again"
+    assert {row.player: row.listed for row in ledger.changes(position).rows} == {"a": False, "b": True, "c": True}
+    ledger.set_rules({"retire_days": 0})
+    assert listed(ledger) == {"a", "b", "c"}
+
+
+def test_those_who_are_not_listed_themselves_retire_nobody(ledger):
+    ledger.append([pool(min_games=2), *(win("a", "b", "2020-01-01") for _ in range(2))])
+    ledger.append(win(f"new{number}", f"newer{number}") for number in range(300))
+    assert listed(ledger) == {"a", "b"}
+    position = ledger.position
+    ledger.append(win("new1", "new2"))
+    assert listed(ledger) == {"new1", "new2"}
+    assert {row.player for row in ledger.changes(position).rows if not row.listed} == {"a", "b"}

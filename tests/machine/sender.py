@@ -12,17 +12,19 @@ FIRST_MOMENT = datetime(2024, 3, 29, 22, tzinfo=UTC)  # an hour before midnight 
 # Values that make each rule bite within a few games. The first of each is given to half of the new pools.
 _LISTING = {"min_games": [2, 0, 1], "active_days": [0, 1, 14]}
 _GLICKO = {"provisional_above": [280, 110], "tau": [0.5, 1.2], "max_volatility": [0.1, 0.06]}
-_SIDES = {"advantage": [60, 0], "outnumber": [80, 0]}
+_GENERAL = {"retire_days": [1, 730]}
+_SIDES = _GENERAL | {"advantage": [60, 0], "outnumber": [80, 0]}
+_BAYES = {"half_life": [10, 0], "drift": [4, 40], "margin_points": [0, 200], "learning": [200, 0], "revision": [2, 1]}
 PARAMS = {
     "csr": _GLICKO | {"seed_games": [1, 2], "floor_below_peak": [20, 400], "blitz_from": [180, 400]},
     "tsr": _GLICKO | {"min_votes": [2, 1], "draw_margin": [1, 20], "max_opponents": [2, 200]},
     "decay-elo": {"k": [32, 50], "start": [300, 0], "decay_divisor": [125_000, 9000], "series_minutes": [60, 150]},
     "linear": {"k": [21, 35], "start": [1500, 1790], "guest_k": [80, 40]},
     "nsa": {"k": [30, 45], "start": [1790, 1000], "veteran_games": [3, 50]},
-    "glicko2": _GLICKO | _SIDES,
+    "glicko2": _GLICKO | _SIDES | {"period_days": [30, 1]},
     "elo": _SIDES | {"k": [32, 20]},
-    "bayes": _SIDES | {"half_life": [10, 0], "drift": [4, 40], "margin_points": [0, 200], "learning": [200, 0]},
-    "weng-lin": {"luck": [250, 100], "game_drift": [5, 50]},
+    "bayes": _SIDES | _BAYES,
+    "weng-lin": _GENERAL | {"luck": [250, 100], "game_drift": [5, 50]},
 }
 
 
@@ -79,6 +81,8 @@ class Sender:
         game["clock"] = self.pick([{"base": 60, "increment": 3}, {"base": 300}, {"base": 600}, {"days": 3}])
         game |= self.maybe(0.07, rated=False, variant="chess960", category="classical")
         game |= self.maybe(0.15, neutral=True, tournament_game=True)
+        if len({seat["team"] or seat["id"] for seat in game["players"]}) == 2:
+            game |= self.maybe(0.25, margin=self.pick([-2, 0, 7]))
         return game | self.maybe(0.2 if system.rates_shares else 0, weight=self.pick([0.5, 2]))
 
     def seats(self, system):

@@ -3,8 +3,6 @@
 import io
 import json
 import platform
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,10 +10,10 @@ from pytest import approx
 from xxhash import xxh3_128
 
 from ledger import Conflict, EventLog, Ledger
-from tests.postgres import connect, execute
+from tests.postgres import execute
+from tests.store.released import FIXTURES, load
 from tests.support import ratings, win
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPORT = (FIXTURES / "format-1-verdicts.jsonl").read_bytes()
 RELEASE = json.loads((FIXTURES / "format-1-verdicts.json").read_text())
 POSITIONS = RELEASE["positions"]
@@ -27,17 +25,7 @@ TOLERANCE = 0 if RELEASE["platform"] == [platform.machine(), *platform.libc_ver(
 
 @pytest.fixture
 def old(db):
-    """The release's own tables and rows, which no code of today has touched."""
-    with closing(sqlite3.connect(":memory:" if "://" in db else db)) as dump:
-        dump.executescript((FIXTURES / "format-1-verdicts.sql").read_text())
-        if "://" in db:
-            with connect(db) as postgres:
-                postgres.execute((FIXTURES / "format-1-postgres-tables.sql").read_text())
-                for table in TABLES:
-                    with postgres.cursor().copy(f"COPY {table} FROM STDIN") as copy:
-                        for row in dump.execute(f"SELECT * FROM {table}"):
-                            copy.write_row(row)
-    return db
+    return load(db, "format-1-verdicts.sql", "format-1-postgres-tables.sql")
 
 
 @pytest.fixture
@@ -120,7 +108,7 @@ def test_its_first_write_upgrades_it_by_one_event(old, ledger, write):
     after = stored(old)["ledger_events"]
     assert after[:END] == before
     upgrades = [(position, json.loads(state)) for position, topic, *_, state, _ in after[END:] if topic == "ledger"]
-    assert upgrades == [(END + 1, {"format": 2, "timezone": "Europe/Warsaw"})]
+    assert upgrades == [(END + 1, {"format": 3, "timezone": "Europe/Warsaw"})]
     assert ledger.audit(RELEASE["head"]).problems == []
     with Ledger("copy.db") as copy:
         copy.restore(io.BytesIO(b"".join(ledger.export())))
@@ -213,3 +201,9 @@ def test_the_first_release_takes_todays_cache_for_damaged():
         ledger.leaderboard("elo")
     cache = Path("ledger.db-cache").read_bytes()
     assert cache[:16] != xxh3_128(cache[16:]).digest()
+
+
+def test_a_new_system_has_todays_defaults_but_retires_nobody(ledger):
+    ledger.rerate("elo", system="glicko2")
+    params = ledger.rules("elo").params
+    assert (params["period_days"], params["retire_days"]) == (30, 0)

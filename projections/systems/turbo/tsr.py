@@ -55,7 +55,7 @@ def step(table: Table, tournament: Record, rules: Rules, past: Past) -> None:
             gap = player.rating - (ratings - player.rating) / others
             deviation = (deviations - player.deviation) / others
             evidence = glicko.meet(evidence, gap, deviation, team_score, rules.team_weight, rules)
-        glicko.update(player, table.after[own], evidence, tournament.day, rules)
+        glicko.update(player, table.after[own], evidence, tournament.day, glicko.DAILY, rules)
 
 
 TSR = System(

@@ -1,4 +1,5 @@
 import math
+from random import Random
 from statistics import NormalDist
 
 import pytest
@@ -15,9 +16,47 @@ def standings(ledger, players="ab", **when):
     return [approx((row.rating, row.deviation), abs=5e-4) for row in rows]
 
 
-def test_a_draw_is_a_measurement_of_no_gap(ledger):
-    ledger.append([pool("bayes"), *TWO, draw("a", "b")])
-    assert standings(ledger) == [(1693.214, 58.973), (1542.413, 133.149)]
+@pytest.mark.parametrize(
+    ("revision", "after"),
+    [(2, [(1695.728, 59.370), (1526.703, 139.862)]), (1, [(1693.214, 58.973), (1542.413, 133.149)])],
+)
+def test_a_draw_is_half_a_win_and_was_a_measurement_of_no_gap(ledger, revision, after):
+    ledger.append([pool("bayes", revision=revision), *TWO, draw("a", "b")])
+    assert standings(ledger) == after
+
+
+def test_many_draws_leave_the_expected_score_at_the_score(ledger):
+    scores = [1] * 1000 + [0.5] * 2800 + [0] * 200
+    Random(1).shuffle(scores)
+    ledger.append([pool("bayes", drift=0), *(match({"a": score, "b": 0.5}) for score in scores), draw("a", "b")])
+    assert ledger.history("a").rows[-1].expected == approx(0.6, abs=0.01)
+
+
+@pytest.mark.parametrize(("weak", "gain"), [("", 5.150), ("cde", 5.173)])
+def test_beating_weak_players_as_well_pays_no_less(ledger, weak, gain):
+    openings = [opening("a", 1900, 60), opening("b", 1700, 60), *(opening(name, 900, 60) for name in weak)]
+    ledger.append([pool("bayes"), *openings, match({"a": 2, "b": 1} | dict.fromkeys(weak, 0))])
+    assert standing(ledger, "a").rating - 1900 == approx(gain, abs=5e-4)
+
+
+def test_one_upset_of_a_large_field_pays_at_most_two_upsets(ledger):
+    field = [f"strong{number}" for number in range(50)]
+    openings = [opening("a", 900, 200), *(opening(name, 2100, 200) for name in field)]
+    ledger.append([pool("bayes"), *openings, match({"a": 1} | dict.fromkeys(field, 0))])
+    assert standing(ledger, "a").rating - 900 == approx(656.620, abs=5e-4)
+
+
+@pytest.mark.parametrize("results", [({"score": 2}, {"score": 1}), ({"place": 1}, {"place": 2})])
+def test_a_games_own_margin_stands_for_the_lead(ledger, results):
+    seats = [{"id": "b"} | results[0], {"id": "a"} | results[1]]
+    ledger.append([pool("bayes", margin_points=200, advantage=100), *TWO, match({}, players=seats, margin=3)])
+    assert standings(ledger) == [(1682.748, 58.973), (1607.828, 133.149)]
+
+
+@pytest.mark.parametrize(("margin_points", "rating"), [(100, 1500 - 200**2 * 100 / 400**2), (0, 1579.788)])
+def test_a_winner_with_a_negative_margin_falls_only_where_margins_count(ledger, margin_points, rating):
+    ledger.append([pool("bayes", margin_points=margin_points), win("a", "b", margin=-1)])
+    assert standing(ledger, "a").rating == approx(rating, abs=5e-4)
 
 
 def test_a_margin_at_home(ledger):

@@ -16,7 +16,7 @@ def test_glickmans_example():
     evidence, after = glicko.NO_EVIDENCE, SimpleNamespace()
     for rating, deviation, score in ((1400, 30, 1), (1550, 100, 0), (1700, 300, 0)):
         evidence = glicko.meet(evidence, 1500 - rating, deviation, score, 1, RULES)
-    glicko.update(SimpleNamespace(rating=1500, deviation=200, volatility=0.06, day=0), after, evidence, 0, RULES)
+    glicko.update(SimpleNamespace(rating=1500, deviation=200, volatility=0.06, day=0), after, evidence, 0, 1, RULES)
     assert (after.rating, after.deviation) == approx((1464.051, 151.517), abs=5e-4)
     assert after.volatility == approx(0.059996, abs=5e-7)
 
@@ -48,7 +48,9 @@ def test_idle_growth(deviation):
 )
 def test_an_idle_player_is_rated_like_an_active_one_with_the_grown_deviation(ledger, deviation, days, grown):
     then = date(2024, 3, 1) - timedelta(days)
-    ledger.append([pool("glicko2"), opening("idle", 1500, deviation, at=then), opening("active", 1500, grown)])
+    ledger.append(
+        [pool("glicko2", period_days=1), opening("idle", 1500, deviation, at=then), opening("active", 1500, grown)]
+    )
     ledger.append([win("idle", "x"), win("active", "y")])
     idle, active = standing(ledger, "idle"), standing(ledger, "active")
     assert (idle.rating, idle.deviation) == approx((active.rating, active.deviation), abs=0.5)
@@ -89,3 +91,10 @@ def test_endless_upsets_stay_bounded(ledger):
         assert is_sane(row)
         assert 1400 < row.rating < 2600
         assert row.games == 200_000
+
+
+@pytest.mark.parametrize(("params", "played"), [({}, "2024-05-30"), ({"period_days": 1}, "2024-03-04")])
+def test_glicko2_counts_idle_time_in_periods_of_thirty_days(ledger, params, played):
+    ledger.append([pool("glicko2", **params), opening("a", 1700, 60), opening("b", 1500, 150), win("a", "b", played)])
+    row = standing(ledger, "a")
+    assert (row.rating, row.deviation) == approx((1705.365, 62.860), abs=5e-4)

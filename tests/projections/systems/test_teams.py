@@ -30,7 +30,7 @@ def elo(gap):
 HALF_SHARE = changed(lost(weight=2), b={"share": 0.5})
 ALL_AGAINST_ALL = match({"a": 1, "b": 3, "c": 1, "d": 2})
 BY_PLACES = match({}, players=[{"id": name, "place": place} for name, place in zip("abcd", (3, 1, 3, 2), strict=True)])
-BAYES_OF_FOUR = "1685.611 59.129  1589.749 134.636  1429.304 97.113  1558.947 77.324"
+BAYES_OF_FOUR = "1683.585 59.004  1593.307 133.938  1427.166 96.810  1558.973 77.226"
 WENG_LIN_OF_FOUR = "1694.256 60.179  1532.296 149.804  1443.423 99.936  1555.184 80.104"
 
 
