@@ -8,6 +8,7 @@ from ledger.admission.outliers import Outlier
 from ledger.store.database import Database
 from ledger.store.names import Names
 from ledger.store.transaction import Transaction
+from projections import events
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
 from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among
@@ -93,6 +94,9 @@ class DryRunNames:
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:
         """Only of events that were stored before."""
         return Names(self._database.session()).stamps(positions) if self._database.exists() else {}
+
+    def games(self, positions: Iterable[int]) -> Mapping[int, events.Game]:
+        return Names(self._database.session()).games(positions)
 
     def sources(self, positions: Iterable[int]) -> Mapping[int, str]:
         return Names(self._database.session()).sources(positions)

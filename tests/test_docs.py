@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -91,6 +93,12 @@ def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     assert (
         subprocess.check_output([sys.executable, "-c", f"from ledger import Ledger\n{columns}"], text=True) == "[41]\n"
     )
+    Path("games.csv").write_text("Date,White,Black,Result,Moves\n2024-03-02,a,b,1-0,23\n2024-03-03,a,b,0-1,\n")
+    run("import", "games.csv")
+    assert [row["moves"] for row in run_json("history", "b")["rows"]] == [41, 23, None]
+    run("rebuild", "--tables", "games", "--into", "tables.db")
+    with closing(sqlite3.connect("tables.db")) as tables:
+        assert tables.execute("select moves from games order by at").fetchall() == [(41,), (23,), (None,)]
 
 
 def test_a_system_is_added_as_the_guide_says(tmp_path):

@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 
+from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.store.names import Known, Names
 from projections.errors import NotFound
+from projections.events import Game
 from projections.state.verdicts import Verdicts
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot, Stamp
 
@@ -33,8 +36,8 @@ class PublicNames(Names):
     """It has no session, so a lookup that is added to Names fails here until it is given a rule."""
 
     def __init__(self, snapshot: Snapshot, today: Verdicts) -> None:
-        assert isinstance(snapshot.labels, Names)
-        self._whole, self._state = snapshot.labels, snapshot.state
+        self._whole = names_without_generated_ids(snapshot)
+        self._state = snapshot.state
         self._then, self._today = snapshot.state.verdicts, today
         self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}
         self.withheld = frozenset({*self._closed, *self._then.merges, *today.merges})
@@ -78,6 +81,11 @@ class PublicNames(Names):
         with_id = {position for position, stamp in stamps.items() if stamp.type == "tournament"}
         with_id.update(position for position in games if position not in self._withheld_results)
         return {p: stamp._replace(by="", id=stamp.id if p in with_id else None) for p, stamp in stamps.items()}
+
+    def games(self, positions: Iterable[int]) -> dict[int, Game]:
+        """With no ids and no authors."""
+        games = self._whole.games(positions)
+        return {position: structs.replace(game, id=None, by="") for position, game in games.items()}
 
     def position_of(self, pool: str, id: str) -> int | None:
         return self._whole.position_of(pool, id)

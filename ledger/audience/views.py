@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ledger.application import Ledger
+from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.audience.public_names import Withheld, for_the_public
 from projections.errors import Forbidden, Problem
 from projections.views.account import Account
 from projections.views.card import Card
 from projections.views.history import History
 from projections.views.leaderboard import Leaderboard
+from projections.views.snapshot import Snapshot
 from projections.views.statement import Statement, StatementRow
 
 # Reads that need nothing more than the names which a snapshot gives. The others are methods below.
@@ -40,7 +42,7 @@ class ReaderView:
     """For the key of a reader or a service: everything about ratings, and of a verdict only its kind and terms."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger.seen_through(lambda snapshot: replace(snapshot, shows_notes=False))
+        self._ledger = ledger.seen_through(_for_a_reader)
 
     def __getattr__(self, name: str) -> Any:
         if name not in READER_READS:
@@ -56,6 +58,10 @@ class ReaderView:
         account = self._ledger.account(player, **options)
         _without_people(line.row for line in account.lines)
         return account
+
+
+def _for_a_reader(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, labels=names_without_generated_ids(snapshot), shows_notes=False)
 
 
 def _without_people(rows: Iterable[StatementRow]) -> None:

@@ -13,10 +13,12 @@ from ledger.reports.report import categories_of, frame_of, names_of
 from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest
+from projections.events.fields import Field
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.timeline import GAME, KINDS, TOURNAMENT, side_numbers
 from projections.views import seasons, verdicts
+from projections.views.game_fields import SHOWN_FIELDS, values_of
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
@@ -28,8 +30,8 @@ _TYPES: dict[str, Any] = {
     ),
     **dict.fromkeys(("listed", "placements"), pl.Int64),
     **dict.fromkeys(("rating", "deviation", "volatility", "keep", "before", "after", "base", "increment"), pl.Float64),
-    **dict.fromkeys(("score", "expected", "score1", "score2", "weight", "share", "share1", "share2"), pl.Float64),
-    **dict.fromkeys(("provisional", "neutral", "in_force", "keep_wins"), pl.Boolean),
+    **dict.fromkeys(("score", "expected", "score1", "score2", "share", "share1", "share2"), pl.Float64),
+    **dict.fromkeys(("provisional", "in_force", "keep_wins"), pl.Boolean),
     **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
     **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
 }
@@ -47,6 +49,7 @@ _COLUMNS = {
 SCHEMAS = {
     table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
 }
+SCHEMAS["games"].update(pl.Schema({field.name: field.kind for field in SHOWN_FIELDS}))
 
 
 def could_be(table: str, columns: Sequence[str]) -> bool:
@@ -169,9 +172,8 @@ class Tables:
             status = np.select([rated, replaced, void], [0, 1, 2], 3)
             named = seats.with_columns(player=self._names.gather(seats["player"]))
             category = categories_of(pool.system, np.maximum.reduceat(postings["category"], firsts))
-            yield frame_of(
-                games, "at", "day", "position", "count", "base", "increment", "neutral", "weight"
-            ).with_columns(
+            yield frame_of(games, "at", "day", "position", "count", "base", "increment").with_columns(
+                *(self._plain_column(games, field) for field in SHOWN_FIELDS),
                 *(
                     named[name].gather(firsts + seat).alias(f"{name}{seat + 1}")
                     for name in named.columns
@@ -187,6 +189,10 @@ class Tables:
                 event=self._ids.gather(games["position"].copy()),
                 status=pl.Series(["rated", "replaced", "void", "unrated"]).gather(status),
             )
+
+    def _plain_column(self, games: Array, field: Field) -> pl.Series:
+        values, indices = values_of(self.snapshot, games, field)
+        return pl.Series(field.name, values, SCHEMAS["games"][field.name]).gather(indices)
 
     def _seasons(self) -> pl.DataFrame:
         rows = []

@@ -9,6 +9,7 @@ from ledger.server.service import Service
 from ledger.store.keys import Key
 from projections.errors import Forbidden, Problem, Refused
 from projections.events import TOPICS
+from projections.events.generated_ids import is_generated
 
 SERVICE_TYPES = {topic for topic, kind in TOPICS.items() if kind.sender == "service"}
 
@@ -25,6 +26,11 @@ async def check_events(service: Service, key: Key, events: Sequence[Any]) -> Non
             raise Forbidden(Problem(f"a service may send {', '.join(sorted(SERVICE_TYPES))}, not {kind}", "type", line))
         if event.get("replaces") is not None:
             raise Forbidden(Problem("only an admin may replace a game", "replaces", line))
+        for field in ("id", "target"):  # whether or not it is taken, which a conflict would tell
+            if is_generated(event.get(field)):
+                raise Forbidden(
+                    Problem("has the form of the ids that imports generate, which are for admins", field, line)
+                )
         if key.pools and _is_outside(event.get("pool"), key.pools):
             raise Forbidden(Problem(f"the key is limited to {', '.join(key.pools)}", "pool", line))
         if kind == "guest_left":

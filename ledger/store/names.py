@@ -9,10 +9,12 @@ import orjson
 from sqlalchemy import Table, bindparam, delete, select
 
 from ledger.store import schema
+from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
 from ledger.store.schema import LABELS, NAMES
 from ledger.store.session import Session, typed
 from ledger.store.statements import OneOf, PreparedSql
+from projections.events import Game
 from projections.views.snapshot import Stamp
 
 PLACEHOLDER = re.compile(r"\[erased ([1-9][0-9]{0,8})\]")
@@ -105,12 +107,17 @@ class Names:
     def stamps(self, positions: Iterable[int]) -> dict[int, Stamp]:
         return self.log.stamps(list(positions))
 
+    def games(self, positions: Iterable[int]) -> dict[int, Game]:
+        """The games among the events at these positions."""
+        stored = map(event_of, self.log.at_positions(list(positions)))
+        return {event.position: event for event in stored if isinstance(event, Game)}
+
     def sources(self, positions: Iterable[int]) -> dict[int, str]:
         """The names of the imports at these positions, unless they were erased."""
         return {row.position: row.name for row in self.labels_at(list(positions))}
 
     def position_of(self, pool: str, id: str) -> int | None:
-        return next(iter(self.log.positions_of(pool, [id])), None)
+        return row.position if (row := self.log.with_id(pool, id)) else None
 
     def current_names(self) -> dict[int, str]:
         return dict(self.everyone())

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections.state.timeline import GAME, KINDS, OPENING, TOURNAMENT
+from projections.state.timeline import GAME, KINDS, NO_TEAM, OPENING, TOURNAMENT
+from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.meetings import meetings
 from projections.views.printing import Printed
 from projections.views.ratings import Drift, Ratings, Track, drifts
@@ -18,6 +19,7 @@ MAX_OPPONENTS_NAMED = 50
 
 
 @dataclass(slots=True)
+@with_game_fields
 class HistoryRow:
     at: datetime
     event: str | None
@@ -35,6 +37,7 @@ class HistoryRow:
     days: int | None = None  # the length of a stretch of decay
     season: str | None = None  # the name of a season that begins
     partners: list[str] = field(default_factory=list)  # on the player's own side
+    margin: float | None = None  # the lead of the player's own side
 
 
 @dataclass(slots=True, repr=False)
@@ -96,9 +99,11 @@ def history(
         _drift_row(tracks[line.track], line.drift) if line.drift else _result_row(tracks[line.track], line.step)
         for line in page
     ]
-    met = _name_players(
-        snapshot, tracks, {(line.track, line.step): row for line, row in zip(page, rows, strict=True) if line.is_result}
-    )
+    results = {(line.track, line.step): row for line, row in zip(page, rows, strict=True) if line.is_result}
+    met = _name_players(snapshot, tracks, results)
+    for number, track in enumerate(tracks):
+        games = {step: row for (own, step), row in results.items() if own == number and row.kind == "game"}
+        _add_game_fields(track, games)
     stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
     for row in rows:
         row.event = stamps[row.position].id if row.position else None
@@ -139,6 +144,21 @@ def _name_players(
     for names, person in to_name:
         names.append(known[person])
     return known
+
+
+def _add_game_fields(track: Track, rows: dict[int, HistoryRow]) -> None:
+    """The rows are by step."""
+    games = track.results.take(list(rows))
+    for declared in SHOWN_FIELDS:
+        values, indices = values_of(track.ratings.snapshot, games, declared)
+        for row, index in zip(rows.values(), indices.tolist(), strict=True):
+            setattr(row, declared.name, values[index])
+    for (step, row), game in zip(rows.items(), games, strict=True):
+        if row.margin:
+            teams = track.ratings.pool.timeline.seats_at(game)["team"]
+            seat = track.postings["index"][step] - game["first"]
+            is_first_side = seat == 0 or NO_TEAM != teams[seat] == teams[0]
+            row.margin = row.margin if is_first_side else -row.margin
 
 
 def _result_row(track: Track, step: int) -> HistoryRow:

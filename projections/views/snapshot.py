@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from projections.days import datetime_of, day_of, end_of
+from projections.events import Game
 from projections.lazy import lazy
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
@@ -30,6 +31,8 @@ class Labels(Protocol):
     def display_names(self, players: Iterable[int]) -> Mapping[int, str]: ...
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
+
+    def games(self, positions: Iterable[int]) -> Mapping[int, Game]: ...
 
     def sources(self, positions: Iterable[int]) -> Mapping[int, str]: ...
 
