@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ledger.admission.batch import Admitted, Batch
+from ledger.admission.admitted import Admitted
+from ledger.admission.batch import Batch
 from ledger.admission.outliers import Outlier
 from ledger.store.database import Database
 from ledger.store.names import Names
@@ -15,7 +16,7 @@ from projections.views.changes import Change, SentResult, Unrated, changes_by, u
 from projections.views.correction import Correction, correction
 from projections.views.snapshot import Labels, Snapshot, Stamp
 
-_MOST_FOR_LEVELS = 1_000  # results
+_MOST_FOR_TIERS = 1_000  # results
 
 
 @dataclass(slots=True)
@@ -39,7 +40,7 @@ def receipts_for(
     *,
     dry_run: bool,
 ) -> list[Receipt | Refused]:
-    """The batches of one commit share one fork and one replay."""
+    """The batches of one commit share one new state and one replay."""
     admitted = [(batch, each) for batch, each in zip(batches, outcomes, strict=True) if isinstance(each, Admitted)]
     sent = [result for _, each in admitted for result in each.results]
     changes, unrated = {}, {}
@@ -52,7 +53,7 @@ def receipts_for(
         made = Receipt(own.appended, own.duplicates, position, outliers=own.outliers)
         made.undoable = [] if dry_run else own.undoable
         for result in own.results:
-            made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.levels else ()
+            made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.tier_changes else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
         if own.states:
             made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit)
@@ -72,7 +73,7 @@ def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[SentResult
     """The results whose `changes` the caller wants."""
     if batch.changes:
         return own.results
-    if not batch.levels or len(own.results) > _MOST_FOR_LEVELS:
+    if not batch.tier_changes or len(own.results) > _MOST_FOR_TIERS:
         return []
     tiered = {pool.key for pool in state.pools.values() if pool.rulebook.has_tiers}
     return [result for result in own.results if result.pool in tiered]

@@ -1,4 +1,4 @@
-"""The door that every write goes through: a transaction, and batches of events admitted in it."""
+"""Every write goes through here: a transaction, and batches of events admitted in it."""
 
 import getpass
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
@@ -9,7 +9,8 @@ from functools import cached_property
 from threading import Lock
 from typing import IO, Any
 
-from ledger.admission.batch import Admitted, Batch, held_if_few, read_ahead
+from ledger.admission.admitted import Admitted
+from ledger.admission.batch import Batch, ImportBatch, held_if_few
 from ledger.admission.batch_state import BatchState
 from ledger.admission.pipeline import Admission
 from ledger.admission.text import id_for
@@ -21,23 +22,27 @@ from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from ledger.store.rehearsal import MOST_REHEARSALS, Postponed, Rehearsal
 from ledger.store.transaction import Transaction
-from projections.errors import Refused, Unavailable
+from projections.errors import Refused, Unavailable, without_frames
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
 
-__all__ = ["Batch", "Postponed", "Receipt", "Writer"]
+__all__ = ["Batch", "ImportBatch", "Postponed", "Receipt", "Writer"]
 WireEvent = Mapping[str, Any]
 
 
 class Writer:
     def __init__(self, database: Database, follower: Follower, progress: Progress, by: str | None) -> None:
-        self.database, self.follower, self.progress, self._by = database, follower, progress, by
+        self.database = database
+        self.follower = follower
+        self.progress = progress
+        self._by = by
         self._write_lock = Lock()
 
     def acting_as(self, by: str, progress: Progress) -> "Writer":
-        """The same door and the same lock, for another author."""
+        """A writer that shares this one's lock, for another author."""
         writer = copy(self)
-        writer._by, writer.progress = by, progress
+        writer._by = by
+        writer.progress = progress
         return writer
 
     def append(
@@ -63,7 +68,7 @@ class Writer:
 
         lines = JsonLines(file)
         try:
-            return self.append_batch(Batch(held_if_few(lines), levels=True), dry_run)
+            return self.append_batch(Batch(held_if_few(lines), tier_changes=True), dry_run)
         except UnreadableLine:
             raise
         except Refused as refusal:
@@ -77,29 +82,30 @@ class Writer:
 
         A long replay is rehearsed outside the write lock. Without `rehearse`, it raises Postponed instead.
         """
-        attempt = self._try if dry_run else self._store
+        write = self._dry_run if dry_run else self._store
         rehearsal = Rehearsal(MOST_REHEARSALS if all(batch.can_be_repeated for batch in batches) else 0)
         try:
-            return attempt(batches, rehearsal)
+            return write(batches, rehearsal)
         except Postponed:
             if not rehearse:
                 raise
         with nullcontext() if dry_run else self.follower.rehearsing:
             while True:  # the first try is made again, since the wait for its turn may have outdated it
                 try:
-                    return attempt(batches, rehearsal)
+                    return write(batches, rehearsal)
                 except Postponed as postponed:
                     rehearsal = postponed.rehearse()
                 if rehearsal.rated and rehearsal.is_worth_sharing and self.follower.cache and not dry_run:
                     self.follower.cache.save_ahead(rehearsal.rated)
 
-    def _try(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
+    def _dry_run(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
         """Admits batches and rolls them back. What they would do is worked out after the lock is released."""
         with self.transaction(dry_run=True, rehearsal=rehearsal) as transaction:
             players = len(transaction.lagging_state.players)
             outcomes, current = self._admit_each(transaction, batches)
             names = DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
-            state = transaction.state if all(batch.is_import for batch in batches) else transaction.later_state()
+            are_imports = all(isinstance(batch, ImportBatch) for batch in batches)  # whose receipts need no state
+            state = transaction.state if are_imports else transaction.later_state()
         return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
 
     def _store(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
@@ -107,7 +113,7 @@ class Writer:
             outcomes, _ = self._admit_each(transaction, batches)
             position = transaction.head.position
             if transaction.changed:
-                transaction.forks.before_commit(transaction.state, is_read=any(batch.changes for batch in batches))
+                transaction.attempt.before_commit(transaction.state, is_read=any(batch.changes for batch in batches))
             if not (rehearsal.drafts or any(isinstance(each, Admitted) and each.states for each in outcomes)):
                 return receipts_for(batches, outcomes, transaction.state, transaction.names, position, dry_run=False)
             state = transaction.state()
@@ -130,9 +136,12 @@ class Writer:
 
     def append_batch(self, batch: Batch, dry_run: bool) -> Receipt:
         (outcome,) = self.append_each([batch], dry_run=dry_run)
-        if isinstance(outcome, Refused):
+        if isinstance(outcome, Receipt):
+            return outcome
+        try:
             raise outcome
-        return outcome
+        finally:
+            del outcome  # or this frame and the error would hold each other, and all that the callers' frames hold
 
     def only_pool(self, pool: str | None) -> str:
         """The name of this pool, which may be left out if the ledger has just one."""
@@ -170,17 +179,16 @@ class Writer:
     ) -> tuple[list[Admitted | Refused], BatchState]:
         outcomes: list[Admitted | Refused] = []
         current = BatchState(transaction.lagging_state)
-        ahead = read_ahead(batches, transaction.names, current)
-        for index, batch in enumerate(batches):
+        for batch in batches:
             try:
-                if batch.check:
+                if isinstance(batch, ImportBatch):
                     batch.check(transaction.log)
                 with transaction.batch(self.author(batch.by)) as writer:
-                    admission = Admission(transaction, writer, current, batch, ahead.get(index))
+                    admission = Admission(transaction, writer, current, batch)
                     admitted = admission.run()
             except Refused as refusal:
-                outcomes.append(refusal.with_traceback(None))  # a traceback would hold the batch
-                current, ahead = BatchState(transaction.state()), {}
+                outcomes.append(without_frames(refusal))
+                current = BatchState(transaction.state())
             else:
                 outcomes.append(admitted)
                 current = admission.current

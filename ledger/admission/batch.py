@@ -1,23 +1,15 @@
 """A batch, of one event or a million, and reading it a chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import Clock, read_command
-from ledger.admission.lookups import Lookups
-from ledger.admission.outliers import Outlier
-from ledger.admission.resolve import no_pool_key
-from ledger.store.batch_writer import now
-from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.errors import Problem, Refused
 from projections.events.runs import Games
-from projections.state.ledger_state import LedgerState
-from projections.views.changes import SentResult
 
 CHUNK = 2_000
 MAX_PROBLEMS = 20
@@ -27,21 +19,17 @@ _CORRECTING = {topic for topic, kind in events.TOPICS.items() if issubclass(kind
 MOST_HELD = 20_000  # events of a stream or an import, which are kept in case they must be admitted again
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Batch:
-    """One caller's events: all are stored, or none."""
+    """One caller's events, of which all are stored or none, and what the caller wants in the receipt."""
 
     events: Iterable[Any]
     by: str | None = None
     changes: bool = False  # whether to work out the receipt's `changes` and `correction`
     limit: int | None = None  # on the rows of the correction
+    tier_changes: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
     total: int | None = None  # how many events there are, for a progress bar
-    check: Callable[[Recorder], None] | None = None  # runs first, under the write lock, and may refuse the batch
     pools: Sequence[str] = ()  # those of a limited key
-    is_import: bool = False  # it may hold typed commands, and its receipt does not go through the results
-    has_new_games: bool = False  # their ids are not looked up, so one that is taken raises IdTaken
-    known_players: Mapping[str, int] = field(default_factory=dict)  # its `check` vouches for these numbers
-    levels: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
 
     @property
     def can_be_repeated(self) -> bool:
@@ -51,68 +39,32 @@ class Batch:
 
     @property
     def has_corrections(self) -> bool:
-        """Whether it can be told at a glance to have a verdict, a season or a re-rating."""
+        """Whether it has a verdict, a season or a re-rating. A stream cannot be looked into, and counts as not."""
         sent = self.events if isinstance(self.events, Sequence) else ()
         return any(isinstance(each, dict) and str(each.get("type")) in _CORRECTING for each in sent)
 
-
-@dataclass
-class Admitted:
-    appended: int = 0
-    duplicates: int = 0
-    results: list[SentResult] = field(default_factory=list)
-    undoable: list[int] = field(default_factory=list)
-    outliers: list[Outlier] = field(default_factory=list)
-    corrects: bool = False  # it moves ratings other than by results of its own
-    repeats: int | None = None  # the position of a verdict in force that it gave again
-    states: tuple[LedgerState, LedgerState] | None = None  # before and after it, if it corrects and that is asked for
+    def read(self, sent: Any, clock: Clock) -> Read:
+        return read_command(sent, clock)
 
 
-class ReadAhead(NamedTuple):
-    commands: list[Read]
-    is_undated: bool
-    lookups: Lookups
+@dataclass(frozen=True, kw_only=True)
+class ImportBatch(Batch):
+    """What an import sends. Its receipt says nothing of single results, since there may be millions."""
+
+    check: Callable[[Recorder], None]  # runs first, under the write lock, and may refuse the batch
+
+    def read(self, sent: Any, clock: Clock) -> Read:
+        """The importer has checked the form of the commands that it built itself."""
+        return sent if isinstance(sent, events.Event | Games) else read_command(sent, clock)
 
 
 def held_if_few(commands: Iterable[Any]) -> Iterable[Any]:
+    """A short stream as a list, so that it can be read twice."""
     if isinstance(commands, Sequence):
         return commands
     remaining = iter(commands)
     first = list(islice(remaining, MOST_HELD + 1))
     return first if len(first) <= MOST_HELD else chain(first, remaining)
-
-
-def read_ahead(batches: Sequence[Batch], names: Names, current: BatchState) -> dict[int, ReadAhead]:
-    """The short batches of one commit share their queries, as if they were one chunk. The key is a batch's index."""
-    sizes = [len(batch.events) if isinstance(batch.events, list) else CHUNK for batch in batches]
-    if len(batches) == 1 or sum(sizes) >= CHUNK:
-        return {}
-    clock, lookups = Clock(now(), current.state.zone), Lookups(names, {no_pool_key(batch.pools) for batch in batches})
-    ahead = {}
-    for index, batch in enumerate(batches):
-        try:
-            commands = [read_command(sent, clock) for sent in batch.events]
-        except Refused:  # it and the rest are read in their turn
-            break
-        is_undated = any(getattr(command, "undated", False) for command in commands)
-        ahead[index] = ReadAhead(_in_runs(commands), is_undated, lookups)
-    lookups.fetch(list(chain.from_iterable(each.commands for each in ahead.values())), current)
-    return ahead
-
-
-def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) -> list[Read]:
-    commands, problems = [], list[Problem]()
-    for line, sent in enumerate(chunk, first_line):
-        try:
-            is_read = batch.is_import and isinstance(sent, events.Event | Games)
-            commands.append(sent if is_read else read_command(sent, clock))
-        except Refused as refusal:
-            problems += (replace(problem, line=line) for problem in refusal.problems)
-            if len(problems) >= MAX_PROBLEMS:
-                break
-    if problems:
-        raise Refused(*problems)
-    return _in_runs(commands)
 
 
 def chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
@@ -125,8 +77,24 @@ def chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
                 yield chunk
 
 
+def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) -> list[Read]:
+    """Checks the form of each command. A refusal lists the chunk's first faults, and not just one."""
+    commands: list[Read] = []
+    problems: list[Problem] = []
+    for line, sent in enumerate(chunk, first_line):
+        try:
+            commands.append(batch.read(sent, clock))
+        except Refused as refusal:
+            problems += (replace(problem, line=line) for problem in refusal.problems)
+            if len(problems) >= MAX_PROBLEMS:
+                break
+    if problems:
+        raise Refused(*problems)
+    return _in_runs(commands)
+
+
 def _in_runs(commands: list[Any]) -> list[Read]:
-    """With the games of one pool that follow one another as one command."""
+    """Joins the games of one pool that follow one another into one command."""
     runs: list[Read] = []
     for pool, own in groupby(commands, lambda sent: sent.pool if type(sent) is events.Game else None):
         alike = list(own)

@@ -1,5 +1,6 @@
 """What a command is decided against: a state of the ledger, and what the events admitted since have changed."""
 
+from bisect import bisect_left
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from projections.days import MINUTE, datetime_of
 from projections.errors import suggest
 from projections.events.codec import E
 from projections.events.runs import Games
-from projections.state.decisions import Replacement
+from projections.state.decisions import Decision, Replacement
 from projections.state.ledger_state import LedgerState
+from projections.state.positions import Positions
 from projections.state.rulebook import Rulebook
 from projections.state.timeline import GAME, TOURNAMENT
 from projections.state.verdicts import Verdicts
@@ -21,6 +23,8 @@ MAX_MINUTES_AHEAD = 5
 
 
 class Origin(NamedTuple):
+    """When a batch came, and through what key."""
+
     now: int
     last_recorded: int  # when the log's last event was
     pools: tuple[str, ...] = ()  # those that a limited key may write to
@@ -32,7 +36,7 @@ class PoolRules(NamedTuple):
 
 
 class BatchState:
-    """A fork for each event of a batch would be slow, so the few things that checks need are kept up here."""
+    """A whole new state for each event of a batch would be slow, so this keeps up only what most rules read."""
 
     def __init__(self, state: LedgerState) -> None:
         self.state = state
@@ -42,6 +46,8 @@ class BatchState:
         self._latest_results: dict[str, int] = {}  # by key
         self._newcomers: dict[int, events.Player] = {}
         self._guests: set[tuple[str, int]] = set()
+        self.is_outdated = False  # something was taken back, and only `undo` may be decided until there is a new state
+        self.in_doubt = Positions()  # the events of which `state` may be wrong about whether they are taken back
 
     @property
     def verdicts(self) -> Verdicts:
@@ -96,7 +102,8 @@ class BatchState:
         name = events.pool_name(event.pool)
         match event:
             case events.Player():
-                self.players, self._newcomers[event.player] = event.player, event
+                self.players = event.player
+                self._newcomers[event.player] = event
             case events.Tournament():
                 self._enter_result(event.pool, event.at)
             case events.Guest():
@@ -105,8 +112,33 @@ class BatchState:
                 self._pools[name] = PoolRules(event.pool, Rulebook.of(event))
             case events.RulesChange() | events.Season() | events.Rerate():
                 self._pools[name] = PoolRules(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
+            case events.Strike(pool=""):  # of a whole batch
+                self.is_outdated = True
+                self.in_doubt.add(1, position)
             case events.Verdict():
                 self._own_verdicts().enter(_at(event, position))
+
+    def take_back(self, target: events.Event) -> None:
+        """Takes note of an undo. A ban is just removed. For anything else, all verdicts and rules are worked out anew,
+        but only when another kind of command needs them, so that many undos in a row cost no more than one."""
+        if isinstance(target, events.Ban):
+            bans = self._own_verdicts().bans
+            if kept := tuple(ban for ban in bans.pop(target.player, ()) if ban.position != target.position):
+                bans[target.player] = kept
+        else:
+            self.is_outdated = True
+        self.in_doubt.add(target.position, target.position)
+        affected: object = target
+        while isinstance(affected, events.Undo):  # what that took back may now stand again
+            self.in_doubt.add(affected.target, affected.target)
+            affected = self._decision_at(affected.target)
+        if isinstance(affected, events.Strike) and not affected.pool:
+            self.in_doubt.add(1, affected.position)
+
+    def _decision_at(self, position: int) -> Decision | None:
+        decisions = self.state.decisions.all
+        index = bisect_left(decisions, position, key=lambda decision: decision.position)
+        return next((found for found in decisions[index : index + 1] if found.position == position), None)
 
     def _enter_result(self, key: str, moment: int) -> None:
         self._latest_results[key] = max(moment, self._latest_results.get(key, moment))

@@ -1,7 +1,7 @@
 """What the log and the table of names say of a chunk of commands, fetched in a query or two."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -17,16 +17,18 @@ POOL_ID = "@pool"
 
 
 class Lookups:
-    """For one batch, or for several short ones of one commit. It is of no use after any of them is refused."""
+    """For one batch."""
 
-    def __init__(self, names: Names, no_pool_keys: Collection[str]) -> None:
-        self.names, self.log, self._no_pool_keys = names, names.log, no_pool_keys
+    def __init__(self, names: Names, no_pool_key: str) -> None:
+        self.names = names
+        self.log = names.log
+        self._no_pool_key = no_pool_key
         # By pool key and id: those that the chunk names or adds.
         self.rows: defaultdict[str, dict[str | None, LogRow]] = defaultdict(dict)
         self.numbers: dict[str, int] = {}  # of the players that the batch has named so far
         self.labels: dict[int, str] = {}
 
-    def fetch(self, commands: Sequence[Any], current: BatchState, *, has_new_games: bool = False) -> None:
+    def fetch(self, commands: Sequence[Any], current: BatchState) -> None:
         """The events of the chunk before need not be in the database yet. All earlier ones must be."""
         ids: dict[str, list[str]] = defaultdict(list)
         players: list[str] = []
@@ -34,7 +36,7 @@ class Lookups:
         for command in commands:
             if type(command) is Games:
                 players += command.players
-                ids[command.pool] += () if has_new_games else command.ids
+                ids[command.pool] += command.ids
                 continue
             players += events.players_in(command)
             if type(command) is events.DisplayName:
@@ -58,12 +60,18 @@ class Lookups:
     def note_games(self, games: Games, rows: Sequence[LogRow]) -> None:
         self.rows[games.pool].update(zip(games.ids, rows, strict=True))
 
+    def row_with_id_of(self, event: events.Event | Games) -> LogRow | None:
+        """The stored event that has this one's id. The games of a longer run are known to be new."""
+        id = event.ids[0] if isinstance(event, Games) else event.id
+        return self.rows[event.pool].get(id) if id else None
+
     def stored(self, key: str, id: str) -> events.Event | None:
         row = self.rows[key].get(id) or self.log.with_id(key, id)
         return event_of(row) if row else None
 
     def _fetch_rows(self, ids: dict[str, list[str]], current: BatchState) -> None:
-        before, self.rows = self.rows, defaultdict(dict)
+        before = self.rows
+        self.rows = defaultdict(dict)
         for name, own in ids.items():
             for key in self._keys_of(name, current) if own else ():
                 self.rows[key] = {row.id: row for row in self.log.with_ids(key, own)}
@@ -71,7 +79,7 @@ class Lookups:
 
     def _keys_of(self, name: str, current: BatchState) -> Iterable[str]:
         if not name:
-            return self._no_pool_keys
+            return [self._no_pool_key]
         pool = current.find_pool(name)
         return {pool.key if pool else name, *current.undone_keys(name)}
 

@@ -20,7 +20,7 @@ VOIDABLE = ("game", "tally", "tournament", "opening")
 
 
 class Claim(NamedTuple):
-    """What a game says of one of its seats."""
+    """A game's word on whether one of its players is a guest."""
 
     name: str
     player: int
@@ -28,7 +28,7 @@ class Claim(NamedTuple):
 
 
 class Command(msgspec.Struct, gc=False):
-    """A command in both of its forms, with what it refers to."""
+    """A command as it was sent and as it would be stored, with what it refers to."""
 
     sent: Any  # with ids, for messages
     event: Any  # with numbers, as it would be stored
@@ -53,7 +53,9 @@ class Resolver:
     """For one sender's commands, once `lookups` has fetched what they name."""
 
     def __init__(self, lookups: Lookups, origin: Origin) -> None:
-        self.lookups, self.log, self.origin = lookups, lookups.log, origin
+        self.lookups = lookups
+        self.log = lookups.log
+        self.origin = origin
 
     def resolve(self, sent: Any, current: BatchState) -> Command:
         if type(sent) is Games:
@@ -88,7 +90,7 @@ class Resolver:
         return command
 
     def _resolve_terms(self, command: Command) -> None:
-        """Of a run of one game."""
+        """For a game that replaces another, or says who is a guest. It is alone in its run."""
         sent, games = command.sent.game(), command.event
         seats = zip(sent.players, games.lineups[0], sent.guests or (), strict=False)
         command.claims = [Claim(*seat) for seat in seats if seat[-1] is not None]

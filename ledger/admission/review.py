@@ -29,7 +29,7 @@ def calls_for_review(event: events.Event, *, is_limited: bool) -> bool:
 
 
 def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pools: Sequence[str]) -> None:
-    """The checks that take no replay. A ledger that fails them may not even have one."""
+    """The checks that take no replay. They come first, since a ledger that fails them may not replay at all."""
     changes = {event.pool: line for line, event in lines if isinstance(event, events.RulesChange)}
     for key, line in changes.items():
         _check_rules(after.state, key, line)
@@ -40,13 +40,14 @@ def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pool
 
 
 def reads_ratings(after: LedgerState, lines: Sequence[Line]) -> bool:
-    """Whether `review_in_hindsight` may. It does so only for the sake of openings."""
+    """Whether `review_with_ratings` will need a replay, as it does only to check openings."""
     if any(isinstance(event, events.Opening) for _, event in lines):
         return True
     return _is_as_if_never(_undoing(lines)) and any(len(pool.inputs.openings) for pool in after.pools.values())
 
 
-def review_in_hindsight(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
+def review_with_ratings(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
+    """The checks that may take a replay."""
     if _is_as_if_never(undoing := _undoing(lines)):
         _refuse_misfits(no_longer_admissible(Snapshot(before, after.labels), after), undoing[0])
     for line, event in lines:
@@ -59,6 +60,7 @@ def _undoing(lines: Sequence[Line]) -> list[Line]:
 
 
 def _is_as_if_never(undoing: Sequence[Line]) -> bool:
+    """Whether any of them leaves the ledger that never had some event. The unvoid of one result does not."""
     return any(not isinstance(event, events.Unvoid) or event.lifts for _, event in undoing)
 
 

@@ -1,7 +1,6 @@
 """An import's one batch, and the way back from a line of it to a line of a file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -11,9 +10,8 @@ import polars as pl
 from ledger.admission.batch import MOST_HELD
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
-from ledger.store.errors import IdTaken
 from ledger.store.recorder import Recorder
-from ledger.writer import Batch, Receipt, Writer
+from ledger.writer import ImportBatch, Receipt, Writer
 from projections import events
 from projections.errors import Conflict, Problem, Refused
 
@@ -44,33 +42,19 @@ class FromRows:
 Part = list[Any] | FromRows
 
 
-def append(
-    writer: Writer, parts: list[Part], pool: str, seen: int, known: dict[str, int], options: ImportOptions
-) -> Receipt:
-    """`seen` is the position at which the rows were compared, and the `known` players were looked up."""
+def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: ImportOptions) -> Receipt:
+    """`seen` is the position at which the rows were compared."""
 
     def check(log: Recorder) -> None:
         if any(events.pool_name(row.pool) in ("", pool) for row in log.rows(seen, topics=OVERTAKING)):
             raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
 
-    def store(*, has_new_games: bool) -> Receipt:
-        own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
-        commands, total = chain.from_iterable(own), sum(map(len, parts))
-        batch = Batch(
-            list(commands) if total <= MOST_HELD else commands,
-            total=total,
-            check=check,
-            is_import=True,
-            has_new_games=has_new_games,
-            known_players=known,
-        )
-        return writer.append_batch(batch, options.dry_run)
-
+    own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
+    commands = chain.from_iterable(own)
+    total = sum(map(len, parts))
+    batch = ImportBatch(list(commands) if total <= MOST_HELD else commands, total=total, check=check)
     try:
-        # The comparison found every game new. If another writer has taken an id since, a second try says which.
-        with suppress(IdTaken):
-            return store(has_new_games=True)
-        return store(has_new_games=False)
+        return writer.append_batch(batch, options.dry_run)
     except Overtaken:
         raise
     except Refused as refusal:

@@ -72,7 +72,6 @@ class Attempt:
         self.stored, self.files, self.options, self.zone = stored, files, options, stored.state.zone
         self.target = target = target_of(stored.state, options)
         self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
-        self.known_players: dict[str, int] = {}
 
     def run(self, writer: Writer) -> ImportSummary:
         target, summary = self.target, self.summary
@@ -81,7 +80,7 @@ class Attempt:
         if any(parts):
             summary.created_pool = target.is_new
             pool = [{"type": "pool", "pool": target.pool, "system": target.system.name}] if target.is_new else []
-            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.known_players, self.options)
+            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.options)
             summary.position, summary.outliers = receipt.position, receipt.outliers
         skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
         summary.skipped, summary.invalid = dict(sorted(skipped.items())), problems_in(self.files)
@@ -172,7 +171,6 @@ class Attempt:
         return events.Import(pool=self.target.pool, name=name, digest=file.digest, since=since, until=until, **fields)
 
     def note_names(self, spellings: Spellings) -> None:
-        self.known_players = spellings.known
         self.summary.new_players = len(set(spellings.new) - spellings.joined.keys())
         self.summary.joined, self.summary.look_alikes = (
             list(spellings.joined.items()),

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, cast
 
 import httptools
 from starlette.exceptions import HTTPException
@@ -13,38 +12,11 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from ledger.server import limits
 
 
-class _PairedWrites:
-    """A transport that sends an answer's head together with its body, which saves a system call and a packet."""
-
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop, self.is_closing = transport, loop, transport.is_closing
-        self._held: list[bytes] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        self._held.append(data)
-        if len(self._held) == 1:
-            self._loop.call_soon(self._send)  # in case no body follows at once
-        else:
-            self._send()
-
-    def close(self) -> None:
-        self._send()
-        self._transport.close()
-
-    def _send(self) -> None:
-        held, self._held = self._held, []
-        if held and not self.is_closing():
-            self._transport.writelines(held)
-
-
 class Connection(HttpToolsProtocol):
     _unfinished = 0  # bytes since the last complete headers or piece of a body
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _PairedWrites(transport, self.loop)))
+        super().connection_made(transport)
         self._closed: asyncio.Future[None] = self.loop.create_future()
         self.app_state = self.app_state | {"closed": self._closed}
         if self.client:  # an IPv4 caller of `--host ::` arrives as ::ffff:127.0.0.1, which no list of proxies has

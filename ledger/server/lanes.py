@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from ledger.snapshots import AsOf
 from ledger.store.keys import Key
-from projections.errors import LedgerError, Unavailable
+from projections.errors import Unavailable, without_frames
 
 T = TypeVar("T")
 Lane = Literal[
@@ -82,6 +82,7 @@ class Lanes:
                 return await asyncio.wrap_future(job)
             finally:
                 share.end_turn(job)
+                del job  # its error would hold this frame, and only the cycle collector could free the two
         finally:
             share.calls -= 1
 
@@ -98,6 +99,6 @@ class Lanes:
 def _call(function: Callable[[], T]) -> T:
     try:
         return function()
-    except LedgerError as error:
-        error.__traceback__ = None  # its frames hold a fork of the ledger, which may be large
+    except Exception as error:
+        without_frames(error)
         raise

@@ -37,6 +37,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        gc.collect()  # compiling leaves cycles, whose frames hold the first state
         gc.freeze()  # what is loaded by now stays, and the collector need never look at it again
         for listener in sockets or ():
             host, port = listener.getsockname()[:2]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -11,11 +12,18 @@ from ledger.server import limits
 from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
 from ledger.writer import Batch, Postponed, Receipt
-from projections.errors import Refused, Unavailable
+from projections.errors import Refused, Unavailable, without_frames
 
 
 class Revoked(Exception):
     """The write's key is no longer good."""
+
+
+@dataclass(slots=True)
+class TooSlow:
+    """The write needs a long replay, and goes to the slow queue."""
+
+    can_share_a_replay: bool
 
 
 Outcome = Receipt | Exception
@@ -56,9 +64,12 @@ class WriteQueues:
         else:
             self._waiting.setdefault(write.secret, deque()).append(write)
             self._draining = self._draining or asyncio.create_task(self._drain())
-        if isinstance(outcome := await write.outcome, Exception):
+        if isinstance(outcome := await write.outcome, Receipt):
+            return outcome
+        try:
             raise outcome
-        return outcome
+        finally:
+            del outcome, write  # or this frame and the error would hold each other, and the whole batch
 
     async def close(self) -> None:
         if self._draining:
@@ -128,24 +139,32 @@ class WriteQueues:
                 events += write.events
         return group
 
-    def _store(self, group: list[Write], rehearse: bool) -> list[Outcome]:
+    def _store(self, group: list[Write], rehearse: bool) -> Sequence[Outcome | TooSlow]:
+        failure: Exception | TooSlow
         try:
-            # Keys are checked here, once for a group, which spares each request a query and a thread.
-            good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
-            batches = [write.batch for write in group if write.secret in good]
-            stored = iter(self._ledger.append_each(batches, rehearse=rehearse) if batches else ())
-        except Unavailable as error:
-            return [error.with_traceback(None)] * len(group)
-        except Exception as error:  # nothing was committed, and whoever caused this is to fail or wait alone
-            return [error] if len(group) == 1 else [self._store([write], rehearse)[0] for write in group]
+            return self._append(group, rehearse)
+        except Postponed as postponed:
+            failure = TooSlow(postponed.is_admitted)
+        except Exception as error:
+            failure = without_frames(error)
+        if len(group) == 1 or isinstance(failure, Unavailable):
+            return [failure] * len(group)
+        # Nothing was committed, and whoever caused this is to fail or wait alone.
+        return [self._store([write], rehearse)[0] for write in group]
+
+    def _append(self, group: list[Write], rehearse: bool) -> list[Outcome]:
+        # Keys are checked here, once for a group, which spares each request a query and a thread.
+        good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
+        batches = [write.batch for write in group if write.secret in good]
+        stored = iter(self._ledger.append_each(batches, rehearse=rehearse) if batches else ())
         self._metrics.commits.observe(len(batches))
         return [next(stored) if write.secret in good else Revoked() for write in group]
 
-    def _answer(self, group: list[Write], outcomes: list[Outcome]) -> None:
+    def _answer(self, group: list[Write], outcomes: Sequence[Outcome | TooSlow]) -> None:
         appended = duplicates = refused = position = 0
         for write, outcome in zip(group, outcomes, strict=True):
-            if isinstance(outcome, Postponed):
-                write.can_share_a_replay = outcome.is_admitted
+            if isinstance(outcome, TooSlow):
+                write.can_share_a_replay = outcome.can_share_a_replay
                 self._postpone(write)
                 continue
             self.unanswered -= 1

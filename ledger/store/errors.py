@@ -25,10 +25,6 @@ class DatabaseFault(Located, Unavailable):
     pass
 
 
-class IdTaken(DatabaseFault):
-    """The unique index refused a row."""
-
-
 class Damaged(LedgerError):
     def __init__(self, what: str, position: int | None = None) -> None:
         place = f" at position {position}" if position else ""

@@ -24,7 +24,7 @@ _UNSAVED_BYTES = 32 * 2**20  # of new segments, above which a long-lived process
 
 
 def advanced(state: LedgerState, log: Recorder, last: int, progress: Progress) -> LedgerState:
-    """A fork of the state that includes the log up to `last`."""
+    """A later state, which includes the log up to `last`."""
     for page in pages_between(log, state.position, last, progress):
         check_coherence(state, page)
         state = state.after(page)
@@ -71,7 +71,7 @@ class Follower:
 
     @contextmanager
     def publishing(self, state: LedgerState, hash: str) -> Iterator[None]:
-        """Publishes a fork once the block has committed its events. Readers wait, where they would replay it again."""
+        """Publishes a state once the block has committed its events. Readers wait for it, and so need no replay."""
         with self._lock:
             yield
             self._published = Saved(state, hash)

@@ -17,7 +17,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
-from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault, IdTaken
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -81,8 +81,6 @@ class PostgresConnections(Connections):
 
     def explained(self, error: Exception) -> LedgerError:
         message = f"the database {self.name} cannot be used: {' '.join(str(error).split())}"
-        if isinstance(error, psycopg.errors.UniqueViolation):
-            return IdTaken(message, DOWN)
         return DatabaseFault(message, _CAUSES.get(getattr(error, "sqlstate", ""), DOWN))
 
 

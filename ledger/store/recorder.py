@@ -22,7 +22,7 @@ from ledger.store.chain import Head
 from ledger.store.errors import Damaged
 from ledger.store.schema import EVENTS
 from ledger.store.session import Row, Session
-from ledger.store.statements import JsonRows, Lines, OneOf, PreparedSql
+from ledger.store.statements import Lines, OneOf, PreparedSql
 from projections import events
 from projections.errors import LedgerError
 from projections.events.base import STREAM
@@ -89,7 +89,6 @@ _STAMPS = PreparedSql(
         OneOf(_column.position, "positions")
     )
 )
-_AS_JSON = PreparedSql(select(JsonRows(*_column)).where(*_IN_RANGE))
 _FILTERS = {
     "topics": OneOf(_column.topic, "topics"),
     "except_topic": _column.topic != bindparam("except_topic"),
@@ -202,25 +201,14 @@ class Recorder(ApplicationRecorder):
     def unchecked_pages(self, last: int) -> Iterator[list[LogRow]]:
         """For an audit, which must get past damage: a field may hold a value of any type."""
         after = 0
-        while rows := self._sound_page(after, min(after + PAGE, last)) or self._unchecked_page(after, last):
+        while after < last:
+            fetch = partial(self.session.run, _rows_statement((), False), after=after, limit=PAGE)
+            # Until it has statistics, PostgreSQL sorts the whole range for each page. So that is wide only at a gap.
+            rows = list(starmap(LogRow, fetch(last=min(after + PAGE, last)) or fetch(last=last)))
+            if not rows:
+                return
             yield rows
             after = rows[-1].position
-
-    def _sound_page(self, after: int, last: int) -> list[LogRow] | None:
-        """None if anything is odd. SQLite gives it as one value, since fetching each row holds up other threads."""
-        if self.session.driver.dialect.name != "sqlite":
-            return None
-        ((text,),) = self.session.run(_AS_JSON, after=after, last=last)
-        try:
-            rows = msgspec.json.decode(text, type=list[LogRow])
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return None
-        return rows if [row.position for row in rows] == list(range(after + 1, last + 1)) else None
-
-    def _unchecked_page(self, after: int, last: int) -> list[LogRow]:
-        fetch = partial(self.session.run, _rows_statement((), False), after=after, limit=PAGE)
-        # Until it has statistics, PostgreSQL sorts the whole range for each page. So that is wide only across a gap.
-        return list(starmap(LogRow, fetch(last=min(after + PAGE, last)) or fetch(last=last)))
 
     def lines(
         self, columns: Sequence[str], after: int, last: int, *, topics: Collection[str] = (), pool: str | None = None

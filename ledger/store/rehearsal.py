@@ -31,15 +31,16 @@ class Rehearsal:
 class Postponed(Exception):
     """The write needs a rehearsal first, and nothing of it is stored."""
 
-    def __init__(self, forks: "Forks", *, can_be_rated: bool) -> None:
-        self._forks, self._can_be_rated = forks, can_be_rated  # events that have not passed review may not even replay
-        self.is_admitted = forks.is_admitted
+    def __init__(self, attempt: "Attempt", *, can_be_rated: bool) -> None:
+        self._attempt = attempt
+        self._can_be_rated = can_be_rated  # events that have not passed review may not even replay
+        self.is_admitted = attempt.is_admitted
 
     def rehearse(self) -> Rehearsal:
-        first, earlier = self._forks.first, self._forks.rehearsal
+        first, earlier = self._attempt.first, self._attempt.rehearsal
         rate_all(first)
-        forks = Forks(first, replace(earlier, more_allowed=0))
-        state, revisions = forks.revised(first, Page.joined(self._forks.pages))
+        attempt = Attempt(first, replace(earlier, more_allowed=0))
+        state, revisions = attempt.revised(first, Page.joined(self._attempt.pages))
         pools = (pool for pool in state.pools.values() if pool.key in revisions)
         drafts = {pool.key: Draft(pool, revisions[pool.key], first.position, len(first.players)) for pool in pools}
         if not self._can_be_rated:
@@ -48,11 +49,13 @@ class Postponed(Exception):
         return Rehearsal(earlier.more_allowed - 1, drafts, state, is_long or earlier.is_worth_sharing)
 
 
-class Forks:
-    """Makes the forks of one try, which begins with `first`."""
+class Attempt:
+    """One try at a write. It makes the states that follow `first`, and raises Postponed where that would take long."""
 
     def __init__(self, first: LedgerState, rehearsal: Rehearsal) -> None:
-        self.first, self.rehearsal, self.is_admitted = first, rehearsal, False
+        self.first = first
+        self.rehearsal = rehearsal
+        self.is_admitted = False  # whether its events have passed every check
         self.pages: list[Page] = []  # kept only if they may have to be rehearsed
         self._drafts = dict(rehearsal.drafts)  # that are still to be used
         self._touched: set[str] = set()
@@ -65,12 +68,15 @@ class Forks:
         return self.revised(state, page)[0]
 
     def revised(self, state: LedgerState, page: Page) -> tuple[LedgerState, dict[str, Revision]]:
-        """The fork, and what it did to each pool that it touched."""
-        revisions, head_starts, seats_to_move = dict[str, Revision](), dict[str, HeadStart](), 0
+        """The next state, and what it did to each pool that it touched."""
+        revisions: dict[str, Revision] = {}
+        head_starts: dict[str, HeadStart] = {}
+        seats_to_move = 0
 
         def apply(pool: Pool, revision: Revision) -> Timeline:
             nonlocal seats_to_move
-            revisions[pool.key], head_start = revision, None
+            revisions[pool.key] = revision
+            head_start = None
             if draft := self._drafts.get(pool.key):
                 head_start = head_starts[pool.key] = draft.head_start(revision)
             elif pool.key in self.rehearsal.drafts and revision.seats_to_move > LONG_SEATS:
@@ -80,15 +86,15 @@ class Forks:
                 raise Postponed(self, can_be_rated=self.is_admitted)
             return head_start.timeline() if head_start else revision.applied()
 
-        fork = state.after(page, apply)
+        later = state.after(page, apply)
         self._touched.update(revisions)
-        self._take_over_journals(fork, head_starts)
-        return fork, revisions
+        self._take_over_journals(later, head_starts)
+        return later, revisions
 
-    def before_commit(self, last_fork: Callable[[], LedgerState], *, is_read: bool) -> None:
+    def before_commit(self, last_state: Callable[[], LedgerState], *, is_read: bool) -> None:
         self.is_admitted = True
         if self.rehearsal.more_allowed:
-            self.before_replay(last_fork(), is_read=is_read)
+            self.before_replay(last_state(), is_read=is_read)
 
     def before_replay(self, state: LedgerState, *, is_read: bool) -> None:
         """Postpones a write that makes a long replay due, or that would wait for one because a rating `is_read`."""
@@ -98,14 +104,14 @@ class Forks:
             raise Postponed(self, can_be_rated=True)
 
     def _forget_pages_after(self, state: LedgerState) -> None:
-        """They were of a batch that was then refused."""
+        """Drops the pages of a batch that was then refused."""
         while self.pages and self.pages[-1].position > state.position:
             self.pages.pop()
 
-    def _take_over_journals(self, fork: LedgerState, head_starts: Mapping[str, HeadStart]) -> None:
-        """A draft is kept until a fork has all that it has. Later ones inherit its journal."""
+    def _take_over_journals(self, later: LedgerState, head_starts: Mapping[str, HeadStart]) -> None:
+        """Offers each pool its draft's journal. A draft is dropped once all its results have arrived."""
         for key, head_start in head_starts.items():
-            pool, draft = fork.pool_with_key(key), head_start.draft
+            pool, draft = later.pool_with_key(key), head_start.draft
             if pool and pool.system is draft.pool.system:
                 if self.rehearsal.rated:
                     head_start.offer_journal(pool)
@@ -113,7 +119,8 @@ class Forks:
                     del self._drafts[key]
 
     def _old_seats_to_replay(self, state: LedgerState, is_due: bool) -> int:
-        was, now, seats = self.first.verdicts, state.verdicts, 0
+        was, now = self.first.verdicts, state.verdicts
+        seats = 0
         # Even finding a player's first game would take too long.
         judges_players = now is not was and not self.rehearsal.rated and len(now.players_treated_otherwise(was))
         for key in self._touched:

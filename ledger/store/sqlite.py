@@ -18,10 +18,10 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
-from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault, IdTaken
+from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
-from ledger.store.statements import JsonRows, Lines, OneOf
+from ledger.store.statements import Lines, OneOf
 from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
@@ -44,13 +44,6 @@ def _lines(element: Lines, compiler: SQLCompiler, **options: Any) -> str:
     return f"CAST(group_concat({column}, '\n') AS BLOB)"  # char(10) would be worked out for each row
 
 
-@compiles(JsonRows, "sqlite")
-def _json_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
-    columns = (compiler.process(clause, **options) for clause in element.clauses)
-    values = (f"CASE WHEN {column} >= x'' THEN json_array() ELSE {column} END" for column in columns)  # blobs sort last
-    return f"CAST(json_group_array(json_array({', '.join(values)})) AS BLOB)"
-
-
 class SQLiteConnections(Connections):
     driver_error = sqlite3.Error
 
@@ -64,7 +57,9 @@ class SQLiteConnections(Connections):
 
     def connect_to(self, path: Path, mode: str) -> sqlite3.Connection:
         uri = f"{path.as_uri()}?mode={mode}&{self.options}"
-        connection = sqlite3.connect(uri, self.lock_timeout, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            uri, timeout=self.lock_timeout, isolation_level=None, check_same_thread=False, uri=True
+        )
         for pragma in ("synchronous = FULL", "fullfsync = ON", f"cache_size = -{_CACHE_KIB}"):
             connection.execute(f"PRAGMA {pragma}")
         return connection
@@ -89,8 +84,6 @@ class SQLiteConnections(Connections):
             return Damaged("it holds text that is not UTF-8")
         code = getattr(error, "sqlite_errorcode", 0)
         message = f"the database {self.path} cannot be used: {error}"
-        if code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
-            return IdTaken(message, DOWN)
         if code == sqlite3.SQLITE_READONLY_DIRECTORY:
             message = f"the folder of {self.path} is read-only, and SQLite writes beside a file even to read it"
             message += "; use a copy"

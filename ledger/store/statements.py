@@ -36,9 +36,3 @@ class Lines(FunctionElement[Any]):
     """An aggregate: a column of the log as UTF-8, with a line for each row. Several in one query share their order."""
 
     inherit_cache = True
-
-
-class JsonRows(FunctionElement[Any]):
-    """An aggregate, for SQLite: these columns as JSON in UTF-8, with an array for each row. A blob becomes `[]`."""
-
-    inherit_cache = True

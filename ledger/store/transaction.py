@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ledger.store.batch_writer import BatchWriter
 from ledger.store.follower import Follower, pages_between
 from ledger.store.names import Names
-from ledger.store.rehearsal import Forks, Rehearsal
+from ledger.store.rehearsal import Attempt, Rehearsal
 from ledger.store.session import Session
 from projections import events
 from projections.errors import LedgerError
@@ -16,21 +16,24 @@ from projections.state.ledger_state import LedgerState, Page
 
 class Transaction:
     def __init__(self, session: Session, follower: Follower, progress: Progress, rehearsal: Rehearsal) -> None:
-        self.session, self.names = session, Names(session)
-        self.log, self.progress, self._follower = self.names.log, progress, follower
-        # The state lags behind the head until someone needs it, so that batches share one fork, or need none.
+        self.session = session
+        self.names = Names(session)
+        self.log = self.names.log
+        self.progress = progress
+        self._follower = follower
+        # The state lags behind the head until someone needs it, so that batches share one new state, or need none.
         self.lagging_state, self.first_head = follower.current(self.log)
         self.head = self._lagging_head = self.first_head
-        self.forks = Forks(self.lagging_state, rehearsal)
+        self.attempt = Attempt(self.lagging_state, rehearsal)
         self.changed = False
         self._unread: list[events.Event] | None = []  # all that follows the lagging state, unless that is much
         self._format = self.lagging_state.format
-        self._batch_fork: LedgerState | None = None
+        self._with_open_batch: LedgerState | None = None
 
     def state(self) -> LedgerState:
-        """With every batch that is complete."""
+        """The state with every batch that is complete."""
         state = self._after(self.lagging_state, self._unread, self.head.position)
-        self.lagging_state, self._lagging_head, self._unread = state, self.head, []
+        self._reach(state)
         return state
 
     def later_state(self) -> Callable[[], LedgerState]:
@@ -40,26 +43,33 @@ class Transaction:
         state = self.state()
         return lambda: state
 
-    def fork(self, writer: BatchWriter) -> LedgerState:
+    def state_with(self, writer: BatchWriter) -> LedgerState:
         """The state with what the open batch has so far."""
         writer.flush()
-        state = self._batch_fork or self.state()
+        state = self._with_open_batch or self.state()
         unread = writer.written and writer.written[state.position - self.head.position :]
-        self._batch_fork = self._after(state, unread, writer.position)
-        return self._batch_fork
+        self._with_open_batch = self._after(state, unread, writer.position)
+        return self._with_open_batch
+
+    def _reach(self, state: LedgerState) -> None:
+        """Keeps a state that has everything up to the head."""
+        self.lagging_state = state
+        self._lagging_head = self.head
+        self._unread = []
 
     def _after(self, state: LedgerState, unread: list[events.Event] | None, last: int) -> LedgerState:
         """Events that are too many to have been kept are read back from the log."""
         if unread:
-            return self.forks.after(state, Page.of(unread))
+            return self.attempt.after(state, Page.of(unread))
         for page in pages_between(self.log, state.position, last, self.progress):
-            state = self.forks.after(state, page)
+            state = self.attempt.after(state, page)
         return state
 
     @contextmanager
     def batch(self, by: str) -> Iterator[BatchWriter]:
         """All or nothing."""
-        writer, self._batch_fork = BatchWriter(self.names, self.head, self.lagging_state, by), None
+        self._with_open_batch = None
+        writer = BatchWriter(self.names, self.head, self.lagging_state, by)
         writer.format = self._format
         try:
             yield writer
@@ -71,9 +81,11 @@ class Transaction:
         writer.finish()
         if writer.position == self.head.position:
             return
-        self.head, self._format, self.changed = writer.head, writer.format, True
-        if self._batch_fork and self._batch_fork.position == writer.position:
-            self.lagging_state, self._lagging_head, self._unread = self._batch_fork, self.head, []
+        self.head = writer.head
+        self._format = writer.format
+        self.changed = True
+        if self._with_open_batch and self._with_open_batch.position == writer.position:
+            self._reach(self._with_open_batch)
         elif self._unread is not None and writer.written is not None:
             self._unread += writer.written
         else:

@@ -1,4 +1,4 @@
-"""A long batch is admitted in chunks, and short ones share their queries. Neither may change an answer."""
+"""A long batch is admitted in chunks, and short ones share a commit. Neither may change an answer."""
 
 import pytest
 

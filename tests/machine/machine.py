@@ -2,14 +2,14 @@
 
 import itertools
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from random import Random
 
 import pytest
 
 from ledger import EventLog, Ledger, Refused
-from ledger.writer import Batch
+from ledger.writer import Batch, ImportBatch
 from projections.events import Import
 from tests.machine import invariants
 from tests.machine.sender import FIRST_MOMENT, GUESTS, MEMBERS, VISITOR, Sender
@@ -93,7 +93,12 @@ class Machine:
 
     def send(self, *commands, is_import=False):
         """Returns whether anything was stored."""
-        batch = Batch(commands, changes=self.sender.chance(0.5), is_import=is_import)
+        changes = self.sender.chance(0.5)
+        batch = (
+            ImportBatch(commands, changes=changes, check=lambda log: None)
+            if is_import
+            else Batch(commands, changes=changes)
+        )
         preview = self.preview(batch) if self.sender.chance(0.3) else None
         (receipt,) = self.ledger.append_each([batch])
         if preview:
@@ -114,7 +119,7 @@ class Machine:
         """Invariant 4: a dry run and a refused batch leave no trace."""
         before = list(self.ledger.export()), invariants.boards(self.ledger)
         (preview,) = self.ledger.append_each([batch], dry_run=True)
-        spoilt = Batch([*batch.events, {"type": "unban", "player": "nobody"}], is_import=batch.is_import)
+        spoilt = replace(batch, events=[*batch.events, {"type": "unban", "player": "nobody"}], changes=False)
         with pytest.raises(Refused):
             self.ledger.writer.append_batch(spoilt, dry_run=False)
         assert (list(self.ledger.export()), invariants.boards(self.ledger)) == before

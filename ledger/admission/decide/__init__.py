@@ -60,6 +60,8 @@ def needs_whole_state(current: BatchState, command: Command) -> bool:
         return bool(players.contradictions(current, command))
     if isinstance(event, events.Ban):
         return current.verdicts.governing(event.player) is not None
+    if isinstance(event, events.Undo):
+        return command.target is None or isinstance(command.target, events.NewPool) or event.target in current.in_doubt
     return isinstance(event, events.Rerate)
 
 

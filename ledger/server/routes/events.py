@@ -106,10 +106,7 @@ async def _store(caller: Caller, batch: Batch, events: int) -> Receipt:
 async def _dry_run(caller: Caller, batch: Batch) -> Receipt:
     """On a lane of its own, since it may replay a whole pool, and real writes must not queue behind that."""
     await caller.identify()  # the writer, which checks the key of a real write, never sees this one
-    (outcome,) = await caller.run("dry_run", lambda: caller.service.ledger.append_each([batch], dry_run=True))
-    if isinstance(outcome, Refused):
-        raise outcome
-    return outcome
+    return await caller.run("dry_run", lambda: caller.service.ledger.writer.append_batch(batch, dry_run=True))
 
 
 def _events_in(body: bytes) -> list[Any]:

@@ -1,0 +1,62 @@
+"""What a batch did, noted event by event for its receipt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ledger.admission.batch import CORRECTIONS
+from ledger.admission.decide.verdicts import UNDOABLE
+from ledger.admission.outliers import DaysPlayed, Outlier
+from ledger.store.recorder import LogRow
+from projections import events
+from projections.events.runs import Games
+from projections.state.ledger_state import LedgerState
+from projections.state.timeline import Turn
+from projections.views.changes import SentResult
+
+_ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
+
+
+@dataclass
+class Admitted:
+    lists_results: bool
+    appended: int = 0
+    duplicates: int = 0
+    results: list[SentResult] = field(default_factory=list)  # new ones and retries alike
+    undoable: list[int] = field(default_factory=list)
+    days: DaysPlayed = field(default_factory=DaysPlayed)
+    outliers: list[Outlier] = field(default_factory=list)
+    corrects: bool = False  # it moves ratings other than by results of its own
+    repeats: int | None = None  # the position of a verdict in force that it gave again
+    states: tuple[LedgerState, LedgerState] | None = None  # before and after it, if it corrects and that is asked for
+
+    def note_event(self, event: events.Event, row: LogRow) -> None:
+        self.appended += 1
+        self.corrects |= isinstance(event, CORRECTIONS)
+        if isinstance(event, UNDOABLE):
+            self.undoable.append(row.position)
+        if isinstance(event, events.Tournament | events.Opening):
+            self.days.add(event)
+        if isinstance(event, _ON_TIMELINE):
+            self._note_results([row], [event.at], order=None)
+
+    def note_games(self, games: Games, rows: Sequence[LogRow]) -> None:
+        """A game that replaces another is alone in its run."""
+        self.appended += len(games)
+        self.corrects |= games.terms[0].replaces is not None
+        self.days.add_games(games)
+        self._note_results(rows, games.moments, games.terms[0].order)
+
+    def note_retry(self, stored: events.Event, row: LogRow) -> None:
+        self.duplicates += 1
+        if isinstance(stored, _ON_TIMELINE):
+            self._note_results([row], [stored.at], getattr(stored, "order", None))
+
+    def note_repeat(self, in_force: events.Event | None) -> None:
+        """For a command that asks for what is already so."""
+        self.duplicates += 1
+        self.repeats = in_force.position if in_force else None
+
+    def _note_results(self, rows: Sequence[LogRow], moments: Sequence[int], order: int | None) -> None:
+        if self.lists_results:
+            for row, at in zip(rows, moments, strict=True):
+                self.results.append(SentResult(row.pool, str(row.id), Turn(at, order or row.position, row.position)))
