@@ -33,7 +33,7 @@ from projections.systems import SYSTEMS
 
 _CHECKSUM = 16  # bytes
 _LAYOUT = 3  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
-_STATE_SOURCES = ("*.py", "events/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
+_STATE_SOURCES = ("*.py", "events/*.py", "recorded/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
 
 
 class Saved(NamedTuple):

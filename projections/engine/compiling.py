@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing in the loop allocates, so it does without the reference counts that Numba keeps on arrays.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_COMPILED_SOURCES = ("engine/*.py", "systems/*.py", "systems/*/tsr.py", "state/timeline.py", "days.py")
+_COMPILED_SOURCES = ("engine/*.py", "systems/*.py", "systems/*/tsr.py", "recorded/timeline.py", "days.py")
 _marked: list[Callable[..., Any]] = []
 _loops: dict[tuple[Any, "System"], Any] = {}
 _compiling = Lock()

@@ -1,8 +1,9 @@
 """Sizes at which a few games reach the code that a million would."""
 
 from ledger.store import follower, rehearsal
-from projections.engine import journal, latest, replay, segments
-from projections.state import revision, timeline
+from projections.engine import journal, latest
+from projections.recorded import segments, timeline
+from projections.state import replay, revision
 
 
 def make_segments_tiny(patch):

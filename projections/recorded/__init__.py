@@ -1,0 +1,1 @@
+"""What the log records, arranged for replay: timelines, decisions and verdicts, in segments of rows."""
