@@ -8,13 +8,13 @@ import numpy as np
 from ledger.admission.decide.pools import what_openings_lose
 from projections import events
 from projections.events.columns import NO_TEXT
+from projections.recorded.decisions import PoolRule
+from projections.recorded.timeline import GAME, OPENING, TOURNAMENT
 from projections.records import Array, Record
 from projections.state.compatibility import Misfits, unfit_games
-from projections.state.decisions import PoolRule
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME, OPENING, TOURNAMENT
 from projections.views.ratings import NOBODY, NONE, Ratings
 from projections.views.snapshot import Snapshot
 

@@ -13,10 +13,10 @@ from ledger.store.names import Names, placeholder
 from ledger.store.pages import lines_as_frame
 from projections import events
 from projections.events.columns import code_of
+from projections.recorded.decisions import Replacement
+from projections.recorded.timeline import OPENING
 from projections.records import Array, find, union
-from projections.state.decisions import Replacement
 from projections.state.pool import Pool
-from projections.state.timeline import OPENING
 
 PAGE = 50_000
 OPENINGS = {"id": pl.String, "player": pl.String, "category": pl.String, "at": pl.Int64, "void": pl.Boolean}

@@ -8,7 +8,7 @@ from ledger.snapshots import AsOf, Snapshots, names_in, number_of, person_of
 from ledger.store.mapper import event_of
 from projections import events
 from projections.errors import NotFound
-from projections.state.decisions import Decision, PoolRule, Ruling
+from projections.recorded.decisions import Decision, PoolRule, Ruling
 from projections.views import log_lines as lines_view
 from projections.views import struck
 from projections.views.correction import Correction, correction

@@ -9,7 +9,7 @@ from ledger.snapshots import Snapshots, names_in
 from ledger.store.mapper import event_of
 from projections import events
 from projections.errors import NotFound
-from projections.state.timeline import Turn
+from projections.recorded.timeline import Turn
 from projections.views.changes import Change, SentResult, changes_by, unrated_among
 
 

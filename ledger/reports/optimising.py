@@ -11,9 +11,9 @@ from scipy.optimize import Bounds, minimize
 from ledger.reports.rerating import rulebook_for
 from ledger.reports.scoring import Trial
 from projections.errors import Refused
+from projections.recorded.timeline import NO_TEAM
 from projections.records import Array
 from projections.state.rulebook import tidy
-from projections.state.timeline import NO_TEAM
 from projections.systems.base import System
 from projections.systems.params import Param
 

@@ -14,11 +14,11 @@ import numpy as np
 from ledger.reports.rerating import require_games
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress, silent
+from projections.recorded.timeline import GAME
+from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, joined
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME
-from projections.state.verdicts import ALWAYS
 from projections.views.draws import draw_chance, draw_rates_before
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings
 from projections.views.snapshot import Snapshot

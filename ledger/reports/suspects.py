@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from ledger.reports.report import Report, frame_of, names_of, report, times_of
+from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT, side_numbers
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME, NO_TEAM, TOURNAMENT, side_numbers
 from projections.systems.glicko2 import GLICKO2
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot

@@ -23,10 +23,10 @@ from xxhash import xxh3_128
 from ledger.store.database import Database
 from ledger.store.segments import STAGING, KeptSegment, Remake, kept, saved_segment, sweep, write_segment, write_whole
 from projections.engine.compiling import source_digest
-from projections.engine.segments import Rows, Shelf
 from projections.events.codec import event_from
+from projections.recorded.decisions import Decision, Replacement
+from projections.recorded.segments import Rows, Shelf
 from projections.records import Array
-from projections.state.decisions import Decision, Replacement
 from projections.state.ledger_state import LedgerState
 from projections.state.serialise import rows_in, state_from
 from projections.systems import SYSTEMS

@@ -12,9 +12,9 @@ from projections import events
 from projections.days import DAY
 from projections.errors import LedgerError
 from projections.lazy import lazy
+from projections.recorded.timeline import Results
 from projections.records import Array
 from projections.state.ledger_state import LedgerState, Page
-from projections.state.timeline import Results
 from projections.systems import system_named
 from projections.systems.base import System
 

@@ -10,7 +10,7 @@ import lz4.block
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from projections.engine.segments import SEGMENT_ROWS
+from projections.recorded.segments import SEGMENT_ROWS
 from projections.records import Array
 
 BLOCK_ROWS = 1_024

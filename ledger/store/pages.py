@@ -10,9 +10,9 @@ from ledger.store.errors import Damaged
 from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
+from projections.recorded.timeline import GAMES, Results, games_from
 from projections.records import starts
 from projections.state.ledger_state import Page
-from projections.state.timeline import GAMES, Results, games_from
 
 if TYPE_CHECKING:
     import polars as pl

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ledger.store.packing import name_of, packed, some_unpacked, unpacked
-from projections.engine.segments import Segment, in_memory
+from projections.recorded.segments import Segment, in_memory
 from projections.records import Array
 
 MEMORY_BYTES = 384 * 2**20  # of new segments; it holds a million games, and the rest goes to scratch files

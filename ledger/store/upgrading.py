@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from projections import events
 from projections.days import DAY
 from projections.events.fields import FIRST_DAY
+from projections.recorded.timeline import GAME
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
-from projections.state.timeline import GAME
 
 
 def upgrade_of(state: LedgerState) -> Iterator[events.Event]:

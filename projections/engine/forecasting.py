@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for, compiled_loop
+from projections.recorded.timeline import RESULT
 from projections.records import Array, Record, record_type
-from projections.state.timeline import RESULT
 from projections.systems.base import SIDE, Rules, System, Table, outcome
 
 # `expected` and `score` are the first side's. In Glicko-2 the second side's expected score is not just the rest of 1.

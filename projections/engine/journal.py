@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from projections.engine.latest import NOBODY, NONE, Latest, keys_of
-from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
+from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
 from projections.records import Array, Record, copied, joined, union
 
 _STRETCH = 64 * SEGMENT_ROWS

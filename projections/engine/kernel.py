@@ -19,8 +19,8 @@ from projections.engine.seating import (
     form_sides,
     sort_seats,
 )
+from projections.recorded.timeline import GUEST_LEFT, OPENING
 from projections.records import Array, Record
-from projections.state.timeline import GUEST_LEFT, OPENING
 from projections.systems.base import UNRATED, Past, Rules, System, Table
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from projections.engine.segments import Rows
 from projections.lazy import lazy
+from projections.recorded.segments import Rows
 from projections.records import Array, as_bytes, copied, find, read_only
 
 NONE = -1

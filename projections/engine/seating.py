@@ -4,8 +4,8 @@
 """
 
 from projections.engine.compiling import compiled
+from projections.recorded.timeline import GAME, NO_TEAM, OPENING
 from projections.records import Array, Record
-from projections.state.timeline import GAME, NO_TEAM, OPENING
 
 # What becomes of a seat.
 RATED = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from projections import events
 from projections.lazy import lazy
-from projections.state.positions import Positions
+from projections.recorded.positions import Positions
 
 
 @dataclass(frozen=True)

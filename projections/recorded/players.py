@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from projections.engine.segments import Rows
+from projections.recorded.segments import Rows
 from projections.records import Array, record_type
 
 PLAYER = record_type([("position", "i8"), ("guest", "?"), ("per_pool", "?")])

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.engine.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
 from projections.lazy import lazy
+from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)

@@ -6,9 +6,9 @@ import numpy as np
 
 from projections import events
 from projections.lazy import lazy
+from projections.recorded.decisions import Decision, Replacement
+from projections.recorded.positions import Positions
 from projections.records import Array, find, record_type, records, union
-from projections.state.decisions import Decision, Replacement
-from projections.state.positions import Positions
 
 NEVER, ALWAYS = np.iinfo(np.int64).max, np.iinfo(np.int64).min
 ACCOUNT = record_type(

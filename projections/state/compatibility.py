@@ -6,17 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from projections import events
-from projections.engine.replay import accounts_of
 from projections.engine.seating import is_banned
 from projections.errors import Refused
+from projections.recorded.decisions import Decision, PoolRule, Replacement
+from projections.recorded.positions import Positions
+from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, joined
-from projections.state.decisions import Decision, PoolRule, Replacement
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
-from projections.state.positions import Positions
+from projections.state.replay import accounts_of
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME, NO_TEAM, TOURNAMENT
-from projections.state.verdicts import Verdicts
 from projections.systems.base import System
 
 Misfits = dict[int, str]  # for the position of each event that does not fit, what it is

@@ -10,10 +10,10 @@ import numpy as np
 
 from projections.engine.journal import Journal
 from projections.lazy import lazy
+from projections.recorded.timeline import Results, Timeline, Turn
 from projections.records import Array, as_bytes, copied, find, spans, starts
 from projections.state.pool import Pool
 from projections.state.revision import Revision
-from projections.state.timeline import Results, Timeline, Turn
 
 
 class Draft:

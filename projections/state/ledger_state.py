@@ -9,17 +9,17 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from projections import events
-from projections.engine.segments import Rows, Shelf, in_memory
 from projections.errors import NotFound, suggest
 from projections.events import Event, Player
 from projections.events.upcasting import upcast
+from projections.recorded.decisions import Decision, Decisions, PoolRule, Replacement, Ruling, takes_back
+from projections.recorded.players import PLAYER
+from projections.recorded.segments import Rows, Shelf, in_memory
+from projections.recorded.timeline import GAMES, Results, games_from
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array, record_type, records
-from projections.state.decisions import Decision, Decisions, PoolRule, Replacement, Ruling, takes_back
-from projections.state.players import PLAYER
 from projections.state.pool import Arrivals, Pool, Reviser, Shared, plainly
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAMES, Results, games_from
-from projections.state.verdicts import Verdicts
 
 TICK = record_type([("position", "i8"), ("day", "i4")])
 DEPARTURE = record_type([("position", "i8"), ("at", "i8"), ("day", "i4"), ("player", "i4")])

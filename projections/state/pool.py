@@ -9,14 +9,10 @@ import numpy as np
 
 from projections import events
 from projections.engine.journal import Journal
-from projections.engine.replay import Inputs, load_loop, pairs_of, replay
-from projections.engine.segments import Rows, Shelf
 from projections.events.columns import Layout
-from projections.records import Array, record_type, records, union
-from projections.state.players import GUEST, Players
-from projections.state.revision import Revision
-from projections.state.rulebook import Rulebook
-from projections.state.timeline import (
+from projections.recorded.players import GUEST, Players
+from projections.recorded.segments import Rows, Shelf
+from projections.recorded.timeline import (
     GAME,
     GUEST_LEFT,
     OPENING,
@@ -26,7 +22,11 @@ from projections.state.timeline import (
     new_results,
     new_seats,
 )
-from projections.state.verdicts import Verdicts
+from projections.recorded.verdicts import Verdicts
+from projections.records import Array, record_type, records, union
+from projections.state.replay import Inputs, load_loop, pairs_of, replay
+from projections.state.revision import Revision
+from projections.state.rulebook import Rulebook
 from projections.systems.base import Intake, System
 
 _OPENINGS = Layout(events.Opening)

@@ -11,12 +11,12 @@ from projections.engine.forecasting import PAIR
 from projections.engine.journal import Journal
 from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
 from projections.engine.latest import NOBODY, key_of
-from projections.engine.segments import Rows
+from projections.recorded.players import Players
+from projections.recorded.segments import Rows
+from projections.recorded.timeline import GUEST_LEFT, OPENING, Timeline
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, as_bytes, read_only, union
-from projections.state.players import Players
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GUEST_LEFT, OPENING, Timeline
-from projections.state.verdicts import Verdicts
 from projections.systems.base import SIDE, Past, System, Table
 
 STRETCH_SEATS = 131_072  # which bounds the memory that a replay works in

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from projections.recorded.timeline import Results, Timeline, Turn
 from projections.records import Array
-from projections.state.timeline import Results, Timeline, Turn
 
 _MERGED_AT_ONCE = 65_536  # results
 

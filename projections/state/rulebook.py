@@ -13,10 +13,10 @@ from projections.engine.kernel import in_force
 from projections.events import NewPool, Rerate, RulesChange, Season
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
+from projections.recorded.decisions import PoolRule
+from projections.recorded.timeline import Turn
+from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, Fields, Record, record_type, records
-from projections.state.decisions import PoolRule
-from projections.state.timeline import Turn
-from projections.state.verdicts import ALWAYS
 from projections.systems import system_named
 from projections.systems.base import Rules, System
 from projections.systems.params import LISTING_PARAMS

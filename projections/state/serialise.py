@@ -8,13 +8,13 @@ import numpy as np
 
 from projections.engine.journal import Journal
 from projections.engine.latest import Latest
-from projections.engine.segments import Rows, Shelf
+from projections.recorded.decisions import Decision
+from projections.recorded.players import Players
+from projections.recorded.segments import Rows, Shelf
+from projections.recorded.timeline import Timeline
 from projections.records import Array
-from projections.state.decisions import Decision
 from projections.state.ledger_state import LedgerState
-from projections.state.players import Players
 from projections.state.pool import PendingJournal, Pool
-from projections.state.timeline import Timeline
 
 NextRows = Callable[[np.dtype[Any]], Rows]
 

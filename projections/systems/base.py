@@ -9,17 +9,17 @@ import numpy as np
 
 from projections.engine.compiling import compiled
 from projections.engine.journal import POSTING_FIELDS
-from projections.engine.segments import Shelf
 from projections.errors import Problem, Refused, suggest
 from projections.events import Event, Game
 from projections.events.fields import MAX_RATING, MAX_SEATS
 from projections.lazy import lazy
+from projections.recorded.segments import Shelf
+from projections.recorded.timeline import SEAT, Results, Turn
 from projections.records import Array, Fields, Record, record_type
-from projections.state.timeline import SEAT, Results, Turn
 from projections.systems.params import Param
 
 if TYPE_CHECKING:
-    from projections.state.verdicts import Verdicts
+    from projections.recorded.verdicts import Verdicts
 
 Rules: TypeAlias = Any  # the parameters in force, as attributes
 Age = Callable[[Record, Any, Rules], None]  # (standing, idle days, rules)

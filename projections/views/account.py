@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.days import moment_of
-from projections.state.timeline import side_numbers
+from projections.recorded.timeline import side_numbers
 from projections.views.curve import Point, spread, thinned
 from projections.views.history import MAX_OPPONENTS_NAMED
 from projections.views.ratings import Ratings

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from projections.days import date_of
+from projections.recorded.timeline import GAME, TOURNAMENT
 from projections.records import Array, Record
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, TOURNAMENT
 from projections.views.printing import Printed
 from projections.views.ratings import NONE, Ratings
 from projections.views.seasons import last_boards

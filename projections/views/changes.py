@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from projections.engine.replay import roles_of
 from projections.engine.seating import DROPPED
+from projections.recorded.timeline import GAME, Turn
+from projections.recorded.verdicts import NEVER
 from projections.records import Array, Record, find, joined, spans, starts
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, Turn
-from projections.state.verdicts import NEVER
+from projections.state.replay import roles_of
 from projections.views.ratings import NOBODY, NONE, Ratings, keys_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import tiers_reached

@@ -7,9 +7,9 @@ import numpy as np
 
 from projections import events
 from projections.lazy import lazy
+from projections.recorded.timeline import GUEST_LEFT, NO_TEAM, Timeline
+from projections.recorded.verdicts import NEVER, Verdicts
 from projections.records import Array, find, record_type, spans, union
-from projections.state.timeline import GUEST_LEFT, NO_TEAM, Timeline
-from projections.state.verdicts import NEVER, Verdicts
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, keys_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings

@@ -9,10 +9,10 @@ import numpy as np
 
 from projections import events
 from projections.days import date_of
+from projections.recorded.decisions import Decision, PoolRule
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array, union
-from projections.state.decisions import Decision, PoolRule
 from projections.state.ledger_state import LedgerState
-from projections.state.verdicts import Verdicts
 from projections.systems.turbo.ballots import Ballots
 from projections.views.comparison import Comparison, Surplus
 from projections.views.ratings import key_of

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from projections import events
+from projections.recorded.decisions import PoolRule, Ruling, takes_back
 from projections.records import joined, union
-from projections.state.decisions import PoolRule, Ruling, takes_back
 from projections.state.ledger_state import LedgerState
 from projections.views.comparison import PAIR, comparisons
 from projections.views.consequences import Consequence, consequences

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from projections.engine import segments
-from projections.engine.segments import Rows, Segment
+from projections.recorded.segments import Rows, Segment
+from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array
-from projections.state.timeline import GAME, TOURNAMENT
-from projections.state.verdicts import Verdicts
 
 
 class Played(NamedTuple):

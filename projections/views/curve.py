@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.days import DAY, start_of
+from projections.recorded.timeline import OPENING
 from projections.records import Array, Record, joined, record_type, records
-from projections.state.timeline import OPENING
 from projections.views.ratings import Ratings, Track
 
 STRETCHES = 160  # of equal time, of which each keeps at most four points

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from projections import events
+from projections.recorded.decisions import Decision, Ruling
 from projections.records import Array, joined, record_type, records
-from projections.state.decisions import Decision, Ruling
 from projections.state.pool import Pool
 from projections.views.snapshot import Snapshot
 

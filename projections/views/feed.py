@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, joined, record_type, union
 from projections.state.pool import Pool
-from projections.state.verdicts import ALWAYS
 from projections.views.printing import Printed
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings, key_of, keys_of
 from projections.views.snapshot import Snapshot

@@ -7,8 +7,8 @@ import numpy as np
 
 from projections.engine.forecasting import Forecaster
 from projections.events import Game
+from projections.recorded.timeline import GAMES, games_from
 from projections.records import Array, spans, starts
-from projections.state.timeline import GAMES, games_from
 from projections.systems.base import System
 
 Sides = Sequence[Sequence[int] | Array]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from projections import events
 from projections.days import date_of
-from projections.state.decisions import PoolRule
+from projections.recorded.decisions import PoolRule
 from projections.state.ledger_state import LedgerState
 from projections.views.snapshot import Snapshot
 from projections.views.verdicts import in_force

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from projections.recorded.timeline import side_numbers
 from projections.records import Array, record_type, spans, starts
-from projections.state.timeline import side_numbers
 from projections.views.ratings import NOBODY, Track
 
 MEETING = record_type(

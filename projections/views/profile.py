@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from projections.state.timeline import GAME, NO_TEAM, TOURNAMENT
+from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT
 from projections.views.card import Card, CardRow, card
 from projections.views.curve import Point, curve
 from projections.views.history import History, history, tracks_of

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from projections.recorded.verdicts import ALWAYS
 from projections.records import Array
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
-from projections.state.verdicts import ALWAYS
 from projections.views.ratings import Ratings, Track
 from projections.views.snapshot import Snapshot
 

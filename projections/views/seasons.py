@@ -8,9 +8,9 @@ import numpy as np
 
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
+from projections.recorded.timeline import GAME, TOURNAMENT
 from projections.records import Array
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, TOURNAMENT
 from projections.views.printing import Printed
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings
 from projections.views.snapshot import Snapshot

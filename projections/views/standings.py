@@ -6,9 +6,9 @@ import numpy as np
 
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
+from projections.recorded.timeline import GAME, TOURNAMENT
 from projections.records import Array, union
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, TOURNAMENT
 from projections.systems.base import Rules, rounded
 from projections.systems.listing import RETIRED, listing_rules, retire_days
 from projections.views.ratings import NOBODY, Ratings, key_of, keys_of

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Literal
 
 from projections import events
-from projections.state.timeline import GAME, KINDS, TOURNAMENT
+from projections.recorded.timeline import GAME, KINDS, TOURNAMENT
 from projections.views.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
 from projections.views.printing import Printed
 from projections.views.ratings import Drift, Ratings, drifts

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from projections.recorded.timeline import GAME, NO_TEAM
 from projections.records import Array, Record
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, NO_TEAM
 from projections.views.history import MAX_OPPONENTS_NAMED
 from projections.views.ratings import NOBODY, Ratings
 from projections.views.snapshot import Snapshot

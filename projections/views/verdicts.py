@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from projections import events
-from projections.state.decisions import Replacement, Ruling
+from projections.recorded.decisions import Replacement, Ruling
+from projections.recorded.positions import Positions
 from projections.state.ledger_state import LedgerState
-from projections.state.positions import Positions
 from projections.views.snapshot import Snapshot
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from projections import events
 from projections.days import date_of
+from projections.recorded.decisions import Decision, Replacement
+from projections.recorded.timeline import KINDS, NO_TEAM, OPENING, TOURNAMENT
 from projections.records import Array, Record
-from projections.state.decisions import Decision, Replacement
 from projections.state.pool import Pool
-from projections.state.timeline import KINDS, NO_TEAM, OPENING, TOURNAMENT
 from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 6  # of the sides of a game, or the members of a side

@@ -9,9 +9,9 @@ from pytest import approx
 import projections
 from ledger import Ledger
 from projections import events
-from projections.engine.segments import SEGMENT_ROWS
+from projections.recorded.segments import SEGMENT_ROWS
+from projections.recorded.timeline import GAME, new_results, new_seats
 from projections.state.ledger_state import LedgerState, Page
-from projections.state.timeline import GAME, new_results, new_seats
 from tests.support import pool, ratings, win
 
 

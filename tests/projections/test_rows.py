@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from projections.engine.segments import SEGMENT_ROWS, Rows
+from projections.recorded.positions import Positions
+from projections.recorded.segments import SEGMENT_ROWS, Rows
 from projections.records import record_type
-from projections.state.positions import Positions
 from tests.support import pool, win
 
 NUMBER = record_type([("n", "i8")])

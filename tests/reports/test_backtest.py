@@ -137,7 +137,7 @@ def test_each_pair_of_sides_is_a_prediction_whatever_the_sides_sizes(ledger):
 def test_a_backtest_is_the_same_in_small_stretches(ledger, monkeypatch):
     ledger.append([pool("glicko2"), *simulate(200, 10).events("p"), *(teams("ab", "c", "de") for _ in range(20))])
     whole = ledger.backtest().row(0)
-    monkeypatch.setattr("projections.engine.replay.STRETCH_PAIRS", 25)
+    monkeypatch.setattr("projections.state.replay.STRETCH_PAIRS", 25)
     assert ledger.backtest().row(0) == pytest.approx(whole)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ledger import Ledger
 from ledger.store import cache, follower, pages, segments
-from projections.engine.segments import SEGMENT_ROWS, in_memory
+from projections.recorded.segments import SEGMENT_ROWS, in_memory
 from projections.state.serialise import rows_in
 from tests.support import match, pool, ratings, win
 

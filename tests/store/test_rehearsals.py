@@ -16,10 +16,10 @@ from ledger import Ledger, Refused
 from ledger.store import rehearsal
 from ledger.store.rehearsal import Postponed
 from ledger.writer import Batch
+from projections.recorded.timeline import Timeline
 from projections.state import pool as pool_module
 from projections.state.draft import HeadStart
 from projections.state.serialise import rows_in
-from projections.state.timeline import Timeline
 from projections.systems import SYSTEMS
 from tests.machine.machine import set_up
 from tests.machine.sender import Sender

@@ -8,7 +8,7 @@ import pytest
 
 from ledger import Ledger, custody
 from ledger.store import segments
-from projections.engine.segments import SEGMENT_ROWS
+from projections.recorded.segments import SEGMENT_ROWS
 from tests.support import pool, ratings, win
 
 

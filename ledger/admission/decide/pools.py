@@ -8,9 +8,9 @@ from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
 from ledger.admission.resolve import Command
 from projections import events
+from projections.recorded.timeline import OPENING
 from projections.state.compatibility import why_unfit
 from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
-from projections.state.timeline import OPENING
 from projections.systems import system_named
 from projections.systems.params import LISTING_PARAMS
 

@@ -10,8 +10,8 @@ import polars as pl
 from ledger.importers.files.fields import FIELDS
 from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
+from projections.recorded.timeline import GAMES
 from projections.state.ledger_state import LedgerState
-from projections.state.timeline import GAMES
 
 GONE_NOTE = "no longer in the table that it was imported from"
 STATE = GAMES.json_schema()

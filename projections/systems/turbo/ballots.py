@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from projections.engine.segments import Rows, Shelf
 from projections.events import Event, Tally, Tournament
 from projections.events.columns import code_of
 from projections.events.turbo import FORMATS
+from projections.recorded.positions import Positions
+from projections.recorded.segments import Rows, Shelf
+from projections.recorded.timeline import GAMES, TOURNAMENT, Results, Turn, new_results, new_seats
+from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, joined, record_type, records, spans, starts
-from projections.state.positions import Positions
-from projections.state.timeline import GAMES, TOURNAMENT, Results, Turn, new_results, new_seats
-from projections.state.verdicts import Verdicts
 from projections.systems.base import Intake
 
 # A voter's `score` is their agreement. `team_score` is NaN with no team games.

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import numpy as np
 
-from projections.engine.replay import accounts_of
 from projections.engine.seating import is_banned
-from projections.engine.segments import in_memory
 from projections.errors import NotFound
 from projections.events.turbo import FORMATS
+from projections.recorded.segments import in_memory
 from projections.records import Array, Record
 from projections.state.pool import Pool
+from projections.state.replay import accounts_of
 from projections.systems.base import Rules
 from projections.systems.turbo.ballots import Ballots, turn_of
 from projections.views.printing import Printed

@@ -1,0 +1,1 @@
+from projections.state.replay import *  # noqa: F403

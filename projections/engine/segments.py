@@ -1,0 +1,1 @@
+from projections.recorded.segments import *  # noqa: F403

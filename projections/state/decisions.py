@@ -1,0 +1,1 @@
+from projections.recorded.decisions import *  # noqa: F403

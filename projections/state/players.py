@@ -1,0 +1,1 @@
+from projections.recorded.players import *  # noqa: F403

@@ -1,0 +1,1 @@
+from projections.recorded.positions import *  # noqa: F403

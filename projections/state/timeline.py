@@ -1,0 +1,1 @@
+from projections.recorded.timeline import *  # noqa: F403

@@ -1,0 +1,1 @@
+from projections.recorded.verdicts import *  # noqa: F403
