@@ -9,7 +9,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from projections.systems.base import System
+    from projections.engine.system import System
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,7 +24,12 @@ _compiling = Lock()
 def compiled(function: F) -> F:
     """Marks a function that the replay loop may call. It remains a plain function for everyone else."""
     _marked.append(function)
+    vars(function)["is_compiled"] = True
     return function
+
+
+def is_compiled(value: object) -> bool:
+    return hasattr(value, "is_compiled")
 
 
 def compiled_for(system: str) -> Callable[[F], F]:

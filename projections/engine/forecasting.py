@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for, compiled_loop
+from projections.engine.system import SIDE, Rules, System, Table, outcome
 from projections.recorded.timeline import RESULT
 from projections.records import Array, Record, record_type
-from projections.systems.base import SIDE, Rules, System, Table, outcome
 
 # `expected` and `score` are the first side's. In Glicko-2 the second side's expected score is not just the rest of 1.
 PAIR = record_type([("result", "i8"), ("expected", "f8"), ("expected_back", "f8"), ("score", "f8")])

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for
+from projections.engine.system import Age, Rules, System, rounded
 from projections.records import Array, Record
-from projections.systems.base import Age, Rules, System, rounded
 
 
 class Calendar(NamedTuple):

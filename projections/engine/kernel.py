@@ -19,9 +19,9 @@ from projections.engine.seating import (
     form_sides,
     sort_seats,
 )
+from projections.engine.system import UNRATED, Past, Rules, System, Table
 from projections.recorded.timeline import GUEST_LEFT, OPENING
 from projections.records import Array, Record
-from projections.systems.base import UNRATED, Past, Rules, System, Table
 
 
 class Stretch(NamedTuple):
@@ -89,6 +89,8 @@ def loop_for(system: System) -> Loop:
             category = category_of(result, now.rules)
             if category == UNRATED or result.unrated or stretch.struck[index]:
                 continue
+            if not 0 <= category < standings.shape[1]:
+                raise ValueError("the system's category_of gave a category that the system does not have")
             first = result.first - stretch.first_seat
             seats = stretch.seats[first : first + result.count]
 

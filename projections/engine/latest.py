@@ -12,7 +12,7 @@ from projections.records import Array, as_bytes, copied, find, read_only
 
 NONE = -1
 NOBODY = 0  # players are numbered from 1
-MAX_CATEGORIES = 8
+MAX_CATEGORIES = 64
 FEW_POSTINGS = 256  # for each append to copy
 UNSETTLED_SEATS = 4_096  # at least. A result that is late by no more needs no old posting from the disk
 

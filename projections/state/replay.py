@@ -11,13 +11,13 @@ from projections.engine.forecasting import PAIR
 from projections.engine.journal import Journal
 from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
 from projections.engine.latest import NOBODY, key_of
+from projections.engine.system import SIDE, Past, System, Table
 from projections.recorded.players import Players
 from projections.recorded.segments import Rows
 from projections.recorded.timeline import GUEST_LEFT, OPENING, Timeline
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, as_bytes, read_only, union
 from projections.state.rulebook import Rulebook
-from projections.systems.base import SIDE, Past, System, Table
 
 STRETCH_SEATS = 131_072  # which bounds the memory that a replay works in
 STRETCH_PAIRS = 2_000_000  # and a backtest

@@ -1,25 +1,6 @@
 """A system's parameters, and those that several systems share."""
 
-from dataclasses import dataclass
-
-from projections.errors import Problem, Refused
-
-
-@dataclass(frozen=True)
-class Param:
-    name: str
-    default: float
-    low: float
-    high: float
-    meaning: str
-    whole: bool = False
-    at_most: str | None = None  # another parameter, which this one may not exceed
-
-    def check(self, value: float) -> None:
-        if not self.low <= value <= self.high or (self.whole and value % 1):
-            kind = "a whole number" if self.whole else "a number"
-            cause = f"must be {kind} from {self.low:.10g} to {self.high:.10g}, not {value:g}"
-            raise Refused(Problem(cause, f"params.{self.name}"))
+from projections.engine.system import Param as Param
 
 
 def points(name: str, default: float, meaning: str, *, whole: bool = False, at_most: str | None = None) -> Param:

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from projections.engine import segments
+from projections.recorded import segments
 from projections.recorded.segments import Rows, Segment
 from projections.recorded.timeline import GAME, TOURNAMENT
 from projections.recorded.verdicts import Verdicts

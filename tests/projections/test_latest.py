@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from projections.engine import latest, segments
+from projections.engine import latest
 from projections.engine.journal import POSTING_FIELDS, Journal
 from projections.engine.latest import NONE
+from projections.recorded import segments
 from projections.records import record_type
 
 POSTING = record_type(POSTING_FIELDS)

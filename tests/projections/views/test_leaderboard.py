@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ledger import Ledger, NotFound, Refused
-from projections.engine import segments
+from projections.recorded import segments
 from tests.support import opening, pool, ratings, win
 
 STARTS = {"eve": 1600, "dan": 1600, "zoe": 1700, "bob": 1600, "amy": 1500, "cat": 1400}
