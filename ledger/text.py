@@ -3,11 +3,15 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime, time
+from difflib import get_close_matches
 
 # What stands between teammates' names.
 JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NEAR = 0.72  # the share of letters that two spellings have in common: one slip in four letters is still near
+_MOST_NEAR = 8
 _UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
 
@@ -33,6 +37,16 @@ def folded(name: str) -> str:
         letters = unicodedata.normalize("NFKD", name).translate(_UNACCENTED)
         name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
     return "".join(name.split())
+
+
+def spelt_like(text: str, names: Iterable[str]) -> list[str]:
+    """The names that are spelt almost like this, whole or in one word: "Capablanka" finds "Capablanca, José"."""
+    owners: dict[str, list[str]] = {}
+    for name in sorted(names):
+        for spelling in {name, *name.replace(",", " ").split()}:
+            owners.setdefault(folded(spelling), []).append(name)
+    nearest = get_close_matches(folded(text), owners, n=_MOST_NEAR, cutoff=_NEAR)
+    return list(dict.fromkeys(name for spelling in nearest for name in owners[spelling]))[:_MOST_NEAR]
 
 
 def mentions(text: str, name: str) -> bool:

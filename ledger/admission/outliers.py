@@ -1,18 +1,29 @@
-"""Results that are dated over a year from all others in their pool. The year is then often mistyped."""
+"""Results that are dated over a year from the rest of their pool. The year is then often mistyped.
 
-from collections import defaultdict
+A mistake is seldom alone, so results are judged in clusters: those that follow one another within a year.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from ledger.store.batch_writer import now
 from projections import events
-from projections.days import DAY, date_of
+from projections.days import date_of, day_of
 from projections.events.runs import Games
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.timeline import GUEST_LEFT
-from projections.state.verdicts import ALWAYS, NEVER, Verdicts
+from projections.state.verdicts import Verdicts
 
 YEAR = 366  # days
+_RECENT = 7  # days. Play that resumes after a long pause is no mistake
+_ESTABLISHED = 10  # stored results, from which a cluster is taken to be meant
+_MOST_LISTED = 100  # results of one cluster
+_MOST_NAMED = 3
+_ROWS_AT_ONCE = 256
+_FAR = 1_000_000  # days, which is beyond any date
 
 
 @dataclass(slots=True)
@@ -21,50 +32,107 @@ class Outlier:
     pool: str
     day: date
 
-    def __str__(self) -> str:
-        return f"{self.event} is dated {self.day}, over a year from every other result in {self.pool}. Is that right?"
+
+def outliers_in_words(outliers: Sequence[Outlier]) -> Iterator[str]:
+    """A remark for each cluster."""
+    clusters: list[list[Outlier]] = []
+    for outlier in outliers:
+        last = clusters[-1][-1] if clusters else None
+        if not last or last.pool != outlier.pool or (outlier.day - last.day).days > YEAR:
+            clusters.append([])
+        clusters[-1].append(outlier)
+    for cluster in clusters:
+        first, last = cluster[0], cluster[-1]
+        named = ", ".join(outlier.event for outlier in cluster[:_MOST_NAMED])
+        if (others := len(cluster) - _MOST_NAMED) > 0:
+            named += f" and {'at least ' if len(cluster) >= _MOST_LISTED else ''}{others} more"
+        verb = "is" if len(cluster) == 1 else "are"
+        days = first.day if first.day == last.day else f"{first.day} to {last.day}"
+        yield f"{named} {verb} dated {days}, over a year from the rest of {first.pool}. Is that right?"
+
+
+@dataclass(slots=True)
+class _Cluster:
+    first: int  # day
+    last: int
+    size: int = 0
 
 
 class DaysPlayed:
-    """The days of a batch's new results. It keeps one entry for a day, however many results the day has."""
+    """The days of a batch's new results. It keeps only the first few of a day, however many the day has."""
 
     def __init__(self) -> None:
-        # By pool and day, the id and the moment of that day's one result. None if it has several, or an opening.
-        self._pools: defaultdict[str, dict[int, tuple[str, int] | None]] = defaultdict(dict)
+        # Ids by pool and day. An opening counts, but has None, since it is often dated long before the games.
+        self._pools: defaultdict[str, defaultdict[int, list[str | None]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, result: events.Tournament | events.Opening) -> None:
-        days = self._pools[result.pool]
-        is_alone = result.day not in days and isinstance(result, events.Tournament)
-        days[result.day] = (str(result.id), result.at) if is_alone else None
+        if len(ids := self._pools[result.pool][result.day]) < _MOST_LISTED:
+            ids.append(result.id if isinstance(result, events.Tournament) else None)
 
     def add_games(self, games: Games) -> None:
         days = self._pools[games.pool]
-        for day, id, at in zip(games.days, games.ids, games.moments, strict=True):
-            days[day] = None if day in days else (id, at)
+        for day, id in zip(games.days, games.ids, strict=True):
+            if len(ids := days[day]) < _MOST_LISTED:
+                ids.append(id)
 
     def outliers(self, state: LedgerState, verdicts: Verdicts) -> list[Outlier]:
         """`state` has the earlier results, and `verdicts` are as the batch leaves them."""
         found = []
-        for key, results in self._pools.items():
-            days, pool = sorted(results), state.pool_with_key(key)
-            for index, day in enumerate(days):
-                if (result := results[day]) is None:
-                    continue
-                (id, at), neighbours = result, days[max(index - 1, 0) : index] + days[index + 1 : index + 2]
-                if any(abs(other - day) <= YEAR for other in neighbours):
-                    continue
-                if pool and _has_result(pool, verdicts, at - YEAR * DAY, at + YEAR * DAY):
-                    continue
-                if neighbours or (pool and _has_result(pool, verdicts, ALWAYS, NEVER)):
-                    found.append(Outlier(id, events.pool_name(key), date_of(day)))
+        today = day_of(now(), state.zone)
+        for key, ids in self._pools.items():
+            clusters = _clusters({day: len(own) for day, own in ids.items()})
+            for cluster in clusters:
+                if _is_odd(cluster, clusters, state.pool_with_key(key), verdicts, today):
+                    results = [(day, id) for day in range(cluster.first, cluster.last + 1) for id in ids.get(day, ())]
+                    own = [Outlier(id, events.pool_name(key), date_of(day)) for day, id in results if id]
+                    found += own[:_MOST_LISTED]
         return found
 
 
-def _has_result(pool: Pool, verdicts: Verdicts, since: int, until: int) -> bool:
-    """Whether one stands between two moments. The latest nearly always settles it, so it is looked at alone first."""
-    results, last = pool.timeline.results, pool.timeline.last_turn
-    if last and since <= last.at <= until and not (pool.departures or verdicts.is_struck(last.position)):
+def _clusters(counts: Mapping[int, int]) -> list[_Cluster]:
+    """From the number of results on each day."""
+    clusters: list[_Cluster] = []
+    for day in sorted(counts):
+        if not clusters or day - clusters[-1].last > YEAR:
+            clusters.append(_Cluster(day, day))
+        clusters[-1].last = day
+        clusters[-1].size += counts[day]
+    return clusters
+
+
+def _is_odd(cluster: _Cluster, clusters: list[_Cluster], pool: Pool | None, verdicts: Verdicts, today: int) -> bool:
+    """Whether the pool has a larger cluster of stored results elsewhere, or the batch has one that is as large."""
+    if cluster.size >= _MOST_LISTED and cluster.last - cluster.first > YEAR:
+        return False  # more than one mistyped year would explain
+    first, last = cluster.first, cluster.last
+    while True:  # it grows by all that is within a year of it, stored or new
+        if today - last <= _RECENT:
+            return False
+        stored = _stored_days(pool, verdicts, first - YEAR, last + YEAR, _ESTABLISHED)
+        if len(stored) >= _ESTABLISHED:
+            return False
+        joined = [each for each in clusters if each.last >= first - YEAR and each.first <= last + YEAR]
+        days = [*stored, joined[0].first, joined[-1].last]
+        if (min(days), max(days)) == (first, last):
+            break
+        first, last = min(days), max(days)
+    latest = _stored_days(pool, verdicts, -_FAR, _FAR, _ROWS_AT_ONCE)
+    stored_elsewhere = _clusters(Counter(day for day in latest if not first <= day <= last))
+    if any(each.size > len(stored) for each in stored_elsewhere):
         return True
-    stop = results.count_up_to("at", until)
-    parts = results.parts(results.count_up_to("at", max(since - 1, ALWAYS)), stop)
-    return any(((rows["kind"] != GUEST_LEFT) & ~verdicts.are_struck(rows["position"])).any() for rows in parts)
+    size = len(stored) + sum(each.size for each in joined)
+    return any(each.size >= size for each in clusters if each not in joined)
+
+
+def _stored_days(pool: Pool | None, verdicts: Verdicts, first: int, last: int, most: int) -> list[int]:
+    """The days of up to `most` results that stand between two days. It begins at the latest, which are in memory."""
+    if pool is None:
+        return []
+    days: list[int] = []
+    stop = pool.timeline.results.count_up_to("day", last)
+    while stop and len(days) < most:
+        rows = pool.timeline.results.slice(max(stop - _ROWS_AT_ONCE, 0), stop)
+        stands = (rows["kind"] != GUEST_LEFT) & ~verdicts.are_struck(rows["position"])
+        days += rows["day"][stands & (rows["day"] >= first)].tolist()
+        stop = stop - len(rows) if rows["day"][0] >= first else 0
+    return days[:most]

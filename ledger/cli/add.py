@@ -1,14 +1,14 @@
 """The `add` command."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.asking import Yes, can_ask, confirm
+from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Pool, command
-from ledger.cli.events import show_level_changes, show_receipt
-from ledger.text import decimal, signed
+from ledger.cli.events import show_level_changes, show_outliers, show_receipt
+from ledger.text import decimal, signed, with_name
 
 if TYPE_CHECKING:
     from ledger.writer import Receipt
@@ -33,37 +33,51 @@ def add(
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
-    """Record one game. At a terminal, it asks before it makes a new player."""
-    from ledger.writes.typed_games import NeedsCategory, NewPlayers
+    """Record one game. It asks about a new name, and about a date that is far from the pool's other results."""
+    from ledger.writes.typed_games import NeedsCategory, NewPlayers, OddDate, WhichPlayer
 
     record = partial(
         call.ledger.add_game, winner, loser, score=score, draw=draw, pool=pool, first=first, at=date, id=id
     )
-    new_players = yes or dry_run or not can_ask()
+    answers: dict[str, Any] = {"new_players": yes or dry_run, "odd_date": yes or dry_run, "meant": {}}
     while True:
         try:
-            receipt = record(category=category and category.lower(), new_players=new_players, dry_run=dry_run)
+            receipt = record(category=category and category.lower(), dry_run=dry_run, **answers)
             break
         except NeedsCategory as question:
             if not can_ask():
                 raise
             category = typer.prompt(f"Which category ({', '.join(question.categories)})", err=True)
+        except WhichPlayer as question:
+            if not can_ask():
+                raise
+            answers["meant"][question.name] = choose(f"Which {question.name} do you mean?", question.players)
         except NewPlayers as question:
             for name in question.names:
-                near = call.ledger.search(name, limit=3, near=True)
+                near = question.near[name]
                 hint = f" (there is {', '.join(map(repr, near))})" if near else ""
-                confirm(f"Nobody is called {name!r}{hint}. Add a new player?", yes=False)
-            new_players = True
+                confirm(f"Nobody is called {name!r}{hint}. Add a new player?", yes=False, go_ahead_unasked=not near)
+            answers["new_players"] = True
+        except OddDate as question:
+            confirm(f"{question}. Is that date right?", yes=False)
+            answers["odd_date"] = True
     if call.out.format == "table" and receipt.changes:
         _show_changes(call, receipt, dry_run)
     else:
-        show_receipt(call, receipt, dry_run=dry_run)
+        show_receipt(call, receipt, dry_run=dry_run, new_players=receipt.new_players)
+    for name in receipt.new_players if call.out.format == "table" else ():
+        call.out.line(f"{name} {'would be' if dry_run else 'is'} a new player.")
 
 
 def _show_changes(call: Call, receipt: "Receipt", dry_run: bool) -> None:
-    rows = [(c.player, decimal(c.before), decimal(c.after), signed(c.after - c.before)) for c in receipt.changes]
+    names = call.ledger.display_names(change.player for change in receipt.changes)
+    rows = [
+        (with_name(c.player, names.get(c.player)), decimal(c.before), decimal(c.after), signed(c.after - c.before))
+        for c in receipt.changes
+    ]
     call.out.table(("Player", "Before>", "After>", "Change>"), rows)
     show_level_changes(call, receipt)
     game = receipt.changes[0]
     stored = "Recorded" if receipt.appended else "Already recorded"
     call.out.line("Nothing was stored." if dry_run else f"{stored} in {game.pool}, as {game.event}.")
+    show_outliers(call, receipt)

@@ -22,7 +22,7 @@ def opened(call: Call, file: str) -> Any:
     return sys.stdin.buffer if file == "-" else call.stack.enter_context(open(file, "rb"))  # noqa: PTH123
 
 
-def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> None:
+def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False, **more: object) -> None:
     answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated", "outliers")}
     answer["level_changes"] = [change for change in receipt.changes if change.level_change]
     done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
@@ -38,9 +38,15 @@ def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False) -> No
         if (others := len(receipt.unrated) - _MOST_UNRATED_SHOWN) > 0:
             call.out.line(f"Not rated either: {counted(others, 'more game')}. --format json lists them all.")
 
-    call.out.show(answer, in_words)
-    for outlier in receipt.outliers:
-        call.out.say(str(outlier))
+    call.out.show(answer | more, in_words)
+    show_outliers(call, receipt)
+
+
+def show_outliers(call: Call, receipt: "Receipt") -> None:
+    from ledger.admission.outliers import outliers_in_words
+
+    for remark in outliers_in_words(receipt.outliers):
+        call.out.say(remark)
 
 
 def show_level_changes(call: Call, receipt: "Receipt") -> None:

@@ -179,16 +179,23 @@ def erase(
         raise typer.BadParameter("give either a PLAYER or --source NAME")
     plan = call.ledger.erase(player, dry_run=True)
     names = ", ".join(map(repr, plan.names))
+    warnings = ""
+    if plan.other_accounts:
+        warnings += f"{player} is merged with {', '.join(plan.other_accounts)}, who would be erased too. "
+    if plan.banned_for:
+        warnings += f"{player} is banned ({', '.join(plan.banned_for)}). Erasing frees the id to play again. "
     if dry_run:
-        summary = f"This would erase {names}." if names else "The names are erased already."
+        summary = f"{warnings}This would erase {names}." if names else "The names are erased already."
         call.out.show(
             plan, lambda: call.out.line(f"{summary} The results stay, as {plan.player}. Nothing was changed.")
         )
         return
     if names:
-        confirm(f"Erase {names} for good? It cannot be undone.", yes=yes, go_ahead_unasked=True)
+        confirm(f"{warnings}Erase {names} for good? It cannot be undone.", yes=yes, go_ahead_unasked=not warnings)
     erased = call.ledger.erase(player)
-    call.out.show(erased, lambda: call.out.line(f"The names are gone. Their results remain, as {erased.player}."))
+    done = f"Erased {names}." if names else "The names are gone."
+    freed = " The ban stays with that placeholder, so the id can play again." if erased.banned_for else ""
+    call.out.show(erased, lambda: call.out.line(f"{done} Their results remain, as {erased.player}.{freed}"))
 
 
 def _erase_source(call: Call, source: str, *, dry_run: bool, yes: bool) -> None:

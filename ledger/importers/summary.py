@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ledger.admission.outliers import Outlier
+from ledger.admission.outliers import Outlier, outliers_in_words
 from ledger.text import counted
 from projections.errors import Problem
 
@@ -57,7 +57,7 @@ class ImportSummary:
         """What deserves a look, in words."""
         for problem in self.invalid:
             yield f"Left out: {problem}"
-        yield from map(str, self.outliers)
+        yield from outliers_in_words(self.outliers)
         counts = {
             "Stored unrated, as casual, a variant or against a computer": self.unrated,
             "With a partial date, taken as the start of that year or month": self.partial_dates,

@@ -3,14 +3,16 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from dataclasses import dataclass, field, fields, replace
+from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store import batch_writer
 from ledger.store.mapper import event_of
 from ledger.store.names import Names
-from ledger.text import folded
+from ledger.text import folded, spelt_like
 from ledger.writer import Batch, Receipt, Writer
 from projections import events
 from projections.days import datetime_of, day_of
@@ -22,14 +24,41 @@ from projections.views.snapshot import Snapshot
 Side = str | Sequence[str]
 _NUMBER = r"(\d{1,9}(?:\.\d+)?)"
 _PAIR = re.compile(rf"{_NUMBER} ?[-–—:] ?{_NUMBER}")
+_DIGITS = re.compile(r"\d+")
+_MOST_NEAR = 3
+
+
+@dataclass(slots=True)
+class GameReceipt(Receipt):
+    new_players: list[str] = field(default_factory=list)
 
 
 class NewPlayers(Refused):
     """The game would make new players, and the caller wanted to be asked first."""
 
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(*(Problem(f"there is no player {name!r} yet") for name in names))
-        self.names = names
+    def __init__(self, near: dict[str, list[str]]) -> None:
+        super().__init__(*(Problem(f"there is no player {name!r} yet") for name in near))
+        self.names = list(near)
+        self.near = near  # for each, the known ids and display names for which it may be a slip
+
+
+class WhichPlayer(Refused):
+    """Several players go by a name."""
+
+    def __init__(self, name: str, players: list[str]) -> None:
+        ids = " or ".join(map(repr, players))
+        super().__init__(Problem(f"{name!r} could be {ids}; type the id of the one that you mean"))
+        self.name = name
+        self.players = players
+
+
+class OddDate(Refused):
+    """The game is dated far from the pool's other results, and the caller wanted to be asked first."""
+
+    def __init__(self, day: date, pool: str) -> None:
+        super().__init__(Problem(f"{day} is over a year from the rest of {pool}"))
+        self.day = day
+        self.pool = pool
 
 
 class NeedsCategory(Refused):
@@ -51,20 +80,26 @@ def add_game(
     at: When | None = None,
     id: str | None = None,
     new_players: bool = True,
+    odd_date: bool = True,
+    meant: Mapping[str, str] | None = None,
     dry_run: bool = False,
     by: str | None = None,
     pools: Sequence[str] = (),
-) -> Receipt:
+) -> GameReceipt:
     """Records one game. The sides come in order of finish, each as a name, as "Ana & Bo", or as a list of names.
 
-    `first` names a player who had White or was at home; without it the game is neutral. Unless `new_players` may be
-    made, an unknown name raises NewPlayers. `pools` are those of a limited key.
+    A name is an id, or else a display name. One that several players have raises WhichPlayer, unless `meant` gives its
+    id. `first` names a player who had White or was at home; without it the game is neutral. `pools` are those of a
+    limited key.
+
+    The receipt lists the `new_players`, and has the game among its `outliers` if the date is far from the pool's
+    others. To be asked first, set `new_players` or `odd_date` to False: they then raise NewPlayers and OddDate.
     """
     state, names = _ledger_now(writer)
     found = state.pool(pool if pool is None else id_for("pool", pool))
     if found.system.categories and found.system.rates_games and not category:
         raise NeedsCategory(found.system.categories)
-    spelling = _Spelling(names)
+    spelling = _Spelling(state, names, meant or {})
     teams = [spelling.members(side) for side in sides]
     if len(teams) < 2 or not all(teams):
         raise Refused(Problem("a game needs two sides, each with a player"))
@@ -83,7 +118,8 @@ def add_game(
         "category": category,
         "neutral": first is None,  # or whatever learns an advantage would find that the first-listed always wins
     }
-    return _store(writer, Batch([game], by, changes=True, pools=pools), [] if new_players else spelling.new, dry_run)
+    batch = Batch([game], by, changes=True, pools=pools)
+    return _store(writer, batch, spelling, new_players=new_players, odd_date=odd_date or at is None, dry_run=dry_run)
 
 
 def edit_game(
@@ -96,9 +132,10 @@ def edit_game(
     at: When | None = None,
     id: str | None = None,
     new_players: bool = True,
+    odd_date: bool = True,
     dry_run: bool = False,
     by: str | None = None,
-) -> Receipt:
+) -> GameReceipt:
     """Replaces the game with this id. `seats` are as in an event. What is not given stays as it was."""
     state, names = _ledger_now(writer)
     found = state.pool(pool if pool is None else id_for("pool", pool))
@@ -107,14 +144,15 @@ def edit_game(
         raise NotFound(f"there is no game {game!r} in {found.name!r}")
     (logged,) = readable(Snapshot(state, names), [stored])
     edited = {field: value for field, value in logged.items() if field not in ("position", "recorded", "by")}
-    spelling = _Spelling(names)
+    spelling = _Spelling(state, names, {})
     edited["players"] = [{**seat, "id": spelling.of(seat.get("id"))} for seat in seats]
     edited |= {"id": id or _new_id(), "replaces": game}
     if at is not None:
         edited["at"] = _time_played(at, state) or datetime_of(batch_writer.now(), state.zone)
     if category:
         edited |= {"category": category, "clock": None}
-    return _store(writer, Batch([edited], by, changes=True), [] if new_players else spelling.new, dry_run)
+    batch = Batch([edited], by, changes=True)
+    return _store(writer, batch, spelling, new_players=new_players, odd_date=odd_date or at is None, dry_run=dry_run)
 
 
 def _ledger_now(writer: Writer) -> tuple[LedgerState, Names]:
@@ -126,20 +164,29 @@ def _new_id() -> str:
     return f"game-{secrets.token_hex(6)}"
 
 
-def _store(writer: Writer, batch: Batch, to_ask_about: list[str], dry_run: bool) -> Receipt:
+def _store(
+    writer: Writer, batch: Batch, spelling: "_Spelling", *, new_players: bool, odd_date: bool, dry_run: bool
+) -> GameReceipt:
     """Whatever else is wrong with the game is said first, so that nobody answers a question in vain."""
-    receipt = writer.append_built(batch, dry_run or bool(to_ask_about))
-    if to_ask_about:
-        raise NewPlayers(to_ask_about)
-    return receipt
+    asks_about_names = bool(spelling.new) and not new_players
+    if asks_about_names or not odd_date:
+        # With no `changes`, a trial replays nothing, however old the game is.
+        outliers = writer.append_built(replace(batch, changes=False), dry_run=True).outliers
+        if asks_about_names:
+            raise NewPlayers({name: spelling.near(name) for name in spelling.new})
+        if outliers:
+            raise OddDate(outliers[0].day, outliers[0].pool)
+    receipt = writer.append_built(batch, dry_run)
+    return GameReceipt(**{each.name: getattr(receipt, each.name) for each in fields(receipt)}, new_players=spelling.new)
 
 
 class _Spelling:
     """Turns names as they were typed into players' ids, and notes those that are new."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, state: LedgerState, names: Names, meant: Mapping[str, str]) -> None:
+        self._verdicts = state.verdicts
         self._names = names
-        self._by_folded: dict[str, list[str]] = {}
+        self._meant = meant
         self.new: list[str] = []
 
     def members(self, side: Side) -> list[str]:
@@ -158,19 +205,37 @@ class _Spelling:
             self.new.append(name)
         return same[0] if same else name
 
+    def near(self, name: str) -> list[str]:
+        """The known names for which this may be a slip. Those that are numbered otherwise, as Team 2 is, are not."""
+        known = {*self._ids.values(), *self._display_names.values()}
+        number = _DIGITS.findall(name)
+        numbered_alike = [each for each in known if not number or _DIGITS.findall(each) in (number, [])]
+        return spelt_like(name, numbered_alike)[:_MOST_NEAR]
+
     def _known(self, typed: str) -> str | None:
         name = id_for("name", typed)
-        if self._names.find([name]):
-            return name
-        if not self._by_folded:
-            for known in self._names.current_names().values():
-                self._by_folded.setdefault(folded(known), []).append(known)
-        alike = self._by_folded.get(folded(name), [])
-        if name.strip() in alike:
-            return name.strip()
-        if len(alike) > 1:
-            raise Refused(Problem(f"{name!r} could be {' or '.join(map(repr, alike))}; type the one that you mean"))
-        return alike[0] if alike else None
+        name = self._meant.get(name, name)
+        for id in (name, name.strip()):
+            if self._names.find([id]):
+                return id
+        players = _spelt_as(name, self._ids) or _spelt_as(name, self._display_names)
+        ids = [self._ids[player] for player in players]
+        if len({self._verdicts.person_of(player) for player in players}) > 1:
+            raise WhichPlayer(name, ids)
+        return ids[0] if ids else None
+
+    @cached_property
+    def _ids(self) -> dict[int, str]:
+        return self._names.current_names()
+
+    @cached_property
+    def _display_names(self) -> dict[int, str]:
+        return {player: name for player, name in self._names.display_names().items() if player in self._ids}
+
+
+def _spelt_as(name: str, names: Mapping[int, str]) -> list[int]:
+    wanted = folded(name)
+    return [player for player, each in names.items() if folded(each) == wanted]
 
 
 def _outcomes(sides: int, score: str | None, draw: bool) -> list[dict[str, float]]:

@@ -1,6 +1,6 @@
 """Naming players, renaming them, and erasing them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ledger.admission.text import id_for
 from ledger.snapshots import number_of
@@ -22,6 +22,8 @@ class Renamed:
 @dataclass(slots=True)
 class Erased(Renamed):
     names: list[str] = field(default_factory=list)  # those that would go; only a dry run tells them
+    other_accounts: list[str] = field(default_factory=list)  # ids that are merged with the one named, and go with it
+    banned_for: list[str] = field(default_factory=list)  # a ban stays with the placeholder, so the ids can play again
 
 
 @dataclass(slots=True)
@@ -69,16 +71,23 @@ def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool =
         accounts = snapshot.state.verdicts.accounts_of(number)
         rows: list[NameRow | LabelRow] = [*transaction.names.rows(accounts), *transaction.names.labels_of(accounts)]
         sources = [row for row in _sources(transaction.names) if any(mentions(row.name, own.name) for own in rows)]
+        named = sorted(set(accounts) - transaction.names.erased(accounts))
+        erased = Erased(
+            placeholder(number),
+            transaction.head.position,
+            dry_run,
+            other_accounts=[snapshot.name(account) for account in named if account != number],
+            banned_for=sorted({ban.reason for ban in snapshot.state.verdicts.bans_of(number)}) if named else [],
+        )
         if dry_run:
-            names = list(dict.fromkeys(row.name for row in (*rows, *sources)))
-            return Erased(placeholder(number), transaction.head.position, dry_run, names)
-        if named := sorted(set(accounts) - transaction.names.erased(accounts)):
+            return replace(erased, names=list(dict.fromkeys(row.name for row in (*rows, *sources))))
+        if named:
             with transaction.batch(writer.author(by)) as batch:
                 batch.add(erasure := events.Erase(players=tuple(named), imports=tuple(row.position for row in sources)))
                 transaction.names.forget(named)
                 transaction.names.forget_labels(erasure.imports)
     _scrub(writer, repr(placeholder(number)))
-    return Erased(placeholder(number), transaction.head.position)
+    return replace(erased, position=transaction.head.position)
 
 
 def erase_source(writer: Writer, source: str, *, by: str | None = None, dry_run: bool = False) -> ErasedSource:

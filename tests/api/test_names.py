@@ -1,7 +1,7 @@
 import pytest
 
 from ledger import Conflict, Ledger, NotFound, Refused
-from tests.support import opening, pool, ratings, win
+from tests.support import opening, pool, ratings, run, win
 
 TALLY = {"type": "tally", "id": "m", "pool": "turbo", "at": "2024-03-01", "tournament": "t", "played": "e4"}
 
@@ -66,3 +66,15 @@ def test_the_feed_tells_of_a_rename_as_a_removal_and_a_new_row(ledger):
         ("old", 1, None, True),
         ("new", 1, 1516, False),
     ]
+
+
+def test_a_script_needs_yes_to_erase_a_second_account_or_a_banned_player(ledger):
+    ledger.append([pool(), win("Ana", "Mal"), win("Anna", "Bo")])
+    ledger.merge("Anna", into="Ana")
+    end = ledger.ban("Mal", reason="cheating").position
+    for player, warning in {"Anna": "merged with Ana, who would be erased too", "Mal": "frees the id to play"}.items():
+        refusal = run("erase", player, status=1).stderr
+        assert (warning in refusal, "--yes" in refusal, ledger.position) == (True, True, end)
+    assert "Erased 'Ana', 'Anna'." in run("erase", "Anna", "--yes").stdout
+    assert "Erased 'Bo'." in run("erase", "Bo").stdout
+    assert ledger.erase("Mal").banned_for == ["cheating"]

@@ -301,7 +301,10 @@ def test_a_result_that_is_over_a_year_from_all_others_is_pointed_out(ledger):
     assert pointed_out(win("a", "b", "2010-01-01", id="lone")) == [("lone", 2010)]
     ledger.void("lone", pool="p")
     assert pointed_out(win("a", "b", "2010-01-02", id="again")) == [("again", 2010)]
-    assert pointed_out(win("a", "b", "2000-01-01"), win("a", "b", "2000-06-01")) == []
+    assert pointed_out(win("a", "b", "2000-01-01", id="x"), win("a", "b", "2000-06-01", id="y")) == [
+        ("x", 2000),
+        ("y", 2000),
+    ]
     (outlier,) = imported(ledger, "ok,2024-04-01,a,b\ntypo,2016-04-02,a,b\n", dry_run=True).outliers
     assert (outlier.event, outlier.pool, outlier.day) == ("typo", "p", date(2016, 4, 2))
 

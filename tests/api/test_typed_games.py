@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ledger.writes.typed_games import NeedsCategory, NewPlayers
+from ledger.writes.typed_games import NeedsCategory, NewPlayers, WhichPlayer
 from projections.errors import Refused
 from tests.support import pool, ratings, run, run_json, win
 
@@ -82,6 +82,38 @@ def test_a_known_name_is_found_in_any_case_and_a_new_one_can_be_asked_about(club
         club.add_game("José", "BO")
 
 
+def test_a_display_name_means_its_player_but_an_id_wins_and_a_shared_name_is_a_question(club):
+    club.append([win("u1", "u2"), win("u3", "u4"), win("Di", "u5")])
+    for id, name in {"u1": "Ben", "u2": "Di", "u3": "Sam", "u4": "sam", "u5": "Ben"}.items():
+        club.set_name(id, name)
+    club.merge("u5", into="u1")
+    receipt = club.add_game("ben", "Di", new_players=False)
+    assert ([row.player for row in receipt.changes], receipt.new_players) == (["u1", "Di"], [])
+    with pytest.raises(WhichPlayer, match="'Sam' could be 'u3' or 'u4'"):
+        club.add_game("Ben & Sam", "Di")
+    assert [row.player for row in club.add_game("Sam", "Di", meant={"Sam": "u4"}).changes] == ["u4", "Di"]
+
+
+def test_the_known_names_for_which_a_new_one_may_be_a_slip(club):
+    club.append([win("Ana", "Lucy"), win("Team 1", "Capablanca, José"), win("u1", "Lucy")])
+    club.set_name("u1", "Benjamin")
+    near = {"Anna": ["Ana"], "Benjamn": ["Benjamin"], "Capablanka": ["Capablanca, José"], "Cy": [], "Team 2": []}
+    with pytest.raises(NewPlayers) as question:
+        club.add_game(*near, new_players=False)
+    assert question.value.near == near
+
+
+def test_a_script_needs_yes_for_a_near_name_or_an_outlying_date_and_is_told_who_is_new(club):
+    end = club.append(win("Ana", "Bo")).position
+    assert "(there is 'Ana'). Add a new player? There is no terminal" in run("add", "Anna", "Bo", status=1).stderr
+    refused = run("add", "Ana", "Bo", "--date", "2004-03-01", status=1).stderr
+    assert "2004-03-01 is over a year from the rest of p" in refused
+    assert ("--yes" in refused, club.position) == (True, end)
+    done = run("add", "Anna", "Bo", "--date", "2004-03-01", "--yes")
+    assert "Anna is a new player." in done.stdout
+    assert "is dated 2004-03-01" in done.stderr
+
+
 def test_the_winner_is_white_only_if_that_is_said(ledger):
     ledger.append(pool("csr"))
     with pytest.raises(NeedsCategory):
@@ -111,7 +143,7 @@ def test_an_edit_keeps_what_it_does_not_name(club):
 
 def test_with_no_terminal_the_command_goes_ahead_or_names_the_option(club):
     answer = run_json("add", "Ana & Bo", "Cy & Di", "11-7")
-    nothing_odd = {"unrated": [], "outliers": [], "level_changes": []}
+    nothing_odd = {"unrated": [], "outliers": [], "level_changes": [], "new_players": ["Ana", "Bo", "Cy", "Di"]}
     assert answer == {"appended": 1, "duplicates": 0, "position": club.position} | nothing_odd
     assert ratings(club) == {"Ana": 1516, "Bo": 1516, "Cy": 1484, "Di": 1484}
     assert "+0.0" in run("add", "ana", "bo", "--draw").stdout

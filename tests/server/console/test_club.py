@@ -125,6 +125,20 @@ def test_a_refused_result_keeps_what_was_typed(site, own):
     assert "Category: is needed" in words(record(site.admin, "chess", winner_1="wes", loser_1="bea"), 422)
 
 
+def test_a_shared_name_a_new_name_and_an_outlying_date_are_each_asked_about(site, own):
+    site.ledger.append(win("sam-1", "sam-2", pool=own))
+    for id in ("sam-1", "sam-2"):
+        site.ledger.set_name(id, "Samira")
+    asked = record(site.admin, own, winner_1="samira", loser_1="Quentin", played="2004-03-01")
+    assert "I meant Samira (sam-1) I meant Samira (sam-2)" in words(asked)
+    asked = send(site.admin, asked, "/record", winner_1="sam-2", change="")
+    assert "Nobody is called Quentin" in words(asked)
+    asked = send(site.admin, asked, "/record", add="1", change="")
+    assert "1 Mar 2004 is over a year from the rest" in words(asked)
+    assert len(games(site.ledger, own)) == 1
+    assert "Recorded for 1 Mar 2004" in words(send(site.admin, asked, "/record", odd_date="1", change=""))
+
+
 def test_an_order_of_finish_skips_spare_rows_and_can_have_more(site, own):
     longer = record(site.admin, own, "finish", place_1="ana", more="1")
     assert games(site.ledger, own) == []

@@ -7,10 +7,10 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.server.console.club import forms
-from ledger.server.console.club.recording import ask_about, game_id
+from ledger.server.console.club.recording import answers, ask_about, game_id
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
-from ledger.writes.typed_games import NewPlayers
+from ledger.writes.typed_games import NewPlayers, OddDate, WhichPlayer
 from projections.errors import NotFound, Problem, Refused
 
 MOST_SEATS = 200  # a form with more would be over the limit on forms
@@ -63,13 +63,10 @@ async def save(visit: Visit) -> Response:
     }
     try:
         seats = _seats(visit, game)
-        id, is_asked = game_id(visit, seats, changed), bool(visit.get("add"))
-        await visit.write(
-            lambda ledger: ledger.edit_game(
-                game["id"], seats, pool=game["pool"], id=id, new_players=is_asked, **changed
-            )
-        )
-    except NewPlayers as question:
+        id = game_id(visit, seats, changed)
+        options = changed | answers(visit)
+        await visit.write(lambda ledger: ledger.edit_game(game["id"], seats, pool=game["pool"], id=id, **options))
+    except (NewPlayers, WhichPlayer, OddDate) as question:
         return await ask_about(visit, question, [field for field in visit.form if field.startswith("player_")])
     except Refused as refusal:
         return await form(visit, refusal)

@@ -14,8 +14,8 @@ from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.service import service_of
-from ledger.text import folded
-from ledger.writes.typed_games import NewPlayers
+from ledger.text import folded, with_name
+from ledger.writes.typed_games import NewPlayers, OddDate, WhichPlayer
 from projections.errors import Conflict, Problem, Refused
 from projections.systems import SYSTEMS
 from projections.systems.base import System
@@ -77,16 +77,30 @@ def game_id(visit: Visit, *content: object) -> str:
     return f"game-{sha256(orjson.dumps([visit.need('nonce'), *content])).hexdigest()[:16]}"
 
 
-async def ask_about(visit: Visit, question: NewPlayers, fields: list[str]) -> Response:
-    """Asks whether each unknown name in these fields is a new player, or a slip for a known one."""
-    new = {folded(name) for name in question.names}
-    typed = {field: visit.form[field] for field in fields if folded(visit.form.get(field, "")) in new}
-    near = await visit.run(
-        lambda ledger: {field: ledger.search(name, limit=_NEAR_NAMES, near=True) for field, name in typed.items()},
-        "read",
-    )
+def answers(visit: Visit) -> dict[str, Any]:
+    """What the visitor has confirmed on the pages of `ask_about`, as options for storing the game."""
+    return {"new_players": bool(visit.get("add")), "odd_date": bool(visit.get("odd_date"))}
+
+
+async def ask_about(visit: Visit, question: NewPlayers | WhichPlayer | OddDate, fields: list[str]) -> Response:
+    """Asks who is meant by a name in these fields, which is unknown or shared, or whether the date is right."""
+    if isinstance(question, OddDate):
+        return visit.render("club/question", odd_date=question, is_new=False, typed={}, others=visit.form)
+    is_new = isinstance(question, NewPlayers)
+    doubtful = set(map(folded, question.names if isinstance(question, NewPlayers) else [question.name]))
+    typed = {field: visit.form[field] for field in fields if folded(visit.form.get(field, "")) in doubtful}
+
+    def offer(ledger: Ledger, name: str) -> dict[str, str]:
+        if isinstance(question, WhichPlayer):
+            ids = question.players
+        else:
+            ids = ledger.search(name, limit=_NEAR_NAMES, near=True)
+        names = ledger.display_names(ids)
+        return {id: with_name(id, names.get(id)) for id in ids}
+
+    offered = await visit.run(lambda ledger: {field: offer(ledger, name) for field, name in typed.items()}, "read")
     others = {field: value for field, value in visit.form.items() if field not in typed}
-    return visit.render("club/new_players", typed=typed, near=near, others=others)
+    return visit.render("club/question", odd_date=None, is_new=is_new, typed=typed, offered=offered, others=others)
 
 
 async def record(visit: Visit) -> Response:
@@ -104,11 +118,11 @@ async def record(visit: Visit) -> Response:
     options: dict[str, Any] = {"score": score, "draw": bool(visit.get("draw")), "category": category}
     options["first"] = first[0][0] if first and first[0] else None
     id = game_id(visit, sides, options, day)
-    options |= {"pool": pool, "at": day, "id": id, "new_players": bool(visit.get("add")), "pools": key.pools}
+    options |= {"pool": pool, "at": day, "id": id, "pools": key.pools} | answers(visit)
     try:
         with suppress(Conflict):  # the id says that it is the same game, sent again after midnight
             await visit.write(lambda ledger: ledger.add_game(*sides, **options))
-    except NewPlayers as question:
+    except (NewPlayers, WhichPlayer, OddDate) as question:
         return await ask_about(visit, question, [field for side in fields for field in side])
     except Refused as refusal:
         return await form(visit, refusal)
