@@ -17,6 +17,7 @@ from ledger.custody import Custody
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
+from ledger.queries.players import records
 from ledger.reads import browsing, cases, games, matchups, overviews, ratings, searching
 from ledger.reads import imports as import_reads
 from ledger.reports import questions, rebuilding
@@ -116,6 +117,17 @@ class Ledger:
     def timezone(self) -> ZoneInfo:
         """The zone whose midnights end the ledger's days."""
         return self.snapshots.timezone()
+
+    def ask(
+        self,
+        question: Callable[Concatenate[Snapshots, Arguments], Answer],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Answer:
+        """Answers any of the questions in `ledger.queries`, also one that has no method here."""
+        with no_fork:
+            return question(self.snapshots, *args, **kwargs)
 
     # Snapshots, and views of the ledger
     snapshot = _read(Snapshots.take)
@@ -219,8 +231,8 @@ class Ledger:
     backtest = _read(questions.backtest)
     tune = _read(questions.tune)
     predict = _read(questions.predict)
-    versus = _read(questions.versus)
-    partners = _read(questions.partners)
+    versus = _read(records.versus)
+    partners = _read(records.partners)
     suspects = _read(questions.suspects)
     plot_rating = _read(questions.plot_rating)
     plot_distribution = _read(questions.plot_distribution)

@@ -1,6 +1,6 @@
 """What an append answers."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ledger.admission.admitted import Admitted
@@ -91,6 +91,9 @@ class DryRunNames:
 
     def display_names(self, players: Iterable[int]) -> Mapping[int, str]:
         return Names(self._database.session()).display_names(players) if self._database.exists() else {}
+
+    def bearers(self, names: Collection[str]) -> Mapping[str, Collection[int]]:
+        return Names(self._database.session()).bearers(names) if names else {}
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:
         """Only of events that were stored before."""

@@ -18,7 +18,7 @@ from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.days import datetime_of
-from projections.errors import NotFound, Problem, Refused
+from projections.errors import NotFound, Problem, Refused, SharedName, UnknownPlayer
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
 from projections.views.forecasts import forecaster_of
@@ -124,12 +124,19 @@ def names_in(snapshot: Snapshot) -> Names:
 
 
 def number_of(snapshot: Snapshot, player: str) -> int:
-    """The number of the player with this name or alias."""
+    """The number of the player with this id or former id, or else of the one with this display name."""
     name = id_for("player", player)
     known = names_in(snapshot).find([name]).get(name)
-    if known is None or known.player > len(snapshot.state.players):
-        raise NotFound(f"there is no player {name!r}" + (" at that point of the log" if known else ""))
-    return known.player
+    numbers = [known.player] if known else names_in(snapshot).bearers([name]).get(name, ())
+    present = [number for number in numbers if number <= len(snapshot.state.players)]
+    if not present:
+        raise UnknownPlayer(name, " at that point of the log" if numbers else "")
+    if len(present) == 1:
+        return present[0]
+    persons = {snapshot.state.verdicts.person_of(number) for number in present}
+    if len(persons) > 1:
+        raise SharedName(name, sorted(snapshot.players(persons).values()))
+    return persons.pop()
 
 
 def person_of(snapshot: Snapshot, player: str) -> int:

@@ -1,6 +1,6 @@
 """What can go wrong, in words meant for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from traceback import clear_frames
@@ -45,6 +45,21 @@ class Refused(LedgerError):
 
 class Conflict(Refused):
     """An id is already in use, with other content."""
+
+
+class UnknownPlayer(NotFound):
+    def __init__(self, name: str, remark: str = "") -> None:
+        super().__init__(f"there is no player {name!r}{remark}")
+        self.name = name
+
+
+class SharedName(Refused):
+    """Several players have the display name that was typed."""
+
+    def __init__(self, name: str, ids: Sequence[str]) -> None:
+        super().__init__(Problem(f"{len(ids)} players are called {name!r}; give one's id: {', '.join(ids[:20])}"))
+        self.name = name
+        self.ids = ids
 
 
 class Forbidden(Refused):

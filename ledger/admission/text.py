@@ -29,7 +29,7 @@ def clean_id(value: object) -> str:
         raise ValueError("is empty")
     if forbidden := _FORBIDDEN.search(value):
         raise ValueError(f"holds the control character U+{ord(forbidden[0]):04X}")
-    return value
+    return str(value)  # plain text, also of a PlayerId
 
 
 def clean_ids(ids: list[str]) -> list[str]:

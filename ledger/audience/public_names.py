@@ -71,6 +71,10 @@ class PublicNames(Names):
         names = self.display_names(known.player for known in self._whole.find(ids).values())
         return {id: names[player] for player, id in self._whole.names(names).items() if id in ids}
 
+    def bearers(self, names: Collection[str]) -> dict[str, set[int]]:
+        found = {name: players - self.withheld for name, players in self._whole.bearers(names).items()}
+        return {name: players for name, players in found.items() if players}
+
     def current_names(self) -> dict[int, str]:
         return {player: name for player, name in self._whole.current_names().items() if player not in self.withheld}
 

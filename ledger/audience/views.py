@@ -7,6 +7,7 @@ from typing import Any
 from ledger.application import Ledger
 from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.audience.public_names import Withheld, for_the_public
+from ledger.queries.question import QUESTIONS, Asker
 from projections.errors import Forbidden, Problem
 from projections.views.account import Account
 from projections.views.card import Card
@@ -21,7 +22,6 @@ PUBLIC_READS = {
     "exists",
     "lost_standings",
     "overview",
-    "partners",
     "pools",
     "profile",
     "rules",
@@ -32,10 +32,14 @@ PUBLIC_READS = {
     "today",
     "tournament",
     "tournaments",
-    "versus",
 }
 READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player", "predict"}
 READER_READS |= {"balance", "forecast", "ratings_of"}
+
+
+def _is_open(method: str, asker: Asker) -> bool:
+    function = getattr(getattr(Ledger, method, None), "__wrapped__", None)
+    return function in QUESTIONS and QUESTIONS[function].is_open_to(asker)
 
 
 class ReaderView:
@@ -45,9 +49,14 @@ class ReaderView:
         self._ledger = ledger.seen_through(_for_a_reader)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in READER_READS:
+        if name not in READER_READS and not _is_open(name, "reader"):
             raise Forbidden(Problem(f"{name} needs an admin's key"))
         return getattr(self._ledger, name)
+
+    def ask(self, question: Any, *args: Any, **kwargs: Any) -> Any:
+        if question not in QUESTIONS or not QUESTIONS[question].is_open_to("reader"):
+            raise Forbidden(Problem(f"{question.__name__} needs an admin's key"))
+        return self._ledger.ask(question, *args, **kwargs)
 
     def explain(self, player: str, **options: Any) -> Statement:
         statement = self._ledger.explain(player, **options)
@@ -79,9 +88,14 @@ class PublicView:
         self._whole = ledger
 
     def __getattr__(self, name: str) -> Any:
-        if name not in PUBLIC_READS:
+        if name not in PUBLIC_READS and not _is_open(name, "public"):
             raise Forbidden(Problem(f"{name} needs a key"))
         return getattr(self._masked(), name)
+
+    def ask(self, question: Any, *args: Any, **kwargs: Any) -> Any:
+        if question not in QUESTIONS or not QUESTIONS[question].is_open_to("public"):
+            raise Forbidden(Problem(f"{question.__name__} needs a key"))
+        return self._masked().ask(question, *args, **kwargs)
 
     def _masked(self) -> Ledger:
         """Made anew for each read, so that a ban hides the account at once."""

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger.cli.boards import OnlyPool
-from ledger.cli.call import Call, Category, Limit, Player, Pool, command, parameters_from
+from ledger.cli.call import Call, Category, Limit, Pool, command, parameters_from
+from ledger.cli.questions import Asked, layout
 from ledger.cli.reports import change, note_the_rest, show
 from ledger.cli.struck import Struck, show_struck
+from ledger.queries.players import records
 from ledger.text import decimal, short_time, whole
 
 if TYPE_CHECKING:
@@ -109,62 +110,25 @@ def what_if(
     show(call, found, tables, rows)
 
 
-def _records(call: Call, found: "Report", rows: "pl.DataFrame", role: str) -> None:
-    several, cells = found["pool"].n_unique() > 1, []
-    for pool, *record, score, expected, points, first, last in rows.iter_rows():
-        amounts = decimal(score), decimal(expected), change(points)
-        cells.append((pool if several else None, *record, *amounts, first.date(), last.date()))
-    headers = ("Pool", role, "Games>", "Won>", "Drawn>", "Lost>", "Score>", "Expected>", "Points>", "First", "Last")
-    call.out.table(headers, cells, f"{found.about['player']} as of {short_time(found.about['as_of']) or 'the start'}")
-    note_the_rest(call, len(rows), len(found))
-    if not len(found):
-        call.out.line("No rated games.")
-
-
-@command("Analysis", timed=True)
-def partners(call: Call, player: Player, pool: OnlyPool = None, category: Category = None, limit: Limit = None) -> None:
-    """Show a player's record in rated games beside each teammate."""
-    found = call.ledger.partners(player, pool=pool, category=category, **call.when)
-    rows = found[: call.limit(limit)]
-    show(call, found, lambda: _records(call, found, rows, "With"), rows)
-
-
-@command("Analysis", timed=True)
-def versus(
-    call: Call,
-    player: Player,
-    opponent: Annotated[str | None, typer.Argument(help="By default, each opponent.")] = None,
-    pool: OnlyPool = None,
-    category: Category = None,
-    limit: Limit = None,
-    struck: Struck = False,
-) -> None:
-    """Show a player's record in rated games against another, or against each opponent."""
+@layout(records.versus)
+def versus(asked: Asked["Report"], struck: Struck = False) -> None:
+    call, given = asked.call, asked.arguments
     if struck:
-        show_struck(call, player, opponent, pool, category, limit, by_opponent=True)
+        whose = [given.get(name) for name in ("opponent", "pool", "category")]
+        show_struck(call, given["player"], whose[0], whose[1], whose[2], asked.limit, by_opponent=True)
         return
-    found = call.ledger.versus(player, opponent, pool=pool, category=category, **call.when)
-    rows, several = found[: call.limit(limit)], found["pool"].n_unique() > 1
 
     def tables() -> None:
-        _records(call, found, rows, "Against")
-        if len(found) and opponent is not None:
-            games = (
-                (
-                    short_time(at),
-                    where if several else None,
-                    name,
-                    f"{score:g}",
-                    decimal(expected, 2),
-                    change(points),
-                    event,
-                )
-                for where, name, at, event, _, score, expected, points in found.about["latest"].iter_rows()
-            )
+        asked.table("No rated games.")
+        if len(asked.answer) and "latest" in asked.answer.about:
+            several, games = len(asked.answer) > 1, []
+            for pool, category, at, event, _, score, expected, points in asked.answer.about["latest"].iter_rows():
+                amounts = f"{score:g}", decimal(expected, 2), change(points)
+                games.append((short_time(at), pool if several else None, category, *amounts, event))
             call.out.line()
             call.out.table(("When", "Pool", "Category", "Score>", "Expected>", "Points>", "Event"), games, "Latest")
 
-    show(call, found, tables, rows)
+    asked.show(tables)
 
 
 @command("Analysis", timed=True)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
 
 import typer
 
+from ledger.cli.asking import can_ask, choose
 from ledger.cli.output import Format, Output
-from projections.errors import LedgerError, Unavailable
+from projections.errors import LedgerError, NotFound, SharedName, Unavailable, UnknownPlayer
 
 if TYPE_CHECKING:
     from ledger.application import Ledger
@@ -21,6 +22,7 @@ Panel = Literal["Events", "Ratings", "Fair play", "Analysis", "Audit", "Setup"]
 TABLE_ROWS = 20
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+GROUPS: dict[str, typer.Typer] = {}  # of subcommands, such as "season"
 
 _COMMON, _TIME = "Common options", "Time"
 Db = Annotated[
@@ -45,7 +47,7 @@ _Position = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="With only the events up to this one.", rich_help_panel=_TIME)
 ]
 Pool = Annotated[str | None, typer.Option(help="Needed only if there are several pools.")]
-Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id.")]
+Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id or display name.")]
 Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
 Limit = Annotated[int | None, typer.Option(min=0, help=f"The most rows. By default {TABLE_ROWS} in a table, else all.")]
 Params = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=NUMBER", help="May be repeated.")]
@@ -95,7 +97,8 @@ def command(
             when: Any = {key: given[key] for key in ("at", "known_at", "position") if timed}
             with ExitStack() as stack:
                 out = stack.enter_context(Output(given["format"] or before_command["format"] or "table"))
-                function(Call(given["db"] or before_command["db"], given.get("by"), when, out, stack), **options)
+                call = Call(given["db"] or before_command["db"], given.get("by"), when, out, stack)
+                _with_names_settled(function, call, options)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = [
@@ -111,8 +114,35 @@ def command(
     return register
 
 
+def _with_names_settled(function: Callable[..., None], call: Call, options: dict[str, Any]) -> None:
+    """Runs a command. It asks who is meant by a name that several players have, and offers near ones for a slip."""
+    while True:
+        try:
+            return function(call, **options)
+        except UnknownPlayer as error:
+            near = [player for player in call.ledger.search(error.name, limit=3, near=True) if player != error.name]
+            offered = " or ".join(repr(getattr(player, "shown", player)) for player in near)
+            raise NotFound(f"{error}; did you mean {offered}?" if near else str(error)) from None
+        except SharedName as error:
+            typed = [each for value in options.values() for each in (value if isinstance(value, list) else [value])]
+            if not can_ask() or error.name not in typed:
+                raise
+            chosen = choose(f"Several players are called {error.name}. Which one?", error.ids)
+            options = _with_first_replaced(options, error.name, chosen)
+
+
+def _with_first_replaced(options: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    for name, value in options.items():
+        if value == old:
+            return options | {name: new}
+        if isinstance(value, list) and old in value:
+            place = value.index(old)
+            return options | {name: [*value[:place], new, *value[place + 1 :]]}
+    return options
+
+
 def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
-    group = typer.Typer(no_args_is_help=True)
+    GROUPS[name] = group = typer.Typer(no_args_is_help=True)
     app.add_typer(group, name=name, help=help, rich_help_panel=panel)
     return group
 

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ledger.cli.call import Db, FormatOption, app
+from ledger.cli.questions import add_commands
 from ledger.text import for_terminal
 from projections.errors import LedgerError
 
@@ -33,6 +34,8 @@ for _module in (
     "serve",
 ):
     import_module(f"ledger.cli.{_module}")
+import_module("ledger.application")  # which imports every question
+add_commands()
 
 
 def _print_version(wanted: bool) -> None:

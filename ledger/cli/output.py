@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import orjson
 
 from ledger.text import for_spreadsheet, for_terminal, json_for_terminal
+from projections.views.snapshot import PlayerId
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -33,7 +34,7 @@ class Output:
     def show(
         self, answer: Any, as_table: Callable[[], object], rows: Iterable[Any] | None = None, of: Any = None
     ) -> None:
-        """JSON is the whole answer. CSV is its `rows`, which are `of` a dataclass, or else the answer as one row."""
+        """JSON is the whole answer. CSV is its `rows`, `of` a dataclass or some columns, or else the answer itself."""
         self.end_progress()
         if self.format == "json":
             self.json_lines([orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)])
@@ -55,7 +56,7 @@ class Output:
         from rich.table import Table
         from rich.text import Text
 
-        cells = [["" if cell is None else for_terminal(str(cell)) for cell in row] for row in rows]
+        cells = [[for_terminal(_text(cell)) for cell in row] for row in rows]
         kept = [index for index in range(len(headers)) if any(row[index] for row in cells)]
         console = Console(width=None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE, highlight=False)
         if title:
@@ -96,9 +97,18 @@ class Output:
         self._bar, self._tasks = None, {}
 
 
+def _text(cell: object) -> str:
+    """A terminal has a player's id beside their name, since the next command may need it."""
+    if isinstance(cell, list):
+        return ", ".join(map(_text, cell))
+    return "" if cell is None else cell.in_full if isinstance(cell, PlayerId) else str(cell)
+
+
 def _write_csv(rows: list[Any], of: Any) -> None:
     records = [row if isinstance(row, Mapping) else {f.name: getattr(row, f.name) for f in fields(row)} for row in rows]
-    names = [f.name for f in fields(of)] if of else list(dict.fromkeys(name for record in records for name in record))
+    names = list(dict.fromkeys(name for record in records for name in record))
+    if is_dataclass(of) or isinstance(of, list):
+        names = of if isinstance(of, list) else [f.name for f in fields(of)]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(names)
     writer.writerows([_cell(record.get(name)) for name in names] for record in records)

@@ -126,34 +126,6 @@ def predict(
         return predict(found, entrants, list(map(len, sides)), category, read_terms({"neutral": neutral}))
 
 
-def versus(
-    snapshots: Snapshots,
-    player: str,
-    opponent: str | None = None,
-    *,
-    pool: str | None = None,
-    category: str | None = None,
-    **when: Unpack[AsOf],
-) -> "Report":
-    """The player's record in rated games against one opponent, or against each: a row for each pool and opponent,
-    the most games first."""
-    from ledger.reports.versus import versus
-
-    with snapshots.take(**when) as snapshot:
-        own, other = (person_of(snapshot, player), None) if opponent is None else _pair(snapshot, player, opponent)
-        return versus(snapshot, own, other, pool_name(pool), category)
-
-
-def partners(
-    snapshots: Snapshots, player: str, *, pool: str | None = None, category: str | None = None, **when: Unpack[AsOf]
-) -> "Report":
-    """The player's record in rated games beside each teammate: a row for each pool and partner, the most first."""
-    from ledger.reports.versus import partners
-
-    with snapshots.take(**when) as snapshot:
-        return partners(snapshot, person_of(snapshot, player), pool_name(pool), category)
-
-
 def suspects(
     snapshots: Snapshots, pool: str | None = None, *, threshold: float | None = None, **when: Unpack[AsOf]
 ) -> "Report":
@@ -227,10 +199,3 @@ def _members(snapshot: Snapshot, field: str, side: Names) -> list[str]:
     if not (names := _listed(side)):
         raise Refused(Problem("name at least one player", field))
     return names
-
-
-def _pair(snapshot: Snapshot, first: str, second: str) -> list[int]:
-    pair = [person_of(snapshot, first), person_of(snapshot, second)]
-    if pair[0] == pair[1]:
-        raise Refused(Problem(f"{first!r} and {second!r} are the same player"))
-    return pair

@@ -13,7 +13,7 @@ from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
 from ledger.server.publishing import download
-from ledger.server.routes import events, feeds, matchmaking, matchups, oversight, players, pools
+from ledger.server.routes import events, feeds, matchmaking, matchups, oversight, players, pools, questions
 from ledger.server.service import Service
 
 
@@ -35,6 +35,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
     for module in (events, feeds, pools, players, matchups, matchmaking, oversight, download):
         app.include_router(module.router)
+    app.include_router(questions.router())
     openapi.complete(app)
     console.install(app)
     app.router.routes.extend(download.ROUTES)

@@ -31,6 +31,7 @@ _ROWS_OF = PreparedSql(select(NAMES).where(OneOf(_column.player, "players")).ord
 _LABELS = select(LABELS).order_by(LABELS.c.position)
 _LABEL_ROWS = PreparedSql(_LABELS)
 _LABELS_OF = PreparedSql(_LABELS.where(OneOf(LABELS.c.player, "players")))
+_LABELS_WITH = PreparedSql(_LABELS.where(OneOf(LABELS.c.text, "names")))
 _LABELS_AT = PreparedSql(_LABELS.where(OneOf(LABELS.c.position, "positions")))
 _LABELS_BETWEEN = PreparedSql(
     _LABELS.where(LABELS.c.position > bindparam("after"), LABELS.c.position <= bindparam("last"))
@@ -99,6 +100,18 @@ class Names:
         known = self.find(ids)
         names = self.display_names(each.player for each in known.values())
         return {id: names[each.player] for id, each in known.items() if each.player in names}
+
+    def bearers(self, names: Collection[str]) -> dict[str, set[int]]:
+        """For each of these names that anyone goes by, the players who have it as their id or their display name."""
+        if not names:
+            return {}
+        once_named = {row.player for row in self._labels(_LABELS_WITH, names=list(names)) if row.player}
+        ids = self.names({known.player for known in self.find(names).values()})
+        found: dict[str, set[int]] = {}
+        for player, name in (*ids.items(), *self.display_names(once_named).items()):
+            if name in names:
+                found.setdefault(name, set()).add(player)
+        return found
 
     def given_display_names(self, after: int, last: int) -> set[int]:
         """The players who were given one between two positions."""

@@ -1,6 +1,6 @@
 """A state of the ledger, the moment at which it is read, and the names that it leaves to the store."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -13,6 +13,26 @@ from projections.state.pool import Pool
 
 T = TypeVar("T")
 CLOSED_ACCOUNT = "closed account"  # the name that labels give to an account which may not be named
+
+
+class PlayerId(str):
+    """A player in an answer. As text and in JSON it is their id, and it carries their display name along."""
+
+    name: str | None = None
+    has_namesake: bool = False  # another player goes by that name too
+
+    @property
+    def shown(self) -> str:
+        """What people read: the name, with the id only where the name alone would be unclear."""
+        return self.in_full if self.has_namesake else self.name or str(self)
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.name} ({self})" if self.name and self.name != self else str(self)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, schema_of: Callable[[type], T]) -> T:
+        return schema_of(str)  # for the OpenAPI document
 
 
 class Stamp(NamedTuple):
@@ -29,6 +49,8 @@ class Labels(Protocol):
     def names(self, players: Iterable[int]) -> Mapping[int, str]: ...
 
     def display_names(self, players: Iterable[int]) -> Mapping[int, str]: ...
+
+    def bearers(self, names: Collection[str]) -> Mapping[str, Collection[int]]: ...
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
 
@@ -79,6 +101,20 @@ class Snapshot:
     def note(self, event: object) -> str | None:
         """An event's note, if it has one that this reader may see. Every answer takes its notes from here."""
         return getattr(event, "note", None) if self.shows_notes else None
+
+    def players(self, numbers: Iterable[int]) -> dict[int, PlayerId]:
+        """Ids and display names are today's, whatever the snapshot's position."""
+        players = {number: PlayerId(id) for number, id in self.labels.names(set(numbers)).items()}
+        names = self.labels.display_names(players)
+        bearers = self.labels.bearers(set(names.values()))
+        merged = self.state.verdicts.merges
+        for number, name in names.items():
+            players[number].name = name
+            players[number].has_namesake = any(each != number and each not in merged for each in bearers.get(name, ()))
+        return players
+
+    def player(self, number: int) -> PlayerId:
+        return self.players([number])[number]
 
     def name(self, player: int) -> str:
         return self.labels.names([player])[player]

@@ -1,0 +1,162 @@
+"""A command for each question that declares one. Its table follows from its rows, unless it is given a `layout`."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any, Generic, TypeVar, get_type_hints
+
+import typer
+
+from ledger.cli.call import GROUPS, Call, Limit, Panel, app, command
+from ledger.queries.question import QUESTIONS, REQUIRED, Column, Parameter, Question, mark_of, types_in
+from ledger.text import decimal, short_time
+
+A = TypeVar("A")
+L = TypeVar("L", bound=Callable[..., None])
+_PANELS: dict[str, Panel] = {"boards": "Ratings", "players": "Ratings", "fair_play": "Fair play"}
+
+
+@dataclass
+class Asked(Generic[A]):
+    """A question as it was put on the command line. It is answered when its answer is first needed."""
+
+    call: Call
+    question: Question
+    arguments: dict[str, Any]
+    limit: int | None
+
+    @cached_property
+    def answer(self) -> A:
+        found: A = self.call.ledger.ask(self.question.function, **self.arguments, **self.call.when)
+        return found
+
+    def show(self, as_table: Callable[[], object] | None = None, rows: Any = None) -> None:
+        """In the format that was asked for. Of a Report, JSON and CSV have these `rows`, or else up to the limit."""
+        found: Any = self.answer
+        as_table = as_table or self.table
+        if self.question.report:
+            show_report(self.call, found, as_table, found[: self.limit] if rows is None else rows)
+        elif isinstance(found, list):
+            self.call.out.show({"rows": found}, as_table, found, self.question.row_type)
+        else:
+            self.call.out.show(found, as_table, getattr(found, "rows", None), self.question.row_type)
+
+    def table(self, nothing: str = "There is nothing to show.") -> None:
+        """A column for each field of the rows, under a title that says whose they are."""
+        found: Any = self.answer
+        if self.question.report:
+            about, rows = found.about | {"total": len(found)}, found.records(found[: self.limit])
+        else:
+            about = {} if isinstance(found, list) else _fields(found)
+            rows = [_fields(row) for row in about.get("rows", found)]
+        headings, cells = _columns(self.question.row_type, rows)
+        self.call.out.table(headings, zip(*cells, strict=True), _title(about))
+        note_the_rest(self.call, len(rows), about.get("total", 0))
+        if not about.get("total", len(rows)):
+            self.call.out.line(nothing)
+
+
+def show_report(call: Call, report: Any, as_table: Callable[[], object], rows: Any = None) -> None:
+    """JSON has what is `about` the report, and these of its rows: by default all."""
+    rows = report if rows is None else rows
+    records = [] if call.out.format == "table" else rows.to_dicts()
+    call.out.show(report.plain_about() | {"rows": records}, as_table, records, rows.columns)
+    for note in report.about.get("notes", ()):
+        call.out.say(note)
+
+
+def note_the_rest(call: Call, shown: int, total: int) -> None:
+    if shown < total:
+        call.out.line(f"The first {shown:,} of {total:,}; --limit shows more.")
+
+
+def _fields(item: Any) -> dict[str, Any]:
+    return {name: getattr(item, name) for name in item.__dataclass_fields__}
+
+
+def _title(about: dict[str, Any]) -> str | None:
+    if "as_of" not in about:
+        return None
+    pool = f"{about['pool']} ({about['system']})" if "system" in about else about.get("pool")
+    whose = about["player"].in_full if about.get("player") else pool
+    return " ".join(filter(None, [whose, f"as of {short_time(about['as_of']) or 'the start'}"]))
+
+
+def _columns(row_type: type, rows: Sequence[dict[str, Any]]) -> tuple[list[str], list[list[object]]]:
+    headings, cells = [], []
+    for name, annotation in get_type_hints(row_type, include_extras=True).items():
+        column = mark_of(annotation, Column) or Column(name.replace("_", " ").capitalize())
+        values = [row[name] for row in rows]
+        says_nothing = name == "pool" and "system" not in rows[0] and len(set(values)) == 1 if rows else True
+        if column.heading is None or says_nothing:
+            continue
+        headings.append(column.heading + (">" if types_in(annotation)[0] in (int, float) else ""))
+        cells.append([None if value is None else (column.format or _plain)(value) for value in values])
+    return headings, cells
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case bool():
+            return "yes" if value else None
+        case int():
+            return f"{value:,}"
+        case float():
+            return decimal(value)
+        case datetime():
+            return short_time(value)
+    return value
+
+
+_LAYOUTS: dict[Callable[..., Any], tuple[Callable[..., None], bool]] = {}
+
+
+def layout(function: Callable[..., Any], *, writes: bool = False) -> Callable[[L], L]:
+    """Gives a question's command a layout of its own: a function that takes an Asked, and shows it.
+
+    Its further parameters become further options. One that `writes` also gains --by.
+    """
+
+    def register(show: L) -> L:
+        _LAYOUTS[function] = show, writes
+        return show
+
+    return register
+
+
+def add_commands() -> None:
+    for question in QUESTIONS.values():
+        if question.command:
+            _add_command(question, *question.command.rpartition(" ")[::2])
+
+
+def _add_command(question: Question, group: str, name: str) -> None:
+    show, writes = _LAYOUTS.get(question.function, (Asked.show, False))
+    further = [] if show is Asked.show else list(inspect.signature(show).parameters.values())[1:]
+
+    def ask(call: Call, **given: Any) -> None:
+        limit = call.limit(given.get("limit"))
+        arguments = question.arguments_from(given | {"limit": limit})
+        show(Asked(call, question, arguments, limit), **{each.name: given[each.name] for each in further})
+
+    own = {each.name: _declared(each) for each in question.parameters}
+    if question.pages_itself or question.report:
+        own["limit"] = inspect.Parameter("limit", inspect.Parameter.KEYWORD_ONLY, annotation=Limit, default=None)
+    own |= {each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in further}
+    first = inspect.Parameter("call", inspect.Parameter.POSITIONAL_ONLY)
+    ask.__signature__ = inspect.Signature([first, *own.values()])  # type: ignore[attr-defined]
+    ask.__doc__ = question.help
+    panel = None if group else _PANELS.get(question.subject, "Analysis")
+    command(panel, name, timed=question.is_timed, writes=writes, group=GROUPS[group] if group else app)(ask)
+
+
+def _declared(parameter: Parameter) -> inspect.Parameter:
+    name, kind, default, about = parameter
+    terms: dict[str, Any] = {"help": about.help, "metavar": about.metavar, "min": about.least, "max": about.most}
+    if about.is_argument or (default is REQUIRED and not about.flags):
+        how = typer.Argument(**terms)
+    else:
+        how = typer.Option(*(about.flags or [f"--{name.replace('_', '-')}"]), **terms)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, how], default=default)

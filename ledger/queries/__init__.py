@@ -1,0 +1,1 @@
+"""What can be asked of a ledger. Each question has one file, in the folder of its subject; see question.py."""

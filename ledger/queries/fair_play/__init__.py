@@ -1,0 +1,1 @@
+"""Verdicts, suspects and the log, for admins."""

@@ -1,0 +1,1 @@
+"""One player: their ratings, results and records."""

@@ -1,0 +1,35 @@
+"""What an analysis returns. Importing this imports Polars, so a question makes one with `frames.report`."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import polars as pl
+
+from ledger.text import short_time
+from projections.views.snapshot import PlayerId
+
+
+class Report(pl.DataFrame):
+    """A Polars frame. `about` has its `as_of` and `position`, and whatever else is not a row."""
+
+    about: Mapping[str, Any] = MappingProxyType({})
+    players: Mapping[str, Mapping[str, PlayerId]] = MappingProxyType({})  # for each column of ids, those in it
+
+    @property
+    def heading(self) -> str:
+        """Of a report on one pool."""
+        return f"{self.about['pool']} ({self.about['system']}) as of {short_time(self.about['as_of']) or 'the start'}"
+
+    def plain_about(self) -> dict[str, Any]:
+        """With each frame in it as a list of rows, for JSON."""
+        return {name: each.to_dicts() if isinstance(each, pl.DataFrame) else each for name, each in self.about.items()}
+
+    def records(self, rows: pl.DataFrame | None = None) -> list[dict[str, Any]]:
+        """Some of its rows, by default all, with each id as a PlayerId. A frame can hold only the ids themselves."""
+        records = (self if rows is None else rows).to_dicts()
+        for column, players in self.players.items():
+            for record in records:
+                ids = record[column]
+                record[column] = [players[id] for id in ids] if isinstance(ids, list) else players.get(ids)
+        return records
