@@ -261,6 +261,7 @@ class Ledger:
 
     # Custody
     audit = _custody(Custody.audit)
+    backup = _custody(Custody.backup)
     export = _custody(Custody.export)
     restore = _custody(Custody.restore)
 

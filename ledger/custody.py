@@ -1,11 +1,14 @@
-"""Proving a ledger, and moving it: audit, export and restore."""
+"""Proving a ledger, and moving it: audit, backup, export and restore."""
 
+import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from threading import Event
@@ -19,7 +22,7 @@ from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.recorder import PAGE, Recorder
 from ledger.text import counted
 from projections.days import end_of
-from projections.errors import LedgerError, Problem, Refused
+from projections.errors import LedgerError, NotFound, Problem, Refused
 from projections.progress import Progress, silent
 from projections.views.seal import exact_digests, ratings_digest
 from projections.views.snapshot import Snapshot
@@ -41,6 +44,12 @@ class Audit:
     first_bad_position: int | None
     problems: list[str]
     checked: list[str]  # what a pass has proved, in words
+
+
+@dataclass(slots=True)
+class Backup:
+    file: str
+    position: int  # the end of the log in the copy
 
 
 def _checked(events: int, seals: int, kept: int | None) -> list[str]:
@@ -138,6 +147,24 @@ class Custody:
             verifier.fail(damage.position, damage.what)
         except LedgerError as error:
             verifier.fail(None, str(error))
+
+    def backup(self, into: str | os.PathLike[str] | None = None) -> Backup:
+        """Copies a SQLite ledger, with its keys, into a new file that is itself a ledger. Others may write meanwhile.
+
+        By default the file is beside the ledger, and is named for the date and time.
+        """
+        self.database.require()
+        ledger = self.database.path or Path()
+        path = Path(into or ledger.parent)
+        if path.is_dir():
+            path /= f"{ledger.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}.db"
+        if not path.parent.is_dir():
+            raise NotFound(f"there is no folder {path.parent}")
+        if path.exists():
+            raise LedgerError(f"{path} exists, and a backup replaces nothing; name a new file")
+        self.database.driver.back_up(path)
+        with closing(Database(path.absolute())) as copy:
+            return Backup(str(path), Recorder(copy.session()).head().position)
 
     def export(self) -> Iterator[bytes]:
         """The whole log and its names, as lines of JSON."""

@@ -6,7 +6,10 @@ import typer
 
 from ledger.cli.call import Call, command
 from ledger.cli.events import File, opened
+from ledger.store.file_access import make_private
 from ledger.text import counted
+
+_STANDARD_OUTPUT = 1
 
 
 @command("Audit")
@@ -33,9 +36,23 @@ def seal(call: Call) -> None:
 
 
 @command("Audit")
+def backup(
+    call: Call,
+    into: Annotated[
+        str | None, typer.Argument(metavar="[FILE|FOLDER]", help="By default, a dated file beside the ledger.")
+    ] = None,
+) -> None:
+    """Copy the ledger, with its keys, into a new file. This is safe while a server runs."""
+    made = call.ledger.backup(into)
+    call.out.show(made, lambda: call.out.line(f"Copied {counted(made.position, 'event')} into {made.file}."))
+
+
+@command("Audit")
 def export(call: Call) -> None:
     """Write the whole log and its names to standard output, as JSON Lines."""
-    call.out.json_lines(call.ledger.export())
+    lines = call.ledger.export()
+    make_private(_STANDARD_OUTPUT)
+    call.out.json_lines(lines)
 
 
 @command("Audit")

@@ -15,6 +15,7 @@ from xxhash import xxh3_128
 
 from ledger.reports.holdings import Held
 from ledger.reports.tables import SCHEMAS, could_be
+from ledger.store.file_access import keep_mode
 from ledger.text import for_spreadsheet
 from projections.errors import NotFound, Problem, Refused, Unavailable
 
@@ -60,6 +61,7 @@ class FileTarget:
         # The list comes first, and has both versions, so that a run which is killed here can be repeated.
         self._list(self._listed | self._written)
         for path in self.paths.values():
+            keep_mode(self.stage / path.name, path)
             (self.stage / path.name).replace(path)
         for path in self._removed:
             path.unlink(missing_ok=True)
@@ -80,6 +82,7 @@ class FileTarget:
     def _list(self, states: Mapping[str, str]) -> None:
         lines = "".join(f"{checksum} {state}\n" for checksum, state in sorted(states.items()))
         (self.stage / CHECKSUMS).write_text(lines, "latin-1")
+        keep_mode(self.stage / CHECKSUMS, self.folder / CHECKSUMS)
         (self.stage / CHECKSUMS).replace(self.folder / CHECKSUMS)
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 from ledger.reports.holdings import Held
 from ledger.reports.tables import SCHEMAS, could_be
 from ledger.store.database import LOCK_TIMEOUT
+from ledger.store.file_access import create_private
 from ledger.store.schema import EVENTS
 from projections.errors import LedgerError, NotFound, Problem, Refused, Unavailable
 
@@ -137,6 +138,8 @@ def into_database(url: sql.URL, file: Path | None, tables: Sequence[str]) -> Ite
         raise Refused(Problem("the URL cannot be used; a SQLite one looks like sqlite:///ratings.db", "into")) from None
     is_new = file is not None and not file.exists()
     try:
+        if file and is_new:
+            create_private(file)
         with engine.begin() as connection:
             yield DatabaseTarget(connection, place, tables)
     except (SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:

@@ -22,10 +22,13 @@ class LogWatch:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self.position, self.stopping = 0, False
+        self.position = 0
+        self.stopping = False
         self.waiters: dict[asyncio.Future[None], int] = {}
         self._waiting: Counter[str | None] = Counter()  # by key
-        self._polled, self._failing = time.monotonic(), False
+        self._polled = time.monotonic()
+        self._failing = False
+        self.can_read_log = True
 
     @property
     def database_up(self) -> bool:
@@ -56,6 +59,31 @@ class LogWatch:
         self.announce(self.position)
 
     async def watch(self) -> None:
+        await asyncio.gather(self._watch_position(), self._watch_state())
+
+    async def _watch_state(self) -> None:
+        """A database that answers may hold a log that cannot be read. A slow catching up is no fault."""
+        thread = ThreadPoolExecutor(1, "health")
+        try:
+            while True:
+                await asyncio.sleep(_IDLE_POLL_SECONDS)
+                cause = await asyncio.get_running_loop().run_in_executor(thread, self._why_unusable)
+                if cause and self.can_read_log:
+                    log.error("the ledger cannot be used", extra={"fields": {"error": cause}})
+                self.can_read_log = cause is None
+        finally:
+            thread.shutdown(wait=False)
+
+    def _why_unusable(self) -> str | None:
+        try:
+            self._ledger.writer.current()
+        except Unavailable:  # the other watch reports that, and sees sooner when it is over
+            return None
+        except Exception as error:
+            return str(error) or repr(error)
+        return None
+
+    async def _watch_position(self) -> None:
         loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1, "news")
         try:
             while True:
@@ -75,4 +103,5 @@ class LogWatch:
             log.error("the database is down", extra={"fields": {"error": str(error)}})
         elif self._failing and not error:
             log.info("the database is back")
-        self._polled, self._failing = time.monotonic(), error is not None
+        self._polled = time.monotonic()
+        self._failing = error is not None

@@ -53,7 +53,7 @@ class _Server(uvicorn.Server):
 
 
 def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, create: bool) -> None:
-    """Serves until SIGTERM or Ctrl-C, and then finishes the requests under way."""
+    """Serves until SIGTERM, Ctrl-C or the close of its terminal, and then finishes the requests under way."""
     with _listener(host, port) as listener, json_logs():
         keys, code = [], ledger.invite(_LINK_MINUTES * 60) if create else None
         if ledger.exists():
@@ -65,6 +65,8 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, crea
         # uvicorn raises the signal again when it has stopped, which by default would kill the process.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, server.handle_exit)
         server.run([listener])
         ledger.progress = _abandon
 

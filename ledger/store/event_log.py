@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NoReturn
 
 from eventsourcing.application import Application
@@ -40,7 +41,9 @@ class EventLog(Application[str]):
 
     def names(self, players: Iterable[int]) -> dict[int, str]:
         """The present id of each of these players. Events have numbers, so that a name can be erased."""
-        return Names(self.recorder.session).names(players)
+        query = partial(Names(self.recorder.session).names, list(players))
+        subscription = self.recorder.subscription
+        return subscription.patiently(query) if subscription else query()
 
     def save(self, *objs: Any, **kwargs: Any) -> NoReturn:
         raise LedgerError("an event must be checked and chained before it is stored; use Ledger.append")

@@ -3,9 +3,11 @@
 The log is one stream, so an event's version in it and its notification id are both its position.
 """
 
+import logging
 import time
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, starmap
@@ -19,18 +21,20 @@ from msgspec.structs import astuple
 from sqlalchemy import bindparam, func, select
 
 from ledger.store.chain import Head
-from ledger.store.errors import Damaged
+from ledger.store.errors import REPLACED, Damaged, DatabaseFault
 from ledger.store.schema import EVENTS
 from ledger.store.session import Row, Session
 from ledger.store.statements import Lines, OneOf, PreparedSql
 from projections import events
-from projections.errors import LedgerError
+from projections.errors import LedgerError, Unavailable
 from projections.events.base import STREAM
 from projections.views.snapshot import Stamp
 
 PAGE = 10_000  # rows
 END = 2**63 - 1  # beyond every position
 _POLL_SECONDS = 0.1
+_RETRY_SECONDS = 0.5
+T = TypeVar("T")
 Recorded = Annotated[int, msgspec.Meta(ge=0, le=2**57)]  # microseconds, within the years that Python has
 _Checked = TypeVar("_Checked", bound=msgspec.Struct)
 
@@ -113,6 +117,8 @@ def _lines_statement(columns: tuple[str, ...], filters: tuple[str, ...]) -> Prep
 
 class Recorder(ApplicationRecorder):
     """On a transaction's session it sees that transaction's own rows, and can insert. It costs nothing to make."""
+
+    subscription: "PollingSubscription | None" = None  # the latest
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -268,31 +274,66 @@ class Recorder(ApplicationRecorder):
         return [RowNotification.of(row) for row in rows]
 
     def max_notification_id(self) -> int | None:
-        return self.head().position or None
+        """Under a subscription to some topics, the last event of those, since a runner never gets any further."""
+        topics = self.subscription.topics if self.subscription and self.subscription.is_open else ()
+        if not topics:
+            return self.head().position or None
+        return next((row.position for row in self.rows(topics=topics, latest_first=True, limit=1)), None)
 
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> Subscription[ApplicationRecorder]:
-        return PollingSubscription(self, gt, _short(topics))
+        self.subscription = PollingSubscription(self, gt, _short(topics))
+        return self.subscription
 
 
 class PollingSubscription(Subscription[ApplicationRecorder]):
-    """SQLite cannot tell another process of a commit, so it asks."""
+    """SQLite cannot tell another process of a commit, so it asks. It outlasts a restart of the database."""
 
     def __init__(self, recorder: Recorder, gt: int | None, topics: Sequence[str]) -> None:
         super().__init__(recorder, gt, topics)
-        self._log, self._searched = recorder, gt or 0
+        self.topics = topics
+        self._log = recorder
+        self._searched = gt or 0
         self._fetched: deque[LogRow] = deque()
 
+    @property
+    def is_open(self) -> bool:
+        return not self._has_been_stopped
+
     def __next__(self) -> Notification:
-        while not self._has_been_stopped:
+        while self.is_open:
             if self._fetched:
                 return RowNotification.of(self._fetched.popleft())
-            last = min(self._log.head().position, self._searched + PAGE)
-            if last > self._searched:
-                self._fetched.extend(self._log.rows(self._searched, last, topics=self._topics))
-                self._searched = last
-            else:
-                time.sleep(_POLL_SECONDS)
+            with suppress(_Stopped):
+                self.patiently(self._fetch)
         raise StopIteration
+
+    def patiently(self, query: Callable[[], T]) -> T:
+        """Asks again for as long as the database is out of reach, and the subscription is open."""
+        has_warned = False
+        while True:
+            try:
+                return query()
+            except DatabaseFault as fault:
+                if fault.brief == REPLACED:  # which does not pass
+                    raise
+                if not self.is_open:
+                    raise _Stopped(str(fault)) from None
+                if not has_warned:
+                    logging.getLogger(__name__).warning("Waiting for the database: %s", fault)
+                    has_warned = True
+            time.sleep(_RETRY_SECONDS)
+
+    def _fetch(self) -> None:
+        last = min(self._log.head().position, self._searched + PAGE)
+        if last > self._searched:
+            self._fetched.extend(self._log.rows(self._searched, last, topics=self.topics))
+            self._searched = last
+        else:
+            time.sleep(_POLL_SECONDS)
+
+
+class _Stopped(Unavailable):
+    """The subscription was stopped while it waited for the database."""
 
 
 def _short(topics: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from ledger.store.connections import Connections
 from ledger.store.errors import Damaged
 from ledger.store.inserts import Inserts
 from ledger.store.statements import PreparedSql
+from projections.errors import LedgerError
 
 Row = tuple[Any, ...]
 
@@ -52,12 +53,19 @@ class Driver(ABC):
     def index_faults(self) -> list[str]:
         """What the database says is wrong with the id index."""
 
+    def back_up(self, path: Path) -> None:
+        """Writes a copy of the whole database into a new file."""
+        raise LedgerError(
+            "only a ledger in a SQLite file is backed up this way; use pg_dump, or `rating-ledger export`"
+        )
+
 
 class Session:
     """With a connection, it is a transaction. Without one, each statement borrows a connection and stands alone."""
 
     def __init__(self, driver: Driver, connection: Any = None) -> None:
-        self.driver, self.connection = driver, connection
+        self.driver = driver
+        self.connection = connection
         self.inserts = Inserts(partial(driver.insert, connection))
 
     @property

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from itertools import chain, count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import orjson
@@ -19,6 +20,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
+from ledger.store.file_access import create_private
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -49,14 +51,16 @@ class SQLiteConnections(Connections):
 
     def __init__(self, path: Path, options: str, lock_timeout: float) -> None:
         super().__init__()
-        self.path, self.options, self.lock_timeout = path, options, lock_timeout
+        self.path = path
+        self.options = options
+        self.lock_timeout = lock_timeout
         self._files: dict[str, _Identity] = {}  # those that the open connections hold
 
     def connect(self) -> sqlite3.Connection:
-        return self.connect_to(self.path, "rw")  # which never creates the file
+        return self.connect_to(self.path)
 
-    def connect_to(self, path: Path, mode: str) -> sqlite3.Connection:
-        uri = f"{path.as_uri()}?mode={mode}&{self.options}"
+    def connect_to(self, path: Path) -> sqlite3.Connection:
+        uri = f"{path.as_uri()}?mode=rw&{self.options}"  # which never creates the file
         connection = sqlite3.connect(
             uri, timeout=self.lock_timeout, isolation_level=None, check_same_thread=False, uri=True
         )
@@ -97,7 +101,8 @@ class SQLite(Driver):
 
     def __init__(self, path: Path, options: str, lock_timeout: float) -> None:
         """`options` is the query of a `file:` URI."""
-        self.path, self.lock_timeout = path, lock_timeout
+        self.path = path
+        self.lock_timeout = lock_timeout
         self.connections = SQLiteConnections(path, options, lock_timeout)
 
     def __str__(self) -> str:
@@ -154,6 +159,16 @@ class SQLite(Driver):
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise Unavailable("another process is reading the write-ahead log")
 
+    def back_up(self, path: Path) -> None:
+        with TemporaryDirectory(dir=path.parent, prefix=f"{path.name}-new-") as folder:
+            draft = Path(folder, path.name).absolute()
+            create_private(draft)
+            Session(self).execute("VACUUM INTO :file", {"file": str(draft)})  # as of one moment, while others write
+            _sync(draft)
+            _remove_journals(path)
+            draft.rename(path)
+        _sync(path.parent)
+
     def index_faults(self) -> list[str]:
         alone = Session(self)
         faults = [fault for (fault,) in alone.execute("PRAGMA integrity_check(ledger_events)") if fault != "ok"]
@@ -175,7 +190,8 @@ class SQLite(Driver):
     @contextmanager
     def _turn_to_create(self) -> Iterator[None]:
         """Those who would create the same file take turns, by a lock on a file that its holder removes."""
-        path, deadline = _beside(self.path, "-lock"), time.monotonic() + self.lock_timeout
+        path = _beside(self.path, "-lock")
+        deadline = time.monotonic() + self.lock_timeout
         while True:
             with ExitStack() as stack:
                 try:
@@ -196,7 +212,8 @@ class SQLite(Driver):
         draft = _beside(self.path, "-new")
         _remove(draft)  # a creator that was killed leaves one
         try:
-            with closing(self.connections.connect_to(draft, "rwc")) as connection:
+            create_private(draft)  # SQLite gives its side files the same mode
+            with closing(self.connections.connect_to(draft)) as connection:
                 connection.execute("PRAGMA journal_mode = MEMORY")  # a draft need not survive a crash
                 connection.execute("BEGIN IMMEDIATE")
                 yield _FirstWrite(self, connection, draft)
@@ -211,7 +228,8 @@ class _FirstWrite(Session):
 
     def __init__(self, driver: SQLite, connection: sqlite3.Connection, draft: Path) -> None:
         super().__init__(driver, connection)
-        self._draft, self._path = draft, driver.path.resolve()
+        self._draft = draft
+        self._path = driver.path.resolve()
 
     def commit(self) -> None:
         super().commit()
@@ -222,7 +240,7 @@ class _FirstWrite(Session):
         try:
             _remove_journals(self._path)  # those of a deleted ledger would be taken for this one's
             self._draft.rename(self._path)
-            _sync_folder(self._path.parent)
+            _sync(self._path.parent)
         except OSError as error:
             raise _cannot_create(self._path, error) from error
 
@@ -283,8 +301,8 @@ def _remove_journals(path: Path) -> None:
         _beside(path, ending).unlink(missing_ok=True)
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

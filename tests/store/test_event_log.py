@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from eventsourcing.projection import ApplicationSubscription
+from eventsourcing.popo import POPOTrackingRecorder
+from eventsourcing.projection import ApplicationSubscription, Projection, ProjectionRunner
 from eventsourcing.utils import get_topic
 
 from ledger import Ban, EventLog, Game, Ledger, LedgerError
@@ -98,3 +99,43 @@ def test_it_creates_no_ledger():
     with pytest.raises(LedgerError, match="there is no ledger at"):
         EventLog(env={"RATING_LEDGER_DB": "absent.db"})
     assert list(Path().iterdir()) == []
+
+
+class Seen(Projection):
+    topics = ("game",)
+
+    def process_event(self, event, tracking):
+        self.view.games = [*getattr(self.view, "games", []), event.id]
+        self.view.insert_tracking(tracking)
+
+
+def runner_on(db):
+    env = {"RATING_LEDGER_DB": str(db)}
+    return ProjectionRunner(application_class=EventLog, projection_class=Seen, view_class=POPOTrackingRecorder, env=env)
+
+
+def catch_up(runner):
+    runner.wait(runner.app.recorder.max_notification_id(), timeout=30)
+    return getattr(runner.projection.view, "games", [])
+
+
+def test_a_runner_of_some_topics_catches_up_whatever_the_last_event_is(ledger):
+    ledger.append(pool())
+    with runner_on(ledger.database.path) as runner:
+        assert catch_up(runner) == []
+        ledger.append([win("a", "b", id="g"), {"type": "ban", "player": "a", "reason": "abuse"}])
+        assert catch_up(runner) == ["g"]
+
+
+def test_a_runner_outlasts_a_restart_of_postgresql(postgres, caplog):
+    with Ledger(db := postgres.new_database()) as ledger:
+        ledger.append([pool(), win("a", "b", id="g")])
+        with runner_on(db) as runner:
+            assert catch_up(runner) == ["g"]
+            postgres.crash()
+            try:
+                eventually(lambda: "Waiting for the database" in caplog.text)
+            finally:
+                postgres.start()
+            ledger.append(win("a", "b", id="h"))
+            assert catch_up(runner) == ["g", "h"]

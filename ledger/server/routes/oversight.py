@@ -96,9 +96,12 @@ async def audit(
 
 @router.get("/healthz", **needs("none", Health))
 async def health(request: Request) -> Response:
-    """200 while the database answers. It asks nothing of the database itself, so it never waits."""
-    if not service_of(request).log_watch.database_up:
+    """200 while the database answers and its log can be read. It reports the latest check, and so never waits."""
+    watch = service_of(request).log_watch
+    if not watch.database_up:
         raise Unavailable("the database does not answer")
+    if not watch.can_read_log:
+        raise Unavailable("this server cannot use its ledger; its log has the cause")
     return answer(Health("ok"))
 
 

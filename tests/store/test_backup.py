@@ -1,0 +1,80 @@
+"""Backups that miss nothing, and files that only their owner can read."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ledger import Ledger, LedgerError
+from tests.postgres import execute
+from tests.server.calls import ok, post, problem
+from tests.serving import Server, eventually
+from tests.support import pool, ratings, run_json, win
+
+
+@pytest.fixture
+def open_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+def modes():
+    return {str(path): path.stat().st_mode & 0o777 for path in Path().rglob("*") if path.is_file()}
+
+
+def test_a_backup_has_what_is_still_in_the_write_ahead_log_and_the_keys(ledger):
+    ledger.append(pool())
+    key = ledger.create_key("k", "admin")
+    ledger.append(win("a", "b"))
+    assert Path("ledger.db-wal").stat().st_size
+    made = run_json("backup")
+    with Ledger(made["file"]) as copy:
+        assert (made["position"], ratings(copy)) == (5, {"a": 1516, "b": 1484})
+        assert copy.authenticate(key).name == "k"
+        assert copy.append(win("a", "b")).position == 6
+    for taken in (made["file"], "ledger.db"):
+        with pytest.raises(LedgerError, match="replaces nothing"):
+            ledger.backup(taken)
+
+
+def test_a_server_whose_terminal_closes_leaves_all_in_one_file():
+    with Ledger() as ledger:
+        key = ledger.create_key("k", "admin")
+    with Server("ledger.db") as server:
+        position = ok(post(server.client(key), [pool(), win("a", "b")]))["position"]
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait(60) == 0
+    with Ledger(shutil.copy("ledger.db", "copy.db")) as copy:
+        assert copy.position == position
+
+
+def test_health_fails_once_a_newer_release_has_upgraded_the_ledger(ledger):
+    ledger.append(pool())
+    with Server("ledger.db") as server:
+        client = server.client()
+        ok(client.get("/healthz"))
+        upgrade = "position + 1, 'ledger', '', NULL, recorded + 1, 'x', '{\"format\":99}', 'hash'"
+        execute("ledger.db", f"INSERT INTO ledger_events SELECT {upgrade} FROM ledger_events ORDER BY 1 DESC LIMIT 1")
+        eventually(lambda: client.get("/healthz").status_code != 200)
+        assert "cannot use its ledger" in problem(client.get("/healthz"), 503)["detail"]
+        eventually(lambda: "needs a newer rating-ledger" in server.log)
+
+
+def test_a_new_ledger_and_all_that_comes_from_it_are_private(open_umask, ledger):
+    ledger.append([pool(), win("a", "b")])
+    ledger.warm()
+    ledger.backup("backup.db")
+    for into in ("ratings.db", "tables", "standings.csv"):
+        ledger.rebuild(into)
+    with Path("export.jsonl").open("wb") as file:
+        subprocess.run([sys.executable, "-m", "ledger", "export"], stdout=file, check=True)
+    assert {"ledger.db", "ledger.db-wal", "ledger.db-shm", "ledger.db-cache", "standings.csv"} < modes().keys()
+    assert modes() == dict.fromkeys(modes(), 0o600)
+    Path("standings.csv").chmod(0o644)
+    ledger.rebuild("standings.csv")
+    assert modes()["standings.csv"] == 0o644
