@@ -62,6 +62,7 @@ class BatchState:
         if (pool := self._pools.get(name) or self.find_pool(name)) is None:
             hint = suggest(name, {**self.state.pools, **self._pools}) or "; a pool event creates one"
             refuse("pool", f"there is no pool {name!r}{hint}")
+        pool.rulebook.require_system(name)
         return pool
 
     def undone_keys(self, name: str) -> list[str]:
@@ -111,7 +112,9 @@ class BatchState:
             case events.NewPool():
                 self._pools[name] = PoolRules(event.pool, Rulebook.of(event))
             case events.RulesChange() | events.Season() | events.Rerate():
-                self._pools[name] = PoolRules(event.pool, self.pool(name).rulebook.after([_at(event, position)]))
+                pool = self.find_pool(name)
+                assert pool
+                self._pools[name] = PoolRules(event.pool, pool.rulebook.after([_at(event, position)]))
             case events.Strike(pool=""):  # of a whole batch
                 self.is_outdated = True
                 self.in_doubt.add(1, position)

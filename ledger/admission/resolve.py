@@ -120,6 +120,8 @@ class Resolver:
         if isinstance(sent, events.NewPool) and not current.find_pool(sent.pool):
             undone = current.undone_keys(sent.pool)
             return events.pool_key(sent.pool, len(undone) + 1) if undone else sent.pool
+        if isinstance(sent, events.Rerate) and (pool := current.find_pool(sent.pool)):
+            return pool.key  # even if its plug-in is missing or has changed, since this is the way to mend that
         return current.pool(sent.pool).key
 
     def _find_struck(self, command: Command, current: BatchState) -> None:

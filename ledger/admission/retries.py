@@ -13,7 +13,19 @@ from projections.events.upcasting import BEFORE_FORMAT_3
 from projections.systems import SYSTEMS
 
 # The ledger fills these in, from what was sent and from what it knew at the time.
-_NOT_CONTENT = {*ROW_FIELDS, "undated", "day", "order", "commitment", "first", "whole", "lifts"}
+_NOT_CONTENT = {
+    *ROW_FIELDS,
+    "undated",
+    "day",
+    "order",
+    "commitment",
+    "first",
+    "whole",
+    "lifts",
+    "package",
+    "version",
+    "scheduled",
+}
 _ANYONE = 0
 
 
@@ -48,7 +60,7 @@ def _differences(command: Command, stored: events.Event, names: Names) -> list[s
 def _fill_defaults(sent: dict[str, Any], kept: dict[str, Any], *, is_pool: bool) -> None:
     """The stored event may be from a release that had fewer parameters."""
     sent["system"] = sent["system"] or kept["system"]
-    defaults = SYSTEMS[kept["system"]].defaults
+    defaults = SYSTEMS[kept["system"]].defaults if kept["system"] in SYSTEMS else {}
     if is_pool:  # it is stored with all the parameters of its release
         added_since = BEFORE_FORMAT_3.get(kept["system"], {})
         defaults = defaults | {name: value for name, value in added_since.items() if name not in kept["params"]}

@@ -7,7 +7,7 @@ in a folder beside it, and are read only when they are needed.
 import fcntl
 import glob
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
@@ -22,14 +22,15 @@ from xxhash import xxh3_128
 
 from ledger.store.database import Database
 from ledger.store.segments import STAGING, KeptSegment, Remake, kept, saved_segment, sweep, write_segment, write_whole
-from projections.engine.compiling import source_digest
+from projections.engine.source_code import files_digest
+from projections.events import NewPool, Rerate
 from projections.events.codec import event_from
 from projections.recorded.decisions import Decision, Replacement
 from projections.recorded.segments import Rows, Shelf
 from projections.records import Array
 from projections.state.ledger_state import LedgerState
 from projections.state.serialise import rows_in, state_from
-from projections.systems import SYSTEMS
+from projections.systems import BUILT_IN, SYSTEMS
 
 _CHECKSUM = 16  # bytes
 _LAYOUT = 3  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
@@ -81,7 +82,7 @@ class Cache:
             header = orjson.loads(data[_CHECKSUM:offset])
         except (OSError, ValueError):
             return None
-        if header["code"] != _code_digest():
+        if header["code"] != _code_digest() or header["plugins"] != _plugins(header["plugins"]):
             return None
         parts, remake = iter(header["parts"]), partial(self._remake, header["position"])
 
@@ -145,6 +146,7 @@ class Cache:
         state = saved.state
         header = {
             "code": _code_digest(),
+            "plugins": _plugins(str(each.system) for each in state.decisions.all if isinstance(each, NewPool | Rerate)),
             "position": state.position,
             "hash": saved.hash,
             "day": state.day,
@@ -170,7 +172,13 @@ class Cache:
 
 def _code_digest() -> str:
     """Covers whatever turns a log into a state."""
-    return source_digest(_STATE_SOURCES, __name__, *(system.step.__module__ for system in SYSTEMS.values()))
+    return files_digest(_STATE_SOURCES, __file__)
+
+
+def _plugins(systems: Iterable[str]) -> dict[str, str]:
+    """What is installed of each of these that is not built in. Other plug-ins are not even imported."""
+    found = {name: SYSTEMS.get(name) for name in systems if name not in BUILT_IN}
+    return {name: repr(each and (each.version, each.code_digest, each.params)) for name, each in found.items()}
 
 
 def _decision(topic: str | None, fields: dict[str, Any]) -> Decision:

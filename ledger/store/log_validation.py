@@ -15,7 +15,7 @@ from projections.lazy import lazy
 from projections.recorded.timeline import Results
 from projections.records import Array
 from projections.state.ledger_state import LedgerState, Page
-from projections.systems import system_named
+from projections.systems import BUILT_IN, system_recorded_in
 from projections.systems.base import System
 
 _NEVER = np.iinfo(np.int64).max
@@ -63,7 +63,7 @@ class _Known:
         """All that the pool has had. Which of them stands depends on what is undone."""
         if key not in self._systems:
             choices = (each for each in self.state.decisions.all if isinstance(each, events.NewPool | events.Rerate))
-            self._systems[key] = {system_named(str(choice.system)) for choice in choices if choice.pool == key}
+            self._systems[key] = {system_recorded_in(choice) for choice in choices if choice.pool == key}
         return self._systems[key]
 
     def enter(self, event: events.Event) -> bool:
@@ -74,8 +74,10 @@ class _Known:
             return False
         if isinstance(event, events.NewPool):
             is_new = self.created(event.pool) is None
-            self._created[event.pool], self._systems[event.pool] = event, {system_named(event.system)}
-            system_named(event.system).checked(event.params)
+            self._created[event.pool] = event
+            self._systems[event.pool] = {system_recorded_in(event)}
+            if event.system in BUILT_IN:
+                BUILT_IN[event.system].checked(event.params)
             return is_new
         match event:
             case events.Strike():
@@ -104,21 +106,20 @@ class _Known:
         systems = self.systems(event.pool)
         match event:
             case events.Rerate():
-                (system := system_named(str(event.system))).check_each(event.params)
-                systems.add(system)
-                return len({each.intake for each in systems}) == 1
+                systems.add(system := system_recorded_in(event))
+                return _allows(system, event) and len({each.intake for each in systems if not each.fault}) <= 1
             case events.RulesChange():
                 return any(_allows(system, event) for system in systems)
             case events.Opening():
-                return any(event.rating >= system.lowest for system in systems)
+                return any(event.rating >= system.lowest or system.name not in BUILT_IN for system in systems)
             case events.Tally() | events.Tournament():
-                return all(type(event) in system.intake.events for system in systems)
+                return all(type(event) in system.intake.events for system in systems if not system.fault)
         return True
 
     def unfit(self, key: str, games: Results, enrolled: Array) -> Array:
         """The positions of the games that cannot be as they are."""
         rows, players, positions = games.rows, games.seats["player"], games.rows["position"]
-        if (created := self.created(key)) is None or not system_named(created.system).rates_games:
+        if (created := self.created(key)) is None or not system_recorded_in(created).rates_games:
             return positions
         bad = (positions < created.position) | (rows["count"] < 2) | (abs(rows["day"] - rows["at"] // DAY) > 1)
         bad |= rows["replaces"] >= positions
@@ -127,7 +128,9 @@ class _Known:
         return np.concatenate([positions[bad], seats[strangers | ~np.isfinite(games.seats["score"])]])
 
 
-def _allows(system: System, change: events.RulesChange) -> bool:
+def _allows(system: System, change: events.RulesChange | events.Rerate) -> bool:
+    if system.name not in BUILT_IN:  # an earlier version of the plug-in may have had other parameters
+        return True
     try:
         system.check_each(change.params)
     except LedgerError:

@@ -1,12 +1,10 @@
 """Compiling with Numba, which is imported only once something has to be rated."""
 
-import sys
 from collections.abc import Callable
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from projections.engine.source_code import files_digest
 
 if TYPE_CHECKING:
     from projections.engine.system import System
@@ -36,10 +34,14 @@ def compiled_for(system: str) -> Callable[[F], F]:
     """The same for a closure over one system's functions. Machine code is linked by name, so each needs its own."""
 
     def mark(function: F) -> F:
-        function.__qualname__ = f"{function.__name__}_{system.replace('-', '_')}"
+        function.__qualname__ = _name_for(function, system)
         return compiled(function)
 
     return mark
+
+
+def _name_for(function: Callable[..., Any], system: str) -> str:
+    return f"{function.__name__}_{system}".replace("-", "_").replace(".", "_")
 
 
 def prefetch(rows: Any, index: int) -> None:
@@ -50,12 +52,12 @@ def compiled_loop(loop_for: Callable[["System"], F], system: "System") -> F:
     """The compiled form of one of a system's loops, which is kept on disk where that is possible."""
     with _compiling:
         if (loop_for, system) not in _loops:
-            _loops[loop_for, system] = _compile(loop_for(system), system.name, system.step.__module__)
+            _loops[loop_for, system] = _compile(loop_for(system), system)
         loop: F = _loops[loop_for, system]
         return loop
 
 
-def _compile(loop: F, system: str, module: str) -> F:
+def _compile(loop: F, system: "System") -> F:
     from numba import njit
     from numba.extending import register_jitable
 
@@ -64,17 +66,8 @@ def _compile(loop: F, system: str, module: str) -> F:
     while _marked:
         register_jitable(forceinline=True, **OPTIONS)(_marked.pop())
     # Numba names its cache files after the function, and notices only edits to the function's own file.
-    loop.__qualname__ = f"{loop.__name__}_{system.replace('-', '_')}_{source_digest(_COMPILED_SOURCES, module)}"
+    loop.__qualname__ = _name_for(loop, f"{system.name}_{files_digest(_COMPILED_SOURCES)}_{system.code_digest}")
     dispatcher: F = njit(nogil=True, **OPTIONS)(loop)
-    machine_code.keep_on_disk(dispatcher, system)
+    machine_code.keep_on_disk(dispatcher, system.name)
     machine_code.call_exp_directly()
     return dispatcher
-
-
-@cache
-def source_digest(patterns: tuple[str, ...], *modules: str) -> str:
-    """A digest of those files of this package that match the patterns, and of these modules."""
-    package = Path(__file__).parents[1]
-    files = sorted(file for pattern in patterns for file in package.glob(pattern))
-    files += [Path(str(sys.modules[module].__file__)) for module in modules]
-    return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

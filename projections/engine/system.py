@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from projections.engine.compiling import compiled, compiled_for, is_compiled
 from projections.engine.journal import POSTING_FIELDS
 from projections.engine.latest import MAX_CATEGORIES
+from projections.engine.source_code import values_digest
 from projections.errors import Problem, Refused, suggest
 from projections.events import Event, Game
 from projections.events.columns import code_of
@@ -24,6 +25,10 @@ Rules: TypeAlias = Any  # the parameters in force, as attributes
 Age = Callable[[Record, Any, Rules], None]  # (standing, idle days, rules)
 Expect = Callable[[Array, int, int, Record, Rules], float]  # (weighed sides, own, other, game, rules)
 UNRATED = -1
+_SAY_NOTHING_OF_RATINGS = (
+    *("summary", "params", "tuned", "version", "package", "fault", "revises_the_past", "scale", "decays"),
+    *("listing_rules", "counted_games", "active_day", "tiers", "extras"),
+)
 Numbers = TypeVar("Numbers", float, Array)
 
 # A side is the seats from `first` up to `end`. The fields after `score` are working room for a step.
@@ -210,6 +215,14 @@ class System:
     def needs_category(self) -> bool:
         """Whether a game has to name its category, since the system has no rule of its own to find one."""
         return bool(self.categories) and self.category_of.__module__ == __name__
+
+    @lazy
+    def code_digest(self) -> str:
+        """Covers all that decides its ratings, apart from its parameters and the code of this package."""
+        deciding = sorted(
+            (each.name, each.default) for each in fields(self) if each.name not in _SAY_NOTHING_OF_RATINGS
+        )
+        return values_digest((name, getattr(self, name)) for name, usual in deciding if getattr(self, name) != usual)
 
     @lazy
     def posting(self) -> np.dtype[Any]:

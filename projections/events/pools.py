@@ -9,6 +9,8 @@ from projections.events.fields import FILLED_IN, Count, Deviation, Id, Note, Num
 
 Params = Annotated[dict[str, Number], Meta(max_length=100)]
 Tiers = Annotated[dict[str, Rating], Meta(max_length=100)]  # each tier's name, and the rating at which it begins
+# A pool's record of a plug-in: the package, as pip would be asked for it, and the version of its rules.
+OfPlugin = Annotated[str | None, FILLED_IN]
 
 
 class NewPool(Event):
@@ -21,6 +23,8 @@ class NewPool(Event):
     system: Id
     params: Params = {}  # noqa: RUF012
     tiers: Tiers | None = None
+    package: OfPlugin = None
+    version: OfPlugin = None
 
 
 class RulesChange(Dated):
@@ -45,6 +49,7 @@ class Season(Dated):
     keep: Annotated[float, Meta(ge=0, le=1)] = 1.0  # how much of a rating's distance from the start remains
     deviation: Deviation | None = None  # lower deviations rise to this
     placements: Count = 1  # the games in it that it takes to be listed
+    scheduled: Annotated[bool, FILLED_IN] = False  # it was still to come when it was recorded, so it moves no day
 
 
 class Rerate(Noted):
@@ -55,3 +60,5 @@ class Rerate(Noted):
     pool: NeededPool = ""
     system: Id | None = None
     params: Params = {}  # noqa: RUF012
+    package: OfPlugin = None
+    version: OfPlugin = None

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -98,7 +98,18 @@ class LedgerState:
         return Shared(self.verdicts, self.players, self.departures)
 
     def pool(self, name: str | None) -> Pool:
-        """The pool of this name, or with no name the only one."""
+        """The pool of this name, or with no name the only one. It is refused if its plug-in is missing or changed."""
+        pool = self.recorded_pool(name)
+        pool.rulebook.require_system(pool.name)
+        return pool
+
+    def unavailable(self) -> dict[str, str]:
+        """For each pool whose plug-in is missing or has changed, a message that says so. They rate nobody."""
+        causes = {name: pool.rulebook.why_unavailable(name) for name, pool in self.pools.items()}
+        return {name: cause for name, cause in causes.items() if cause}
+
+    def recorded_pool(self, name: str | None) -> Pool:
+        """The same as `pool`, for a caller that needs no ratings."""
         if name is not None and name in self.pools:
             return self.pools[name]
         if name is not None:
@@ -126,7 +137,7 @@ class LedgerState:
         state = state._with_pools(self._pools_after(page, state, decisions, revised), all_of_them=_renews(decisions))
         if any(isinstance(decision, Ruling | events.ClockRepair | events.Settings) for decision in decisions):
             return replace(state, day=state._last_day())
-        days = [event.day for event in page.events if isinstance(event, events.Dated | events.Tick)]
+        days = [event.day for event in page.events if _moves_the_day(event)]
         days += [int(games["day"].max()) for games in page.all_games()]
         return replace(state, day=max(days if self.day is None else [self.day, *days], default=None))
 
@@ -240,6 +251,12 @@ class LedgerState:
         for rows in (self.standing_ticks()["day"], self.departures.column("day")):
             days += [int(rows.max())] if len(rows) else []
         return max(days, default=None)
+
+
+def _moves_the_day(event: Event) -> TypeGuard[events.Dated | events.Tick]:
+    if isinstance(event, events.Season):
+        return not event.scheduled
+    return isinstance(event, events.Dated | events.Tick)
 
 
 def _renews(decisions: Sequence[Decision]) -> bool:

@@ -227,7 +227,8 @@ class Pool:
 
     def last_day(self) -> int | None:
         """The latest day among its dated events that stand."""
-        days = [event.day for event in (*self.rulebook.own_changes, *self.rulebook.season_starts)]
+        days = [event.day for event in self.rulebook.own_changes]
+        days += [season.day for season in self.rulebook.season_starts if not season.scheduled]
         days += self.last_standing(self.inputs.verdicts, GAME, TOURNAMENT, OPENING)["day"].tolist()
         days += self.intake.last_days(self.inputs.verdicts)
         return max(days, default=None)

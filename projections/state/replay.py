@@ -101,9 +101,11 @@ class _Run:
         rulebook, past, earlier = self._inputs.rulebook, stretch.past, stretch.first_seat - stretch.past.first
         if earlier:
             as_bytes(past.postings)[:earlier] = as_bytes(self._postings.slice(past.first))
-        scratch = _scratch(rulebook.system, stretch.seats.dtype, stretch.most_seats)
-        loop = compiled_loop(loop_for, rulebook.system)
-        noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
+        noted = 0
+        if not rulebook.system.fault:  # otherwise its postings stay blank
+            scratch = _scratch(rulebook.system, stretch.seats.dtype, stretch.most_seats)
+            loop = compiled_loop(loop_for, rulebook.system)
+            noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
         self._postings = self._postings.extended(past.postings[earlier:])
         return noted
 

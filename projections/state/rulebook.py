@@ -10,6 +10,7 @@ import msgspec
 
 from projections.engine.forward import Calendar
 from projections.engine.kernel import in_force
+from projections.errors import Problem, Refused
 from projections.events import NewPool, Rerate, RulesChange, Season
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
@@ -17,7 +18,7 @@ from projections.recorded.decisions import PoolRule
 from projections.recorded.timeline import Turn
 from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, Fields, Record, record_type, records
-from projections.systems import system_named
+from projections.systems import system_recorded_in
 from projections.systems.base import Rules, System
 from projections.systems.params import LISTING_PARAMS
 
@@ -37,7 +38,7 @@ class Rulebook:
 
     @staticmethod
     def of(created: NewPool) -> "Rulebook":
-        return Rulebook(system_named(created.system), created.params, created.tiers)
+        return Rulebook(system_recorded_in(created), created.params, created.tiers)
 
     def after(self, rules: Iterable[PoolRule]) -> "Rulebook":
         book = self
@@ -52,7 +53,7 @@ class Rulebook:
                 case Season():
                     book = replace(book, season_starts=(*book.season_starts, rule))
                 case Rerate():
-                    book = book.rerated(system_named(rule.system or book.system.name), rule.params)
+                    book = book.rerated(system_recorded_in(rule), rule.params)
         return book
 
     def rerated(self, system: System, params: Mapping[str, float]) -> "Rulebook":
@@ -61,13 +62,17 @@ class Rulebook:
         The others are the pool's own, with their dated changes. For another system they are its defaults, and only
         the rules of listing remain. Tiers and seasons always remain.
         """
-        kept = {name for name in system.defaults if system is self.system or name in LISTING_PARAMS} - params.keys()
+        is_same = system.name == self.system.name  # it may be another version of a plug-in
+
+        def is_kept(name: str) -> bool:
+            may_have_it = name in system.defaults or system.fault is not None
+            return may_have_it and name not in params and (is_same or name in LISTING_PARAMS)
 
         def only_kept(values: Mapping[str, float]) -> dict[str, float]:
-            return {name: value for name, value in values.items() if name in kept}
+            return {name: value for name, value in values.items() if is_kept(name)}
 
         first = only_kept(self.system.defaults | dict(self.params)) | dict(params)
-        book = self if system is self.system else self._with_tiers_spelt_out()
+        book = self if is_same else self._with_tiers_spelt_out()
         changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in book.changes)
         return Rulebook(system, first, book.tiers, changes, self.season_starts)
 
@@ -84,6 +89,14 @@ class Rulebook:
     def own_changes(self) -> list[RulesChange]:
         """Those that somebody sent. One that an upgrade made moves no day, and stands in nothing's way."""
         return [change for change in self.changes if not change.upgrade]
+
+    def require_system(self, pool: str) -> None:
+        """Refuses the use of a pool whose plug-in is missing or has changed."""
+        if cause := self.why_unavailable(pool):
+            raise Refused(Problem(cause))
+
+    def why_unavailable(self, pool: str) -> str | None:
+        return self.system.fault and f"the pool {pool!r} cannot be used: {self.system.fault}"
 
     @lazy
     def dated(self) -> list[RulesChange]:

@@ -49,7 +49,7 @@ def test_it_is_previewed_explained_shown_and_undone_and_leaves_the_past_alone(le
 def test_tiers_and_listing_rules_stay(club):
     club.set_rules({"min_games": 3}, tiers={"All": 0})
     club.rerate(system="bayes")
-    assert (standing(club, "a").level, standing(club, "a").unlisted) == ("All", "1 more game")
+    assert (club.rules().tiers, standing(club, "a").unlisted) == ({"All": 0}, "1 more game")
 
 
 def test_a_copy_that_follows_the_feed_survives_a_change_of_categories(club):

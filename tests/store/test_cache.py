@@ -67,7 +67,7 @@ def test_a_cache_that_is_ahead_of_a_restored_backup_is_ignored():
 def test_a_cache_from_other_code_is_ignored(monkeypatch):
     write("ledger.db", pool(), win("a", "b"))
     assert cache.Cache(CACHE, in_memory, remake=print).load()
-    monkeypatch.setattr(cache, "source_digest", lambda *modules: "other")
+    monkeypatch.setattr(cache, "files_digest", lambda *modules: "other")
     assert cache.Cache(CACHE, in_memory, remake=print).load() is None
 
 

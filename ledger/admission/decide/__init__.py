@@ -8,9 +8,10 @@ from ledger.admission.commands import refuse
 from ledger.admission.decide import players, pools, results, verdicts
 from ledger.admission.resolve import Command
 from projections import events
-from projections.days import MINUTE
+from projections.days import MINUTE, date_of, day_of, start_of
 from projections.events.runs import Games
 
+_MOST_DAYS_AHEAD = 366  # of a season
 _LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
 _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Games]]] = {
     Games: results.games,
@@ -40,6 +41,8 @@ def decide(current: BatchState, command: Command) -> Sequence[events.Event | Gam
     if isinstance(event, Games):
         is_given = not any(terms.undated for terms in event.terms)
         _check_time(current, command, "at", max(event.moments), is_given=is_given)
+    elif isinstance(event, events.Season) and event.at > command.origin.now + MAX_MINUTES_AHEAD * MINUTE:
+        _check_schedule(current, command)
     elif isinstance(event, events.Dated):
         _check_time(current, command, "at", event.at, is_given=not event.undated)
     elif isinstance(event, events.Ban) and event.since:
@@ -63,6 +66,16 @@ def needs_whole_state(current: BatchState, command: Command) -> bool:
     if isinstance(event, events.Undo):
         return command.target is None or isinstance(command.target, events.NewPool) or event.target in current.in_doubt
     return isinstance(event, events.Rerate)
+
+
+def _check_schedule(current: BatchState, command: Command) -> None:
+    """Reads go by whole days, so a season that is to come has to begin with one."""
+    season, zone = command.event, current.state.zone
+    if season.day > day_of(command.origin.now, zone) + _MOST_DAYS_AHEAD:
+        refuse("at", f"{date_of(season.day)} is more than a year ahead")
+    if season.at != start_of(season.day, zone):
+        cause = f"{current.time(season.at)} is in the future, so it must be the start of a day in {zone.key}"
+        refuse("at", f"{cause}; give a date alone, such as {date_of(season.day + 1)}")
 
 
 def _check_time(current: BatchState, command: Command, field: str, moment: int, *, is_given: bool) -> None:

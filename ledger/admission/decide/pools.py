@@ -11,7 +11,7 @@ from projections import events
 from projections.recorded.timeline import OPENING
 from projections.state.compatibility import why_unfit
 from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
-from projections.systems import system_named
+from projections.systems import SYSTEMS, system_named
 from projections.systems.params import LISTING_PARAMS
 
 _SAME_SCALE = 0.05  # scales that differ by less than this part count as one
@@ -20,7 +20,8 @@ _SAME_SCALE = 0.05  # scales that differ by less than this part count as one
 def new_pool(current: BatchState, command: Command) -> list[events.Event]:
     pool: events.NewPool = command.event
     _check_tiers(pool.tiers)
-    return [replace(pool, params=tidy(system_named(pool.system).checked(pool.params)))]
+    system = system_named(pool.system)
+    return [replace(pool, params=tidy(system.checked(pool.params)), package=system.package, version=system.version)]
 
 
 def change_rules(current: BatchState, command: Command) -> list[events.Event]:
@@ -51,10 +52,9 @@ def season(current: BatchState, command: Command) -> list[events.Event]:
         refuse("name", f"{FIRST_SEASON!r} is the name of the time before any season")
     for other in book.season_starts:
         if other.name == season.name:
-            refuse(
-                "name",
-                f"the season {other.name!r} began at {current.time(other.at)}; to change it, undo {other.position}",
-            )
+            began = "begins" if other.at > command.origin.now else "began"
+            start = f"the season {other.name!r} {began} at {current.time(other.at)}"
+            refuse("name", f"{start}; to change it, undo {other.position}")
         if other.at == season.at:
             refuse("at", f"the season {other.name!r} begins at that very moment")
     newcomers = getattr(book.at(season.at), "start_deviation", None)
@@ -64,7 +64,7 @@ def season(current: BatchState, command: Command) -> list[events.Event]:
     if not book.system.revises_the_past and latest is not None and season.at <= latest:
         played = current.time(latest)
         refuse("at", f"must be after the pool's latest result, at {played}: {book.system.name} is never recomputed")
-    return [season]
+    return [replace(season, scheduled=season.at > command.origin.now)]
 
 
 def rerate(current: BatchState, command: Command) -> list[events.Event]:
@@ -74,20 +74,28 @@ def rerate(current: BatchState, command: Command) -> list[events.Event]:
         refuse(
             "pool", f"{pool.system.name} ratings that were earned are never recomputed; change the rules from now on"
         )
-    system = system_named(rerate.system or pool.system.name)
-    if rerate.system is None and not rerate.params:
+    name = rerate.system or pool.system.name
+    if name == pool.system.name and name not in SYSTEMS:
+        pool.rulebook.require_system(pool.name)
+    system = system_named(name)
+    is_new_version = pool.system.fault is not None and name == pool.system.name
+    if rerate.system is None and not rerate.params and not is_new_version:
         refuse("params", "say what is to be different: a parameter, or the system")
     system.check_each(rerate.params)
     (book := pool.rulebook.rerated(system, rerate.params)).check()
+    for rules in book.epochs if is_new_version else ():  # it may allow less
+        system.check_each(book.values(rules))
     if cause := why_unfit(pool, system):
         refuse("system", cause)
-    if len(pool.last_standing(current.verdicts, OPENING)):
+    if len(pool.last_standing(current.verdicts, OPENING)) and not is_new_version:
         _check_openings_fit(pool.rulebook, book)
     if book.system is pool.system and book.epochs == pool.rulebook.epochs:
         return []
-    # Another system's defaults are stored too, so that a later release with other defaults cannot change the pool.
-    defaults = {} if system is pool.system else {n: v for n, v in system.defaults.items() if n not in LISTING_PARAMS}
-    return [replace(rerate, system=system.name, params=tidy(defaults | rerate.params))]
+    # Defaults that come into use are stored too, so that a later release with other defaults cannot change the pool.
+    settled = pool.rulebook.params if name == pool.system.name else LISTING_PARAMS
+    defaults = {} if system is pool.system else {n: v for n, v in system.defaults.items() if n not in settled}
+    params = tidy(defaults | rerate.params)
+    return [replace(rerate, system=name, params=params, package=system.package, version=system.version)]
 
 
 def _check_openings_fit(old: Rulebook, new: Rulebook) -> None:

@@ -14,8 +14,6 @@ from projections.state.rulebook import Rulebook
 from projections.systems import all_categories
 from projections.systems.base import System
 
-_CATEGORIES = all_categories()
-
 
 def games(current: BatchState, command: Command) -> list[events.Event | Games]:
     games: Games = command.event
@@ -61,7 +59,9 @@ def _check_clock(game: events.Game, system: System) -> None:
     if (game.base is None and game.increment is not None) or (game.base is not None and game.days):
         refuse("clock", "must have `base` and `increment` in seconds, or else `days`")
     if game.category:
-        _check_category(game.category)
+        _check_category(game.category, system)
+    elif system.needs_category:
+        refuse("category", f"is needed in {system.name}: {', '.join(system.categories)}")
     elif system.categories and not has_clock:
         refuse("clock", f"a game in {system.name} needs a `clock` or a `category`")
 
@@ -74,9 +74,10 @@ def _check_margin(game: events.Game) -> None:
             refuse("margin", f"is one side's lead over the other, and this game has {sides} sides")
 
 
-def _check_category(category: str) -> None:
-    if category not in _CATEGORIES:
-        refuse("category", f"must be {', '.join(map(repr, _CATEGORIES[:-1]))} or {_CATEGORIES[-1]!r}")
+def _check_category(category: str, system: System) -> None:
+    if category not in (system.categories or all_categories()):
+        *others, last = map(repr, dict.fromkeys(system.categories or all_categories()))
+        refuse("category", f"must be {', '.join(others)} or {last}" if others else f"must be {last}")
 
 
 def tally(current: BatchState, command: Command) -> list[events.Event]:
@@ -105,7 +106,7 @@ def opening(current: BatchState, command: Command) -> list[events.Event]:
     if bool(opening.category) != bool(system.categories):
         refuse("category", f"{system.name} has {'several, so one is needed' if system.categories else 'no categories'}")
     if opening.category:
-        _check_category(opening.category)
+        _check_category(opening.category, system)
     if (system.whole and opening.rating % 1) or opening.rating < system.lowest:
         refuse("rating", f"must be a whole number from {system.lowest} in {system.name}")
     if opening.player in current.verdicts.merges:
