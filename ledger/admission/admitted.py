@@ -9,8 +9,8 @@ from ledger.admission.outliers import DaysPlayed, Outlier
 from ledger.store.recorder import LogRow
 from projections import events
 from projections.events.runs import Games
+from projections.recorded.timeline import Turn
 from projections.state.ledger_state import LedgerState
-from projections.state.timeline import Turn
 from projections.views.changes import SentResult
 
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening

@@ -12,12 +12,12 @@ from projections.days import MINUTE, datetime_of
 from projections.errors import suggest
 from projections.events.codec import E
 from projections.events.runs import Games
-from projections.state.decisions import Decision, Replacement
+from projections.recorded.decisions import Decision, Replacement
+from projections.recorded.positions import Positions
+from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.verdicts import Verdicts
 from projections.state.ledger_state import LedgerState
-from projections.state.positions import Positions
 from projections.state.rulebook import Rulebook
-from projections.state.timeline import GAME, TOURNAMENT
-from projections.state.verdicts import Verdicts
 
 MAX_MINUTES_AHEAD = 5
 

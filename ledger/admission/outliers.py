@@ -12,10 +12,10 @@ from ledger.store.batch_writer import now
 from projections import events
 from projections.days import date_of, day_of
 from projections.events.runs import Games
+from projections.recorded.timeline import GUEST_LEFT
+from projections.recorded.verdicts import Verdicts
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
-from projections.state.timeline import GUEST_LEFT
-from projections.state.verdicts import Verdicts
 
 YEAR = 366  # days
 _RECENT = 7  # days. Play that resumes after a long pause is no mistake

@@ -9,10 +9,10 @@ from ledger.admission.undo_conflicts import no_longer_admissible, wiped_out_by
 from projections import events
 from projections.days import datetime_of
 from projections.errors import Forbidden, Problem, Refused
+from projections.recorded.decisions import takes_back
+from projections.recorded.timeline import Turn
 from projections.state.compatibility import Misfits, new_misfits
-from projections.state.decisions import takes_back
 from projections.state.ledger_state import LedgerState
-from projections.state.timeline import Turn
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 

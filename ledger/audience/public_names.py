@@ -12,7 +12,7 @@ from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.store.names import Known, Names
 from projections.errors import NotFound
 from projections.events import Game
-from projections.state.verdicts import Verdicts
+from projections.recorded.verdicts import Verdicts
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot, Stamp
 
 Status = Literal["closed", "merged"]

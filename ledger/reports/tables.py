@@ -14,9 +14,9 @@ from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest
 from projections.events.fields import Field
+from projections.recorded.timeline import GAME, KINDS, TOURNAMENT, side_numbers
 from projections.records import Array, spans
 from projections.state.pool import Pool
-from projections.state.timeline import GAME, KINDS, TOURNAMENT, side_numbers
 from projections.views import seasons, verdicts
 from projections.views.game_fields import SHOWN_FIELDS, values_of
 from projections.views.ratings import Ratings

@@ -12,9 +12,9 @@ from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
 from ledger.store.segments import Shelves, kept
 from projections.background import made_ahead
-from projections.engine.segments import Segment
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
+from projections.recorded.segments import Segment
 from projections.records import Array
 from projections.state.ledger_state import LedgerState, Page
 from projections.state.serialise import rows_in

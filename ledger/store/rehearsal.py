@@ -7,11 +7,11 @@ no lock held. The next try is checked anew, and takes over the rehearsal's pools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from projections.recorded.timeline import Timeline
 from projections.state.draft import Draft, HeadStart
 from projections.state.ledger_state import LedgerState, Page
 from projections.state.pool import Pool
 from projections.state.revision import Revision
-from projections.state.timeline import Timeline
 
 LONG_SEATS = 200_000  # a tenth of a second's replay
 SHARED_SEATS = 4_000_000  # other processes get a longer replay from the cache, where they would make writes wait for it

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections.state.timeline import GAME, KINDS, NO_TEAM, OPENING, TOURNAMENT
+from projections.recorded.timeline import GAME, KINDS, NO_TEAM, OPENING, TOURNAMENT
 from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.meetings import meetings
 from projections.views.printing import Printed

@@ -13,7 +13,7 @@ from ledger.queries.question import Column, Param, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from ledger.text import signed
 from projections.errors import Problem, Refused
-from projections.state.timeline import GAME
+from projections.recorded.timeline import GAME
 from projections.views.history import tracks_of
 from projections.views.meetings import meetings
 from projections.views.ratings import Track
