@@ -17,8 +17,9 @@ from ledger.importers.files.spilling import reordered
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
+from ledger.importers.reconcile.contexts import most_frequent, with_one_spelling
 from ledger.importers.reconcile.destination import target_of
-from ledger.importers.reconcile.difference import Difference
+from ledger.importers.reconcile.difference import Difference, objectionable
 from ledger.importers.reconcile.fingerprints import HAS_CLOCK, names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
 from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids, with_default_clock
@@ -110,10 +111,16 @@ class Attempt:
         stored, target, summary = self.stored, self.target, self.summary
         for file in self.files:
             self.refuse_crowds(file)
+            if target.is_new:
+                file.uphold_objections(file.rows)
         frames = rows_of(self.files, self.options, self.zone)
         check_rows(self.files, self.options)
         recorded = None if target.is_new else stored.games(target.pool, rows_with_ids(self.files, frames, self.options))
+        frames = with_one_spelling(frames, most_frequent([recorded.versions]) if recorded else [])
         found, summary.shared = differences(self.files, frames, recorded, stored, self.options)
+        if sum(each.file.uphold_objections(objectionable(each)) for each in found):
+            check_rows(self.files, self.options)
+            raise RowsLeftOut
         summary.files = [remarks.file_summary(each.file, each.rows, self.zone) for each in found]
 
         games = pl.concat(games_to_add(each).with_columns(file=file) for file, each in enumerate(found))

@@ -26,6 +26,7 @@ from projections.errors import Problem, Refused, suggest
 
 Progress = Callable[[str, int, int], None]  # (what, done, total)
 CHESS_READERS = {"pgn": read_pgn, "ndjson": read_lichess, "trf": read_trf}
+CHESS_LAYOUTS = ("PGN", "Lichess NDJSON", "TRF")
 
 
 def read_files(
@@ -37,6 +38,8 @@ def read_files(
     for file in files:
         for source in open_sources(file, options, partial(progress, f"Reading {Path(str(file)).name}")):
             parsed += with_digests(read_source(source, settings), source.name, source.digest.hexdigest())
+    if any(options.columns.values()) and all(each.understood.get("layout") in CHESS_LAYOUTS for each in parsed):
+        raise Refused(Problem("names the columns of a table, and no file here is one; leave it out", "--column"))
     return parsed
 
 

@@ -207,7 +207,7 @@ def test_an_edited_pgn_leaves_an_erased_player_erased(ledger, load_pgn):
     ("first", "second"),
     [
         (OPEN, pgn("Ana", "Bo", "1. f4", round=2)),
-        (pgn("Ana", "Bo", ""), pgn("Ana", "Bo", "", "12")),
+        (pgn("Ana", "Bo", ""), pgn("Bo", "Ana", "", "12")),
     ],
 )
 def test_a_rematch_in_another_pgn_is_new(load_pgn, first, second):

@@ -216,7 +216,7 @@ def test_a_game_from_pgn_and_from_ndjson_is_one_game(ledger, write):
 
 def test_games_with_no_clock_take_the_category(ledger, load):
     assert load(JANUARY[:1], system="csr").default_category == 1
-    load(FEBRUARY[:1], category="rapid")
+    load(FEBRUARY[:1], "rapid.csv", category="rapid")
     assert {category for _, category in ratings(ledger)} == {"classical", "rapid"}
 
 

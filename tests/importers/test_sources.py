@@ -31,7 +31,7 @@ def test_a_row_that_two_files_have_is_a_question_once(ledger, load, answer, expe
 
 def test_next_months_file_of_the_same_name_is_another_source(load):
     load(JANUARY)
-    assert counts(load(FEBRUARY, amend=True)) == (4, 0)
+    assert counts(load(["2024-02-02,Bo,Ana,1-0", *FEBRUARY[2:]], amend=True)) == (3, 0)
     assert load(changed(JANUARY, 1, "1-0", "0-1"), amend=True).appended == 1
 
 

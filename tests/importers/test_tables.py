@@ -28,7 +28,7 @@ TIMES = ["2024-03-01", "2024-03-15"]
         CLEAN.replace("1-0\n", "1-0\nRound 2\n---,---,---,---\ndate,white,black,result\n") + "Total,,,2\n",
         CLEAN.replace("white,black", "Player 1,Player 2"),
         "date,winner,loser,draw\n2024-03-01,Ana,Bo,no\n2024-03-15,Bo,Cy,yes\n",
-        "date,winner,loser,result\n2024-03-01,Ana,Bo,6-4 6-2\n2024-03-15,Bo,Cy,draw\n",
+        "date,winner,loser,result\n2024-03-01,Ana,Bo,won\n2024-03-15,Bo,Cy,draw\n",
         "date,player a,player b,winner\n2024-03-01,Ana,Bo,A\n2024-03-15,Bo,Cy,tie\n",
         "date,p1,p2,winner\n2024-03-01,Ana,Bo,ana\n2024-03-15,Bo,Cy,Draw\n",
         "date;home;away;home score;away score\n2024-03-01;Ana;Bo;1,0;0\n2024-03-15;Bo;Cy;0,5;½\n",

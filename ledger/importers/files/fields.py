@@ -17,6 +17,12 @@ FIELDS = {
     if field.name not in Dated.__struct_fields__ and FILLED_IN not in field.marks and NOT_STORED not in field.marks
 }
 SEAT_FIELDS = [name for name, field in FIELDS.items() if field.container]
+# Those that need no reader of their own, by the name under which a seat is sent with them, such as `party`.
+SEAT_DETAILS = {
+    FIELDS[name].place[2]: FIELDS[name]
+    for name in SEAT_FIELDS
+    if name not in ("players", "scores", "places", "teams", "shares", "computers")
+}
 DTYPES: dict[Any, Any] = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String, Ref: pl.String}
 
 
@@ -31,8 +37,9 @@ def column_for(field: Field, values: pl.Series | None) -> pl.Series | pl.Expr:
         return absent
     if field.container and values.dtype == pl.String:
         values = values.str.split(" ").cast(dtype_of(field))
-    if (usual := field.sent.absent if field.container else field.default) is not None:
-        differs = values.list.eval(pl.element() != usual).list.any() if field.container else values != usual
+    usual = field.sent.absent if field.container else field.default
+    if usual is not None or field in SEAT_DETAILS.values():
+        differs = values.list.eval(pl.element().ne_missing(usual)).list.any() if field.container else values != usual
         values = pl.select(pl.when(differs).then(values)).to_series()
     return values if values.count() else absent
 

@@ -27,6 +27,8 @@ OWN_COLUMNS = {
     "id": pl.lit(None, pl.String),
     "keyed_scores": pl.lit(None, pl.String),  # with time and players, what the id of a table's row is made from
     "tags_and_moves": pl.lit(None, pl.String),  # the same for a PGN game
+    "bare_scores": pl.lit(None, pl.String),  # `1 0` for a named winner's 3-1, which release 0.2.0 stored as that
+    "objection": pl.lit(None, pl.String),  # see `FileRows.object_to`
     "round": pl.lit(LAST_ROUND),
     "from_site": pl.lit(False),  # the id is a site's own, and its exports differ in detail
     "any_order": pl.lit(False),  # the order of the seats may change when the file is sorted
@@ -49,7 +51,7 @@ def finish_games(
 ) -> ParsedFile:
     """`given` has fields of `Game`, and OWN_COLUMNS. Where a game has `places`, its `scores` only go into its id."""
     if "id" not in given or given["id"].has_nulls():
-        given.setdefault("keyed_scores", scores)
+        given["keyed_scores"] = given["bare_scores"].fill_null(scores) if "bare_scores" in given else scores
     if "places" in given and given["places"].count():
         scores = rows.blank.zip_with(given["places"].is_not_null(), scores)
     given |= {"players": players.str.split(SEPARATOR), "scores": scores}

@@ -1,4 +1,4 @@
-"""Numbers as people write them, and as they travel between the readers and the ledger."""
+"""Numbers as people write them."""
 
 import re
 import unicodedata
@@ -28,5 +28,5 @@ def parse_number(text: str, *, large: bool = False) -> float:
 
 
 def spelled(numbers: Iterable[float]) -> str:
-    """Scores and clocks travel as text, such as `1 0` and `300 2`. Ids are made from it, so it must never change."""
+    """One spelling for a score or a clock, such as `1 0` or `300 2`. Ids are made from it, so it must never change."""
     return " ".join(repr(number + 0.0).removesuffix(".0") for number in numbers)

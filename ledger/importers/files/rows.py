@@ -53,6 +53,16 @@ class ParsedFile:
         if len(self.problems) < MAX_PROBLEMS:
             self.problems.append(problem)
 
+    def uphold_objections(self, rows: pl.DataFrame) -> bool:
+        """Rejects those of these rows that have an `objection`, and returns whether there were any."""
+        bad = rows.select("line", "objection").drop_nulls().sort("line")
+        for line, objection in bad.iter_rows():
+            label, _, cause = objection.partition("\0")
+            self.reject(Problem(cause, label, line, self.name))
+        if bad.height:
+            self.rows = self.rows.filter(~pl.col("line").is_in(bad["line"].implode()))
+        return bad.height > 0
+
     @classmethod
     def joined(cls, parts: Iterable["ParsedFile"]) -> "ParsedFile":
         whole = cls("", pl.DataFrame())
@@ -144,6 +154,13 @@ class FileRows:
             label = self.headers.get(field, field) if field else ""
             fault = pl.concat_str(pl.lit(f"{label}\0"), pl.lit(cause) if isinstance(cause, str) else cause)
             self.faults = self.evaluate(pl.coalesce(self.faults, pl.when(where).then(fault)))
+
+    def object_to(self, where: pl.Series | pl.Expr, field: str, cause: str | pl.Series) -> None:
+        """As `reject`, for a cell that earlier releases passed over. The row is bad unless its game is recorded."""
+        where = where if isinstance(where, pl.Series) else self.evaluate(where)
+        if where.any():
+            objection = pl.concat_str(pl.lit(f"{self.headers.get(field, field)}\0"), pl.lit(cause))
+            self["objection"] = pl.coalesce(self["objection"], pl.when(where).then(objection))
 
     def problem(self, cause: str, field: str | None, where: pl.Series | None) -> Problem:
         line = None if where is None else self.cells["line"].filter(where).first()

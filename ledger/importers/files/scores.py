@@ -1,4 +1,4 @@
-"""Scores and results. A game's scores travel as text, such as `1 0`."""
+"""Scores and results. A cell is read as the scores in one spelling, such as `1 0`."""
 
 import re
 
@@ -66,11 +66,25 @@ def parse_result(text: str, words: dict[str, str] = WORDS, *, chess: bool = Fals
 
 def parse_sets(text: str) -> str | None:
     """The sets that each side won in `11-9, 8-11, 11-7` or `7-6(4) 2-6 [10-8]`. None for any other text."""
-    text = re.sub(r"(?<=\d)\([\d-]+\)| \(\d+\)", "", plain(text))  # tie-breaks
+    leads = leads_in_sets(text)
+    return spelled([sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)]) if leads else None
+
+
+def parse_margin_of_sets(text: str) -> float | None:
+    """The first side's lead in games or points, over all the sets."""
+    return float(sum(leads)) if (leads := leads_in_sets(text)) else None
+
+
+def leads_in_sets(text: str) -> list[int]:
+    """A set in brackets is a tie-break in place of the last set, which tennis counts as one game."""
+    text = re.sub(r"(?<=\d)\([\d-]+\)| \(\d+\)", "", plain(text))  # the points of a set's own tie-break
     if not SETS.fullmatch(text):
-        return None
-    sets = [(int(ours), int(theirs)) for ours, theirs in re.findall(r"(\d+)[-:](\d+)", text)]
-    return spelled([sum(ours > theirs for ours, theirs in sets), sum(ours < theirs for ours, theirs in sets)])
+        return []
+    sets = re.findall(r"([(\[]?)(\d+)[-:](\d+)", text)
+    leads = [int(ours) - int(theirs) for _, ours, theirs in sets]
+    if sets[-1][0] and not sets[0][0]:
+        leads[-1] = max(-1, min(leads[-1], 1))
+    return leads
 
 
 def parse_flag(text: str) -> bool:

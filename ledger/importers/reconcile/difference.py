@@ -88,6 +88,12 @@ def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Diffe
     )
 
 
+def objectionable(found: Difference) -> pl.DataFrame:
+    """The rows to which an objection applies: those that are new or changed."""
+    changed = [found.changed.filter(IS_CHANGED)] if found.changed.height else []
+    return pl.concat(rows.select("line", "objection") for rows in (found.new, *changed))
+
+
 def as_replacements(changed: pl.DataFrame, unread: list[str]) -> pl.DataFrame:
     """Each row replaces its game, and keeps what its file says nothing about, as far as that still applies."""
     is_same_game = ~(differs("people") | differs("result") | differs("teams_mark"))

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.files.fields import FIELDS, SEAT_FIELDS
+from ledger.importers.files.fields import FIELDS, SEAT_DETAILS, SEAT_FIELDS
 from ledger.importers.files.ids import occurrences
 from ledger.importers.files.numbers import spelled
 from ledger.text import short_time
@@ -20,7 +20,7 @@ DETAILS = ("variant", "unrated", "neutral", "weight")  # a row that lacks one sa
 # A file that has no column for one of these says nothing about it. One that has may fill in what its game lacks.
 EXTRAS = (
     *(field.name for field in plain_fields() if field.name not in (*CLOCK, *DETAILS)),
-    *(name for name in SEAT_FIELDS if name not in ("players", "scores", "places", "teams", "shares", "computers")),
+    *(field.name for field in SEAT_DETAILS.values()),
 )
 HAS_CLOCK = pl.any_horizontal(pl.col(CLOCK).is_not_null())
 
@@ -43,6 +43,16 @@ def with_marks(games: pl.DataFrame) -> pl.DataFrame:
     return games.with_columns(
         marks["who"], marks["result"], **{f"{name}_mark": _mark(games, name) for name in of_seats}
     )
+
+
+def with_bare_results(rows: pl.DataFrame) -> pl.DataFrame:
+    """`bare_result` is the `result` of a row whose score is left out, as release 0.2.0 did beside a named winner."""
+    if not rows["bare_scores"].count():
+        return rows.with_columns(bare_result=pl.lit(None, pl.UInt64))
+    has_score = pl.col("bare_scores").is_not_null()
+    bare = pl.col("bare_scores").str.split(" ").cast(pl.List(pl.Float64))
+    results = with_marks(rows.with_columns(scores=pl.coalesce(bare, "scores")))["result"]
+    return rows.with_columns(bare_result=pl.when(has_score).then(results))
 
 
 def _mark(games: pl.DataFrame, field: str) -> pl.Series | pl.Expr:
@@ -75,18 +85,19 @@ def beside(rows: pl.DataFrame, games: pl.DataFrame, unread: Collection[str] = ()
     both = rows.join(games.select(pl.all().name.suffix("_was")), left_on="position", right_on="position_was")
     in_detail = ~pl.col("from_site")  # a site's own exports differ in detail
     same_players = ~differs("who")
+    lacks_score = pl.col("bare_result").eq_missing(pl.col("result_was")) if "bare_result" in rows else pl.lit(False)
     changes = {
         "date": differs("at") & in_detail,
         "players": differs("who"),
-        "score": differs("result") & same_players,
+        "score": differs("result") & same_players & ~lacks_score,
         "order of players": differs("people") & same_players & ~pl.col("any_order"),
         "teams": (differs("teams_mark") | differs("shares_mark")) & same_players,
         "clock": _clock_differs() & in_detail,
-    } | {_word_for(detail): differs(detail) & in_detail for detail in DETAILS}
-    fills = {}
+    } | {sent_as(detail): differs(detail) & in_detail for detail in DETAILS}
+    fills = {"score": lacks_score}
     for extra in (extra for extra in EXTRAS if extra not in unread):
-        fills[_word_for(extra)] = pl.col(extra).is_not_null() & pl.col(f"{extra}_was").is_null()
-        changes[_word_for(extra)] = pl.col(f"{extra}_was").is_not_null() & _extra_differs(extra)
+        fills[sent_as(extra)] = pl.col(extra).is_not_null() & pl.col(f"{extra}_was").is_null()
+        changes[sent_as(extra)] = pl.col(f"{extra}_was").is_not_null() & _extra_differs(extra)
     changes["tags or moves"] = differs("key") & (pl.col("kind") == BY_MOVES) & (pl.col("kind_was") == BY_MOVES)
     changes["tags or moves"] &= ~differs("at") & ~differs("people")
     return both.with_columns(changes=_in_words(changes), fills=_in_words(fills))
@@ -109,15 +120,15 @@ def _extra_differs(field: str) -> pl.Expr:
     return differs(field)
 
 
-def _word_for(field: str) -> str:
-    """The name under which it is sent."""
+def sent_as(field: str) -> str:
+    """The name by which senders and `--column` know a field."""
     outer, _, inner = FIELDS[field].place
     return inner or outer
 
 
 def _in_words(found: Mapping[str, pl.Expr]) -> pl.Expr:
     words = [pl.when(is_found).then(pl.lit(word)) for word, is_found in found.items()]
-    return pl.concat_str(words, separator=" and ", ignore_nulls=True) if words else pl.lit("")
+    return pl.concat_str(words, separator=" and ", ignore_nulls=True)
 
 
 def differs(column: str) -> pl.Expr:

@@ -14,12 +14,15 @@ from ledger.importers.reconcile.fingerprints import (
     names_of,
     pair,
     renamed,
+    sent_as,
+    with_bare_results,
     with_marks,
     without,
 )
 from ledger.importers.reconcile.recorded import RecordedGames
-from ledger.importers.reconcile.sources import Sources, as_equal
+from ledger.importers.reconcile.sources import Sources, as_equal, redated
 from ledger.importers.stored import Stored
+from ledger.importers.tables.headers import GAMES
 
 SEATS = pl.col("people")
 
@@ -35,14 +38,33 @@ class Pairing:
         people = stored.people(names_of(rows))
         rows = rows.with_columns(people=renamed(pl.col("players"), people))
         rows, self.erased_names = with_placeholders(rows, self.sources, set(people))
-        self.rows = self.left = with_marks(rows.with_columns(people=renamed(pl.col("players"), people)))
+        rows = with_marks(rows.with_columns(people=renamed(pl.col("players"), people)))
+        self.rows = self.left = self._as_first_recorded(with_bare_results(rows))
         self.has_ids = bool((rows["kind"] != BY_CONTENT).any())
-        self.unread = [field for field in EXTRAS if not rows[field].count() and field not in options.columns]
+        named = GAMES.check(options.columns)
+        self.unread = [name for name in EXTRAS if not rows[name].count() and sent_as(name) not in named]
         self.own, self.resembled = self.sources.find(self.rows)
         self.games = self.sources.games.filter(pl.col("of").is_in(list(self.own)))
         self.pairs = pl.DataFrame(schema={"index": pl.UInt32, "position": pl.Int64, "line": pl.Int64})
         self.missing = self.games.clear()
+        self.redated: list[int] = []  # the sources whose games the rows that are left may be, on other dates
         self._find_equal_rows()
+
+    def _as_first_recorded(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A row whose game was recorded without its score takes that game's `result`, and so is found again."""
+        if not rows["bare_result"].count():
+            return rows
+        left, games, bare = rows, self.sources.lines, []
+        namesakes = self.sources.games.filter(pl.col("of").is_in(list(self.sources.named)))["position"]
+        for on in (["at", "result"], ["result"]):
+            for result in ("result", "bare_result"):
+                found = pair(left.with_columns(result=result).drop_nulls("result"), games, *on)
+                bare += [found["index"]] if result == "bare_result" else []
+                left = without(left, "index", found["index"])
+                games = without(games, "position", found["position"])
+            games = games.filter(pl.col("position").is_in(namesakes.implode()))  # only their dates may have changed
+        is_bare = pl.col("index").is_in(pl.concat(bare).implode())
+        return rows.with_columns(result=pl.when(is_bare).then("bare_result").otherwise("result"))
 
     def accept(self, pairs: pl.DataFrame) -> None:
         pairs = pairs.join(self.recorded.versions.select("position", "line"), "position")
@@ -66,8 +88,9 @@ class Pairing:
         # Of equal rows that differ in a detail, each takes its own game. A key is stale once a player is renamed.
         extras = [field for field in EXTRAS if field not in self.unread]
         for details in dict.fromkeys([(*DETAILS, *CLOCK, *extras), (*DETAILS, *CLOCK), DETAILS, ()]):
-            self._take(self._comparable(self.games), "key", *details)
+            self._take(self._comparable(self.games), "key", "result", *details)
             self._take(self._comparable(self.games), *as_equal(self.rows), *details)
+        self._take(self._comparable(self.games), "key")
 
     def find_changed_rows(self, accounted: pl.Series) -> None:
         """Likeness only decides between one replacement, and a void with a new game. Either needs --amend.
@@ -89,11 +112,23 @@ class Pairing:
                 inserted = self.left.filter(pl.col("at") < self.games["at"].max())
                 self.accept(pair(inserted, self.unpaired(missing), "result", "people"))
 
+    def find_redated_rows(self, accounted: pl.Series) -> None:
+        """Only `--source` says that such rows are corrections. Without it, `redated` leads to a question."""
+        if self.options.overlap == "separate" or self.left.is_empty() or (self.left["kind"] == BY_ID).all():
+            return
+        namesakes = self.sources.games.filter(pl.col("of").is_in(self.sources.namesakes), pl.col("kind") != BY_ID)
+        games = without(self.missing if self.own else namesakes, "line", accounted).filter(~pl.col("void"))
+        games = without(games, "line", self.pairs["line"])
+        self.redated = redated(games, self.left)
+        if self.redated and self.options.source:
+            self._take(games, "result")
+            self._take(games, "who")
+
     def keeps_missing(self) -> bool:
         return self.options.keep_missing or self.file.invalid > 0  # a row that was left out as invalid is not gone
 
     def rolled_out(self) -> pl.Expr:
-        if self.rows.is_empty() or self.sources.copies or not self.sources.has_dates:
+        if self.rows.is_empty() or self.sources.copies or self.redated or not self.sources.has_dates:
             return pl.lit(self.rows.is_empty())
         return pl.col("at") < self.rows["at"].min()
 

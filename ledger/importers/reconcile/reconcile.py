@@ -99,8 +99,11 @@ def differences(
     else:
         comparisons = [Pairing(*each, recorded, stored, options) for each in zip(files, frames, strict=True)]
         for each in comparisons:
-            each.find_changed_rows(pl.concat(other.pairs["line"] for other in comparisons))
+            accounted = pl.concat(other.pairs["line"] for other in comparisons)
+            each.find_changed_rows(accounted)
             shared += settle_overlap(each, zone)
+            each.find_redated_rows(accounted)
+            check_dates(each)
         accounted = pl.concat(each.pairs["line"] for each in comparisons)
         found = [difference_of(each, accounted, stored) for each in comparisons]
     for place, later in enumerate(found):
@@ -132,6 +135,14 @@ def settle_overlap(found: Pairing, zone: tzinfo) -> int:
     return 0
 
 
+def check_dates(found: Pairing) -> None:
+    if found.redated and not found.options.source:
+        source = found.sources.option_for(found.redated[-1])
+        cause = f"it has the players and results that were imported from {source}, on other dates. Which are they?"
+        corrected = Answer("The same games, with their dates corrected", {"source": source, "amend": True})
+        raise Question(Problem(cause, file=found.file.name), SEPARATE, corrected)
+
+
 def later_state_of(source: str | None) -> list[Answer]:
     return [Answer(f"The file is {source} as it is now", {"source": source})] if source else []
 
@@ -139,7 +150,7 @@ def later_state_of(source: str | None) -> list[Answer]:
 def settle_overlap_of_files(earlier: Difference, later: Difference, options: ImportOptions) -> int:
     if options.overlap == "separate" or BY_CONTENT not in later.new["kind"].head(1):
         return 0
-    overlap = pair(later.new, earlier.new.select("key", position="index"), "key")
+    overlap = pair(later.new, earlier.new.select("key", "scores", position="index"), "key", "scores")
     if overlap.height and not options.overlap and earlier.file.digest != later.file.digest:
         line = later.new.join(overlap, "index")["line"].sort()[0]
         cause = f"{earlier.file.name} also has {counted(overlap.height, 'row')} like this file's. Which are they?"

@@ -48,6 +48,7 @@ class Sources:
         self.games = self.lines.drop("since").join(members, "line", maintain_order="left")
         self.copies = {source_of(each) for each in recorded.imports if each.digest == file.digest and not self.given}
         self.named = self._named(file)
+        self.namesakes: list[int] = []  # `find` lists those that have, or may have had, the file's name
 
     def _named(self, file: ParsedFile) -> dict[int, int]:
         """The sources that have had the file's name or its bytes, each with the last position at which they had."""
@@ -74,6 +75,7 @@ class Sources:
                 imports = (each for each in self.recorded.standing_imports if source_of(each) == source)
                 size = max(size, sum(each.added + each.restored - each.voided for each in imports))
             has_name = source in self.named or (tally["is_nameless"] and not self.given)
+            self.namesakes += [source] if has_name else []
             has_its_times = has_name and size in (tally["times"], 0 if self.has_dates else tally["results"])
             shares_a_game = tally["held"] or (tally["pairings"] and not tally["has_ids"])
             is_misread = has_its_times and tally["is_old"] and not tally["has_ids"]  # and it has no digest to tell by
@@ -98,10 +100,16 @@ class Sources:
             is_nameless=(pl.col("is_old") & (pl.col("kind") == BY_MOVES)).any(),
             may_be_edited=~has_ids | ((pl.col("kind") != BY_ID).any() & (rows["kind"] != BY_ID).any()),
         )
-        ways = {"keys": ["key"], "equal": as_equal(rows), "pairings": ["at", "who"], "times": ["at"]}
+        ways = {
+            "keys": ["key"],
+            "keyed_results": ["key", "result"],
+            "equal": as_equal(rows),
+            "pairings": ["at", "who"],
+            "times": ["at"],
+        }
         for name, on in (ways | {"results": ["result"]}).items():
             tallies = tallies.join(counted_in(rows, games, on, name), "of", "left")
-        held = pl.when("has_ids").then("keys").otherwise(pl.max_horizontal("keys", "equal"))
+        held = pl.when("has_ids").then("keys").otherwise(pl.max_horizontal("keyed_results", "equal"))
         return tallies.fill_null(0).with_columns(held=held).sort("of")
 
     def option_for(self, source: int) -> str:
@@ -109,6 +117,20 @@ class Sources:
         names = [(source_of(each), self.recorded.names.get(each.position)) for each in self.recorded.imports]
         name = dict(names).get(source)
         return name if name and {of for of, other in names if other == name} == {source} else f"@{source}"
+
+
+def redated(games: pl.DataFrame, rows: pl.DataFrame) -> list[int]:
+    """The sources whose games these rows could be, with other dates: they have the same players and results.
+
+    Either they have all of a source's results and not many more, or most of them in the same order.
+    """
+    nth = pl.int_range(pl.len())
+    in_order = games.select("of", "result", nth=nth.over("of")).join(rows.select("result", nth=nth), ["nth", "result"])
+    tallies = games.group_by("of").len("size").join(counted_in(rows, games, ["result"], "same"), "of")
+    tallies = tallies.join(in_order.group_by("of").len("in_order"), "of", "left").fill_null(0)
+    has_all = (pl.col("same") == pl.col("size")) & (2 * pl.col("size") >= rows.height)
+    has_most = (pl.col("in_order") >= 2) & (3 * pl.col("in_order") >= 2 * pl.col("size"))
+    return tallies.filter(has_all | has_most).sort("in_order", "of")["of"].to_list()
 
 
 def counted_in(rows: pl.DataFrame, games: pl.DataFrame, on: Sequence[str], name: str) -> pl.DataFrame:

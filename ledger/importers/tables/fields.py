@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
+from ledger.importers.files.fields import SEAT_DETAILS
 from projections.events import plain_fields
 from projections.systems.csr import CATEGORIES
 
@@ -89,7 +90,8 @@ def seat_fields(seat: int, *more_scores: str) -> dict[str, list[str]]:
 PLAYER = words("player playername name username playerid user driver runner athlete rider horse team competitor")
 PLAYER += words("teamname drivername driverid golfer")
 CATEGORY = words("category speed timeclass perf")
-GAME_FIELDS = seat_fields(1, "fthg", "hg", "winnermodela") | seat_fields(2, "ftag", "ag", "winnermodelb")
+GAME_FIELDS = {name: [name] for name in SEAT_DETAILS}  # first, since `left` is also a word for a side
+GAME_FIELDS |= seat_fields(1, "fthg", "hg", "winnermodela") | seat_fields(2, "ftag", "ag", "winnermodelb")
 for later_seat in range(3, MAX_SEATS + 1):
     GAME_FIELDS |= seat_fields(later_seat)
 GAME_FIELDS |= name_fields("winner") | name_fields("loser") | name_fields("opponent")

@@ -126,7 +126,10 @@ def rows_in(
     labels = {field: header[column] or f"column {column + 1}" for field, column in fields.items()}
     rows = FileRows(name, cells.filter(~blank & ~header_again), settings, labels)
     columns = vocabulary_for(settings.options)[1]
-    rows.about, rows.named = dict(about), {field for field, wanted in columns.items() if wanted}
+    rows.about = dict(about)
+    rows.named = {field for field, wanted in columns.items() if wanted}
+    if "left" in rows.named and "left" not in fields:  # it names a side
+        rows.named.add("player1")
     rows.unused = [cell for column, cell in enumerate(header) if cell and column not in fields.values()]
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")
     check_twins(rows, header, columns)

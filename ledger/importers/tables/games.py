@@ -15,6 +15,7 @@ from ledger.importers.files.clocks import (
     read_clock_column,
 )
 from ledger.importers.files.dates import TIME_OF_DAY, read_dates
+from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.games import finish_games, read_rounds, skip_unfinished
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
@@ -54,8 +55,12 @@ def read_table_games(rows: FileRows) -> ParsedFile:
         raise rows.refused("has no date column; name it with --column date=HEADER, or give all rows one --date")
     dates = read_dates(rows)
     game_ids, from_site = read_ids(rows)
-    given = {field: rows[field] for field in ("any_order", "places", "teams", "shares")}
-    given |= read_clocks(rows) | read_plain_fields(rows)
+    given = read_clocks(rows) | read_plain_fields(rows)
+    given |= {field: rows[field] for field in ("any_order", "places", "teams", "shares", "bare_scores", "objection")}
+    given |= {field.name: rows[column] for column, field in SEAT_DETAILS.items()}
+    given["round"] = read_rounds(rows, "round")
+    if layout != SEATS and rows["round"].count() and not given["round"].count():
+        rows.ignore("round")
     has_no_home_side = rows["any_order"] & (layout != SEATS)
     given["neutral"] = given["neutral"].fill_null(has_no_home_side) if "neutral" in given else has_no_home_side
     return finish_games(
@@ -65,7 +70,6 @@ def read_table_games(rows: FileRows) -> ParsedFile:
         rows["scores"],
         id=game_ids,
         from_site=from_site,
-        round=read_rounds(rows, "round"),
         unrated=~rows.parse("rated", parse_flag, pl.Boolean),
         **given,
     )
@@ -109,7 +113,7 @@ def holds_scores(rows: FileRows, first: str, second: str | None = None) -> bool:
 def fields_of(layout: str) -> set[str]:
     fields = {*OF_THE_GAME, "result", "score", "winner"}
     if layout == SEATS:
-        return fields | {"game", "player", "player_partner", "place", "side", "team", "share"}
+        return fields | {"game", "player", "player_partner", "place", "side", "team", "share", *SEAT_DETAILS}
     for name, score in SCORE_OF[layout].items():
         fields |= {name, score, score.replace("score", "place") if layout == SIDES else name, *partners_of(name)}
     return fields | ({"draw", "side"} if layout == OPPONENTS else {"draw"})

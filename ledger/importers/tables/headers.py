@@ -52,6 +52,8 @@ class Vocabulary:
                 options = (free[name] for name in names if name in free and free[name] not in found.values())
                 if (likeliest := next(options, None)) is not None:
                     found[field] = likeliest
+        if "left" in found and "player2" in found and "player1" not in found:
+            found["player1"] = found.pop("left")  # it stands against `right`, and says nothing of leavers
         return by_position(header, found, named) if self is GAMES else found
 
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int] | None:

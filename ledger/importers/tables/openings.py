@@ -27,6 +27,8 @@ def read_openings(rows: FileRows) -> ParsedFile:
     rows.reject(rows["player"].is_null(), "player", "names no player")
     players = read_names(rows, "player")
     dates = read_dates(rows)
+    if not rows.settings.uses_clocks and "category" in rows.named:
+        raise rows.refused("this pool has no categories; leave that --column out", "category")
     categories = read_categories(rows) if rows.settings.uses_clocks else rows.blank
     numbers = {
         field: rows.parse(field, partial(parse_amount, field=field), pl.Float64) for field in ("rating", *DETAILS)

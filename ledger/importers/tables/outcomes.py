@@ -7,30 +7,31 @@ import polars as pl
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import plain
-from ledger.importers.files.rows import FileRows
-from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS, parse_flag, parse_result, parse_score, parse_sets
+from ledger.importers.files.rows import FileRows, most
+from ledger.importers.files.scores import (
+    DRAW,
+    LOSS,
+    WIN,
+    WORDS,
+    parse_flag,
+    parse_margin_of_sets,
+    parse_result,
+    parse_score,
+    parse_sets,
+)
 from ledger.importers.questions import Answer
 from ledger.text import JOINT
 
 TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
 LOW_WINS = "Won by the lower score"
 LEVEL = "With level scores, and decided by the winner or the result"
+WITHOUT_SCORE = "With a retirement, or with sets that do not show the winner, and so stored with no score"
 Sides = dict[str, pl.Series]  # each of the two fields of names, with its members
 
 
 def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places because the row's own scores do not give the winner."""
-    points = rows.blank
-    if all(field in rows for field in score_fields):
-        points = in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0])
-    elif score_fields[0] in rows and score_fields[0] != "score":
-        rows.rename(score_fields[0], "score")
-    if "winner" in sides:
-        verdict = winner_or_draw(rows, points)
-        if not points.count():
-            return verdict, rows.blank.is_not_null()
-        return decide(rows, points.fill_null(verdict), points, verdict, "winner")
-
+    points = read_points(rows, score_fields)
     has_points = score_fields[1] in rows
     if has_points:
         check_numbers_beside_scores(rows, points)
@@ -52,11 +53,41 @@ def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple
     in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
     result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
     verdict = winner.fill_null(rows.blank.zip_with(result_is_points, result))
-    if rows.decide("the winner's score comes first", (lead(score.filter(in_score)) >= 0).all()):
-        score = turned(score).zip_with((lead(verdict) < 0).fill_null(False) & in_score, score)
+    is_sets = rows.attempt(rows["score"], parse_sets)[0].is_not_null()
+    second_won = (lead(verdict) < 0).fill_null(False)
+    winners_first = (lead(score.filter(in_score)) >= 0).all() or most(lead(score.filter(is_sets & second_won)) > 0)
+    if rows.decide("the winner's score comes first", winners_first):
+        score = turned(score).zip_with(second_won & in_score, score)
+    contradicts = (is_sets & (lead(score) * lead(verdict) < 0)).fill_null(False)
+    rows.note(WITHOUT_SCORE, contradicts.sum())
+    rows["has_no_score"] = contradicts
+    score = rows.blank.zip_with(contradicts, score)
     stored = points.fill_null(result).fill_null(score).fill_null(winner)
     points = rows.evaluate(pl.coalesce(points, pl.when(in_score).then(score), pl.when(in_result).then(result)))
     return decide(rows, stored, points, verdict, "winner" if "winner" in rows else "result")
+
+
+def read_points(rows: FileRows, score_fields: list[str]) -> pl.Series:
+    """The scores, if each side has a column for its own. One such column alone is taken to hold both."""
+    if all(field in rows for field in score_fields):
+        return in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0])
+    if score_fields[0] in rows and score_fields[0] != "score":
+        rows.rename(score_fields[0], "score")
+    return rows.blank
+
+
+def margins_of_sets(rows: FileRows, scores: pl.Series) -> pl.Series:
+    """The first side's lead in games or points, where its scores are the sets that a cell lists."""
+    margins = rows.blank.cast(pl.Float64)
+    for field in ("score", "result"):
+        sets = rows.attempt(rows[field], parse_sets)[0]
+        if sets.count():
+            written = rows.attempt(rows[field], parse_margin_of_sets, pl.Float64)[0]
+            ways = [pl.when(scores == sets).then(written), pl.when(scores == turned(sets)).then(0 - written)]
+            if rows.options.score_order == "away-first":  # level sets fit both ways
+                ways.reverse()
+            margins = rows.evaluate(pl.coalesce(margins, *ways))
+    return rows.evaluate(pl.when(~pl.col("has_no_score")).then(margins)) if "has_no_score" in rows else margins
 
 
 def check_numbers_beside_scores(rows: FileRows, points: pl.Series) -> None:
@@ -182,17 +213,6 @@ def result_words(rows: FileRows, field: str, first: str, second: str) -> dict[st
         return words | {"true": WIN, "yes": WIN, "y": WIN, "false": LOSS, "no": LOSS, "n": LOSS}
     del words["0"]
     return words | {"2": LOSS, "none": DRAW, "nobody": DRAW} | ({"0": DRAW} if "2" in digits else {})
-
-
-def winner_or_draw(rows: FileRows, points: pl.Series) -> pl.Series:
-    """Beside a winner and a loser, a result only matters if it is a draw or a forfeit."""
-    drawn = rows.parse("draw", parse_flag, pl.Boolean).fill_null(False)
-    for field in ("result", "score"):
-        if field in rows:
-            drawn |= (lead(rows.attempt(rows[field], parse_result)[0]) == 0).fill_null(False)
-    if simplified(rows.headers["winner"]) == "winnertie":
-        drawn |= (lead(points) == 0).fill_null(False)
-    return rows.evaluate(pl.when(drawn).then(pl.lit(DRAW)).otherwise(pl.lit(WIN)))
 
 
 def lead(scores: pl.Series) -> pl.Series:

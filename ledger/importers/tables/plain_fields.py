@@ -12,6 +12,7 @@ from ledger.importers.files.names import parse_label
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import FileRows
 from ledger.importers.files.scores import parse_flag
+from ledger.importers.tables.headers import GAMES
 from projections.events import plain_fields
 from projections.events.fields import Field
 
@@ -22,17 +23,34 @@ def read_plain_fields(rows: FileRows) -> dict[str, pl.Series]:
     """All but `category`, which is read with the clock."""
     found = {}
     for field in plain_fields():
-        parser = parse_variant if field.name == "variant" else partial(parse_value, field=field)
-        if field.name not in ("category", "neutral"):  # a `Neutral` column can mean nothing else
-            rows.ignore_unless_it_holds(field.name, parser)
-        if field.name != "category" and field.name in rows:
-            found[field.name] = rows.parse(field.name, parser, DTYPES[field.kind])
+        if field.name != "category" and (values := read_field(rows, field.name, field)) is not None:
+            found[field.name] = values
+    if "margin_of_sets" in rows and "margin" not in GAMES.check(rows.options.columns):
+        found["margin"] = rows["margin_of_sets"]
+    if "margin" in found and "is_turned" in rows:
+        found["margin"] = (0 - found["margin"]).zip_with(rows["is_turned"], found["margin"])
     return found
+
+
+def read_field(rows: FileRows, column: str, field: Field) -> pl.Series | None:
+    """None if the table has no such column, or if its header promises what its cells do not hold."""
+    parser = parse_variant if column == "variant" else partial(parse_value, field=field)
+    if column != "neutral":  # that header can mean nothing else
+        rows.ignore_unless_it_holds(column, parser)
+    if column not in rows:
+        return None
+    if column in ("neutral", "weight") or column in rows.named:
+        return rows.parse(column, parser, DTYPES[field.kind])
+    values, causes = rows.attempt(rows[column], parser, DTYPES[field.kind])
+    rows.object_to(causes.is_not_null(), column, causes)
+    return values
 
 
 def parse_value(text: str, field: Field) -> Any:
     if field.kind is bool:
         return parse_flag(text)
+    if field.place[2] == "party" and plain(text) in ("solo", "none", "no", "false"):
+        return None
     if field.default is None and plain(text) in NOTHING:
         return None
     if field.kind is str:

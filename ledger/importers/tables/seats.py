@@ -5,6 +5,7 @@ While the rows are seats, the column `start` tells their games apart: it is the 
 
 import polars as pl
 
+from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
@@ -14,6 +15,7 @@ from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
 from ledger.importers.tables.finding import skip_notes
 from ledger.importers.tables.places import rank_sides, read_evidence
+from ledger.importers.tables.plain_fields import read_field
 from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
 from ledger.text import folded
 
@@ -22,7 +24,6 @@ BY_SEAT = ("scores", "places", "teams")
 
 def read_seat_rows(rows: FileRows) -> None:
     if "game" in rows and ("id" not in rows or rows["id"].is_unique().all()):  # then `id` numbers the rows
-        rows.named.discard("id")
         rows.rename("game", "id")
     rows.ignore("game")
     skip_notes(rows, ["player"])
@@ -112,7 +113,8 @@ def gather_seats(rows: FileRows) -> None:
     shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
         first = pl.col(field).first(ignore_nulls=True).over("start")
-        rows.reject(pl.col(field) != first, field, "differs within one game")
+        complain = rows.object_to if field == "context" else rows.reject
+        complain(pl.col(field) != first, field, "differs within one game")
     read_evidence(rows)
     rows["player"] = read_members(rows)
     rows["seat"] = rows.parse("side", parse_seat, pl.Int64)
@@ -120,10 +122,27 @@ def gather_seats(rows: FileRows) -> None:
     rows["share"] = rows.parse("share", parse_share).fill_null("1") if "share" in rows else rows.blank
     if rows["share"].count():
         rows["share"] = for_each_member(pl.col("share"), pl.col("player"))
+    read_seat_details(rows)
+    shared += ["objection"] if "objection" in rows else []
     join_teammates(rows, shared)
     rows.reject(pl.len().over("start") < 2, "game" if "game" in rows.headers else "id", "no other row has this game")
     rank_sides(rows)
     join_sides(rows, shared)
+    if "party" in rows and not rows["teams"].count():  # with no teams it means something else, as in an election
+        rows.ignore("party")
+
+
+def read_seat_details(rows: FileRows) -> None:
+    """Such as `left` and `party`. Each cell becomes a list, with a value for each player in its row."""
+    size = pl.col("player").str.count_matches(SEPARATOR, literal=True).fill_null(0) + 1
+    for column, field in SEAT_DETAILS.items():
+        if (values := read_field(rows, column, field)) is not None:
+            rows[column] = values if field.sent.absent is None else values.fill_null(field.sent.absent)
+            rows[column] = pl.col(column).repeat_by(size)
+
+
+def joined_details(rows: FileRows) -> list[pl.Expr]:
+    return [pl.col(column).list.explode() for column in SEAT_DETAILS if column in rows]
 
 
 def join_sides(rows: FileRows, shared: list[str]) -> None:
@@ -137,6 +156,7 @@ def join_sides(rows: FileRows, shared: list[str]) -> None:
     games = sides.group_by("start").agg(
         pl.col(*shared, "skip", "fault").first(ignore_nulls=True),
         pl.col("scores", *(field for field in ("places", "teams", "shares") if sides[field].count())).str.join(" "),
+        *joined_details(rows),
         line=pl.coalesce(pl.when(pl.col("fault").is_not_null()).then("line").min(), pl.col("line").min()),
         players=pl.col("player").str.join(SEPARATOR),
         any_order=pl.col("seat").is_null().any(),
@@ -167,10 +187,10 @@ def join_teammates(rows: FileRows, shared: list[str]) -> None:
     if has_own_score.any() and (rows["verdict"].count() or rows["place"].count()):
         rows.ignore("score")  # each player's own, such as goals
         rows["points"], rows["scores"] = pl.lit(None, pl.Float64), rows.blank
-    rows["party"] = pl.when(together).then(pl.col("line").min().over("start", field)).otherwise("line")
+    rows["first_of_side"] = pl.when(together).then(pl.col("line").min().over("start", field)).otherwise("line")
     of_the_side = pl.col(*shared, "line", "seat", "scores", "place", "verdict", "points", "skip", "fault")
-    sides = rows.with_verdicts().group_by("start", "party", maintain_order=True)
-    members = pl.col("player").str.join(SEPARATOR), pl.col("share").str.join(" ")
+    sides = rows.with_verdicts().group_by("start", "first_of_side", maintain_order=True)
+    members = pl.col("player").str.join(SEPARATOR), pl.col("share").str.join(" "), *joined_details(rows)
     rows.refill(
         sides.agg(of_the_side.first(ignore_nulls=True), *members).with_columns(pl.col("share").replace("", None))
     )

@@ -7,22 +7,31 @@ from ledger.importers.files.rows import FileRows
 from ledger.importers.files.scores import LOSS, WIN, parse_side
 from ledger.importers.questions import Answer
 from ledger.importers.tables.finding import skip_notes
-from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES
-from ledger.importers.tables.outcomes import read_outcome, turned
+from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES, WINNERS
+from ledger.importers.tables.named_winner import read_named_winner
+from ledger.importers.tables.outcomes import margins_of_sets, read_outcome, turned
 from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
 
 PLACES = {WIN: "1 2", LOSS: "2 1"}
 
 
 def read_two_sides(rows: FileRows, layout: str) -> None:
-    """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`."""
+    """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`.
+
+    `margin_of_sets` is the lead of the side that the row names first, and `is_turned` says that it is seated second.
+    """
     first, second = list(SCORE_OF[layout])[:2]
     rows.stand_alone = layout != OPPONENTS
     skip_notes(rows, [first, second])
     for field in (first, second):
         rows.reject(rows[field].is_null(), field, "names no player")
     ours, theirs = read_sides(rows, first, second)
-    scores, by_place = read_outcome(rows, {first: ours, second: theirs}, list(SCORE_OF[layout].values())[:2])
+    score_fields = list(SCORE_OF[layout].values())[:2]
+    if layout == WINNERS:
+        scores, by_place = read_named_winner(rows, score_fields)
+    else:
+        scores, by_place = read_outcome(rows, {first: ours, second: theirs}, score_fields)
+    rows["margin_of_sets"] = margins_of_sets(rows, scores)
     rows["any_order"] = pl.lit(layout != SIDES)
     if layout == OPPONENTS:
         rows.ignore_unless_it_holds("side", parse_side)
@@ -30,6 +39,7 @@ def read_two_sides(rows: FileRows, layout: str) -> None:
         rows["any_order"] = side.is_null()
         skip_mirrored_rows(rows, ours, theirs, scores, side)
         stays = (side == 1).fill_null(True)
+        rows["is_turned"] = ~stays
         ours, theirs = ours.zip_with(stays, theirs), theirs.zip_with(stays, ours)
         scores = scores.zip_with(stays, turned(scores))
     rows["players"], rows["scores"] = seat_players(rows, ours, theirs), scores
@@ -39,7 +49,7 @@ def read_two_sides(rows: FileRows, layout: str) -> None:
     if has_teams.any():
         reject_repeats(rows, rows["players"])
         rows["teams"] = pl.when(has_teams).then(pl.lit("1 2"))
-        for field in ("scores", "places", "teams"):
+        for field in ("scores", "bare_scores", "places", "teams"):
             both = pl.lit(rows[field]).str.splitn(" ", 2).struct
             rows[field] = for_each_member(both[0], pl.lit(ours)) + " " + for_each_member(both[1], pl.lit(theirs))
 
