@@ -52,8 +52,8 @@ def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: Imp
     own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
     commands = chain.from_iterable(own)
     total = sum(map(len, parts))
-    batch = ImportBatch(list(commands) if total <= MOST_HELD else commands, total=total, check=check)
     try:
+        batch = ImportBatch(list(commands) if total <= MOST_HELD else commands, total=total, check=check)
         return writer.append_batch(batch, options.dry_run)
     except Overtaken:
         raise
