@@ -29,8 +29,9 @@ format: .venv/installed-test ## Format the code
 bench: .venv/installed-bench ## Measure against Python peers (GAMES=, ONLY=, POSTGRES=)
 	$(BIN)/python -m scripts.bench --games $(GAMES) $(if $(ONLY),--only $(ONLY)) $(if $(POSTGRES),--postgres '$(POSTGRES)')
 
-docs: .venv/installed ## Make the tables of docs/systems.md again
+docs: .venv/installed-test ## Write the files that are made from the code again
 	$(BIN)/python -m scripts.systems_page
+	$(BIN)/python -m scripts.typed_inputs
 
 clean: ## Remove what the other commands made
 	rm -rf .venv .demo .bench dist

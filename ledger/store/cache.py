@@ -6,6 +6,7 @@ in a folder beside it, and are read only when they are needed.
 
 import fcntl
 import glob
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ import orjson
 from xxhash import xxh3_128
 
 from ledger.store.database import Database
+from ledger.store.file_access import Access
 from ledger.store.segments import STAGING, KeptSegment, Remake, kept, saved_segment, sweep, write_segment, write_whole
 from projections.engine.source_code import files_digest
 from projections.events import NewPool, Rerate
@@ -32,6 +34,7 @@ from projections.state.ledger_state import LedgerState
 from projections.state.serialise import rows_in, state_from
 from projections.systems import BUILT_IN, SYSTEMS
 
+_CANNOT_SAVE = "The cache cannot be saved (%s), so starts will be slow. It is safe to delete %s and %s."
 _CHECKSUM = 16  # bytes
 _LAYOUT = 3  # seeds the checksum, so that a release with another layout takes the file for damaged, and never parses it
 _STATE_SOURCES = ("*.py", "events/*.py", "recorded/*.py", "state/*.py", "engine/*.py", "systems/**/*.py")
@@ -59,9 +62,19 @@ def segments_folder(path: Path) -> Path:
 class Cache:
     """A convenience, so whatever cannot be read or written is left out."""
 
-    def __init__(self, path: Path, shelf: Shelf, remake: Callable[[int, str], Array]) -> None:
-        """`remake` gives a lost segment, from the position of a state that has it and from its name."""
-        self.path, self._folder, self._shelf, self._remake = path, segments_folder(path), shelf, remake
+    def __init__(
+        self, path: Path, shelf: Shelf, remake: Callable[[int, str], Array], ledger: Path | None = None
+    ) -> None:
+        """`remake` gives a lost segment, from the position of a state that has it and from its name.
+
+        The files get the owner and mode of the `ledger`, if that is a file.
+        """
+        self.path = path
+        self._folder = segments_folder(path)
+        self._shelf = shelf
+        self._remake = remake
+        self._ledger = ledger
+        self._has_warned = False
         self._seen: tuple[int, int] | None = None
         # A state that is loaded shares these with the process's others, which tells at a glance where they agree.
         self._in_use: WeakValueDictionary[tuple[str, np.dtype[Any]], KeptSegment] = WeakValueDictionary()
@@ -99,50 +112,59 @@ class Cache:
 
     def save(self, saved: Saved) -> bool:
         """Saves a state that is committed, which from then on reads its segments from here. Says whether it did."""
-        with suppress(OSError), self._turn():
-            parts = self._write_segments(saved.state, is_committed=True)
-            self._write_file(saved, parts)
+        with suppress(OSError), self._turn() as access:
+            parts = self._write_segments(saved.state, access, is_committed=True)
+            self._write_file(saved, parts, access)
             sweep(self._folder.glob("*"), {kept(segment).name for rows in parts for segment in rows.sealed})
             sweep(self.path.parent.glob(glob.escape(self.path.name) + f"{STAGING}*"), ())
             return True
         return False
 
     def save_ahead(self, state: LedgerState, hash: str | None = None) -> None:
-        """For a state that is about to be committed, so that other processes need not replay it: its segments, and
-        with the hash that it will have, the file too. If the commit fails, that hash is in no log, and is ignored."""
-        with suppress(OSError), self._turn(wait=hash is None):  # with a hash, the caller holds the write lock
-            parts = self._write_segments(state, is_committed=False)
+        """Saves a state before it is committed, so that other processes need not replay it.
+
+        With no `hash`, it saves only the segments. If the commit fails, no log has that hash, so the file is ignored.
+        """
+        with suppress(OSError), self._turn(wait=hash is None) as access:  # with a hash, the caller holds the write lock
+            parts = self._write_segments(state, access, is_committed=False)
             if hash:
-                self._write_file(Saved(state, hash), parts)
+                self._write_file(Saved(state, hash), parts, access)
 
     def _saved_segment(self, name: str, dtype: np.dtype[Any], remake: Remake) -> KeptSegment:
         return self._in_use.setdefault((name, dtype), saved_segment(self._folder, name, dtype, remake))
 
     @contextmanager
-    def _turn(self, *, wait: bool = False) -> Iterator[None]:
+    def _turn(self, *, wait: bool = False) -> Iterator[Access]:
         """One process saves at a time, so whatever it finds half written was left by one that was killed."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        access = Access.like(self._ledger) if self._ledger else Access.private_in(self.path.parent)
+        access.make_folder(self.path.parent)
         if not os.access(self.path.parent, os.W_OK):
             raise PermissionError(self.path.parent)
         descriptor = os.open(self.path.parent, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-            yield
+            yield access
+        except BlockingIOError:  # another process is saving
+            raise
+        except OSError as error:
+            if not self._has_warned:
+                logging.getLogger(__name__).warning(_CANNOT_SAVE, error.strerror, self.path, self._folder)
+                self._has_warned = True
+            raise
         finally:
             os.close(descriptor)
 
-    def _write_segments(self, state: LedgerState, *, is_committed: bool) -> list[Rows]:
+    def _write_segments(self, state: LedgerState, access: Access, *, is_committed: bool) -> list[Rows]:
         parts, remake = list(rows_in(state)), partial(self._remake, state.position)
-        present = set(os.listdir(self._folder)) if self._folder.is_dir() else set()  # noqa: PTH208
         for rows in parts:
             for segment in map(kept, rows.sealed):
-                write_segment(self._folder, segment, present)
+                write_segment(self._folder, segment, access)
                 if is_committed:  # only then can the log give it again
                     segment.rely_on(self._folder, rows.dtype, remake)
                     self._in_use[segment.name, rows.dtype] = segment
         return parts
 
-    def _write_file(self, saved: Saved, parts: list[Rows]) -> None:
+    def _write_file(self, saved: Saved, parts: list[Rows], access: Access) -> None:
         state = saved.state
         header = {
             "code": _code_digest(),
@@ -159,7 +181,7 @@ class Cache:
         checksum = xxh3_128(seed=_LAYOUT)
         for piece in pieces:
             checksum.update(piece)
-        write_whole(self.path, [checksum.digest(), *pieces])
+        write_whole(self.path, [checksum.digest(), *pieces], access)
         self._seen = self._version()
 
     def _version(self) -> tuple[int, int] | None:

@@ -4,6 +4,7 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 PRIVATE = 0o600
 
@@ -25,3 +26,40 @@ def make_private(descriptor: int) -> None:
     if stat.S_ISREG(status.st_mode) and not status.st_size:
         with suppress(OSError):  # the file is another user's, or its disk has no modes
             os.fchmod(descriptor, PRIVATE)
+
+
+class Access(NamedTuple):
+    """The owner, group and mode for new files. With them, what `sudo` writes stays usable by the ledger's own user."""
+
+    owner: int
+    group: int
+    mode: int
+
+    @staticmethod
+    def like(file: Path) -> "Access":
+        status = file.stat()
+        return Access(status.st_uid, status.st_gid, status.st_mode & 0o666 | PRIVATE)
+
+    @staticmethod
+    def private_in(folder: Path) -> "Access":
+        """For whoever owns the folder, or else the nearest one above it that exists."""
+        return Access.like(next(each for each in (folder, *folder.parents) if each.exists()))._replace(mode=PRIVATE)
+
+    def apply(self, descriptor: int) -> None:
+        with suppress(OSError):  # only root may give a file away, and some disks have no owners or modes
+            os.fchown(descriptor, self.owner if os.geteuid() == 0 else -1, self.group)
+        mode = self.mode if os.fstat(descriptor).st_gid == self.group else self.mode & ~stat.S_IRWXG
+        with suppress(OSError):
+            os.fchmod(descriptor, mode)
+
+    def make_folder(self, folder: Path) -> None:
+        """With those above it, unless it exists. Whoever may read the files may enter it."""
+        if folder.is_dir():
+            return
+        self.make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            self._replace(mode=self.mode | (self.mode & 0o444) >> 2).apply(descriptor)
+        finally:
+            os.close(descriptor)

@@ -42,14 +42,17 @@ def pages_between(log: Recorder, first: int, last: int, progress: Progress) -> I
 
 class Follower:
     def __init__(self, database: Database, progress: Progress, *, use_cache: bool) -> None:
-        self._database, self._progress, path = database, progress, path_for(database)
+        self._database = database
+        self._progress = progress
+        path = path_for(database)
         self._shelves = Shelves(path and path.parent)
         self.empty = LedgerState.empty(self._shelves)
-        self.cache = Cache(path, self._shelves, self._remake) if path and use_cache else None
+        self.cache = Cache(path, self._shelves, self._remake, database.path) if path and use_cache else None
         self._published = Saved(self.empty, FIRST_PREVIOUS_HASH)
         self._cached_hash = FIRST_PREVIOUS_HASH
         self._remade: dict[str, Segment] = {}
-        self._lock, self._remaking = RLock(), Lock()
+        self._lock = RLock()
+        self._remaking = Lock()
         self.rehearsing = Lock()  # a save in the meantime would sweep away the segments that a rehearsal writes ahead
         self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
 
@@ -127,7 +130,7 @@ class Follower:
             return remade[name]()
 
     def _rewound_from_cache(self, position: int) -> dict[str, Segment]:
-        """Mostly another process has just saved a later state, and swept away what that no longer needs."""
+        """A quicker way than the log, for a segment that went because another process saved a later state."""
         assert self.cache
         with suppress(_LostToo):
             later = Cache(self.cache.path, self._shelves, _give_up).load()
@@ -145,7 +148,7 @@ def _give_up(position: int, name: str) -> Array:
 
 
 def _new_segments(state: LedgerState) -> dict[str, Segment]:
-    """By name, those that are not in the cache."""
+    """A state's segments that are not in the cache, by name."""
     segments = (kept(segment) for rows in rows_in(state) for segment in rows.sealed)
     return {segment.name: segment for segment in segments if segment.release}
 

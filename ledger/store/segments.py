@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ledger.store.file_access import Access
 from ledger.store.packing import name_of, packed, some_unpacked, unpacked
 from projections.recorded.segments import Segment, in_memory
 from projections.records import Array
@@ -29,12 +30,13 @@ Remake = Callable[[str], Array]  # from a lost segment's name to its rows
 
 
 class KeptSegment:
-    """Its rows never change. Where they are kept does: once it is saved, it lets go of its memory or scratch space."""
+    """A segment that can move. Once it is saved in the cache, it lets go of its memory or scratch space."""
 
     __slots__ = ("__weakref__", "_fetch", "_name", "release")
 
     def __init__(self, fetch: Segment, name: str = "") -> None:
-        self._fetch, self._name = fetch, name
+        self._fetch = fetch
+        self._name = name
         self.release: Callable[[], object] | None = None  # set for as long as it is not saved
 
     def __call__(self, offsets: Array | None = None) -> Array:
@@ -50,6 +52,7 @@ class KeptSegment:
         return fetch.packed() if isinstance(fetch, _InScratch) else packed(fetch(), self.name)
 
     def rely_on(self, folder: Path, dtype: np.dtype[Any], remake: Remake) -> None:
+        """From now on, its rows are read from the cache's folder."""
         self._fetch = partial(_saved_rows, folder, self.name, dtype, remake)
         if release := self.release:
             self.release = None
@@ -86,7 +89,8 @@ class _Scratch:
 
     def __init__(self, folder: Path | None) -> None:
         self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-        self.process, self.size = os.getpid(), 0
+        self.process = os.getpid()
+        self.size = 0
         weakref.finalize(self, self._file.close)
 
     def add(self, data: bytes) -> int:
@@ -124,7 +128,7 @@ def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name:
 
 
 class Shelves:
-    """Takes each new segment of one ledger. With nowhere to write, all stay in memory."""
+    """Finds room for each new segment of one ledger: in memory, or past a limit in a scratch file."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -161,16 +165,18 @@ def kept(segment: Segment) -> KeptSegment:
     return segment
 
 
-def write_segment(folder: Path, segment: KeptSegment, present: Collection[str]) -> None:
-    if segment.name not in present:
-        folder.mkdir(exist_ok=True)
-        write_whole(folder / segment.name, [segment.packed()])
+def write_segment(folder: Path, segment: KeptSegment, access: Access) -> None:
+    """Unless it is there. One that this process cannot read, as another user may have left it, is replaced."""
+    if not os.access(f"{folder}/{segment.name}", os.R_OK):
+        access.make_folder(folder)
+        write_whole(folder / segment.name, [segment.packed()], access)
 
 
-def write_whole(path: Path, pieces: Iterable[Any]) -> None:
+def write_whole(path: Path, pieces: Iterable[Any], access: Access) -> None:
     """Whoever opens the path gets the old file or the new one. A crash may tear it, which its checksum then shows."""
     with NamedTemporaryFile(dir=path.parent, prefix=path.name + STAGING, delete=False) as file:
         try:
+            access.apply(file.fileno())
             file.writelines(pieces)
             file.close()
             Path(file.name).replace(path)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -7,8 +8,10 @@ import pytest
 
 from ledger import Ledger
 from ledger.store import cache, follower, pages, segments
+from ledger.store.file_access import Access
 from projections.recorded.segments import SEGMENT_ROWS, in_memory
 from projections.state.serialise import rows_in
+from tests.machine.tiny import make_segments_tiny
 from tests.support import match, pool, ratings, win
 
 CACHE = Path("ledger.db-cache")
@@ -160,7 +163,7 @@ def test_a_read_that_another_process_has_overtaken_does_not_go_back_to_the_start
 @pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (1_030, True)])
 def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_path, damaged, is_remade):
     rows, remade = np.random.default_rng(1).integers(2**63, size=SEGMENT_ROWS), []  # which do not compress
-    segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), ())
+    segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), Access.private_in(tmp_path))
     file = tmp_path / segment.name
     if damaged:
         assert rows[damaged].tobytes() in file.read_bytes()
@@ -181,3 +184,28 @@ def test_a_save_removes_what_a_killed_process_left_and_what_is_no_longer_used():
     assert not any(file.exists() for file in litter)
     assert len(after := set(SEGMENTS.iterdir())) == len(before)
     assert len(after - before) == 1  # the ban blanks two postings, which are in one segment
+
+
+def test_the_cache_belongs_to_whoever_the_ledger_does(monkeypatch):
+    """As root, this is `sudo rating-ledger leaderboard` on a service's ledger."""
+    make_segments_tiny(monkeypatch)
+    with Ledger(use_cache=False) as ledger:
+        ledger.append([pool(), *(win("a", "b") for _ in range(9))])
+    owner = (os.geteuid() or 65534, os.getegid() or 65534)
+    os.chown("ledger.db", *owner)
+    Path("ledger.db").chmod(0o660)
+    board()
+    folder = cache.segments_folder(CACHE)
+    found = {path: path.stat() for path in (CACHE, folder, *folder.iterdir())}
+    assert len(found) > 2
+    for path, status in found.items():
+        assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o770 if path == folder else 0o660)
+
+
+def test_a_cache_that_cannot_be_saved_says_so_once(monkeypatch, caplog):
+    make_segments_tiny(monkeypatch)
+    cache.segments_folder(CACHE).touch()
+    with Ledger() as ledger:
+        ledger.append([pool(), *(win("a", "b") for _ in range(9))])
+        ledger.warm()
+    assert caplog.text.count("The cache cannot be saved") == 1
