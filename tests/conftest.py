@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ledger import Ledger
@@ -5,6 +7,8 @@ from ledger.admission import batch
 
 pytest_plugins = ["tests.postgres"]
 pytest.register_assert_rewrite("tests.machine")
+# Containers often set this. Each of the tests' hundreds of processes would then compile the package's source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
