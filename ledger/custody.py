@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -44,6 +44,7 @@ class Audit:
     first_bad_position: int | None
     problems: list[str]
     checked: list[str]  # what a pass has proved, in words
+    unchecked: list[str]  # what could not be checked, since a plug-in is missing or has changed
 
 
 @dataclass(slots=True)
@@ -52,10 +53,29 @@ class Backup:
     position: int  # the end of the log in the copy
 
 
-def _checked(events: int, seals: int, kept: int | None) -> list[str]:
+@dataclass
+class _Unchecked:
+    pools: dict[str, str] = field(default_factory=dict)  # for each, why it cannot be used
+    seals: dict[int, list[str]] = field(default_factory=dict)  # by position, the pools that cannot be replayed for it
+
+    def in_words(self) -> list[str]:
+        lines = [f"Not checked: the ratings of {pool!r}, since {cause}." for pool, cause in self.pools.items()]
+        if self.seals:
+            pools = ", ".join(map(repr, dict.fromkeys(chain.from_iterable(self.seals.values()))))
+            first, last = min(self.seals), max(self.seals)
+            where = f"at position {first}" if first == last else f"from position {first} to {last}"
+            lines.append(
+                f"Not checked: {counted(len(self.seals), 'seal')}, {where}. "
+                f"The version of the plug-in that then rated {pools} is not installed."
+            )
+        return lines
+
+
+def _checked(events: int, seals: int, unchecked: _Unchecked, kept: int | None) -> list[str]:
+    ratings = "the other pools' ratings" if unchecked.pools else "the ratings"
     checked = [
         f"The chain of {counted(events, 'event')} is intact.",
-        f"A replay matches the ratings and {counted(seals, 'seal')}.",
+        f"A replay matches {ratings} and {counted(seals - len(unchecked.seals), 'seal')}.",
     ]
     if kept is None:
         return [*checked, "No earlier head was given, so a log that was cut short or rewritten whole would pass too."]
@@ -74,13 +94,15 @@ class Custody:
         if expect is not None and not expected:
             raise Refused(Problem("must be POSITION:HASH, as an audit prints it", "expect"))
         verifier = Verifier()
+        unchecked = _Unchecked()
         try:
-            self._check_all(verifier, (int(expected[1]), expected[2]) if expected else None)
+            self._check_all(verifier, unchecked, (int(expected[1]), expected[2]) if expected else None)
         except Damaged as damage:
             verifier.fail(damage.position, damage.what)
         head = verifier.head
         faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
         first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
+        kept = int(expected[1]) if expected else None
         return Audit(
             not faults,
             head.position,
@@ -89,10 +111,11 @@ class Custody:
             len(verifier.seals),
             first,
             problems,
-            [] if faults else _checked(head.position, len(verifier.seals), int(expected[1]) if expected else None),
+            [] if faults else _checked(head.position, len(verifier.seals), unchecked, kept),
+            unchecked.in_words(),
         )
 
-    def _check_all(self, verifier: "Verifier", expected: tuple[int, str] | None) -> None:
+    def _check_all(self, verifier: "Verifier", unchecked: _Unchecked, expected: tuple[int, str] | None) -> None:
         head, names, labels = self._head_and_names()
         log = Recorder(self.database.session())
         is_over = Event()
@@ -114,7 +137,7 @@ class Custody:
         for fault in index_faults.result():
             verifier.fail(None, f"the id index: {fault}")
         if not verifier.faults:  # the replay of a log that is not sound means nothing
-            self._check_ratings(log, verifier, head, rebuilding)
+            self._check_ratings(log, verifier, unchecked, head, rebuilding)
 
     def _rebuilt(self, log: Recorder, head: Head, is_over: Event) -> dict[str, bytes]:
         """Only its digests are kept, so that the room which it takes on disk is free again for the seals' replay."""
@@ -127,7 +150,12 @@ class Custody:
         return exact_digests(Snapshot(state, Names(log.session)))
 
     def _check_ratings(
-        self, log: Recorder, verifier: "Verifier", head: Head, rebuilding: Future[dict[str, bytes]]
+        self,
+        log: Recorder,
+        verifier: "Verifier",
+        unchecked: _Unchecked,
+        head: Head,
+        rebuilding: Future[dict[str, bytes]],
     ) -> None:
         state, names = self.follower.empty, Names(log.session)
         try:
@@ -137,10 +165,15 @@ class Custody:
                 sealed = Snapshot(state, names, None if seal.day is None else end_of(seal.day, state.zone))
                 # Between a seal and what it covers there is at most the event that upgraded the ledger.
                 is_next = {row.topic for row in log.rows(seal.covers, seal.position - 1, limit=2)} <= {"ledger"}
-                if not is_next or (seal.covers, seal.digest) != (state.position, ratings_digest(sealed)):
+                is_in_place = is_next and seal.covers == state.position
+                if is_in_place and (unavailable := state.unavailable()):
+                    unchecked.seals[seal.position] = list(unavailable)
+                elif not is_in_place or seal.digest != ratings_digest(sealed):
                     verifier.fail(seal.position, "the seal does not match a replay")
             # The live ratings may come from the cache. They are on trial here, and no evidence for anything.
-            live = exact_digests(Snapshot(self.follower.current(log)[0].known_at(head.position), names))
+            state = self.follower.current(log)[0].known_at(head.position)
+            unchecked.pools = {name: pool.system.fault for name, pool in state.pools.items() if pool.system.fault}
+            live = exact_digests(Snapshot(state, names))
             for pool in sorted({pool for pool, _ in live.items() ^ rebuilding.result().items()}):
                 verifier.fail(None, f"the live ratings of the pool {pool!r} differ from a rebuild; delete the cache")
         except Damaged as damage:

@@ -146,7 +146,7 @@ class Writer:
     def only_pool(self, pool: str | None) -> str:
         """The name of this pool, which may be left out if the ledger has just one."""
         self.database.require()
-        return self.current().pool(pool_name(pool)).name
+        return self.current().recorded_pool(pool_name(pool)).name
 
     @contextmanager
     def transaction(self, *, dry_run: bool = False, rehearsal: Rehearsal | None = None) -> Iterator[Transaction]:

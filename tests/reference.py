@@ -72,7 +72,7 @@ def ledger_from(log, day=None):
     verdicts = Verdicts(events)
     events = [event for event in events if not verdicts.strikes(event)]
     if day is None:
-        day = max((event.day for event in only(Dated | Tick, events) if not is_an_upgrade(event)), default=None)
+        day = max((event.day for event in only(Dated | Tick, events) if moves_the_day(event)), default=None)
 
     pools = {}
     for created in only(NewPool, events):
@@ -80,6 +80,11 @@ def ledger_from(log, day=None):
         pool.replay(day)
         pools[pool.name] = pool
     return Ledger(day, verdicts.closed_accounts(), pools)
+
+
+def moves_the_day(event):
+    was_to_come = isinstance(event, Season) and event.at > event.recorded
+    return not was_to_come and not is_an_upgrade(event)
 
 
 def only(kind, events):

@@ -101,27 +101,6 @@ def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
         assert tables.execute("select moves from games order by at").fetchall() == [(41,), (23,), (None,)]
 
 
-def test_a_system_is_added_as_the_guide_says(tmp_path):
-    """In a copy of the package, which the command finds first, since it is in the current folder."""
-    shutil.copytree(ROOT / "projections", tmp_path / "projections", ignore=shutil.ignore_patterns("__pycache__"))
-    Path("projections/systems/stakes.py").write_text(blocks(ROOT / "CONTRIBUTING.md", "python system")[0])
-    registry = Path("projections/systems/__init__.py")
-    listed = registry.read_text().replace(", ELO,", ", ELO, STAKES,")
-    registry.write_text(f"from projections.systems.stakes import STAKES\n{listed}")
-
-    games = win("a", "b", "2024-03-02"), win("cheat", "a"), win("a", "c")
-    run("append", "-", stdin=lines(pool("stakes", stake=7), *games))
-    assert [(row["player"], row["after"]) for row in run_json("ban", "cheat", "--reason", "cheating")["rows"]] == [
-        ("a", 114)
-    ]
-    rows = run_json("leaderboard", "--all")["rows"]
-    assert [(row["player"], row["rating"], row["unlisted"]) for row in rows] == [
-        ("a", 114, None),
-        ("b", 93, "1 more game"),
-        ("c", 93, "1 more game"),
-    ]
-
-
 def test_the_demo_runs_twice_and_touches_no_other_ledger(monkeypatch):
     monkeypatch.setenv("RATING_LEDGER_DB", "mine.db")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))

@@ -38,6 +38,8 @@ def wanted(system):
     topics = set(TOPICS) - ({"tally", "tournament"} if SYSTEMS[system].rates_games else set())
     comparisons = {"a ledger that never had it", "a ledger that never had the cheater"}
     others = {"a listed player", "an unlisted player", "a segment in the cache", "void of a batch", "unvoid of a batch"}
+    if SYSTEMS[system].package:  # only the comparison with the reference counts these
+        others -= {"a listed player", "an unlisted player"}
     return topics | comparisons | others
 
 

@@ -20,7 +20,8 @@ def audit(
     """Prove the log and the ratings, and print the head for an auditor to keep."""
     found = call.ledger.audit(expect)
     if found.ok:
-        lines = ["The audit passed.", *found.checked, f"Head: {found.head}"]
+        verdict = "The audit passed, but could not check everything." if found.unchecked else "The audit passed."
+        lines = [verdict, *found.checked, *found.unchecked, f"Head: {found.head}"]
     else:
         lines = ["The audit FAILED.", *found.problems, "Keep the head that you had, and do not trust this log's."]
     call.out.show(found, lambda: call.out.line("\n".join(lines)))

@@ -59,8 +59,9 @@ def season_snapshot(
         if last is snapshot or not as_seen:
             yield last
             return
-        ending = found.rulebook.seasons[number + 1].position
-        known_at = snapshot.time(snapshot.labels.stamps([ending])[ending].recorded)
+        following = found.rulebook.seasons[number + 1]
+        entered = snapshot.labels.stamps([following.position])[following.position].recorded
+        known_at = snapshot.time(max(entered, following.from_at))  # it may have been entered ahead of its day
     with snapshots.take(known_at=known_at) as then:
         yield replace(then, at=last.at, ends_season=True)
 

@@ -76,7 +76,7 @@ class Tables:
         self, snapshot: Snapshot, pool: str | None, every: str | None = None, since: int | None = None
     ) -> None:
         self.snapshot, self.only, self.every, self.since = snapshot, pool, every, since
-        self.pools = list(snapshot.state.pools.values()) if pool is None else [snapshot.state.pool(pool)]
+        self.pools = [snapshot.state.pool(name) for name in (snapshot.state.pools if pool is None else [pool])]
 
     def frames(self, table: str) -> Iterator[pl.DataFrame]:
         """At least one frame, so that an empty table still has its columns."""
@@ -197,7 +197,8 @@ class Tables:
     def _seasons(self) -> pl.DataFrame:
         rows = []
         for pool in (pool for pool in self.pools if pool.rulebook.season_starts):
-            rows += [asdict(row) | {"pool": pool.name} for row in seasons.seasons(self.snapshot, pool).rows]
+            begun = (row for row in seasons.seasons(self.snapshot, pool).rows if not row.to_come)
+            rows += [asdict(row) | {"pool": pool.name} for row in begun]
         return _frame_from(rows, "seasons")
 
     def _verdicts(self) -> pl.DataFrame:

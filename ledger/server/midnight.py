@@ -83,6 +83,6 @@ class Midnight:
         if ((today := day_of(now(), zone)), zone) != self._sealed:
             ticked = self._ledger.tick(seal=True, by=AUTHOR)
             self._sealed = today, zone
-            log.info("the day is open and sealed", extra={"fields": {"day": ticked.day, "position": ticked.position}})
+            log.info("the day is open", extra={"fields": {"day": ticked.day, "position": ticked.position}})
         self._metrics.ticked.set_to_current_time()
         return until_next_day(today, now(), zone)

@@ -1,5 +1,6 @@
 """The ledger's calendar: its time zone, ticks and seals, and putting right what a wrong clock did."""
 
+import logging
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -84,7 +85,9 @@ def tick(writer: Writer, day: When | None = None, *, seal: bool = False, by: str
                 batch.add(events.Tick(day=opened))
         ledgers_day = opened if state.day is None else max(opened, state.day)
         # The id index makes one seal a day a quick question.
-        if seal and not transaction.log.with_id("", id := _seal_id(state, opened)):
+        if seal and (cause := _why_no_seal(state)):
+            logging.getLogger(__name__).warning(cause)
+        elif seal and not transaction.log.with_id("", id := _seal_id(state, opened)):
             _seal(transaction, writer.author(by), id)
     return Ticked(date_of(ledgers_day), int(is_new), batch.position if is_new else transaction.head.position)
 
@@ -105,10 +108,18 @@ def seal(writer: Writer) -> Sealed:
 
 def _seal(transaction: Transaction, by: str, id: str | None) -> Sealed:
     state = transaction.state()
+    if cause := _why_no_seal(state):
+        raise Refused(Problem(cause))
     digest = ratings_digest(Snapshot(state, transaction.names))
     with transaction.batch(by) as batch:
         batch.add(events.Seal(id=id, covers=state.position, day=state.day, digest=digest))
     return Sealed(state.position, digest, batch.position)
+
+
+def _why_no_seal(state: LedgerState) -> str | None:
+    """A seal covers every pool, so one that left a pool out would fail each audit once the plug-in is back."""
+    causes = "; ".join(state.unavailable().values())
+    return f"no seal is made while {causes}" if causes else None
 
 
 def repair_clock(writer: Writer, *, dry_run: bool = False, by: str | None = None) -> ClockRepaired:

@@ -61,7 +61,7 @@ class PastSeason:
 
 @dataclass(slots=True)
 class NotYetRated:
-    """A pool in which the player has voted, but never often enough."""
+    """A pool in which the player has taken part and has no rating: they cast too few votes, or it cannot be used."""
 
     pool: str
     reason: str
@@ -91,7 +91,7 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
         standings = snapshot.shared(Standings, each)
         rows += (own := _rows(standings, person))
         past += _past_seasons(standings, person) if own else []
-        if not own and (reason := _too_few_votes(standings, person)):
+        if not own and (reason := _why_unavailable(standings, person) or _too_few_votes(standings, person)):
             not_yet_rated.append(NotYetRated(each.name, reason))
         is_guest_in |= {guest} if own or guest else set()
     status: Status = "guest" if state.players[person - 1]["guest"] or is_guest_in == {True} else "active"
@@ -193,6 +193,15 @@ def _last_seats(snapshot: Snapshot, pool: Pool) -> Array:
         last[seats["player"]] = first + np.arange(len(seats))  # of several values for one index, the last one stays
         first += len(seats)
     return last
+
+
+def _why_unavailable(standings: Standings, person: int) -> str | None:
+    """Says so if the player has a result in the pool, and its plug-in is missing or has changed."""
+    if standings.system.fault is None:
+        return None
+    accounts = standings.snapshot.state.verdicts.accounts_of(person)
+    has_played = standings.snapshot.shared(_last_seats, standings.pool)[accounts].max() != NONE
+    return standings.system.fault if has_played else None
 
 
 def _too_few_votes(standings: Standings, person: int) -> str | None:

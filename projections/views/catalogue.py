@@ -11,7 +11,7 @@ from projections.events import Rerate
 from projections.records import union
 from projections.state.pool import Pool
 from projections.state.rulebook import tidy
-from projections.systems import SYSTEMS
+from projections.systems import SYSTEMS, system_recorded_in
 from projections.systems.params import Param
 from projections.views.counting import played_among
 from projections.views.snapshot import Snapshot
@@ -24,6 +24,8 @@ class SystemInfo:
     summary: str
     categories: list[str]
     params: list[Param]
+    package: str | None = None  # of a plug-in, like the `version` of its rules
+    version: str | None = None
 
 
 @dataclass(slots=True)
@@ -35,6 +37,7 @@ class PoolInfo:
     results: int  # games and tournaments that are not void, rated or not
     first_result: datetime | None
     last_result: datetime | None
+    unavailable: str | None = None  # why it cannot be used, if its plug-in is missing or has changed
 
 
 @dataclass(slots=True)
@@ -73,7 +76,10 @@ class PoolRules:
 
 
 def systems() -> list[SystemInfo]:
-    return [SystemInfo(s.name, s.summary, list(s.categories), list(s.params)) for s in SYSTEMS.values()]
+    return [
+        SystemInfo(s.name, s.summary, list(s.categories), list(s.params), s.package, s.version)
+        for s in SYSTEMS.values()
+    ]
 
 
 def pools(snapshot: Snapshot) -> list[PoolInfo]:
@@ -86,7 +92,8 @@ def _info(standings: Standings) -> PoolInfo:
     first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
     rated = union(standings.latest()["player"])
     players = int(np.isin(rated, list(snapshot.withheld), invert=True).sum())
-    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last)
+    unavailable = pool.rulebook.why_unavailable(pool.name)
+    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last, unavailable)
 
 
 def rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
@@ -125,7 +132,7 @@ def _reratings(snapshot: Snapshot, pool: Pool) -> list[Rerating]:
     for event in snapshot.state.decisions.standing:
         if isinstance(event, Rerate) and event.pool == pool.key:
             system = event.system or previous
-            defaults = {} if system == previous else SYSTEMS[system].defaults
+            defaults = {} if system == previous else system_recorded_in(event).defaults
             params = tidy({name: value for name, value in event.params.items() if value != defaults.get(name)})
             recorded = snapshot.time(event.recorded)
             found.append(Rerating(event.position, recorded, previous, system, params, snapshot.note(event)))

@@ -175,12 +175,14 @@ class Comparison:
 
 
 def comparisons(before: Snapshot, after: Snapshot) -> list[Comparison]:
-    """Of the pools that may differ."""
+    """Compares the pools that may differ, except one whose plug-in is not at hand to rate it on both sides."""
     found: list[Comparison] = []
     are_closed_alike = np.array_equal(before.state.verdicts.closed, after.state.verdicts.closed)
     is_struck_alike = not before.state.verdicts.positions_treated_otherwise(after.state.verdicts)
     for pool in after.state.pools.values():
         old_pool = before.state.counterpart(pool)
+        if pool.system.fault or old_pool.system.fault:
+            continue
         # A tally can be struck with no change to the timeline, while its tournament is still open.
         is_fed_alike = is_struck_alike or events.Tally not in pool.intake.events
         if not (are_closed_alike and is_fed_alike and before.day == after.day and pool.is_rated_like(old_pool)):

@@ -46,6 +46,8 @@ Kind = Literal[
     "champion",
     "leaves",
     "joins",
+    "scheduled",
+    "unknown",
 ]
 _FEW = 5  # this many of anything are always named, and more results than this are summed up
 
@@ -71,6 +73,8 @@ def consequences(
     found += _of_accounts(before.state.verdicts, after, most)
     found += _of_decisions(before.state, after, most)
     found += _of_the_day(before.state, after.state)
+    found += _of_seasons_to_come(before.state, after)
+    found += _of_unavailable_pools(before.state, after.state)
     for pool in pools:
         found += _of_champions(pool)
         found += [*_of_the_board(pool, "leaves", most), *_of_the_board(pool, "joins", most)]
@@ -184,6 +188,24 @@ def _of_the_day(old: LedgerState, new: LedgerState) -> Iterator[Consequence]:
     if old.day is not None and new.day is not None and old.day != new.day:
         days = f"from {day_in_words(date_of(old.day))} to {day_in_words(date_of(new.day))}"
         yield Consequence("day", f"The ledger's day goes {'back' if new.day < old.day else 'on'} {days}.")
+
+
+def _of_seasons_to_come(old: LedgerState, after: Snapshot) -> Iterator[Consequence]:
+    for pool in after.state.pools.values():
+        for season in pool.rulebook.season_starts:
+            if season.position > old.position and season.at > after.moment:
+                day = day_in_words(date_of(season.day))
+                yield Consequence("scheduled", f"The season {season.name} begins on {day}. Nothing changes until then.")
+
+
+def _of_unavailable_pools(old: LedgerState, new: LedgerState) -> Iterator[Consequence]:
+    still_unavailable = new.unavailable()
+    for cause in still_unavailable.values():
+        yield Consequence("unknown", f"One pool is left out here, since {cause}.")
+    for name in old.unavailable():
+        if name in new.pools and name not in still_unavailable:
+            text = f"The pool {name} can be used again. Its earlier rules are not installed, so no moves can be shown."
+            yield Consequence("unknown", text)
 
 
 def _of_champions(pool: Comparison) -> Iterator[Consequence]:

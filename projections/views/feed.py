@@ -51,6 +51,7 @@ class Feed(Printed):
     total: int
     rows: list[FeedRow]
     seasons: list[SeasonNews] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # the pools whose plug-in is missing or has changed
 
 
 class NameChanges(NamedTuple):
@@ -70,11 +71,14 @@ def feed(old: Snapshot, new: Snapshot, changes: NameChanges, *, limit: int | Non
     """`old` is a fork of `new`."""
     rows, total = list[FeedRow](), 0
     for was, now in _pairs(old, new):
+        if now.system.fault:
+            continue
         part = _part(old, was, new, now, changes)
         page = part.entries[max(offset - total, 0) :][: None if limit is None else limit - len(rows)]
         rows += _rows(new, part._replace(entries=page), changes)
         total += len(part.entries)
-    return Feed(new.as_of, old.state.position, new.state.position, total, rows, _seasons(old, new))
+    left_out = list(new.state.unavailable())
+    return Feed(new.as_of, old.state.position, new.state.position, total, rows, _seasons(old, new), left_out)
 
 
 def _pairs(old: Snapshot, new: Snapshot) -> Iterator[tuple[Pool, Pool]]:

@@ -37,6 +37,7 @@ class SeasonRow:
     keep: float | None
     deviation: float | None
     placements: int | None
+    to_come: bool = False  # the ledger's day has not reached it, and `began` is when it will begin
 
 
 @dataclass(slots=True, repr=False)
@@ -64,6 +65,9 @@ def names_of_seasons(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 def number_of_season(snapshot: Snapshot, pool: Pool, name: str) -> int:
     names = names_of_seasons(snapshot, pool)
+    for season in _to_come(snapshot, pool):
+        if season.season == name:
+            raise NotFound(f"the season {name!r} is still to come: it begins on {season.began:%Y-%m-%d}")
     if name not in names:
         raise NotFound(f"the pool {pool.name!r} has no season {name!r}{suggest(name, names)}")
     return names.index(name)
@@ -95,7 +99,30 @@ def seasons(snapshot: Snapshot, pool: Pool) -> SeasonList:
         own = [_row(snapshot, board, category, int(games[category])) for category in board.categories()]
         rows += [row for row in own if row.games or row.listed] or [replace(own[0], category=None)]
         first_result = board.result_count
+    rows += _to_come(snapshot, pool)
     return SeasonList(pool.name, snapshot.as_of, snapshot.state.position, len(rows), rows)
+
+
+def _to_come(snapshot: Snapshot, pool: Pool) -> Iterator[SeasonRow]:
+    for season in sorted(pool.rulebook.season_starts, key=lambda season: season.at):
+        if season.scheduled and season.at > snapshot.moment:
+            yield SeasonRow(
+                season=season.name,
+                category=None,
+                began=snapshot.time(season.at),
+                ended=None,
+                games=0,
+                listed=0,
+                champion=None,
+                name=None,
+                rating=None,
+                shared_with=[],
+                position=season.position,
+                keep=season.keep,
+                deviation=season.deviation,
+                placements=season.placements,
+                to_come=True,
+            )
 
 
 def _rated_games(ratings: Ratings, first_result: int) -> Array:

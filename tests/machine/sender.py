@@ -28,6 +28,12 @@ PARAMS = {
 }
 
 
+def _choices(system):
+    """A plug-in's come from its declaration."""
+    declared = {p.name: [p.default, min(2 * p.default, p.high)] for p in SYSTEMS[system].params if not p.at_most}
+    return PARAMS.get(system, declared) | _LISTING
+
+
 class Sender:
     def __init__(self, random):
         self.random, self.pick = random, random.choice
@@ -83,6 +89,8 @@ class Sender:
         game |= self.maybe(0.15, neutral=True, tournament_game=True)
         if len({seat["team"] or seat["id"] for seat in game["players"]}) == 2:
             game |= self.maybe(0.25, margin=self.pick([-2, 0, 7]))
+        if system.categories and system.package:
+            game["category"] = self.pick(system.categories)
         return game | self.maybe(0.2 if system.rates_shares else 0, weight=self.pick([0.5, 2]))
 
     def seats(self, system):
@@ -128,6 +136,8 @@ class Sender:
         opening |= {"rating": self.random.randint(300, 2500), "reset": self.chance(0.5)}
         if self.systems[pool] == "csr":
             opening |= {"category": self.pick(["blitz", "rapid"])} | self.maybe(0.3, peak=2500)
+        elif categories := SYSTEMS[self.systems[pool]].categories:
+            opening["category"] = self.pick(categories)
         return opening | self.maybe(0.4, deviation=self.pick([50, 300]), games=3, volatility=0.05)
 
     def guest_left(self):
@@ -139,7 +149,7 @@ class Sender:
     # How a pool is rated
 
     def new_pool(self, name, system):
-        choices = PARAMS[system] | _LISTING
+        choices = _choices(system)
         params = {name: values[0] if self.chance(0.5) else self.pick(values) for name, values in choices.items()}
         return {"type": "pool", "pool": name, "system": system, "params": params} | self.maybe(0.3, tiers=self._tiers())
 
@@ -150,12 +160,14 @@ class Sender:
 
     def season(self):
         at = self.moment() if self.chance(0.6) else self._ahead()
+        if self.chance(0.25):  # after the machine's clock, and before the day to which a wrong clock leaps
+            at = FIRST_MOMENT.date() + timedelta(self.pick([35, 60]))
         season = self.event("season", pool=self.pool(), name=f"s{self.pick(range(5))}", at=at)
         return season | self.maybe(0.6, keep=self.pick([0, 0.3, 0.5]), deviation=190, placements=self.pick([0, 2]))
 
     def rerate(self):
         pool = self.pool()
-        system = self.systems[pool] if self.chance(0.4) else self.pick(list(PARAMS))
+        system = self.systems[pool] if self.chance(0.4) else self.pick(list(SYSTEMS))
         return self.event("rerate", pool=pool, system=system, params=self._params(system))
 
     def _ahead(self):
@@ -163,7 +175,7 @@ class Sender:
         return max(self.moment(late=0) for _ in range(8))
 
     def _params(self, system):
-        choices = PARAMS[system] | _LISTING
+        choices = _choices(system)
         return {name: self.pick(choices[name]) for name in self.random.sample(list(choices), 2)}
 
     def _tiers(self):

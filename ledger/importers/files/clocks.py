@@ -8,6 +8,7 @@ import polars as pl
 from ledger.importers.files.numbers import plain, spelled
 from ledger.importers.files.rows import FileRows
 from ledger.importers.questions import Answer
+from projections.systems import all_categories
 from projections.systems.csr import CATEGORIES
 
 CATEGORY_NAMES: dict[str, str] = {
@@ -55,7 +56,10 @@ def clock_fields(clocks: pl.Series) -> dict[str, pl.Series]:
 def parse_category(text: str) -> str:
     if category := CATEGORY_NAMES.get(plain(text)):
         return category
-    raise ValueError(f"is not one of {', '.join(CATEGORIES)}")
+    known = {plain(category): category for category in all_categories()}
+    if plain(text) in known:
+        return known[plain(text)]
+    raise ValueError(f"is not one of {', '.join(known.values())}")
 
 
 def parse_clock(text: str, unit: str | None) -> str | None:

@@ -34,14 +34,16 @@ def target_of(state: LedgerState, options: ImportOptions) -> ImportPool:
         answers = [Answer(f"The pool {each!r}", {"pool": each}) for each in near]
         problem = Problem(f"there is no pool {pool!r}, but there is {near[0]!r}. Which is meant?", "--pool")
         raise Question(problem, *answers, Answer(f"A new pool {pool!r}", {"new_pool": True}))
+    if pool in systems:
+        state.pools[pool].rulebook.require_system(pool)
     system = system_named(options.system or systems.get(pool, DEFAULT_SYSTEM))
     if systems.get(pool, system.name) != system.name:
         cause = f"the pool {pool!r} is rated by {systems[pool]}; import into a new pool for {system.name}"
         raise Conflict(Problem(cause, "--system"))
     if not system.rates_games and not options.openings:
         raise Refused(Problem(f"{system.name} rates tournaments, not games; send those with `append`", "--pool"))
-    if options.category and options.category not in CATEGORIES:
-        raise Refused(Problem(f"must be one of {', '.join(CATEGORIES)}", "--category"))
+    if options.category and options.category not in (system.categories or CATEGORIES):
+        raise Refused(Problem(f"must be one of {', '.join(system.categories or CATEGORIES)}", "--category"))
     return ImportPool(pool, system, pool not in systems)
 
 

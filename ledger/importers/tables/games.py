@@ -29,6 +29,7 @@ from ledger.importers.tables.plain_fields import read_plain_fields
 from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
 from ledger.importers.tables.teams import check_no_partner_is_unused
 from ledger.importers.tables.two_sides import read_two_sides
+from projections.systems import all_categories
 
 VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
@@ -172,7 +173,8 @@ def read_ids(rows: FileRows) -> tuple[pl.Series, pl.Series]:
 
 
 def read_clocks(rows: FileRows) -> dict[str, pl.Series]:
-    if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(list(CATEGORY_NAMES)).any():
+    known = [*CATEGORY_NAMES, *map(str.lower, all_categories())]
+    if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(known).any():
         rows.ignore("category")  # an age group, say
     if rows["category"].count() and not rows.attempt(rows["category"], parse_category)[0].count():
         advice = shlex.join(["--column", f"context={rows.headers['category']}"])

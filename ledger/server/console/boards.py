@@ -8,26 +8,28 @@ from ledger.application import Ledger
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.lanes import lane_for
+from projections.systems import SYSTEMS
 from projections.views.catalogue import PoolInfo
 from projections.views.overview import Overview
 
 ROWS = 50
 _POOLS, _LEADERS, _AROUND = 12, 5, 21
 _LONG_BEFORE = timedelta(days=30)
-_SYSTEMS = {info.system: info for info in Ledger.systems()}
 
 
 async def pools(visit: Visit) -> Response:
     offset = visit.offset(_POOLS)
 
-    def read(ledger: Ledger) -> tuple[list[PoolInfo], list[Overview]]:
+    def read(ledger: Ledger) -> tuple[list[PoolInfo], list[Overview | None]]:
         every = ledger.pools(**visit.when) if ledger.exists() else []
         shown = every[offset : offset + _POOLS]
-        return every, [ledger.overview(each.pool, limit=_LEADERS, **visit.when) for each in shown]
+        return every, [
+            None if each.unavailable else ledger.overview(each.pool, limit=_LEADERS, **visit.when) for each in shown
+        ]
 
     every, tops = await visit.run(read)
     cards = list(zip(every[offset:], tops, strict=False))
-    return visit.render("pools", pools=every, cards=cards, systems=_SYSTEMS, offset=offset, size=_POOLS)
+    return visit.render("pools", pools=every, cards=cards, systems=SYSTEMS, offset=offset, size=_POOLS)
 
 
 async def leaderboard(visit: Visit) -> Response:
@@ -60,7 +62,7 @@ async def leaderboard(visit: Visit) -> Response:
         "quiet": quiet,
         "seasons": seasons,
     }
-    return visit.render("leaderboard", overview=found, board=board, system=_SYSTEMS[board.system], **values)
+    return visit.render("leaderboard", overview=found, board=board, system=SYSTEMS[board.system], **values)
 
 
 async def seasons(visit: Visit) -> Response:
@@ -68,7 +70,7 @@ async def seasons(visit: Visit) -> Response:
         lambda ledger: (ledger.seasons(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0)),
         "costly",
     )
-    system = _SYSTEMS[overview.board.system]
+    system = SYSTEMS[overview.board.system]
     return visit.render("seasons", found=found, system=system, has_tournaments=overview.has_tournaments)
 
 
@@ -81,7 +83,7 @@ async def tournaments(visit: Visit) -> Response:
             ledger.rules(visit.get("pool")),
         )
     )
-    return visit.render("tournaments", found=found, system=_SYSTEMS[info.system], offset=offset, size=size)
+    return visit.render("tournaments", found=found, system=SYSTEMS[info.system], offset=offset, size=size)
 
 
 async def tournament(visit: Visit) -> Response:
@@ -101,7 +103,7 @@ async def rules(visit: Visit) -> Response:
         lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0))
     )
     values = {"has_tournaments": overview.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
-    return visit.render("rules", rules=found, system=_SYSTEMS[found.system], **values)
+    return visit.render("rules", rules=found, system=SYSTEMS[found.system], **values)
 
 
 ROUTES = [

@@ -109,7 +109,7 @@ class Site:
 def _main_standings(ledger: Ledger) -> dict[str, dict[str, str]]:
     """For everyone on a board, the pool and the category in which they have the most games."""
     rows = []
-    for info in ledger.pools():
+    for info in (info for info in ledger.pools() if not info.unavailable):
         rows += [(info.pool, row) for row in ledger.leaderboard(info.pool, all=True).rows]
     main = {}
     for pool, row in sorted(rows, key=lambda pair: pair[1].games):

@@ -45,6 +45,7 @@ class ChangesPage:
     next: str
     rows: list[FeedRow]
     seasons: list[SeasonNews]  # for each pool that is now in another season
+    left_out: list[str]  # the pools whose plug-in is missing or has changed
 
 
 Page = TypeVar("Page", EventsPage, ChangesPage)
@@ -84,7 +85,9 @@ async def changes(
         else:
             place = {"after": feed.position}
         link = _link(request, **place, limit=limit, wait=wait)
-        return ChangesPage(feed.as_of, after, feed.position, feed.total, more, link, feed.rows, feed.seasons)
+        return ChangesPage(
+            feed.as_of, after, feed.position, feed.total, more, link, feed.rows, feed.seasons, feed.left_out
+        )
 
     return answer(await _with_news(caller_of(request), read, 0 if position or offset else wait))
 

@@ -24,7 +24,7 @@ def decimal_in(visit: Visit, field: str, label: str | None = None) -> float | No
 
 def pools_of_games(ledger: Ledger, wanted: str | None) -> tuple[list[PoolInfo], PoolInfo | None]:
     """The pools that rate games, and the one that is wanted: by default, where the latest game was played."""
-    pools = [each for each in ledger.pools() if SYSTEMS[each.system].rates_games]
+    pools = [each for each in ledger.pools() if not each.unavailable and SYSTEMS[each.system].rates_games]
     if wanted is None:
         return pools, max(pools, key=lambda each: (bool(each.last_result), each.last_result or 0), default=None)
     name = ledger.rules(wanted).pool

@@ -1,6 +1,7 @@
 """The list of pools, and one pool's tiers and rules."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from starlette.responses import Response
@@ -25,7 +26,9 @@ async def pools(visit: Visit) -> Response:
 async def settings(visit: Visit, refusal: Refused | None = None) -> Response:
     def read(ledger: Ledger) -> dict[str, Any]:
         rules = ledger.rules(visit.need("pool"))
-        return {"rules": rules, "seasons": ledger.seasons(rules.pool).rows, "today": ledger.today()}
+        today = ledger.today()
+        days = {"today": today, "year_ahead": today + timedelta(365)}
+        return {"rules": rules, "seasons": ledger.seasons(rules.pool).rows} | days
 
     values = await visit.run(read, "read")
     values |= {"system": SYSTEMS[values["rules"].system], "listing": LISTING_PARAMS, "tiers": _tiers(values["rules"])}
