@@ -154,7 +154,7 @@ def test_a_ninth_category_is_its_players_own(packages, ledger):
     packages.install("maps", "maps:SYSTEM", MAPS)
     ledger.append([pool("maps"), win("a", "b", category="map8"), win("b", "c", category="map0")])
     Path("games.csv").write_text("date,winner,loser,category\n2024-03-02,c,a,Map7\n")
-    ledger.import_files("games.csv")
+    ledger.import_files(["games.csv"])
     assert ratings(ledger) == {
         ("a", "map8"): 105,
         ("b", "map8"): 95,
@@ -171,7 +171,7 @@ def test_a_ninth_category_is_its_players_own(packages, ledger):
 def test_tune_searches_a_plugins_parameters(packages, ledger):
     packages.install("maps", "maps:SYSTEM", MAPS)
     ledger.append([pool("maps"), *(win("a", "b", f"2024-03-{day:02}", category="map0") for day in range(1, 21))])
-    found = ledger.tune().params
+    found = ledger.tune().about["params"]
     assert (list(found), found["pace"] > 10) == (["pace"], True)  # one player always wins, so faster is better
 
 
@@ -238,7 +238,7 @@ def test_without_its_plugin_only_that_pool_fails(club, packages):
         assert [bool(info.unavailable) for info in ledger.pools()] == [True, False]
         assert [row.pool for row in ledger.player("a").not_yet_rated] == ["p"]
         assert (ledger.player("c").not_yet_rated, ledger.changes(0).left_out) == ([], ["p"])
-        assert "unknown" in [each.kind for each in ledger.ban("cheat", "cheating").consequences]
+        assert "unknown" in [each.kind for each in ledger.ban("cheat", reason="cheating").consequences]
         assert ledger.tick(seal=True).appended == 1
         audit = ledger.audit()
         assert (audit.ok, audit.seals, len(audit.unchecked)) == (True, 1, 2)

@@ -29,7 +29,7 @@ def club(ledger, set_clock):
 
 
 def test_nothing_changes_until_its_day(club):
-    club.ban("b", "abuse")  # which works out the ledger's day anew
+    club.ban("b", reason="abuse")  # which works out the ledger's day anew
     for reader in (club, Ledger(use_cache=False)):
         board = reader.leaderboard()
         assert (board.as_of.date(), board.season, board.rows[0].rating) == (date(2024, 3, 1), "first", 1516)
