@@ -7,12 +7,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from ledger.importers.reconcile.recorded import GENERATED_ID, RecordedGames, games_from
+from ledger.importers.reconcile.recorded import RecordedGames, games_from
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.names import Names, placeholder
 from ledger.store.pages import lines_as_frame
 from projections import events
 from projections.events.columns import code_of
+from projections.events.generated_ids import GENERATED_ID
 from projections.recorded.decisions import Replacement
 from projections.recorded.timeline import OPENING
 from projections.records import Array, find, union

@@ -4,6 +4,7 @@ The log is one stream, so an event's version in it and its notification id are b
 """
 
 import logging
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -28,6 +29,7 @@ from ledger.store.statements import Lines, OneOf, PreparedSql
 from projections import events
 from projections.errors import LedgerError, Unavailable
 from projections.events.base import STREAM
+from projections.events.generated_ids import is_generated
 from projections.views.snapshot import Stamp
 
 PAGE = 10_000  # rows
@@ -159,6 +161,10 @@ class Recorder(ApplicationRecorder):
         return _checked(self.session.run(_WITH_IDS, pool=pool, ids=list(ids)), LogRow)
 
     def with_id(self, pool: str, id: str) -> LogRow | None:
+        """An event whose id an import generated is also found as `@` and its position, as all but admins know it."""
+        if position := re.fullmatch(r"@([1-9][0-9]{0,14})", id):
+            rows = (row for row in self.at_positions([int(position[1])]) if row.pool == pool)
+            return next((row for row in rows if row.id == id or is_generated(row.id)), None)
         return next(iter(self.with_ids(pool, [id])), None)
 
     def positions_of(self, pool: str, ids: Collection[str]) -> list[int]:

@@ -146,6 +146,8 @@ def edit_game(
     edited = {field: value for field, value in logged.items() if field not in ("position", "recorded", "by")}
     spelling = _Spelling(state, names, {})
     edited["players"] = [{**seat, "id": spelling.of(seat.get("id"))} for seat in seats]
+    if _results_of(edited["players"]) != _results_of(logged["players"]):
+        edited.pop("margin", None)  # it was the lead of another side, or in another result
     edited |= {"id": id or _new_id(), "replaces": game}
     if at is not None:
         edited["at"] = _time_played(at, state) or datetime_of(batch_writer.now(), state.zone)
@@ -153,6 +155,10 @@ def edit_game(
         edited |= {"category": category, "clock": None}
     batch = Batch([edited], by, changes=True)
     return _store(writer, batch, spelling, new_players=new_players, odd_date=odd_date or at is None, dry_run=dry_run)
+
+
+def _results_of(seats: Sequence[Mapping[str, Any]]) -> list[tuple[Any, ...]]:
+    return [(seat["id"], seat.get("score"), seat.get("place")) for seat in seats]
 
 
 def _ledger_now(writer: Writer) -> tuple[LedgerState, Names]:

@@ -134,7 +134,7 @@ def test_a_file_that_was_read_without_its_scores_is_all_duplicates_until_it_is_a
         ledger.erase("Ana")
     before = ratings(ledger)
     summary = load([*rows, ""], "renamed.csv", header=header)
-    assert (counts(summary), summary.unfilled) == ((0, 4), {"score and context and margin": 1, "score and context": 1})
+    assert (counts(summary), summary.unfilled) == ((0, 4), {"score": 2, "context": 2, "margin": 1})
     assert load(rows, header=header, amend=True).replaced == 2
     assert results(standing(ledger)) == [([1, 0], None), ([1, 0], None), ([2, 1], 3), ([3, 0], None)]
     assert [game.get("context") for game in standing(ledger)] == [None, None, "Clay", "Hard"]
@@ -162,3 +162,16 @@ def test_the_dates_of_a_file_that_was_read_without_its_scores_can_be_corrected(l
     load(TENNIS[:2], header=WINNERS, **AS_BEFORE)
     with pytest.raises(Question, match="on other dates"):
         load([row.replace("2024", "2025") for row in TENNIS[:2]], header=WINNERS)
+
+
+def test_an_edit_by_hand_keeps_the_context_but_not_the_margin_of_another_result(ledger, load):
+    load(TENNIS[:1], header=WINNERS)
+    ledger.edit_game(standing(ledger)[0]["id"], [{"id": "Bo", "score": 2}, {"id": "Ana", "score": 1}])
+    assert [(game["context"], game.get("margin")) for game in standing(ledger)] == [("Clay", None)]
+
+
+def test_histories_and_the_games_table_show_contexts_and_margins(ledger, load):
+    load(["2024-01-05,Ana & Bo,Cy & Di,6-4 3-6 6-2,Clay", "2024-01-06,Cy & Di,Ana & Bo,3-0,"], header=WINNERS)
+    for player, lead in {"Ana": 3, "Bo": 3, "Cy": -3, "Di": -3}.items():
+        assert [(row.context, row.margin) for row in ledger.history(player).rows] == [("Clay", lead), (None, None)]
+    assert ledger.table("games").select("context", "margin").rows() == [("Clay", 3), (None, None)]

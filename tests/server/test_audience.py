@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from ledger import Ledger
 from ledger.audience import seen_by
+from ledger.importers.options import ImportOptions, Upload
 from ledger.server.app import create_app
 from projections.errors import Forbidden
 from tests.server.calls import ok, problem
@@ -19,7 +20,8 @@ from tests.support import DAY, pool, run, win
 # Each secret has a prefix that says who may not see it.
 KID, CHEAT, TWIN, ALIAS = "shut-kid", "shut-cheat", "shut-twin", "shut-alias"
 ALT, OLD = "link-alt", "link-old"
-FROM_KEYS = r"judge-\w+"
+GENERATED = r"\d{4}-\d\d-\d\d-[0-9a-f]{16}"  # the hash in an id that an import made
+FROM_KEYS = rf"judge-\w+|{GENERATED}"
 FROM_LIMITED_KEYS = rf"{FROM_KEYS}|other-\w+"
 FROM_THE_PUBLIC = rf"{FROM_KEYS}|shut-\w+|link-\w+|cheating|underage|ban of|merge of"
 
@@ -37,6 +39,7 @@ def _write(ledger):
     ledger.append([win("ana", OLD, id="open"), win("ana", "cleared"), win("ana", OLD, pool="other-pool", id="other-g")])
     for player, name in {ALIAS: "shut-kidsname", CHEAT: "shut-cheatsname", ALT: "link-altsname"}.items():
         ledger.set_name(player, name)
+    ledger.import_files([Upload("r.csv", f"date,winner,loser\n{DAY},ana,cleared".encode())], ImportOptions(pool="p"))
     ledger.rename(ALIAS, KID)
     ledger.rename(OLD, "bo")
     ledger.set_rules({"k": 30}, pool="p", at=DAY, note="judge-rules")

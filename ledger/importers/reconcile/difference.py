@@ -84,7 +84,7 @@ def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Diffe
         void_duplicates=both.filter(stays_void).height,
         kept_missing=missing.height + len(withdrawn) - sum(map(len, gone)),
         rematches=0 if found.has_ids else pair(found.left, found.others(), "at", "who").height,
-        unfilled=dict(unfilled.value_counts(sort=True).iter_rows()),
+        unfilled=dict(unfilled.str.split(" and ").explode().drop_nulls().value_counts().sort("fills").iter_rows()),
     )
 
 

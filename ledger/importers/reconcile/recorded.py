@@ -10,16 +10,12 @@ import polars as pl
 from ledger.importers.files.fields import FIELDS
 from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES, with_marks, without
 from projections import events
+from projections.events.generated_ids import MOVES_ID, ROW_ID
 from projections.recorded.timeline import GAMES
 from projections.state.ledger_state import LedgerState
 
 GONE_NOTE = "no longer in the table that it was imported from"
 STATE = GAMES.json_schema()
-# A row with no id is stored as KEY-1, and an equal one as KEY-2. The first release stored KEY-TABLEFILE and
-# KEY.2-TABLEFILE, with 8 digits for the table, and 4 from a hash of the file's name.
-ROW_ID = r"^.*\d{4}-\d\d-\d\d-[0-9a-f]{16}(?:\.\d+)?-[0-9a-f]{1,12}$"
-MOVES_ID = r"^(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{16}(?:\.\d+)?(?:~\d+)?$"
-GENERATED_ID = f"{ROW_ID}|{MOVES_ID}"
 
 
 def games_from(rows: pl.DataFrame, person_of: Callable[[int], str]) -> pl.DataFrame:
