@@ -27,8 +27,11 @@ BringForward = Callable[[Record, int, int, int, int, Calendar], None]
 
 @cache
 def forward_in(system: System, age: Age | None) -> BringForward:
-    whole, has_deviation, begin_season = system.whole, system.has_deviation, system.begin_season
-    ages, age = age is not None, age or _stay
+    whole = system.whole
+    has_deviation = system.has_deviation
+    begin_season = system.begin_season
+    ages = age is not None
+    age = age or _stay
 
     @compiled_for(system.name)
     def pass_time(standing: Record, since: int, until: int, calendar: Calendar) -> None:

@@ -53,7 +53,8 @@ class _ByKey:
             return newer if len(newer) else self
         is_known, known_at = find(newer.keys, self.keys)
         if is_known.all():
-            rows, keys = copied(self.rows), self.keys
+            rows = copied(self.rows)
+            keys = self.keys
         else:
             places = self.keys.searchsorted(added := newer.keys[~is_known])
             keys = np.insert(self.keys, places, added)
@@ -67,7 +68,10 @@ class _ByKey:
 
 @dataclass(frozen=True, eq=False)
 class Latest:
-    """It has three levels, of which each hides the one before, so that an append need not copy every standing."""
+    """The latest posting of each standing, in three levels, of which a newer one overrides an older one.
+
+    An append copies only the newest level, which is small.
+    """
 
     _settled: _ByKey
     _recent: _ByKey
@@ -75,16 +79,16 @@ class Latest:
 
     @staticmethod
     def of(postings: Array) -> "Latest":
-        """From postings that are in order of key."""
+        """Builds it from postings that are in order of key."""
         return Latest(_ByKey(read_only(postings)), none := _ByKey(postings[:0].copy()), none)
 
     @lazy
     def all(self) -> Array:
-        """In order of key."""
+        """Every standing's latest posting, in order of key."""
         return self._settled.overlaid(self._recent.overlaid(self._newest)).rows
 
     def get(self, keys: Array) -> Array:
-        """A new array, with a blank posting for each key that has no standing."""
+        """Copies the postings of these keys. A key that has no standing gets a blank one."""
         rows = np.zeros(len(keys), self._settled.rows.dtype)
         for level in filter(len, (self._settled, self._recent, self._newest)):
             found, indices = find(keys, level.keys)
@@ -92,8 +96,9 @@ class Latest:
         return rows
 
     def updated(self, postings: Array) -> "Latest":
-        """With these postings, which are in order of key."""
-        newest, none = self._newest.overlaid(_ByKey(read_only(postings))), _ByKey(postings[:0].copy())
+        """Returns a copy in which these postings are the latest. They must be in order of key."""
+        newest = self._newest.overlaid(_ByKey(read_only(postings)))
+        none = _ByKey(postings[:0].copy())
         if len(newest) <= max(FEW_POSTINGS, 3 * math.isqrt(len(self._recent))):
             return Latest(self._settled, self._recent, newest)
         recent = self._recent.overlaid(newest)
@@ -106,7 +111,7 @@ class Latest:
         return Latest(self._settled.overlaid(recent.only(is_old)), recent.only(~is_old), none)
 
     def after(self, postings: Array) -> "Latest":
-        """With the last of each standing among these postings, which are in the journal's order."""
+        """Like `updated`, for a stretch of the journal, in which a standing may have several postings."""
         latest_first = np.flatnonzero(postings["player"] != NOBODY)[::-1]
         _, lasts = np.unique(keys_of(postings)[latest_first], return_index=True)
         return self.updated(postings.take(latest_first[lasts]))
@@ -115,9 +120,10 @@ class Latest:
         return Latest(self._settled.without(keys), self._recent.without(keys), self._newest.without(keys))
 
     def rewound(self, firsts: Array, postings: Rows) -> "Latest":
-        """As it was before these postings, each of which is the first of its standing to be taken away."""
+        """Goes back to before a cut in the journal. `firsts` has each standing's first posting after the cut."""
         order = np.argsort(keys_of(firsts))
-        keys, previous = keys_of(firsts)[order], firsts["previous"][order]
+        keys = keys_of(firsts)[order]
+        previous = firsts["previous"][order]
         found, indices = find(keys, self._settled.keys)
         settled_at = np.full(len(keys), NONE)
         settled_at[found] = self._settled.rows["index"][indices]

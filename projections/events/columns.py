@@ -66,7 +66,7 @@ class Layout:
         return own, seats
 
     def json_schema(self) -> dict[str, Any]:
-        """For Polars to read stored states by. Without it, a field that first appears late would be dropped."""
+        """The schema with which Polars reads stored states. If it guessed, it would drop a field that appears late."""
         import polars as pl
 
         types: dict[Any, Any] = {bool: pl.Boolean, int: pl.Int64, Ref: pl.Int64, float: pl.Float64, str: pl.String}
@@ -74,7 +74,7 @@ class Layout:
         return schema | {field.stored_as: pl.List(types[field.kind]) for field in self._of_seats.values()}
 
     def of_frame(self, states: "pl.DataFrame") -> tuple[Columns, Columns]:
-        """The same from stored states and their `position`, with no Python object for any event.
+        """Like `of_events`, from a frame of stored states and their `position`. It makes no Python object per event.
 
         Raises ValueError for a value that the declaration does not allow.
         """
@@ -123,7 +123,8 @@ def _checked(values: "pl.Series", field: Field) -> Array:
         return values.replace_strict(codes, default=NO_TEXT).to_numpy()
     if field.default is msgspec.NODEFAULT and values.has_nulls():
         raise ValueError(f"{field.name} is missing")
-    limits, present = field.limits, values.drop_nulls()
+    limits = field.limits
+    present = values.drop_nulls()
     too_low = (limits.ge is not None and (present < limits.ge).any()) or (
         limits.gt is not None and (present <= limits.gt).any()
     )

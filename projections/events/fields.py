@@ -96,9 +96,12 @@ def fields_of(event: type[msgspec.Struct]) -> tuple[Field, ...]:
 
 def _field(declared: msgspec.structs.FieldInfo) -> Field:
     kind, marks = _unwrapped(declared.type)
-    container, size, own_marks = None, Meta(), marks
+    container = None
+    size = Meta()
+    own_marks = marks
     if get_origin(kind) in (tuple, dict):
-        container, size = get_origin(kind), _limits(marks)
+        container = get_origin(kind)
+        size = _limits(marks)
         kind, own_marks = _unwrapped(get_args(kind)[0 if container is tuple else 1])
     choices = get_args(kind) if get_origin(kind) is Literal else ()
     return Field(

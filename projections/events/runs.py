@@ -1,4 +1,4 @@
-"""Games that follow one another, as columns, so that a million are checked and stored as one is."""
+"""A run of games as columns, so that one piece of code checks and stores a single game or a million."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from projections.events.results import Game
 from projections.lazy import lazy
 
 _OWN_FIELDS = attrgetter("id", "at", "day")
-_BLANK = msgspec.Raw(b"\0")  # which JSON has nowhere else
+_BLANK = msgspec.Raw(b"\0")  # a marker that cannot occur elsewhere in JSON
 
 
 @dataclass
@@ -51,20 +51,24 @@ class Games(Generic[Ref]):
     @lazy
     def lineups(self) -> list[tuple[Ref, ...]]:
         """Each game's players."""
-        seated, sizes = map(self.players.__getitem__, self.seats), [len(terms.players) for terms in self.terms]
-        if max(sizes) == 2:  # the same as below, several times sooner
+        seated = map(self.players.__getitem__, self.seats)
+        sizes = [len(terms.players) for terms in self.terms]
+        if max(sizes) == 2:  # a quicker way to the same tuples
             return list(zip(seated, seated, strict=True))
         return [tuple(islice(seated, sizes[terms])) for terms in self.terms_of]
 
     def game(self, index: int = 0) -> Game[Ref]:
-        terms, id, at, day = self.terms[self.terms_of[index]], self.ids[index], self.moments[index], self.days[index]
+        terms = self.terms[self.terms_of[index]]
+        id = self.ids[index]
+        at = self.moments[index]
+        day = self.days[index]
         return replace(terms, pool=self.pool, id=id, at=at, day=day, players=self.lineups[index])
 
     def each(self) -> list[Game[Ref]]:
         return list(map(self.game, range(len(self))))
 
     def state_texts(self) -> list[str]:
-        """What `state_text` gives for each."""
+        """The stored JSON of each game, exactly as `state_text` would give it."""
         forms = list(map(_form_of, self.terms))
         columns = zip(self.terms_of, self.moments, self.days, self.lineups, strict=True)
         return [forms[terms] % (at, day, *players) for terms, at, day, players in columns]

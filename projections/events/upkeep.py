@@ -54,7 +54,7 @@ class Player(Naming, Generic[Ref]):
 
     player: Ref
     guest: bool = False
-    per_pool: bool = False  # whoever brought them cannot speak for every pool, so each may have them as a `Guest`
+    per_pool: bool = False  # a limited key enrolled them, so a `Guest` event may make them a guest in single pools
 
 
 class Guest(Event, Generic[Ref]):
@@ -100,7 +100,7 @@ class Import(Naming):
     source: Position | None = None  # where this source begins in the log, unless that is here
     since: Moment | None = None  # the file's first result, as `until` is its last
     until: Moment | None = None
-    # The games that its source has in common with others from now on: where each run begins, and where it has ended.
+    # The games that this file shares with others, as runs of positions: each first one, and the one after the last.
     shares: tuple[Position, ...] = ()
     added: int = 0
     replaced: int = 0

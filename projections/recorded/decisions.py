@@ -1,5 +1,7 @@
-"""What admins have decided, and which of it stands. This is the one mechanism for taking things back:
-whatever is taken back is left out, and all else is worked out again as if it had never come."""
+"""The admins' decisions, such as bans and changes of rules, and which of them still stand.
+
+This is the one mechanism for taking things back. What is taken back is left out, and all else is worked out again.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +55,9 @@ class Decisions:
     @lazy
     def taken_back(self) -> set[int]:
         """The positions of the decisions and ticks that do not stand. Only a later event can take one back."""
-        taken_back, void_batches, restored = set(), Positions(), set()
+        taken_back = set()
+        void_batches = Positions()
+        restored = set()
         for decision in reversed(self.all):
             position = decision.position
             if position in void_batches and isinstance(decision, _GO_WITH_THEIR_BATCH) and position not in restored:

@@ -13,13 +13,13 @@ GUEST = record_type([("position", "i8"), ("player", "i4")])
 
 @dataclass(frozen=True, eq=False)
 class Players:
-    """The players as one pool sees them."""
+    """Knows who is a guest in one pool: the guests of the whole ledger, and the pool's own."""
 
     everyone: Rows  # a PLAYER for each number, from 1
     own_guests: Rows  # those who are guests in this pool alone
 
     def are_guests(self, players: Array) -> Array:
-        if len(players) > len(self.everyone) // 4:  # the same, and sooner
+        if len(players) > len(self.everyone) // 4:  # then it is quicker to read the whole column
             guests: Array = self.everyone.column("guest")[players - 1]
         else:
             guests = self.everyone.take(players - 1)["guest"]

@@ -15,13 +15,13 @@ _TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
 
 
 class Segment(Protocol):
-    """SEGMENT_ROWS read-only rows, always the same, from wherever they are kept."""
+    """Fetches one full segment, from memory or from disk. Its rows never change."""
 
     def __call__(self, offsets: Array | None = None) -> Array:
         """All of them, or those at these offsets."""
 
 
-Shelf = Callable[[Array], Segment]  # takes a full segment into its care
+Shelf = Callable[[Array], Segment]  # stores a full segment, and returns the way to fetch it
 
 
 def in_memory(rows: Array) -> Segment:
@@ -30,7 +30,7 @@ def in_memory(rows: Array) -> Segment:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A fork shares the sealed segments that it keeps, so its cost is that of its own rows."""
+    """An immutable list of records. A changed copy shares the unchanged segments, so it costs only its new rows."""
 
     sealed: tuple[Segment, ...]
     heads: Array  # the first row of each, so that a search need not fetch any but the one that it ends in
@@ -93,7 +93,8 @@ class Rows:
 
     def count_up_to(self, name: str, value: int) -> int:
         """How many rows have at most this value, in a field that never falls."""
-        number, of_tail = len(self.sealed), self.tail[name]
+        number = len(self.sealed)
+        of_tail = self.tail[name]
         if len(of_tail) and of_tail[-1] <= value:
             return len(self)
         if number and not (len(of_tail) and of_tail[0] <= value):
@@ -101,15 +102,16 @@ class Rows:
         return number * SEGMENT_ROWS + bisect_right(self._part(number)[name], value)
 
     def counts_up_to(self, name: str, values: Array) -> Array:
-        """The same for many values."""
+        """Like `count_up_to`, for many values at once."""
         heads = np.concatenate([self.heads[name], self.tail[name][:1]])
-        numbers, counts = np.maximum(heads.searchsorted(values, "right") - 1, 0), np.empty(len(values), int)
+        numbers = np.maximum(heads.searchsorted(values, "right") - 1, 0)
+        counts = np.empty(len(values), int)
         for number, own in _groups(numbers):
             counts[own] = number * SEGMENT_ROWS + self._part(number)[name].searchsorted(values[own], "right")
         return counts
 
     def shared_with(self, other: "Rows") -> int:
-        """How many rows the two begin with alike."""
+        """Counts the rows at the start that are the same in both."""
         same = 0
         while same < min(len(self.sealed), len(other.sealed)) and self.sealed[same] is other.sealed[same]:
             same += 1
@@ -129,11 +131,12 @@ class Rows:
         return Rows(self.sealed[:number], self.heads[:number], self._part(number)[:offset], self.shelf)
 
     def extended(self, rows: Array) -> "Rows":
-        """With these rows after its own. The caller must not change them afterwards."""
+        """Returns a copy with these rows added at the end. The caller must not change them afterwards."""
         if not len(rows):
             return self
         room = SEGMENT_ROWS - len(self.tail)
-        tail, sealed = read_only(joined([self.tail, rows[:room]])), []
+        tail = read_only(joined([self.tail, rows[:room]]))
+        sealed = []
         heads = [self.heads]
         for start in range(room, len(rows) + 1, SEGMENT_ROWS):
             sealed.append(self.shelf(tail))
@@ -141,24 +144,27 @@ class Rows:
             tail = read_only(rows[start : start + SEGMENT_ROWS])
         if not sealed:
             return Rows(self.sealed, self.heads, tail, self.shelf)
-        tail = read_only(copied(tail))  # so that `rows` can go
+        tail = read_only(copied(tail))  # a view would keep all of `rows` in memory
         return Rows((*self.sealed, *sealed), copied(*heads), tail, self.shelf)
 
     def replaced(self, indices: Array, rows: Array) -> "Rows":
-        """With other rows at these indices. It shares the segments that have none of them."""
-        sealed, heads, tail = list(self.sealed), copied(self.heads), self.tail
+        """Returns a copy with other rows at these indices. Segments without any of them are shared."""
+        sealed = list(self.sealed)
+        heads = copied(self.heads)
+        tail = self.tail
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
         for number, own in _groups(numbers):
             part = copied(self._part(number))
             as_bytes(part)[offsets[own]] = as_bytes(rows)[own]
             if number < len(sealed):
-                sealed[number], heads[number] = self.shelf(read_only(part)), part[0]
+                sealed[number] = self.shelf(read_only(part))
+                heads[number] = part[0]
             else:
                 tail = read_only(part)
         return Rows(tuple(sealed), heads, tail, self.shelf)
 
     def known_at(self, position: int) -> "Rows":
-        """Of rows in order of arrival, those that were recorded by then."""
+        """Keeps the rows that were recorded up to this position. They must be in order of arrival."""
         return self.first(self.count_up_to("position", position))
 
     def _part(self, number: int) -> Array:

@@ -1,7 +1,7 @@
-"""Using a pool that was revised ahead of time, when the same events come for real.
+"""Reusing the work of a rehearsal. A draft is a pool as a slow write left it, in a trial that held no lock.
 
-Other events may have come in between. Then these get later positions, and their newcomers higher numbers. Neither
-changes a rating, so the draft is corrected where it has them, and only its end is worked out again.
+By the time the write is made for real, other events may have come. Its own events then get later positions, and its new
+players higher numbers. Neither changes a rating, so the draft's rows are corrected, and only its end is replayed.
 """
 
 from dataclasses import dataclass, replace
@@ -19,14 +19,18 @@ from projections.state.revision import Revision
 class Draft:
     def __init__(self, pool: Pool, revision: Revision, position: int, players: int) -> None:
         """`pool` is what the revision gave. Before it the log ended at `position`, and had this many players."""
-        self.pool, self.revision, self.position, self.players = pool, revision, position, players
-        results, positions = pool.timeline.results, np.sort(revision.new.rows["position"])
+        self.pool = pool
+        self.revision = revision
+        self.position = position
+        self.players = players
+        results = pool.timeline.results
+        positions = np.sort(revision.new.rows["position"])
         start = revision.start if len(positions) else len(results)
         self.indices = results.indices_where(lambda rows: find(rows["position"], positions)[0], start)
         self.placed = Results(results.take(self.indices), revision.new.seats)  # the new results, as they stand there
 
     def head_start(self, real: Revision) -> "HeadStart":
-        """As far as the two revisions do the same, to the same results."""
+        """Finds how much of the draft can be kept: all up to where the real revision first differs from it."""
         same = real.timeline.shared_with(self.revision.timeline)
         same = int(np.setxor1d(real.dropped, self.revision.dropped).min(initial=same))
         size = min(len(real.new.rows), len(self.placed.rows))
@@ -39,13 +43,15 @@ class Draft:
         return HeadStart(self, results, early, rest, has_changes=same > real.start)
 
     def _places(self, rows: Array) -> Array:
-        """What decides where results stand among the old ones, for which all new positions are alike."""
+        """The keys by which new results are sorted among the old ones. Any new position comes after all old ones."""
         order, position = (np.minimum(rows[name], self.position + 1) for name in ("order", "position"))
         return np.array([rows["at"], order, position, rows["count"]])
 
 
 @dataclass(frozen=True, eq=False)
 class HeadStart:
+    """The part of a draft that is still right, and the revision that remains to be applied after it."""
+
     draft: Draft
     results: int  # how many of the draft's are in the right places
     new: Results  # the real ones, for those among them that are new
@@ -55,7 +61,8 @@ class HeadStart:
     def timeline(self) -> Timeline:
         if not self.has_changes:
             return self.rest.applied()
-        drafted, rows = self._drafted, copied(self.new.rows)
+        drafted = self._drafted
+        rows = copied(self.new.rows)
         rows["first"] = drafted.rows["first"]
         done = self.draft.pool.timeline.first(self.results)
         changed_rows = np.flatnonzero(as_bytes(rows) != as_bytes(drafted.rows))
@@ -65,7 +72,7 @@ class HeadStart:
         return self.rest.applied_after(replace(done, seats=seats))
 
     def offer_journal(self, real: Pool) -> None:
-        """The real pool then replays from the draft's journal, in place of its parent's. Either gives the same."""
+        """Lets the real pool replay from the draft's journal. That gives the same ratings, with less to replay."""
         theirs = self.draft.pool
         if not self._has_same_persons():
             return
@@ -88,8 +95,9 @@ class HeadStart:
         return np.unique(np.column_stack([self._drafted.seats["player"], self.new.seats["player"]]), axis=0)
 
     def _has_same_persons(self) -> bool:
-        """Whether numbers differ only as they do when others have joined first, and no verdict goes by the old ones."""
-        numbers, newest = self._numbers, self.draft.players
+        """Whether only new players' numbers have changed, in the same order, and no verdict names one of them."""
+        numbers = self._numbers
+        newest = self.draft.players
         if not len(moved := numbers[numbers[:, 0] != numbers[:, 1]]):
             return True
         is_in_order = (np.diff(numbers, axis=0) > 0).all() and moved.min() > newest
@@ -97,8 +105,11 @@ class HeadStart:
 
     def _are_rated_alike(self, real: Pool) -> Array:
         """For each new result, whether a replay under the draft's verdicts sees no difference in it."""
-        ours, theirs, draft = self.new, self._drafted, self.draft.pool
-        are_struck, position = draft.inputs.verdicts.are_struck, self.draft.position
+        ours = self.new
+        theirs = self._drafted
+        draft = self.draft.pool
+        are_struck = draft.inputs.verdicts.are_struck
+        position = self.draft.position
         is_alike: Array = are_struck(ours.rows["position"]) == are_struck(theirs.rows["position"])
         is_alike &= _alike(ours.rows, theirs.rows, but=("position", "order", "replaces", "first", "opening"))
         # Among the results of its instant, a new rule holds for those that come after it.
@@ -110,7 +121,7 @@ class HeadStart:
         return is_alike
 
     def _renumbered(self, journal: Journal, seats: int) -> Journal:
-        """Right for this many seats, with the newcomers' real numbers."""
+        """Gives the new players their real numbers in the journal's first `seats` postings."""
         is_moved = self._drafted.seats["player"] != self.new.seats["player"]
         indices = self._seat_indices[is_moved & (self._seat_indices < seats)]
         return journal.before(seats).renumbered(indices, *self._numbers.T) if len(indices) else journal

@@ -1,4 +1,4 @@
-"""All that the log implies up to one position. It is immutable, so any thread may read it, and a change is a fork."""
+"""The state of the ledger at one position. It is immutable, so any thread may read it, and a change makes a new one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -109,7 +109,7 @@ class LedgerState:
         return {name: cause for name, cause in causes.items() if cause}
 
     def recorded_pool(self, name: str | None) -> Pool:
-        """The same as `pool`, for a caller that needs no ratings."""
+        """Like `pool`, but it accepts one whose plug-in is missing or changed. Its ratings are blank."""
         if name is not None and name in self.pools:
             return self.pools[name]
         if name is not None:
@@ -123,7 +123,7 @@ class LedgerState:
         return pool if pool and pool.key == key else self.undone_pools.get(key)
 
     def counterpart(self, pool: Pool) -> Pool:
-        """Another state's pool as this state has it: an empty one, if it does not."""
+        """Finds this state's version of another state's pool. If it has none, that is an empty pool."""
         own = self.pools.get(pool.name)
         return own if own and own.key == pool.key else self._new_pool(pool.created)
 
@@ -131,7 +131,7 @@ class LedgerState:
         return replace(self, pools={pool.name: pool for pool in pools}, undone_pools={})
 
     def after(self, page: Page, revised: Reviser = plainly) -> "LedgerState":
-        """A fork that includes the page. It rates nothing yet."""
+        """Returns the state after a page of events. Nothing is rated until a pool's ratings are read."""
         decisions = _decisions_in(page, self.format)
         state = self._with_rows_of(page)._deciding(self.decisions.after(decisions), decisions)
         state = state._with_pools(self._pools_after(page, state, decisions, revised), all_of_them=_renews(decisions))
@@ -142,7 +142,7 @@ class LedgerState:
         return replace(state, day=max(days if self.day is None else [self.day, *days], default=None))
 
     def known_at(self, position: int) -> "LedgerState":
-        """A fork without the events after `position`."""
+        """Returns the state as it was at an earlier position."""
         if position == self.position:
             return self
         ticks, players, departures = (rows.known_at(position) for rows in (self.ticks, self.players, self.departures))
@@ -151,7 +151,8 @@ class LedgerState:
             state = replace(self, position=position, ticks=ticks, players=players, departures=departures)
         else:
             state = LedgerState(position, ticks, players, departures)._deciding(decisions, decisions.all)
-        rulebooks, pools = {} if is_decided_alike else state._rulebooks(), []
+        rulebooks = {} if is_decided_alike else state._rulebooks()
+        pools = []
         for pool in self.every_pool():
             if pool.created.position <= position:
                 rulebook = rulebooks.get(pool.key, pool.rulebook)
@@ -169,9 +170,10 @@ class LedgerState:
 
     @staticmethod
     def with_empty_pools(decisions: Sequence[Decision], shelf: Shelf) -> "LedgerState":
-        """All that follows from the decisions alone, for a cache to fill with rows."""
+        """Builds a state from the decisions alone, with no results. The cache then fills in its rows."""
         state = LedgerState.empty(shelf)._deciding(Decisions(tuple(decisions)), decisions)
-        books, created = state._rulebooks(), [each for each in decisions if isinstance(each, events.NewPool)]
+        books = state._rulebooks()
+        created = [each for each in decisions if isinstance(each, events.NewPool)]
         pools = [state._new_pool(each) for each in created]
         pools = [replace(pool, inputs=pool.inputs._replace(rulebook=books[pool.key])) for pool in pools]
         return state._with_pools(pools, all_of_them=True)
@@ -205,7 +207,7 @@ class LedgerState:
     def _pools_after(
         self, page: Page, state: "LedgerState", decisions: Sequence[Decision], revised: Reviser
     ) -> list[Pool]:
-        """Those that the page touches. `state` has all that the page brings, but for the pools."""
+        """Updates the pools that the page touches. `state` already has everything else that the page brings."""
         arrivals = defaultdict(Arrivals, {key: Arrivals(games) for key, games in page.games.items()})
         for event in page.events:
             if events.pool_name(event.pool):
@@ -216,7 +218,8 @@ class LedgerState:
         else:
             touched = [pool for key in arrivals if (pool := self.pool_with_key(key))]
         touched += [state._new_pool(created) for created in decisions if isinstance(created, events.NewPool)]
-        renewed, pools = state._rulebooks() if _renews(decisions) else {}, []
+        renewed = state._rulebooks() if _renews(decisions) else {}
+        pools = []
         for pool in touched:
             rulebook = renewed.get(pool.key) or pool.rulebook.after(rules[pool.key])
             pools.append(pool.after(arrivals[pool.key], rulebook, state._shared, revised))
@@ -241,7 +244,7 @@ class LedgerState:
         return Pool.new(created, self.players.shelf, self.verdicts, self.players)
 
     def _rulebooks(self) -> dict[str, Rulebook]:
-        """Each pool's, by key, from the decisions that stand."""
+        """Builds each pool's rulebook from the decisions that stand, by the pool's key."""
         rules = _rules_by_pool(self.decisions.standing)
         created = (decision for decision in self.decisions.all if isinstance(decision, events.NewPool))
         return {pool.pool: Rulebook.of(pool).after(rules[pool.pool]) for pool in created}

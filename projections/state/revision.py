@@ -12,15 +12,18 @@ _MERGED_AT_ONCE = 65_536  # results
 
 
 class Revision(NamedTuple):
+    """A change to a timeline that is planned, so that its cost is known before it is applied."""
+
     timeline: Timeline
-    new: Results  # in turn
+    new: Results  # in replay order
     dropped: Array  # indices, in order
     start: int  # the first index at which it makes a difference
 
     @staticmethod
     def of(timeline: Timeline, added: Sequence[Results], dropped: Array) -> "Revision":
         none = Results(timeline.results.tail[:0], timeline.seats.tail[:0])
-        new, dropped = Results.joined([none, *added]).in_turn(), np.sort(dropped)
+        new = Results.joined([none, *added]).in_turn()
+        dropped = np.sort(dropped)
         start = int(dropped[0]) if len(dropped) else len(timeline)
         if len(new.rows):
             start = min(start, timeline.index_of(Turn.of(new.rows[0])))
@@ -34,8 +37,10 @@ class Revision(NamedTuple):
         return self.applied_after(self.timeline.first(self.start))
 
     def applied_after(self, done: Timeline) -> Timeline:
-        """`done` stands for all that is before `start`. The rest is merged a stretch at a time, in little memory."""
-        timeline, new, dropped = self.timeline, self.new, self.dropped
+        """Continues `done`, the new timeline up to `start`. It merges a stretch at a time, to use little memory."""
+        timeline = self.timeline
+        new = self.new
+        dropped = self.dropped
         keeps_any = len(dropped) < len(timeline) - self.start
         for first in range(self.start, len(timeline), _MERGED_AT_ONCE) if keeps_any else ():
             old = timeline.slice(first, first + _MERGED_AT_ONCE)

@@ -48,7 +48,8 @@ def seed(standing: Record, others: Array, rules: Rules) -> None:
             total += weight * other.rating
             weights += weight
     if weights > 0.0:
-        standing.rating, standing.deviation = total / weights, rules.seed_deviation
+        standing.rating = total / weights
+        standing.deviation = rules.seed_deviation
 
 
 @compiled
@@ -146,7 +147,8 @@ def training_rating(
         raise ValueError("the ratings must be finite, and the deviation and volatility above 0")
     if not 0 <= score <= 1 or idle_days < 0:
         raise ValueError("the score must be from 0 to 1, and idle_days at least 0")
-    rules, after = SimpleNamespace(**CSR.defaults), SimpleNamespace()
+    rules = SimpleNamespace(**CSR.defaults)
+    after = SimpleNamespace()
     gap = player.rating - strength + (0 if white is None else rules.advantage if white else -rules.advantage)
     evidence = glicko.meet(glicko.NO_EVIDENCE, gap, rules.min_deviation, score, 1.0, rules)
     glicko.update(SimpleNamespace(day=0, **player._asdict()), after, evidence, idle_days, glicko.DAILY, rules)

@@ -9,7 +9,8 @@ from projections.systems.base import Rules
 
 @compiled
 def begin(standing: Record, rules: Rules) -> None:
-    standing.rating, standing.deviation = rules.start, rules.start_deviation
+    standing.rating = rules.start
+    standing.deviation = rules.start_deviation
 
 
 @compiled

@@ -96,7 +96,8 @@ def expected_score(gap: float, deviation: float, rules: Rules) -> float:
 @compiled
 def meet(so_far: Evidence, gap: float, deviation: float, score: float, weight: float, rules: Rules) -> Evidence:
     """Adds one result against an opponent who is `gap` points weaker, and whose RD is as stored."""
-    g, expected = _g(deviation, rules), expected_score(gap, deviation, rules)
+    g = _g(deviation, rules)
+    expected = expected_score(gap, deviation, rules)
     return Evidence(
         so_far.information + weight * g * g * expected * (1.0 - expected),
         so_far.surprise + weight * g * (score - expected),
@@ -124,7 +125,9 @@ def update(before: Record, after: Record, evidence: Evidence, day: int, period_d
 @compiled
 def _new_volatility(volatility: float, spread: float, delta: float, rules: Rules) -> float:
     """Step 5, the Illinois search. `spread` is φ² + v. Here x is measured from the paper's a = ln σ²."""
-    variance, excess, stiffness = volatility * volatility, delta * delta - spread, 1.0 / (rules.tau * rules.tau)
+    variance = volatility * volatility
+    excess = delta * delta - spread
+    stiffness = 1.0 / (rules.tau * rules.tau)
     a, f_a = 0.0, _f(0.0, variance, excess, spread, stiffness)
     if excess > 0.0:
         b = math.log(excess / variance)

@@ -26,8 +26,10 @@ def _change(sign: float, lead: float, guest: bool, against_guest: bool, rules: R
 @compiled
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     for own in range(2):
-        other, after = 1 - own, table.after[own]
-        after.score, after.expected = outcome(table.seats[own].score, table.seats[other].score), math.nan
+        other = 1 - own
+        after = table.after[own]
+        after.score = outcome(table.seats[own].score, table.seats[other].score)
+        after.expected = math.nan
         lead = table.before[other].rating - table.before[own].rating
         after.rating += _change(2.0 * after.score - 1.0, lead, table.guests[own], table.guests[other], rules)
         if not game.tournament_game:
@@ -37,7 +39,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
 
 @compiled
 def open_standing(standing: Record, opening: Record, rules: Rules) -> None:
-    standing.active_day, standing.qualifying_games = standing.day, standing.games
+    standing.active_day = standing.day
+    standing.qualifying_games = standing.games
 
 
 def levels(rules: Rules) -> dict[str, float]:

@@ -28,7 +28,8 @@ RETIRED = ListingRule(
 
 
 def _enough_games(system: System) -> ListingRule:
-    games, noun = system.counted_games, _noun(system)
+    games = system.counted_games
+    noun = _noun(system)
     which = " against registered players, outside tournaments" if games != "games" else ""
     return ListingRule(
         fails=lambda standings, day, rules: standings[games] < rules.min_games,
@@ -49,7 +50,8 @@ def _placed(system: System) -> ListingRule:
 
 
 def _active(system: System) -> ListingRule:
-    active_day, noun = system.active_day, _noun(system)
+    active_day = system.active_day
+    noun = _noun(system)
 
     def is_idle(standings: Array, day: int, rules: Rules) -> Array:
         idle: Array = (day - standings[active_day] > rules.active_days) & (rules.active_days > 0)

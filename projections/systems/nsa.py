@@ -33,7 +33,8 @@ def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> fl
 def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     opponents = table.size - 1
     for own in range(table.size):
-        player, after = table.before[own], table.after[own]
+        player = table.before[own]
+        after = table.after[own]
         # Sums of distances from ½, in which equal and opposite gaps cancel exactly, so an exact half stays exact.
         score = edge = 0.0
         for other in range(table.size):
@@ -41,7 +42,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
                 edge += _edge(player.rating - table.before[other].rating, rules)
                 score += outcome(table.seats[own].score, table.seats[other].score) - 0.5
         after.rating += rounded(_k(player, rules) * (score - edge) / opponents)
-        after.score, after.expected = 0.5 + score / opponents, 0.5 + edge / opponents
+        after.score = 0.5 + score / opponents
+        after.expected = 0.5 + edge / opponents
 
 
 NSA = System(

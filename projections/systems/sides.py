@@ -13,13 +13,16 @@ def weigh_sides(table: Table, outnumber: float) -> None:
     for side in table.sides:
         if side.end - side.first == 1:  # what the sums below would give, and sooner
             lone = table.before[side.first]
-            side.shares, side.rating, side.deviation = table.seats[side.first].share, lone.rating, lone.deviation
+            side.shares = table.seats[side.first].share
+            side.rating = lone.rating
+            side.deviation = lone.deviation
         else:
             side.shares = side.rating = variance = 0.0
             for seat in range(side.first, side.end):
                 side.shares += table.seats[seat].share
             for seat in range(side.first, side.end):
-                member, part = table.before[seat], part_of(table, side, seat)
+                member = table.before[seat]
+                part = part_of(table, side, seat)
                 side.rating += part * member.rating
                 variance += part * member.deviation * member.deviation
             side.deviation = math.sqrt(variance)

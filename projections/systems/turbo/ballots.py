@@ -95,12 +95,13 @@ class Ballots(Intake):
         return self.entrants.slice(int(closing["first"]), int(closing["first"] + closing["count"]))
 
     def _results(self, closings: Array, verdicts: Verdicts) -> Results:
-        """These tournaments as results, counted from every tally that is not struck."""
+        """Turns these tournaments into results, counting every tally that is not struck."""
         wanted = self.tallies.indices_where(lambda rows: np.isin(rows["tournament"], closings["tournament"]))
         tallies = self.tallies.take(wanted)
         tallies = tallies[~verdicts.are_struck(tallies["position"])]
         tallies = tallies[np.argsort(tallies["tournament"], kind="stable")]
-        keys, seats = np.ascontiguousarray(tallies["tournament"]), []
+        keys = np.ascontiguousarray(tallies["tournament"])
+        seats = []
         for closing in closings:
             own = tallies[keys.searchsorted(closing["tournament"]) : keys.searchsorted(closing["tournament"], "right")]
             seats.append(_voters(self.votes.take(spans(own["first"], own["count"])), self.entrants_of(closing)))
@@ -119,7 +120,8 @@ def turn_of(closing: Record) -> Turn:
 
 def _votes_of(tally: Tally) -> Array:
     votes = np.empty(len(tally.players), VOTE)
-    votes["position"], votes["player"] = tally.position, tally.players
+    votes["position"] = tally.position
+    votes["player"] = tally.players
     votes["agreed"] = [move == tally.played for move in tally.moves]
     return votes
 

@@ -23,7 +23,9 @@ def has_voted_enough(seat: Record, rules: Rules) -> bool:
 @compiled
 def _meet_field(table: Table, own: int, rules: Rules) -> glicko.Evidence:
     """The table is sorted by agreement, rating and RD, so even steps through it sample a large field."""
-    player, after, evidence = table.before[own], table.after[own], glicko.NO_EVIDENCE
+    player = table.before[own]
+    after = table.after[own]
+    evidence = glicko.NO_EVIDENCE
     others = table.size - 1
     met = min(others, rules.max_opponents)
     after.field_wins = after.field_draws = after.field_losses = 0
@@ -49,7 +51,8 @@ def step(table: Table, tournament: Record, rules: Rules, past: Past) -> None:
         deviations += table.before[seat].deviation
     others = table.size - 1
     for own in range(table.size):
-        player, team_score = table.before[own], table.seats[own].team_score
+        player = table.before[own]
+        team_score = table.seats[own].team_score
         evidence = _meet_field(table, own, rules)
         if not math.isnan(team_score):
             gap = player.rating - (ratings - player.rating) / others
