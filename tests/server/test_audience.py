@@ -39,7 +39,7 @@ def _write(ledger):
     ledger.append([win("ana", OLD, id="open"), win("ana", "cleared"), win("ana", OLD, pool="other-pool", id="other-g")])
     for player, name in {ALIAS: "shut-kidsname", CHEAT: "shut-cheatsname", ALT: "link-altsname"}.items():
         ledger.set_name(player, name)
-    ledger.import_files([Upload("r.csv", f"date,winner,loser\n{DAY},ana,cleared".encode())], ImportOptions(pool="p"))
+    ledger.import_files([Upload("r.csv", f"date,winner,loser\n{DAY},cleared,ana".encode())], ImportOptions(pool="p"))
     ledger.rename(ALIAS, KID)
     ledger.rename(OLD, "bo")
     ledger.set_rules({"k": 30}, pool="p", at=DAY, note="judge-rules")

@@ -9,7 +9,7 @@ from projections.events.generated_ids import is_generated
 from tests.server.calls import ok, post, problem
 from tests.support import win
 
-PGN = '[Date "2024.01.06"]\n[White "{name}"]\n[Black "bo"]\n[Result "1-0"]\n\n1. e4 1-0\n'
+PGN = '[Date "2024.01.08"]\n[White "{name}"]\n[Black "bo"]\n[Result "1-0"]\n\n1. e4 1-0\n'
 FILES = {
     "ratings.csv": ("player,rating\n{name},1600", {"openings": True, "date": "2024-01-01"}),
     "results.csv": ("date,winner,loser,score\n2024-01-05,{name},bo,3-1", {}),
