@@ -208,6 +208,7 @@ class Ledger:
 
     # Fair play
     ban = _write(fair_play.ban)
+    adjust = _write(fair_play.adjust)
     unban = _write(fair_play.unban)
     void = _write(fair_play.void)
     unvoid = _write(fair_play.unvoid)

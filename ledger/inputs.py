@@ -18,6 +18,7 @@ class NewPool(TypedDict, total=False):
     system: Required[Id]
     params: Mapping[str, float] | None
     tiers: Mapping[str, float] | None
+    contexts: Sequence[Id] | None
 
 
 class RulesChange(TypedDict, total=False):
@@ -48,6 +49,7 @@ class Rerate(TypedDict, total=False):
     note: str | None
     system: Id | None
     params: Mapping[str, float] | None
+    contexts: Sequence[Id] | None
 
 
 class GameSeat(TypedDict, total=False):
@@ -57,6 +59,9 @@ class GameSeat(TypedDict, total=False):
     team: Id | None
     share: float | None
     computer: bool | None
+    left: bool | None
+    party: Id | None
+    protected: bool | None
     guest: bool | None
 
 
@@ -97,6 +102,17 @@ class Opening(TypedDict, total=False):
     games: int | None
     peak: float | None
     reset: bool | None
+
+
+class Adjustment(TypedDict, total=False):
+    type: Required[Literal["adjustment"]]
+    pool: Required[Id]
+    id: Id | None
+    at: Time | None
+    player: Required[Id]
+    points: Required[float]
+    category: Id | None
+    note: str | None
 
 
 class GuestLeft(TypedDict, total=False):
@@ -150,6 +166,7 @@ class Ban(TypedDict, total=False):
     reason: Required[Literal["cheating", "abuse", "underage"]]
     since: Time | None
     keep_wins: bool | None
+    refund: bool | None
 
 
 class Unban(TypedDict, total=False):
@@ -208,6 +225,7 @@ Event = (
     | Rerate
     | Game
     | Opening
+    | Adjustment
     | GuestLeft
     | Tally
     | Tournament

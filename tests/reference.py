@@ -14,10 +14,13 @@ The arithmetic of the nine systems is in reference_systems.py.
 from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import dataclass
+from dataclasses import replace as changed
+from math import sqrt
 
 from msgspec.structs import replace
 
 from projections.events import (
+    Adjustment,
     Ban,
     ClockRepair,
     Dated,
@@ -41,7 +44,7 @@ from projections.events import (
     Unvoid,
     Void,
 )
-from tests.reference_systems import SYSTEMS, Seat, Side, Voter, whole
+from tests.reference_systems import SYSTEMS, Seat, Side, Voter, but, whole
 
 LISTING_RULES = {"min_games", "active_days", "retire_days"}
 
@@ -177,7 +180,7 @@ class Verdicts:
         return game.position in self.voided_by and self.voided_by[game.position].whole
 
     def strikes(self, event):
-        is_result = isinstance(event, Game | Tally | Tournament | Opening)
+        is_result = isinstance(event, Game | Tally | Tournament | Opening | Adjustment)
         return is_result and (event.position in self.voided_by or event.position in self.replaced)
 
     def person(self, account):
@@ -192,15 +195,17 @@ class Verdicts:
         banned = {self.person(ban.player) for ban in self.bans}
         return banned | {account for account in self.merged_into if self.person(account) in banned}
 
-    def cheated(self, account, at, *, spared_by_keep_wins=False):
-        """Whether a ban drops this account's seat from a result of that moment. The latest ban for cheating governs."""
+    def ban_for_cheating(self, account, at):
+        """The one that reaches this account's results of that moment, if any. The latest governs."""
         bans = [ban for ban in self.bans_of(account) if ban.reason == "cheating"]
-        if not bans:
-            return False
-        ban = bans[-1]
-        if ban.since is not None and at < ban.since:
-            return False
-        return not (ban.keep_wins and spared_by_keep_wins)
+        if bans and (bans[-1].since is None or at >= bans[-1].since):
+            return bans[-1]
+        return None
+
+    def drops(self, account, at, *, spared_by_keep_wins=False, spared_by_refund=False):
+        """Whether a ban drops this account's seat from a result of that moment."""
+        ban = self.ban_for_cheating(account, at)
+        return bool(ban) and not (ban.keep_wins and spared_by_keep_wins) and not (ban.refund and spared_by_refund)
 
 
 # Step 3: replay
@@ -222,6 +227,7 @@ def rulebook(events):
     """
     (created,) = only(NewPool, events)
     system, changes = SYSTEMS[created.system](created.params), {}
+    system.contexts = created.contexts or ()
     for event in events:
         if isinstance(event, RulesChange):
             changes[event.position] = event.params
@@ -233,6 +239,8 @@ def rulebook(events):
                 system = SYSTEMS[event.system]({name: getattr(system, name) for name in kept})
                 changes = {position: part_of(change, kept) for position, change in changes.items()}
             system.change(event.params)
+            if event.contexts is not None:
+                system.contexts = event.contexts
             changes = {position: change | event.params for position, change in changes.items()}
     return system, changes
 
@@ -267,6 +275,8 @@ class Pool:
                     self.hold(event)
                 case Opening():
                     self.open(event)
+                case Adjustment():
+                    self.adjust(event)
                 case GuestLeft():
                     self.forget(event.player)
                 case Season():
@@ -296,11 +306,47 @@ class Pool:
         sides = self.rated_sides(game, category)
         if len(sides) < 2 or not self.system.rates(game):
             return
-        after = self.system.rate(game, sides)  # everyone is rated from their standing before it
+        # Everyone is rated from their standing before it.
+        after = self.rate(game, sides, last=[side for side in sides if all(seat.left for seat in side.seats)])
+        for side in sides:
+            if any(seat.left for seat in side.seats):
+                after |= self.rate_leavers(game, sides, side)
         for side in sides:
             for seat in side.seats:
                 if seat.person:
-                    self.post(seat.person, category, after[seat], game, sides)
+                    part = self.part_taken_back(seat, side, sides, after[seat].rating - seat.standing.rating)
+                    self.post(seat.person, category, taken_back(seat.standing, after[seat], part), game, sides)
+
+    def rate(self, game, sides, last=()):
+        """With some sides put `last`, a game has places and no margin."""
+        if last:
+            game = replace(game, scores=None, margin=None)
+            bottom = min(side.result for side in sides) - 1
+            sides = [Side(side.seats, bottom) if side in last else side for side in sides]
+        return self.system.rate(game, sides)
+
+    def rate_leavers(self, game, sides, side):
+        """With their shares at 1, each takes the lower of the game as sent and the game with their side put last."""
+        in_full = {seat: changed(seat, share=1) for seat in side.seats if seat.left}
+        own = Side([in_full.get(seat, seat) for seat in side.seats], side.result)
+        sides = [own if each is side else each for each in sides]
+        tries = self.rate(game, sides, last=[own]), self.rate(game, sides)
+        return {
+            seat: min((after[full] for after in tries), key=lambda each: each.rating) for seat, full in in_full.items()
+        }
+
+    def part_taken_back(self, seat, side, sides, change):
+        """Of a player's change in a game."""
+        party = [mate for mate in but(seat, side.seats) if seat.party and mate.party == seat.party]
+        if change > 0:
+            return 1 if any(mate.cheats for mate in party) else 0
+        if change == 0 or seat.left:
+            return 0
+        if seat.protected or any(rival.cheats for other in but(side, sides) for rival in other.seats):
+            return 1
+        if any(mate.left for mate in side.seats) and not any(mate.left for mate in party):
+            return self.system.protection
+        return 0
 
     def rated_sides(self, game, category):
         recorded = seats_by_side(game)
@@ -310,8 +356,11 @@ class Pool:
         sides = []
         for seats in recorded:
             result = results[seats[0]]
-            lost = len(recorded) == 2 and result < best
-            if not any(self.verdicts.cheated(game.players[seat], game.at, spared_by_keep_wins=lost) for seat in seats):
+            spared = {
+                "spared_by_refund": len(recorded) == 2,
+                "spared_by_keep_wins": len(recorded) == 2 and result < best,
+            }
+            if not any(self.verdicts.drops(game.players[seat], game.at, **spared) for seat in seats):
                 sides.append(Side([self.seated(game, seat, category) for seat in seats], result))
 
         # A merge can give one person two seats. A side of stand-ins alone has no person at all.
@@ -321,9 +370,11 @@ class Pool:
     def seated(self, game, seat, category):
         person = self.verdicts.person(game.players[seat])
         share = game.shares[seat] if game.shares else 1
+        conduct = {name: values[seat] for name in ("left", "party", "protected") if (values := getattr(game, name))}
+        conduct["cheats"] = bool(self.verdicts.ban_for_cheating(person, game.at))
         if (game.computers and game.computers[seat]) or not self.is_rated(person):
-            return Seat(None, self.system.newcomer(self.day), share)  # a stand-in
-        return Seat(person, self.standing(person, category), share, is_guest=person in self.guests)
+            return Seat(None, self.system.newcomer(self.day), share, **conduct)  # a stand-in
+        return Seat(person, self.standing(person, category), share, is_guest=person in self.guests, **conduct)
 
     def post(self, person, category, standing, result, sides=()):
         standing.games += 1
@@ -341,7 +392,7 @@ class Pool:
             for voter in self.voters(tournament)
             if voter.votes >= self.system.min_votes
             and self.is_rated(voter.person)
-            and not self.verdicts.cheated(voter.person, tournament.at)
+            and not self.verdicts.drops(voter.person, tournament.at)
         ]
         seats_of = Counter(voter.person for voter in voters)
         voters = [voter for voter in voters if seats_of[voter.person] == 1]
@@ -371,13 +422,24 @@ class Pool:
 
     def open(self, opening):
         person = self.verdicts.person(opening.player)
-        if self.verdicts.cheated(person, opening.at, spared_by_keep_wins=True) or not self.is_rated(person):
+        if not self.counts_for(person, opening):
             return
         if person != opening.player and (person, opening.category) in self.standings:
             return  # a merged account's opening never overrules what the person has
         standing = self.system.opened(opening)
         standing.games_in_season = self.standing(person, opening.category).games_in_season
         self.standings[person, opening.category] = standing
+
+    def adjust(self, adjustment):
+        person = self.verdicts.person(adjustment.player)
+        standing = self.standings.get((person, adjustment.category))
+        if standing and self.counts_for(person, adjustment):
+            standing.rating = max(standing.rating + adjustment.points, self.system.lowest)
+
+    def counts_for(self, person, event):
+        """Of an opening or an adjustment. A ban that keeps games keeps the rating that they were played against."""
+        is_dropped = self.verdicts.drops(person, event.at, spared_by_keep_wins=True, spared_by_refund=True)
+        return self.is_rated(person) and not is_dropped
 
     def forget(self, guest):
         if guest in self.guests and (guest, None) in self.standings:
@@ -419,6 +481,15 @@ class Pool:
             for key, each in shown.items()
         }
 
+    def context_board(self, context):
+        """The rating, deviation and games of those on the board who have played in a context, and whether listed."""
+        found = {}
+        for (person, _), row in self.board().items():
+            if offset := self.standings[person, None].offsets.get(context):
+                deviation = sqrt(row.deviation**2 + offset.variance)
+                found[person] = row.rating + offset.points, deviation, offset.games, row.listed
+        return found
+
     def has_earned_a_place(self, standing):
         rules = self.system
         if rules.is_provisional(standing) or standing.games_for_listing < rules.min_games:
@@ -438,6 +509,16 @@ class Pool:
         tiers = self.tiers or self.system.levels()
         reached = [name for name in sorted(tiers, key=tiers.get) if whole(standing.rating) >= tiers[name]]
         return reached[-1] if reached else None
+
+
+def taken_back(before, after, part):
+    """With a part of a game's change taken back, from the rating and from the offset. All else stays."""
+    if part:
+        after.rating = before.rating + (1 - part) * (after.rating - before.rating)
+        for context, offset in after.offsets.items():
+            was = before.offsets[context].points if context in before.offsets else 0
+            after.offsets[context] = changed(offset, points=was + (1 - part) * (offset.points - was))
+    return after
 
 
 def seats_by_side(game):

@@ -4,10 +4,19 @@ A class's plain attributes are its parameters, with their defaults. Its `rate` t
 seat's new standing.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import ceil, copysign, erfc, exp, floor, inf, log, log2, pi, sqrt
 from statistics import mean
+
+
+@dataclass(frozen=True)
+class Offset:
+    """How much stronger a player is in one context."""
+
+    points: float
+    variance: float
+    games: int
 
 
 @dataclass
@@ -21,6 +30,7 @@ class Standing:
     games_for_listing: int = 0
     games_in_season: int = 0
     peak: float | None = None
+    offsets: dict[str, Offset] = field(default_factory=dict)  # by context
 
 
 @dataclass(eq=False)
@@ -29,6 +39,10 @@ class Seat:
     standing: Standing
     share: float
     is_guest: bool = False
+    left: bool = False
+    party: str | None = None
+    protected: bool = False
+    cheats: bool = False  # and is still seated
 
 
 @dataclass(eq=False)
@@ -88,7 +102,10 @@ class System:
     min_games = 0
     active_days = 0
     retire_days = 0
+    protection = 1
 
+    contexts = ()
+    lowest = -inf
     rates_guests = False
     rounded = staticmethod(float)  # what is done to each change
 
@@ -151,7 +168,7 @@ class System:
 
 
 def moved(seat, change):
-    return replace(seat.standing, rating=seat.standing.rating + change)
+    return replace(seat.standing, rating=seat.standing.rating + change, offsets=dict(seat.standing.offsets))
 
 
 # Elo and its kin
@@ -201,6 +218,7 @@ class DecayElo(System):
     series_minutes = 60
     decay_divisor = 125_000
 
+    lowest = 0
     rounded = staticmethod(whole)
 
     def __init__(self, params):
@@ -519,6 +537,7 @@ class Bayes(System):
     drift, half_life = 4, 0
     margin_points, margin_power = 0, 0.65
     learning = 0
+    context_deviation = 60
     revision = 2
     min_games, retire_days = 5, 730
 
@@ -534,7 +553,9 @@ class Bayes(System):
 
     def rate(self, game, sides):
         ratings, after = self.side_ratings(game, sides), {}
-        spreads = {side: self.spread(side, game.weight) for side in sides}
+        for side in sides:
+            ratings[side] += sum(side.part(seat) * self.offset(seat, game).points for seat in side.seats)
+        spreads = {side: self.spread(side, game) for side in sides}
         for side in sides:
             evidence = [
                 self.evidence(game, sides, side, other, ratings[side] - ratings[other], spreads)
@@ -551,10 +572,31 @@ class Bayes(System):
                 experience = self.learning * 0.05 * 0.95**seat.standing.games
                 after[seat] = moved(seat, reach * slope + experience)
                 after[seat].deviation = sqrt(variance - reach**2 * curvature)
+                if game.context in self.contexts:
+                    offset = self.offset(seat, game)
+                    reach = side.part(seat) * offset.variance
+                    after[seat].offsets[game.context] = Offset(
+                        offset.points + reach * slope, offset.variance - reach**2 * curvature, offset.games + 1
+                    )
         return after
 
-    def spread(self, side, weight):
-        return sum(side.part(seat) ** 2 * (seat.standing.deviation**2 + self.luck**2 / weight) for seat in side.seats)
+    def offset(self, seat, game):
+        if game.context not in self.contexts:
+            return Offset(0, 0, 0)
+        return seat.standing.offsets.get(game.context, Offset(0, self.context_deviation**2, 0))
+
+    def spread(self, side, game):
+        spread = 0
+        for seat in side.seats:
+            variance = seat.standing.deviation**2 + self.offset(seat, game).variance
+            spread += side.part(seat) ** 2 * (variance + self.luck**2 / game.weight)
+        return spread
+
+    def begin_season(self, season, standings):
+        super().begin_season(season, standings)
+        for standing in standings:
+            for context, offset in standing.offsets.items():
+                standing.offsets[context] = replace(offset, points=season.keep * offset.points)
 
     def is_measured(self, game):
         return self.margin_points and (game.scores or game.margin is not None)

@@ -40,6 +40,7 @@ def wanted(system):
     others = {"a listed player", "an unlisted player", "a segment in the cache", "void of a batch", "unvoid of a batch"}
     if SYSTEMS[system].package:  # only the comparison with the reference counts these
         others -= {"a listed player", "an unlisted player"}
+    others |= {"a rating in a context"} if SYSTEMS[system].has_contexts else set()
     return topics | comparisons | others
 
 

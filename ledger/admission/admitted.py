@@ -13,7 +13,7 @@ from projections.recorded.timeline import Turn
 from projections.state.ledger_state import LedgerState
 from projections.views.changes import SentResult
 
-_ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening
+_ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening | events.Adjustment
 
 
 @dataclass

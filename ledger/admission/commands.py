@@ -5,7 +5,7 @@ Every check here is of form, and comes from the event's declaration. A refusal n
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache
@@ -112,6 +112,9 @@ def _read_plain(outer: str, value: Any, fields: dict[str, Field], values: dict[s
     if field.container is dict:
         _check_size(outer, _object(outer, value), field)
         value = {_id(outer, key): own for key, own in value.items()}
+    elif field.container is tuple:
+        _check_size(outer, _array(outer, value), field)
+        value = [_id(f"{outer}[{index}]", own) for index, own in enumerate(value)]
     elif TIME in field.marks:
         value = _moment(outer, value, clock)
     elif _is_id(field):
@@ -133,9 +136,7 @@ def _read_pairs(outer: str, value: Any, fields: dict[str, Field], values: dict[s
 
 
 def _read_seats(outer: str, seats: Any, fields: dict[str, Field], values: dict[str, Any], clock: Clock) -> None:
-    if not isinstance(seats, list | tuple):
-        refuse(outer, "must be an array")
-    _check_size(outer, seats, fields["id"])
+    _check_size(outer, _array(outer, seats), fields["id"])
     used: set[str] = set()
     for index, seat in enumerate(seats):
         if type(seat) is not dict or not seat.keys() <= fields.keys():
@@ -180,7 +181,9 @@ def _tidied(command: events.Event) -> events.Event:
             command = replace(command, increment=None)
     elif isinstance(command, events.Opening) and command.peak == 0:
         command = replace(command, peak=None)
-    elif isinstance(command, events.Noted | events.RulesChange) and command.note == "":
+    elif isinstance(command, events.NewPool) and not command.contexts:
+        command = replace(command, contexts=None)
+    elif isinstance(command, events.Noted | events.RulesChange | events.Adjustment) and command.note == "":
         command = replace(command, note=None)
     return command
 
@@ -208,6 +211,12 @@ def _moment(place: str, value: object, clock: Clock) -> int:
 def _object(place: str, value: Any) -> Mapping[Any, Any]:
     if not isinstance(value, _OBJECT):
         refuse(place, "must be a JSON object")
+    return value
+
+
+def _array(place: str, value: Any) -> Sequence[Any]:
+    if not isinstance(value, list | tuple):
+        refuse(place, "must be an array")
     return value
 
 

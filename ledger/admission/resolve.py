@@ -16,7 +16,7 @@ from projections import events
 from projections.events.codec import player_fields
 from projections.events.runs import Games
 
-VOIDABLE = ("game", "tally", "tournament", "opening")
+VOIDABLE = ("game", "tally", "tournament", "opening", "adjustment")
 
 
 class Claim(NamedTuple):
@@ -145,5 +145,5 @@ class Resolver:
         first, last = self.log.batch_with(position, end, current.state.decisions.repairs)
         found = self.log.rows(first - 1, last, topics=(*VOIDABLE, "import", "void", "unvoid", "merge"), limit=1)
         if not self.log.rows(first - 1, last, topics=(*VOIDABLE, "import"), limit=1):
-            refuse("batch", f"the batch of positions {first} to {last} has no result or opening")
+            refuse("batch", f"the batch of positions {first} to {last} has no result, opening or adjustment")
         return found[0].position, last

@@ -30,6 +30,8 @@ def _part(shape: str, fields: dict[str, Field]) -> Schema:
         return {"type": "array", "items": _object(members, ["id"])} | size
     if shape == ".":
         return _object(members, [])
+    if first.container is tuple and not shape:
+        return {"type": "array", "items": members[""], "maxItems": first.size.max_length}
     if first.container:
         return {
             "type": "object",

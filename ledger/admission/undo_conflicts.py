@@ -9,7 +9,7 @@ from ledger.admission.decide.pools import what_openings_lose
 from projections import events
 from projections.events.columns import NO_TEXT
 from projections.recorded.decisions import PoolRule
-from projections.recorded.timeline import GAME, OPENING, TOURNAMENT
+from projections.recorded.timeline import ADJUSTMENT, GAME, KINDS, OPENING, TOURNAMENT
 from projections.records import Array, Record
 from projections.state.compatibility import Misfits, unfit_games
 from projections.state.ledger_state import LedgerState
@@ -38,16 +38,16 @@ def _new(after: Iterator[tuple[int, str]], before: Iterator[tuple[int, str]]) ->
     return {position: what for position, what in found.items() if position not in old}
 
 
-def _standing_openings(pool: Pool) -> Array:
+def _standing(pool: Pool, *kinds: int) -> Array:
     results = pool.timeline.results
-    openings = results.take(results.indices_where(lambda rows: rows["kind"] == OPENING))
-    standing: Array = openings[~pool.inputs.verdicts.are_struck(openings["position"])]
+    found = results.take(results.indices_where(lambda rows: np.isin(rows["kind"], kinds)))
+    standing: Array = found[~pool.inputs.verdicts.are_struck(found["position"])]
     return standing
 
 
 def _unfit_for_reratings(state: LedgerState, pool: Pool) -> Iterator[tuple[int, str]]:
     """Each re-rating must fit all that came before it, and each result the system that the pool had when it came."""
-    book, openings = Rulebook.of(pool.created), _standing_openings(pool)
+    book, openings = Rulebook.of(pool.created), _standing(pool, OPENING, ADJUSTMENT)
     eras = [(pool.created.position, book.system)]
     for rule in state.decisions.standing:
         if isinstance(rule, PoolRule) and rule.pool == pool.key:
@@ -55,21 +55,23 @@ def _unfit_for_reratings(state: LedgerState, pool: Pool) -> Iterator[tuple[int, 
             if isinstance(rule, events.Rerate):
                 eras.append((rule.position, book.system))
                 if (openings["position"] < rule.position).any() and what_openings_lose(old, book):
-                    yield rule.position, "a re-rating in which openings would lose their meaning"
+                    yield rule.position, "a re-rating in which openings or adjustments would lose their meaning"
 
     for (first, system), (end, _) in pairwise([*eras, (state.position + 1, book.system)]):
         games, fault = unfit_games(pool, system)
         for position in games[games < end].tolist():
             yield position, f"a game with {fault}, which {system.name} cannot rate"
         for opening in openings[(first < openings["position"]) & (openings["position"] < end)]:
-            rating = pool.inputs.openings[opening["opening"]]["rating"]
-            is_on_scale = rating >= system.lowest and not (system.whole and rating % 1)
+            points = pool.timeline.seats[opening["first"]]["score"]
+            is_on_scale = (points >= system.lowest or opening["kind"] == ADJUSTMENT) and not (
+                system.whole and points % 1
+            )
             if not is_on_scale or (opening["category"] != NO_TEXT) != bool(system.categories):
-                yield int(opening["position"]), f"an opening that {system.name} does not take"
+                yield int(opening["position"]), f"an {KINDS[opening['kind']]} that {system.name} does not take"
 
 
 def _wiping(snapshot: Snapshot, pool: Pool) -> Iterator[tuple[int, str]]:
-    openings = _standing_openings(pool)
+    openings = _standing(pool, OPENING)
     openings = openings[~pool.inputs.openings.take(openings["opening"])["reset"]]
     if len(openings):  # only then is a replay needed
         ratings = Ratings(snapshot, pool)

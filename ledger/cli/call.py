@@ -51,6 +51,10 @@ Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id or 
 Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
 Limit = Annotated[int | None, typer.Option(min=0, help=f"The most rows. By default {TABLE_ROWS} in a table, else all.")]
 Params = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=NUMBER", help="May be repeated.")]
+Contexts = Annotated[
+    list[str] | None,
+    typer.Option("--context", help="In bayes, a surface, map or mode with ratings of its own. Repeat it for each."),
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and store nothing.")]
 Note = Annotated[str | None, typer.Option(help="Why. It is permanent, so leave names out.")]
 

@@ -1,5 +1,6 @@
 """Commands for verdicts, and for players' names."""
 
+from shlex import quote
 from typing import Annotated
 
 import typer
@@ -7,7 +8,8 @@ import typer
 from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
 from ledger.cli.corrections import show_correction, show_effect
-from ledger.text import counted, short_time
+from ledger.cli.events import show_receipt
+from ledger.text import counted, decimal, short_time
 from projections.events import REASONS, Reason
 
 Players = Annotated[list[str], typer.Argument(metavar="PLAYER...", help="One player's id, or several.")]
@@ -24,6 +26,9 @@ def ban(
     reason: Annotated[Reason, typer.Option(help="Only cheating changes ratings.")],
     since: Annotated[str | None, typer.Option(metavar="T", help="Spare what was played before then.")] = None,
     keep_wins: Annotated[bool, typer.Option("--keep-wins", help="Keep the games that the cheater lost.")] = False,
+    refund: Annotated[
+        bool, typer.Option("--refund", help="Keep the games of two sides, and give opponents back what they lost.")
+    ] = False,
     note: Note = None,
     dry_run: DryRun = False,
     limit: Limit = None,
@@ -36,11 +41,35 @@ def ban(
             reason=reason,
             since=since,
             keep_wins=keep_wins,
+            refund=refund,
             note=note,
             dry_run=dry_run,
             limit=call.limit(limit),
         ),
     )
+
+
+@command("Fair play", writes=True)
+def adjust(
+    call: Call,
+    player: Player,
+    points: Annotated[float, typer.Option(metavar="N", help="The points to add. A penalty is negative.")],
+    pool: Pool = None,
+    category: Annotated[str | None, typer.Option(help="Which rating, in a pool that has several.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="T", help="When it takes effect. By default, now.")] = None,
+    id: Annotated[str | None, typer.Option(help="An id of your own, so that a retry stores nothing.")] = None,
+    note: Note = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Give a player a penalty or a bonus. It is no game, and `void` takes it back."""
+    receipt = call.ledger.adjust(player, points, pool=pool, category=category, at=at, note=note, id=id, dry_run=dry_run)
+    show_receipt(call, receipt, dry_run=dry_run)
+    for change in receipt.changes:
+        call.out.say(f"{change.player} goes from {decimal(change.before)} to {decimal(change.after)}.")
+        if not dry_run:
+            call.out.say(f"To take it back: rating-ledger void {quote(str(change.event))} --pool {quote(change.pool)}")
+    if not receipt.changes:
+        call.out.say(f"It moves nothing: {player} has no rating there at that time.")
 
 
 @command("Fair play", writes=True)

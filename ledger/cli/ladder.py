@@ -4,7 +4,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger.cli.call import Call, DryRun, Limit, Note, Params, Player, Pool, command, parameters_from, subcommands
+from ledger.cli.call import (
+    Call,
+    Contexts,
+    DryRun,
+    Limit,
+    Note,
+    Params,
+    Player,
+    Pool,
+    command,
+    parameters_from,
+    subcommands,
+)
 from ledger.cli.corrections import show_correction
 from ledger.cli.output import Output
 from ledger.text import short_time, whole, with_name
@@ -76,15 +88,21 @@ def rerate(
     pool: Pool = None,
     system: Annotated[str | None, typer.Option(help="By default, the pool's own.")] = None,
     param: Params = None,
+    contexts: Contexts = None,
+    no_contexts: Annotated[bool, typer.Option("--no-contexts", help="List none any more.")] = False,
     note: Note = None,
     dry_run: DryRun = False,
     limit: Limit = None,
 ) -> None:
     """Rate a pool's whole history anew, under other parameters or another system. `undo` takes it back."""
-    params = parameters_from(param)
+    if contexts and no_contexts:
+        raise typer.BadParameter("give either --context or --no-contexts")
+    params, contexts = parameters_from(param), [] if no_contexts else contexts or None
     show_correction(
         call,
-        call.ledger.rerate(pool, system=system, params=params, note=note, dry_run=dry_run, limit=call.limit(limit)),
+        call.ledger.rerate(
+            pool, system=system, params=params, contexts=contexts, note=note, dry_run=dry_run, limit=call.limit(limit)
+        ),
     )
 
 

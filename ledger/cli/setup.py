@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ledger.cli.call import Call, Note, Params, Pool, command, parameters_from, subcommands
+from ledger.cli.call import Call, Contexts, Note, Params, Pool, command, parameters_from, subcommands
 from ledger.cli.events import show_receipt
 from ledger.cli.output import Output
 from ledger.text import short_time
@@ -41,9 +41,11 @@ def create_pool(
     system: Annotated[str, typer.Option(help="`rating-ledger systems` lists them.")] = "elo",
     param: Params = None,
     tier: Tiers = None,
+    contexts: Contexts = None,
 ) -> None:
     """Create a pool: players who are rated against each other, under one system."""
-    show_receipt(call, call.ledger.create_pool(name, system, parameters_from(param), tiers=_tiers_from(tier)))
+    params, tiers = parameters_from(param), _tiers_from(tier)
+    show_receipt(call, call.ledger.create_pool(name, system, params, tiers=tiers, contexts=contexts))
 
 
 def _tiers_from(pairs: list[str] | None) -> dict[str, float] | None:

@@ -93,6 +93,7 @@ class _Known:
                 return event.player in self._merged
             case (
                 events.Opening()
+                | events.Adjustment()
                 | events.Tally()
                 | events.Tournament()
                 | events.RulesChange()

@@ -112,7 +112,7 @@ class Attempt:
         """Offers each pool its draft's journal. A draft is dropped once all its results have arrived."""
         for key, head_start in head_starts.items():
             pool, draft = later.pool_with_key(key), head_start.draft
-            if pool and pool.system is draft.pool.system:
+            if pool and pool.rulebook.has_postings_like(draft.pool.rulebook):
                 if self.rehearsal.rated:
                     head_start.offer_journal(pool)
                 if len(head_start.new.rows) + len(head_start.rest.new.rows) >= len(draft.indices):

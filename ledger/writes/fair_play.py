@@ -1,14 +1,17 @@
-"""Verdicts. Each answers with whom it moves, and a dry run gives the same answer."""
+"""Verdicts and adjustments. Each answers with whom it moves, and a dry run gives the same answer."""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict, Unpack
 
 from ledger.admission.text import When
 from ledger.arguments import check_page
-from ledger.writer import Batch, Writer
+from ledger.snapshots import number_of
+from ledger.store.names import Names
+from ledger.writer import Batch, Receipt, Writer
 from projections.errors import Problem, Refused
 from projections.events import Reason
 from projections.views.correction import Correction
+from projections.views.snapshot import Snapshot
 
 
 class VerdictOptions(TypedDict, total=False):
@@ -24,10 +27,15 @@ def ban(
     reason: Reason,
     since: When | None = None,
     keep_wins: bool = False,
+    refund: bool = False,
     **options: Unpack[VerdictOptions],
 ) -> Correction:
-    """Closes accounts. For cheating, every rating becomes what it would be had they never played."""
-    fields = {"type": "ban", "reason": reason, "since": since, "keep_wins": keep_wins}
+    """Closes accounts. For cheating, every rating becomes what it would be had they never played.
+
+    `keep_wins` keeps the games that they lost. `refund` keeps all games of two sides, and gives their opponents back
+    what those cost them.
+    """
+    fields = {"type": "ban", "reason": reason, "since": since, "keep_wins": keep_wins, "refund": refund}
     return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
 
 
@@ -48,7 +56,7 @@ def undo(writer: Writer, *positions: int, **options: Unpack[VerdictOptions]) -> 
 def void(
     writer: Writer, *targets: str, pool: str | None = None, batch: int | None = None, **options: Unpack[VerdictOptions]
 ) -> Correction:
-    """Strikes games, tallies, tournaments or openings: by id, or all in the batch that holds position `batch`."""
+    """Strikes results, tallies, openings or adjustments: by id, or all in the batch that holds position `batch`."""
     return _judge(writer, _strikes(writer, "void", targets, pool, batch), options)
 
 
@@ -67,6 +75,29 @@ def merge(writer: Writer, player: str, *, into: str, **options: Unpack[VerdictOp
 def unmerge(writer: Writer, player: str, **options: Unpack[VerdictOptions]) -> Correction:
     """Takes back a `merge`: the account is rated for its own games again."""
     return _judge(writer, [{"type": "unmerge", "player": player}], options)
+
+
+def adjust(
+    writer: Writer,
+    player: str,
+    points: float,
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    at: When | None = None,
+    note: str | None = None,
+    id: str | None = None,
+    dry_run: bool = False,
+    by: str | None = None,
+) -> Receipt:
+    """Adds points to a known player's rating, by default now. A penalty is negative. `void` takes it back.
+
+    The receipt's `changes` has the new rating. It is empty if the player had no rating yet, and nothing moved.
+    """
+    event = {"type": "adjustment", "id": id, "pool": writer.only_pool(pool), "category": category, "at": at}
+    snapshot = Snapshot(writer.current(), Names(writer.database.session()))
+    event |= {"player": snapshot.name(number_of(snapshot, player)), "note": note}
+    return writer.append_built(Batch([event | {"points": points}], by, changes=True), dry_run)
 
 
 def _strikes(

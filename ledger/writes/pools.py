@@ -1,6 +1,6 @@
 """Creating pools, and changing how they are rated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ledger.admission.text import When
@@ -12,14 +12,21 @@ Numbers = Mapping[str, float]
 
 
 def create_pool(
-    writer: Writer, pool: str, system: str, params: Numbers | None = None, *, tiers: Numbers | None = None
+    writer: Writer,
+    pool: str,
+    system: str,
+    params: Numbers | None = None,
+    *,
+    tiers: Numbers | None = None,
+    contexts: Sequence[str] | None = None,
 ) -> Receipt:
     """A new pool, rated by this system. Parameters that are left out have their defaults.
 
     `tiers` names bands of rating, each by the rating at which it begins: {"Silver": 1400, "Gold": 1600}.
+    In `bayes`, `contexts` are the surfaces, maps or modes in which each player has a rating besides their own.
     """
     event = {"type": "pool", "pool": pool, "system": system, "params": dict(params or {}), "tiers": _copy(tiers)}
-    return writer.append_built(Batch([event]))
+    return writer.append_built(Batch([event | {"contexts": contexts}]))
 
 
 def set_rules(
@@ -69,14 +76,18 @@ def rerate(
     *,
     system: str | None = None,
     params: Numbers | None = None,
+    contexts: Sequence[str] | None = None,
     note: str | None = None,
     dry_run: bool = False,
     by: str | None = None,
     limit: int | None = None,
 ) -> Correction:
-    """Rates the pool's whole history anew, exactly as `what_if` does. It answers with whom it moves."""
+    """Rates the pool's whole history anew, exactly as `what_if` does. It answers with whom it moves.
+
+    `contexts` replaces all that the pool lists, and [] leaves none.
+    """
     event = {"type": "rerate", "pool": writer.only_pool(pool), "system": system, "params": dict(params or {})}
-    return _correct(writer, event | {"note": note}, dry_run, by, limit)
+    return _correct(writer, event | {"contexts": contexts, "note": note}, dry_run, by, limit)
 
 
 def _correct(writer: Writer, event: Mapping[str, Any], dry_run: bool, by: str | None, limit: int | None) -> Correction:

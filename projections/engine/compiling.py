@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _COMPILED_SOURCES = ("engine/*.py", "systems/*.py", "systems/*/tsr.py", "recorded/timeline.py", "days.py")
 _marked: list[Callable[..., Any]] = []
-_loops: dict[tuple[Any, "System"], Any] = {}
+_loops: dict[tuple[Any, "System", int], Any] = {}
 _compiling = Lock()
 
 
@@ -48,16 +48,19 @@ def prefetch(rows: Any, index: int) -> None:
     """In compiled code, asks the processor to begin loading a row. It changes no result."""
 
 
-def compiled_loop(loop_for: Callable[["System"], F], system: "System") -> F:
-    """The compiled form of one of a system's loops, which is kept on disk where that is possible."""
+def compiled_loop(loop_for: Callable[["System"], F], system: "System", room: int = 0) -> F:
+    """The compiled form of one of a system's loops, which is kept on disk where that is possible.
+
+    Postings that have another `room` for contexts take a loop of their own.
+    """
     with _compiling:
-        if (loop_for, system) not in _loops:
-            _loops[loop_for, system] = _compile(loop_for(system), system)
-        loop: F = _loops[loop_for, system]
+        if (loop_for, system, room) not in _loops:
+            _loops[loop_for, system, room] = _compile(loop_for(system), system, room)
+        loop: F = _loops[loop_for, system, room]
         return loop
 
 
-def _compile(loop: F, system: "System") -> F:
+def _compile(loop: F, system: "System", room: int) -> F:
     from numba import njit
     from numba.extending import register_jitable
 
@@ -66,7 +69,7 @@ def _compile(loop: F, system: "System") -> F:
     while _marked:
         register_jitable(forceinline=True, **OPTIONS)(_marked.pop())
     # Numba names its cache files after the function, and notices only edits to the function's own file.
-    loop.__qualname__ = _name_for(loop, f"{system.name}_{files_digest(_COMPILED_SOURCES)}_{system.code_digest}")
+    loop.__qualname__ = _name_for(loop, f"{system.name}_{room}_{files_digest(_COMPILED_SOURCES)}_{system.code_digest}")
     dispatcher: F = njit(nogil=True, **OPTIONS)(loop)
     machine_code.keep_on_disk(dispatcher, system.name)
     machine_code.call_exp_directly()

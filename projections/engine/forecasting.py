@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for, compiled_loop
+from projections.engine.contexts import NO_CONTEXT
 from projections.engine.system import SIDE, Rules, System, Table, outcome
 from projections.recorded.timeline import RESULT
 from projections.records import Array, Record, record_type
@@ -26,7 +27,7 @@ def note_pairs_in(system: System) -> Callable[[Table, Record, int, Rules, Array]
     def note_pairs(table: Table, game: Record, index: int, rules: Rules, pairs: Array) -> int:
         """After a step, fills in a PAIR for each two sides. Returns how many that is."""
         sides, noted = table.sides, 0
-        if len(sides) > 2:
+        if len(sides) > 2 and table.context == NO_CONTEXT:  # in a context, the step has weighed them with their offsets
             weigh(table, rules)
         for own in range(len(sides)):
             for other in range(own + 1, len(sides)):
@@ -87,7 +88,7 @@ def _weighing(system: System) -> Callable[[Array, Array, Array, Array], None]:
         for index, side in enumerate(sides):
             side.first, side.end = seated, seated + sizes[index]
             seated = side.end
-        weigh(Table(seated, members, members[:0], members, members[:0], sides), rules[0])
+        weigh(Table(seated, members, members[:0], members, members[:0], sides, NO_CONTEXT), rules[0])
 
     return weigh_all
 

@@ -23,13 +23,16 @@ POSTING_FIELDS = [
     ("before", "f8"),  # the rating that the player brought, after any decay or new season
     ("score", "f8"),  # 1 for a win, ½ for a draw; the mean of these against several
     ("expected", "f8"),
+    ("spared", "f8"),  # the points of a fall that were given back; under 0, those of a rise that were withheld
     ("player", "i4"),
-    ("day", "i4"),
+    ("day", "i4"),  # of the last game or opening
+    ("as_of", "i4"),  # the day of its own result, which is later than `day` only in an adjustment's
     ("games", "i4"),
     ("season_games", "i4"),
     ("season", "i4"),  # how many seasons had begun
     ("sides", "i4"),  # how many were rated in its result
     ("category", "i1"),
+    ("spared_for", "i1"),  # an index of protection.SPARED_FOR
 ]
 
 

@@ -1,6 +1,7 @@
 """The replay loop. A live append, a ban, a rebuild and a what-if all run this and nothing else.
 
-For each result: find who is seated, bring their standings forward, take the system's step, and post.
+For each result: find who is seated, bring their standings forward, take the system's step, and post. Leavers and
+protection come around the step, in the few games that have them.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,9 +9,12 @@ from functools import cache
 from typing import NamedTuple
 
 from projections.engine.compiling import compiled, compiled_for, prefetch
+from projections.engine.contexts import context_of
 from projections.engine.forecasting import note_pairs_in
 from projections.engine.forward import Calendar, forward_in
 from projections.engine.latest import NOBODY, NONE
+from projections.engine.leavers import Trials, has_leavers, rate_leavers_in, settle_leavers
+from projections.engine.protection import NOT_SPARED, may_need_protection, protect_in
 from projections.engine.seating import (
     RATED,
     STANDS_IN,
@@ -19,8 +23,8 @@ from projections.engine.seating import (
     form_sides,
     sort_seats,
 )
-from projections.engine.system import UNRATED, Past, Rules, System, Table
-from projections.recorded.timeline import GUEST_LEFT, OPENING
+from projections.engine.system import UNRATED, Past, Rules, System, Table, rounded
+from projections.recorded.timeline import ADJUSTMENT, GAME, GUEST_LEFT, OPENING, TOURNAMENT
 from projections.records import Array, Record
 
 
@@ -31,6 +35,7 @@ class Stretch(NamedTuple):
     seats: Array
     struck: Array  # for each result
     openings: Array  # the terms of each of its openings, in order
+    contexts: Array  # the codes of those that the pool lists
     past: Past  # it ends in a blank posting for each seat, or is empty if nobody will read them
     first_result: int
     first_seat: int
@@ -47,13 +52,15 @@ class Scratch(NamedTuple):
     others: Array  # one player's standings in every category
     blank: Array
     table: Table
+    trials: Trials
 
 
 class Now(NamedTuple):
-    """Where a result stands in the pool's calendar."""
+    """Where a result stands in the pool's calendar, and among its contexts."""
 
     day: int
     season: int
+    context: int
     rules: Rules
     calendar: Calendar
 
@@ -68,6 +75,7 @@ def loop_for(system: System) -> Loop:
     # The system's functions are closed over, because a function that is passed in defeats Numba's disk cache.
     step, category_of, note_pairs = system.step, system.category_of, note_pairs_in(system)
     seat, bring_to_table, set_standing = seat_in(system), _bring_to_table_in(system), _set_standing_in(system)
+    rates_leavers, rate_leavers, protect = system.rates_leavers, rate_leavers_in(system), protect_in(system)
 
     def rate(
         stretch: Stretch,
@@ -81,7 +89,7 @@ def loop_for(system: System) -> Loop:
         for index in range(len(stretch.results)):
             result = stretch.results[index]
             epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
-            now = Now(result.day, season, calendar.epochs[epoch], calendar)
+            now = Now(result.day, season, context_of(result, stretch.contexts), calendar.epochs[epoch], calendar)
             opening += result.kind == OPENING
             if index + 2 * _AHEAD < len(stretch.results):
                 soon = category_of(stretch.results[index + _AHEAD], now.rules)
@@ -99,9 +107,17 @@ def loop_for(system: System) -> Loop:
                 continue
             table = bring_to_table(seats, sides, category, now, accounts, standings, scratch)
             if is_played(result):
-                step(table, result, now.rules, past)
+                is_unusual = may_need_protection(table, result, accounts)
+                some_left = is_unusual and rates_leavers and has_leavers(table)
+                if some_left:
+                    rate_leavers(table, result, now.rules, past, scratch.trials)
+                step(table, scratch.trials.game[0] if some_left else result, now.rules, past)
                 if len(pairs):
                     noted += note_pairs(table, result, stretch.first_result + index, now.rules, pairs[noted:])
+                if some_left:
+                    settle_leavers(table, scratch.trials)
+                if is_unusual:
+                    protect(table, result, accounts, now.rules)
             elif not set_standing(table, result, stretch.openings, opening, now, scratch):
                 continue
             _post(table, result, stretch.first_result + index, accounts, standings, past, scratch)
@@ -133,7 +149,7 @@ def in_force(result: Record, dated_rules: Sequence[Rules] | Array, known: int) -
 
 @compiled
 def is_played(result: Record) -> bool:
-    return bool(result.kind != OPENING and result.kind != GUEST_LEFT)
+    return bool(result.kind == GAME or result.kind == TOURNAMENT)
 
 
 @cache
@@ -180,7 +196,8 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array,
             standing = brought[place]
             if standing.player != NOBODY:
                 standing.previous = standing["index"]
-                bring_forward(standing, standing.day, standing.season, now.day, now.season, now.calendar)
+                standing.spared, standing.spared_for = 0.0, NOT_SPARED
+                bring_forward(standing, standing.as_of, standing.season, now.day, now.season, now.calendar)
             else:
                 standing.previous, standing.category = NONE, category
                 standing.day, standing.season = now.day, now.season
@@ -191,16 +208,16 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array,
                         scratch.others[other] = standings[account.row, other]
                         known = scratch.others[other]
                         if known.player != NOBODY:
-                            bring_forward(known, known.day, known.season, now.day, now.season, now.calendar)
+                            bring_forward(known, known.as_of, known.season, now.day, now.season, now.calendar)
                     seed(standing, scratch.others, now.rules)
             standing.before = standing.rating
-        return _lay_table(seats, size, sides, accounts, scratch)
+        return _lay_table(seats, size, sides, now.context, accounts, scratch)
 
     return bring_to_table
 
 
 @compiled
-def _lay_table(seats: Array, size: int, sides: int, accounts: Array, scratch: Scratch) -> Table:
+def _lay_table(seats: Array, size: int, sides: int, context: int, accounts: Array, scratch: Scratch) -> Table:
     room = scratch.table
     if size == sides and size > 2:
         _sort_lone_players(seats, size, scratch)
@@ -209,7 +226,7 @@ def _lay_table(seats: Array, size: int, sides: int, accounts: Array, scratch: Sc
         room.guests[place] = accounts[room.seats[place].player].guest
     for side in range(sides):
         room.sides[side].score = room.seats[room.sides[side].first].score
-    return Table(size, room.seats, room.guests, room.before, room.after, room.sides[:sides])
+    return Table(size, room.seats, room.guests, room.before, room.after, room.sides[:sides], context)
 
 
 @compiled
@@ -227,12 +244,20 @@ def _sort_lone_players(seats: Array, size: int, scratch: Scratch) -> None:
 
 def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now, Scratch], bool]:
     begin, open_standing = system.begin, system.open
+    whole, lowest = system.whole, float(system.lowest)
 
     @compiled_for(system.name)
     def set_standing(table: Table, result: Record, openings: Array, opening: int, now: Now, scratch: Scratch) -> bool:
-        """Applies an opening or a guest's leaving. That of a merged account must not wipe out the person's results."""
+        """Applies an opening, an adjustment or a guest's leaving, and says whether there is anything to post.
+
+        The opening or the leaving of a merged account must not wipe out the person's results.
+        """
         before = table.before[0]
         is_own_account, has_standing = table.seats[0].player == before.player, before.previous != NONE
+        if result.kind == ADJUSTMENT:
+            points = rounded(table.seats[0].score) if whole else table.seats[0].score  # a what-if may bring fractions
+            table.after[0].rating = max(before.rating + points, min(lowest, before.rating))
+            return bool(has_standing)
         if result.kind == GUEST_LEFT:
             begin(table.after[0], now.rules)
             return bool(is_own_account and has_standing and table.guests[0])
@@ -255,7 +280,9 @@ def _post(
         after = table.after[place]
         if after.player != NOBODY:
             after["index"] = result.first + scratch.chosen[place]
-            after.result, after.day, after.sides = index, result.day, len(table.sides)
+            after.result, after.as_of, after.sides = index, result.day, len(table.sides)
+            if result.kind != ADJUSTMENT:
+                after.day = result.day
             after.games += is_played(result)
             after.season_games += is_played(result)
             if len(past.postings):

@@ -4,7 +4,7 @@
 """
 
 from projections.engine.compiling import compiled
-from projections.recorded.timeline import GAME, NO_TEAM, OPENING
+from projections.recorded.timeline import ADJUSTMENT, GAME, NO_TEAM, OPENING
 from projections.records import Array, Record
 
 # What becomes of a seat.
@@ -24,22 +24,24 @@ def is_banned(accounts: Array, result: Record, seats: Array, seat: int) -> bool:
     account = accounts[seats[seat].player]
     if result.at < account.dropped_since:
         return False
-    if not account.keep_wins:
+    if not (account.keep_wins or account.refund):
         return True
-    if result.kind == OPENING:  # the games that are kept were played against this rating
-        return False
-    return not (result.kind == GAME and _lost_to_the_only_other_side(seats, seat))
+    if result.kind != GAME:  # the games that are kept were played against the rating that openings and adjustments gave
+        return bool(result.kind != OPENING and result.kind != ADJUSTMENT)
+    rival = _only_rival(seats, seat)
+    return not (rival >= 0 and (account.refund or seats[seat].score < seats[rival].score))
 
 
 @compiled
-def _lost_to_the_only_other_side(seats: Array, seat: int) -> bool:
+def _only_rival(seats: Array, seat: int) -> int:
+    """A seat of the other side, or -1 if the game was recorded with more than two."""
     rival = -1
     for other in range(len(seats)):
         if not are_teammates(seats, seat, other):
             if rival >= 0 and not are_teammates(seats, rival, other):
-                return False
+                return -1
             rival = other
-    return bool(rival >= 0 and seats[seat].score < seats[rival].score)
+    return rival
 
 
 @compiled

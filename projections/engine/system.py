@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 import numpy as np
 
 from projections.engine.compiling import compiled, compiled_for, is_compiled
+from projections.engine.contexts import context_fields, room_for
 from projections.engine.journal import POSTING_FIELDS
 from projections.engine.latest import MAX_CATEGORIES
 from projections.engine.source_code import values_digest
@@ -35,6 +36,7 @@ Numbers = TypeVar("Numbers", float, Array)
 SIDE = record_type(
     [("first", "i8"), ("end", "i8")]
     + [(name, "f8") for name in ("score", "shares", "rating", "deviation", "variance", "spread", "ties")]
+    + [("skipped", "?")]  # nobody will read what is written for its members, so a step may leave them out
 )
 
 
@@ -51,6 +53,7 @@ class Table(NamedTuple):
     before: Array
     after: Array
     sides: Array
+    context: int  # the game's index among the pool's contexts, or NO_CONTEXT
 
 
 class Past(NamedTuple):
@@ -165,6 +168,8 @@ class System:
     rates_guests: bool = False
     rates_teams: bool = False
     rates_shares: bool = False  # a seat's `share`, and a game's `weight`
+    rates_leavers: bool = False  # a seat's `left`, `party` and `protected`. It then has the parameter `protection`
+    has_contexts: bool = False  # a pool may list some. Its step then moves the offsets: see engine/contexts.py
     rates_variants: bool = True
     revises_the_past: bool = True  # by a re-rating, or a season that is dated before results
     # The gap in points that multiplies the odds of winning by e, near an even game.
@@ -226,7 +231,12 @@ class System:
 
     @lazy
     def posting(self) -> np.dtype[Any]:
-        return record_type([*POSTING_FIELDS, *self.fields])
+        return self.posting_with(contexts=0)
+
+    def posting_with(self, contexts: int) -> np.dtype[Any]:
+        """The record of a standing, in a pool that lists this many contexts."""
+        offsets = context_fields(room_for(contexts)) if self.has_contexts else ()
+        return record_type([*POSTING_FIELDS, *self.fields, *offsets])
 
     @lazy
     def defaults(self) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from projections.events.base import FORMAT_VERSION, TOPICS, Dated, Event, Noted, pool_key, pool_name
 from projections.events.codec import players_in
 from projections.events.pools import NewPool, Rerate, RulesChange, Season
-from projections.events.results import Game, GuestLeft, Opening, plain_fields
+from projections.events.results import Adjustment, Game, GuestLeft, Opening, plain_fields
 from projections.events.turbo import Tally, Tournament
 from projections.events.upkeep import (
     ClockRepair,
@@ -24,6 +24,7 @@ __all__ = [
     "FORMAT_VERSION",
     "REASONS",
     "TOPICS",
+    "Adjustment",
     "Ban",
     "ClockRepair",
     "Dated",

@@ -9,6 +9,8 @@ from projections.events.fields import FILLED_IN, Count, Deviation, Id, Note, Num
 
 Params = Annotated[dict[str, Number], Meta(max_length=100)]
 Tiers = Annotated[dict[str, Rating], Meta(max_length=100)]  # each tier's name, and the rating at which it begins
+MAX_CONTEXTS = 32
+Contexts = Annotated[tuple[Id, ...], Meta(max_length=MAX_CONTEXTS)]  # those in which players have ratings of their own
 # A pool's record of a plug-in: the package, as pip would be asked for it, and the version of its rules.
 OfPlugin = Annotated[str | None, FILLED_IN]
 
@@ -23,6 +25,7 @@ class NewPool(Event):
     system: Id
     params: Params = {}  # noqa: RUF012
     tiers: Tiers | None = None
+    contexts: Contexts | None = None
     package: OfPlugin = None
     version: OfPlugin = None
 
@@ -60,5 +63,6 @@ class Rerate(Noted):
     pool: NeededPool = ""
     system: Id | None = None
     params: Params = {}  # noqa: RUF012
+    contexts: Contexts | None = None  # None keeps those that the pool has
     package: OfPlugin = None
     version: OfPlugin = None

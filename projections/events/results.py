@@ -14,6 +14,7 @@ from projections.events.fields import (
     Deviation,
     Field,
     Id,
+    Note,
     Number,
     Position,
     Rating,
@@ -42,6 +43,9 @@ class Game(Dated, Generic[Ref]):
     teams: Annotated[tuple[Id | None, ...] | None, Sent("players[].team")] = None
     shares: Annotated[tuple[Share, ...] | None, Sent("players[].share", absent=1.0)] = None
     computers: Annotated[tuple[bool, ...] | None, Sent("players[].computer", absent=False)] = None
+    left: Annotated[tuple[bool, ...] | None, Sent("players[].left", absent=False)] = None
+    party: Annotated[tuple[Id | None, ...] | None, Sent("players[].party")] = None
+    protected: Annotated[tuple[bool, ...] | None, Sent("players[].protected", absent=False)] = None
     guests: Annotated[tuple[bool | None, ...] | None, Sent("players[].guest"), NOT_STORED] = None
     base: Annotated[Seconds | None, Sent("clock.base")] = None
     increment: Annotated[Seconds | None, Sent("clock.increment")] = None
@@ -90,6 +94,19 @@ class Opening(Dated, Generic[Ref]):
     games: Count = 0
     peak: Rating | None = None
     reset: bool = False
+
+
+class Adjustment(Dated, Generic[Ref]):
+    """A penalty or a bonus, which adds points to one standing and is no game."""
+
+    topic: ClassVar[str] = "adjustment"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    player: Ref
+    points: Rating
+    category: Id | None = None
+    note: Note | None = None
 
 
 class GuestLeft(Dated, Generic[Ref]):

@@ -20,6 +20,7 @@ class Ban(Verdict, Generic[Ref]):
     reason: Reason
     since: Moment | None = None
     keep_wins: bool = False
+    refund: bool = False
 
 
 class Unban(Verdict, Generic[Ref]):

@@ -14,11 +14,12 @@ from projections.lazy import lazy
 from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
-GAME, TOURNAMENT, OPENING, GUEST_LEFT = range(4)
-KINDS = ("game", "tournament", "opening", "guest_left")
+GAME, TOURNAMENT, OPENING, GUEST_LEFT, ADJUSTMENT = range(5)
+KINDS = ("game", "tournament", "opening", "guest_left", "adjustment")
 NO_TEAM = NO_TEXT
 
 # Every field of a game is a column. Other kinds of result leave those that they lack absent.
+# An opening's one seat has the rating as its `score`, and an adjustment's has the points.
 GAMES = Layout(Game)
 SEAT = record_type(GAMES.seat_fields)
 RESULT = record_type(

@@ -17,6 +17,7 @@ ACCOUNT = record_type(
         ("person", "i4"),  # the account that is rated for this one's results
         ("dropped_since", "i8"),
         ("keep_wins", "?"),
+        ("refund", "?"),
         ("guest", "?"),  # this and `row` are for a replay to fill in
         ("row", "i4"),
     ]
@@ -135,7 +136,9 @@ class Verdicts:
         rows = []
         for person in {self.person_of(player) for player in (*self.bans, *self.merges)}:
             ban = self.governing(person)
-            terms = (NEVER, False) if ban is None else (ALWAYS if ban.since is None else ban.since, ban.keep_wins)
+            terms = (NEVER, False, False)
+            if ban is not None:
+                terms = (ALWAYS if ban.since is None else ban.since, ban.keep_wins, ban.refund)
             rows += [(player, person, *terms, False, 0) for player in self.accounts_of(person)]
         return records(sorted(rows), ACCOUNT)
 

@@ -1,6 +1,7 @@
 """Whether what is recorded fits a change: another system, a milder ban, or something that is taken back."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from projections import events
 from projections.engine.seating import is_banned
 from projections.errors import Refused
+from projections.events.columns import NO_TEXT, code_of
 from projections.recorded.decisions import Decision, PoolRule, Replacement
 from projections.recorded.positions import Positions
 from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT
@@ -31,12 +33,20 @@ def unfit_games(pool: Pool, system: System) -> tuple[Array, str]:
     if not system.rates_shares:
         found["shares"] = pool.timeline.results_with(seats.indices_where(lambda rows: rows["share"] != 1))
         found["a weight"] = results.indices_where(lambda rows: rows["weight"] != 1)
+    if not system.rates_leavers:
+        for column, fault in (("left", "leavers"), ("party", "parties"), ("protected", "protected players")):
+            found[fault] = pool.timeline.results_with(seats.indices_where(partial(_has, column)))
     found[too_many(system)] = results.indices_where(lambda rows: rows["count"] > system.max_seats)
     for fault, indices in found.items():
         positions = results.take(np.unique(indices))["position"]
         if len(standing := positions[~pool.inputs.verdicts.are_struck(positions)]):
             return standing, fault
     return np.zeros(0, int), ""
+
+
+def _has(column: str, rows: Array) -> Array:
+    is_set: Array = rows[column] != 0
+    return is_set
 
 
 def too_many(system: System) -> str:
@@ -51,6 +61,25 @@ def why_unfit(pool: Pool, system: System) -> str | None:
         count = "a game" if len(positions) == 1 else f"{len(positions):,} games"
         return f"{system.name} cannot rate games with {fault}; the pool has {count}, from position {positions[0]}"
     return None
+
+
+def why_uncategorised(pool: Pool, system: System) -> str | None:
+    """A what-if gives a category to a game that has none. A re-rating must not keep a game that would be refused."""
+    if not system.categories or system is pool.system:
+        return None
+
+    def lack_a_category(rows: Array) -> Array:
+        has_clock = ~(np.isnan(rows["base"]) & np.isnan(rows["days"])) & (not system.needs_category)
+        is_named = np.isin(rows["category"], [code_of(category) for category in system.categories])
+        lack: Array = (rows["kind"] == GAME) & ~np.where(rows["category"] == NO_TEXT, has_clock, is_named)
+        return lack & ~pool.inputs.verdicts.are_struck(rows["position"])
+
+    if not len(indices := pool.timeline.results.indices_where(lack_a_category)):
+        return None
+    needed = "one of its categories" if system.needs_category else "a `clock` or a `category`"
+    count = "a game" if len(indices) == 1 else f"{len(indices):,} games"
+    first = pool.timeline.results[indices[0]]["position"]
+    return f"a game in {system.name} needs {needed}; the pool has {count} without, from position {first}"
 
 
 def first_spared(state: LedgerState, verdicts: Verdicts, ban: events.Ban) -> Record | None:

@@ -13,6 +13,7 @@ from projections.events.columns import Layout
 from projections.recorded.players import GUEST, Players
 from projections.recorded.segments import Rows, Shelf
 from projections.recorded.timeline import (
+    ADJUSTMENT,
     GAME,
     GUEST_LEFT,
     OPENING,
@@ -30,6 +31,7 @@ from projections.state.rulebook import Rulebook
 from projections.systems.base import Intake, System
 
 _OPENINGS = Layout(events.Opening)
+_ADJUSTMENTS = Layout(events.Adjustment)
 OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
 
 
@@ -123,7 +125,7 @@ class Pool:
         timeline = Timeline.empty(intake.seat, shelf)
         players = Players(everyone, Rows.empty(GUEST, shelf))
         inputs = Inputs(timeline, Rows.empty(OPENING_TERMS, shelf), rulebook, verdicts, players)
-        return Pool(created, intake, inputs, PendingJournal(Journal.empty(rulebook.system.posting, shelf), inputs, 0))
+        return Pool(created, intake, inputs, PendingJournal(Journal.empty(rulebook.posting, shelf), inputs, 0))
 
     @property
     def key(self) -> str:
@@ -166,6 +168,8 @@ class Pool:
             terms = _terms_of(opened)
             added.append(self._openings_as_results(terms))
             openings = openings.extended(terms)
+        if adjusted := [event for event in arrivals.others if isinstance(event, events.Adjustment)]:
+            added.append(self._adjustments_as_results(adjusted))
         guests = [(event.position, event.player) for event in arrivals.others if isinstance(event, events.Guest)]
         players = Players(shared.players, self.players.own_guests.extended(records(guests, GUEST)))
         inputs = Inputs(self.timeline, openings, rulebook, shared.verdicts, players)
@@ -187,9 +191,7 @@ class Pool:
     def rated_by(self, rulebook: Rulebook) -> "Pool":
         """The same results under other rules or another system: a what-if, whose journal is held in memory."""
         inputs = self.inputs._replace(rulebook=rulebook)
-        return replace(
-            self, inputs=inputs, pending=PendingJournal(Journal.empty(rulebook.system.posting), self.inputs, 0)
-        )
+        return replace(self, inputs=inputs, pending=PendingJournal(Journal.empty(rulebook.posting), self.inputs, 0))
 
     def pairs(self) -> Iterator[Array]:
         """What was expected of each two sides that met, and what they scored. It is a replay of its own."""
@@ -223,13 +225,15 @@ class Pool:
 
     def has_standing_results(self) -> bool:
         verdicts = self.inputs.verdicts
-        return bool(len(self.last_standing(verdicts, GAME, TOURNAMENT, OPENING)) or self.intake.last_days(verdicts))
+        return bool(
+            len(self.last_standing(verdicts, GAME, TOURNAMENT, OPENING, ADJUSTMENT)) or self.intake.last_days(verdicts)
+        )
 
     def last_day(self) -> int | None:
         """The latest day among its dated events that stand."""
         days = [event.day for event in self.rulebook.own_changes]
         days += [season.day for season in self.rulebook.season_starts if not season.scheduled]
-        days += self.last_standing(self.inputs.verdicts, GAME, TOURNAMENT, OPENING)["day"].tolist()
+        days += self.last_standing(self.inputs.verdicts, GAME, TOURNAMENT, OPENING, ADJUSTMENT)["day"].tolist()
         days += self.intake.last_days(self.inputs.verdicts)
         return max(days, default=None)
 
@@ -249,10 +253,9 @@ class Pool:
         return self._with(intake, inputs._replace(timeline=revised(self, revision)), revision.start, departures)
 
     def _with(self, intake: Intake, inputs: Inputs, same_results: int, departures: int) -> "Pool":
-        system = inputs.rulebook.system
-        if system is self.system:
+        if inputs.rulebook.has_postings_like(self.rulebook):
             return Pool(self.created, intake, inputs, self.pending.fork(same_results), departures)
-        blank = Journal.empty(system.posting, self.timeline.results.shelf)
+        blank = Journal.empty(inputs.rulebook.posting, self.timeline.results.shelf)
         return Pool(self.created, intake, inputs, PendingJournal(blank, self.inputs, 0), departures)
 
     def _openings_as_results(self, terms: Array) -> Results:
@@ -263,6 +266,12 @@ class Pool:
             count=1,
             opening=len(self.inputs.openings) + np.arange(len(terms)),
         )
+
+    def _adjustments_as_results(self, adjustments: Sequence[events.Adjustment]) -> Results:
+        columns = _ADJUSTMENTS.absent | _ADJUSTMENTS.of_events(adjustments)[0]
+        seats = new_seats(self.timeline.seats.dtype, player=columns["player"], score=columns["points"])
+        own = {name: columns[name] for name in ("position", "at", "day", "category")}
+        return new_results(ADJUSTMENT, seats, **own, count=1)
 
     def _departures_as_results(self, departures: Array) -> Results:
         seats = new_seats(self.timeline.seats.dtype, player=departures["player"], score=0)

@@ -7,14 +7,16 @@ import numpy as np
 
 from projections.background import made_ahead
 from projections.engine.compiling import compiled_loop
+from projections.engine.contexts import NO_CONTEXT, room_for
 from projections.engine.forecasting import PAIR
 from projections.engine.journal import Journal
 from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
 from projections.engine.latest import NOBODY, key_of
-from projections.engine.system import SIDE, Past, System, Table
+from projections.engine.leavers import Trials
+from projections.engine.system import SIDE, Past, Table
 from projections.recorded.players import Players
 from projections.recorded.segments import Rows
-from projections.recorded.timeline import GUEST_LEFT, OPENING, Timeline
+from projections.recorded.timeline import GUEST_LEFT, OPENING, RESULT, Timeline
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, as_bytes, read_only, union
 from projections.state.rulebook import Rulebook
@@ -50,7 +52,7 @@ def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
 
 def pairs_of(inputs: Inputs) -> Iterator[Array]:
     """Replays a whole timeline, and gives a PAIR for each two sides that met in a rated game, a stretch at a time."""
-    run = _Run(inputs, Journal.empty(inputs.rulebook.system.posting))
+    run = _Run(inputs, Journal.empty(inputs.rulebook.posting))
     for start, stop in _spans(inputs, 0):
         counts = inputs.timeline.results.column("count", start, stop)
         most_before = np.concatenate([[0], np.cumsum(counts * (counts - 1) // 2)])
@@ -65,7 +67,7 @@ def pairs_of(inputs: Inputs) -> Iterator[Array]:
 def load_loop(inputs: Inputs) -> None:
     """Rates nothing, so that the system's loop is compiled or loaded."""
     inputs = inputs._replace(timeline=inputs.timeline.first(0))
-    _Run(inputs, Journal.empty(inputs.rulebook.system.posting)).rate(_stretch(inputs, 0, 0))
+    _Run(inputs, Journal.empty(inputs.rulebook.posting)).rate(_stretch(inputs, 0, 0))
 
 
 def _season_of(inputs: Inputs, index: int) -> int:
@@ -103,8 +105,8 @@ class _Run:
             as_bytes(past.postings)[:earlier] = as_bytes(self._postings.slice(past.first))
         noted = 0
         if not rulebook.system.fault:  # otherwise its postings stay blank
-            scratch = _scratch(rulebook.system, stretch.seats.dtype, stretch.most_seats)
-            loop = compiled_loop(loop_for, rulebook.system)
+            scratch = _scratch(rulebook, stretch.seats.dtype, stretch.most_seats)
+            loop = compiled_loop(loop_for, rulebook.system, room_for(len(rulebook.contexts)))
             noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
         self._postings = self._postings.extended(past.postings[earlier:])
         return noted
@@ -130,14 +132,14 @@ def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
     """What becomes of each seat of one result, and how many sides are rated. It runs the loop's seating uncompiled."""
     system, seats = inputs.rulebook.system, inputs.timeline.seats_at(result)
     accounts, _ = accounts_of(seats["player"], inputs.verdicts, inputs.players)
-    scratch = _scratch(system, seats.dtype, len(seats))
+    scratch = _scratch(inputs.rulebook, seats.dtype, len(seats))
     return scratch.roles, seat_in(system)(result, seats, accounts, inputs.rulebook.of_result(result), scratch)
 
 
 def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = True) -> Stretch:
     timeline = inputs.timeline
     (results, seats), first_seat = timeline.slice(start, stop), timeline.first_seat(start)
-    # A void may span a whole batch, but it strikes only results and openings.
+    # A void may span a whole batch, but it strikes no guest's leaving.
     struck = inputs.verdicts.are_struck(results["position"])
     struck[struck] = results["kind"][struck] != GUEST_LEFT
     openings = inputs.openings.tail
@@ -145,7 +147,8 @@ def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = Tr
         openings = inputs.openings.take(results["opening"][results["kind"] == OPENING])
     room = len(seats) if needs_postings or inputs.rulebook.system.looks_back else 0
     past, most_seats = _blank_past(inputs, results, first_seat, room), int(results["count"].max(initial=1))
-    return Stretch(results, seats, struck, read_only(openings), past, int(start), first_seat, most_seats)
+    contexts = inputs.rulebook.context_codes
+    return Stretch(results, seats, struck, read_only(openings), contexts, past, int(start), first_seat, most_seats)
 
 
 def _blank_past(inputs: Inputs, results: Array, first_seat: int, seats: int) -> Past:
@@ -154,26 +157,28 @@ def _blank_past(inputs: Inputs, results: Array, first_seat: int, seats: int) -> 
     if system.looks_back and len(results):
         since = results[0]["at"] - max(map(system.looks_back, inputs.rulebook.epochs))
         first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))
-    postings = np.empty(first_seat + seats - first, system.posting)
+    postings = np.empty(first_seat + seats - first, inputs.rulebook.posting)
     postings.view(np.uint8).fill(0)  # with np.zeros, the loop would wait for the system to hand over each page
     return Past(postings, first)
 
 
-def _scratch(system: System, seat: np.dtype[Any], size: int) -> Scratch:
+def _scratch(rulebook: Rulebook, seat: np.dtype[Any], size: int) -> Scratch:
     table = Table(
         size=size,
         seats=np.empty(size, seat),
         guests=np.empty(size, bool),
-        before=np.empty(size, system.posting),
-        after=np.empty(size, system.posting),
-        sides=np.empty(size, SIDE),
+        before=np.empty(size, rulebook.posting),
+        after=np.empty(size, rulebook.posting),
+        sides=np.zeros(size, SIDE),
+        context=NO_CONTEXT,
     )
     return Scratch(
         roles=np.empty(size, np.int8),
         is_twin=np.empty(size, bool),
         chosen=np.empty(size, np.int64),
         order=np.empty(size, np.int64),
-        others=np.empty(len(system.categories) or 1, system.posting),
-        blank=np.zeros(1, system.posting),
+        others=np.empty(len(rulebook.system.categories) or 1, rulebook.posting),
+        blank=np.zeros(1, rulebook.posting),
         table=table,
+        trials=Trials(np.empty(size, seat), np.empty(1, RESULT), np.empty(size, rulebook.posting)),
     )

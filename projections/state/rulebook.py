@@ -5,14 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from types import SimpleNamespace
+from typing import Any
 
 import msgspec
+import numpy as np
 
 from projections.engine.forward import Calendar
 from projections.engine.kernel import in_force
 from projections.errors import Problem, Refused
 from projections.events import NewPool, Rerate, RulesChange, Season
+from projections.events.columns import code_of
 from projections.events.fields import FIRST_DAY
+from projections.events.pools import MAX_CONTEXTS
 from projections.lazy import lazy
 from projections.recorded.decisions import PoolRule
 from projections.recorded.timeline import Turn
@@ -35,10 +39,11 @@ class Rulebook:
     tiers: Mapping[str, float] | None = None
     changes: tuple[RulesChange, ...] = ()  # in order of arrival, like the seasons
     season_starts: tuple[Season, ...] = ()
+    contexts: tuple[str, ...] = ()
 
     @staticmethod
     def of(created: NewPool) -> "Rulebook":
-        return Rulebook(system_recorded_in(created), created.params, created.tiers)
+        return Rulebook(system_recorded_in(created), created.params, created.tiers, contexts=created.contexts or ())
 
     def after(self, rules: Iterable[PoolRule]) -> "Rulebook":
         book = self
@@ -53,14 +58,15 @@ class Rulebook:
                 case Season():
                     book = replace(book, season_starts=(*book.season_starts, rule))
                 case Rerate():
-                    book = book.rerated(system_recorded_in(rule), rule.params)
+                    book = book.rerated(system_recorded_in(rule), rule.params, rule.contexts)
         return book
 
-    def rerated(self, system: System, params: Mapping[str, float]) -> "Rulebook":
+    def rerated(self, system: System, params: Mapping[str, float], contexts: Sequence[str] | None = None) -> "Rulebook":
         """The rules of a what-if or a re-rating, in which the given parameters hold from the first result to the last.
 
         The others are the pool's own, with their dated changes. For another system they are its defaults, and only
-        the rules of listing remain. Tiers and seasons always remain.
+        the rules of listing remain. Tiers and seasons always remain, and so do the contexts, unless others are given
+        or the system has none.
         """
         is_same = system.name == self.system.name  # it may be another version of a plug-in
 
@@ -74,7 +80,9 @@ class Rulebook:
         first = only_kept(self.system.defaults | dict(self.params)) | dict(params)
         book = self if is_same else self._with_tiers_spelt_out()
         changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in book.changes)
-        return Rulebook(system, first, book.tiers, changes, self.season_starts)
+        if contexts is None:
+            contexts = self.contexts if system.has_contexts else ()
+        return Rulebook(system, first, book.tiers, changes, self.season_starts, tuple(contexts))
 
     def _with_tiers_spelt_out(self) -> "Rulebook":
         """With the tiers that its system gives it as its own, so that they outlast that system."""
@@ -142,6 +150,19 @@ class Rulebook:
         return Calendar(_as_records(self.epochs, fields), _as_records(self.seasons, fields + _SEASON))
 
     @lazy
+    def posting(self) -> np.dtype[Any]:
+        return self.system.posting_with(len(self.contexts))
+
+    @lazy
+    def context_codes(self) -> Array:
+        """For compiled code, as a timeline has them."""
+        return np.array([code_of(context) for context in self.contexts], np.int64)
+
+    def has_postings_like(self, other: "Rulebook") -> bool:
+        """Whether a journal that was made under the other has the same fields, with the same meaning."""
+        return self.system is other.system and self.contexts == other.contexts
+
+    @lazy
     def has_tiers(self) -> bool:
         return any(map(self.tiers_under, self.epochs))
 
@@ -172,13 +193,20 @@ class Rulebook:
         return {name: getattr(rules, name) for name in self.system.defaults}
 
     def check(self) -> None:
-        """Refuses parameters that do not agree with one another on some date."""
+        """Refuses parameters that do not agree with one another on some date, and contexts that cannot be."""
         for rules in self.epochs:
             self.system.check_together(vars(rules))
+        if self.contexts and not self.system.has_contexts:
+            cause = f"{self.system.name} has no ratings by context, as bayes has; it still stores each game's `context`"
+            raise Refused(Problem(cause, "contexts"))
+        if twice := [context for context in self.contexts if self.contexts.count(context) > 1]:
+            raise Refused(Problem(f"{twice[0]!r} is listed twice", "contexts"))
+        if len(self.contexts) > MAX_CONTEXTS:
+            raise Refused(Problem(f"may have at most {MAX_CONTEXTS}", "contexts"))
 
     def first_difference(self, other: "Rulebook") -> Turn | None:
         """The turn from which results may be rated otherwise under the other rulebook."""
-        if self.system is not other.system or self.values(self.epochs[0]) != other.values(other.epochs[0]):
+        if not self.has_postings_like(other) or self.values(self.epochs[0]) != other.values(other.epochs[0]):
             return Turn(ALWAYS + 1, 0, 0)
         turns = []
         for ours, theirs in zip(self.records, other.records, strict=True):

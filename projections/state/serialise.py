@@ -50,7 +50,7 @@ def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
     timeline = Timeline(results, seats, take(pool.timeline.highest.dtype).tail)
     openings, players = take(pool.inputs.openings.dtype), Players(state.players, take(pool.players.own_guests.dtype))
     intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
-    postings, latest, closings = (take(pool.system.posting) for _ in range(3))
+    postings, latest, closings = (take(pool.rulebook.posting) for _ in range(3))
     journal = Journal(postings, Latest.of(latest.tail), closings)
     inputs = pool.inputs._replace(timeline=timeline, openings=openings, players=players)
     departures = len(state.departures) if pool.system.rates_guests else 0

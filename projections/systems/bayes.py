@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from projections.engine.compiling import compiled
+from projections.engine.contexts import NO_CONTEXT, offset_variance
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
-from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing, points
+from projections.systems.params import OUTNUMBER, PROTECTION, RETIRE_DAYS, Param, advantage, listing, points
 from projections.systems.sides import gap_between, part_of, weigh_sides
 
 _MOST_SURPRISE = 5.0  # deviations; one freak score must not move a rating without bound
@@ -50,8 +51,12 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     weigh(table, rules)
     for side in table.sides:
         side.spread = side.variance if game.weight == 1.0 else _spread(table, side, game.weight, rules)
+        if table.context != NO_CONTEXT:
+            _add_offsets(table, side, rules)
     opponents = len(table.sides) - 1
     for own, side in enumerate(table.sides):
+        if side.skipped:
+            continue
         score = expected = closeness = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
@@ -69,6 +74,34 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
             after.rating += gain * slope + learnt
             after.deviation = math.sqrt(max(variance - gain * gain * curvature, _LEAST_VARIANCE))
             after.score, after.expected = score / opponents, expected / opponents
+            if table.context != NO_CONTEXT:
+                _move_offset(after, table.context, part_of(table, side, seat), slope, curvature, rules)
+
+
+@compiled
+def _add_offsets(table: Table, side: Record, rules: Rules) -> None:
+    """In a context, a player is as strong as their rating and their offset together, and as unsure as both."""
+    for seat in range(side.first, side.end):
+        member, part = table.before[seat], part_of(table, side, seat)
+        variance = part * part * offset_variance(member, table.context, rules)
+        side.rating += part * member.offsets[table.context]
+        side.variance += variance
+        side.spread += variance
+
+
+@compiled
+def _move_offset(standing: Record, context: int, part: float, slope: float, curvature: float, rules: Rules) -> None:
+    variance = offset_variance(standing, context, rules)
+    gain = part * variance
+    standing.offsets[context] += gain * slope
+    standing.offset_variances[context] = max(variance - gain * gain * curvature, 0.0)
+    standing.context_games[context] += 1
+
+
+@compiled
+def begin_season(standing: Record, season: Rules) -> None:
+    for context in range(len(standing.offsets)):
+        standing.offsets[context] -= standing.offsets[context] * season.lost / season.of
 
 
 @compiled
@@ -107,7 +140,7 @@ def _all_evidence(table: Table, own: int, closeness: float, game: Record, rules:
         if other == own:
             continue
         gap, c_squared = gap_between(table.sides, own, other, game, rules), side.spread + rival.spread
-        lead = side.score - rival.score
+        lead = 0.0 if side.score == rival.score else side.score - rival.score  # both may be put last, at −∞
         if is_measured and not math.isnan(game.margin):
             lead = game.margin if own == 0 else -game.margin
         g, h, own_closeness = _evidence(lead, gap, math.sqrt(c_squared), is_measured, len(table.sides), rules)
@@ -172,15 +205,21 @@ BAYES = System(
         Param("margin_points", 0, 0, 10_000, "the gap that winning by one suggests; 0 leaves margins out"),
         Param("margin_power", 0.65, 0.01, 2, "how that gap grows with the margin"),
         Param("learning", 0, -10_000, 10_000, "the points that experience brings over a career"),
+        Param(
+            "context_deviation", 60, 0, 1000, "how far strength in one of the pool's contexts strays from the rating"
+        ),
         advantage(0),
         OUTNUMBER,
         Param("revision", 2, 1, 2, "1 is the arithmetic of release 0.2.0, for its stored pools", whole=True),
+        PROTECTION,
         *listing(min_games=5),
         RETIRE_DAYS,
     ),
     has_deviation=True,
     rates_teams=True,
+    rates_leavers=True,
     rates_shares=True,
+    has_contexts=True,
     scale=scale_of_luck,
     step=step,
     weigh=weigh,
@@ -188,5 +227,6 @@ BAYES = System(
     begin=begin,
     open=open_standing,
     age=age,
+    begin_season=begin_season,
     decays=lambda rules: bool(rules.half_life),
 )

@@ -57,7 +57,7 @@ def _last_meeting(table: Table, game: Record, rules: Rules, past: Past) -> int:
         mine, theirs = past.postings[own - past.first], past.postings[other - past.first]
         if min(mine.at, theirs.at) < since or min(mine.season, theirs.season) < season:
             break
-        if mine.sides == 1 or theirs.sides == 1:  # an opening
+        if mine.series_games == 0 or theirs.series_games == 0:  # an opening
             break
         if mine.result == theirs.result:
             return int(own)

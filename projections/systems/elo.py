@@ -5,7 +5,7 @@ import math
 from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome
-from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing, points
+from projections.systems.params import OUTNUMBER, PROTECTION, RETIRE_DAYS, Param, advantage, listing, points
 from projections.systems.sides import gap_between, weigh_with_numbers
 
 
@@ -19,6 +19,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     weigh_with_numbers(table, rules)
     opponents = len(table.sides) - 1
     for own, side in enumerate(table.sides):
+        if side.skipped:
+            continue
         score = expected = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
@@ -39,10 +41,12 @@ ELO = System(
         Param("scale", 400, 10, 10_000, "the gap at which the odds are ten to one"),
         advantage(0),
         OUTNUMBER,
+        PROTECTION,
         *listing(),
         RETIRE_DAYS,
     ),
     rates_teams=True,
+    rates_leavers=True,
     rates_shares=True,
     scale=lambda rules: rules.scale / math.log(10),
     step=step,

@@ -4,7 +4,7 @@ from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems import glicko
 from projections.systems.base import Past, Rules, System, Table, outcome
-from projections.systems.params import OUTNUMBER, RETIRE_DAYS, Param, advantage, listing
+from projections.systems.params import OUTNUMBER, PROTECTION, RETIRE_DAYS, Param, advantage, listing
 from projections.systems.sides import gap_between, weigh_with_numbers
 
 _LEAST_WEIGHT = 1e-100  # a tiny share of a tiny weight must not come to 0
@@ -25,6 +25,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
 def step_each_member(table: Table, game: Record, period_days: float, rules: Rules) -> None:
     """One step for each player, with a result against each other side."""
     for own, side in enumerate(table.sides):
+        if side.skipped:
+            continue
         for seat in range(side.first, side.end):
             weight = max(table.seats[seat].share * game.weight / (len(table.sides) - 1), _LEAST_WEIGHT)
             evidence = glicko.NO_EVIDENCE
@@ -43,11 +45,13 @@ GLICKO2 = System(
         Param("period_days", 30, 0.01, 100_000, "the idle days that make one rating period"),
         advantage(0),
         OUTNUMBER,
+        PROTECTION,
         *listing(),
         RETIRE_DAYS,
     ),
     has_deviation=True,
     rates_teams=True,
+    rates_leavers=True,
     rates_shares=True,
     scale=lambda rules: rules.scale,
     step=step,

@@ -17,6 +17,7 @@ def advantage(default: float) -> Param:
 
 
 OUTNUMBER = Param("outnumber", 0, -1000, 1000, "points added to a side each time that its size doubles")
+PROTECTION = Param("protection", 1, 0, 1, "the part of a fall that a leaver's teammates get back")
 RETIRE_DAYS = count(
     "retire_days", 730, "a player is unlisted this many days behind the last game of anyone listed; 0 is never"
 )

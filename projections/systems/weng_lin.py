@@ -6,7 +6,7 @@ from projections.engine.compiling import compiled
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, normal_below, outcome
 from projections.systems.gaussian import begin, open_standing, scale_of_luck
-from projections.systems.params import RETIRE_DAYS, Param, listing, points
+from projections.systems.params import PROTECTION, RETIRE_DAYS, Param, listing, points
 
 _KAPPA = 0.0001  # the least part of its variance that a game leaves
 
@@ -39,6 +39,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     c = math.sqrt(c_squared)
     _sum_fields(table, c)
     for own, side in enumerate(table.sides):
+        if side.skipped:
+            continue
         omega = delta = 0.0
         for other, rival in enumerate(table.sides):
             if rival.score >= side.score:
@@ -93,11 +95,13 @@ WENG_LIN = System(
         Param("start_deviation", 500, 1, 1000, "a new player's deviation"),
         Param("luck", 250, 1, 10_000, "how far one game's performance strays from the rating (β)"),
         Param("game_drift", 5, 0, 1000, "how far strength strays from game to game (τ)"),
+        PROTECTION,
         *listing(),
         RETIRE_DAYS,
     ),
     has_deviation=True,
     rates_teams=True,
+    rates_leavers=True,
     scale=scale_of_luck,
     step=step,
     weigh=weigh,

@@ -11,6 +11,7 @@ from projections.days import start_of
 from projections.engine.forward import forward_in
 from projections.engine.journal import Journal
 from projections.engine.latest import MAX_CATEGORIES, NOBODY, NONE, Latest, key_of, keys_of
+from projections.engine.protection import SPARED_FOR
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
 from projections.records import Array, Record, copied, spans
@@ -18,7 +19,7 @@ from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.views.snapshot import Snapshot
 
-__all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Drift", "Ratings", "Track", "drifts", "key_of", "keys_of"]
+__all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "SPARED_FOR", "Drift", "Ratings", "Track", "drifts", "key_of", "keys_of"]
 
 
 class Track(NamedTuple):
@@ -115,16 +116,37 @@ class Ratings:
         rows, calendar = copied(postings), self.pool.rulebook.calendar
         for season in np.unique(postings["season"]).tolist():
             own = postings["season"] == season
-            columns = SimpleNamespace(**{name: rows[name][own] for name in rows.dtype.names or ()})
-            bring_forward(columns, columns.day.astype(int), season, self.snapshot.day, self.season, calendar)
+            # Transposed, an offset is a column like any other.
+            columns = SimpleNamespace(**{name: rows[name][own].T for name in rows.dtype.names or ()})
+            bring_forward(columns, columns.as_of.astype(int), season, self.snapshot.day, self.season, calendar)
             for name, values in vars(columns).items():
-                rows[name][own] = values
+                rows[name][own] = np.transpose(values)
+        return rows
+
+    def context(self, name: str) -> int:
+        """The index of a context that the pool lists."""
+        contexts = self.pool.rulebook.contexts
+        if name not in contexts:
+            hint = suggest(name, contexts) or (f"; it lists {', '.join(contexts)}" if contexts else "")
+            raise NotFound(f"the pool {self.pool.name!r} has no ratings for the context {name!r}{hint}")
+        return contexts.index(name)
+
+    def in_context(self, standings: Array, context: int) -> Array:
+        """These standings, with the `rating`, `deviation` and `games` that they have in a context.
+
+        Whoever has not played in it has their own rating, and is less sure by `context_deviation`.
+        """
+        rows, games = copied(standings), standings["context_games"][:, context]
+        variances = np.where(games, standings["offset_variances"][:, context], self.rules.context_deviation**2)
+        rows["rating"] += standings["offsets"][:, context]
+        rows["deviation"] = np.sqrt(standings["deviation"] ** 2 + variances)
+        rows["games"] = games
         return rows
 
     def rating_on(self, posting: Record, day: int, season: int) -> float:
         """What one posting's rating has become by a later day and season."""
         return carried(
-            self.pool.rulebook, float(posting["rating"]), int(posting["day"]), int(posting["season"]), day, season
+            self.pool.rulebook, float(posting["rating"]), int(posting["as_of"]), int(posting["season"]), day, season
         )
 
     def start(self, player: int, category: int, others: Array | None = None) -> Record:
@@ -132,8 +154,9 @@ class Ratings:
 
         `others` has their posting in each category, by default the latest.
         """
-        standing = np.zeros(1, self.system.posting)[0]
-        standing.player, standing.category, standing.day = player, category, self.snapshot.day
+        standing = np.zeros(1, self.pool.rulebook.posting)[0]
+        standing.player, standing.category = player, category
+        standing.day = standing.as_of = self.snapshot.day
         self.system.begin(standing, self.rules)
         if self.system.categories:
             if others is None:
@@ -143,7 +166,7 @@ class Ratings:
 
     def at_each(self, moments: Sequence[int]) -> Iterator[Self]:
         """The ratings at each of these rising moments, from one pass over the journal."""
-        latest, done = Journal.empty(self.system.posting).latest, 0
+        latest, done = Journal.empty(self.pool.rulebook.posting).latest, 0
         for moment in moments:
             then = type(self)(replace(self.snapshot, at=moment), self.pool)
             if then.result_count == len(self.pool.timeline):
@@ -179,7 +202,7 @@ def carried(rulebook: Rulebook, rating: float, since: int, season: int, day: int
     system = rulebook.system
     if system.age is None and season == to_season:
         return rating
-    standing = SimpleNamespace(rating=rating, deviation=1.0, season=season)
+    standing = SimpleNamespace(rating=rating, deviation=1.0, season=season, offsets=[])
     forward_in(system, system.age)(standing, since, season, day, to_season, rulebook.calendar)
     return float(standing.rating)
 

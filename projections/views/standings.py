@@ -166,6 +166,47 @@ class Standings(Ratings):
         return [names[count] for count in tiers_reached(self.pool, self.rules, rows)]
 
 
+class ContextStandings(Standings):
+    """The board of one context: those who have played in it, with the rating, deviation and games that they have there.
+
+    Whether they are listed, and their tier, are as on the pool's own board.
+    """
+
+    def __init__(self, overall: Standings, context: str) -> None:
+        super().__init__(overall.snapshot, overall.pool)
+        self.overall, self._context = overall, overall.context(context)
+
+    @lazy
+    def overall_rows(self) -> Array:
+        """For each row, its index among those of `overall`."""
+        return np.flatnonzero(self.overall.rows["context_games"][:, self._context])
+
+    @lazy
+    def rows(self) -> Array:
+        return self.in_context(self.overall.rows.take(self.overall_rows), self._context)
+
+    @lazy
+    def failed(self) -> list[Array]:
+        return [failed[self.overall_rows] for failed in self.overall.failed]
+
+    @lazy
+    def tiers_reached(self) -> Array:
+        reached: Array = self.overall.tiers_reached[self.overall_rows]
+        return reached
+
+    def levels(self, rows: Array) -> list[str | None]:
+        return self.overall.levels(self.overall.rows.take(self.overall.keys.searchsorted(keys_of(rows))))
+
+    def why_unlisted(self, row: int) -> str | None:
+        return self.overall.why_unlisted(int(self.overall_rows[row]))
+
+    def why_empty(self, categories: list[int]) -> str | None:
+        if self.listed.any():
+            return None
+        name = self.pool.rulebook.contexts[self._context]
+        return self.overall.why_empty(categories) or f"Nobody who is listed has played in {name}."
+
+
 def tiers_reached(pool: Pool, rules: Rules, standings: Array) -> Array:
     """How many of the pool's tiers each standing has reached, going by its rating as it is shown.
 

@@ -10,6 +10,7 @@ from pytest import approx
 from ledger import Ledger, Refused
 from projections.events import Unvoid
 from projections.views.seal import exact_digests
+from projections.views.standings import ContextStandings, Standings
 from tests import reference
 
 EPOCH = date(1970, 1, 1)
@@ -102,6 +103,7 @@ def equals_the_reference(machine, day=None):
     if day is None:
         assert day_and_closed_accounts(ledger) == (expected.day, expected.closed)
         guests_equal_the_reference(ledger, expected)
+        contexts_equal_the_reference(machine, expected)
         last_boards_equal_the_reference(ledger, expected, names)
 
 
@@ -111,6 +113,20 @@ def last_boards_equal_the_reference(ledger, expected, names):
             listed = {(names[person], category): row.level for (person, category), row in rows.items() if row.listed}
             board = ledger.leaderboard(name, season=season)
             assert {(row.player, row.category): row.level for row in board.rows} == listed, (name, season)
+
+
+def contexts_equal_the_reference(machine, expected):
+    with machine.ledger.snapshot() as snapshot:
+        for name, pool in snapshot.state.pools.items():
+            assert pool.rulebook.contexts == expected.pools[name].system.contexts
+            for context in pool.rulebook.contexts:
+                board = ContextStandings(Standings(snapshot, pool), context)
+                found = {
+                    row.player: approx((row.rating, row.deviation, row.games, bool(listed)), abs=1e-6)
+                    for row, listed in zip(board.rows[board.shown], board.listed[board.shown], strict=True)
+                }
+                assert found == expected.pools[name].context_board(context), (name, context)
+                machine.seen["a rating in a context"] += len(found)
 
 
 def day_and_closed_accounts(ledger):
@@ -191,7 +207,7 @@ def without(player, command):
     """The command as it would be had the player's sides never played, or None."""
     if isinstance(command, tuple):
         return command
-    if command["type"] == "opening" and command["player"] == player:
+    if command["type"] in ("opening", "adjustment") and command["player"] == player:
         return None
     if command["type"] == "opening":  # it was admitted, whatever is rated before it now
         return command | {"reset": True}
@@ -203,7 +219,7 @@ def without(player, command):
     seats = [seat for seat in command["players"] if side_of(seat) != side_of(own)]
     if command["type"] == "game" and len({side_of(seat) for seat in seats}) <= 2:
         # A game needs two sides to be stored, and another's `keep_wins` asks how many it was recorded with.
-        seats.append(own | {"id": "nobody", "team": None, "computer": True})
+        seats.append(own | {"id": "nobody", "team": None, "party": None, "computer": True})
     return command | {"players": seats}
 
 

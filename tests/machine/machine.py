@@ -69,7 +69,7 @@ class Machine:
         sender = self.sender
         events = {sender.result: 22, sender.replacement: 3, sender.opening: 3, sender.guest_left: 1, sender.name: 1}
         events |= {sender.rules: 3, sender.season: 2, sender.rerate: 2, sender.ban: 3, sender.unban: 2}
-        events |= {sender.void: 3, sender.unvoid: 2, sender.merge: 2, sender.unmerge: 1.5}
+        events |= {sender.void: 3, sender.unvoid: 2, sender.merge: 2, sender.unmerge: 1.5, sender.adjustment: 3}
         others = {self.undo: 8, self.batch: 5, self.import_: 4, self.void_batch: 3, self.unvoid_batch: 3}
         others |= {self.spare_pool: 2, self.tick: 1.5, self.seal: 1, self.rename: 1, self.erase: 1.5}
         others |= {self.wrong_clock: 1, self.reopen: 3, self.ban_and_compare: 1.5}
@@ -141,6 +141,7 @@ class Machine:
     def batch(self):
         sender = self.sender
         kinds = [sender.result] * 10 + [sender.replacement, sender.opening, sender.ban, sender.void, sender.season]
+        kinds += [sender.adjustment]
         if self.send(*(sender.pick(kinds)() for _ in range(sender.pick([2, 3, 5])))):
             self.batches.append(self.ledger.position)
 
@@ -187,7 +188,11 @@ class Machine:
             self.send(sender.result("spare"))
             return
         created = [event for event in self.log if event.topic == "pool"][-1]
-        for event in [event for event in self.log if event.pool == created.pool and event.topic in ("game", "opening")]:
+        for event in [
+            event
+            for event in self.log
+            if event.pool == created.pool and event.topic in ("game", "opening", "adjustment")
+        ]:
             self.send(sender.event("void", pool="spare", target=event.id))
         self.take_back(sender.event("undo", target=created.position), "undo of pool")
 

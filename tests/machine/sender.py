@@ -12,9 +12,10 @@ FIRST_MOMENT = datetime(2024, 3, 29, 22, tzinfo=UTC)  # an hour before midnight 
 # Values that make each rule bite within a few games. The first of each is given to half of the new pools.
 _LISTING = {"min_games": [2, 0, 1], "active_days": [0, 1, 14]}
 _GLICKO = {"provisional_above": [280, 110], "tau": [0.5, 1.2], "max_volatility": [0.1, 0.06]}
-_GENERAL = {"retire_days": [1, 730]}
+_GENERAL = {"retire_days": [1, 730], "protection": [0.5, 1, 0]}
 _SIDES = _GENERAL | {"advantage": [60, 0], "outnumber": [80, 0]}
 _BAYES = {"half_life": [10, 0], "drift": [4, 40], "margin_points": [0, 200], "learning": [200, 0], "revision": [2, 1]}
+_BAYES |= {"context_deviation": [60, 150]}
 PARAMS = {
     "csr": _GLICKO | {"seed_games": [1, 2], "floor_below_peak": [20, 400], "blitz_from": [180, 400]},
     "tsr": _GLICKO | {"min_votes": [2, 1], "draw_margin": [1, 20], "max_opponents": [2, 200]},
@@ -87,6 +88,7 @@ class Sender:
         game["clock"] = self.pick([{"base": 60, "increment": 3}, {"base": 300}, {"base": 600}, {"days": 3}])
         game |= self.maybe(0.07, rated=False, variant="chess960", category="classical")
         game |= self.maybe(0.15, neutral=True, tournament_game=True)
+        game |= self.maybe(0.7, context=self.pick(["clay", "grass", "ice"]))
         if len({seat["team"] or seat["id"] for seat in game["players"]}) == 2:
             game |= self.maybe(0.25, margin=self.pick([-2, 0, 7]))
         if system.categories and system.package:
@@ -102,6 +104,8 @@ class Sender:
             team = self.pick(teams)
             result = results.setdefault(team or name, self.pick([1, 2, 5]))
             seat = {"id": name, "team": team, field: result} | self.maybe(0.04, computer=True)
+            if system.rates_leavers:
+                seat |= self.maybe(0.15, left=True, protected=True) | self.maybe(0.6, party=team)
             seats.append(seat | self.maybe(0.15 if system.rates_shares else 0, share=0.5))
         return seats
 
@@ -140,6 +144,12 @@ class Sender:
             opening["category"] = self.pick(categories)
         return opening | self.maybe(0.4, deviation=self.pick([50, 300]), games=3, volatility=0.05)
 
+    def adjustment(self):
+        pool = self.pool()
+        adjustment = self.event("adjustment", pool=pool, player=self.player(), at=self.moment())
+        adjustment |= {"category": self.pick(["blitz", "rapid"])} if self.systems[pool] == "csr" else {}
+        return adjustment | {"points": self.pick([-400, -15, 30])}
+
     def guest_left(self):
         return self.event("guest_left", player=self.pick([*GUESTS, VISITOR]), at=self.moment())
 
@@ -151,7 +161,8 @@ class Sender:
     def new_pool(self, name, system):
         choices = _choices(system)
         params = {name: values[0] if self.chance(0.5) else self.pick(values) for name, values in choices.items()}
-        return {"type": "pool", "pool": name, "system": system, "params": params} | self.maybe(0.3, tiers=self._tiers())
+        pool = {"type": "pool", "pool": name, "system": system, "params": params}
+        return pool | self.maybe(0.3, tiers=self._tiers()) | self._contexts(system)
 
     def rules(self):
         pool = self.pool()
@@ -168,7 +179,11 @@ class Sender:
     def rerate(self):
         pool = self.pool()
         system = self.systems[pool] if self.chance(0.4) else self.pick(list(SYSTEMS))
-        return self.event("rerate", pool=pool, system=system, params=self._params(system))
+        return self.event("rerate", pool=pool, system=system, params=self._params(system), **self._contexts(system))
+
+    def _contexts(self, system):
+        lists = [["clay", "grass"], ["ice", "clay"], ["grass"], []]
+        return self.maybe(0.8 if SYSTEMS[system].has_contexts else 0, contexts=self.pick(lists))
 
     def _ahead(self):
         """Most often at or after the latest result."""
@@ -186,7 +201,7 @@ class Sender:
     def ban(self):
         if self.chance(0.25):
             return self.event("ban", player=self._suspect(), reason=self.pick(["abuse", "underage"]))
-        terms = self.maybe(0.4, since=self.moment(late=0.8), keep_wins=True)
+        terms = self.maybe(0.4, since=self.moment(late=0.8)) | self.pick([{}, {"keep_wins": True}, {"refund": True}])
         return self.event("ban", player=self._suspect(), reason="cheating", **terms)
 
     def _suspect(self):
@@ -197,7 +212,7 @@ class Sender:
         return self.event("unban", player=self.earlier("ban").get("player", "a"), **terms)
 
     def void(self):
-        result = self.earlier("game", "tally", "tournament", "opening")
+        result = self.earlier("game", "tally", "tournament", "opening", "adjustment")
         return self.event("void", pool=result.get("pool"), target=result.get("id"))
 
     def unvoid(self):

@@ -18,6 +18,7 @@ _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Ga
     events.Tally: results.tally,
     events.Tournament: results.tournament,
     events.Opening: results.opening,
+    events.Adjustment: results.adjustment,
     events.GuestLeft: players.guest_left,
     events.DisplayName: players.display_name,
     events.NewPool: pools.new_pool,

@@ -15,7 +15,7 @@ def enrol(current: BatchState, command: Command, field: str) -> list[events.Even
         return []
     sent, own_pools = command.sent, command.origin.pools
     guests = {claim.name for claim in command.claims if claim.is_guest}
-    per_pool = bool(own_pools) or isinstance(sent, events.DisplayName)
+    per_pool = bool(own_pools) or isinstance(sent, events.DisplayName | events.Adjustment)
     enrolled: list[events.Event] = []
     for number, name in enumerate(command.newcomers, current.players + 1):
         if PLACEHOLDER.fullmatch(name):

@@ -8,8 +8,8 @@ from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
 from ledger.admission.resolve import Command
 from projections import events
-from projections.recorded.timeline import OPENING
-from projections.state.compatibility import why_unfit
+from projections.recorded.timeline import ADJUSTMENT, OPENING
+from projections.state.compatibility import why_uncategorised, why_unfit
 from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
 from projections.systems import SYSTEMS, system_named
 from projections.systems.params import LISTING_PARAMS
@@ -21,7 +21,9 @@ def new_pool(current: BatchState, command: Command) -> list[events.Event]:
     pool: events.NewPool = command.event
     _check_tiers(pool.tiers)
     system = system_named(pool.system)
-    return [replace(pool, params=tidy(system.checked(pool.params)), package=system.package, version=system.version)]
+    pool = replace(pool, params=tidy(system.checked(pool.params)), package=system.package, version=system.version)
+    Rulebook.of(pool).check()
+    return [pool]
 
 
 def change_rules(current: BatchState, command: Command) -> list[events.Event]:
@@ -79,17 +81,18 @@ def rerate(current: BatchState, command: Command) -> list[events.Event]:
         pool.rulebook.require_system(pool.name)
     system = system_named(name)
     is_new_version = pool.system.fault is not None and name == pool.system.name
-    if rerate.system is None and not rerate.params and not is_new_version:
-        refuse("params", "say what is to be different: a parameter, or the system")
+    if rerate.system is None and not rerate.params and rerate.contexts is None and not is_new_version:
+        refuse("params", "say what is to be different: a parameter, the contexts or the system")
     system.check_each(rerate.params)
-    (book := pool.rulebook.rerated(system, rerate.params)).check()
+    (book := pool.rulebook.rerated(system, rerate.params, rerate.contexts)).check()
     for rules in book.epochs if is_new_version else ():  # it may allow less
         system.check_each(book.values(rules))
-    if cause := why_unfit(pool, system):
+    if cause := why_unfit(pool, system) or why_uncategorised(pool, system):
         refuse("system", cause)
-    if len(pool.last_standing(current.verdicts, OPENING)) and not is_new_version:
-        _check_openings_fit(pool.rulebook, book)
-    if book.system is pool.system and book.epochs == pool.rulebook.epochs:
+    for kind, noun in ((OPENING, "openings"), (ADJUSTMENT, "adjustments")):
+        if len(pool.last_standing(current.verdicts, kind)) and not is_new_version:
+            _check_same_scale(pool.rulebook, book, noun)
+    if book.has_postings_like(pool.rulebook) and book.epochs == pool.rulebook.epochs:
         return []
     # Defaults that come into use are stored too, so that a later release with other defaults cannot change the pool.
     settled = pool.rulebook.params if name == pool.system.name else LISTING_PARAMS
@@ -98,14 +101,14 @@ def rerate(current: BatchState, command: Command) -> list[events.Event]:
     return [replace(rerate, system=name, params=params, package=system.package, version=system.version)]
 
 
-def _check_openings_fit(old: Rulebook, new: Rulebook) -> None:
+def _check_same_scale(old: Rulebook, new: Rulebook, noun: str) -> None:
     if differences := what_openings_lose(old, new):
-        cause = f"the pool has openings, which would lose their meaning: {' and '.join(differences)} would change"
+        cause = f"the pool has {noun}, which would lose their meaning: {' and '.join(differences)} would change"
         refuse("system" if old.system is not new.system else "params", f"{cause}. Void them first, or use a new pool")
 
 
 def what_openings_lose(old: Rulebook, new: Rulebook) -> list[str]:
-    """An opening is a number on one scale, and would mean something else on another."""
+    """An opening or an adjustment is a number on one scale, and would mean something else on another."""
     differences = []
     if old.system.categories != new.system.categories:
         differences.append("the categories")

@@ -1,4 +1,4 @@
-"""Games, tallies, tournaments and openings."""
+"""Games, tallies, tournaments, openings and adjustments."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ def games(current: BatchState, command: Command) -> list[events.Event | Games]:
     games: Games = command.event
     system = _rulebook_for(current, command, events.Game).system
     for terms in games.terms:
+        _check_leavers(terms, system)
         _check_sides(terms, system)
         if (seats := len(terms.players)) > system.max_seats:
             refuse("players", f"{system.name} rates games of {system.max_seats} players, and this has {seats}")
@@ -48,6 +49,22 @@ def _check_sides(game: events.Game, system: System) -> None:
             refuse(f"players[{seat}].{field}", cause)
     if game.teams and len(of_team) == 1 and None not in game.teams:
         refuse("players", f"a game needs two sides, and every seat is in the team {game.teams[0]!r}")
+
+
+def _check_leavers(game: events.Game, system: System) -> None:
+    for field in ("left", "party", "protected") if not system.rates_leavers else ():
+        if values := getattr(game, field):
+            seat = next(seat for seat, value in enumerate(values) if value)
+            cause = f"{system.name} has no rules for leavers, parties or protection"
+            refuse(f"players[{seat}].{field}", f"{cause}; bayes, elo, glicko2 and weng-lin have")
+    first_seats: dict[str, int] = {}
+    for seat, party in enumerate(game.party or ()):
+        first = seat if party is None else first_seats.setdefault(party, seat)
+        if first != seat and not (
+            game.teams and game.teams[seat] is not None and game.teams[seat] == game.teams[first]
+        ):
+            cause = f"a party is on one side, and {party!r} also has players[{first}], who is on another"
+            refuse(f"players[{seat}].party", cause)
 
 
 def _first(values: tuple[object, ...], usual: object) -> int:
@@ -103,10 +120,7 @@ def opening(current: BatchState, command: Command) -> list[events.Event]:
     """Whether it would wipe out a result takes a replay to tell, so `review` checks that."""
     opening: events.Opening = command.event
     system, name = current.pool(command.sent.pool).rulebook.system, command.sent.player
-    if bool(opening.category) != bool(system.categories):
-        refuse("category", f"{system.name} has {'several, so one is needed' if system.categories else 'no categories'}")
-    if opening.category:
-        _check_category(opening.category, system)
+    _check_standings_category(opening.category, system)
     if (system.whole and opening.rating % 1) or opening.rating < system.lowest:
         refuse("rating", f"must be a whole number from {system.lowest} in {system.name}")
     if opening.player in current.verdicts.merges:
@@ -114,6 +128,23 @@ def opening(current: BatchState, command: Command) -> list[events.Event]:
     if current.is_guest(opening.player, command.sent.pool) and not system.rates_guests:
         refuse("player", f"{name!r} is a guest, and {system.name} rates no guests")
     return [*enrol(current, command, "player"), opening]
+
+
+def adjustment(current: BatchState, command: Command) -> list[events.Event]:
+    """One for a player who has no standing is stored all the same, since an earlier game may yet arrive."""
+    adjustment: events.Adjustment = command.event
+    system = current.pool(command.sent.pool).rulebook.system
+    _check_standings_category(adjustment.category, system)
+    if system.whole and adjustment.points % 1:
+        refuse("points", f"must be a whole number in {system.name}")
+    return [*enrol(current, command, "player"), adjustment]
+
+
+def _check_standings_category(category: str | None, system: System) -> None:
+    if bool(category) != bool(system.categories):
+        refuse("category", f"{system.name} has {'several, so one is needed' if system.categories else 'no categories'}")
+    if category:
+        _check_category(category, system)
 
 
 def _check_each_once(command: Command, field: str, cause: str) -> None:

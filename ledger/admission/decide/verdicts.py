@@ -10,20 +10,24 @@ from projections import events
 from projections.state.compatibility import first_spared
 
 UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
+_TERMS = ("since", "keep_wins", "refund")  # of a ban for cheating
 
 
 def ban(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     ban: events.Ban = command.event
-    for field in ("since", "keep_wins"):
+    for field in _TERMS:
         if getattr(ban, field) and ban.reason != "cheating":
             refuse(field, f"is only for cheating: a ban for {ban.reason} changes no rating")
+    if ban.refund and ban.keep_wins:
+        refuse("refund", "cannot go with `keep_wins`: a refund already keeps every game of two sides")
     if in_force_already(current, ban):
         return []
     earlier = current.verdicts.governing(ban.player)
     if earlier and ban.reason == "cheating" and (spared := first_spared(current.state, current.verdicts, ban)):
         cause = f"would spare a result of {current.time(spared['at'])} that the ban at {earlier.position} strikes"
-        refuse("since" if ban.since != earlier.since else "keep_wins", f"{cause}; undo that ban first")
+        milder_term = "refund" if ban.refund else "keep_wins"
+        refuse("since" if ban.since != earlier.since else milder_term, f"{cause}; undo that ban first")
     return [ban]
 
 
@@ -39,7 +43,7 @@ def in_force_already(current: BatchState, verdict: events.Event) -> events.Event
     if isinstance(verdict, events.Ban):
         for ban in reversed(current.verdicts.bans_of(verdict.player)):
             if ban.reason == verdict.reason:
-                is_same = (ban.player, ban.since, ban.keep_wins) == (verdict.player, verdict.since, verdict.keep_wins)
+                is_same = all(getattr(ban, term) == getattr(verdict, term) for term in ("player", *_TERMS))
                 return ban if is_same and verdict.note in (None, ban.note) else None
     return None
 
