@@ -32,7 +32,9 @@ def start_season(
     call: Call,
     name: Annotated[str, typer.Argument(help='The season\'s name, such as "2026 Q2".')],
     pool: Pool = None,
-    at: Annotated[str | None, typer.Option(metavar="T", help="When it begins. By default, now.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="T", help="When it begins: by default now, or a day up to a year ahead.")
+    ] = None,
     keep: Annotated[
         float | None, typer.Option(help="How much of its distance from the start a rating keeps: 0 to 1. By default 1.")
     ] = None,
@@ -67,7 +69,7 @@ def list_seasons(call: Call, pool: Pool = None) -> None:
 def _seasons(out: Output, found: "SeasonList") -> None:
     cells = []
     for row in found.rows:
-        dates = short_time(row.began), short_time(row.ended) or "still running"
+        dates = short_time(row.began), short_time(row.ended) or ("to come" if row.to_come else "still running")
         cells.append(
             (row.season, row.category, *dates, f"{row.games:,}", _champion(row), whole(row.rating), row.position)
         )

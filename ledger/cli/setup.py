@@ -66,6 +66,8 @@ def pools(call: Call) -> None:
     call.out.show(
         {"rows": rows}, lambda: call.out.table(headers, cells) if rows else call.out.line("No pools."), rows, PoolInfo
     )
+    for row in (row for row in rows if row.unavailable):
+        call.out.say(f"Warning: {row.unavailable}")
 
 
 @command("Setup")
@@ -79,6 +81,8 @@ def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only th
         for info in rows:
             cells = ((p.name, f"{p.default:.10g}", f"{p.low:.10g} to {p.high:.10g}", p.meaning) for p in info.params)
             call.out.table(("Parameter", "Default>", "Range", "Meaning"), cells, f"{info.system}: {info.summary}")
+            if info.package:
+                call.out.line(f"From {info.package}, whose rules have the version {info.version}.")
             call.out.line()
 
     call.out.show({"rows": rows}, tables, [{"system": info.system} | vars(p) for info in rows for p in info.params])

@@ -63,7 +63,7 @@ def start_season(
     """Begins a season, by default now, and ends the one before. It answers with whom it moves.
 
     Each rating keeps the part `keep` (by default 1) of its distance from the start, and a lower deviation rises to
-    `deviation`. A player is listed again after `placements` games (by default 1).
+    `deviation`. A player is listed again after `placements` games (by default 1). `at` may be a day up to a year ahead.
     """
     event = {"type": "season", "pool": writer.only_pool(pool), "name": name, "at": at}
     terms = {"keep": keep, "deviation": deviation, "placements": placements}
