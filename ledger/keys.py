@@ -1,35 +1,82 @@
 """API keys, and signing in to the console with one."""
 
 import hmac
-from collections.abc import Sequence
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 
 from ledger.admission.text import id_for
 from ledger.store import keys
 from ledger.store.database import Database
 from ledger.store.keys import ROLES, Key, Role
+from ledger.store.session import Session
 from ledger.writer import Writer
 from projections.errors import Problem, Refused, suggest
+from projections.events import TOPICS
 
 FIRST_ADMIN = "organiser"
+GRANTABLE = ("adjustment", "opening", "void")  # an admin's events that a service's key can be allowed
+
+
+def secret_from(private: str, occasion: str) -> str:
+    """A key that follows from a caller's own random secret, so that a caller who missed the answer can get it again."""
+    return f"rl_{hmac.new(private.encode(), occasion.encode(errors='replace'), 'sha256').hexdigest()}"
+
+
+def _pools_of(pools: Sequence[str]) -> list[str]:
+    return sorted({id_for("pool", pool) for pool in pools})
 
 
 class Keys:
     def __init__(self, database: Database, writer: Writer) -> None:
         self.database, self.writer = database, writer
 
-    def create(self, name: str, role: Role, pools: Sequence[str] = ()) -> str:
-        """A new key, which is not stored and cannot be shown again. A service's key may be limited to `pools`."""
-        name, limits = id_for("name", name), sorted({id_for("pool", pool) for pool in pools})
+    def create(
+        self, name: str, role: Role, pools: Sequence[str] = (), *, may: Sequence[str] = (), secret: str | None = None
+    ) -> str:
+        """A new key, which is not stored and cannot be shown again.
+
+        A scorer's or a service's key can be limited to `pools`. A service's `may` also send these types of event:
+        adjustment, opening or void. The console gives the `secret`, which is otherwise random.
+        """
+        name = id_for("name", name)
         if role not in ROLES:
             raise Refused(Problem(f"unknown role {role!r}{suggest(role, ROLES)}", "role"))
-        if limits and role != "service":
-            raise Refused(Problem("only a service's key can be limited to pools", "pool"))
+        if pools and role not in ("scorer", "service"):
+            raise Refused(Problem("only a scorer's or a service's key can be limited to pools", "pool"))
+        if may and role != "service":
+            raise Refused(Problem("only a service's key can be allowed more events", "may"))
+        grantable = [kind for kind in GRANTABLE if kind in TOPICS]
+        for kind in may:
+            if kind not in grantable:
+                raise Refused(Problem(f"must be one of {', '.join(grantable)}, and not {kind!r}", "may"))
+        secret = secret or f"rl_{secrets.token_urlsafe(32)}"
+        with self._writing() as session:
+            keys.create(session, name, role, _pools_of(pools), secret, sorted(set(may)))
+        return secret
+
+    def invite_scorer(self, name: str, pools: Sequence[str] = (), *, code: str | None = None) -> str:
+        """Makes a scorer's key that waits for its owner. Returns the code for the link `/welcome?code=CODE`.
+
+        The link works once, within a week, unless the key is revoked. The console gives the `code`, which is otherwise
+        random.
+        """
+        code = code or secrets.token_urlsafe(32)
+        with self._writing() as session:
+            keys.invite_scorer(session, id_for("name", name), _pools_of(pools), code)
+        return code
+
+    def invited_scorer(self, code: str) -> Key | None:
+        """The key that waits for whoever has this code, while the code is good."""
+        return keys.invited_scorer(self.database.session(), code) if self.database.exists() else None
+
+    @contextmanager
+    def _writing(self) -> Iterator[Session]:
         with self.writer.transaction() as transaction:
             with transaction.batch(self.writer.author(None)):  # which begins the log, if this is the first write
-                secret = keys.create(transaction.session, name, role, limits)
+                yield transaction.session
             transaction.changed = True
-        return secret
 
     def all(self) -> list[Key]:
         """Oldest first, revoked ones too."""
@@ -57,31 +104,27 @@ class Keys:
 
     def invite(self, seconds: int) -> str | None:
         """A code that can be exchanged once, for this long, for an admin's key. None if there is an admin already."""
-        with self.writer.transaction() as transaction:
-            if any(key.role == "admin" and not key.revoked for key in keys.all_keys(transaction.session)):
-                return None
-            with transaction.batch(self.writer.author(None)):  # which begins the log, if this is the first write
-                code = keys.invite(transaction.session, seconds)
-            transaction.changed = True
-        return code
+        with self._writing() as session:
+            has_admin = any(key.role == "admin" and not key.revoked for key in keys.all_keys(session))
+            return None if has_admin else keys.invite(session, seconds)
 
     def is_invited(self, code: str) -> bool:
-        """Whether this code is still good. Any new admin's key ends it."""
+        """Whether this code for the first admin is still good. Any new admin's key ends it."""
         return self.database.exists() and keys.is_invited(self.database.session(), code)
 
     def accept_invitation(self, code: str, own_secret: str) -> str | None:
-        """An admin's key, or None if the code is not good.
+        """The key of the first admin or of an invited scorer, or None if the code is not good.
 
         The key follows from the code and the caller's own random secret. So a caller who missed the answer, as a
         browser does on a double click, gets the same key again and is not locked out.
         """
-        secret = f"rl_{hmac.new(own_secret.encode(), code.encode(errors='replace'), 'sha256').hexdigest()}"
-        if self.is_invited(code):
-            with self.writer.transaction() as transaction:
-                if keys.is_invited(transaction.session, code):
-                    taken = {key.name for key in keys.all_keys(transaction.session)}
+        secret = secret_from(own_secret, code)
+        if self.is_invited(code) or self.invited_scorer(code):
+            with self._writing() as session:  # both are asked again, now that nobody else can use the code
+                if scorer := keys.invited_scorer(session, code):
+                    keys.set_secret(session, scorer.name, secret)
+                elif keys.is_invited(session, code):
+                    taken = {key.name for key in keys.all_keys(session)}
                     names = (f"{FIRST_ADMIN}-{number}" if number > 1 else FIRST_ADMIN for number in count(1))
-                    name = next(name for name in names if name not in taken)
-                    keys.create(transaction.session, name, "admin", [], secret)
-                    transaction.changed = True
+                    keys.create(session, next(name for name in names if name not in taken), "admin", [], secret)
         return secret if self.authenticate(secret) else None

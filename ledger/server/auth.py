@@ -92,7 +92,7 @@ class GuardedRoute(APIRoute):
                 if access == "none":
                     return await handle(request)
                 request.scope["caller"] = caller = Caller(request, service_of(request), _secret_of(request))
-                if access == "service" and (key := caller.service.known_keys.get(caller.secret or "")):
+                if access == "scorer" and (key := caller.service.known_keys.get(caller.secret or "")):
                     # The writer checks the key again before it stores anything.
                     caller.key = key
                     try:

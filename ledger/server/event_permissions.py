@@ -18,12 +18,16 @@ async def check_events(service: Service, key: Key, events: Sequence[Any]) -> Non
     """What is malformed passes here, and is refused on admission."""
     if key.has("admin"):
         return
+    allowed = {*SERVICE_TYPES, *key.may} if key.has("service") else {"game"}
     departure = None
     for line, event in enumerate(events, 1):
         if not isinstance(event, dict) or not isinstance(kind := event.get("type"), str) or kind not in TOPICS:
             continue
-        if kind not in SERVICE_TYPES:
-            raise Forbidden(Problem(f"a service may send {', '.join(sorted(SERVICE_TYPES))}, not {kind}", "type", line))
+        if kind not in allowed:
+            cause = f"this {key.role}'s key may send {', '.join(sorted(allowed))}, not {kind}"
+            raise Forbidden(Problem(cause, "type", line))
+        if kind == "void" and event.get("batch") is not None:
+            raise Forbidden(Problem("only an admin may void a whole batch", "batch", line))
         if event.get("replaces") is not None:
             raise Forbidden(Problem("only an admin may replace a game", "replaces", line))
         for field in ("id", "target"):  # whether or not it is taken, which a conflict would tell

@@ -11,8 +11,8 @@ from ledger.server.problems import PROBLEM_JSON, ProblemDetails
 
 DESCRIPTION = """Post a result, and get the new ratings in the answer.
 
-Each operation's `x-role` is the least role that may call it: admin includes service, which includes reader. `public`
-is a reader, or anyone if the server runs with --public."""
+Each operation's `x-role` is the least role that may call it: each of reader, scorer, service and admin includes
+those before it. `public` is a reader, or anyone if the server runs with --public."""
 _SCHEMAS = "#/components/schemas/"
 _SEATS = [{"id": "ana", "score": 1}, {"id": "bo", "score": 0}]
 _GAME = {"type": "game", "id": "g1", "pool": "chess", "clock": {"base": 300, "increment": 0}, "players": _SEATS}
@@ -78,4 +78,4 @@ def _errors_of(method: str, operation: dict[str, Any]) -> dict[str, str]:
         return {"503": _ERRORS["503"]}
     if method != "post":
         return _ERRORS
-    return _ERRORS | _BODY_ERRORS | (_WRITE_ERRORS if operation["x-role"] == "service" else {})
+    return _ERRORS | _BODY_ERRORS | (_WRITE_ERRORS if operation["x-role"] == "scorer" else {})

@@ -1,7 +1,9 @@
 """The tables, and the triggers that keep the log append-only."""
 
+from typing import Any
+
 from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table, Text
-from sqlalchemy.schema import CreateIndex, CreateTable
+from sqlalchemy.schema import CreateColumn, CreateIndex, CreateTable
 
 from ledger.store.session import Session
 
@@ -47,6 +49,7 @@ KEYS = Table(
     Column("pools", Text, nullable=False),
     Column("created", BigInteger, nullable=False),
     Column("revoked", BigInteger),
+    Column("may", Text),  # formats 1 and 2 have no such column; see `add_column`
 )
 SIGN_INS = Table(
     "ledger_sign_ins",
@@ -77,6 +80,22 @@ _AFTER_CREATING = {
     ("postgresql", NAMES): ["ALTER TABLE ledger_names ALTER name SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
     ("postgresql", LABELS): ["ALTER TABLE ledger_labels ALTER text SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
 }
+_HAS_COLUMN = {
+    "sqlite": "SELECT 1 FROM pragma_table_info(:table) WHERE name = :column",
+    "postgresql": "SELECT 1 FROM pg_attribute WHERE attrelid = to_regclass(%(table)s) AND attname = %(column)s",
+}
+
+
+def has_column(session: Session, column: Column[Any]) -> bool:
+    names = {"table": column.table.name, "column": column.name}
+    return bool(session.execute(_HAS_COLUMN[session.driver.dialect.name], names))
+
+
+def add_column(session: Session, column: Column[Any]) -> None:
+    """For a table that an earlier release made, inside a write transaction. It does nothing if the column is there."""
+    if not has_column(session, column):
+        definition = CreateColumn(column).compile(dialect=session.driver.dialect)
+        session.execute(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
 
 
 def create(session: Session, table: Table) -> None:

@@ -1,10 +1,13 @@
-"""What an admin last typed into a verdict's form, kept in a cookie until the verdict is confirmed.
+"""Drafts: what was typed into a form and is not stored yet. Back, a reload and signing in again all find it.
 
-So a preview has an address of its own, which Back, a reload and signing in again all return to. The note is not in that
-address, since a proxy may log it.
+Each draft is a cookie of its own, with a random id. A page whose address has `draft=ID` is filled in from it. So two
+tabs never share one, and a note is in no address, where a proxy might log it.
 """
 
+import re
+import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Mapping
 
 import msgspec
 from starlette.responses import Response
@@ -12,29 +15,65 @@ from starlette.responses import Response
 from ledger.server.console import cookies
 from ledger.server.console.visit import Visit
 
-_MOST_BYTES = 3_900  # a browser drops a cookie of over 4,096
+_MOST_BYTES = 3_900  # of one draft: a browser drops a cookie of over 4,096
+_ALL_BYTES = 6_000  # of all of them: many proxies refuse a header of over 8,192
+_NAME_BYTES = 50
+_ID = re.compile("[0-9a-f]{12}")
 
 
-class UnsentForm(msgspec.Struct):
-    form: str  # the address of the form that it was typed into
+class _UnsentForm(msgspec.Struct):
+    owner: str  # the mark of the admin who typed it. Empty for a game, which is nobody's secret
     fields: dict[str, str]
 
 
-def read(visit: Visit) -> UnsentForm:
+def id_of(visit: Visit) -> str:
+    """Of the draft that this request belongs to, or else a new one."""
+    id = visit.get("draft") or ""
+    return id if _ID.fullmatch(id) else secrets.token_hex(6)
+
+
+def read(visit: Visit) -> dict[str, str]:
+    """The fields of the draft that the address names. There are none if it is gone, or is another admin's."""
+    stored = cookies.read_each(visit.request, "ledger_draft").get(visit.get("draft") or "")
+    return _fields_for(visit, stored) if stored else {}
+
+
+def _fields_for(visit: Visit, stored: str) -> dict[str, str]:
     try:
-        return msgspec.json.decode(urlsafe_b64decode(cookies.read(visit.request, "ledger_draft")), type=UnsentForm)
+        draft = msgspec.json.decode(urlsafe_b64decode(stored), type=_UnsentForm)
     except ValueError:
-        return UnsentForm("", {})
+        return {}
+    return draft.fields if draft.owner in ("", cookies.mark_of(visit.key)) else {}
 
 
-def keep(visit: Visit, response: Response, draft: UnsentForm) -> bool:
-    """Whether it could: a very long note does not fit."""
-    value = urlsafe_b64encode(msgspec.json.encode(draft)).decode()
-    if fits := len(value) <= _MOST_BYTES:
-        cookies.write(visit.request, response, "ledger_draft", value)
-    return fits
+def keep(visit: Visit, response: Response, id: str, fields: Mapping[str, str], owner: str) -> bool:
+    """Whether it could: a very long note does not fit. The oldest drafts make room."""
+    value = urlsafe_b64encode(msgspec.json.encode(_UnsentForm(owner, dict(fields)))).decode()
+    if len(value) > _MOST_BYTES:
+        return False
+    cookies.write(visit.request, response, "ledger_draft", value, id)
+    size = len(value)
+    for other, stored in reversed(cookies.read_each(visit.request, "ledger_draft").items()):
+        size += 0 if other == id else len(stored) + _NAME_BYTES
+        if size > _ALL_BYTES and other != id:
+            _remove(visit, response, other)
+    return True
 
 
 def forget(visit: Visit, response: Response) -> Response:
-    cookies.write(visit.request, response, "ledger_draft", "")
+    """This request's draft, once it is stored."""
+    if visit.get("draft"):
+        _remove(visit, response, id_of(visit))
     return response
+
+
+def forget_all(visit: Visit, response: Response, *, but_own: bool = False) -> None:
+    """So that the next person at this browser finds no note."""
+    for id, stored in cookies.read_each(visit.request, "ledger_draft").items():
+        if not (but_own and _fields_for(visit, stored)):
+            _remove(visit, response, id)
+
+
+def _remove(visit: Visit, response: Response, id: str) -> None:
+    if _ID.fullmatch(id):
+        cookies.write(visit.request, response, "ledger_draft", "", id)

@@ -12,12 +12,12 @@ from starlette.routing import Route
 
 from ledger.audience import Withheld
 from ledger.server import limits
-from ledger.server.console import cookies
+from ledger.server.console import cookies, drafts
 from ledger.server.console.visit import Visit
 from ledger.server.problems import problem_for, told
 from projections.errors import Forbidden, LedgerError, NotFound, Problem
 
-Access = Literal["anyone", "reader", "key", "service", "admin"]  # with --public, anyone is a reader
+Access = Literal["anyone", "reader", "key", "scorer", "admin"]  # with --public, anyone is a reader
 Handler = Callable[[Visit], Awaitable[Response]]
 _TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong", 503: "The ledger is busy"}
 
@@ -29,14 +29,17 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
         try:
             await visit.identify()
             if visit.key is None and access != "anyone" and not (access == "reader" and visit.may_read):
-                way_back = visit.here() if method == "GET" else visit.get("back") or visit.url(f"/{path.split('/')[1]}")
-                return visit.redirect(visit.url("/sign-in", next=way_back))
+                return await _to_sign_in(visit, access)
             if access == "admin" and not visit.is_admin:
                 raise Forbidden(Problem("this page needs an admin's key"))
-            if access == "service" and not visit.may_record:
-                raise Forbidden(Problem("this page needs the key of a scorer (a service) or an admin"))
+            if access == "scorer" and not visit.may_record:
+                raise Forbidden(Problem("this page needs the key of a scorer or an admin"))
             if method == "POST":
-                await read_form(visit, "ledger_form" if path in ("/sign-in", "/welcome") else "ledger_session")
+                await read_own_form(visit)
+                if access == "admin" and cookies.mark_in(visit.form["token"]) != cookies.mark_of(visit.key):
+                    raise Forbidden(Problem("the form was opened with another key; go back, reload it and try again"))
+            elif access in ("scorer", "admin"):
+                visit.form = drafts.read(visit)
             elif access == "reader" and (address := await visit.settle_date()):
                 return visit.redirect(address)
             return await handler(visit)
@@ -47,11 +50,37 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
     return route
 
 
-async def read_form(visit: Visit, cookie: cookies.Cookie) -> None:
+async def _to_sign_in(visit: Visit, access: Access) -> Response:
+    """A form whose session has ended becomes a draft, if its address names the page to go `back` to.
+
+    After signing in, that page shows it filled in. It is never sent unseen, since it may be from another site.
+    """
+    if visit.request.method != "POST":
+        return visit.redirect(visit.url("/sign-in", next=visit.here()))
+    back = visit.get("back")
+    if back and visit.path != limits.UPLOAD_PATH and cookies.is_same_origin(visit.request):
+        await _read_form(visit)
+        fields = dict(visit.form)
+        mark = cookies.mark_in(fields.pop("token", ""))
+        id = drafts.id_of(visit)
+        if f"draft={id}" not in back:
+            back += f"{'&' if '?' in back else '?'}draft={id}"
+        response = visit.redirect(visit.url("/sign-in", next=back))
+        if mark:
+            drafts.keep(visit, response, id, fields, owner=mark if access == "admin" else "")
+        return response
+    return visit.redirect(visit.url("/sign-in", next=back or visit.url(f"/{visit.path.split('/')[1]}")))
+
+
+async def _read_form(visit: Visit) -> None:
     with suppress(ClientDisconnect):
         form = await (_with_file(visit) if visit.path == limits.UPLOAD_PATH else visit.request.form(max_files=0))
         visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
-    if not cookies.is_own_form(visit.request, cookies.read(visit.request, cookie), visit.form.get("token", "")):
+
+
+async def read_own_form(visit: Visit) -> None:
+    await _read_form(visit)
+    if not cookies.is_own_form(visit.request, visit.form.get("token", "")):
         raise Forbidden(Problem("the form has expired, or is from another site; go back, reload it and try again"))
 
 

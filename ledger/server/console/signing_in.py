@@ -1,14 +1,13 @@
 """Signing in with a key, and out."""
 
 import re
-import secrets
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from ledger.server.console import cookies, drafts
-from ledger.server.console.pages import page, read_form, unrouted
+from ledger.server.console.pages import page, read_own_form, unrouted
 from ledger.server.console.visit import Visit
 from ledger.server.service import service_of
 from projections.errors import LedgerError
@@ -17,25 +16,18 @@ from projections.errors import LedgerError
 _OWN_ADDRESS = re.compile(r"/([a-z][a-z/-]*)?(\?[!-~]*)?")
 
 
-def _next(visit: Visit) -> str:
+def next_address(visit: Visit) -> str:
+    """The page that the request asks to go to next, if it is one of ours."""
     home = visit.url("/")
     address, prefix = visit.get("next") or home, home.removesuffix("/")
     return address if address.startswith(home) and _OWN_ADDRESS.fullmatch(address.removeprefix(prefix)) else home
 
 
 async def form(visit: Visit, *, refused: bool = False) -> Response:
-    return keyless_form(visit, "sign_in", 403 if refused else 200, next=_next(visit), refused=refused)
-
-
-def keyless_form(visit: Visit, template: str, status: int, **values: object) -> Response:
-    """A form that comes before there is a session, and so has a cookie of its own for its token."""
-    secret = cookies.read(visit.request, "ledger_form")
-    if not re.fullmatch("[0-9a-f]{64}", secret):
-        secret = secrets.token_hex(32)
-    response = visit.render(template, status, token=cookies.form_token(secret), **values)
-    response.headers["Cache-Control"] = "no-store"
-    cookies.write(visit.request, response, "ledger_form", secret)
-    return response
+    address = next_address(visit)
+    return visit.render(
+        "sign_in", 403 if refused else 200, next=address, refused=refused, has_draft="draft=" in address
+    )
 
 
 async def sign_in(visit: Visit) -> Response:
@@ -43,9 +35,17 @@ async def sign_in(visit: Visit) -> Response:
     if key is None:
         return await form(visit, refused=True)
     await _end_session(visit)
+    visit.key = key
+    return await begin_session(visit, visit.redirect(next_address(visit)))
+
+
+async def begin_session(visit: Visit, response: Response) -> Response:
+    """For the visit's key."""
+    key = visit.key
+    assert key
     session = await visit.with_keys(lambda ledger: ledger.sign_in(key, cookies.SESSION_SECONDS))
-    response = visit.redirect(_next(visit))
     cookies.write(visit.request, response, "ledger_session", session)
+    drafts.forget_all(visit, response, but_own=True)
     return response
 
 
@@ -55,7 +55,7 @@ async def sign_out(request: Request) -> Response:
     response = visit.redirect(visit.url("/"))
     if session := cookies.read(request, "ledger_session"):
         try:
-            await read_form(visit, "ledger_session")
+            await read_own_form(visit)
         except Exception as error:
             return await unrouted(request, error)
         try:
@@ -64,7 +64,9 @@ async def sign_out(request: Request) -> Response:
         except LedgerError:  # the database is out of reach
             await service_of(request).sign_outs.end(session)
         cookies.write(request, response, "ledger_session", "")
-        drafts.forget(visit, response)  # or the next person at this browser would find the note
+    if cookies.is_same_origin(request):
+        cookies.write(request, response, "ledger_welcome", "")
+        drafts.forget_all(visit, response)
     return response
 
 

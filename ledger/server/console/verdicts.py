@@ -7,7 +7,7 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
-from ledger.server.console import drafts
+from ledger.server.console import cookies, drafts
 from ledger.server.console.desk import Typed, desk_page, typed_name
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
@@ -55,44 +55,45 @@ def _event(visit: Visit) -> dict[str, Any]:
 
 
 async def form(visit: Visit) -> Response:
-    """Back from a preview, it has what was typed there."""
-    draft = drafts.read(visit)
-    if is_kept := draft.form == visit.here():
-        visit.form = draft.fields
-    response = await _form(visit, is_kept=is_kept)
-    return drafts.forget(visit, response) if visit.get("afresh") else response
+    """A browser is first sent to an address of this form's own. So Back finds its draft, and another tab does not."""
+    if not visit.get("draft") and "text/html" in visit.request.headers.get("accept", ""):
+        return visit.redirect(visit.here(draft=drafts.id_of(visit)))
+    return await _form(visit)
 
 
-async def _form(
-    visit: Visit, refusal: Refused | None = None, names: dict[str, Typed] | None = None, *, is_kept: bool = False
-) -> Response:
+async def _form(visit: Visit, refusal: Refused | None = None, names: dict[str, Typed] | None = None) -> Response:
     kind, pools = _kind(visit), await visit.run(lambda ledger: ledger.pools(), "read")
     target = visit.get("target") if kind == "undo" else None
     positions = [int(target)] if target and target.isdecimal() and len(target) <= 9 else []
     undone = await visit.run(lambda ledger: ledger.log_lines(positions), "read")
-    values = {"kind": kind, "pools": pools, "undone": undone, "names": names or {}, "is_kept": is_kept}
+    values = {"kind": kind, "pools": pools, "undone": undone, "names": names or {}, "draft": drafts.id_of(visit)}
     return await desk_page(
         visit, "form", 422 if refusal else 200, problems=refusal.problems if refusal else (), **values
     )
 
 
+def _with_draft(visit: Visit, path: str, **query: str) -> Response | None:
+    """Keeps the form as a draft, and goes to a page that shows it. None if it is too long to keep."""
+    id = drafts.id_of(visit)
+    response = visit.redirect(visit.url(path, **query, draft=id))
+    return response if drafts.keep(visit, response, id, _with_note(visit), cookies.mark_of(visit.key)) else None
+
+
 async def send(visit: Visit) -> Response:
-    draft = drafts.UnsentForm(visit.get("form") or "", _with_note(visit))
-    response = visit.redirect(visit.url("/desk/preview", **_terms(visit)))
-    return response if drafts.keep(visit, response, draft) else await preview(visit)
+    return _with_draft(visit, "/desk/preview", **_terms(visit)) or await preview(visit)
 
 
 async def edit(visit: Visit) -> Response:
-    draft = drafts.UnsentForm(visit.url("/desk/new", **_terms(visit)), _with_note(visit))
-    response = visit.redirect(draft.form)
-    return response if drafts.keep(visit, response, draft) else await _form(visit)
+    return _with_draft(visit, "/desk/new", type=_kind(visit)) or await _form(visit)
 
 
 async def preview(visit: Visit) -> Response:
-    draft = drafts.read(visit)
-    if not visit.form and draft.fields | {"note": ""} == _terms(visit) | {"note": ""}:
-        visit.form = draft.fields | {"form": draft.form}
-    address, names = visit.url("/desk/preview", **_terms(visit)), dict[str, Typed]()
+    """The address says what is previewed. Its draft adds the note, unless it has since become another verdict."""
+    if visit.is_restored:
+        query = visit.request.query_params
+        is_same = all((visit.form.get(name) or None) == query.get(name) for name in ("type", *_FIELDS[_kind(visit)]))
+        visit.form = visit.form if is_same else {}
+    names: dict[str, Typed] = {}
 
     def rehearse(ledger: Ledger) -> tuple[Correction, str]:
         for field in _terms(visit).keys() & {"player", "into"}:
@@ -106,8 +107,10 @@ async def preview(visit: Visit) -> Response:
         correction, id = await visit.run(rehearse, "desk")
     except Refused as refusal:
         return await _form(visit, refusal, names)
-    values = {"fields": _with_note(visit), "id": id, "correction": correction, "names": names, "address": address}
-    return await desk_page(visit, "preview", **values)
+    draft = drafts.id_of(visit)
+    address = visit.url("/desk/preview", **_terms(visit), draft=draft)
+    values = {"fields": _with_note(visit), "id": id, "correction": correction, "names": names}
+    return await desk_page(visit, "preview", address=address, draft=draft, **values)
 
 
 def _correction(ledger: Ledger, event: dict[str, Any]) -> Correction:

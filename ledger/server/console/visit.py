@@ -3,6 +3,8 @@
 import datetime as dt
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from ipaddress import ip_address
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlencode
 
@@ -35,6 +37,13 @@ _HEADERS = {
 }
 
 
+def is_this_machine(host: str | None) -> bool:
+    try:
+        return ip_address((host or "").removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 @dataclass
 class Visit:
     request: Request
@@ -44,7 +53,6 @@ class Visit:
     display_names: dict[str, str] = field(default_factory=dict)  # by id, of players whom the page names
     is_live: ClassVar[bool] = True  # a published site is not: it has no forms, dates or statements
     upload: tuple[str, bytes] | None = None  # the name and content of a file
-    new_session: str | None = None  # one that the answer to this request begins
 
     @property
     def is_admin(self) -> bool:
@@ -52,7 +60,7 @@ class Visit:
 
     @property
     def may_record(self) -> bool:
-        return self.key is not None and self.key.has("service")
+        return self.key is not None and self.key.has("scorer")
 
     @property
     def may_read(self) -> bool:
@@ -60,7 +68,22 @@ class Visit:
 
     @property
     def token(self) -> str:
-        return cookies.form_token(self.new_session or cookies.read(self.request, "ledger_session"))
+        return cookies.form_token(self._form_secret, self.key)
+
+    @cached_property
+    def _form_secret(self) -> str:
+        return cookies.secret_in(self.request, "ledger_form")
+
+    @property
+    def is_restored(self) -> bool:
+        """Whether the page's form is filled in from a draft."""
+        return self.request.method == "GET" and bool(self.form)
+
+    @property
+    def is_in_clear(self) -> bool:
+        """Whether what is typed here crosses a network with no encryption."""
+        hosts = self.request.url.hostname, self.request.client and self.request.client.host
+        return not (self.request.url.is_secure or all(map(is_this_machine, hosts)))
 
     async def identify(self) -> None:
         """Asks the database each time, so revoking a key ends its sessions on every server."""
@@ -182,6 +205,9 @@ class Visit:
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         page = templates.get_template(f"{template}.html").render(visit=self, **values)
         response = HTMLResponse(page, status, _HEADERS | {"Cache-Control": "no-store" if self.key else "no-cache"})
+        if "_form_secret" in vars(self):  # the page has a form
+            response.headers["Cache-Control"] = "no-store"
+            cookies.write(self.request, response, "ledger_form", self._form_secret)
         if template.startswith("club/"):  # the only pages with a script
             response.headers["Content-Security-Policy"] += "; script-src 'self'"
         return response

@@ -45,7 +45,7 @@ class Acknowledgement:
     changes: list[Change | Move]
     correction: CorrectionCounts | None
     unrated: list[Unrated]  # the games that are stored, but rate nobody, and why
-    outliers: list[Outlier]  # the results that are dated over a year from all others in their pool
+    outliers: list[Outlier]  # the results that are dated over a year from the rest of their pool
     undoable: list[int]  # the positions of its events that an `undo` takes
 
 
@@ -68,11 +68,12 @@ _PARAMETERS = [
 ]
 
 
-@router.post("/v1/events", **needs("service", Acknowledgement, requestBody=openapi.EVENTS_BODY, parameters=_PARAMETERS))
+@router.post("/v1/events", **needs("scorer", Acknowledgement, requestBody=openapi.EVENTS_BODY, parameters=_PARAMETERS))
 async def append(request: Request) -> Response:
     """Stores one event or an array, all or nothing, and answers with the new ratings once they are durable.
 
-    A service may send game, tally, tournament, guest_left and name, and no `replaces`. A retry gets its changes again.
+    A scorer may send game. A service may also send tally, tournament, guest_left and name, and whichever of adjustment,
+    opening and void its key was allowed. Neither may send `replaces`. A retry gets its changes again.
     """
     caller = caller_of(request)
     key, room = caller.key, caller.service.waiting_room

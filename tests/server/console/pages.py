@@ -27,9 +27,7 @@ def signed_in(server, key):
 
 
 def preview(admin, **fields):
-    return admin.post(
-        "/desk/preview", data=hidden_fields(admin.get("/desk/new?afresh=1")) | fields, follow_redirects=True
-    )
+    return admin.post("/desk/preview", data=hidden_fields(admin.get("/desk/new")) | fields, follow_redirects=True)
 
 
 def confirm(admin, previewed):

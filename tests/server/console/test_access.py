@@ -67,9 +67,9 @@ def test_signing_out_ends_the_session_on_the_server(site):
     copy = {"Cookie": f"ledger_session={client.cookies['ledger_session']}"}
     assert site.server.client().get("/desk/log", headers=copy).status_code == 200
     preview(client, player="bo", reason="abuse", note="a private note")
-    assert "ledger_draft" in client.cookies
+    assert any(name.startswith("ledger_draft") for name in client.cookies)
     client.post("/sign-out", data=hidden_fields(client.get("/")))
-    assert not {"ledger_session", "ledger_draft"} & set(client.cookies)
+    assert set(client.cookies) == {"ledger_form"}
     assert site.server.client().get("/desk/log", headers=copy).status_code == 303
 
 

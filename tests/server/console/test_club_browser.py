@@ -50,6 +50,8 @@ def test_an_organiser_on_a_phone(browser, tmp_path, has_script):
             page.get_by_label("Time zone").select_option("Asia/Kolkata")
         press(page, "Create the ladder")
         key = page.locator("#secret").text_content()
+        page.reload()
+        expect(page.locator("#secret")).to_have_text(key)
         assert ledger.timezone.key in ("Asia/Kolkata", "Asia/Calcutta")
         press(page, "I have saved it. Continue", "link")
 

@@ -20,10 +20,10 @@ def press(page, name, role="button"):
 
 def test_a_form_is_kept_across_back_a_reload_and_the_end_of_a_session(page, ledger):
     ledger.append([pool(), teams("Mt", "vw"), win("M", "Capablanca")])
-    first, second = (ledger.create_key(name, "admin") for name in ("first", "second"))
+    key = ledger.create_key("first", "admin")
     with Server(ledger.database.path) as server:
         page.goto(f"{server.url}/desk/new?type=ban")
-        sign_in(page, first)
+        sign_in(page, key)
         page.get_by_label("Player", exact=True).fill("m ")
         page.get_by_label("Note").fill("engine use")
         page.keyboard.press("Enter")
@@ -42,12 +42,12 @@ def test_a_form_is_kept_across_back_a_reload_and_the_end_of_a_session(page, ledg
         press(page, "Preview")
         expect(page.get_by_role("button", name="Confirm")).to_be_visible()
 
-        ledger.revoke_key("first")
+        page.context.clear_cookies(name="ledger_session")
         press(page, "Confirm")
-        sign_in(page, second)
+        sign_in(page, key)
         press(page, "Confirm")
         expect(page.get_by_role("status")).to_have_text("The verdict is stored.")
-        assert [(row.player, row.note, row.by) for row in ledger.verdicts().rows] == [("M", "engine use", "second")]
+        assert [(row.player, row.note, row.by) for row in ledger.verdicts().rows] == [("M", "engine use", "first")]
         page.goto(f"{server.url}/desk/new?type=ban")
         expect(page.get_by_label("Note")).to_have_value("")
 

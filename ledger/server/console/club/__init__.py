@@ -2,7 +2,6 @@
 
 from ledger.server.console.club import (
     editing,
-    first_run,
     keys,
     managing,
     matchups,
@@ -10,7 +9,8 @@ from ledger.server.console.club import (
     recording,
     seasons,
     uploading,
+    welcome,
 )
 
-_MODULES = (first_run, recording, editing, matchups, managing, new_pool, seasons, keys, uploading)
+_MODULES = (welcome, recording, editing, matchups, managing, new_pool, seasons, keys, uploading)
 ROUTES = [route for module in _MODULES for route in module.ROUTES]

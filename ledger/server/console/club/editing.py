@@ -6,6 +6,7 @@ from typing import Any
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.server.console import drafts
 from ledger.server.console.club import forms
 from ledger.server.console.club.recording import answers, ask_about, game_id
 from ledger.server.console.pages import page
@@ -70,7 +71,7 @@ async def save(visit: Visit) -> Response:
         return await ask_about(visit, question, [field for field in visit.form if field.startswith("player_")])
     except Refused as refusal:
         return await form(visit, refusal)
-    return visit.redirect(visit.url("/record", pool=game["pool"], game=id, edited=1))
+    return drafts.forget(visit, visit.redirect(visit.url("/record", pool=game["pool"], game=id, edited=1)))
 
 
 ROUTES = [page("/record/edit", form, "admin"), page("/record/edit", save, "admin", "POST")]

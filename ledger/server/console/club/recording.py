@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.server import event_permissions
+from ledger.server.console import drafts
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
@@ -128,7 +129,7 @@ async def record(visit: Visit) -> Response:
         return await form(visit, refusal)
     # A past day that was chosen stays for the next game. One that was only today's when the form was opened does not.
     kept = {"category": category, "played": None if day == visit.get("today") else day, "rows": visit.get("rows")}
-    return visit.redirect(visit.url("/record", pool=pool, mode=mode, game=id, **kept))
+    return drafts.forget(visit, visit.redirect(visit.url("/record", pool=pool, mode=mode, game=id, **kept)))
 
 
-ROUTES = [page("/record", form, "service"), page("/record", record, "service", "POST")]
+ROUTES = [page("/record", form, "scorer"), page("/record", record, "scorer", "POST")]
