@@ -19,7 +19,7 @@ from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.views import seasons, verdicts
 from projections.views.game_fields import SHOWN_FIELDS, values_of
-from projections.views.ratings import Ratings
+from projections.views.ratings import SPARED_FOR, Ratings
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
 
@@ -28,10 +28,10 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         ("position", "rank", "games", "players", "batch", "side", "sides", "side2", "place1", "place2"), pl.Int64
     ),
-    **dict.fromkeys(("listed", "placements"), pl.Int64),
+    **dict.fromkeys(("listed", "placements", "party"), pl.Int64),
     **dict.fromkeys(("rating", "deviation", "volatility", "keep", "before", "after", "base", "increment"), pl.Float64),
-    **dict.fromkeys(("score", "expected", "score1", "score2", "share", "share1", "share2"), pl.Float64),
-    **dict.fromkeys(("provisional", "in_force", "keep_wins"), pl.Boolean),
+    **dict.fromkeys(("score", "expected", "score1", "score2", "share", "share1", "share2", "spared"), pl.Float64),
+    **dict.fromkeys(("provisional", "in_force", "keep_wins", "refund", "left", "protected"), pl.Boolean),
     **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
     **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
 }
@@ -39,11 +39,11 @@ _COLUMNS = {
     "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
     " position name season",
     "postings": "pool category at day event position kind player score expected before after deviation volatility"
-    " games side share name",
+    " games side share name left party protected spared spared_for",
     "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
     " neutral sides side2 place1 place2 share1 share2 weight name1 name2",
     "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
-    " batch note",
+    " batch note refund",
     "seasons": "pool season category began ended games listed champion name rating position keep deviation placements",
 }
 SCHEMAS = {
@@ -147,13 +147,16 @@ class Tables:
     def _postings(self, pool: Pool) -> Iterator[pl.DataFrame]:
         for results in self._results(pool):
             postings = Ratings(self.snapshot, pool).postings_of(results)
-            fields = ("player", "category", "day", "score", "expected", "before", "deviation", "volatility", "games")
-            events = frame_of(results, "at", "position", "kind")[np.repeat(np.arange(len(results)), results["count"])]
-            seats = _seats(pool, results).select("side", "share")
-            frame = frame_of(postings, *fields, "rating").hstack(events).hstack(seats).filter(pl.col("player") != 0)
+            fields = ("player", "category", "score", "expected", "before", "deviation", "volatility", "games")
+            events = frame_of(results, "at", "day", "position", "kind")
+            events = events[np.repeat(np.arange(len(results)), results["count"])]
+            seats = _seats(pool, results).select("side", "share").hstack(_conduct(pool, results))
+            frame = frame_of(postings, *fields, "rating", "spared", "spared_for").hstack(events).hstack(seats)
+            frame = frame.filter(pl.col("player") != 0)
             yield frame.with_columns(
                 pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
                 after="rating",
+                spared_for=pl.Series(SPARED_FOR).gather(frame["spared_for"]),
                 player=self._names.gather(frame["player"]),
                 name=self._display_names.gather(frame["player"]),
                 category=categories_of(pool.system, frame["category"]),
@@ -221,6 +224,19 @@ def _seats(pool: Pool, results: Array) -> pl.DataFrame:
         place=pl.col("place").replace(0, None),
         side=side_numbers(seats, results["count"]),
     )
+
+
+def _conduct(pool: Pool, results: Array) -> pl.DataFrame:
+    """Of each seat: whether it left or was protected, and the number of its party within its game."""
+    seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
+    frame = frame_of(seats, "left", "protected").with_columns(party=pl.lit(None, pl.Int64))
+    if len(queued := np.flatnonzero(seats["party"])):
+        games = np.repeat(results["position"], results["count"])
+        parties = pl.DataFrame({"seat": queued, "game": games[queued], "code": seats["party"][queued]})
+        first_seats = parties.with_columns(pl.col("seat").min().over("game", "code"))
+        numbers = first_seats.select(pl.col("seat").rank("dense").over("game").cast(pl.Int64)).to_series()
+        frame = frame.with_columns(frame["party"].scatter(queued, numbers))
+    return frame
 
 
 def _board(standings: Standings) -> dict[str, Array]:

@@ -229,11 +229,7 @@ class System:
         )
         return values_digest((name, getattr(self, name)) for name, usual in deciding if getattr(self, name) != usual)
 
-    @lazy
-    def posting(self) -> np.dtype[Any]:
-        return self.posting_with(contexts=0)
-
-    def posting_with(self, contexts: int) -> np.dtype[Any]:
+    def posting(self, contexts: int) -> np.dtype[Any]:
         """The record of a standing, in a pool that lists this many contexts."""
         offsets = context_fields(room_for(contexts)) if self.has_contexts else ()
         return record_type([*POSTING_FIELDS, *self.fields, *offsets])

@@ -151,7 +151,7 @@ class Rulebook:
 
     @lazy
     def posting(self) -> np.dtype[Any]:
-        return self.system.posting_with(len(self.contexts))
+        return self.system.posting(len(self.contexts))
 
     @lazy
     def context_codes(self) -> Array:

@@ -97,7 +97,7 @@ def _folded(corrections: list[StatementRow]) -> list[Line]:
 
 
 def _find_touched(lines: list[Line], rows: list[StatementRow]) -> None:
-    results = {row.position: row for row in rows if row.kind in ("game", "tournament", "opening")}
+    results = {row.position: row for row in rows if row.kind in ("game", "tournament", "opening", "adjustment")}
     for line in lines:
         positions = sorted([*line.row.removed, *line.row.added], reverse=True)
         line.touched = [results[position] for position in positions[:MOST_LISTED] if position in results]

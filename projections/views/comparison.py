@@ -7,9 +7,9 @@ import numpy as np
 
 from projections import events
 from projections.lazy import lazy
-from projections.recorded.timeline import GUEST_LEFT, NO_TEAM, Timeline
+from projections.recorded.timeline import GAME, GUEST_LEFT, NO_TEAM, Timeline
 from projections.recorded.verdicts import NEVER, Verdicts
-from projections.records import Array, find, record_type, spans, union
+from projections.records import Array, find, joined, record_type, spans, union
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, keys_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
@@ -26,6 +26,7 @@ class Involvement(NamedTuple):
     seats: Array  # indices
     players: Array  # for each of those
     positions: Array  # for each of those, its result's
+    moments: Array  # and likewise its `at`
     results: Array  # each once, in replay order
 
     @staticmethod
@@ -33,7 +34,8 @@ class Involvement(NamedTuple):
         seats = timeline.seats_of(players) if len(players) else np.zeros(0, int)
         indices, result_of_seat = np.unique(timeline.results_with(seats), return_inverse=True)
         results = timeline.results.take(indices)
-        return Involvement(seats, timeline.seats.take(seats)["player"], results["position"][result_of_seat], results)
+        positions, moments = (results[name][result_of_seat] for name in ("position", "at"))
+        return Involvement(seats, timeline.seats.take(seats)["player"], positions, moments, results)
 
     def results_at(self, positions: Iterable[int]) -> Array:
         found: Array = self.results[np.isin(self.results["position"], np.fromiter(positions, int))]
@@ -46,12 +48,16 @@ class Version(NamedTuple):
     standings: Standings
     involved: Involvement
     rated_seats: set[tuple[int, int, int]]  # each as its result's position, the player, and the person who is rated
+    refunds: set[tuple[int, int]]  # those that a ban with `refund` keeps, each as its position and the player
 
     @staticmethod
     def of(standings: Standings, involved: Involvement) -> "Version":
         persons = standings.postings_at(involved.seats)["player"]
         seats = np.column_stack([involved.positions, involved.players, persons])[persons != NOBODY]
-        return Version(standings, involved, set(map(tuple, seats.tolist())))
+        accounts = standings.snapshot.state.verdicts.accounts(involved.players)
+        is_kept = accounts["refund"] & (accounts["dropped_since"] <= involved.moments) & (persons != NOBODY)
+        refunds = np.column_stack([involved.positions, involved.players])[is_kept]
+        return Version(standings, involved, set(map(tuple, seats.tolist())), set(map(tuple, refunds.tolist())))
 
 
 class Surplus:
@@ -83,6 +89,15 @@ class Surplus:
         return _without_leavings(self._here.involved.results_at(dropped))
 
     @lazy
+    def refunded(self) -> Array:
+        """The games that are rated in both, and in which a ban refunds a cheater's opponents only in the other."""
+        rated_here = {(position, player) for position, player, _ in self._here.rated_seats}
+        refunds = (self._there.refunds - self._here.refunds) & rated_here
+        results = self._here.involved.results_at(position for position, _ in refunds)
+        games: Array = results[results["kind"] == GAME]
+        return games
+
+    @lazy
     def twinned(self) -> Array:
         """The results from which a merge drops a side in the other."""
         dropped = (position for position, player in self._dropped_seats if player not in self._cheaters)
@@ -106,14 +121,14 @@ class Surplus:
         return np.isin(results["position"], np.repeat(theirs["position"], theirs["count"])[is_rated])
 
     def direct_keys(self) -> Array:
-        """The standings that are rated here in a result that is struck, recounted or seated otherwise there."""
+        """Those rated here in a result that is struck, recounted, refunded or seated otherwise there."""
         differing = self._here.rated_seats ^ self._there.rated_seats
         reseated = self._here.involved.results_at(position for position, _, _ in differing)
-        return np.concatenate([keys_of(self.own.postings_of(each)) for each in (self.struck, self.recounted, reseated)])
+        changed = self.struck, self.recounted, self.refunded, reseated
+        return np.concatenate([keys_of(self.own.postings_of(each)) for each in changed])
 
-    def keys_by_side(self) -> tuple[Array, Array]:
-        """Of the results that a ban changes, the standings that played against the cheater, and those beside them."""
-        results = self.banned
+    def keys_by_side(self, results: Array) -> tuple[Array, Array]:
+        """Of some results that a ban changes, the standings that played against the cheater, and those beside them."""
         seats = self._timeline.seats.take(spans(results["first"], results["count"]))
         teams, team_of_seat = np.unique(seats["team"], return_inverse=True)
         sides = np.repeat(np.arange(len(results)), results["count"]) * len(teams) + team_of_seat
@@ -167,7 +182,7 @@ class Comparison:
             absent = np.delete(np.arange(len(keys)), present)
             pairs[name][absent] = [side.start(*key).rating for key in pairs[absent][["player", "category"]].tolist()]
         for surplus in (self.lost, self.regained):
-            opponents, teammates = surplus.keys_by_side()
+            opponents, teammates = surplus.keys_by_side(joined([surplus.banned, surplus.refunded]))
             pairs["direct"] |= np.isin(keys, surplus.direct_keys())
             pairs["opponent"] |= np.isin(keys, opponents)
             pairs["teammate"] |= np.isin(keys, teammates)

@@ -15,7 +15,7 @@ from projections.records import Array, union
 from projections.state.ledger_state import LedgerState
 from projections.systems.turbo.ballots import Ballots
 from projections.views.comparison import Comparison, Surplus
-from projections.views.ratings import key_of
+from projections.views.ratings import MAX_CATEGORIES, key_of
 from projections.views.seasons import champions
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
@@ -35,6 +35,7 @@ Kind = Literal[
     "restores",
     "drops",
     "recounts",
+    "refunds",
     "teammates",
     "closes",
     "opens",
@@ -93,6 +94,8 @@ def _of_results(pool: Comparison, most: int | None) -> Iterator[Consequence]:
     yield from _of_whole_results("restores", regained)
     yield from _results("restores", "Restores a side to", regained, regained.banned[regained.are_partly_banned])
     yield from _results("restores", "Restores an account's seat to", regained, regained.twinned, most)
+    yield from _results("refunds", "Gives the cheater's opponents back what they lost in", lost, lost.refunded)
+    yield from _results("refunds", "No longer refunds the opponents in", regained, regained.refunded)
     yield from _results("recounts", "Counts the votes again in", lost, lost.recounted)
 
 
@@ -134,7 +137,9 @@ def _named(snapshot: Snapshot, players: Sequence[int], most: int | None) -> tupl
 
 
 def _of_teammates(after: Snapshot, pools: Sequence[Comparison], most: int | None) -> Iterator[Consequence]:
-    teammates = union(np.zeros(0, int), *(pool.pairs["player"][pool.pairs["teammate"]] for pool in pools))
+    surpluses = (surplus for pool in pools for surplus in (pool.lost, pool.regained))
+    keys = union(np.zeros(0, int), *(surplus.keys_by_side(surplus.banned)[1] for surplus in surpluses))
+    teammates = keys[keys >= key_of(1, 0)] // MAX_CATEGORIES  # a guest's seat has no standing
     if players := np.setdiff1d(teammates, after.state.verdicts.closed).tolist():
         names, who = _named(after, players, most)
         counts = "no longer counts" if any(len(pool.lost.banned) for pool in pools) else "counts again"

@@ -50,7 +50,7 @@ def course(track: Track) -> Array:
 def _start(track: Track) -> Record:
     """What the player brought to the first result. Their other categories, as they were then, may have seeded it."""
     ratings, first = track.ratings, track.postings[0]
-    others = np.zeros(len(ratings.categories()), ratings.system.posting)
+    others = np.zeros(len(ratings.categories()), ratings.pool.rulebook.posting)
     for category in ratings.categories():
         if category != track.category:
             postings = ratings.track(first["player"], category).postings

@@ -67,9 +67,11 @@ def drifts_after(track: Track, step: int) -> list[Drift]:
     ratings, posting = track.ratings, track.postings[step]
     day, season = ratings.snapshot.day, ratings.season
     if step + 1 < len(track.postings):
-        day, season = track.postings[step + 1][["day", "season"]].item()
+        day, season = track.postings[step + 1][["as_of", "season"]].item()
     seasons = range(posting["season"] + 1, season + 1)
-    return drifts(ratings.snapshot, ratings.pool.rulebook, float(posting["rating"]), int(posting["day"]), day, seasons)
+    return drifts(
+        ratings.snapshot, ratings.pool.rulebook, float(posting["rating"]), int(posting["as_of"]), day, seasons
+    )
 
 
 class _Line(NamedTuple):

@@ -13,7 +13,7 @@ from projections.views.verdicts import in_force
 from projections.views.wording import counted, day_in_words, decisions_in_words, game_in_words, span_in_words
 
 Status = Literal["void", "replaced", "taken back", "no longer in force"]
-RESULTS = events.Game | events.Tally | events.Tournament | events.Opening
+RESULTS = events.Game | events.Tally | events.Tournament | events.Opening | events.Adjustment
 
 
 @dataclass(slots=True)
@@ -65,6 +65,8 @@ def _in_words(snapshot: Snapshot, event: events.Event, names: Mapping[int, str],
             return f"the tournament {event.id} ends"
         case events.Opening():
             return f"the opening of {names[event.player]} at {event.rating:g}"
+        case events.Adjustment():
+            return f"the adjustment of {names[event.player]} by {event.points:+g}"
         case events.Import():
             days = [snapshot.time(moment).date() for moment in (event.since, event.until) if moment is not None]
             span = f", {span_in_words(days[0], days[-1])}" if days else ""

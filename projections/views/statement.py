@@ -125,7 +125,7 @@ class _Account:
         """Adds the lines for what was recorded between two sights."""
         if disturbed and (len(new.postings) or new.rating != old.rating):
             self.drift_to(old.day, old.moment, old, new.position)
-        postings = new.postings[["before", "rating", "day", "score", "expected"]].tolist()
+        postings = new.postings[["before", "rating", "as_of", "score", "expected"]].tolist()
         results = new.results[["position", "kind", "at"]].tolist()
         for (before, after, day, score, expected), (position, kind, at) in zip(postings, results, strict=True):
             self._reach(before, day, at, new, position, disturbed=disturbed)

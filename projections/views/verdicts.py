@@ -30,6 +30,7 @@ class VerdictRow:
     batch: int | None = None  # the last position of a batch that was struck whole
     undoes: int | None = None  # the position that an undo takes back
     taken_back: bool = False  # by an undo, or with its batch
+    refund: bool = False
 
     @property
     def subject(self) -> str:
@@ -49,7 +50,8 @@ class VerdictRow:
     @property
     def terms(self) -> str:
         since = f"since {self.since.isoformat(' ', 'minutes')}" if self.since else None
-        return ", ".join(filter(None, (self.reason, since, "wins kept" if self.keep_wins else None, self.pool)))
+        kept = "wins kept" if self.keep_wins else "opponents refunded" if self.refund else None
+        return ", ".join(filter(None, (self.reason, since, kept, self.pool)))
 
 
 @dataclass(slots=True)
@@ -81,7 +83,7 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
         row.player, row.into = (names.get(getattr(ruling, name, 0)) for name in ("player", "into"))
         match ruling:
             case events.Ban():
-                row.reason, row.keep_wins = ruling.reason, ruling.keep_wins
+                row.reason, row.keep_wins, row.refund = ruling.reason, ruling.keep_wins, ruling.refund
                 row.since = None if ruling.since is None else snapshot.time(ruling.since)
             case events.Strike() if ruling.first == ruling.last:
                 row.pool, row.target = stamps[ruling.first].pool, stamps[ruling.first].id

@@ -8,7 +8,7 @@ import numpy as np
 from projections import events
 from projections.days import date_of
 from projections.recorded.decisions import Decision, Replacement
-from projections.recorded.timeline import KINDS, NO_TEAM, OPENING, TOURNAMENT
+from projections.recorded.timeline import ADJUSTMENT, KINDS, NO_TEAM, OPENING, TOURNAMENT
 from projections.records import Array, Record
 from projections.state.pool import Pool
 from projections.views.snapshot import Snapshot
@@ -63,6 +63,8 @@ def each_in_words(snapshot: Snapshot, pool: Pool, results: Array) -> list[str]:
 def _result_in_words(result: Record, seats: Array, names: Mapping[int, str]) -> str:
     if result["kind"] == OPENING:
         return f"the opening of {names[seats[0]['player']]} at {seats[0]['score']:g}"
+    if result["kind"] == ADJUSTMENT:
+        return f"the adjustment of {names[seats[0]['player']]} by {seats[0]['score']:+g}"
     if result["kind"] == TOURNAMENT:
         return f"a tournament of {counted(len(seats), 'player')}"
     sides: dict[tuple[str, int], tuple[float, list[str]]] = {}

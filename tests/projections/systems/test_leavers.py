@@ -1,5 +1,8 @@
 """Leavers, protection, and bans that refund."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from pytest import approx
 
@@ -161,3 +164,33 @@ def test_a_refund_spares_more_than_other_bans_and_goes_with_none(ledger):
     assert not ledger.ban("m", reason="cheating", keep_wins=True).duplicate
     with pytest.raises(Refused, match="refund: would spare a result"):
         ledger.ban("m", reason="cheating", refund=True)
+
+
+def test_a_refund_names_whom_it_touches_directly(ledger):
+    ledger.append([pool(), played("ma", "cd"), win("c", "e")])
+    for correction in (ledger.ban("m", reason="cheating", refund=True), ledger.unban("m")):
+        touched = {row.player: (row.direct, row.relation) for row in correction.rows}
+        assert touched == {
+            "a": (True, "teammate"),
+            "c": (True, "opponent"),
+            "d": (True, "opponent"),
+            "e": (False, None),
+        }
+        assert [each.kind for each in correction.consequences if each.kind in ("refunds", "teammates")] == ["refunds"]
+    assert ledger.verdicts().rows[0].terms == "cheating, opponents refunded"
+
+
+def test_the_rebuilt_tables_say_who_left_and_what_was_spared(ledger):
+    ledger.append([pool(), played("ab", "cd", a={"party": "z"}, b={"party": "z"}, c={"party": "y"}, d=LEFT)])
+    ledger.adjust("d", -5, at="2024-03-09")
+    ledger.ban("a", reason="cheating", refund=True, since="2024-03-02")
+    ledger.rebuild("out.db")
+    with closing(sqlite3.connect("out.db")) as db:
+        rows = db.execute("SELECT player, kind, day, [left], party, spared, spared_for FROM postings").fetchall()
+        assert db.execute("SELECT refund FROM verdicts").fetchall() == [(1,)]
+    assert rows[1:] == [
+        ("b", "game", "2024-03-01", 0, 1, 0, None),
+        ("c", "game", "2024-03-01", 0, 2, 16, "leaver"),
+        ("d", "game", "2024-03-01", 1, None, 0, None),
+        ("d", "adjustment", "2024-03-09", 0, None, 0, None),
+    ]
