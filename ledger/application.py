@@ -17,8 +17,14 @@ from ledger.custody import Custody
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
+from ledger.queries.analysis import comparing, tuning
+from ledger.queries.analysis.backtest import backtest
+from ledger.queries.forecasts.balance import balance
+from ledger.queries.forecasts.forecast import forecast
+from ledger.queries.forecasts.predict import predict
+from ledger.queries.forecasts.ratings_of import ratings_of
 from ledger.queries.players import records
-from ledger.reads import browsing, cases, games, matchups, overviews, ratings, searching
+from ledger.reads import browsing, cases, games, overviews, ratings, searching
 from ledger.reads import imports as import_reads
 from ledger.reports import questions, rebuilding
 from ledger.snapshots import Lens, Snapshots, number_of, only_pools
@@ -195,9 +201,9 @@ class Ledger:
     systems = staticmethod(catalogue.systems)
 
     # Matchmaking
-    ratings_of = _read(matchups.ratings_of)
-    forecast = _read(matchups.forecast)
-    balance = _read(matchups.balance)
+    ratings_of = _read(ratings_of)
+    forecast = _read(forecast)
+    balance = _read(balance)
 
     # What the console's pages show
     overview = _read(overviews.overview)
@@ -227,11 +233,11 @@ class Ledger:
     # Analysis
     rebuild = _read(rebuilding.rebuild)
     table = _read(rebuilding.table)
-    diff = _read(questions.diff)
-    what_if = _read(questions.what_if)
-    backtest = _read(questions.backtest)
-    tune = _read(questions.tune)
-    predict = _read(questions.predict)
+    diff = _read(comparing.diff)
+    what_if = _read(comparing.what_if)
+    backtest = _read(backtest)
+    tune = _read(tuning.tune)
+    predict = _read(predict)
     versus = _read(records.versus)
     partners = _read(records.partners)
     suspects = _read(questions.suspects)

@@ -1,7 +1,11 @@
 """Checks of the arguments that many of a Ledger's methods take."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ledger.admission.commands import refuse
 from ledger.admission.text import When, id_for, moment_to_read
-from projections.errors import Problem, Refused
+from projections.errors import Problem, Refused, suggest
 from projections.views.snapshot import Snapshot
 
 
@@ -18,3 +22,12 @@ def pool_name(pool: str | None) -> str | None:
 def start_moment(snapshot: Snapshot, field: str, when: When | None) -> int | None:
     """Where a stretch of time begins: a bare date is the start of its day."""
     return None if when is None else moment_to_read(field, when, snapshot.state.zone, end_of_day=False)
+
+
+def check_fields(field: str | None, given: Any, known: Iterable[str]) -> None:
+    if not isinstance(given, dict | Mapping):
+        refuse(field, "must be a JSON object")
+    for name in given:
+        if name not in known:
+            shown = str(name)[:60]
+            refuse(f"{field}.{shown}" if field else shown, f"unknown field{suggest(shown, sorted(known))}")

@@ -7,6 +7,8 @@ from datetime import date
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
 from ledger.admission.batch_state import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store import batch_writer
@@ -18,11 +20,10 @@ from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.days import datetime_of
+from projections.engine.forecasting import Forecaster
 from projections.errors import NotFound, Problem, Refused, SharedName, UnknownPlayer
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
-from projections.views.forecasts import forecaster_of
-from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 
 Lens = Callable[[Snapshot], Snapshot]
@@ -75,7 +76,7 @@ class Snapshots:
             for pool in snapshot.state.pools.values():
                 pool.compile()
                 if pool.system.expect:
-                    forecaster_of(Ratings(snapshot, pool)).load()
+                    Forecaster(pool.system, np.asarray(pool.rulebook.records.epochs)).load()
                 pool.rate()
         self.follower.save()
         release_memory()

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ledger import Ledger
+from ledger.queries.forecasts.ratings_of import PlayerRating
 from ledger.text import decimal, signed, whole
 from projections.systems import SYSTEMS, glicko
-from projections.views.forecasts import PlayerRating
 
 PAGE = Path(__file__).parents[1] / "docs/systems.md"
 DAY = date(2024, 3, 11)

@@ -33,8 +33,7 @@ PUBLIC_READS = {
     "tournament",
     "tournaments",
 }
-READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player", "predict"}
-READER_READS |= {"balance", "forecast", "ratings_of"}
+READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player"}
 
 
 def _is_open(method: str, asker: Asker) -> bool:

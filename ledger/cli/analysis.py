@@ -1,47 +1,44 @@
 """Commands that compare boards and players."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call, Category, Limit, Pool, command, parameters_from
+from ledger.cli.call import Call, Limit, Pool, command
 from ledger.cli.questions import Asked, layout
 from ledger.cli.reports import change, note_the_rest, show
 from ledger.cli.struck import Struck, show_struck
+from ledger.queries.analysis import comparing
+from ledger.queries.frames import pl
 from ledger.queries.players import records
 from ledger.text import decimal, short_time, whole
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from ledger.reports.report import Report
+    from ledger.queries.report import Report
 
 _SECTION_ROWS = 10
 
 
-@command("Analysis", timed=True)
+@layout(comparing.diff)
 def diff(
-    call: Call,
-    since: Annotated[str, typer.Option("--from", metavar="T", help="The earlier board.")],
+    asked: Asked["Report"],
     to: Annotated[str | None, typer.Option(metavar="T", help="The later board. By default, the latest.")] = None,
-    pool: Pool = None,
-    category: Category = None,
     all: Annotated[bool, typer.Option("--all", help="A table, too, shows those on neither board.")] = False,
     limit: Annotated[int | None, typer.Option(min=0, help="The most rows; in a table, of each list.")] = None,
 ) -> None:
-    """Show risers, fallers and changes of rank between two dates."""
-    import polars as pl
-
+    call = asked.call
     if to is not None:
         if call.when.get("at") is not None:
             raise typer.BadParameter("--to and --at mean the same here; give one")
         call.when["at"] = to
-    found = call.ledger.diff(since, pool=pool, category=category, **call.when)
+    found = asked.answer
 
     def tables() -> None:
         call.out.line(f"{found.heading}, against {short_time(found.about['since'])}")
         listed = found.filter(pl.col("rank_before").is_not_null() | pl.col("rank_after").is_not_null())
-        rows, was, now = found if all or not len(listed) else listed, pl.col("rank_before"), pl.col("rank_after")
+        rows = found if all or not len(listed) else listed
+        was = pl.col("rank_before")
+        now = pl.col("rank_after")
         moved = rows.filter(was.ne_missing(now), pl.col("before").is_not_null())
         sections = {
             "Risers": rows.filter(pl.col("change") > 0),
@@ -51,55 +48,43 @@ def diff(
         }
         for title, section in sections.items():
             if len(section):
-                _moves(call, f"{title} ({len(section):,})", section.head(_SECTION_ROWS if limit is None else limit))
+                shown = found.records(section.head(_SECTION_ROWS if limit is None else limit))
+                _moves(call, f"{title} ({len(section):,})", shown)
         if len(rows) < len(found):
             call.out.line(f"\n{len(found) - len(rows):,} more were on neither board (--all shows them).")
         if not len(found):
             call.out.line("Nothing changed.")
 
-    show(call, found, tables, found[:limit])
+    asked.show(tables, found[:limit])
 
 
-def _moves(call: Call, title: str, rows: "pl.DataFrame") -> None:
+def _moves(call: Call, title: str, rows: list[dict[str, Any]]) -> None:
     call.out.line()
     call.out.table(
         ("Player", "Category", "Before>", "After>", "Change>", "# before>", "# after>", "Places>", "Games>"),
         (
             (player, category, whole(before), whole(after), change(points), was, now, change(places, 0), games)
-            for player, category, before, after, points, was, now, places, games in rows.iter_rows()
+            for player, category, before, after, points, was, now, places, games in map(dict.values, rows)
         ),
         title,
     )
 
 
-@command("Analysis", "what-if", timed=True)
-def what_if(
-    call: Call,
-    pool: Pool = None,
-    param: Annotated[list[str] | None, typer.Option(metavar="NAME=NUMBER", help="Another value. Repeatable.")] = None,
-    system: Annotated[str | None, typer.Option(help="Another rating system.")] = None,
-    without: Annotated[list[str] | None, typer.Option(metavar="PLAYER", help="Leave out. Repeatable.")] = None,
-    category: Category = None,
-    limit: Limit = None,
-) -> None:
-    """Show the same games under other rules, or without a player, beside the real board."""
-    import polars as pl
-
-    params = parameters_from(param)
-    found = call.ledger.what_if(
-        pool, system=system, params=params, without=without or (), category=category, **call.when
-    )
-    most = call.limit(limit)
-    rows = found if most is None else found.filter(pl.int_range(pl.len()).over("category") < most)
+@layout(comparing.what_if)
+def what_if(asked: Asked["Report"]) -> None:
+    call = asked.call
+    found = asked.answer
+    rows = found if asked.limit is None else found.filter(pl.int_range(pl.len()).over("category") < asked.limit)
 
     def tables() -> None:
-        terms = [*filter(None, [system]), *(f"{name}={value:g}" for name, value in params.items())]
-        terms += [f"without {name}" for name in found.about["without"]]
+        terms = [asked.arguments["system"]] if "system" in asked.arguments else []
+        terms += [f"{name}={value:g}" for name, value in found.about["params"].items()]
+        terms += [f"without {player.in_full}" for player in found.about["without"]]
         call.out.line(f"{found.heading}; what if: {', '.join(terms)}")
         for (name,), part in rows.partition_by("category", as_dict=True).items():
             cells = (
                 (other_rank, player, whole(other), rank, whole(rating), change(points), change(places, 0))
-                for player, _, rank, rating, other_rank, other, points, places in part.iter_rows()
+                for player, _, rank, rating, other_rank, other, points, places in map(dict.values, found.records(part))
             )
             call.out.line()
             call.out.table(("#>", "Player", "What if>", "Real #>", "Real>", "Change>", "Places>"), cells, name)
@@ -107,7 +92,7 @@ def what_if(
         if not len(found):
             call.out.line("Nobody has a rating yet.")
 
-    show(call, found, tables, rows)
+    asked.show(tables, rows)
 
 
 @layout(records.versus)

@@ -1,30 +1,23 @@
-"""Commands that score a pool's predictions."""
+"""How `backtest` and `tune` show their answers, and what `tune --adopt` does."""
 
 import shlex
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call, Category, DryRun, Limit, Pool, command
+from ledger.cli.call import Call, DryRun
 from ledger.cli.corrections import correction_in_words, say_where_stored
-from ledger.cli.reports import note_the_rest, show
+from ledger.cli.questions import Asked, layout, note_the_rest
+from ledger.queries.analysis.backtest import backtest
+from ledger.queries.analysis.tuning import ALL, tune
 from ledger.text import counted, decimal, short_time
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from ledger.reports.report import Report
+    from ledger.queries.report import Report
 
-Systems = Annotated[
-    list[str] | None, typer.Option(metavar="A,B", help="The systems to compare. By default, the pool's own.")
-]
-Grid = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=VALUES", help="Values to try: k=16,24,32, or k=10:50:5 for a range. Repeatable."),
-]
-Since = Annotated[str | None, typer.Option("--from", metavar="T", help="Earlier games are rated, but not scored.")]
 _MEASURES = {
     "log_loss": "Log loss>",
     "brier": "Brier>",
@@ -32,32 +25,6 @@ _MEASURES = {
     "calibration_error": "Calibration error>",
     "three_way_log_loss": "Win-draw-loss log loss>",
 }
-
-
-def names_from(options: list[str] | None) -> list[str]:
-    return [name.strip() for option in options or () for name in option.split(",") if name.strip()]
-
-
-def grid_from(options: list[str] | None) -> dict[str, list[float]]:
-    grid: dict[str, list[float]] = {}
-    for option in options or ():
-        name, _, values = option.partition("=")
-        try:
-            grid.setdefault(name.strip(), []).extend(value for part in values.split(",") for value in _values(part))
-        except (ValueError, ArithmeticError):
-            raise typer.BadParameter(f"{option!r} is not like k=16,24,32 or k=LOW:HIGH:STEP") from None
-    return grid
-
-
-def _values(text: str) -> list[float]:
-    from ledger.reports.backtest import MAX_CANDIDATES
-
-    if ":" not in text:
-        return [float(text)]
-    low, high, step = map(Decimal, text.split(":"))  # in floats, 0.1 + 0.2 would miss 0.3
-    if not 0 <= (steps := (high - low) / step) < MAX_CANDIDATES:
-        raise typer.BadParameter(f"the range {text} must have from 1 to {MAX_CANDIDATES:,} values")
-    return [float(low + number * step) for number in range(int(steps) + 1)]
 
 
 def _settings(row: dict[str, Any], params: Sequence[str]) -> list[str]:
@@ -68,22 +35,15 @@ def _measures(row: dict[str, Any]) -> list[str]:
     return [decimal(row[name], 5 if name == "log_loss" else 4) for name in _MEASURES]
 
 
-@command("Analysis", timed=True)
-def backtest(
-    call: Call,
-    pool: Pool = None,
-    system: Systems = None,
-    param: Grid = None,
-    since: Since = None,
-    category: Category = None,
+@layout(backtest)
+def show_backtest(
+    asked: Asked["Report"],
     calibration: Annotated[bool, typer.Option("--calibration", help="Show the predictions by tenths.")] = False,
-    limit: Limit = None,
 ) -> None:
-    """Score the predictions made before each game, for several systems or a grid of parameters."""
-    found = call.ledger.backtest(
-        pool, systems=names_from(system), params=grid_from(param), since=since, category=category, **call.when
-    )
-    params, rows = found.about["params"], found[: call.limit(limit)]
+    call = asked.call
+    found = asked.answer
+    params = found.about["params"]
+    rows = found[: asked.limit]
     keys = ["system", *params]
     bins = found.about["calibration"].join(rows, keys, "semi", nulls_equal=True, maintain_order="left")
     headers = ("System", *(f"{name}>" for name in params))
@@ -97,7 +57,7 @@ def backtest(
         if calibration or len(found) == 1:
             _calibration(call, bins, headers, params)
 
-    show(call, found, tables, bins if calibration else rows)
+    asked.show(tables, bins if calibration else rows)
 
 
 def _calibration(call: Call, bins: "pl.DataFrame", headers: Sequence[str], params: Sequence[str]) -> None:
@@ -112,22 +72,18 @@ def _calibration(call: Call, bins: "pl.DataFrame", headers: Sequence[str], param
     call.out.table((*headers, "Expected score", "Predictions>", "Mean expected>", "Mean score>"), cells, "Calibration")
 
 
-@command("Analysis", timed=True, writes=True)
-def tune(
-    call: Call,
-    pool: Pool = None,
-    system: Annotated[str | None, typer.Option(help="By default, the pool's own. `all` ranks them.")] = None,
-    param: Annotated[list[str] | None, typer.Option(metavar="A,B", help="What to search, such as k,advantage.")] = None,
-    split: Annotated[str | None, typer.Option(metavar="T", help="Hold out the games from then on.")] = None,
-    holdout: Annotated[float | None, typer.Option(help="Or this share of the games. By default 0.2.")] = None,
+@layout(tune, writes=True)
+def show_tuning(
+    asked: Asked["Report"],
     adopt: Annotated[bool, typer.Option("--adopt", help="Rate the pool's whole history by the tuned rules.")] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Search for the best parameters on earlier games, and test them on later ones."""
     if dry_run and not adopt:
         raise typer.BadParameter("--dry-run goes with --adopt; without that, tune stores nothing")
-    found = call.ledger.tune(pool, system=system, params=names_from(param), split=split, holdout=holdout, **call.when)
-    about, adopted = found.about, None
+    call = asked.call
+    found = asked.answer
+    about = found.about
+    adopted = None
     if adopt and about["why_not_adopt"]:
         found.about = {**about, "adopted": None}
     elif adopt:
@@ -136,7 +92,7 @@ def tune(
         found.about = {**about, "position": adopted.position, "adopted": adopted}
 
     def tables() -> None:
-        _tuning(call, found, is_ranking=system == "all")
+        _tuning(call, found, is_ranking=asked.arguments.get("system") == ALL)
         if adopted:
             call.out.line()
             correction_in_words(call.out, adopted)
@@ -145,7 +101,7 @@ def tune(
         elif not adopt:
             call.out.line(f"Not worth adopting: {about['why_not_adopt']}.")
 
-    show(call, found, tables)
+    asked.show(tables)
     if adopted:
         say_where_stored(call, adopted)
     elif adopt:

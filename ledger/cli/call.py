@@ -1,8 +1,8 @@
 """What all commands share: the app, the common options, and the Call that carries them."""
 
 import inspect
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
@@ -11,7 +11,8 @@ import typer
 
 from ledger.cli.asking import can_ask, choose
 from ledger.cli.output import Format, Output
-from projections.errors import LedgerError, NotFound, SharedName, Unavailable, UnknownPlayer
+from ledger.queries.parameters import numbers_from
+from projections.errors import LedgerError, NotFound, Refused, SharedName, Unavailable, UnknownPlayer
 
 if TYPE_CHECKING:
     from ledger.application import Ledger
@@ -96,8 +97,8 @@ def command(
 
     def register(function: C) -> C:
         @wraps(function)
-        def run(context: typer.Context, **options: Any) -> None:
-            given, before_command = {key: options.pop(key) for key in shared}, context.find_root().params
+        def run(invocation: typer.Context, **options: Any) -> None:
+            given, before_command = {key: options.pop(key) for key in shared}, invocation.find_root().params
             when: Any = {key: given[key] for key in ("at", "known_at", "position") if timed}
             with ExitStack() as stack:
                 out = stack.enter_context(Output(given["format"] or before_command["format"] or "table"))
@@ -106,7 +107,7 @@ def command(
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = [
-            inspect.Parameter("context", keyword, annotation=typer.Context),
+            inspect.Parameter("invocation", keyword, annotation=typer.Context),
             *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
             *(inspect.Parameter(key, keyword, default=None, annotation=kind) for key, kind in shared.items()),
         ]
@@ -153,11 +154,14 @@ def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
 
 def parameters_from(pairs: list[str] | None, example: str = "k=24") -> dict[str, float]:
     """NAME=NUMBER pairs as parameters of a rating system, or as tiers."""
-    params = {}
-    for pair in pairs or ():
-        name, _, value = pair.partition("=")
-        try:
-            params[name.strip()] = float(value)
-        except ValueError:
-            raise typer.BadParameter(f"{pair!r} is not NAME=NUMBER, such as {example}") from None
-    return params
+    with as_usage():
+        return numbers_from(pairs or [], example)
+
+
+@contextmanager
+def as_usage() -> Iterator[None]:
+    """An option that cannot be read is an error of usage."""
+    try:
+        yield
+    except Refused as refusal:
+        raise typer.BadParameter(str(refusal)) from None

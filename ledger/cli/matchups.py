@@ -1,63 +1,61 @@
-"""Commands about games that have not been played."""
+"""How `predict` and `balance` show their answers."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call, Category, Pool, command
-from ledger.cli.reports import change, show
+from ledger.cli.call import Call
+from ledger.cli.questions import Asked, layout
+from ledger.cli.reports import change
+from ledger.queries.forecasts.balance import Balance, balance
+from ledger.queries.forecasts.predict import predict
 from ledger.text import JOINT, decimal, percent, whole
 
-Neutral = Annotated[bool, typer.Option("--neutral", help="The first side has no advantage.")]
+if TYPE_CHECKING:
+    from ledger.queries.report import Report
+
 _OUTCOMES = ("win", "draw", "loss")
 
 
-@command("Analysis", timed=True)
-def predict(
-    call: Call,
-    first: Annotated[str, typer.Argument(metavar="A", help='Who moves first, or is at home: Ana, or "Ana & Bo".')],
-    second: Annotated[str, typer.Argument(metavar="B", help="The other side.")],
-    others: Annotated[list[str] | None, typer.Argument(metavar="[C]...", help="More sides, as in a race.")] = None,
-    pool: Pool = None,
-    category: Category = None,
-    neutral: Neutral = False,
-    newcomers: Annotated[bool, typer.Option("--newcomers", help="Take unknown names as new players.")] = False,
-) -> None:
-    """Show each side's chances in a game, and the rating points at stake."""
-    found = call.ledger.predict(
-        first, second, *others or (), pool=pool, category=category, neutral=neutral, newcomers=newcomers, **call.when
-    )
+@layout(predict)
+def show_prediction(asked: Asked["Report"]) -> None:
+    out = asked.call.out
+    found = asked.answer
 
     def tables() -> None:
-        advantage = "" if others else "; neutral" if neutral else f"; the first side, or at home: {first}"
-        call.out.line(found.heading + advantage)
-        sides = found.group_by("category", "side", maintain_order=True).agg(found.columns[0]).to_dicts()
-        chances = found.unique(["category", "side"], keep="first", maintain_order=True).to_dicts()
-        if chances[0]["expected"] is not None:
+        rows = found.records()
+        sides = [list(side) for _, side in groupby(rows, lambda row: (row["category"], row["side"]))]
+        if asked.arguments.get("others"):
+            out.line(found.heading)
+        elif found.about["neutral"]:
+            out.line(f"{found.heading}; neutral")
+        else:
+            out.line(f"{found.heading}; the first side, or at home: {_names(sides[0])}")
+        if rows[0]["expected"] is not None:
             headers = ("Category", "Side", "Wins>", "Draws>", "Loses>", "Finishes first>", "Expected score>")
-            names = (" & ".join(side["player"]) for side in sides)
-            call.out.line()
-            call.out.table(headers, map(_chances, chances, names), "Chances")
+            out.line()
+            out.table(headers, map(_chances, sides), "Chances")
         stakes = ("Category", "Player", "Rating>", "RD>", "Points for a win>", "for a draw>", "for a loss>")
-        call.out.line()
-        call.out.table(stakes, map(_stakes, found.to_dicts()), "Rating points at stake")
+        out.line()
+        out.table(stakes, map(_stakes, rows), "Rating points at stake")
 
-    show(call, found, tables)
-    _say_who(call, found.about["newcomers"], found.about["closed"])
-
-
-def _say_who(call: Call, newcomers: list[str], closed: list[str]) -> None:
-    if newcomers:
-        call.out.say(f"Not known, and so taken as new players: {', '.join(newcomers)}")
-    if closed:
-        call.out.say(f"These accounts are closed: {', '.join(closed)}")
+    asked.show(tables)
+    _say_who(asked.call, found.about["newcomers"], found.about["closed"])
 
 
-def _chances(row: dict[str, Any], side: str) -> list[str]:
+def _names(side: Sequence[dict[str, Any]]) -> str:
+    return " & ".join(row["player"].shown for row in side)
+
+
+def _chances(side: Sequence[dict[str, Any]]) -> list[str]:
+    row = side[0]
     if row["win_chance"] is None:
-        return [row["category"], side, "", "", "", percent(row["first_chance"]), decimal(row["expected"], 3)]
-    outcomes = [percent(row[f"{name}_chance"]) for name in _OUTCOMES]
-    return [row["category"], side, *outcomes, "", decimal(row["expected"], 3)]
+        chances = ["", "", "", percent(row["first_chance"])]
+    else:
+        chances = [*(percent(row[f"{name}_chance"]) for name in _OUTCOMES), ""]
+    return [row["category"], _names(side), *chances, decimal(row["expected"], 3)]
 
 
 def _stakes(row: dict[str, Any]) -> list[str]:
@@ -65,30 +63,31 @@ def _stakes(row: dict[str, Any]) -> list[str]:
     return [row["category"], row["player"], whole(row["rating"]), whole(row["deviation"]), *points]
 
 
-@command("Analysis", timed=True)
-def balance(
-    call: Call,
-    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help="Everyone who is to play.")],
-    sides: Annotated[int, typer.Option(help="How many sides.")] = 2,
+@layout(balance)
+def show_split(
+    asked: Asked[Balance],
     together: Annotated[
         list[str] | None, typer.Option(metavar='"A & B"', help="Players who stay on one side. Repeatable.")
     ] = None,
-    pool: Pool = None,
-    category: Annotated[str | None, typer.Option(help="Needed in a pool that has categories.")] = None,
-    neutral: Neutral = False,
 ) -> None:
-    """Split players into the fairest sides."""
-    parties = [_party(text, players) for text in together or ()]
-    found = call.ledger.balance(
-        players, sides=sides, together=parties, neutral=neutral, pool=pool, category=category, **call.when
-    )
+    out = asked.call.out
+    parties = [_party(text, asked.arguments["players"]) for text in together or ()]
+    asked.arguments |= {"together": parties, "by_name": True}
+    found = asked.answer
     rows: list[dict[str, Any]] = [
         {"side": number, "players": side, "expected": expected}
         for number, (side, expected) in enumerate(zip(found.sides, found.expected, strict=True), 1)
     ]
-    cells = ((row["side"], ", ".join(row["players"]), decimal(row["expected"], 3)) for row in rows)
-    call.out.show(found, lambda: call.out.table(("Side>", "Players", "Expected score>"), cells), rows)
-    _say_who(call, found.newcomers, found.closed)
+    cells = ((row["side"], row["players"], decimal(row["expected"], 3)) for row in rows)
+    out.show(found, lambda: out.table(("Side>", "Players", "Expected score>"), cells), rows)
+    _say_who(asked.call, found.newcomers, found.closed)
+
+
+def _say_who(call: Call, newcomers: list[str], closed: list[Any]) -> None:
+    if newcomers:
+        call.out.say(f"Not known, and so taken as new players: {', '.join(newcomers)}")
+    if closed:
+        call.out.say(f"These accounts are closed: {', '.join(player.in_full for player in closed)}")
 
 
 def _party(text: str, players: list[str]) -> list[str]:

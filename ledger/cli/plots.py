@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger.cli.backtest import Grid, Since, Systems, grid_from, names_from
-from ledger.cli.call import Call, Category, Pool, command, subcommands
+from ledger.cli.call import Call, Category, Pool, as_usage, command, subcommands
 from ledger.cli.reports import show
+from ledger.queries.analysis.backtest import grid_from
+from ledger.queries.parameters import names_from
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from ledger.reports.report import Report
+    from ledger.queries.report import Report
 
 _plot = subcommands("Analysis", "plot", "Draw ratings over time, their distribution, or the calibration.")
 Into = Annotated[str, typer.Option(metavar="FILE", help="An .svg or .png file.")]
@@ -45,14 +46,16 @@ def calibration(
     call: Call,
     into: Into,
     pool: Pool = None,
-    system: Systems = None,
-    param: Grid = None,
-    since: Since = None,
+    system: Annotated[list[str] | None, typer.Option(metavar="A,B", help="The systems to compare.")] = None,
+    param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUES", help="As in `backtest`.")] = None,
+    since: Annotated[str | None, typer.Option("--from", metavar="T", help="Earlier games are not scored.")] = None,
     category: Category = None,
 ) -> None:
     """Draw the mean score against the expected score."""
+    with as_usage():
+        grid = grid_from(param or [])
     found = call.ledger.backtest(
-        pool, systems=names_from(system), params=grid_from(param), since=since, category=category, **call.when
+        pool, systems=names_from(system or []), params=grid, since=since, category=category, **call.when
     )
     call.ledger.plot_calibration(found, into)
     _done(call, into, found, found.about["calibration"])

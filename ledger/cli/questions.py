@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
 import typer
 
-from ledger.cli.call import GROUPS, Call, Limit, Panel, app, command
+from ledger.cli.call import GROUPS, Call, Limit, Panel, app, as_usage, command
 from ledger.queries.question import QUESTIONS, REQUIRED, Column, Parameter, Question, mark_of, types_in
 from ledger.text import decimal, short_time
 
@@ -29,7 +29,7 @@ class Asked(Generic[A]):
 
     @cached_property
     def answer(self) -> A:
-        found: A = self.call.ledger.ask(self.question.function, **self.arguments, **self.call.when)
+        found: A = self.question.ask(self.call.ledger, {**self.arguments, **self.call.when})
         return found
 
     def show(self, as_table: Callable[[], object] | None = None, rows: Any = None) -> None:
@@ -137,12 +137,13 @@ def _add_command(question: Question, group: str, name: str) -> None:
     further = [] if show is Asked.show else list(inspect.signature(show).parameters.values())[1:]
 
     def ask(call: Call, **given: Any) -> None:
-        limit = call.limit(given.get("limit"))
-        arguments = question.arguments_from(given | {"limit": limit})
+        limit = call.limit(given.get("limit")) if question.is_paged else None
+        with as_usage():
+            arguments = question.arguments_from(given | {"limit": limit})
         show(Asked(call, question, arguments, limit), **{each.name: given[each.name] for each in further})
 
     own = {each.name: _declared(each) for each in question.parameters}
-    if question.pages_itself or question.report:
+    if question.pages_itself or (question.report and question.is_paged):
         own["limit"] = inspect.Parameter("limit", inspect.Parameter.KEYWORD_ONLY, annotation=Limit, default=None)
     own |= {each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in further}
     first = inspect.Parameter("call", inspect.Parameter.POSITIONAL_ONLY)

@@ -1,13 +1,36 @@
 """Parameters that several questions take."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from ledger.queries.question import Param
+from projections.errors import Problem, Refused
 from projections.events.fields import MAX_POSITION
 
+Names = str | Sequence[str]  # one, or several
 OnePool = Annotated[str | None, Param("Needed only if there are several pools.", example="chess")]
 OnlyPool = Annotated[str | None, Param("Only this pool.", example="chess")]
 Category = Annotated[str | None, Param("Only this category, such as blitz.", example="blitz")]
 OnePlayer = Annotated[str, Param("A player's id or display name.", "PLAYER", example="ana")]
 Limit = Annotated[int | None, Param("The most rows.", least=0)]
 Offset = Annotated[int, Param("How many rows to pass over.", least=0, most=MAX_POSITION)]
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def names_from(texts: list[str]) -> list[str]:
+    """From repeated text, of which each may be a list such as "elo,bayes"."""
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+def numbers_from(pairs: list[str], example: str = "k=24") -> dict[str, float]:
+    numbers = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        try:
+            numbers[name.strip()] = float(value)
+        except ValueError:
+            raise Refused(Problem(f"{pair!r} is not NAME=NUMBER, such as {example}")) from None
+    return numbers

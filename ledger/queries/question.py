@@ -14,7 +14,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 
 F = TypeVar("F", bound=Callable[..., Any])
 Asker = Literal["public", "reader", "admin"]  # each may ask what those before it may
-QuestionLane = Literal["read", "feed", "match", "table", "costly", "desk"]  # see ledger/server/lanes.py
+QuestionLane = Literal["read", "feed", "match", "table", "costly", "analysis", "desk"]  # see ledger/server/lanes.py
+Method = Literal["GET", "POST"]
 REQUIRED = inspect.Parameter.empty
 _LANES_OF_THE_PRESENT = ("read", "match", "table")
 
@@ -33,6 +34,8 @@ class Param:
     most: float | None = None
     read: Callable[[list[str]], Any] | None = None  # makes the value from repeated text, such as "k=24"
     is_costly: bool = False  # giving it moves the question to the costly lane
+    given_as: Any = None  # its type on the command line and in a URL, if its annotation allows more
+    schema: Mapping[str, Any] | None = None  # its JSON Schema in a body, if its annotation says too little
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,9 @@ class Question:
     lane: QuestionLane = "read"
     report: type | None = None  # if it answers with a Report: the dataclass that describes its `about` and `rows`
     on_public_pages: bool = False  # the console may ask it for a visitor, although its route needs a key
+    method: Method = "GET"  # a POST has its parameters in a JSON body, and the function checks their form itself
+    is_paged: bool = True  # if not, every answer has all of its rows
+    options: Sequence[Parameter] = ()  # further parameters, which it takes as keywords beside the two kinds of time
 
     @property
     def name(self) -> str:
@@ -79,7 +85,7 @@ class Question:
 
     @property
     def is_timed(self) -> bool:
-        return "when" in self.signature.parameters
+        return any(each.kind is each.VAR_KEYWORD for each in self.signature.parameters.values())
 
     @property
     def pages_itself(self) -> bool:
@@ -92,8 +98,11 @@ class Question:
         for each in self.signature.parameters.values():
             if about := mark_of(each.annotation, Param):
                 default = each.default if each.default is REQUIRED or isinstance(each.default, int | float) else None
-                found.append(Parameter(each.name, _as_given(each.annotation, default), default, about))
-        return found
+                default = None if each.kind is each.VAR_POSITIONAL else default
+                found.append(
+                    Parameter(each.name, about.given_as or _as_given(each.annotation, default), default, about)
+                )
+        return [*found, *self.options]
 
     @property
     def answer_type(self) -> Any:
@@ -113,6 +122,19 @@ class Question:
             if (value := given.get(name)) is not None:
                 arguments[name] = about.read(value) if about.read else value
         return arguments
+
+    def ask(self, ledger: Any, arguments: Mapping[str, Any]) -> Any:
+        """Puts it to a Ledger, or to an audience's view of one."""
+        keywords = dict(arguments)
+        in_order = []
+        parameters = list(self.signature.parameters.values())[1:]
+        for place, each in enumerate(parameters):
+            if each.kind is each.VAR_POSITIONAL:  # which Python takes only by position, like all before it
+                in_order = [
+                    *(keywords.pop(earlier.name) for earlier in parameters[:place]),
+                    *keywords.pop(each.name, ()),
+                ]
+        return ledger.ask(self.function, *in_order, **keywords)
 
     def lane_for(self, arguments: Mapping[str, Any]) -> QuestionLane:
         """A read of the past may replay, whatever it asks."""
@@ -137,11 +159,16 @@ def question(
     lane: QuestionLane = "read",
     report: type | None = None,
     on_public_pages: bool = False,
+    method: Method = "GET",
+    is_paged: bool = True,
+    options: Sequence[Parameter] = (),
 ) -> Callable[[F], F]:
     """Declares a question, with the fields of Question. The function stays a plain function."""
 
     def declare(function: F) -> F:
-        QUESTIONS[function] = Question(function, role, route, command, lane, report, on_public_pages)
+        QUESTIONS[function] = Question(
+            function, role, route, command, lane, report, on_public_pages, method, is_paged, options
+        )
         return function
 
     return declare

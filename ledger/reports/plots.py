@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ledger.reports.report import Report
+from ledger.queries.report import Report
 from ledger.text import counted, for_terminal
 from projections.errors import Problem, Refused
 from projections.views import distribution as histograms

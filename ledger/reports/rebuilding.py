@@ -14,7 +14,7 @@ from projections.progress import Progress
 if TYPE_CHECKING:
     import polars as pl
 
-    from ledger.reports.report import Report
+    from ledger.queries.report import Report
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ def table(
     """One of the tables that `rebuild` writes: standings, postings, games, verdicts or seasons."""
     import polars as pl
 
-    from ledger.reports.report import report
+    from ledger.queries.frames import report
     from ledger.reports.tables import Tables, checked_tables
 
     (name,) = checked_tables([name], every, since)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ledger.reports.report import Report, categories_of, frame_of, report, times_of
+from ledger.queries.frames import categories_of, frame_of, report, times_of
+from ledger.queries.report import Report
 from projections.errors import NotFound
 from projections.state.pool import Pool
 from projections.views.curve import course

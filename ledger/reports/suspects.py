@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ledger.reports.report import Report, frame_of, names_of, report, times_of
+from ledger.queries.frames import frame_of, names_of, report, times_of
+from ledger.queries.report import Report
 from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT, side_numbers
 from projections.records import Array, spans
 from projections.state.pool import Pool

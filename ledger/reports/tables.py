@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ledger.queries.frames import categories_of, frame_of, names_of
 from ledger.reports.periods import period_ends
-from ledger.reports.report import categories_of, frame_of, names_of
 from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest

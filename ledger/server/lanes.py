@@ -11,7 +11,19 @@ from projections.errors import Unavailable, without_frames
 
 T = TypeVar("T")
 Lane = Literal[
-    "quick", "read", "feed", "match", "table", "costly", "dry_run", "desk", "audit", "publish", "form", "upload"
+    "quick",
+    "read",
+    "feed",
+    "match",
+    "table",
+    "costly",
+    "analysis",
+    "dry_run",
+    "desk",
+    "audit",
+    "publish",
+    "form",
+    "upload",
 ]
 
 
@@ -28,6 +40,7 @@ SIZES: dict[Lane, Size] = {
     "match": Size(3, 2, 500),  # forecasts and splits; a split into several sides may take a second
     "table": Size(2, 1, 100),  # a tournament's, which may have 100,000 players to sort
     "costly": Size(2, 1, 32),  # whatever may replay
+    "analysis": Size(1, 1, 8),  # what-ifs, backtests and tuning, which may replay a pool hundreds of times
     "dry_run": Size(1, 1, 100),
     "desk": Size(1, 1, 8),  # admins' work in the console
     "audit": Size(1, 1, 2),

@@ -228,7 +228,7 @@ def test_balance_is_the_best_match_among_the_splits_within_a_hundredth_of_the_fa
 @pytest.mark.parametrize("sizes", [(3, 3, 3), (3, 2, 2, 2)])
 @pytest.mark.parametrize("star", [1520, 3000])
 def test_the_exact_search_needs_no_good_first_guess_and_knows_newcomers_alike(ledger, monkeypatch, sizes, star):
-    monkeypatch.setattr("projections.views.balance._ROUNDS_A_SIDE", 0)
+    monkeypatch.setattr("ledger.queries.forecasts.splitting._ROUNDS_A_SIDE", 0)
     players = [*crowd(ledger, "bayes", 4, spread=20), "star", *"wxyz"]
     ledger.append(opening("star", star))
     check_against_all_splits(ledger, players, sizes)

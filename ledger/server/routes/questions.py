@@ -5,12 +5,14 @@ from dataclasses import fields, replace
 from typing import Annotated, Any, get_origin
 
 from fastapi import APIRouter, Path, Query, Request, Response
-from pydantic import create_model
+from pydantic import TypeAdapter, create_model
 
 from ledger.application import Ledger
+from ledger.arguments import check_fields
 from ledger.queries.question import QUESTIONS, REQUIRED, Parameter, Question
 from ledger.server import limits
 from ledger.server.auth import GuardedRoute, caller_of, needs
+from ledger.server.bodies import body_of, json_in
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Limit, Offset, Player, Pool, When
 
@@ -24,10 +26,11 @@ def router() -> APIRouter:
             routes.add_api_route(
                 question.route,
                 _endpoint(question),
+                methods=[question.method],
                 name=question.name,
                 description=inspect.getdoc(question.function),
                 tags=[question.subject.replace("_", " ").capitalize()],
-                **needs(question.role, _model(question)),
+                **needs(question.role, _model(question), **_body_schema(question)),
             )
     return routes
 
@@ -35,14 +38,20 @@ def router() -> APIRouter:
 def _endpoint(question: Question) -> Any:
     async def endpoint(request: Request, **given: Any) -> Response:
         arguments = question.arguments_from(given) | given.get("when", {})
+        body = await body_of(request) if question.method == "POST" else None
 
         def read(ledger: Ledger) -> Response:
-            found = ledger.ask(question.function, **arguments)
-            return answer(_page(question, found, given["limit"], given["offset"]) if _is_cut(question) else found)
+            found = question.ask(ledger, arguments if body is None else arguments | _arguments_in(question, body))
+            if _is_cut(question):
+                return answer(_page(question, found, given["limit"], given["offset"]))
+            return answer(_page(question, found, len(found), 0) if question.report else found)
 
-        return await caller_of(request).read(question.lane_for(arguments), read)
+        # Few calls may wait in the costly lane, which bounds the memory that large bodies hold.
+        lane = "costly" if len(body or b"") > limits.FORM_BYTES else question.lane_for(arguments)
+        return await caller_of(request).read(lane, read)
 
-    taken = {"request": (Request, REQUIRED)} | {each.name: _declared(question, each) for each in question.parameters}
+    in_url = [each for each in question.parameters if each not in _in_body(question)]
+    taken = {"request": (Request, REQUIRED)} | {each.name: _declared(question, each) for each in in_url}
     if _is_cut(question):
         taken["offset"] = Offset, 0
     if _is_cut(question) or question.pages_itself:
@@ -68,8 +77,42 @@ def _declared(question: Question, parameter: Parameter) -> tuple[Any, Any]:
     return Annotated[kind, Query(alias=about.query, **terms)], default
 
 
+def _in_body(question: Question) -> list[Parameter]:
+    return [
+        each
+        for each in question.parameters
+        if question.method == "POST" and f"{{{each.name}}}" not in str(question.route)
+    ]
+
+
+def _arguments_in(question: Question, body: bytes) -> dict[str, Any]:
+    """A null is as good as left out. One that is needed and missing is passed as None, for the question to refuse."""
+    parameters = _in_body(question)
+    check_fields(None, sent := json_in(body), [each.name for each in parameters])
+    return {
+        each.name: sent.get(each.name)
+        for each in parameters
+        if each.default is REQUIRED or sent.get(each.name) is not None
+    }
+
+
+def _body_schema(question: Question) -> dict[str, Any]:
+    """As a part of the route's OpenAPI operation."""
+    if not (parameters := _in_body(question)):
+        return {}
+    properties = {}
+    for name, kind, _, about in parameters:
+        declared = question.signature.parameters.get(name)
+        schema = about.schema or TypeAdapter(declared.annotation if declared else kind).json_schema()
+        properties[name] = {**schema, "description": about.help}
+    required = [each.name for each in parameters if each.default is REQUIRED]
+    schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    example = {each.name: each.about.example for each in parameters if each.about.example is not None}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema, "example": example}}}}
+
+
 def _is_cut(question: Question) -> bool:
-    return question.row_type is not None and not question.pages_itself
+    return question.is_paged and question.row_type is not None and not question.pages_itself
 
 
 def _model(question: Question) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from ledger.application import Ledger
-from ledger.reads.matchups import MAX_BALANCED
+from ledger.queries.forecasts.balance import MAX_BALANCED
 from ledger.server.console.club import forms
 from ledger.server.console.club.recording import MOST_ROWS
 from ledger.server.console.pages import page

@@ -1,6 +1,6 @@
-"""A pool's results under other rules. The one replay loop rates them, into a fork that is never stored."""
+"""A pool's results under other rules. The one replay loop rates them, into a copy that is never stored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from projections.errors import Problem, Refused
 from projections.state.compatibility import too_many, unfit_games, why_unfit
@@ -21,14 +21,16 @@ def rulebook_for(pool: Pool, system: str | None, params: Mapping[str, float]) ->
     return rulebook
 
 
-def check_fit(pool: Pool, system: System) -> str | None:
+def check_fit(pool: Pool, systems: Iterable[System]) -> list[str]:
     """Refuses a system that would misread the pool's teams, shares or weights. One that rates only games of two
-    players leaves out the larger ones, and the answer is then a note that says so."""
-    if system is pool.system or (cause := why_unfit(pool, system)) is None:
-        return None
-    if unfit_games(pool, system)[1] != too_many(system):
-        raise Refused(Problem(cause, "system"))
-    return f"{cause}. They are left out."
+    players leaves out the larger ones, and the answer has a note that says so."""
+    notes = []
+    for system in dict.fromkeys(systems):
+        if system is not pool.system and (cause := why_unfit(pool, system)):
+            if unfit_games(pool, system)[1] != too_many(system):
+                raise Refused(Problem(cause, "system"))
+            notes.append(f"{cause}. They are left out.")
+    return notes
 
 
 def require_games(pool: Pool) -> None:

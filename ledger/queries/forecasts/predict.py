@@ -1,36 +1,142 @@
-"""What one game would do. Each outcome is played in a fork of the ledger, so no rule is written again here."""
+"""What one game would do. Each outcome is played in a copy of the state, so no rule is written again here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import numpy as np
-import polars as pl
-from msgspec.structs import replace
 
-from ledger.reports.report import Report, categories_of, report
-from ledger.reports.rerating import require_games
-from projections.errors import Problem, Refused
+from ledger.admission.commands import refuse
+from ledger.arguments import pool_name
+from ledger.queries.analysis.rerating import require_games
+from ledger.queries.forecasts.entrants import (
+    Entrants,
+    entrants_of,
+    forecaster_of,
+    id_meant_by,
+    ids_in,
+    members_of,
+    standings_of,
+)
+from ledger.queries.forecasts.lineups import Lineups, Outlook
+from ledger.queries.forecasts.terms import TERM_OPTIONS, terms_and_time
+from ledger.queries.frames import categories_of, pl, report
+from ledger.queries.parameters import Category, Names, OnePool
+from ledger.queries.question import Param, question
+from ledger.snapshots import Snapshots, number_of
+from ledger.text import JOINT
+from projections.errors import NotFound, Problem, Refused, UnknownPlayer
 from projections.events import Game, Player
+from projections.events.fields import MAX_ID_LENGTH, MAX_SEATS
 from projections.records import Array, starts
 from projections.state.ledger_state import Page
 from projections.state.pool import Pool
 from projections.views.draws import chances, draw_rate_of
-from projections.views.forecasts import Entrants, forecaster_of, members_of, standings_of
-from projections.views.lineups import Lineups, Outlook
 from projections.views.ratings import NOBODY, Ratings, key_of
+from projections.views.snapshot import PlayerId, Snapshot
 
+if TYPE_CHECKING:
+    from ledger.queries.report import Report
+
+
+MAX_SIDES = 50
 _BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
 _BY_PLACE = "A win is first place and a loss is last place, with the other sides in the order that is expected of them."
+First = Annotated[Names, Param('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)]
+Second = Annotated[Names, Param("The other side.", "B", example="bo", given_as=str)]
+Others = Annotated[Names, Param("More sides, as in a race.", "[C]...", is_argument=True, query="other")]
 
 
-def predict(pool: Pool, entrants: Entrants, sizes: Sequence[int], category: str | None, terms: Game) -> Report:
+@dataclass
+class Stake:
+    player: PlayerId
+    opponent: str
+    category: str | None
+    rating: float
+    deviation: float | None
+    expected: float | None
+    win: float
+    draw: float
+    loss: float
+    side: int
+    win_chance: float | None
+    draw_chance: float | None
+    loss_chance: float | None
+    first_chance: float | None
+
+
+@dataclass
+class Prediction:
+    as_of: datetime | None
+    position: int
+    pool: str
+    newcomers: list[str]
+    closed: list[str]
+    notes: list[str]
+    rows: list[Stake]
+
+
+@question(
+    "reader",
+    route="/v1/pools/{pool}/predict",
+    command="predict",
+    lane="match",
+    report=Prediction,
+    is_paged=False,
+    options=TERM_OPTIONS,
+)
+def predict(
+    snapshots: Snapshots,
+    /,
+    first: First,
+    second: Second,
+    *others: Others,
+    pool: OnePool = None,
+    category: Category = None,
+    newcomers: Annotated[bool, Param("Take names that are not known as new players.")] = False,
+    **options: Any,
+) -> "Report":
+    """Each side's chances in a game, and the rating points at stake.
+
+    `win`, `draw` and `loss` are the points that each outcome would pay. A team is like "Ana & Bo", or in Python a list.
+    The options are the two kinds of time, and the game's plain fields, such as `neutral`.
+    """
+    terms, when = terms_and_time(options)
+    if len(others) + 2 > MAX_SIDES:
+        refuse("others", f"a prediction has at most {MAX_SIDES} sides; a forecast may have more")
+    with snapshots.take(**when) as snapshot:
+        sides = [_members(snapshot, "first", first), _members(snapshot, "second", second)]
+        sides += [_members(snapshot, "others", side) for side in others]
+        typed = entrants_of(snapshot, [id_meant_by(snapshot, name) for side in sides for name in side])
+        if typed.newcomers and not newcomers:
+            raise UnknownPlayer(str(typed.newcomers[0]), " (--newcomers takes an unknown name as a new player)")
+        return _prediction(snapshot.state.pool(pool_name(pool)), typed, list(map(len, sides)), category, terms)
+
+
+def _members(snapshot: Snapshot, field: str, side: Names) -> list[str]:
+    """A name that is known is one player, even "Trinidad and Tobago"."""
+    if isinstance(side, str) and len(side) <= MAX_ID_LENGTH:
+        with suppress(NotFound):
+            number_of(snapshot, side)
+            return [side]
+    names = [name.strip() for name in JOINT.split(side)] if isinstance(side, str) else side
+    return ids_in(field, names, 1, MAX_SEATS)
+
+
+def _prediction(pool: Pool, typed: Entrants, sizes: Sequence[int], category: str | None, terms: Game) -> "Report":
     """The entrants are listed side by side, and `sizes` says how many each side has."""
     require_games(pool)
-    snapshot = entrants.snapshot
-    lineup = Lineups.of(np.split(np.arange(len(entrants.ids)), np.cumsum(sizes)[:-1]), terms)
-    if fault := lineup.first_fault(pool.system, entrants.numbers, entrants.ids):
+    snapshot = typed.snapshot
+    lineup = Lineups.of(np.split(np.arange(len(typed.ids)), np.cumsum(sizes)[:-1]), terms)
+    if fault := lineup.first_fault(pool.system, typed.numbers, typed.ids):
         raise Refused(Problem(fault[1]))
-    _check_rated(pool, entrants, lineup)
+    _check_rated(pool, typed, lineup)
+    known = snapshot.players(set(typed.persons.tolist()) - {NOBODY})
+    players = [known.get(person, PlayerId(id)) for person, id in zip(typed.persons.tolist(), typed.ids, strict=True)]
+    entrants = replace(typed, ids=players)
     ratings = Ratings(snapshot, pool.until(snapshot.moment))
     categories = ratings.categories(category)
     played = [index for index in categories if ratings.latest(key_of(entrants.persons, index))["player"].any()]
@@ -39,8 +145,11 @@ def predict(pool: Pool, entrants: Entrants, sizes: Sequence[int], category: str 
         raise Refused(Problem(f"{pool.system.name} would not rate such a game"))
     has_margins = getattr(ratings.rules, "margin_points", 0) and terms.margin is None
     notes = [_BY_PLACE] if len(sizes) > 2 else [_BY_ONE] if has_margins else []
-    about = {"newcomers": entrants.newcomers, "closed": entrants.closed}
-    return report(rows, snapshot, pool, neutral=terms.neutral, **about, notes=notes)
+    found = report(
+        rows, snapshot, pool, neutral=terms.neutral, newcomers=entrants.newcomers, closed=entrants.closed, notes=notes
+    )
+    found.players = {"player": {player: player for player in players}}
+    return found
 
 
 def _check_rated(pool: Pool, entrants: Entrants, lineup: Lineups) -> None:
@@ -69,7 +178,7 @@ class _Match:
         """For each seat."""
         return np.repeat(np.arange(len(self.lineup.sizes)), self.lineup.sizes)
 
-    def stakes(self) -> pl.DataFrame:
+    def stakes(self) -> "pl.DataFrame":
         """A row for each player who would be rated."""
         ratings = self.ratings
         side_of = self.side_of
@@ -80,10 +189,7 @@ class _Match:
         draw_rate = draw_rate_of(ratings) if is_duel and ratings.system.expect else np.nan
         expected = outlook.expected[side_of]
         win_chance, draw_chance, loss_chance = chances(expected, draw_rate)
-        known = ratings.snapshot.labels.names(set(self.entrants.persons.tolist()) - {NOBODY})
-        ids = np.array(
-            [known.get(*each) for each in zip(self.entrants.persons, self.entrants.ids, strict=True)], object
-        )
+        ids = np.array([str(id) for id in self.entrants.ids], object)
         sides = [" & ".join(ids[side_of == side]) for side in range(len(self.lineup.sizes))]
         columns = {
             "player": ids.tolist(),
@@ -130,7 +236,7 @@ class _Match:
         new = numbers[self.entrants.persons == NOBODY].tolist()
         ahead = (results > results[:, None]).sum(axis=1)[self.side_of]  # how many sides beat each seat's
         is_duel = len(results) == 2
-        game = replace(
+        game = msgspec.structs.replace(
             self.terms,
             position=first + len(new),
             pool=pool.key,

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
-from ledger.reports.rerating import rulebook_for
-from ledger.reports.scoring import Trial
+from ledger.queries.analysis.rerating import rulebook_for
+from ledger.queries.analysis.scoring import Trial
 from projections.errors import Refused
 from projections.recorded.timeline import NO_TEAM
 from projections.records import Array
@@ -128,6 +127,8 @@ class Search:
 
     def _minimised(self, start: Values, current: Values, effort: _Effort, fixed: Sequence[str] = ()) -> Values:
         """By COBYQA, which fits a quadratic to the losses that it has seen, and so needs few replays."""
+        from scipy.optimize import Bounds, minimize
+
         if not (current | start).get("margin_points"):
             fixed = [*fixed, *_MARGINS]
         params = [param for param in self.system.params if param.name in start and param.name not in fixed]

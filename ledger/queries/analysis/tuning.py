@@ -1,17 +1,24 @@
 """A search for the parameters that best predict earlier games, and a test of them on later ones."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
-import polars as pl
 
-from ledger.reports.backtest import MAY_BE_NULL, measures
-from ledger.reports.optimising import Search, Values
-from ledger.reports.report import Report, report
-from ledger.reports.rerating import check_fit, rulebook_for
-from ledger.reports.scoring import Trial
+from ledger.admission.commands import refuse
+from ledger.admission.text import When
+from ledger.arguments import pool_name, start_moment
+from ledger.queries.analysis.backtest import MAY_BE_NULL, Measures, measures
+from ledger.queries.analysis.optimising import Search, Values
+from ledger.queries.analysis.rerating import check_fit, rulebook_for
+from ledger.queries.analysis.scoring import Trial
+from ledger.queries.frames import pl, report
+from ledger.queries.parameters import Names, OnePool, listed, names_from
+from ledger.queries.question import Param, question
+from ledger.snapshots import AsOf, Snapshots
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
 from projections.state.compatibility import why_unfit
@@ -21,29 +28,80 @@ from projections.systems import SYSTEMS
 from projections.systems.base import System
 from projections.views.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from ledger.queries.report import Report
+
+
 HOLDOUT = 0.2
 ALL = "all"
+Searched = Annotated[
+    Names, Param("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from)
+]
 
 
+@dataclass
+class TuningRow(Measures):
+    """The measures are of the games held out. It also has the value of each parameter that was searched."""
+
+    rules: str  # "current" or "tuned"
+    system: str
+    train_games: int
+    train_log_loss: float
+
+
+@dataclass
+class Tuning:
+    as_of: datetime | None
+    position: int
+    pool: str
+    system: str
+    params: dict[str, float]
+    split: datetime
+    gain: float | None
+    gain_error: float | None
+    why_not_adopt: str | None
+    notes: list[str]
+    rows: list[TuningRow]
+
+
+@question("admin", route="/v1/pools/{pool}/tune", command="tune", lane="analysis", report=Tuning, is_paged=False)
 def tune(
-    snapshot: Snapshot,
-    pool: Pool,
-    system: str | None,
-    names: Sequence[str],
-    split: int | None,
-    holdout: float,
-    progress: Progress,
-) -> Report:
-    pool = pool.until(snapshot.moment)
-    split = _split(Trial.of(snapshot, pool), holdout) if split is None else split
-    earlier, later = Trial.of(snapshot, pool.until(split - 1)), Trial.of(snapshot, pool, split)
+    snapshots: Snapshots,
+    pool: OnePool = None,
+    *,
+    system: Annotated[str | None, Param("By default, the pool's own. `all` ranks them.")] = None,
+    params: Searched = (),
+    split: Annotated[When | None, Param("Hold out the games from then on.", "T")] = None,
+    holdout: Annotated[float | None, Param(f"Or this share of the games. By default {HOLDOUT}.")] = None,
+    **when: Unpack[AsOf],
+) -> "Report":
+    """A search for the best parameters on earlier games, and a test of them on later ones.
+
+    `system` and `params` in the answer have what it found, as a re-rating takes them. `why_not_adopt` says if they are
+    no better than the pool's own rules.
+    """
+    if split is not None and holdout is not None:
+        refuse("holdout", "give either split or holdout, not both")
+    with snapshots.take(**when) as snapshot:
+        found = snapshot.state.pool(pool_name(pool)).until(snapshot.moment)
+        moment = start_moment(snapshot, "split", split)
+        if moment is None:
+            moment = _split(Trial.of(snapshot, found), HOLDOUT if holdout is None else holdout)
+        return _tuning(snapshot, found, system, listed(params), moment, snapshots.progress)
+
+
+def _tuning(
+    snapshot: Snapshot, pool: Pool, system: str | None, names: Sequence[str], split: int, progress: Progress
+) -> "Report":
+    earlier = Trial.of(snapshot, pool.until(split - 1))
+    later = Trial.of(snapshot, pool, split)
     for trial, side in ((earlier, "before"), (later, "from")):
         if not trial.games:
             raise NotFound(f"there are no rated games {side} {snapshot.time(split):%Y-%m-%d %H:%M}; tune needs both")
     if system == ALL and names:
         raise Refused(Problem("cannot be named for all systems at once; tune one system", "params"))
     systems = _fit_systems(pool) if system == ALL else [rulebook_for(pool, system, {}).system]
-    notes = [note for each in systems if (note := check_fit(pool, each))]
+    notes = check_fit(pool, systems)
     found = {each: _best(earlier, each, names, split, progress) for each in systems}
     current = rulebook_for(pool, systems[0].name, {})
     books = [current, *(rulebook_for(pool, each.name, values) for each, values in found.items())]
@@ -55,9 +113,14 @@ def tune(
         if not pool.system.expect:  # so there are no current rules to compare with
             rows, gain = rows[1:], dict.fromkeys(gain)
         rows.sort(key=lambda row: row["log_loss"])
-    about = {"system": books[best].system.name, "params": found[books[best].system], "split": snapshot.time(split)}
+    about: dict[str, Any] = {
+        "system": books[best].system.name,
+        "params": found[books[best].system],
+        "split": snapshot.time(split),
+    }
+    about.update(gain)
     frame = pl.DataFrame(rows, schema_overrides=MAY_BE_NULL)
-    return report(frame, snapshot, pool, **about, **gain, why_not_adopt=reason, notes=notes)
+    return report(frame, snapshot, pool, **about, why_not_adopt=reason, notes=notes)
 
 
 def _fit_systems(pool: Pool) -> list[System]:

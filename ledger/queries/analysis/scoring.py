@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledger.reports.rerating import require_games
+from ledger.queries.analysis.rerating import require_games
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress, silent
 from projections.recorded.timeline import GAME

@@ -1,68 +1,24 @@
-"""Some players' present standings, and what is expected of games between them. No other standing is looked at."""
+"""The players whom a question names, and the standings that they would bring. No other standing is looked at."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import compress
+from typing import Annotated, Any
 
 import numpy as np
 
+from ledger.admission.commands import refuse
+from ledger.admission.text import clean_id, id_for
+from ledger.queries.question import Param
+from ledger.snapshots import names_in, number_of
 from projections.engine.forecasting import MEMBER, Forecaster
-from projections.errors import Problem, Refused
-from projections.records import Array, copied, find, starts
-from projections.views.draws import chances, draw_rate_of
-from projections.views.lineups import Lineups
+from projections.errors import Problem, Refused, UnknownPlayer
+from projections.records import Array, copied, find
 from projections.views.ratings import NOBODY, Ratings, key_of
-from projections.views.snapshot import Snapshot
+from projections.views.snapshot import PlayerId, Snapshot
 
-
-@dataclass(slots=True)
-class PlayerRating:
-    player: str
-    rating: float
-    deviation: float | None
-    games: int
-    closed: bool
-
-
-@dataclass(slots=True)
-class PlayerRatings:
-    as_of: datetime | None
-    position: int
-    rows: list[PlayerRating]
-
-
-@dataclass(slots=True)
-class Chances:
-    win: float
-    draw: float
-    loss: float
-
-
-@dataclass(slots=True)
-class Forecast:
-    expected: list[float]  # each side's; against several, the mean
-    chances: Chances | None  # the first side's, if there are two
-    first_chance: list[float]  # each side's chance of finishing first
-
-
-@dataclass(slots=True)
-class Forecasts:
-    as_of: datetime | None
-    position: int
-    rows: list[Forecast]
-    newcomers: list[str]  # the ids that the ledger does not know
-    closed: list[str]  # those whose accounts are closed
-
-
-@dataclass(slots=True)
-class Balance:
-    as_of: datetime | None
-    position: int
-    sides: list[list[str]]
-    expected: list[float]
-    newcomers: list[str]
-    closed: list[str]
+NeededCategory = Annotated[str | None, Param("Needed in a pool that has categories.", example="blitz")]
 
 
 @dataclass(frozen=True)
@@ -93,6 +49,23 @@ class Entrants:
         return np.where(self.persons == NOBODY, [new.get(id, NOBODY) for id in self.ids], self.persons)
 
 
+def entrants_of(snapshot: Snapshot, ids: Sequence[str]) -> Entrants:
+    known = names_in(snapshot).find(set(ids))
+    numbers = np.array([known[id].player if id in known else NOBODY for id in ids], int)
+    numbers[numbers > len(snapshot.state.players)] = NOBODY  # they came after the position that is read
+    return Entrants(snapshot, ids, snapshot.state.verdicts.accounts(numbers)["person"].astype(int))
+
+
+def id_meant_by(snapshot: Snapshot, typed: str) -> PlayerId:
+    """The id of the player with this display name, with that name. An id, or a name that nobody has, stays as it is."""
+    meant = PlayerId(id_for("player", typed))
+    with suppress(UnknownPlayer):
+        player = snapshot.player(number_of(snapshot, meant))
+        if meant in (player, player.name):
+            return player
+    return meant
+
+
 def one_category(ratings: Ratings, name: str | None) -> int:
     if name is None and ratings.system.categories:
         known = ", ".join(ratings.system.categories)
@@ -112,17 +85,6 @@ def standings_of(ratings: Ratings, persons: Array, category: int) -> Array:
     return standings
 
 
-def player_ratings(ratings: Ratings, entrants: Entrants, category: int) -> PlayerRatings:
-    standings = standings_of(ratings, entrants.persons, category)[["rating", "deviation", "games"]].tolist()
-    rows = [
-        PlayerRating(id, ratings.system.shown(rating), ratings.deviation(deviation), games, closed)
-        for id, (rating, deviation, games), closed in zip(
-            entrants.ids, standings, entrants.are_closed.tolist(), strict=True
-        )
-    ]
-    return PlayerRatings(ratings.snapshot.as_of, ratings.snapshot.state.position, rows)
-
-
 def members_of(standings: Array) -> Array:
     members = np.empty(len(standings), MEMBER)
     members["rating"] = standings["rating"]
@@ -139,15 +101,21 @@ def forecaster_of(ratings: Ratings) -> Forecaster:
     return Forecaster(system, np.asarray(rulebook.records.epochs)[epoch : epoch + 1])
 
 
-def forecasts(ratings: Ratings, entrants: Entrants, lineups: Lineups, category: int) -> Forecasts:
-    members = members_of(standings_of(ratings, entrants.persons, category))
-    outlook = lineups.outlook(forecaster_of(ratings), members)
-    firsts = starts(lineups.counts)
-    outcomes = map(Chances, *(each.tolist() for each in chances(outlook.expected[firsts], draw_rate_of(ratings))))
-    expected = outlook.expected.tolist()
-    first_chance = outlook.first_chance.tolist()
-    rows = [
-        Forecast(expected[first:end], outcome if end - first == 2 else None, first_chance[first:end])
-        for first, end, outcome in zip(firsts.tolist(), lineups.counts.cumsum().tolist(), outcomes, strict=True)
-    ]
-    return Forecasts(ratings.snapshot.as_of, ratings.snapshot.state.position, rows, entrants.newcomers, entrants.closed)
+def ids_in(field: str, given: Any, least: int, most: int) -> list[str]:
+    names: list[str] = []
+    try:
+        for name in array_in(field, given, least, most):
+            names.append(clean_id(name))
+    except ValueError as error:
+        refuse(f"{field}[{len(names)}]", str(error))
+    return names
+
+
+def array_in(field: str, given: Any, least: int, most: int) -> Sequence[Any]:
+    if not isinstance(given, list | tuple):
+        refuse(field, "is missing" if given is None else "must be an array")
+    if len(given) < least:
+        refuse(field, f"needs at least {least}")
+    if len(given) > most:
+        refuse(field, f"may have at most {most:,}, and has {len(given):,}")
+    return given
