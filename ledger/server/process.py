@@ -1,5 +1,6 @@
 """The server as a process: its socket, its logs and its stop."""
 
+import ctypes
 import gc
 import signal
 import socket
@@ -12,6 +13,7 @@ from ledger.server.connection import Connection
 from ledger.server.logs import json_logs, log
 from projections.errors import LedgerError, Unavailable
 
+_M_ARENA_MAX = -8  # from malloc.h
 _LINK_MINUTES = 15
 _STOP_SECONDS = 20  # for the requests under way
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy is the one to close
@@ -54,6 +56,7 @@ class _Server(uvicorn.Server):
 
 def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, create: bool) -> None:
     """Serves until SIGTERM, Ctrl-C or the close of its terminal, and then finishes the requests under way."""
+    _use_one_heap()
     with _listener(host, port) as listener, json_logs():
         keys, code = [], ledger.invite(_LINK_MINUTES * 60) if create else None
         if ledger.exists():
@@ -69,6 +72,12 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, crea
             signal.signal(signal.SIGHUP, server.handle_exit)
         server.run([listener])
         ledger.progress = _abandon
+
+
+def _use_one_heap() -> None:
+    """The GNU C library would give each thread a heap of its own, and keep tens of megabytes in each after a replay."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _print_link(url: str, code: str) -> None:

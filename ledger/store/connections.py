@@ -33,6 +33,9 @@ class Connections(ABC):
         """Before a connection is lent, and after a commit: drops connections that have ended, and raises if the
         others no longer lead to the ledger."""
 
+    def shrink(self) -> None:  # noqa: B027
+        """Lets go of what idle connections keep in memory."""
+
     @property
     def in_use(self) -> bool:
         return len(self._open) > len(self._idle)

@@ -10,7 +10,7 @@ from ledger.store.database import Database
 from ledger.store.log_validation import check_coherence
 from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
-from ledger.store.segments import Shelves, kept
+from ledger.store.segments import Shelves, forget_recent_reads, kept
 from projections.background import made_ahead
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
@@ -53,6 +53,7 @@ class Follower:
         self._remade: dict[str, Segment] = {}
         self._lock = RLock()
         self._remaking = Lock()
+        self._made_at_last_look = self._made_at_last_rest = 0  # bytes of segments, for `tidy`
         self.rehearsing = Lock()  # a save in the meantime would sweep away the segments that a rehearsal writes ahead
         self.worth_saving = False  # a refusal or a dry run alone leaves not even a cache behind
 
@@ -91,9 +92,20 @@ class Follower:
                 self._cached_hash, self._remade = published.hash, {}
 
     def tidy(self) -> bool:
-        """Saves if that frees much memory or scratch space, and says whether it did."""
+        """Saves while much is unsaved, and again when a spell of long replays is over. Says if that freed memory."""
+        if self.rehearsing.locked():
+            return False
+        made = self._shelves.made
+        is_quiet = made == self._made_at_last_look
+        self._made_at_last_look = made
+        if is_quiet and made - self._made_at_last_rest > _UNSAVED_BYTES:
+            self._made_at_last_rest = made
+            self.save()
+            forget_recent_reads()
+            self._database.driver.connections.shrink()
+            return True
         before = self._shelves.unsaved
-        if before > _UNSAVED_BYTES and not self.rehearsing.locked():
+        if before > _UNSAVED_BYTES:
             self.save()
         return self._shelves.unsaved < before
 

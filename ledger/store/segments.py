@@ -127,6 +127,11 @@ def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name:
     return unpacked(scratch.read(size, start), name)
 
 
+def forget_recent_reads() -> None:
+    _read.cache_clear()
+    _read_scratch.cache_clear()
+
+
 class Shelves:
     """Finds room for each new segment of one ledger: in memory, or past a limit in a scratch file."""
 
@@ -135,11 +140,13 @@ class Shelves:
         self._lock = RLock()  # the garbage collector may release a segment in the middle of a call
         self._scratch: Callable[[], _Scratch | None] = lambda: None
         self.in_memory = self.unsaved = 0  # bytes
+        self.made = 0  # bytes of all the segments that it was ever given
 
     def __call__(self, rows: Array) -> Segment:
         segment = self._to_scratch(rows) if self.in_memory + rows.nbytes > MEMORY_BYTES else None
         held = 0 if segment else rows.nbytes
         self._count(held, rows.nbytes)
+        self.made += rows.nbytes
         segment = segment or KeptSegment(in_memory(rows))
         segment.release = weakref.finalize(segment, self._count, -held, -rows.nbytes)
         return segment

@@ -83,6 +83,11 @@ class SQLiteConnections(Connections):
                     cause = f"{file} was deleted or replaced while the ledger was open"
                     raise DatabaseFault(f"{cause}; restart the server, or open the ledger again", REPLACED)
 
+    def shrink(self) -> None:
+        with self._lock:
+            for connection in self._idle:
+                connection.execute("PRAGMA shrink_memory")
+
     def explained(self, error: Exception) -> LedgerError:
         if str(error).startswith("Could not decode"):
             return Damaged("it holds text that is not UTF-8")

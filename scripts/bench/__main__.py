@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.bench import commands, month, scale, serving, teams
+from scripts.bench import commands, month, scale, serving, soak, teams
 from scripts.bench.rig import Rig
 
 # Those that add games to the ledgers come last.
@@ -18,6 +18,7 @@ MEASURES = {
         *(teams.teams, teams.tuning, teams.matchmaking),
         *(serving.ban, serving.latency, serving.throughput, serving.pools),
         *(scale.many_pools, scale.import_memory, scale.memory, scale.busy),
+        soak.soak,
         month.month,
     )
 }

@@ -22,7 +22,7 @@ from scripts.bench.serving import Server, more_games, serving, with_newcomer
 AT_SCALE = 10_000_000
 _MILLION = 1_000_000
 _SAMPLING_SECONDS = 0.02
-_SETTLING_SECONDS = 8  # for the server to move what is new into its cache
+SETTLING_SECONDS = 8  # for the server to move what is new into its cache
 
 
 def own_megabytes(pid: int) -> float:
@@ -61,9 +61,9 @@ def _target(rig: Rig, most: float) -> float:
     return most if rig.games >= AT_SCALE else 0
 
 
-def _at_rest(server: Server, site: Site) -> float:
+def at_rest(server: Server, site: Site) -> float:
     server.post(more_games(site, 300))
-    time.sleep(_SETTLING_SECONDS)
+    time.sleep(SETTLING_SECONDS)
     return own_megabytes(server.pid)
 
 
@@ -71,7 +71,7 @@ def memory(rig: Rig) -> None:
     sizes = []
     for site in (rig.site(rig.games), rig.site(min(rig.games, _MILLION))):
         with serving(rig, site.db) as server:
-            sizes.append(_at_rest(server, site))
+            sizes.append(at_rest(server, site))
     report("a server's own memory at rest, MB", "", sizes[0], most=_target(rig, 400))
     figures = f"{sizes[0]:,.0f} MB and {sizes[1]:,.0f} MB"
     report("the same ÷ that at a million games", figures, sizes[0] / sizes[1], most=_target(rig, 1.5))
@@ -106,7 +106,7 @@ def _while_appending(rig: Rig, site: Site, server: Server, what: str, event: dic
         replaying = threads.submit(server.post, [orjson.dumps(event)])
         while not replaying.done():
             during += server.post([next(games) for _ in range(50)])
-    time.sleep(_SETTLING_SECONDS)
+    time.sleep(SETTLING_SECONDS)
     afterwards = own_megabytes(server.pid)
     p99, usual_p99 = (float(np.percentile(times, 99)) * 1000 for times in (during, usual))
     figures = f"{p99:.1f} ms and {usual_p99:.1f} ms; {len(during):,} appends in {replaying.result()[0]:.1f} s"

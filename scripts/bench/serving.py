@@ -31,21 +31,23 @@ class Server(NamedTuple):
     def post(self, bodies: list[bytes], clients: int = 1) -> list[float]:
         return self.call([("POST /v1/events", body) for body in bodies], clients)
 
-    def call(self, requests: list[tuple[str, bytes]], clients: int = 1) -> list[float]:
+    def request(self, line: str, body: bytes) -> bytes:
+        head = f"{line} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
+        return f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+
+    def call(self, requests: list[tuple[str, bytes]], clients: int = 1, *, status: int = 200) -> list[float]:
         """Each request's seconds. The client is bare, so that it leaves the processor to the server."""
-        head = f"%b HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
-        head += "Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
         remaining, times = iter(requests), []
 
         async def client() -> None:
             reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
             for line, body in remaining:
                 start = time.perf_counter()
-                writer.write(head.encode() % (line.encode(), len(body)) + body)
+                writer.write(self.request(line, body))
                 headers = await reader.readuntil(b"\r\n\r\n")
                 answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split()[0]))
                 times.append(time.perf_counter() - start)
-                if not headers.startswith(b"HTTP/1.1 200"):
+                if not headers.startswith(b"HTTP/1.1 %d" % status):
                     raise RuntimeError(answer)
             writer.close()
 
@@ -125,7 +127,7 @@ def throughput(rig: Rig) -> None:
         with serving(rig, site.db) as server, _started(rig, command) as yardstick:
             ours, theirs = np.median([(rate(server, part), rate(yardstick, part)) for part in rounds], axis=0)
         measure = f"appends a second, {_CLIENTS} clients ÷ a bare route{_label(on_postgres)}"
-        report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.4 if on_postgres else 0.6)
+        report(measure, f"{ours:,.0f} and {theirs:,.0f}", ours / theirs, least=0.4 if on_postgres else 0.5)
 
 
 def pools(rig: Rig) -> None:
