@@ -1,11 +1,22 @@
 PYTHON ?= python3
 GAMES ?= 1000000
 BIN := .venv/bin
+LOWEST := .venv/lowest
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: help demo serve test lint format bench docs clean
+# The rules, the write path, the reads, the importers, one route, and the state machine on one system.
+QUICK_TESTS := tests/admission tests/api tests/importers tests/ladder tests/projections/systems tests/projections/views \
+	tests/server/test_events.py tests/store/test_contract.py 'tests/test_invariants.py::test_invariants[elo]'
+# Between them, these call every dependency.
+LOWEST_TESTS := tests/cli/test_output.py tests/importers/test_sources.py tests/reports/test_plots.py \
+	tests/reports/test_rebuild.py tests/reports/test_backtest.py::test_tune_keeps_parameters_within_each_other_s_bounds \
+	tests/server/test_clients.py tests/server/test_events.py tests/store/test_event_log.py tests/store/test_scratch.py \
+	tests/server/console/test_club.py::test_a_files_fault_offers_the_setting_that_mends_it
+
+.PHONY: help demo serve quick test test-lowest lint format bench docs clean
 
 help: ## List these commands
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
 
 demo: .venv/installed ## Import a simulated season, and roll its cheater back
 	@$(BIN)/python -m scripts.demo
@@ -13,8 +24,18 @@ demo: .venv/installed ## Import a simulated season, and roll its cheater back
 serve: .venv/installed ## Open the console on the demo's ledger (PORT=8000)
 	@$(BIN)/python -m scripts.demo --serve $(or $(PORT),8000)
 
-test: .venv/installed-test ## Run the tests
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+quick: .venv/installed-test ## Run the tests that find most faults, in about a minute
+	$(BIN)/pytest $(IN_PARALLEL) --quiet --exitfirst -k 'not postgres' $(QUICK_TESTS)
+
+test: .venv/installed-test ## Run all the tests
+	$(BIN)/pytest $(IN_PARALLEL)
+
+test-lowest: .venv/installed-test ## Run some tests on the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) httpx playwright pytest pytest-timeout pytest-xdist xlsxwriter
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/machine-code PYTHONDONTWRITEBYTECODE= \
+		$(LOWEST)/bin/pytest $(IN_PARALLEL) --quiet $(LOWEST_TESTS)
 
 lint: .venv/installed-test ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
