@@ -9,6 +9,7 @@ from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Pool, command
 from ledger.cli.events import show_level_changes, show_outliers, show_receipt
 from ledger.text import decimal, signed, with_name
+from projections.errors import SharedName
 
 if TYPE_CHECKING:
     from ledger.writer import Receipt
@@ -34,7 +35,7 @@ def add(
     yes: Yes = False,
 ) -> None:
     """Record one game. It asks about a new name, and about a date that is far from the pool's other results."""
-    from ledger.writes.typed_games import NeedsCategory, NewPlayers, OddDate, WhichPlayer
+    from ledger.writes.typed_games import NeedsCategory, NewPlayers, OddDate
 
     record = partial(
         call.ledger.add_game, winner, loser, score=score, draw=draw, pool=pool, first=first, at=date, id=id
@@ -48,10 +49,12 @@ def add(
             if not can_ask():
                 raise
             category = typer.prompt(f"Which category ({', '.join(question.categories)})", err=True)
-        except WhichPlayer as question:
+        except SharedName as question:  # here, since the name may be one of a team's
             if not can_ask():
                 raise
-            answers["meant"][question.name] = choose(f"Which {question.name} do you mean?", question.players)
+            answers["meant"][question.name] = choose(
+                f"Several players are called {question.name}. Which one?", question.ids
+            )
         except NewPlayers as question:
             for name in question.names:
                 near = question.near[name]

@@ -145,17 +145,38 @@ def set_rules(
     show_receipt(call, call.ledger.set_rules(params, tiers=tiers, pool=pool, at=at, note=note))
 
 
+KeyPools = Annotated[list[str] | None, typer.Option(help="Limit a scorer or a service to this pool. May be repeated.")]
+
+
 @command(None, "create", writes=True, group=_key)
 def create_key(
     call: Call,
     name: KeyName,
-    role: Annotated[Literal["reader", "service", "admin"], typer.Option(help="Each includes those before it.")],
-    pool: Annotated[list[str] | None, typer.Option(help="Limit a service to this pool. May be repeated.")] = None,
+    role: Annotated[
+        Literal["reader", "scorer", "service", "admin"], typer.Option(help="Each includes those before it.")
+    ],
+    pool: KeyPools = None,
+    may: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE", help="Let a service also send adjustment, opening or void. May be repeated."),
+    ] = None,
 ) -> None:
     """Create an API key. It is shown once."""
-    key = call.ledger.create_key(name, role, pool or ())
+    key = call.ledger.create_key(name, role, pool or (), may=may or ())
     call.out.show({"key": key, "name": name, "role": role}, lambda: call.out.line(key))
     call.out.say("Keep it now: only its hash is stored.")
+
+
+@command(None, "invite", writes=True, group=_key)
+def invite_scorer(
+    call: Call,
+    name: KeyName,
+    url: Annotated[str, typer.Option(help="The address at which the scorer reaches the server.")],
+    pool: KeyPools = None,
+) -> None:
+    """Print a link that gives a scorer their key. It works once, within a week."""
+    link = f"{url.rstrip('/')}/welcome?code={call.ledger.api_keys.invite_scorer(name, pool or ())}"
+    call.out.show({"link": link, "name": name}, lambda: call.out.line(link))
 
 
 @command(None, "list", group=_key)
@@ -164,8 +185,18 @@ def list_keys(call: Call) -> None:
     from ledger.store.keys import Key
 
     rows = call.ledger.keys()
-    cells = ((k.name, k.role, ", ".join(k.pools), short_time(k.created), short_time(k.revoked)) for k in rows)
-    headers = ("Name", "Role", "Pools", "Created (UTC)", "Revoked (UTC)")
+    cells = (
+        (
+            key.name,
+            f"{key.role} (invited)" if key.invited else key.role,
+            ", ".join(key.pools),
+            ", ".join(key.may),
+            short_time(key.created),
+            short_time(key.revoked),
+        )
+        for key in rows
+    )
+    headers = ("Name", "Role", "Pools", "May also send", "Created (UTC)", "Revoked (UTC)")
     call.out.show(
         {"rows": rows}, lambda: call.out.table(headers, cells) if rows else call.out.line("No keys."), rows, Key
     )

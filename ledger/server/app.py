@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from ledger.application import Ledger
-from ledger.server import console, openapi
+from ledger.server import console, docs_page, openapi
 from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
@@ -26,7 +26,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
         description=openapi.DESCRIPTION,
         servers=[{"url": prefix}] if prefix else None,
         lifespan=service.running,
-        docs_url=None,  # these two pages load their scripts from other hosts
+        docs_url=None,  # FastAPI's own two pages load their scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold URLs, and so names
@@ -39,6 +39,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
     openapi.complete(app)
     console.install(app)
     app.router.routes.extend(download.ROUTES)
+    app.router.routes.extend(docs_page.ROUTES)
     _answer_unrouted_calls(app)
     paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]
     # Around FastAPI's own layers, where add_middleware would put it inside three of them.

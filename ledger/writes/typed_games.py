@@ -16,7 +16,7 @@ from ledger.text import folded, spelt_like
 from ledger.writer import Batch, Receipt, Writer
 from projections import events
 from projections.days import datetime_of, day_of
-from projections.errors import NotFound, Problem, Refused
+from projections.errors import NotFound, Problem, Refused, SharedName
 from projections.state.ledger_state import LedgerState
 from projections.views.readable import readable
 from projections.views.snapshot import Snapshot
@@ -40,16 +40,6 @@ class NewPlayers(Refused):
         super().__init__(*(Problem(f"there is no player {name!r} yet") for name in near))
         self.names = list(near)
         self.near = near  # for each, the known ids and display names for which it may be a slip
-
-
-class WhichPlayer(Refused):
-    """Several players go by a name."""
-
-    def __init__(self, name: str, players: list[str]) -> None:
-        ids = " or ".join(map(repr, players))
-        super().__init__(Problem(f"{name!r} could be {ids}; type the id of the one that you mean"))
-        self.name = name
-        self.players = players
 
 
 class OddDate(Refused):
@@ -88,7 +78,7 @@ def add_game(
 ) -> GameReceipt:
     """Records one game. The sides come in order of finish, each as a name, as "Ana & Bo", or as a list of names.
 
-    A name is an id, or else a display name. One that several players have raises WhichPlayer, unless `meant` gives its
+    A name is an id, or else a display name. One that several players have raises SharedName, unless `meant` gives its
     id. `first` names a player who had White or was at home; without it the game is neutral. `pools` are those of a
     limited key.
 
@@ -227,7 +217,7 @@ class _Spelling:
         players = _spelt_as(name, self._ids) or _spelt_as(name, self._display_names)
         ids = [self._ids[player] for player in players]
         if len({self._verdicts.person_of(player) for player in players}) > 1:
-            raise WhichPlayer(name, ids)
+            raise SharedName(name, ids)
         return ids[0] if ids else None
 
     @cached_property

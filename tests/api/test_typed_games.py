@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from ledger.writes.typed_games import NeedsCategory, NewPlayers, WhichPlayer
-from projections.errors import Refused
+from ledger.writes.typed_games import NeedsCategory, NewPlayers
+from projections.errors import Refused, SharedName
 from tests.support import pool, ratings, run, run_json, win
 
 
@@ -78,7 +78,7 @@ def test_a_known_name_is_found_in_any_case_and_a_new_one_can_be_asked_about(club
         club.add_game("jose ", " Cy  Young", new_players=False)
     assert question.value.names == ["Cy Young"]
     assert [row.player for row in club.add_game("jose ", "Bo ", new_players=False).changes] == ["José", "Bo"]
-    with pytest.raises(Refused, match="could be 'Bo' or 'bo'"):
+    with pytest.raises(Refused, match="give one's id: Bo, bo"):
         club.add_game("José", "BO")
 
 
@@ -89,7 +89,7 @@ def test_a_display_name_means_its_player_but_an_id_wins_and_a_shared_name_is_a_q
     club.merge("u5", into="u1")
     receipt = club.add_game("ben", "Di", new_players=False)
     assert ([row.player for row in receipt.changes], receipt.new_players) == (["u1", "Di"], [])
-    with pytest.raises(WhichPlayer, match="'Sam' could be 'u3' or 'u4'"):
+    with pytest.raises(SharedName, match="called 'Sam'; give one's id: u3, u4"):
         club.add_game("Ben & Sam", "Di")
     assert [row.player for row in club.add_game("Sam", "Di", meant={"Sam": "u4"}).changes] == ["u4", "Di"]
 

@@ -11,8 +11,8 @@ from ledger.server.console.club import forms
 from ledger.server.console.club.recording import answers, ask_about, game_id
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
-from ledger.writes.typed_games import NewPlayers, OddDate, WhichPlayer
-from projections.errors import NotFound, Problem, Refused
+from ledger.writes.typed_games import NewPlayers, OddDate
+from projections.errors import NotFound, Problem, Refused, SharedName
 
 MOST_SEATS = 200  # a form with more would be over the limit on forms
 
@@ -67,7 +67,7 @@ async def save(visit: Visit) -> Response:
         id = game_id(visit, seats, changed)
         options = changed | answers(visit)
         await visit.write(lambda ledger: ledger.edit_game(game["id"], seats, pool=game["pool"], id=id, **options))
-    except (NewPlayers, WhichPlayer, OddDate) as question:
+    except (NewPlayers, SharedName, OddDate) as question:
         return await ask_about(visit, question, [field for field in visit.form if field.startswith("player_")])
     except Refused as refusal:
         return await form(visit, refusal)

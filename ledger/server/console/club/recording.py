@@ -16,8 +16,8 @@ from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.service import service_of
 from ledger.text import folded, with_name
-from ledger.writes.typed_games import NewPlayers, OddDate, WhichPlayer
-from projections.errors import Conflict, Problem, Refused
+from ledger.writes.typed_games import NewPlayers, OddDate
+from projections.errors import Conflict, Problem, Refused, SharedName
 from projections.systems import SYSTEMS
 from projections.systems.base import System
 
@@ -83,7 +83,7 @@ def answers(visit: Visit) -> dict[str, Any]:
     return {"new_players": bool(visit.get("add")), "odd_date": bool(visit.get("odd_date"))}
 
 
-async def ask_about(visit: Visit, question: NewPlayers | WhichPlayer | OddDate, fields: list[str]) -> Response:
+async def ask_about(visit: Visit, question: NewPlayers | SharedName | OddDate, fields: list[str]) -> Response:
     """Asks who is meant by a name in these fields, which is unknown or shared, or whether the date is right."""
     if isinstance(question, OddDate):
         return visit.render("club/question", odd_date=question, is_new=False, typed={}, others=visit.form)
@@ -92,8 +92,8 @@ async def ask_about(visit: Visit, question: NewPlayers | WhichPlayer | OddDate, 
     typed = {field: visit.form[field] for field in fields if folded(visit.form.get(field, "")) in doubtful}
 
     def offer(ledger: Ledger, name: str) -> dict[str, str]:
-        if isinstance(question, WhichPlayer):
-            ids = question.players
+        if isinstance(question, SharedName):
+            ids = list(question.ids)
         else:
             ids = ledger.search(name, limit=_NEAR_NAMES, near=True)
         names = ledger.display_names(ids)
@@ -123,7 +123,7 @@ async def record(visit: Visit) -> Response:
     try:
         with suppress(Conflict):  # the id says that it is the same game, sent again after midnight
             await visit.write(lambda ledger: ledger.add_game(*sides, **options))
-    except (NewPlayers, WhichPlayer, OddDate) as question:
+    except (NewPlayers, SharedName, OddDate) as question:
         return await ask_about(visit, question, [field for side in fields for field in side])
     except Refused as refusal:
         return await form(visit, refusal)
