@@ -34,6 +34,7 @@ from ledger.text import mentions
 from ledger.writer import Writer
 from projections import events
 from projections.errors import Problem, Refused
+from projections.events.pools import MAX_CONTEXTS
 
 DEFAULT_CATEGORY = "classical"
 MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
@@ -80,12 +81,16 @@ class Attempt:
         summary.position = self.stored.state.position
         if any(parts):
             summary.created_pool = target.is_new
-            pool = [{"type": "pool", "pool": target.pool, "system": target.system.name}] if target.is_new else []
+            pool = [self.new_pool()] if target.is_new else []
             receipt = append(writer, [pool, *parts], target.pool, summary.position, self.options)
             summary.position, summary.outliers = receipt.position, receipt.outliers
         skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
         summary.skipped, summary.invalid = dict(sorted(skipped.items())), problems_in(self.files)
         return summary
+
+    def new_pool(self) -> dict[str, Any]:
+        contexts = self.summary.contexts or None
+        return {"type": "pool", "pool": self.target.pool, "system": self.target.system.name, "contexts": contexts}
 
     def opening_parts(self) -> list[Part]:
         """Openings that are recorded go to the ledger too, which refuses those that differ."""
@@ -116,7 +121,8 @@ class Attempt:
         frames = rows_of(self.files, self.options, self.zone)
         check_rows(self.files, self.options)
         recorded = None if target.is_new else stored.games(target.pool, rows_with_ids(self.files, frames, self.options))
-        frames = with_one_spelling(frames, most_frequent([recorded.versions]) if recorded else [])
+        contexts = [] if target.is_new else list(stored.state.pool(target.pool).rulebook.contexts)
+        frames = with_one_spelling(frames, contexts + (most_frequent([recorded.versions]) if recorded else []))
         found, summary.shared = differences(self.files, frames, recorded, stored, self.options)
         if sum(each.file.uphold_objections(objectionable(each)) for each in found):
             check_rows(self.files, self.options)
@@ -128,6 +134,10 @@ class Attempt:
         if target.system.categories:
             summary.default_category = games.select((~HAS_CLOCK).sum()).item()
             games = with_default_clock(games, DEFAULT_CATEGORY)
+        if target.system.has_contexts:
+            if target.is_new:
+                summary.contexts = contexts = most_frequent([games])[:MAX_CONTEXTS]
+            summary.unlisted_context = int((~games["context"].drop_nulls().is_in(contexts)).sum())
         counting = pl.concat(
             frame.select("players") for frame in (games, *(each.returned for each in found)) if frame.width
         )

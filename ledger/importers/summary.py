@@ -32,6 +32,7 @@ class ImportSummary:
     pool: str
     system: str
     created_pool: bool = False
+    contexts: list[str] = field(default_factory=list)  # those that the new pool lists
     dry_run: bool = False
     files: list[FileSummary] = field(default_factory=list)
     invalid: list[Problem] = field(default_factory=list)  # the first few rows that `skip_invalid` left out
@@ -47,6 +48,7 @@ class ImportSummary:
     unrated: int = 0
     partial_dates: int = 0
     default_category: int = 0
+    unlisted_context: int = 0  # games in a context that the pool could list, and does not
     before_opening: int = 0
     new_players: int = 0
     outliers: list[Outlier] = field(default_factory=list)
@@ -58,7 +60,10 @@ class ImportSummary:
         for problem in self.invalid:
             yield f"Left out: {problem}"
         yield from outliers_in_words(self.outliers)
+        if self.contexts:
+            yield f"The new pool has a rating for each context: {', '.join(self.contexts)}."
         counts = {
+            "In a context that the pool does not rate by (`rerate --context` lists them)": self.unlisted_context,
             "Stored unrated, as casual, a variant or against a computer": self.unrated,
             "With a partial date, taken as the start of that year or month": self.partial_dates,
             "With no time control, taken as classical (--category says otherwise)": self.default_category,

@@ -175,3 +175,14 @@ def test_histories_and_the_games_table_show_contexts_and_margins(ledger, load):
     for player, lead in {"Ana": 3, "Bo": 3, "Cy": -3, "Di": -3}.items():
         assert [(row.context, row.margin) for row in ledger.history(player).rows] == [("Clay", lead), (None, None)]
     assert ledger.table("games").select("context", "margin").rows() == [("Clay", 3), (None, None)]
+
+
+def test_a_new_bayes_pool_lists_the_32_most_frequent_contexts(ledger, load):
+    maps = ["rare", *(f"map {number:02}" for number in range(32) for _ in range(2)), "map 31"]
+    rows = [f"2024-01-05,Ana,Bo,,{name}" for name in maps]
+    summary = load(rows, header=WINNERS, system="bayes")
+    listed = ["map 31", *(f"map {number:02}" for number in range(31))]
+    assert (summary.contexts, summary.unlisted_context) == (listed, 1)
+    assert list(ledger.log(types=["pool"]).rows[0]["contexts"]) == listed
+    assert load(["2024-02-01,Cy,Di,,MAP 07"], "next.csv", header=WINNERS).unlisted_context == 0
+    assert load(rows, header=WINNERS, pool="other", system="elo").contexts == []
