@@ -14,7 +14,7 @@ from projections.events.codec import E
 from projections.events.runs import Games
 from projections.recorded.decisions import Decision, Replacement
 from projections.recorded.positions import Positions
-from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.timeline import PLAYED
 from projections.recorded.verdicts import Verdicts
 from projections.state.ledger_state import LedgerState
 from projections.state.rulebook import Rulebook
@@ -73,7 +73,7 @@ class BatchState:
         key = self.pool(name).key
         moments = [self._latest_results[key]] if key in self._latest_results else []
         if pool := self.state.pools.get(name):
-            moments += pool.last_standing(self.verdicts, GAME, TOURNAMENT)["at"].tolist()
+            moments += pool.last_standing(self.verdicts, *PLAYED)["at"].tolist()
         return max(moments, default=None)
 
     def is_guest(self, player: int, name: str) -> bool:

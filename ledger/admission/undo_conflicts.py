@@ -9,7 +9,7 @@ from ledger.admission.decide.pools import what_openings_lose
 from projections import events
 from projections.events.columns import NO_TEXT
 from projections.recorded.decisions import PoolRule
-from projections.recorded.timeline import ADJUSTMENT, GAME, KINDS, OPENING, TOURNAMENT
+from projections.recorded.timeline import ADJUSTMENT, KINDS, OPENING, PLAYED
 from projections.records import Array, Record
 from projections.state.compatibility import Misfits, unfit_games
 from projections.state.ledger_state import LedgerState
@@ -89,6 +89,6 @@ def wiped_out_by(ratings: Ratings, opening: Record) -> Record | None:
         earlier = ratings.pool.timeline.results[posting["result"]]
         if earlier["kind"] == OPENING:
             return None
-        if earlier["kind"] in (GAME, TOURNAMENT) and earlier["position"] < opening["position"]:
+        if earlier["kind"] in PLAYED and earlier["position"] < opening["position"]:
             return earlier
     return None

@@ -31,7 +31,7 @@ def is_compiled(value: object) -> bool:
 
 
 def compiled_for(system: str) -> Callable[[F], F]:
-    """The same for a closure over one system's functions. Machine code is linked by name, so each needs its own."""
+    """Like `compiled`, for a closure that is made for one system. Numba links by name, so it gets its own name."""
 
     def mark(function: F) -> F:
         function.__qualname__ = _name_for(function, system)

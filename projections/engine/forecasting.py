@@ -21,18 +21,21 @@ _MEETING = record_type([("first", "i8"), ("second", "i8"), ("game", "i8")])
 
 
 def note_pairs_in(system: System) -> Callable[[Table, Record, int, Rules, Array], int]:
-    weigh, expect = system.weigh, system.expect or _no_expectation
+    weigh = system.weigh
+    expect = system.expect or _no_expectation
 
     @compiled_for(system.name)
     def note_pairs(table: Table, game: Record, index: int, rules: Rules, pairs: Array) -> int:
         """After a step, fills in a PAIR for each two sides. Returns how many that is."""
-        sides, noted = table.sides, 0
+        sides = table.sides
+        noted = 0
         if len(sides) > 2 and table.context == NO_CONTEXT:  # in a context, the step has weighed them with their offsets
             weigh(table, rules)
         for own in range(len(sides)):
             for other in range(own + 1, len(sides)):
                 pair = pairs[noted]
-                pair.result, pair.score = index, outcome(sides[own].score, sides[other].score)
+                pair.result = index
+                pair.score = outcome(sides[own].score, sides[other].score)
                 if len(sides) == 2:  # the step has said it, and knows of any series
                     pair.expected = table.after[sides[own].first].expected
                     pair.expected_back = table.after[sides[other].first].expected
@@ -56,7 +59,8 @@ class Forecaster:
     def __init__(self, system: System, rules: Array) -> None:
         """`rules` is an array of one record."""
         self._rules = rules
-        self._weigh_all, self._expect_all = compiled_loop(_weighing, system), compiled_loop(_expecting, system)
+        self._weigh_all = compiled_loop(_weighing, system)
+        self._expect_all = compiled_loop(_expecting, system)
 
     def load(self) -> None:
         """Forecasts nothing, so that the compiled code is at hand."""
@@ -74,8 +78,11 @@ class Forecaster:
 
         `games` are RESULTs, of which the system reads such terms as `neutral`. `game` has each pair's index among them.
         """
-        meetings, scores = np.empty(len(seconds), _MEETING), np.empty((len(seconds), 2))
-        meetings["first"], meetings["second"], meetings["game"] = firsts, seconds, game
+        meetings = np.empty(len(seconds), _MEETING)
+        scores = np.empty((len(seconds), 2))
+        meetings["first"] = firsts
+        meetings["second"] = seconds
+        meetings["game"] = game
         self._expect_all(sides, meetings, games, self._rules, np.empty(2, SIDE), scores)
         return scores
 
@@ -86,7 +93,8 @@ def _weighing(system: System) -> Callable[[Array, Array, Array, Array], None]:
     def weigh_all(members: Array, sizes: Array, sides: Array, rules: Array) -> None:
         seated = 0
         for index, side in enumerate(sides):
-            side.first, side.end = seated, seated + sizes[index]
+            side.first = seated
+            side.end = seated + sizes[index]
             seated = side.end
         weigh(Table(seated, members, members[:0], members, members[:0], sides, NO_CONTEXT), rules[0])
 

@@ -49,16 +49,16 @@ class Journal:
         return Journal(Rows.empty(posting, shelf), Latest.of(np.empty(0, posting)), Rows.empty(posting, shelf))
 
     def closing(self, season: int) -> "Journal":
-        """With the closings of the season in which it ends."""
+        """Ends a season: adds to `closings` the last posting of everyone who played in it."""
         latest = self.latest.all
         return replace(self, closings=self.closings.extended(latest.take(np.flatnonzero(latest["season"] == season))))
 
     def reopening(self, season: int) -> "Journal":
-        """Without the closings of this season and later ones."""
+        """Drops the closings of this season and later ones, which are to be replayed."""
         return replace(self, closings=self.closings.first(self.closings.count_up_to("season", season - 1)))
 
     def closings_of(self, first: int, last: int) -> Array:
-        """Those of the seasons from `first` to `last`."""
+        """The closings of the seasons from `first` to `last`."""
         return self.closings.slice(*(self.closings.count_up_to("season", season) for season in (first - 1, last)))
 
     def before(self, index: int) -> "Journal":
@@ -70,7 +70,7 @@ class Journal:
         return replace(self, postings=self.postings.first(index), latest=latest)
 
     def renumbered(self, indices: Array, old: Array, new: Array) -> "Journal":
-        """With new numbers for some players, all of whose postings are at these indices. Both lists are in order."""
+        """Changes players' numbers from `old` to `new`, which are both sorted. `indices` has all of their postings."""
 
         def with_new_numbers(postings: Array) -> Array:
             postings = copied(postings)
@@ -88,10 +88,12 @@ class Journal:
 
     def chain(self, latest: Record, since: int = 0) -> Array:
         """One standing's postings from the index `since` up to this one, oldest first."""
-        parts, index = [self.postings.tail[:0]], int(latest["index"]) if latest["player"] != NOBODY else NONE
+        parts = [self.postings.tail[:0]]
+        index = int(latest["index"]) if latest["player"] != NOBODY else NONE
         while index >= since:
             start = max(index - index % SEGMENT_ROWS, since)
-            segment, offsets = self.postings.slice(start, index + 1), []
+            segment = self.postings.slice(start, index + 1)
+            offsets = []
             previous = segment["previous"]
             while index >= start:
                 offsets.append(index - start)

@@ -73,9 +73,15 @@ _AHEAD = 3  # results
 
 def loop_for(system: System) -> Loop:
     # The system's functions are closed over, because a function that is passed in defeats Numba's disk cache.
-    step, category_of, note_pairs = system.step, system.category_of, note_pairs_in(system)
-    seat, bring_to_table, set_standing = seat_in(system), _bring_to_table_in(system), _set_standing_in(system)
-    rates_leavers, rate_leavers, protect = system.rates_leavers, rate_leavers_in(system), protect_in(system)
+    step = system.step
+    category_of = system.category_of
+    note_pairs = note_pairs_in(system)
+    seat = seat_in(system)
+    bring_to_table = _bring_to_table_in(system)
+    set_standing = _set_standing_in(system)
+    rates_leavers = system.rates_leavers
+    rate_leavers = rate_leavers_in(system)
+    protect = protect_in(system)
 
     def rate(
         stretch: Stretch,
@@ -85,10 +91,15 @@ def loop_for(system: System) -> Loop:
         scratch: Scratch,
         pairs: Array,
     ) -> int:
-        past, epoch, season, opening, noted = stretch.past, 0, 0, -1, 0
+        past = stretch.past
+        epoch = 0
+        season = 0
+        opening = -1
+        noted = 0
         for index in range(len(stretch.results)):
             result = stretch.results[index]
-            epoch, season = in_force(result, calendar.epochs, epoch), in_force(result, calendar.seasons, season)
+            epoch = in_force(result, calendar.epochs, epoch)
+            season = in_force(result, calendar.seasons, season)
             now = Now(result.day, season, context_of(result, stretch.contexts), calendar.epochs[epoch], calendar)
             opening += result.kind == OPENING
             if index + 2 * _AHEAD < len(stretch.results):
@@ -154,13 +165,16 @@ def is_played(result: Record) -> bool:
 
 @cache
 def seat_in(system: System) -> Callable[[Record, Array, Array, Rules, Scratch], int]:
-    qualifies, rates_guests = system.qualifies, system.rates_guests
-    rates_teams, max_seats = system.rates_teams, system.max_seats
+    qualifies = system.qualifies
+    rates_guests = system.rates_guests
+    rates_teams = system.rates_teams
+    max_seats = system.max_seats
 
     @compiled_for(system.name)
     def seat(result: Record, seats: Array, accounts: Array, rules: Rules, scratch: Scratch) -> int:
         """Chooses the seats that count. Returns the number of sides, or 0 if the result cannot be rated."""
-        roles, has_verdict = scratch.roles, False
+        roles = scratch.roles
+        has_verdict = False
         for place in range(len(seats)):
             account = accounts[seats[place].player]
             counts = not seats[place].computer and (rates_guests or not account.guest)
@@ -181,14 +195,17 @@ def seat_in(system: System) -> Callable[[Record, Array, Array, Rules, Scratch], 
 
 
 def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array, Array, Scratch], Table]:
-    begin, seed, bring_forward = system.begin, system.seed, forward_in(system, system.age)
+    begin = system.begin
+    seed = system.seed
+    bring_forward = forward_in(system, system.age)
 
     @compiled_for(system.name)
     def bring_to_table(
         seats: Array, sides: int, category: int, now: Now, accounts: Array, standings: Array, scratch: Scratch
     ) -> Table:
         """Gives each chosen seat its standing as of now, or a newcomer's."""
-        size, brought = scratch.table.sides[sides - 1].end, scratch.table.before
+        size = scratch.table.sides[sides - 1].end
+        brought = scratch.table.before
         for place in range(size):
             account = accounts[seats[scratch.chosen[place]].player]
             is_rated = scratch.roles[scratch.chosen[place]] == RATED
@@ -196,11 +213,14 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array,
             standing = brought[place]
             if standing.player != NOBODY:
                 standing.previous = standing["index"]
-                standing.spared, standing.spared_for = 0.0, NOT_SPARED
+                standing.spared = 0.0
+                standing.spared_for = NOT_SPARED
                 bring_forward(standing, standing.as_of, standing.season, now.day, now.season, now.calendar)
             else:
-                standing.previous, standing.category = NONE, category
-                standing.day, standing.season = now.day, now.season
+                standing.previous = NONE
+                standing.category = category
+                standing.day = now.day
+                standing.season = now.season
                 begin(standing, now.rules)
                 if is_rated:
                     standing.player = account.person
@@ -222,7 +242,8 @@ def _lay_table(seats: Array, size: int, sides: int, context: int, accounts: Arra
     if size == sides and size > 2:
         _sort_lone_players(seats, size, scratch)
     for place in range(size):
-        room.seats[place], room.after[place] = seats[scratch.chosen[place]], room.before[place]
+        room.seats[place] = seats[scratch.chosen[place]]
+        room.after[place] = room.before[place]
         room.guests[place] = accounts[room.seats[place].player].guest
     for side in range(sides):
         room.sides[side].score = room.seats[room.sides[side].first].score
@@ -231,9 +252,11 @@ def _lay_table(seats: Array, size: int, sides: int, context: int, accounts: Arra
 
 @compiled
 def _sort_lone_players(seats: Array, size: int, scratch: Scratch) -> None:
-    room, order = scratch.table, scratch.order
+    room = scratch.table
+    order = scratch.order
     for place in range(size):
-        order[place], room.after[place] = place, room.before[place]
+        order[place] = place
+        room.after[place] = room.before[place]
     sort_seats(order, size, seats, scratch.chosen, room.after)
     for place in range(size):
         room.before[place] = room.after[order[place]]
@@ -243,8 +266,10 @@ def _sort_lone_players(seats: Array, size: int, scratch: Scratch) -> None:
 
 
 def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now, Scratch], bool]:
-    begin, open_standing = system.begin, system.open
-    whole, lowest = system.whole, float(system.lowest)
+    begin = system.begin
+    open_standing = system.open
+    whole = system.whole
+    lowest = float(system.lowest)
 
     @compiled_for(system.name)
     def set_standing(table: Table, result: Record, openings: Array, opening: int, now: Now, scratch: Scratch) -> bool:
@@ -253,7 +278,8 @@ def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now
         The opening or the leaving of a merged account must not wipe out the person's results.
         """
         before = table.before[0]
-        is_own_account, has_standing = table.seats[0].player == before.player, before.previous != NONE
+        is_own_account = table.seats[0].player == before.player
+        has_standing = before.previous != NONE
         if result.kind == ADJUSTMENT:
             points = rounded(table.seats[0].score) if whole else table.seats[0].score  # a what-if may bring fractions
             table.after[0].rating = max(before.rating + points, min(lowest, before.rating))
@@ -263,9 +289,15 @@ def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now
             return bool(is_own_account and has_standing and table.guests[0])
         table.after[0] = scratch.blank[0]
         after = table.after[0]
-        after.player, after.category, after.previous = before.player, before.category, before.previous
-        after.day, after.season, after.season_games = now.day, now.season, before.season_games
-        after.before, after.rating, after.games = before.rating, openings[opening].rating, openings[opening].games
+        after.player = before.player
+        after.category = before.category
+        after.previous = before.previous
+        after.day = now.day
+        after.season = now.season
+        after.season_games = before.season_games
+        after.before = before.rating
+        after.rating = openings[opening].rating
+        after.games = openings[opening].games
         open_standing(after, openings[opening], now.rules)
         return bool(is_own_account or not has_standing)
 
@@ -280,7 +312,9 @@ def _post(
         after = table.after[place]
         if after.player != NOBODY:
             after["index"] = result.first + scratch.chosen[place]
-            after.result, after.as_of, after.sides = index, result.day, len(table.sides)
+            after.result = index
+            after.as_of = result.day
+            after.sides = len(table.sides)
             if result.kind != ADJUSTMENT:
                 after.day = result.day
             after.games += is_played(result)

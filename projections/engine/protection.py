@@ -26,7 +26,8 @@ def protect_in(system: System) -> Callable[[Table, Record, Array, Rules], None]:
             faces_a_cheater = cheaters > _count_cheaters(table, side.first, side.end, game, accounts)
             has_a_leaver = count_leavers(table, side.first, side.end) > 0
             for seat in range(side.first, side.end):
-                after, cause = table.after[seat], NOT_SPARED
+                after = table.after[seat]
+                cause = NOT_SPARED
                 if after.rating < after.before and not table.seats[seat].left:
                     if table.seats[seat].protected:
                         cause = PROTECTED
@@ -43,7 +44,8 @@ def protect_in(system: System) -> Callable[[Table, Record, Array, Rules], None]:
                 kept = 1.0 - protection_of(rules) if cause == LEAVER else 0.0
                 if cause != NOT_SPARED and kept < 1.0:
                     rating = after.before + kept * (after.rating - after.before)
-                    after.spared, after.spared_for = rating - after.rating, cause
+                    after.spared = rating - after.rating
+                    after.spared_for = cause
                     after.rating = rating
                     take_back_offset(table, seat, kept)
 
@@ -108,7 +110,8 @@ def _no_protection(rules: Rules) -> float:
 @compiled
 def _take_back_offset(table: Table, seat: int, kept: float) -> None:
     if table.context != NO_CONTEXT:
-        before, offsets = table.before[seat].offsets[table.context], table.after[seat].offsets
+        before = table.before[seat].offsets[table.context]
+        offsets = table.after[seat].offsets
         offsets[table.context] = before + kept * (offsets[table.context] - before)
 
 

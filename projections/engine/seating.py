@@ -83,14 +83,16 @@ def form_sides(seats: Array, roles: Array, chosen: Array, sides: Array) -> int:
     for seat in range(len(seats)):
         if not _is_first_of_side(seats, seat):
             continue
-        first, is_rated = size, False
+        first = size
+        is_rated = False
         for other in range(seat, seat + 1 if seats[seat].team == NO_TEAM else len(seats)):
             if are_teammates(seats, seat, other):
                 chosen[size] = other
                 size += 1
                 is_rated |= roles[other] == RATED
         if is_rated:
-            sides[count].first, sides[count].end = first, size
+            sides[count].first = first
+            sides[count].end = size
             count += 1
         else:
             size = first
@@ -112,7 +114,8 @@ def sort_seats(order: Array, size: int, seats: Array, chosen: Array, standings: 
     stride = size // 2
     while stride:
         for end in range(stride, size):
-            moving, place = order[end], end
+            moving = order[end]
+            place = end
             key = _sort_key(moving, seats, chosen, standings)
             while place >= stride and _sort_key(order[place - stride], seats, chosen, standings) > key:
                 order[place] = order[place - stride]

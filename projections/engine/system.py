@@ -28,7 +28,7 @@ Expect = Callable[[Array, int, int, Record, Rules], float]  # (weighed sides, ow
 UNRATED = -1
 _SAY_NOTHING_OF_RATINGS = (
     *("summary", "params", "tuned", "version", "package", "fault", "revises_the_past", "scale", "decays"),
-    *("listing_rules", "counted_games", "active_day", "tiers", "extras"),
+    *("listing_rules", "counted_games", "active_day", "tiers", "extras", "why_not_rated"),
 )
 Numbers = TypeVar("Numbers", float, Array)
 
@@ -72,6 +72,7 @@ class Param:
     meaning: str
     whole: bool = False
     at_most: str | None = None  # another parameter, which this one may not exceed
+    step: float | None = None  # a fair move for `tune` to try. With none, it tries multiples of the value
 
     def check(self, value: float) -> None:
         if not self.low <= value <= self.high or (self.whole and value % 1):
@@ -92,13 +93,15 @@ class ListingRule:
 
 @dataclass(frozen=True, eq=False)
 class Intake:
-    """What a system is fed. Games go straight to the timeline, so there is nothing to keep here.
+    """The kind of events that a system rates. Games go straight to the timeline, so this class keeps nothing.
 
-    A system that is fed something else has a subclass, which keeps those events and counts them into results.
+    A system that rates something else, such as votes, has a subclass that keeps those events and makes results of them.
     """
 
     events: ClassVar[tuple[type[Event], ...]] = (Game,)
     words: ClassVar[str] = "games"
+    result: ClassVar[str] = "game"  # what one of its results is called
+    kept: ClassVar[tuple[str, str]] = ("event", "events")  # and one or several of the events in `positions`
     seat: ClassVar[np.dtype[Any]] = SEAT
 
     @classmethod
@@ -112,12 +115,16 @@ class Intake:
         return self
 
     def recounted(self, old: Self, was: Verdicts, now: Verdicts) -> tuple[list[Results], list[Turn]]:
-        """The results that differ from those of an older intake and its verdicts, and the turns that they fill."""
+        """Makes anew the results that changed since an older intake and its verdicts. It also returns their turns."""
         return [], []
 
     def last_days(self, verdicts: Verdicts) -> list[int]:
         """The latest day among the events that it keeps and that stand, if there are any."""
         return []
+
+    def positions(self) -> Array:
+        """The positions of the events that it keeps, and that can be struck before they count towards a result."""
+        return np.zeros(0, int)
 
     def late_arrivals(self) -> list[tuple[int, int]]:
         """The position of each event that came after the result which it counts towards, and that result's."""
@@ -196,6 +203,7 @@ class System:
     counted_games: str = "games"  # the posting's field that `min_games` goes by
     active_day: str = "day"  # and the one that `active_days` goes by
     tiers: Callable[[Rules], Mapping[str, float]] | None = None  # of a pool that names none of its own
+    why_not_rated: Callable[[Record, Rules], str] | None = None  # what a card says of a seat that does not qualify
     # What a card shows besides the rating, by name, each from (standing, rules).
     extras: Mapping[str, Callable[[Record, Rules], Any]] = field(default_factory=dict)
 
@@ -213,6 +221,8 @@ class System:
             raise ValueError(f"the step of {self.name} must be marked @compiled")
         if lacking := {"start", "min_games", "active_days", *(self.tuned or ())} - self.defaults.keys():
             raise ValueError(f"{self.name} lacks the parameters {', '.join(sorted(lacking))}")
+        if self.rates_leavers and "protection" not in self.defaults:
+            raise ValueError(f"{self.name} rates leavers, so it needs the parameter `protection`")
         if self.categories and self.category_of is one_category:
             object.__setattr__(self, "category_of", _as_named_by_the_game(self))
 

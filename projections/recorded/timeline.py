@@ -15,6 +15,7 @@ from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
 GAME, TOURNAMENT, OPENING, GUEST_LEFT, ADJUSTMENT = range(5)
+PLAYED = (GAME, TOURNAMENT)  # the kinds that count among a player's games
 KINDS = ("game", "tournament", "opening", "guest_left", "adjustment")
 NO_TEAM = NO_TEXT
 
@@ -69,7 +70,7 @@ class Results(NamedTuple):
         return Results(self.rows[:count], self.seats[: self.rows["count"][:count].sum()])
 
     def split_at(self, turn: Turn) -> tuple["Results", "Results"]:
-        """Of results that are in order: those up to this turn, and the rest."""
+        """Splits results that are in replay order into those up to this turn, and the rest."""
         first = self.first(bisect_right(self.rows, turn, key=Turn.of))
         return first, Results(self.rows[len(first.rows) :], self.seats[len(first.seats) :])
 
@@ -98,9 +99,11 @@ def games_from(own: Columns, of_seats: Columns) -> Results:
 
 
 def side_numbers(seats: Array, counts: Array) -> Array:
-    """For the seats of several results, which side of its own result each is on: 1, 2… in order of listing."""
-    indices, firsts = np.arange(len(seats)), np.repeat(starts(counts), counts)
-    leaders, in_team = indices.copy(), np.flatnonzero(seats["team"] != NO_TEAM)
+    """Numbers each seat by its side within its own result: 1, 2… in the order in which the sides are listed."""
+    indices = np.arange(len(seats))
+    firsts = np.repeat(starts(counts), counts)
+    leaders = indices.copy()
+    in_team = np.flatnonzero(seats["team"] != NO_TEAM)
     teams = np.column_stack([firsts[in_team], seats["team"][in_team]])
     _, first_member, team_of = np.unique(teams, axis=0, return_index=True, return_inverse=True)
     leaders[in_team] = in_team[first_member][team_of]
@@ -182,12 +185,13 @@ class Timeline:
         return start + int(later[0]) if len(later) else len(self)
 
     def recorded_after(self, position: int) -> Array:
-        """The indices of all such results."""
+        """The indices of all results that have a higher position."""
         return self.results.indices_where(lambda rows: rows["position"] > position, self.first_recorded_after(position))
 
     def at_positions(self, positions: Array) -> Array:
         """The results that have these positions, in replay order. It reads only the stretch in which they lie."""
-        wanted, found = union(positions), [self.results.tail[:0]]
+        wanted = union(positions)
+        found = [self.results.tail[:0]]
         missing = len(wanted)
         for part in self.results.parts(self.first_recorded_after(wanted[0] - 1)) if missing else ():
             found.append(part[find(part["position"], wanted)[0]])
@@ -197,14 +201,14 @@ class Timeline:
         return copied(*found)
 
     def positions_at(self, moments: Array) -> Array:
-        """Of the results at these moments, which are in order."""
+        """The positions of the results that happened at these moments. The moments must be in order."""
         span = (self.results.count_up_to("at", at) for at in (moments[0] - 1, moments[-1])) if len(moments) else (0, 0)
         found = (part["position"][find(part["at"], moments)[0]] for part in self.results.parts(*span))
         return np.concatenate([np.zeros(0, int), *found])
 
     @lazy
     def players(self) -> Array:
-        """All who have a seat, in order. Each replay of a backtest asks."""
+        """The numbers of all who have a seat, in order. They are kept, since each replay of a backtest needs them."""
         return self.players_from(0)
 
     def players_from(self, seat: int) -> Array:
@@ -240,15 +244,17 @@ class Timeline:
         return len(self)
 
     def shared_with(self, other: "Timeline") -> int:
-        """How many results the two begin with alike."""
-        results, seats = self.results.shared_with(other.results), self.seats.shared_with(other.seats)
+        """Counts the results at the start that are the same in both timelines."""
+        results = self.results.shared_with(other.results)
+        seats = self.seats.shared_with(other.seats)
         return results if self.first_seat(results) <= seats else self.results.count_up_to("first", seats) - 1
 
     def extended(self, results: Results) -> "Timeline":
-        """With these, which are in turn, after its own."""
+        """Returns a copy with these results added at the end. They must be in replay order."""
         if not len(results.rows):
             return self
-        rows, highest = copied(results.rows), self.highest
+        rows = copied(results.rows)
+        highest = self.highest
         rows["first"] = len(self.seats) + starts(rows["count"])
         if sealed := (len(self.results.tail) + len(rows)) // SEGMENT_ROWS:
             positions = np.concatenate([self.results.tail["position"], rows["position"]])[: sealed * SEGMENT_ROWS]
@@ -256,8 +262,9 @@ class Timeline:
         return Timeline(self.results.extended(rows), self.seats.extended(results.seats), highest)
 
     def with_results(self, indices: Array, rows: Array) -> "Timeline":
-        """With others at these indices, which have the same seats and belong in the same places."""
-        results, highest = self.results.replaced(indices, rows), self.highest.copy()
+        """Returns a copy with other results at these indices. They must have the same seats and the same order."""
+        results = self.results.replaced(indices, rows)
+        highest = self.highest.copy()
         for number in union(indices[indices < len(highest) * SEGMENT_ROWS] // SEGMENT_ROWS):
             highest[number] = results.sealed[number]()["position"].max()
         return Timeline(results, self.seats, highest)

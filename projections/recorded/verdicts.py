@@ -25,18 +25,25 @@ ACCOUNT = record_type(
 
 
 class Verdicts:
-    """The sum of the rulings that stand. Only a copy is ever changed, and only before its lazy parts are read."""
+    """The combined effect of the bans, voids and merges that stand.
+
+    Call `enter` only on a fresh copy, since the lazy attributes are not worked out again.
+    """
 
     def __init__(self) -> None:
         self.bans: dict[int, tuple[events.Ban, ...]] = {}
         self.merges: dict[int, events.Merge] = {}
-        self.void, self.replaced = Positions(), Positions()
+        self.void = Positions()
+        self.replaced = Positions()
         self._merged_into: dict[int, tuple[int, ...]] = {}  # `merges`, the other way round
 
     def copy(self) -> "Verdicts":
         copy = Verdicts()
-        copy.bans, copy.merges, copy._merged_into = dict(self.bans), dict(self.merges), dict(self._merged_into)
-        copy.void, copy.replaced = self.void.copy(), self.replaced.copy()
+        copy.bans = dict(self.bans)
+        copy.merges = dict(self.merges)
+        copy._merged_into = dict(self._merged_into)
+        copy.void = self.void.copy()
+        copy.replaced = self.replaced.copy()
         return copy
 
     def after(self, decisions: Iterable[Decision]) -> "Verdicts":
@@ -109,7 +116,9 @@ class Verdicts:
     def accounts(self, players: Array) -> Array:
         """A new ACCOUNT for each of these players."""
         accounts = np.zeros(len(players), ACCOUNT)
-        accounts["player"], accounts["person"], accounts["dropped_since"] = players, players, NEVER
+        accounts["player"] = players
+        accounts["person"] = players
+        accounts["dropped_since"] = NEVER
         if self.bans or self.merges:
             found, indices = find(players, self.touched_players)
             accounts[found] = self._touched[indices]
@@ -125,7 +134,8 @@ class Verdicts:
 
     @lazy
     def _struck(self) -> Positions:
-        struck, edges = self.void.copy(), self.replaced.edges
+        struck = self.void.copy()
+        edges = self.replaced.edges
         for first, end in zip(edges[::2], edges[1::2], strict=True):
             struck.add(first, end - 1)
         return struck

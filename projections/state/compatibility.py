@@ -1,4 +1,4 @@
-"""Whether what is recorded fits a change: another system, a milder ban, or something that is taken back."""
+"""Checks whether the recorded events still make sense after a change: another system, a milder ban, or an undo."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,7 +12,7 @@ from projections.errors import Refused
 from projections.events.columns import NO_TEXT, code_of
 from projections.recorded.decisions import Decision, PoolRule, Replacement
 from projections.recorded.positions import Positions
-from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT
+from projections.recorded.timeline import GAME, NO_TEAM, PLAYED
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, joined
 from projections.state.ledger_state import LedgerState
@@ -26,7 +26,8 @@ Misfits = dict[int, str]  # for the position of each event that does not fit, wh
 
 def unfit_games(pool: Pool, system: System) -> tuple[Array, str]:
     """The positions of some games that stand and that a system cannot rate, and what is wrong with them."""
-    results, seats = pool.timeline.results, pool.timeline.seats
+    results = pool.timeline.results
+    seats = pool.timeline.seats
     found = {}
     if not system.rates_teams:
         found["teams"] = pool.timeline.results_with(seats.indices_where(lambda rows: rows["team"] != NO_TEAM))
@@ -84,17 +85,16 @@ def why_uncategorised(pool: Pool, system: System) -> str | None:
 
 def first_spared(state: LedgerState, verdicts: Verdicts, ban: events.Ban) -> Record | None:
     """The first result that the ban in force strikes, and that this later one would not."""
-    milder, accounts = (
-        verdicts.after([replace(ban, position=ban.position or state.position + 1)]),
-        verdicts.accounts_of(ban.player),
-    )
+    milder = verdicts.after([replace(ban, position=ban.position or state.position + 1)])
+    accounts = verdicts.accounts_of(ban.player)
     for pool in state.pools.values():
         timeline = pool.timeline
         own_seats = timeline.seats_of(np.array(accounts))
         for seat, result in zip(own_seats, timeline.results.take(timeline.results_with(own_seats)), strict=True):
             if verdicts.is_struck(result["position"]) or 0 < ban.position < result["position"]:
                 continue
-            seats, place = timeline.seats_at(result), seat - result["first"]
+            seats = timeline.seats_at(result)
+            place = seat - result["first"]
             was, now = (
                 is_banned(accounts_of(seats["player"], each, pool.players)[0], result, seats, place)
                 for each in (verdicts, milder)
@@ -105,9 +105,9 @@ def first_spared(state: LedgerState, verdicts: Verdicts, ban: events.Ban) -> Rec
 
 
 def new_misfits(before: LedgerState, after: LedgerState, *, as_if_never: bool) -> Misfits:
-    """The events that stand, and that could not have been admitted had the ledger always been as it is `after`.
+    """Finds the standing events that would have been refused, had the ledger always been as it is `after`.
 
-    An unvoid of one result is a verdict of its own, and so not `as_if_never` the void had come.
+    `as_if_never` says that something is taken back as if it had never come. The unvoid of one result is not that.
     """
     old = _misfits(before)  # format 1 admitted more
     found = {position: what for position, what in _misfits(after).items() if position not in old}
@@ -154,7 +154,8 @@ def _objection(state: LedgerState, verdicts: Verdicts, decision: Decision) -> st
 
 
 def _amendments_of_void_batches(state: LedgerState) -> Iterator[tuple[int, str]]:
-    standing, void = state.decisions.standing, state.verdicts.void
+    standing = state.decisions.standing
+    void = state.verdicts.void
     batches = Positions()
     for decision in standing:
         if isinstance(decision, events.Void) and decision.whole:
@@ -172,7 +173,8 @@ def _amendments_of_void_batches(state: LedgerState) -> Iterator[tuple[int, str]]
 
 def _unfit_pools(state: LedgerState) -> Iterator[tuple[int, str]]:
     books: dict[str, Rulebook] = {}
-    names, rerated = set(), {decision.pool for decision in state.decisions.all if isinstance(decision, events.Rerate)}
+    names = set()
+    rerated = {decision.pool for decision in state.decisions.all if isinstance(decision, events.Rerate)}
     for rule in (decision for decision in state.decisions.standing if isinstance(decision, PoolRule)):
         if isinstance(rule, events.NewPool):
             if (name := events.pool_name(rule.pool)) in names:
@@ -218,8 +220,8 @@ def _restored(before: LedgerState, after: LedgerState) -> Iterator[tuple[Pool, A
 
 
 def _overtaken_rules(pool: Pool, restored: Array) -> Iterator[tuple[int, str]]:
-    """Those that were admitted only because these results were struck."""
-    played = restored[np.isin(restored["kind"], (GAME, TOURNAMENT))]
+    """Finds the changes of rules and the seasons that were admitted only because these results were struck."""
+    played = restored[np.isin(restored["kind"], PLAYED)]
     dated: list[events.Dated] = [*pool.rulebook.own_changes]
     dated += () if pool.system.revises_the_past else pool.rulebook.season_starts
     for rule in dated:

@@ -14,10 +14,9 @@ from projections.recorded.players import GUEST, Players
 from projections.recorded.segments import Rows, Shelf
 from projections.recorded.timeline import (
     ADJUSTMENT,
-    GAME,
     GUEST_LEFT,
     OPENING,
-    TOURNAMENT,
+    PLAYED,
     Results,
     Timeline,
     new_results,
@@ -36,7 +35,7 @@ OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
 
 
 class PendingJournal:
-    """A journal that is replayed when it is first needed, from an earlier one, as far as that is still right.
+    """A journal that is worked out when it is first read. It keeps what is still right of an earlier journal.
 
     So storing an event replays nothing, and a read replays only the pool that it asks about.
     """
@@ -46,7 +45,7 @@ class PendingJournal:
         self._lock = Lock()
         self.replayed = 0  # seats
 
-    def fork(self, same_results: int) -> "PendingJournal":
+    def revised(self, same_results: int) -> "PendingJournal":
         journal, made_from, same = self._known
         return PendingJournal(journal, made_from, min(same, same_results))
 
@@ -129,7 +128,7 @@ class Pool:
 
     @property
     def key(self) -> str:
-        """What its events have as their `pool`."""
+        """The `pool` of its stored events: its name, with a suffix if an undone pool had that name before."""
         return self.created.pool
 
     @property
@@ -163,7 +162,8 @@ class Pool:
         return self.timeline.seats_from(self.pending.start_for(self.inputs))
 
     def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared, revised: Reviser) -> "Pool":
-        added, openings = list(arrivals.games), self.inputs.openings
+        added = list(arrivals.games)
+        openings = self.inputs.openings
         if opened := [event for event in arrivals.others if isinstance(event, events.Opening)]:
             terms = _terms_of(opened)
             added.append(self._openings_as_results(terms))
@@ -198,7 +198,7 @@ class Pool:
         return pairs_of(self.inputs)
 
     def is_rated_like(self, other: "Pool") -> bool:
-        """Whether the two are sure to have one journal and one rulebook. It takes no replay."""
+        """Whether the two pools are sure to have the same rules and ratings. It tells without a replay."""
         ours, theirs = self.inputs, other.inputs
         is_alike = ours.timeline is theirs.timeline and ours.rulebook == theirs.rulebook
         return is_alike and _first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
@@ -208,32 +208,32 @@ class Pool:
         load_loop(self.inputs)
 
     def rate(self) -> int:
-        """Replays now what a read would otherwise wait for. Says how many seats were rated for this fork alone."""
+        """Replays now what a read would otherwise wait for. Returns how many seats that replay rated."""
         self.pending.of(self.inputs)
         return self.pending.replayed
 
     def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
-        """The latest result of these kinds that is not struck, as an array of one or none."""
+        """Finds the latest result of these kinds that is not struck. The array is empty if there is none."""
         results = self.timeline.results
-        stop, size = len(results), 16
+        stop = len(results)
+        size = 16
         while stop:
             rows = results.slice(max(stop - size, 0), stop)
             if len(found := np.flatnonzero(np.isin(rows["kind"], kinds) & ~verdicts.are_struck(rows["position"]))):
                 return rows[found[-1:]]
-            stop, size = stop - len(rows), min(size * 8, 100_000)
+            stop = stop - len(rows)
+            size = min(size * 8, 100_000)
         return results.tail[:0]
 
     def has_standing_results(self) -> bool:
         verdicts = self.inputs.verdicts
-        return bool(
-            len(self.last_standing(verdicts, GAME, TOURNAMENT, OPENING, ADJUSTMENT)) or self.intake.last_days(verdicts)
-        )
+        return bool(len(self.last_standing(verdicts, *PLAYED, OPENING, ADJUSTMENT)) or self.intake.last_days(verdicts))
 
     def last_day(self) -> int | None:
         """The latest day among its dated events that stand."""
         days = [event.day for event in self.rulebook.own_changes]
         days += [season.day for season in self.rulebook.season_starts if not season.scheduled]
-        days += self.last_standing(self.inputs.verdicts, GAME, TOURNAMENT, OPENING, ADJUSTMENT)["day"].tolist()
+        days += self.last_standing(self.inputs.verdicts, *PLAYED, OPENING, ADJUSTMENT)["day"].tolist()
         days += self.intake.last_days(self.inputs.verdicts)
         return max(days, default=None)
 
@@ -254,7 +254,7 @@ class Pool:
 
     def _with(self, intake: Intake, inputs: Inputs, same_results: int, departures: int) -> "Pool":
         if inputs.rulebook.has_postings_like(self.rulebook):
-            return Pool(self.created, intake, inputs, self.pending.fork(same_results), departures)
+            return Pool(self.created, intake, inputs, self.pending.revised(same_results), departures)
         blank = Journal.empty(inputs.rulebook.posting, self.timeline.results.shelf)
         return Pool(self.created, intake, inputs, PendingJournal(blank, self.inputs, 0), departures)
 

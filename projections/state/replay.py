@@ -1,4 +1,4 @@
-"""Fork a journal, then rate forward, a stretch at a time."""
+"""Replaying a pool: cut its journal back to the first result that changed, and feed the rest to the engine."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -37,15 +37,18 @@ class Inputs(NamedTuple):
 
 
 def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
-    """The journal of these inputs, from one that is right for the results before `start`, and which is not changed."""
-    journal, season = journal.before(inputs.timeline.first_seat(start)), _season_of(inputs, start - 1)
+    """Returns the journal of these inputs. The given one must be right for the results before `start`."""
+    journal = journal.before(inputs.timeline.first_seat(start))
+    season = _season_of(inputs, start - 1)
     journal = journal.reopening(season) if len(journal.closings) else journal
     if start == len(inputs.timeline):
         return journal
-    run, spans = _Run(inputs, journal), list(_spans(inputs, start))
+    run = _Run(inputs, journal)
+    spans = list(_spans(inputs, start))
     for stretch in made_ahead((_stretch(inputs, *span) for span in spans), len(spans)):
         if (following := _season_of(inputs, stretch.first_result)) > season:
-            run.closings, season = run.journal().closing(season).closings, following
+            run.closings = run.journal().closing(season).closings
+            season = following
         run.rate(stretch)
     return run.journal()
 
@@ -78,7 +81,8 @@ def _season_of(inputs: Inputs, index: int) -> int:
 
 def _spans(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
     """Where each stretch starts and stops. It lies within one season."""
-    timeline, seasons = inputs.timeline, inputs.rulebook.seasons
+    timeline = inputs.timeline
+    seasons = inputs.rulebook.seasons
     while start < len(timeline):
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
         if (following := _season_of(inputs, start) + 1) < len(seasons):
@@ -91,7 +95,9 @@ class _Run:
     """One replay, from the end of a journal on. It works on a copy of the standings of those who still have a seat."""
 
     def __init__(self, inputs: Inputs, journal: Journal) -> None:
-        self._inputs, self._begun_with, self._postings = inputs, journal, journal.postings
+        self._inputs = inputs
+        self._begun_with = journal
+        self._postings = journal.postings
         self.closings = journal.closings
         players = inputs.timeline.players_from(done) if (done := len(journal.postings)) else inputs.timeline.players
         self._accounts, persons = accounts_of(players, inputs.verdicts, inputs.players)
@@ -100,7 +106,9 @@ class _Run:
 
     def rate(self, stretch: Stretch, pairs: Array = _NO_PAIRS) -> int:
         """Rates the next results, and returns how many pairs it noted."""
-        rulebook, past, earlier = self._inputs.rulebook, stretch.past, stretch.first_seat - stretch.past.first
+        rulebook = self._inputs.rulebook
+        past = stretch.past
+        earlier = stretch.first_seat - stretch.past.first
         if earlier:
             as_bytes(past.postings)[:earlier] = as_bytes(self._postings.slice(past.first))
         noted = 0
@@ -112,7 +120,8 @@ class _Run:
         return noted
 
     def journal(self) -> Journal:
-        standings, first_seat = self._standings.ravel(), len(self._begun_with.postings)
+        standings = self._standings.ravel()
+        first_seat = len(self._begun_with.postings)
         posted = np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= first_seat))
         return Journal(self._postings, self._begun_with.latest.updated(standings.take(posted)), self.closings)
 
@@ -130,7 +139,8 @@ def accounts_of(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[A
 
 def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
     """What becomes of each seat of one result, and how many sides are rated. It runs the loop's seating uncompiled."""
-    system, seats = inputs.rulebook.system, inputs.timeline.seats_at(result)
+    system = inputs.rulebook.system
+    seats = inputs.timeline.seats_at(result)
     accounts, _ = accounts_of(seats["player"], inputs.verdicts, inputs.players)
     scratch = _scratch(inputs.rulebook, seats.dtype, len(seats))
     return scratch.roles, seat_in(system)(result, seats, accounts, inputs.rulebook.of_result(result), scratch)
@@ -138,7 +148,8 @@ def roles_of(inputs: Inputs, result: Record) -> tuple[Array, int]:
 
 def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = True) -> Stretch:
     timeline = inputs.timeline
-    (results, seats), first_seat = timeline.slice(start, stop), timeline.first_seat(start)
+    results, seats = timeline.slice(start, stop)
+    first_seat = timeline.first_seat(start)
     # A void may span a whole batch, but it strikes no guest's leaving.
     struck = inputs.verdicts.are_struck(results["position"])
     struck[struck] = results["kind"][struck] != GUEST_LEFT
@@ -146,14 +157,16 @@ def _stretch(inputs: Inputs, start: int, stop: int, *, needs_postings: bool = Tr
     if len(inputs.openings):
         openings = inputs.openings.take(results["opening"][results["kind"] == OPENING])
     room = len(seats) if needs_postings or inputs.rulebook.system.looks_back else 0
-    past, most_seats = _blank_past(inputs, results, first_seat, room), int(results["count"].max(initial=1))
+    past = _blank_past(inputs, results, first_seat, room)
+    most_seats = int(results["count"].max(initial=1))
     contexts = inputs.rulebook.context_codes
     return Stretch(results, seats, struck, read_only(openings), contexts, past, int(start), first_seat, most_seats)
 
 
 def _blank_past(inputs: Inputs, results: Array, first_seat: int, seats: int) -> Past:
     """Room for a stretch's postings, after as many earlier ones as the system's step may look at."""
-    system, first = inputs.rulebook.system, first_seat
+    system = inputs.rulebook.system
+    first = first_seat
     if system.looks_back and len(results):
         since = results[0]["at"] - max(map(system.looks_back, inputs.rulebook.epochs))
         first = inputs.timeline.first_seat(inputs.timeline.results.count_up_to("at", since - 1))

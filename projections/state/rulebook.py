@@ -22,9 +22,9 @@ from projections.recorded.decisions import PoolRule
 from projections.recorded.timeline import Turn
 from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, Fields, Record, record_type, records
-from projections.systems import system_recorded_in
+from projections.systems import BUILT_IN, system_recorded_in
 from projections.systems.base import Rules, System
-from projections.systems.params import LISTING_PARAMS
+from projections.systems.params import LISTING_PARAMS, listing
 
 FIRST_SEASON = "first"
 _FROM = [("from_at", "i8"), ("from_order", "i8"), ("from_day", "i8")]
@@ -72,7 +72,7 @@ class Rulebook:
 
         def is_kept(name: str) -> bool:
             may_have_it = name in system.defaults or system.fault is not None
-            return may_have_it and name not in params and (is_same or name in LISTING_PARAMS)
+            return may_have_it and name not in params and (is_same or name in carried_into(system))
 
         def only_kept(values: Mapping[str, float]) -> dict[str, float]:
             return {name: value for name, value in values.items() if is_kept(name)}
@@ -81,11 +81,11 @@ class Rulebook:
         book = self if is_same else self._with_tiers_spelt_out()
         changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in book.changes)
         if contexts is None:
-            contexts = self.contexts if system.has_contexts else ()
+            contexts = self.contexts if system.has_contexts and (is_same or system.name in BUILT_IN) else ()
         return Rulebook(system, first, book.tiers, changes, self.season_starts, tuple(contexts))
 
     def _with_tiers_spelt_out(self) -> "Rulebook":
-        """With the tiers that its system gives it as its own, so that they outlast that system."""
+        """Copies the system's levels into the pool's own tiers, so that they remain under another system."""
         if self.system.tiers is None:
             return self
         first, *later = (self.tiers_under(rules) for rules in self.epochs)
@@ -113,7 +113,8 @@ class Rulebook:
     @lazy
     def epochs(self) -> list[Rules]:
         """The parameters and `tiers` at first and after each change, each with the moment from which it holds."""
-        params, tiers = self.system.defaults | tidy(self.params), self.tiers
+        params = self.system.defaults | tidy(self.params)
+        tiers = self.tiers
         epochs = [SimpleNamespace(from_at=ALWAYS, from_order=0, from_day=ALWAYS, tiers=tiers, **params)]
         for change in self.dated:
             params |= tidy(change.params)
@@ -130,7 +131,8 @@ class Rulebook:
         terms = {"name": FIRST_SEASON, "position": 0, "placements": 0, "lost": 0, "of": 1, "season_deviation": 0}
         seasons = [SimpleNamespace(**vars(self.epochs[0]), **terms)]
         for season in sorted(self.season_starts, key=lambda season: season.at):
-            rules, lost = self.at(season.at), 1 - Fraction(season.keep).limit_denominator(10**9)
+            rules = self.at(season.at)
+            lost = 1 - Fraction(season.keep).limit_denominator(10**9)
             terms = {"from_at": season.at, "from_order": 0, "from_day": season.day}  # before its instant's results
             terms |= {"name": season.name, "position": season.position, "placements": season.placements}
             terms |= {"lost": lost.numerator, "of": lost.denominator}
@@ -205,7 +207,7 @@ class Rulebook:
             raise Refused(Problem(f"may have at most {MAX_CONTEXTS}", "contexts"))
 
     def first_difference(self, other: "Rulebook") -> Turn | None:
-        """The turn from which results may be rated otherwise under the other rulebook."""
+        """Finds the first turn at which the other rulebook may rate a result differently, or None if it never does."""
         if not self.has_postings_like(other) or self.values(self.epochs[0]) != other.values(other.epochs[0]):
             return Turn(ALWAYS + 1, 0, 0)
         turns = []
@@ -218,8 +220,16 @@ class Rulebook:
         return min(turns, default=None)
 
 
+def carried_into(system: System) -> tuple[str, ...]:
+    """The parameters that a pool keeps when it is re-rated into this system from another.
+
+    For a plug-in, they are those that every system has, so that the log reads the same whether it is installed or not.
+    """
+    return LISTING_PARAMS if system.name in BUILT_IN else tuple(param.name for param in listing())
+
+
 def tidy(params: Mapping[str, float]) -> dict[str, float]:
-    """With whole numbers as integers."""
+    """Turns whole numbers into integers, so that 32.0 is stored and shown as 32."""
     return {name: value if value % 1 else int(value) for name, value in params.items()}
 
 

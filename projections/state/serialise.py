@@ -46,9 +46,11 @@ def state_from(
 
 
 def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
-    results, seats = take(pool.timeline.results.dtype), take(pool.timeline.seats.dtype)
+    results = take(pool.timeline.results.dtype)
+    seats = take(pool.timeline.seats.dtype)
     timeline = Timeline(results, seats, take(pool.timeline.highest.dtype).tail)
-    openings, players = take(pool.inputs.openings.dtype), Players(state.players, take(pool.players.own_guests.dtype))
+    openings = take(pool.inputs.openings.dtype)
+    players = Players(state.players, take(pool.players.own_guests.dtype))
     intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
     postings, latest, closings = (take(pool.rulebook.posting) for _ in range(3))
     journal = Journal(postings, Latest.of(latest.tail), closings)

@@ -73,7 +73,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
             learnt = rules.learning * 0.05 * 0.95**after.games if rules.learning else 0.0
             after.rating += gain * slope + learnt
             after.deviation = math.sqrt(max(variance - gain * gain * curvature, _LEAST_VARIANCE))
-            after.score, after.expected = score / opponents, expected / opponents
+            after.score = score / opponents
+            after.expected = expected / opponents
             if table.context != NO_CONTEXT:
                 _move_offset(after, table.context, part_of(table, side, seat), slope, curvature, rules)
 
@@ -82,7 +83,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
 def _add_offsets(table: Table, side: Record, rules: Rules) -> None:
     """In a context, a player is as strong as their rating and their offset together, and as unsure as both."""
     for seat in range(side.first, side.end):
-        member, part = table.before[seat], part_of(table, side, seat)
+        member = table.before[seat]
+        part = part_of(table, side, seat)
         variance = part * part * offset_variance(member, table.context, rules)
         side.rating += part * member.offsets[table.context]
         side.variance += variance
@@ -106,9 +108,11 @@ def begin_season(standing: Record, season: Rules) -> None:
 
 @compiled
 def _spread(table: Table, side: Record, weight: float, rules: Rules) -> float:
-    spread, luck = 0.0, rules.luck * rules.luck / max(weight, _LEAST_WEIGHT)
+    spread = 0.0
+    luck = rules.luck * rules.luck / max(weight, _LEAST_WEIGHT)
     for seat in range(side.first, side.end):
-        part, deviation = part_of(table, side, seat), table.before[seat].deviation
+        part = part_of(table, side, seat)
+        deviation = table.before[seat].deviation
         spread += part * part * (deviation * deviation + luck)
     return spread
 
@@ -133,13 +137,15 @@ def _closeness(table: Table, own: int, other: int, expected: float, game: Record
 @compiled
 def _all_evidence(table: Table, own: int, closeness: float, game: Record, rules: Rules) -> tuple[float, float]:
     """The slope and the curvature of all of a side's comparisons, whose `closeness` is given as a sum."""
-    side, is_measured = table.sides[own], _is_measured(table, game, rules)
+    side = table.sides[own]
+    is_measured = _is_measured(table, game, rules)
     slope = curvature = steepest = 0.0
     wins = losses = 0
     for other, rival in enumerate(table.sides):
         if other == own:
             continue
-        gap, c_squared = gap_between(table.sides, own, other, game, rules), side.spread + rival.spread
+        gap = gap_between(table.sides, own, other, game, rules)
+        c_squared = side.spread + rival.spread
         lead = 0.0 if side.score == rival.score else side.score - rival.score  # both may be put last, at −∞
         if is_measured and not math.isnan(game.margin):
             lead = game.margin if own == 0 else -game.margin
@@ -182,7 +188,8 @@ def _evidence(
 @compiled
 def _bare_result(sign: float, gap: float, c: float) -> tuple[float, float, float]:
     """The same for a win, whose sign is 1, or a loss."""
-    u, chance = sign * gap / c, 0.0
+    u = sign * gap / c
+    chance = 0.0
     if u > _FAR_TAIL:
         chance = normal_below(u)
         q = math.exp(-u * u / 2.0) / math.sqrt(2.0 * math.pi) / chance
@@ -203,8 +210,8 @@ BAYES = System(
         Param("drift", 4, 0, 1000, "how far strength strays in one idle day"),
         Param("half_life", 0, 0, 1_000_000, "the idle days that take a rating halfway back to the start; 0 is never"),
         Param("margin_points", 0, 0, 10_000, "the gap that winning by one suggests; 0 leaves margins out"),
-        Param("margin_power", 0.65, 0.01, 2, "how that gap grows with the margin"),
-        Param("learning", 0, -10_000, 10_000, "the points that experience brings over a career"),
+        Param("margin_power", 0.65, 0.01, 2, "how that gap grows with the margin", step=0.25),
+        Param("learning", 0, -10_000, 10_000, "the points that experience brings over a career", step=200),
         Param(
             "context_deviation", 60, 0, 1000, "how far strength in one of the pool's contexts strays from the rating"
         ),
@@ -221,6 +228,16 @@ BAYES = System(
     rates_shares=True,
     has_contexts=True,
     scale=scale_of_luck,
+    tuned=(
+        "advantage",
+        "outnumber",
+        "start_deviation",
+        "drift",
+        "half_life",
+        "margin_points",
+        "margin_power",
+        "learning",
+    ),
     step=step,
     weigh=weigh,
     expect=expect,

@@ -114,6 +114,7 @@ CSR = System(
     has_deviation=True,
     rates_variants=False,
     scale=lambda rules: rules.scale,
+    tuned=("advantage", "start_deviation", "start_volatility", "min_deviation"),
     step=step,
     weigh=weigh_lone_players,
     expect=glicko2.expect,

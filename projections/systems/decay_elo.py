@@ -50,7 +50,8 @@ def longest_pause(rules: Rules) -> int:
 @compiled
 def _last_meeting(table: Table, game: Record, rules: Rules, past: Past) -> int:
     """The index of the first seat's posting of the pair's last game, if their series is still open."""
-    since, season = game.at - longest_pause(rules), table.before[0].season
+    since = game.at - longest_pause(rules)
+    season = table.before[0].season
     own, other = table.before[0].previous, table.before[1].previous
     # Both walks pass that game, so the one with fewer games in between finds it, or rules it out.
     while min(own, other) >= past.first:
@@ -91,19 +92,28 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     last = _last_meeting(table, game, rules, past)
     if last != NONE:
         series = past.postings[last - past.first]
-        games, total, gap, k = series.series_games, series.series_score, series.series_gap, series.series_k
+        games = series.series_games
+        total = series.series_score
+        gap = series.series_gap
+        k = series.series_k
     else:
         higher = max(first.rating, second.rating)
         k = rules.k_high if higher >= rules.high_from else rules.k_middle if higher >= rules.middle_from else rules.k
-        games, total, gap = 0, 0.0, first.rating - second.rating
+        games = 0
+        total = 0.0
+        gap = first.rating - second.rating
     score = outcome(table.seats[0].score, table.seats[1].score)
     pay = _series_total(games + 1, total + score, gap, k, rules) - _series_total(games, total, gap, k, rules)
     for seat in range(2):
-        after, sign = table.after[seat], 1 - 2 * seat
+        after = table.after[seat]
+        sign = 1 - 2 * seat
         after.rating = max(after.rating + sign * pay, 0.0)
-        after.score, after.expected = (score if seat == 0 else 1.0 - score), elo_expected(sign * gap, rules.scale)
+        after.score = score if seat == 0 else 1.0 - score
+        after.expected = elo_expected(sign * gap, rules.scale)
         after.at = game.at
-        after.series_games, after.series_gap, after.series_k = games + 1, sign * gap, k
+        after.series_games = games + 1
+        after.series_gap = sign * gap
+        after.series_k = k
         after.series_score = total + score if seat == 0 else games + 1 - total - score
 
 
@@ -133,6 +143,7 @@ DECAY_ELO = System(
     lowest=0,
     whole=True,
     scale=lambda rules: rules.scale / math.log(10),
+    tuned=("k", "decay_divisor"),
     step=step,
     weigh=weigh_lone_players,
     expect=expect,

@@ -29,7 +29,8 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
         for seat in range(side.first, side.end):
             after = table.after[seat]
             after.rating += table.seats[seat].share * game.weight * rules.k * (score - expected) / opponents
-            after.score, after.expected = score / opponents, expected / opponents
+            after.score = score / opponents
+            after.expected = expected / opponents
 
 
 ELO = System(
@@ -49,6 +50,7 @@ ELO = System(
     rates_leavers=True,
     rates_shares=True,
     scale=lambda rules: rules.scale / math.log(10),
+    tuned=("advantage", "outnumber", "k"),
     step=step,
     weigh=weigh_with_numbers,
     expect=expect,

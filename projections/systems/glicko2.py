@@ -32,7 +32,8 @@ def step_each_member(table: Table, game: Record, period_days: float, rules: Rule
             evidence = glicko.NO_EVIDENCE
             for other, rival in enumerate(table.sides):
                 if other != own:
-                    gap, score = gap_between(table.sides, own, other, game, rules), outcome(side.score, rival.score)
+                    gap = gap_between(table.sides, own, other, game, rules)
+                    score = outcome(side.score, rival.score)
                     evidence = glicko.meet(evidence, gap, rival.deviation, score, weight, rules)
             glicko.update(table.before[seat], table.after[seat], evidence, game.day, period_days, rules)
 
@@ -54,6 +55,7 @@ GLICKO2 = System(
     rates_leavers=True,
     rates_shares=True,
     scale=lambda rules: rules.scale,
+    tuned=("advantage", "outnumber", "start_deviation", "start_volatility", "min_deviation"),
     step=step,
     weigh=weigh_with_numbers,
     expect=expect,

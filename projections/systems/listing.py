@@ -29,7 +29,7 @@ RETIRED = ListingRule(
 
 def _enough_games(system: System) -> ListingRule:
     games = system.counted_games
-    noun = _noun(system)
+    noun = system.intake.result
     which = " against registered players, outside tournaments" if games != "games" else ""
     return ListingRule(
         fails=lambda standings, day, rules: standings[games] < rules.min_games,
@@ -41,7 +41,7 @@ def _enough_games(system: System) -> ListingRule:
 
 
 def _placed(system: System) -> ListingRule:
-    noun = f"placement {_noun(system)}"
+    noun = f"placement {system.intake.result}"
     return ListingRule(
         fails=lambda standings, day, rules: standings["season_games"] < rules.placements,
         reason=lambda standing, rules: _count(rules.placements - standing["season_games"], f"more {noun}"),
@@ -51,7 +51,7 @@ def _placed(system: System) -> ListingRule:
 
 def _active(system: System) -> ListingRule:
     active_day = system.active_day
-    noun = _noun(system)
+    noun = system.intake.result
 
     def is_idle(standings: Array, day: int, rules: Rules) -> Array:
         idle: Array = (day - standings[active_day] > rules.active_days) & (rules.active_days > 0)
@@ -66,10 +66,6 @@ def _active(system: System) -> ListingRule:
         summary=lambda standings, rules: f"no {noun} in the last {_count(rules.active_days, 'day')} (`active_days`)",
         is_met_by_any_game=True,
     )
-
-
-def _noun(system: System) -> str:
-    return "game" if system.rates_games else "tournament"
 
 
 def _count(count: int, noun: str) -> str:

@@ -65,6 +65,7 @@ NSA = System(
     ),
     whole=True,
     scale=lambda rules: 1 / rules.slope,
+    tuned=("k", "veteran_k"),
     step=step,
     weigh=weigh_lone_players,
     expect=expect,

@@ -13,10 +13,10 @@ def count(name: str, default: int, meaning: str, *, low: int = 0) -> Param:
 
 
 def advantage(default: float) -> Param:
-    return Param("advantage", default, -1000, 1000, "points added to the first of two sides, unless neutral")
+    return Param("advantage", default, -1000, 1000, "points added to the first of two sides, unless neutral", step=50)
 
 
-OUTNUMBER = Param("outnumber", 0, -1000, 1000, "points added to a side each time that its size doubles")
+OUTNUMBER = Param("outnumber", 0, -1000, 1000, "points added to a side each time that its size doubles", step=100)
 PROTECTION = Param("protection", 1, 0, 1, "the part of a fall that a leaver's teammates get back")
 RETIRE_DAYS = count(
     "retire_days", 730, "a player is unlisted this many days behind the last game of anyone listed; 0 is never"

@@ -74,6 +74,7 @@ def _placeholder(name: str, fault: str) -> System:
         params=(points("start", 0, "a new player's rating"), *listing()),
         rates_teams=True,
         rates_shares=True,
+        has_contexts=True,
         step=_never_called,
         fault=fault,
     )

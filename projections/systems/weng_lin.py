@@ -50,10 +50,12 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
         gamma = math.sqrt(side.variance) / c
         score, expected = _mean_outcomes(table, own, game, rules)
         for seat in range(side.first, side.end):
-            after, variance = table.after[seat], _variance(table.before[seat], rules)
+            after = table.after[seat]
+            variance = _variance(table.before[seat], rules)
             after.rating += variance / c * omega
             after.deviation = math.sqrt(variance * max(1.0 - gamma * variance / (c * c) * delta, _KAPPA))
-            after.score, after.expected = score, expected
+            after.score = score
+            after.expected = expected
 
 
 @compiled
@@ -65,7 +67,9 @@ def _variance(standing: Record, rules: Rules) -> float:
 def _sum_fields(table: Table, c: float) -> None:
     """A side's field is all that did no better. `spread` becomes ln Σ e^(rating ÷ c) over it, with no overflow."""
     for side in table.sides:
-        best, total, side.ties = side.rating, 0.0, 0.0
+        best = side.rating
+        total = 0.0
+        side.ties = 0.0
         for rival in table.sides:
             if rival.score <= side.score:
                 best = max(best, rival.rating)
@@ -79,7 +83,9 @@ def _sum_fields(table: Table, c: float) -> None:
 @compiled
 def _mean_outcomes(table: Table, own: int, game: Record, rules: Rules) -> tuple[float, float]:
     """A side's score and expected score against the others."""
-    side, score, expected = table.sides[own], 0.0, 0.0
+    side = table.sides[own]
+    score = 0.0
+    expected = 0.0
     for other, rival in enumerate(table.sides):
         if other != own:
             score += outcome(side.score, rival.score)
@@ -103,6 +109,7 @@ WENG_LIN = System(
     rates_teams=True,
     rates_leavers=True,
     scale=scale_of_luck,
+    tuned=("start_deviation", "game_drift"),
     step=step,
     weigh=weigh,
     expect=expect,

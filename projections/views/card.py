@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from projections.days import date_of
-from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.timeline import PLAYED
 from projections.records import Array, Record
 from projections.state.pool import Pool
 from projections.views.printing import Printed
@@ -91,7 +91,7 @@ def card(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
         standings = snapshot.shared(Standings, each)
         rows += (own := _rows(standings, person))
         past += _past_seasons(standings, person) if own else []
-        if not own and (reason := _why_unavailable(standings, person) or _too_few_votes(standings, person)):
+        if not own and (reason := _why_not_rated(standings, person)):
             not_yet_rated.append(NotYetRated(each.name, reason))
         is_guest_in |= {guest} if own or guest else set()
     status: Status = "guest" if state.players[person - 1]["guest"] or is_guest_in == {True} else "active"
@@ -149,7 +149,7 @@ def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str
 def _add_season(row: CardRow, standings: Standings, person: int, category: int) -> None:
     began = standings.pool.rulebook.seasons[standings.season].from_at
     track = standings.track(person, category, since=standings.pool.timeline.results.count_up_to("at", began - 1))
-    played = track.postings[np.isin(track.results["kind"], (GAME, TOURNAMENT))]
+    played = track.postings[np.isin(track.results["kind"], PLAYED)]
     row.season, row.season_games = standings.season_name, len(played)
     row.season_wins, row.season_losses = int((played["score"] > 0.5).sum()), int((played["score"] < 0.5).sum())
     row.season_draws = len(played) - row.season_wins - row.season_losses
@@ -195,25 +195,20 @@ def _last_seats(snapshot: Snapshot, pool: Pool) -> Array:
     return last
 
 
-def _why_unavailable(standings: Standings, person: int) -> str | None:
-    """Says so if the player has a result in the pool, and its plug-in is missing or has changed."""
-    if standings.system.fault is None:
+def _why_not_rated(standings: Standings, person: int) -> str | None:
+    """Explains why a player's latest result in a pool gave them no rating, if the system is the cause."""
+    system = standings.system
+    if system.fault is None and system.why_not_rated is None:
         return None
-    accounts = standings.snapshot.state.verdicts.accounts_of(person)
-    has_played = standings.snapshot.shared(_last_seats, standings.pool)[accounts].max() != NONE
-    return standings.system.fault if has_played else None
-
-
-def _too_few_votes(standings: Standings, person: int) -> str | None:
-    """Said of the latest tournament of a player who has no rating in a pool of votes."""
-    if standings.system.rates_games:
+    snapshot = standings.snapshot
+    timeline = standings.pool.timeline
+    index = int(snapshot.shared(_last_seats, standings.pool)[snapshot.state.verdicts.accounts_of(person)].max())
+    if index == NONE:
         return None
-    snapshot, timeline = standings.snapshot, standings.pool.timeline
-    seat = int(snapshot.shared(_last_seats, standings.pool)[snapshot.state.verdicts.accounts_of(person)].max())
-    if seat == NONE:
+    if system.why_not_rated is None:
+        return system.fault
+    result = timeline.results[timeline.results.count_up_to("first", index) - 1]
+    rules = standings.pool.rulebook.of_result(result)
+    if result["kind"] not in PLAYED or system.qualifies(timeline.seats[index], rules):
         return None
-    result = timeline.results[timeline.results.count_up_to("first", seat) - 1]
-    votes, needed = int(timeline.seats[seat]["votes"]), standings.pool.rulebook.of_result(result).min_votes
-    if result["kind"] != TOURNAMENT or votes >= needed:
-        return None
-    return f"you cast {votes} of the {needed} votes that it takes to be rated in a tournament"
+    return system.why_not_rated(timeline.seats[index], rules)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections import events
 from projections.lazy import lazy
 from projections.recorded.timeline import GAME, GUEST_LEFT, NO_TEAM, Timeline
 from projections.recorded.verdicts import NEVER, Verdicts
@@ -198,8 +197,8 @@ def comparisons(before: Snapshot, after: Snapshot) -> list[Comparison]:
         old_pool = before.state.counterpart(pool)
         if pool.system.fault or old_pool.system.fault:
             continue
-        # A tally can be struck with no change to the timeline, while its tournament is still open.
-        is_fed_alike = is_struck_alike or events.Tally not in pool.intake.events
+        # What an intake keeps can be struck with no change to the timeline, before it has become a result.
+        is_fed_alike = is_struck_alike or pool.system.rates_games
         if not (are_closed_alike and is_fed_alike and before.day == after.day and pool.is_rated_like(old_pool)):
             found.append(Comparison(Standings(before, old_pool), Standings(after, pool), len(found)))
     return found

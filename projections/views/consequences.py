@@ -13,7 +13,6 @@ from projections.recorded.decisions import Decision, PoolRule
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, union
 from projections.state.ledger_state import LedgerState
-from projections.systems.turbo.ballots import Ballots
 from projections.views.comparison import Comparison, Surplus
 from projections.views.ratings import MAX_CATEGORIES, key_of
 from projections.views.seasons import champions
@@ -103,9 +102,8 @@ def _of_whole_results(kind: Kind, surplus: Surplus) -> Iterator[Consequence]:
     verb, pool = kind.capitalize(), surplus.own.pool
     yield from _results(kind, verb, surplus, surplus.struck, source=_sources(surplus))
     yield from _results(kind, verb, surplus, surplus.banned[~surplus.are_partly_banned])
-    tallies = pool.intake.tallies.column("position") if isinstance(pool.intake, Ballots) else np.zeros(0, int)
-    if count := int(surplus.are_struck_only_there(tallies).sum()):
-        yield Consequence(kind, f"{verb} {counted(count, 'tally', 'tallies')} of {pool.name}.", count)
+    if count := int(surplus.are_struck_only_there(pool.intake.positions()).sum()):
+        yield Consequence(kind, f"{verb} {counted(count, *pool.intake.kept)} of {pool.name}.", count)
 
 
 def _results(
@@ -205,7 +203,7 @@ def _of_seasons_to_come(old: LedgerState, after: Snapshot) -> Iterator[Consequen
 
 def _of_unavailable_pools(old: LedgerState, new: LedgerState) -> Iterator[Consequence]:
     still_unavailable = new.unavailable()
-    for cause in still_unavailable.values():
+    for cause in still_unavailable.values() if new.verdicts is not old.verdicts else ():
         yield Consequence("unknown", f"One pool is left out here, since {cause}.")
     for name in old.unavailable():
         if name in new.pools and name not in still_unavailable:

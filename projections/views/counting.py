@@ -7,7 +7,7 @@ import numpy as np
 
 from projections.recorded import segments
 from projections.recorded.segments import Rows, Segment
-from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.timeline import PLAYED
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array
 
@@ -45,5 +45,5 @@ def _played_in_segment(segment: Segment, verdicts: Verdicts) -> Played:
 
 
 def _played_in(results: Array, verdicts: Verdicts) -> Played:
-    moments = results["at"][np.isin(results["kind"], (GAME, TOURNAMENT)) & ~verdicts.are_struck(results["position"])]
+    moments = results["at"][np.isin(results["kind"], PLAYED) & ~verdicts.are_struck(results["position"])]
     return Played(len(moments), moments[:1].tolist() + moments[-1:].tolist())

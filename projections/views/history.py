@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from projections.recorded.timeline import GAME, KINDS, NO_TEAM, OPENING, TOURNAMENT
+from projections.recorded.timeline import KINDS, NO_TEAM, OPENING, PLAYED
 from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.meetings import meetings
 from projections.views.printing import Printed
@@ -166,7 +166,7 @@ def _add_game_fields(track: Track, rows: dict[int, HistoryRow]) -> None:
 def _result_row(track: Track, step: int) -> HistoryRow:
     standings, system = track.ratings, track.ratings.system
     posting, result = track.postings[step], track.results[step]
-    played = result["kind"] in (GAME, TOURNAMENT)
+    played = result["kind"] in PLAYED
     return HistoryRow(
         standings.snapshot.time(result["at"]),
         None,

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from projections.systems.turbo.ballots import Ballots
 from projections.views.distribution import Distribution, distribution
 from projections.views.leaderboard import BoardRow, BoardSize, Leaderboard, board_rows, leaderboard, size_of
 from projections.views.snapshot import Snapshot
@@ -41,7 +40,7 @@ def overview(
         board.rows = _rows_of(standings, index, among, limit)
     counted = (standings.shown if everyone else standings.listed) & (standings.rows["category"] == index)
     spread = distribution(standings.rows["rating"][counted])
-    return Overview(board, size, everyone, spread, isinstance(standings.pool.intake, Ballots))
+    return Overview(board, size, everyone, spread, not standings.system.rates_games)
 
 
 def _rows_of(standings: Standings, category: int, players: Collection[int], limit: int) -> list[BoardRow]:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT
+from projections.recorded.timeline import NO_TEAM, PLAYED
 from projections.views.card import Card, CardRow, card
 from projections.views.curve import Point, curve
 from projections.views.history import History, history, tracks_of
@@ -46,7 +46,7 @@ def profile(
     results = history(snapshot, player, row.pool, row.category, limit=limit, offset=offset)
     games = sum(each.games for each in own.rows if each.pool == row.pool)
     seats = track.ratings.pool.timeline.seats.take(track.postings["index"])
-    played = track.results["at"][np.isin(track.results["kind"], (GAME, TOURNAMENT))]
+    played = track.results["at"][np.isin(track.results["kind"], PLAYED)]
     last_played = snapshot.time(played[-1]) if len(played) else None
     in_teams = bool((seats["team"] != NO_TEAM).any())
     seasons = track.ratings.pool.rulebook.seasons[1 : track.ratings.season + 1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
-from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.timeline import PLAYED
 from projections.records import Array
 from projections.state.pool import Pool
 from projections.views.printing import Printed
@@ -133,7 +133,7 @@ def _rated_games(ratings: Ratings, first_result: int) -> Array:
         results, postings = ratings.pool.timeline.results.slice(start, stop), ratings.postings(start, stop)
         rated = np.flatnonzero(postings["player"] != NOBODY)
         firsts = rated[np.diff(postings["result"][rated], prepend=-1) > 0]  # one seat of each rated result
-        is_played = np.isin(results["kind"][postings["result"][firsts] - start], (GAME, TOURNAMENT))
+        is_played = np.isin(results["kind"][postings["result"][firsts] - start], PLAYED)
         counts += np.bincount(postings["category"][firsts[is_played]], minlength=MAX_CATEGORIES)
     return counts
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
-from projections.recorded.timeline import GAME, TOURNAMENT
+from projections.recorded.timeline import PLAYED
 from projections.records import Array, union
 from projections.state.pool import Pool
 from projections.systems.base import Rules, rounded
@@ -94,7 +94,7 @@ class Standings(Ratings):
             for stop in range(self.result_count, first, -_RESULTS_AT_A_TIME):
                 postings = self.postings(max(stop - _RESULTS_AT_A_TIME, first), stop)
                 rated = self.pool.timeline.results.take(postings["result"][postings["player"] != NOBODY])
-                if len(played := rated[np.isin(rated["kind"], (GAME, TOURNAMENT))]):
+                if len(played := rated[np.isin(rated["kind"], PLAYED)]):
                     return int(played["day"][-1])
         return self.snapshot.day
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Literal
 
 from projections import events
-from projections.recorded.timeline import GAME, KINDS, TOURNAMENT
+from projections.recorded.timeline import KINDS, PLAYED
 from projections.views.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
 from projections.views.printing import Printed
 from projections.views.ratings import Drift, Ratings, drifts
@@ -131,7 +131,7 @@ class _Account:
             self._reach(before, day, at, new, position, disturbed=disturbed)
             in_order = abs(before - self.rating) <= _NOTHING
             row = self.post(KINDS[kind], after if in_order else self.rating + (after - before), position, position, at)
-            if kind in (GAME, TOURNAMENT):
+            if kind in PLAYED:
                 row.score, row.expected = score, None if math.isnan(expected) else expected
         if self.day is None and new.exists:  # a standing that a verdict brought into being
             self._reach(old.rating, new.day, new.moment, new, new.position, disturbed=disturbed)

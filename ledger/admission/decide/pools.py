@@ -10,9 +10,8 @@ from ledger.admission.resolve import Command
 from projections import events
 from projections.recorded.timeline import ADJUSTMENT, OPENING
 from projections.state.compatibility import why_uncategorised, why_unfit
-from projections.state.rulebook import FIRST_SEASON, Rulebook, tidy
+from projections.state.rulebook import FIRST_SEASON, Rulebook, carried_into, tidy
 from projections.systems import SYSTEMS, system_named
-from projections.systems.params import LISTING_PARAMS
 
 _SAME_SCALE = 0.05  # scales that differ by less than this part count as one
 
@@ -95,7 +94,7 @@ def rerate(current: BatchState, command: Command) -> list[events.Event]:
     if book.has_postings_like(pool.rulebook) and book.epochs == pool.rulebook.epochs:
         return []
     # Defaults that come into use are stored too, so that a later release with other defaults cannot change the pool.
-    settled = pool.rulebook.params if name == pool.system.name else LISTING_PARAMS
+    settled = pool.rulebook.params if name == pool.system.name else carried_into(system)
     defaults = {} if system is pool.system else {n: v for n, v in system.defaults.items() if n not in settled}
     params = tidy(defaults | rerate.params)
     return [replace(rerate, system=name, params=params, package=system.package, version=system.version)]

@@ -33,6 +33,8 @@ ENTRANT = record_type([("position", "i8"), *_TEAM_COUNTS, ("agreement", "f8")])
 class Ballots(Intake):
     events: ClassVar[tuple[type[Event], ...]] = (Tally, Tournament)
     words: ClassVar[str] = "tallies and tournaments"
+    result: ClassVar[str] = "tournament"
+    kept: ClassVar[tuple[str, str]] = ("tally", "tallies")
     seat: ClassVar[np.dtype[Any]] = VOTER
 
     tallies: Rows
@@ -85,6 +87,9 @@ class Ballots(Intake):
     def last_days(self, verdicts: Verdicts) -> list[int]:
         days = self.tallies.column("day")[~verdicts.are_struck(self.tallies.column("position"))]
         return [int(days.max())] if len(days) else []
+
+    def positions(self) -> Array:
+        return self.tallies.column("position")
 
     def late_arrivals(self) -> list[tuple[int, int]]:
         closed = dict(self.closings.slice()[["tournament", "position"]].tolist())

@@ -86,21 +86,23 @@ def tournament(
         raise NotFound(f"the pool {pool.name!r} has no tournament {name!r}")
     closing = closings[int(found[0])]
     result = pool.timeline.results[pool.timeline.index_of(turn_of(closing))]
-    rules, form = pool.rulebook.of_result(result), FORMATS[closing.format]
+    rules = pool.rulebook.of_result(result)
+    form = FORMATS[closing.format]
     seats = pool.timeline.seats_at(result)
-    names, fee = snapshot.labels.names(seats["player"].tolist()), getattr(rules, f"fee_{form}")
-    postings, listed = (
-        Ratings(snapshot, pool).postings_at(result.first + np.arange(result.count)),
-        _ballots_of(pool).entrants_of(closing),
-    )
+    names = snapshot.labels.names(seats["player"].tolist())
+    fee = getattr(rules, f"fee_{form}")
+    postings = Ratings(snapshot, pool).postings_at(result.first + np.arange(result.count))
+    listed = _ballots_of(pool).entrants_of(closing)
     page = _order(seats, postings, names)[offset:][:limit]
     entrants = {int(each["player"]): each for each in listed[np.isin(listed["player"], seats["player"][page])]}
-    reasons, rows = _reasons(pool, result, seats, page, rules), []
+    reasons = _reasons(pool, result, seats, page, rules)
+    rows = []
     for seat, posting, reason in zip(seats[page], postings[page], reasons, strict=True):
         if names[int(seat["player"])] == CLOSED_ACCOUNT:
             rows.append(TournamentRow(CLOSED_ACCOUNT, None, 0, None, None, None, None, None, 0, 0, "account closed"))
             continue
-        entrant, rated = entrants.get(int(seat["player"])), posting["player"] != 0
+        entrant = entrants.get(int(seat["player"]))
+        rated = posting["player"] != 0
         top_ups = 0 if entrant is None else int(entrant["top_ups"])
         rows.append(
             TournamentRow(
@@ -126,7 +128,8 @@ def _order(seats: Array, postings: Array, names: Mapping[int, str]) -> list[int]
     """The rated seats first, each part by agreement and name. Closed accounts go last, so their place tells nothing."""
     players = [names[player] for player in seats["player"].tolist()]
     closed = [name == CLOSED_ACCOUNT for name in players]
-    unrated, agreement = postings["player"] == 0, np.where(seats["votes"], seats["score"], 0)
+    unrated = postings["player"] == 0
+    agreement = np.where(seats["votes"], seats["score"], 0)
     keys = list(zip(closed, unrated.tolist(), (-agreement).tolist(), players, strict=True))
     return sorted(range(len(keys)), key=keys.__getitem__)
 

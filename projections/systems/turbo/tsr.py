@@ -20,6 +20,10 @@ def has_voted_enough(seat: Record, rules: Rules) -> bool:
     return bool(seat.votes >= rules.min_votes)
 
 
+def too_few_votes(seat: Record, rules: Rules) -> str:
+    return f"you cast {seat.votes} of the {rules.min_votes} votes that it takes to be rated in a tournament"
+
+
 @compiled
 def _meet_field(table: Table, own: int, rules: Rules) -> glicko.Evidence:
     """The table is sorted by agreement, rating and RD, so even steps through it sample a large field."""
@@ -84,6 +88,7 @@ TSR = System(
     revises_the_past=False,
     step=step,
     qualifies=has_voted_enough,
+    why_not_rated=too_few_votes,
     begin=glicko.begin,
     open=glicko.open_standing,
     listing_rules=(glicko.PROVISIONAL,),
