@@ -14,17 +14,11 @@ from projections.recorded.timeline import NO_TEAM
 from projections.records import Array
 from projections.state.rulebook import tidy
 from projections.systems.base import System
-from projections.systems.params import Param
+from projections.systems.params import LISTING_PARAMS, Param
 
 Values = dict[str, float]
 
-# Searched by default, by any system that has them. The rest set the scale, decide who is listed, or do little.
-USUAL = (
-    *("advantage", "outnumber", "k", "veteran_k", "start_deviation", "start_volatility", "min_deviation"),
-    *("decay_divisor", "drift", "game_drift", "half_life", "margin_points", "margin_power", "learning"),
-)
 _MARGINS = ("margin_points", "margin_power")
-_STEPS = {"advantage": 50, "outnumber": 100, "learning": 200, "margin_power": 0.25}  # others move by factors
 _USUAL_GAP = 200  # the points that a typical winning margin is first taken to suggest
 _PULL = 1 / 8  # in log-likelihood, for each squared step from the start: a few games cannot drive a value far
 _LEAST_GAIN = 0.5  # in log-likelihood; a parameter that does less is left as it was
@@ -72,7 +66,8 @@ class Habits:
     def worth_searching(self, system: System) -> list[str]:
         idle = {"advantage": self.lists_winner_first, "outnumber": not self.has_uneven_sides}
         idle |= dict.fromkeys(_MARGINS, self.margin is None)
-        return [name for name in USUAL if name in system.defaults and not idle.get(name)]
+        usual = [name for name in system.defaults if name not in ("start", "protection", *LISTING_PARAMS)]
+        return [name for name in (usual if system.tuned is None else system.tuned) if not idle.get(name)]
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,7 @@ class _Axis:
 
     @property
     def _step(self) -> float | None:
-        return _STEPS.get(self.param.name)
+        return _step_of(self.param)
 
     def value_at(self, steps: float) -> float:
         value = self.origin * math.exp(steps) if self._step is None else self.origin + steps * self._step
@@ -96,6 +91,11 @@ class _Axis:
         if self._step is None:
             return math.log(max(value, self.origin / 1e4) / self.origin)
         return (value - self.origin) / self._step
+
+
+def _step_of(param: Param) -> float | None:
+    """Multiples cannot take a value across 0, so one that may be negative always moves by steps."""
+    return param.step or ((param.high - param.low) / 40 if param.low < 0 else None)
 
 
 class Search:
@@ -122,7 +122,7 @@ class Search:
         """A `margin_points` of 0 is not a small margin but another model, so both are tried."""
         if "margin_points" not in start:
             return [start]
-        typical = (self.habits.margin or 1) ** current["margin_power"]
+        typical = (self.habits.margin or 1) ** current.get("margin_power", 1)
         return [start | {"margin_points": points} for points in (start["margin_points"] or _USUAL_GAP / typical, 0)]
 
     def _minimised(self, start: Values, current: Values, effort: _Effort, fixed: Sequence[str] = ()) -> Values:
@@ -156,7 +156,8 @@ class Search:
         yield start | {"half_life": half_life}
         while (half_life := half_life / 3) > _SHORTEST_HALF_LIFE:
             yield start | {"half_life": half_life}
-            if "drift" in start:  # that which keeps players about half as far apart as newcomers are thought to be
+            if "drift" in start and "start_deviation" in current:
+                # This drift keeps players about half as far apart as newcomers are thought to be.
                 drift = (current | start)["start_deviation"] / 2 * math.sqrt(math.log(4) / half_life)
                 yield start | {"half_life": half_life, "drift": drift}
 
@@ -166,7 +167,7 @@ class Search:
         low = max([param.low, *(current[name] for name in below)])
         high = param.high if param.at_most in (None, *start) else min(param.high, current[str(param.at_most)])
         origin = start[param.name]
-        if param.name not in _STEPS:
+        if _step_of(param) is None:
             origin = origin or param.default or 1  # no factor would move it from 0
         return _Axis(param, min(max(origin, low), high), low, high)
 

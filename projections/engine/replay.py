@@ -1,1 +1,0 @@
-from projections.state.replay import *  # noqa: F403

@@ -1,1 +1,0 @@
-from projections.recorded.segments import *  # noqa: F403

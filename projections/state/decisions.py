@@ -1,1 +1,0 @@
-from projections.recorded.decisions import *  # noqa: F403

@@ -1,1 +1,0 @@
-from projections.recorded.players import *  # noqa: F403

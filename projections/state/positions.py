@@ -1,1 +1,0 @@
-from projections.recorded.positions import *  # noqa: F403

@@ -1,1 +1,0 @@
-from projections.recorded.timeline import *  # noqa: F403

@@ -1,1 +1,0 @@
-from projections.recorded.verdicts import *  # noqa: F403
