@@ -87,7 +87,7 @@ def test_a_dry_run_lists_every_name_and_removes_none(ledger):
     position = ledger.position
     assert run_json("erase", "new", "--dry-run")["names"] == ["old", "twin", "new"]
     assert (ledger.position, ledger.player_names()) == (position, ["new", "b", "twin"])
-    run("erase", "new")  # with no terminal, nobody is asked
+    run("erase", "new", "--yes")
     assert ledger.player_names() == ["b"]
 
 
