@@ -31,6 +31,8 @@ def show_prediction(asked: Asked["Report"]) -> None:
             out.line(found.heading)
         elif found.about["neutral"]:
             out.line(f"{found.heading}; neutral")
+        elif not found.about["advantage"]:
+            out.line(f"{found.heading}; this pool gives the first side, or the one at home, no advantage")
         else:
             out.line(f"{found.heading}; the first side, or at home: {_names(sides[0])}")
         if rows[0]["expected"] is not None:
@@ -81,6 +83,8 @@ def show_split(
     cells = ((row["side"], row["players"], decimal(row["expected"], 3)) for row in rows)
     out.show(found, lambda: out.table(("Side>", "Players", "Expected score>"), cells), rows)
     _say_who(asked.call, found.newcomers, found.closed)
+    for note in found.notes:
+        asked.call.out.say(note)
 
 
 def _say_who(call: Call, newcomers: list[str], closed: list[Any]) -> None:

@@ -3,6 +3,7 @@
 import math
 from itertools import combinations, permutations
 from random import Random
+from statistics import NormalDist
 
 import pytest
 from pytest import approx
@@ -320,6 +321,35 @@ def test_predict_takes_a_race_and_a_newcomer_when_told_to(ledger):
     assert "Finishes first" in run("predict", "a", "b", "zed", "--newcomers").stdout
     assert ledger.predict("new", "newer", newcomers=True)["win"].to_list() == [16, 16]
     assert ledger.position == 6
+
+
+def test_a_listed_context_counts_in_every_forecast_and_another_changes_nothing(ledger):
+    """After the rules' example, a is 1687.052 ±59.284 and b 1580.927 ±138.438, with offsets of ∓12.948 ±59.284."""
+    ledger.append([pool("bayes") | {"contexts": ["grass", "clay"]}, *FOUR[:2], win("b", "a", context="clay")])
+    overall = NormalDist(0, math.hypot(59.284, 138.438, 200, 200)).cdf(106.125)
+    on_clay = NormalDist(0, math.hypot(59.284, 138.438, 200, 200, 59.284, 59.284)).cdf(106.125 - 2 * 12.948)
+    games = [{"sides": [["a"], ["b"]], "context": context} for context in (None, "clay", "caly")]
+    assert [row.expected[0] for row in ledger.forecast(games).rows] == approx([overall, on_clay, overall], abs=1e-5)
+    assert ledger.ratings_of(["a"], context="clay").rows[0].rating == approx(1687.052 - 12.948, abs=2e-3)
+    assert max(run_json("balance", "a", "b", "--context", "clay")["expected"]) == approx(on_clay, abs=1e-5)
+    row = run_json("predict", "a", "b", "--context", "clay")["rows"][0]
+    assert (row["expected"], row["rating"]) == approx((on_clay, 1687.052 - 12.948), rel=1e-4)
+    for command in ("predict", "balance"):
+        assert "did you mean 'clay'?" in run(command, "a", "b", "--context", "caly").stderr
+
+
+def test_people_may_type_display_names_and_matchmakers_only_ids(ledger):
+    ledger.append([pool(), *FOUR])
+    for player, name in {"a": "Ana", "b": "c", "c": "Cy", "d": "Di"}.items():
+        ledger.set_name(player, name)
+    assert run_json("balance", "Ana", "b", "c", "Di", "--together", "a & Di")["sides"] == [["a", "d"], ["b", "c"]]
+    assert "Ana (a), Cy (c)" in run("balance", *"abcd").stdout
+    assert ledger.predict("Ana & c", ["Di", "b"])["player"].to_list() == ["a", "c", "d", "b"]
+    assert "Ana & Cy" in run("predict", "a & c", "d").stdout
+    assert "Ana (a)" in run("what-if", "--system", "nsa", "--without", "Di").stdout
+    assert ledger.balance(["Ana", "b"]).newcomers == ledger.forecast([{"sides": [["Ana"], ["b"]]}]).newcomers == ["Ana"]
+    ledger.set_name("b", "Ana")
+    assert "2 players are called 'Ana'" in run("predict", "Ana", "c", "--newcomers", status=1).stderr
 
 
 def test_the_commands(ledger):

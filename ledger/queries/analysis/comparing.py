@@ -1,6 +1,6 @@
 """Two boards side by side: at two dates, or as it is and as it might have been."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Unpack
@@ -106,6 +106,10 @@ def what_if(
     *,
     system: Annotated[str | None, Param("Another rating system.", example="glicko2")] = None,
     params: OtherValues = None,
+    contexts: Annotated[
+        Sequence[str] | None,
+        Param("A context that the pool would list. Repeatable.", flags=("--context",), query="context"),
+    ] = None,
     without: Annotated[Names, Param("A player to leave out. Repeatable.", "PLAYER")] = (),
     category: Category = None,
     **when: Unpack[AsOf],
@@ -115,9 +119,10 @@ def what_if(
     with snapshots.take(**when) as snapshot:
         absent = [person_of(snapshot, player) for player in listed(without)]
         real = snapshot.state.pool(pool_name(pool))
-        if system is None and not params and not absent:
+        has_other_rules = system is not None or params or contexts is not None
+        if not has_other_rules and not absent:
             refuse(None, "say what would be different: a parameter, the system, or a player to leave out")
-        rulebook = rulebook_for(real, system, params)
+        rulebook = rulebook_for(real, system, params, contexts)
         state = snapshot.state.with_only(real.until(snapshot.moment))
         notes = check_fit(state.pool(real.name), [rulebook.system])
         if absent:
@@ -127,7 +132,7 @@ def what_if(
             ]
             state = state.after(Page.of(bans))
         other = state.pool(real.name)
-        if system is not None or params:
+        if has_other_rules:
             other = other.rated_by(rulebook)
         rows = _side_by_side(Standings(snapshot, real), Standings(replace(snapshot, state=state), other), category)
         names = {"rank_before": "rank", "before": "rating", "rank_after": "what_if_rank", "after": "what_if_rating"}

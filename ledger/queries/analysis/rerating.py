@@ -1,6 +1,6 @@
 """A pool's results under other rules. The one replay loop rates them, into a copy that is never stored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from projections.errors import Problem, Refused
 from projections.state.compatibility import too_many, unfit_games, why_unfit
@@ -10,9 +10,11 @@ from projections.systems import system_named
 from projections.systems.base import System
 
 
-def rulebook_for(pool: Pool, system: str | None, params: Mapping[str, float]) -> Rulebook:
+def rulebook_for(
+    pool: Pool, system: str | None, params: Mapping[str, float], contexts: Sequence[str] | None = None
+) -> Rulebook:
     """See Rulebook.rerated."""
-    rulebook = pool.rulebook.rerated(pool.system if system is None else system_named(system), params)
+    rulebook = pool.rulebook.rerated(pool.system if system is None else system_named(system), params, contexts)
     if rulebook.system.intake is not pool.system.intake:
         cause = f"{rulebook.system.name} rates {rulebook.system.intake.words}, and the pool {pool.name!r} has none"
         raise Refused(Problem(cause, "system"))

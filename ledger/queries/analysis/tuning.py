@@ -86,7 +86,7 @@ def tune(
         found = snapshot.state.pool(pool_name(pool)).until(snapshot.moment)
         moment = start_moment(snapshot, "split", split)
         if moment is None:
-            moment = _split(Trial.of(snapshot, found), HOLDOUT if holdout is None else holdout)
+            moment = split_of(Trial.of(snapshot, found), HOLDOUT if holdout is None else holdout)
         return _tuning(snapshot, found, system, listed(params), moment, snapshots.progress)
 
 
@@ -100,38 +100,41 @@ def _tuning(
             raise NotFound(f"there are no rated games {side} {snapshot.time(split):%Y-%m-%d %H:%M}; tune needs both")
     if system == ALL and names:
         raise Refused(Problem("cannot be named for all systems at once; tune one system", "params"))
-    systems = _fit_systems(pool) if system == ALL else [rulebook_for(pool, system, {}).system]
+    systems = fit_systems(pool) if system == ALL else [rulebook_for(pool, system, {}).system]
     notes = check_fit(pool, systems)
-    found = {each: _best(earlier, each, names, split, progress) for each in systems}
+    found = {each: best_values(earlier, each, names, split, progress) for each in systems}
     current = rulebook_for(pool, systems[0].name, {})
     books = [current, *(rulebook_for(pool, each.name, values) for each, values in found.items())]
     rows = _rows(snapshot, earlier, later, books, found)
     best = min(range(1, len(books)), key=lambda index: rows[index]["log_loss"])
-    gain = _gain(later, current, books[best])
-    reason = _why_not_adopt(later, current, books[best])
-    if system == ALL:
-        if not pool.system.expect:  # so there are no current rules to compare with
-            rows, gain = rows[1:], dict.fromkeys(gain)
-        rows.sort(key=lambda row: row["log_loss"])
+    gain, error = gain_of(later, current, books[best])
     about: dict[str, Any] = {
         "system": books[best].system.name,
         "params": found[books[best].system],
         "split": snapshot.time(split),
+        "gain": gain,
+        "gain_error": error,
+        "why_not_adopt": _why_not_adopt(later, current, books[best]),
     }
-    about.update(gain)
+    if system == ALL:
+        if not pool.system.expect:  # so there are no current rules to compare with
+            del rows[0]
+            about.update(gain=None, gain_error=None)
+        rows.sort(key=lambda row: row["log_loss"])
     frame = pl.DataFrame(rows, schema_overrides=MAY_BE_NULL)
-    return report(frame, snapshot, pool, **about, why_not_adopt=reason, notes=notes)
+    return report(frame, snapshot, pool, **about, notes=notes)
 
 
-def _fit_systems(pool: Pool) -> list[System]:
+def fit_systems(pool: Pool) -> list[System]:
     """Those that can rate all of the pool's games and that predict them, the pool's own first."""
     others = [each for each in SYSTEMS.values() if each is not pool.system and not why_unfit(pool, each)]
     return [each for each in (pool.system, *others) if each.expect]
 
 
-def _best(earlier: Trial, system: System, names: Sequence[str], split: int, progress: Progress) -> Values:
+def best_values(earlier: Trial, system: System, names: Sequence[str], split: int, progress: Progress) -> Values:
     # From the values in force before the split: later ones were chosen by people who had seen the test's games.
-    rulebook, tries = rulebook_for(earlier.pool, system.name, {}), count(1)
+    rulebook = rulebook_for(earlier.pool, system.name, {})
+    tries = count(1)
     current = rulebook.values(rulebook.at(split - 1))
     system.check_each({name: current.get(name, 0) for name in names})
     search = Search(earlier, system, lambda: progress(f"Tuning {system.name}", next(tries), None))
@@ -152,7 +155,7 @@ def _rows(
     return rows
 
 
-def _split(trial: Trial, holdout: float) -> int:
+def split_of(trial: Trial, holdout: float) -> int:
     """The moment from which this share of the games was played. Games of one moment stay on one side."""
     if not 0 < holdout < 1:
         raise Refused(Problem(f"must be a share between 0 and 1, such as {HOLDOUT}", "holdout"))
@@ -163,12 +166,12 @@ def _split(trial: Trial, holdout: float) -> int:
     return int(moments[first_held])
 
 
-def _gain(trial: Trial, current: Rulebook, tuned: Rulebook) -> dict[str, float | None]:
+def gain_of(trial: Trial, current: Rulebook, tuned: Rulebook) -> tuple[float, float | None]:
     """By how much the tuned rules did better, and the standard error of that, paired game by game."""
     gains = trial.log_losses(current) - trial.log_losses(tuned)
     gains = gains[~np.isnan(gains)]
     error = float(gains.std(ddof=1) / np.sqrt(len(gains))) if len(gains) > 1 else None
-    return {"gain": float(gains.mean()), "gain_error": error}
+    return float(gains.mean()), error
 
 
 def _why_not_adopt(trial: Trial, current: Rulebook, tuned: Rulebook) -> str | None:

@@ -16,7 +16,9 @@ from ledger.queries.forecasts.entrants import (
     forecaster_of,
     id_meant_by,
     ids_in,
+    in_context,
     members_of,
+    notes_on_context,
     one_category,
     standings_of,
 )
@@ -42,6 +44,7 @@ class Balance:
     expected: list[float]  # each side's; against several, the mean
     newcomers: list[str]  # the ids that the ledger does not know
     closed: list[str]  # those whose accounts are closed
+    notes: list[str]
 
 
 @question(
@@ -83,7 +86,7 @@ def balance(
         if fault := any_split.first_fault(ratings.system, entrants.numbers, ids):
             refuse("players", fault[1])
         standings = standings_of(ratings, entrants.persons, one_category(ratings, category))
-        members = members_of(standings)
+        members = members_of(in_context(ratings, standings, terms.context))
         split = fairest_split(forecaster, members, standings["player"] == NOBODY, parties, sides, any_split.games)
         chosen = any_split._replace(seats=np.concatenate(split), sizes=np.array([len(side) for side in split]))
         return Balance(
@@ -93,6 +96,7 @@ def balance(
             chosen.outlook(forecaster, members).expected.tolist(),
             entrants.newcomers,
             entrants.closed,
+            notes_on_context(ratings, terms.context),
         )
 
 

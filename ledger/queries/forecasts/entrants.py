@@ -13,7 +13,7 @@ from ledger.admission.text import clean_id, id_for
 from ledger.queries.question import Param
 from ledger.snapshots import names_in, number_of
 from projections.engine.forecasting import MEMBER, Forecaster
-from projections.errors import Problem, Refused, UnknownPlayer
+from projections.errors import Problem, Refused, UnknownPlayer, suggest
 from projections.records import Array, copied, find
 from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import PlayerId, Snapshot
@@ -83,6 +83,22 @@ def standings_of(ratings: Ratings, persons: Array, category: int) -> Array:
         for index in np.flatnonzero(is_held.any(axis=1) & ~is_held[:, category]):  # seeded by other categories
             standings[index] = ratings.start(persons[index], category)
     return standings
+
+
+def in_context(ratings: Ratings, standings: Array, context: str | None) -> Array:
+    """The standings as a game of this context weighs them. One that the pool does not list changes nothing."""
+    contexts = ratings.pool.rulebook.contexts
+    return ratings.in_context(standings, contexts.index(context)) if context in contexts else standings
+
+
+def notes_on_context(ratings: Ratings, context: str | None) -> list[str]:
+    """So that a typing error shows."""
+    contexts = ratings.pool.rulebook.contexts
+    if context is None or context in contexts:
+        return []
+    return [
+        f"The context {context!r} changes nothing, since the pool has no ratings for it{suggest(context, contexts)}"
+    ]
 
 
 def members_of(standings: Array) -> Array:

@@ -27,7 +27,7 @@ from ledger.queries.parameters import OnePool
 from ledger.queries.question import Param, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.events.fields import MAX_SEATS
-from projections.records import Array, starts
+from projections.records import Array, joined, starts
 from projections.views.draws import chances, draw_rate_of
 from projections.views.ratings import Ratings
 
@@ -92,9 +92,20 @@ def forecast(
         entrants = entrants_of(snapshot, ids)
         if fault := lineups.first_fault(ratings.system, entrants.numbers, ids):
             refuse(f"games[{fault[0]}].sides", fault[1])
-        members = members_of(standings_of(ratings, entrants.persons, one_category(ratings, category)))
-        rows = _rows(lineups.outlook(forecaster_of(ratings), members), lineups.counts, draw_rate_of(ratings))
+        standings = standings_of(ratings, entrants.persons, one_category(ratings, category))
+        rows = _rows(_outlook(ratings, standings, lineups), lineups.counts, draw_rate_of(ratings))
         return Forecasts(snapshot.as_of, snapshot.state.position, rows, entrants.newcomers, entrants.closed)
+
+
+def _outlook(ratings: Ratings, standings: Array, lineups: Lineups) -> Outlook:
+    """Each context that the pool lists has a copy of the members, and a seat takes that of its game."""
+    members = [members_of(standings)]
+    seats = lineups.seats.copy()
+    for context, code in enumerate(ratings.pool.rulebook.context_codes):
+        if (games := lineups.games["context"] == code).any():
+            seats[games.repeat(lineups.counts).repeat(lineups.sizes)] += len(members) * len(standings)
+            members.append(members_of(ratings.in_context(standings, context)))
+    return lineups._replace(seats=seats).outlook(forecaster_of(ratings), joined(members))
 
 
 def _rows(outlook: Outlook, counts: Array, draw_rate: float) -> list[Forecast]:

@@ -18,7 +18,9 @@ from ledger.queries.forecasts.entrants import (
     forecaster_of,
     id_meant_by,
     ids_in,
+    in_context,
     members_of,
+    notes_on_context,
     standings_of,
 )
 from ledger.queries.forecasts.lineups import Lineups, Outlook
@@ -73,6 +75,7 @@ class Prediction:
     as_of: datetime | None
     position: int
     pool: str
+    advantage: float  # in rating points, which the first side has in this game
     newcomers: list[str]
     closed: list[str]
     notes: list[str]
@@ -143,13 +146,29 @@ def _prediction(pool: Pool, typed: Entrants, sizes: Sequence[int], category: str
     rows = pl.concat(_Match(ratings, entrants, lineup, terms, index).stakes() for index in played or categories)
     if rows.is_empty():
         raise Refused(Problem(f"{pool.system.name} would not rate such a game"))
-    has_margins = getattr(ratings.rules, "margin_points", 0) and terms.margin is None
-    notes = [_BY_PLACE] if len(sizes) > 2 else [_BY_ONE] if has_margins else []
     found = report(
-        rows, snapshot, pool, neutral=terms.neutral, newcomers=entrants.newcomers, closed=entrants.closed, notes=notes
+        rows,
+        snapshot,
+        pool,
+        neutral=terms.neutral,
+        advantage=0 if lineup.games["neutral"][0] else getattr(ratings.rules, "advantage", 0),
+        newcomers=entrants.newcomers,
+        closed=entrants.closed,
+        notes=_notes(ratings, len(sizes), terms),
     )
     found.players = {"player": {player: player for player in players}}
     return found
+
+
+def _notes(ratings: Ratings, sides: int, terms: Game) -> list[str]:
+    notes = notes_on_context(ratings, terms.context)
+    if terms.context in ratings.pool.rulebook.contexts:
+        notes.append(f"The ratings are those for {terms.context}, and the points are those of the overall rating.")
+    if sides > 2:
+        notes.append(_BY_PLACE)
+    elif getattr(ratings.rules, "margin_points", 0) and terms.margin is None:
+        notes.append(_BY_ONE)
+    return notes
 
 
 def _check_rated(pool: Pool, entrants: Entrants, lineup: Lineups) -> None:
@@ -183,6 +202,7 @@ class _Match:
         ratings = self.ratings
         side_of = self.side_of
         standings = standings_of(ratings, self.entrants.persons, self.category)
+        standings = in_context(ratings, standings, self.terms.context)
         is_duel = len(self.lineup.sizes) == 2
         drawn = self._played(np.zeros(len(self.lineup.sizes)))
         outlook = self._duel(drawn) if is_duel else self.lineup.outlook(forecaster_of(ratings), members_of(standings))
@@ -195,7 +215,7 @@ class _Match:
             "player": ids.tolist(),
             "opponent": [", ".join(sides[:side] + sides[side + 1 :]) for side in side_of],
             "category": categories_of(ratings.system, np.full(len(ids), self.category)),
-            "rating": drawn["before"].copy(),
+            "rating": standings["rating"].copy(),
             "deviation": pl.Series(map(ratings.deviation, standings["deviation"]), dtype=pl.Float64),
             "expected": expected,
             "win": self._points(outlook, np.inf),

@@ -10,6 +10,7 @@ from ledger.queries.forecasts.entrants import (
     NeededCategory,
     entrants_of,
     ids_in,
+    in_context,
     one_category,
     standings_of,
 )
@@ -19,6 +20,7 @@ from ledger.snapshots import AsOf, Snapshots
 from projections.views.ratings import Ratings
 
 MAX_RATINGS = 1_000
+Context = Annotated[str | None, Param("The ratings in this context, if the pool lists it.")]
 Ids = Annotated[Sequence[str], Param(f"Up to {MAX_RATINGS:,} times.", example=["ana", "bo"], query="player")]
 
 
@@ -40,7 +42,13 @@ class PlayerRatings:
 
 @question("reader", route="/v1/pools/{pool}/ratings", is_paged=False)
 def ratings_of(
-    snapshots: Snapshots, players: Ids, *, pool: OnePool = None, category: NeededCategory = None, **when: Unpack[AsOf]
+    snapshots: Snapshots,
+    players: Ids,
+    *,
+    pool: OnePool = None,
+    category: NeededCategory = None,
+    context: Context = None,
+    **when: Unpack[AsOf],
 ) -> PlayerRatings:
     """The standing with which each of these players would come to a game, in the order asked. An id that is not known
     is a newcomer."""
@@ -49,6 +57,7 @@ def ratings_of(
         ratings = Ratings(snapshot, snapshot.state.pool(pool_name(pool)))
         entrants = entrants_of(snapshot, ids)
         standings = standings_of(ratings, entrants.persons, one_category(ratings, category))
+        standings = in_context(ratings, standings, context)
         rows = [
             PlayerRating(id, ratings.system.shown(rating), ratings.deviation(deviation), games, closed)
             for id, (rating, deviation, games), closed in zip(
