@@ -29,6 +29,12 @@ def test_each_seat_keeps_its_own_values(read):
     assert [seat["protected"] for seat in game["players"]] == [True, True, False, False]
 
 
+def test_a_games_rows_may_spell_its_map_and_a_party_differently(read):
+    rows = ["g,x,a,1,Duo,Harbour", "g,x,b,1,duo,harbour.", "g,y,c,2,,HARBOUR"]
+    (game,) = read(table("Game,Team,Player,Score,Party,Map", *rows)).events
+    assert (game["context"], [seat.get("party") for seat in game["players"]]) == ("Harbour", ["Duo", "Duo", None])
+
+
 def test_a_file_that_was_read_without_them_is_a_duplicate_until_it_is_amended(ledger, load):
     load(SEATS, header=HEADER, columns={"left": "", "party": ""})
     summary = load(SEATS, header=HEADER)

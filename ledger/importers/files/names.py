@@ -57,3 +57,8 @@ def parse_odd(rows: FileRows, field: str, parser: Callable[[str], str], pattern:
 def simplified(text: str) -> str:
     """A header or a pool's name, also without punctuation."""
     return re.sub(r"[\W_]", "", folded(text[:100]).replace("'s", ""))
+
+
+def likeness(label: str) -> str:
+    """What the spellings of one team, party or context have in common."""
+    return folded(label).rstrip(".")

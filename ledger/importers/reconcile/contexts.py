@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from ledger.importers.reconcile.spellings import spelling
+from ledger.importers.files.names import likeness
 
 
 def most_frequent(frames: Sequence[pl.DataFrame]) -> list[str]:
@@ -18,8 +18,8 @@ def with_one_spelling(frames: list[pl.DataFrame], known: Iterable[str]) -> list[
     written, known = most_frequent(frames), list(known)
     usual: dict[str, str] = {}
     for context in (*known, *written):
-        usual.setdefault(spelling(context), context)
-    others = {context: usual[spelling(context)] for context in set(written).difference(known)}
+        usual.setdefault(likeness(context), context)
+    others = {context: usual[likeness(context)] for context in set(written).difference(known)}
     if all(context == into for context, into in others.items()):
         return frames
     return [frame.with_columns(pl.col("context").replace(others)) for frame in frames]

@@ -7,7 +7,7 @@ import polars as pl
 
 from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import read_names
+from ledger.importers.files.names import likeness, read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import FileRows, most
 from ledger.importers.files.scores import SIDES
@@ -17,7 +17,6 @@ from ledger.importers.tables.finding import skip_notes
 from ledger.importers.tables.places import rank_sides, read_evidence
 from ledger.importers.tables.plain_fields import read_field
 from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
-from ledger.text import folded
 
 BY_SEAT = ("scores", "places", "teams")
 
@@ -30,6 +29,8 @@ def read_seat_rows(rows: FileRows) -> None:
     for field in ("id", "player"):
         rows.reject(rows[field].is_null(), field, "is empty")
     find_games(rows)
+    for field in [field for field in ("context", "party") if field in rows]:  # one spelling for all of a game's rows
+        rows[field] = pl.col(field).first().over("start", rows.parse(field, likeness).alias("likeness"))
     for field in OF_THE_GAME[2:]:  # such as a runner's time, or a horse's weight
         if field in rows and field not in rows.named and most(in_games(rows, differs(field)).fill_null(False)):
             if field == "time" and not rows.headers.keys() & {"place", "score", "result"}:
@@ -198,7 +199,7 @@ def join_teammates(rows: FileRows, shared: list[str]) -> None:
 
 def names_sides(rows: FileRows, field: str) -> bool:
     """Whether those with one label in a game play together. Drivers of one team each have a place of their own."""
-    rows[field] = rows.parse(field, lambda text: folded(text).rstrip("."))
+    rows[field] = rows.parse(field, likeness)
     together = rows.evaluate(has_teammates(field))
     if not together.any():
         return False
