@@ -118,7 +118,7 @@ def loop_for(system: System) -> Loop:
                 continue
             table = bring_to_table(seats, sides, category, now, accounts, standings, scratch)
             if is_played(result):
-                is_unusual = may_need_protection(table, result, accounts)
+                is_unusual = may_need_protection(table, accounts)
                 some_left = is_unusual and rates_leavers and has_leavers(table)
                 if some_left:
                     rate_leavers(table, result, now.rules, past, scratch.trials)
@@ -283,6 +283,7 @@ def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now
         if result.kind == ADJUSTMENT:
             points = rounded(table.seats[0].score) if whole else table.seats[0].score  # a what-if may bring fractions
             table.after[0].rating = max(before.rating + points, min(lowest, before.rating))
+            table.after[0].score = table.after[0].expected = 0.0  # as in an opening's posting
             return bool(has_standing)
         if result.kind == GUEST_LEFT:
             begin(table.after[0], now.rules)

@@ -53,10 +53,10 @@ def protect_in(system: System) -> Callable[[Table, Record, Array, Rules], None]:
 
 
 @compiled
-def may_need_protection(table: Table, game: Record, accounts: Array) -> bool:
+def may_need_protection(table: Table, accounts: Array) -> bool:
     found = False
     for seat in range(table.size):
-        found |= table.seats[seat].left | table.seats[seat].protected | _is_cheater(table, seat, game, accounts)
+        found |= table.seats[seat].left | table.seats[seat].protected | accounts[table.seats[seat].player].refund
     return found
 
 

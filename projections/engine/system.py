@@ -35,7 +35,7 @@ Numbers = TypeVar("Numbers", float, Array)
 # A side is the seats from `first` up to `end`. The fields after `score` are working room for a step.
 SIDE = record_type(
     [("first", "i8"), ("end", "i8")]
-    + [(name, "f8") for name in ("score", "shares", "rating", "deviation", "variance", "spread", "ties")]
+    + [(name, "f8") for name in ("score", "shares", "rating", "deviation", "variance", "spread", "ties", "chance")]
     + [("skipped", "?")]  # nobody will read what is written for its members, so a step may leave them out
 )
 

@@ -57,15 +57,16 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
     for own, side in enumerate(table.sides):
         if side.skipped:
             continue
-        score = expected = closeness = 0.0
+        score = expected = 0.0
         for other, rival in enumerate(table.sides):
             if other != own:
-                chance = expect(table.sides, own, other, game, rules)
+                rival.chance = expect(table.sides, own, other, game, rules)  # of beating this rival
                 score += outcome(side.score, rival.score)
-                expected += chance
-                if opponents > 1:
-                    closeness += _closeness(table, own, other, chance, game, rules)
-        slope, curvature = _all_evidence(table, own, closeness, game, rules)
+                expected += rival.chance
+                if game.weight != 1.0:  # which the expected score leaves out
+                    gap = gap_between(table.sides, own, other, game, rules)
+                    rival.chance = normal_below(gap / math.sqrt(side.spread + rival.spread))
+        slope, curvature = _all_evidence(table, own, game, rules)
         for seat in range(side.first, side.end):
             after = table.after[seat]
             variance = after.deviation * after.deviation
@@ -118,86 +119,84 @@ def _spread(table: Table, side: Record, weight: float, rules: Rules) -> float:
 
 
 @compiled
-def _is_measured(table: Table, game: Record, rules: Rules) -> bool:
-    """Whether the game's margin is read as a measurement of the gap."""
-    return bool(rules.margin_points > 0.0 and not (table.seats[0].place and math.isnan(game.margin)))
-
-
-@compiled
-def _closeness(table: Table, own: int, other: int, expected: float, game: Record, rules: Rules) -> float:
-    """How open one comparison was, from 0 to 1."""
-    if rules.revision == 1 or _is_measured(table, game, rules):
-        return 1.0
-    if game.weight != 1.0:  # which the expected score leaves out
-        c = math.sqrt(table.sides[own].spread + table.sides[other].spread)
-        expected = normal_below(gap_between(table.sides, own, other, game, rules) / c)
-    return 4.0 * expected * (1.0 - expected)
-
-
-@compiled
-def _all_evidence(table: Table, own: int, closeness: float, game: Record, rules: Rules) -> tuple[float, float]:
-    """The slope and the curvature of all of a side's comparisons, whose `closeness` is given as a sum."""
-    side = table.sides[own]
-    is_measured = _is_measured(table, game, rules)
+def _all_evidence(table: Table, own: int, game: Record, rules: Rules) -> tuple[float, float]:
+    """The slope and the curvature of all of a side's comparisons."""
+    sides, side = table.sides, table.sides[own]
+    # A game's margin is read as a measurement of the gap. Places have none, unless the game gives its own.
+    is_measured = rules.margin_points > 0.0 and not (table.seats[0].place and math.isnan(game.margin))
+    if len(sides) == 2:
+        return _evidence(sides, own, 1 - own, is_measured, game, rules)
+    all_closeness = 0.0
+    for other, rival in enumerate(sides):
+        all_closeness += _closeness(rival, is_measured, rules) if other != own else 0.0
     slope = curvature = steepest = 0.0
     wins = losses = 0
-    for other, rival in enumerate(table.sides):
-        if other == own:
-            continue
-        gap = gap_between(table.sides, own, other, game, rules)
-        c_squared = side.spread + rival.spread
-        lead = 0.0 if side.score == rival.score else side.score - rival.score  # both may be put last, at −∞
-        if is_measured and not math.isnan(game.margin):
-            lead = game.margin if own == 0 else -game.margin
-        g, h, own_closeness = _evidence(lead, gap, math.sqrt(c_squared), is_measured, len(table.sides), rules)
-        others_closeness = max(closeness - (1.0 if rules.revision == 1 else own_closeness), 0.0)
-        counts = 1.0 / (1.0 + others_closeness * side.spread / c_squared)  # they share this side's luck
-        slope += counts * g
-        curvature += counts * h
-        steepest = max(steepest, abs(g))
-        wins += lead > 0.0
-        losses += lead < 0.0
-    opponents = len(table.sides) - 1
-    if rules.revision == 1 or opponents == 1:
+    for other, rival in enumerate(sides):
+        if other != own:
+            g, h = _evidence(sides, own, other, is_measured, game, rules)
+            others_closeness = all_closeness - _closeness(rival, is_measured, rules)
+            counts = 1.0 / (1.0 + others_closeness * side.spread / (side.spread + rival.spread))  # they share its luck
+            slope += counts * g
+            curvature += counts * h
+            steepest = max(steepest, abs(g))
+            wins += side.score > rival.score
+            losses += side.score < rival.score
+    if rules.revision == 1:
         return slope, curvature
     if abs(slope) > 2.0 * steepest:
         curvature *= 2.0 * steepest / abs(slope)
         slope = math.copysign(2.0 * steepest, slope)
-    elif not is_measured and max(wins, losses) == opponents:  # beating more players must not pay less
+    elif not is_measured and max(wins, losses) == len(sides) - 1:  # beating more players must not pay less
         slope = math.copysign(max(abs(slope), steepest), wins - losses)
     return slope, min(curvature, 1.0 / side.spread)
 
 
 @compiled
-def _evidence(
-    lead: float, gap: float, c: float, is_measured: bool, sides: int, rules: Rules
-) -> tuple[float, float, float]:
-    """The slope, curvature and closeness of one comparison. `lead` is this side's score less the other's."""
-    if is_measured or (lead == 0.0 and sides == 2 and rules.revision == 1):
-        seen = math.copysign(abs(lead) ** rules.margin_power * rules.margin_points, lead)
-        return min(max((seen - gap) / c, -_MOST_SURPRISE), _MOST_SURPRISE) / c, 1.0 / (c * c), 1.0
-    if lead != 0.0:
-        return _bare_result(math.copysign(1.0, lead), gap, c)
-    if sides > 2:  # all who lost to one winner tie, so among several a tie says nothing
-        chance = normal_below(gap / c)
-        return 0.0, 0.0, 4.0 * chance * (1.0 - chance)
-    win, loss = _bare_result(1.0, gap, c), _bare_result(-1.0, gap, c)
-    return (win[0] + loss[0]) / 2.0, (win[1] + loss[1]) / 2.0, win[2]
+def _closeness(rival: Record, is_measured: bool, rules: Rules) -> float:
+    """How open a comparison was, from 0 to 1."""
+    return 1.0 if is_measured or rules.revision == 1 else float(4.0 * rival.chance * (1.0 - rival.chance))
 
 
 @compiled
-def _bare_result(sign: float, gap: float, c: float) -> tuple[float, float, float]:
-    """The same for a win, whose sign is 1, or a loss."""
-    u = sign * gap / c
-    chance = 0.0
+def _evidence(sides: Array, own: int, other: int, is_measured: bool, game: Record, rules: Rules) -> tuple[float, float]:
+    """The slope and the curvature of one comparison."""
+    side, rival = sides[own], sides[other]
+    gap, c = gap_between(sides, own, other, game, rules), math.sqrt(side.spread + rival.spread)
+    score = outcome(side.score, rival.score)
+    if is_measured:
+        lead = side.score - rival.score
+        if not math.isnan(game.margin):
+            lead = game.margin if own == 0 else -game.margin
+        return _measured(math.copysign(abs(lead) ** rules.margin_power * rules.margin_points, lead), gap, c)
+    if score == 1.0:
+        return _bare_win(gap, c, rival.chance)
+    if score == 0.5 and len(sides) > 2:  # all who lost to one winner tie, so among several a tie says nothing
+        return 0.0, 0.0
+    if score == 0.5 and rules.revision == 1:
+        return _measured(0.0, gap, c)
+    rivals_slope, rivals_curvature = _bare_win(-gap, c, normal_below(-gap / c))
+    if score == 0.0:
+        return -rivals_slope, rivals_curvature
+    slope, curvature = _bare_win(gap, c, rival.chance)
+    return (slope - rivals_slope) / 2.0, (curvature + rivals_curvature) / 2.0
+
+
+@compiled
+def _measured(seen: float, gap: float, c: float) -> tuple[float, float]:
+    return min(max((seen - gap) / c, -_MOST_SURPRISE), _MOST_SURPRISE) / c, 1.0 / (c * c)
+
+
+@compiled
+def _bare_win(gap: float, c: float, chance: float) -> tuple[float, float]:
+    """The winner's slope and curvature. Its `chance` was Φ(gap ÷ c)."""
+    u = gap / c
     if u > _FAR_TAIL:
-        chance = normal_below(u)
         q = math.exp(-u * u / 2.0) / math.sqrt(2.0 * math.pi) / chance
         excess = q + u
     else:  # Laplace's continued fraction for φ ÷ Φ
         excess = 1.0 / (-u + 2.0 / (-u + 3.0 / (-u + 4.0 / (-u + 5.0 / -u))))
         q = excess - u
-    return sign * q / c, q * excess / (c * c), 4.0 * chance * (1.0 - chance)
+    return q / c, q * excess / (c * c)
 
 
 BAYES = System(
