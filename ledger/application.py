@@ -14,20 +14,33 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 from zoneinfo import ZoneInfo
 
 from ledger.custody import Custody
+from ledger.exports import drawing, rebuilding
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.summary import ImportSummary
 from ledger.keys import Keys
 from ledger.queries.analysis import comparing, tuning
 from ledger.queries.analysis.backtest import backtest
+from ledger.queries.boards.changes import changes
+from ledger.queries.boards.leaderboard import leaderboard
+from ledger.queries.boards.pools import pools, systems
+from ledger.queries.boards.rules import rules
+from ledger.queries.boards.seasons import seasons
+from ledger.queries.boards.tournaments import tournament, tournaments
+from ledger.queries.fair_play.imports import imports
+from ledger.queries.fair_play.log import log
+from ledger.queries.fair_play.struck import struck_games
+from ledger.queries.fair_play.suspects import suspects
+from ledger.queries.fair_play.verdicts import verdict, verdicts
 from ledger.queries.forecasts.balance import balance
 from ledger.queries.forecasts.forecast import forecast
 from ledger.queries.forecasts.predict import predict
 from ledger.queries.forecasts.ratings_of import ratings_of
-from ledger.queries.players import records
-from ledger.reads import browsing, cases, games, overviews, ratings, searching
-from ledger.reads import imports as import_reads
-from ledger.reports import questions, rebuilding
-from ledger.snapshots import Lens, Snapshots, number_of, only_pools
+from ledger.queries.players.card import card
+from ledger.queries.players.history import history
+from ledger.queries.players.records import partners, versus
+from ledger.queries.players.search import display_names, player_names, search
+from ledger.queries.players.statement import statement
+from ledger.snapshots import Lens, Snapshots, only_pools
 from ledger.store.database import LOCK_TIMEOUT, Database
 from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
@@ -35,7 +48,6 @@ from ledger.writer import Writer
 from ledger.writes import clock, fair_play, typed_games, upkeep
 from ledger.writes import pools as pool_writes
 from projections.progress import Progress, silent
-from projections.views import catalogue
 
 if TYPE_CHECKING:
     from ledger.server.publishing import Published
@@ -139,7 +151,6 @@ class Ledger:
     snapshot = _read(Snapshots.take)
     warm = _read(Snapshots.warm)
     tidy = _read(Snapshots.tidy)
-    number_of = staticmethod(number_of)
 
     def seen_through(self, lens: Lens) -> Self:
         """A view of this ledger whose every read sees its snapshot through `lens`. It needs no closing."""
@@ -180,37 +191,28 @@ class Ledger:
     repair_clock = _write(clock.repair_clock)
     today = _read(Snapshots.today)
     clock_fault = _read(Snapshots.clock_fault)
-    log = _read(browsing.log)
+    log = _read(log)
 
     # Ratings
-    leaderboard = _read(ratings.leaderboard)
-    seasons = _read(ratings.seasons)
-    season_names = _read(ratings.season_names)
-    player = _read(ratings.player)
-    history = _read(ratings.history)
-    explain = _read(ratings.explain)
-    game_changes = _read(games.game_changes)
-    tournament = _read(ratings.tournament)
-    changes = _read(ratings.changes)
-    search = _read(searching.search)
-    display_names = _read(searching.display_names)
-    player_names = _read(ratings.player_names)
-    pools = _read(ratings.pools)
-    pools_with_guests = _read(ratings.pools_with_guests)
-    rules = _read(ratings.rules)
-    systems = staticmethod(catalogue.systems)
+    leaderboard = _read(leaderboard)
+    seasons = _read(seasons)
+    player = _read(card)
+    history = _read(history)
+    explain = _read(statement)
+    tournaments = _read(tournaments)
+    tournament = _read(tournament)
+    changes = _read(changes)
+    search = _read(search)
+    display_names = _read(display_names)
+    player_names = _read(player_names)
+    pools = _read(pools)
+    rules = _read(rules)
+    systems = staticmethod(systems)
 
     # Matchmaking
     ratings_of = _read(ratings_of)
     forecast = _read(forecast)
     balance = _read(balance)
-
-    # What the console's pages show
-    overview = _read(overviews.overview)
-    tournaments = _read(overviews.tournaments)
-    profile = _read(overviews.profile)
-    lost_standings = _read(overviews.lost_standings)
-    account = _read(overviews.account)
 
     # Fair play
     ban = _write(fair_play.ban)
@@ -224,11 +226,9 @@ class Ledger:
     rename = _write(upkeep.rename)
     erase = _write(upkeep.erase)
     erase_source = _write(upkeep.erase_source)
-    verdicts = _read(ratings.verdicts)
-    struck_games = _read(cases.struck_games)
-    log_lines = _read(cases.log_lines)
-    ban_reasons = _read(cases.ban_reasons)
-    verdict = _read(cases.verdict)
+    verdicts = _read(verdicts)
+    struck_games = _read(struck_games)
+    verdict = _read(verdict)
 
     # Analysis
     rebuild = _read(rebuilding.rebuild)
@@ -238,12 +238,12 @@ class Ledger:
     backtest = _read(backtest)
     tune = _read(tuning.tune)
     predict = _read(predict)
-    versus = _read(records.versus)
-    partners = _read(records.partners)
-    suspects = _read(questions.suspects)
-    plot_rating = _read(questions.plot_rating)
-    plot_distribution = _read(questions.plot_distribution)
-    plot_calibration = _read(questions.plot_calibration)
+    versus = _read(versus)
+    partners = _read(partners)
+    suspects = _read(suspects)
+    plot_rating = _read(drawing.plot_rating)
+    plot_distribution = _read(drawing.plot_distribution)
+    plot_calibration = _read(drawing.plot_calibration)
 
     def publish(self, into: str | os.PathLike[str]) -> "Published":
         """Writes the boards and the players' pages into a folder as a static site, with only what the public may see.
@@ -287,4 +287,4 @@ class Ledger:
         with no_fork:
             return import_frame(self.snapshots, self.writer, frame, name, options or ImportOptions())
 
-    imports = _read(import_reads.imports)
+    imports = _read(imports)

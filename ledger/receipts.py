@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ledger.admission.admitted import Admitted
 from ledger.admission.batch import Batch
 from ledger.admission.outliers import Outlier
+from ledger.corrections.correction import Correction, correction
 from ledger.store.database import Database
 from ledger.store.names import Names
 from ledger.store.transaction import Transaction
@@ -13,7 +14,6 @@ from projections import events
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
 from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among
-from projections.views.correction import Correction, correction
 from projections.views.snapshot import Labels, Snapshot, Stamp
 
 _MOST_FOR_TIERS = 1_000  # results
@@ -92,7 +92,7 @@ class DryRunNames:
     def display_names(self, players: Iterable[int]) -> Mapping[int, str]:
         return Names(self._database.session()).display_names(players) if self._database.exists() else {}
 
-    def bearers(self, names: Collection[str]) -> Mapping[str, Collection[int]]:
+    def bearers(self, names: Collection[str]) -> Mapping[str, Mapping[int, str]]:
         return Names(self._database.session()).bearers(names) if names else {}
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]:

@@ -124,20 +124,30 @@ def names_in(snapshot: Snapshot) -> Names:
     return snapshot.labels
 
 
+def number_with_id(snapshot: Snapshot, player: str) -> int:
+    """The number of the player with this id or former id."""
+    id = id_for("player", player)
+    known = names_in(snapshot).find([id]).get(id)
+    if known is None:
+        raise UnknownPlayer(id)
+    if known.player > len(snapshot.state.players):
+        raise NotFound(f"there is no player {id!r} at that point of the log")
+    return known.player
+
+
 def number_of(snapshot: Snapshot, player: str) -> int:
-    """The number of the player with this id or former id, or else of the one with this display name."""
-    name = id_for("player", player)
-    known = names_in(snapshot).find([name]).get(name)
-    numbers = [known.player] if known else names_in(snapshot).bearers([name]).get(name, ())
-    present = [number for number in numbers if number <= len(snapshot.state.players)]
-    if not present:
-        raise UnknownPlayer(name, " at that point of the log" if numbers else "")
-    if len(present) == 1:
-        return present[0]
-    persons = {snapshot.state.verdicts.person_of(number) for number in present}
-    if len(persons) > 1:
-        raise SharedName(name, sorted(snapshot.players(persons).values()))
-    return persons.pop()
+    """The same, or if nobody has that id, the number of the player with that display name."""
+    try:
+        return number_with_id(snapshot, player)
+    except UnknownPlayer as unknown:
+        bearers = names_in(snapshot).bearers([unknown.name])[unknown.name]
+        numbers = [number for number in bearers if number <= len(snapshot.state.players)]
+        persons = {snapshot.state.verdicts.person_of(number) for number in numbers}
+        if len(persons) > 1:
+            raise SharedName(unknown.name, sorted(snapshot.players(persons).values())) from None
+        if not persons:
+            raise
+        return numbers[0] if len(numbers) == 1 else persons.pop()
 
 
 def person_of(snapshot: Snapshot, player: str) -> int:

@@ -76,11 +76,6 @@ def signed(change: float, places: int = 1) -> str:
     return f"{change:+d}" if isinstance(change, int) else f"{change:+.{places}f}"
 
 
-def with_name(id: str, name: str | None) -> str:
-    """A display name never stands alone, since it need not be unique."""
-    return f"{name} ({id})" if name and name != id else id
-
-
 def short_time(when: datetime | None) -> str:
     """The date alone for the very start or end of a day, which is how bare dates come in."""
     return (

@@ -1,7 +1,7 @@
 """What each role may see. The API, the console and anything published read the ledger through `seen_by`.
 
-An admin sees everything. Anyone else gets a view that has only the reads listed in `views.py`, so a read that is added
-to the Ledger stays closed to them until someone decides what it may tell.
+An admin sees everything. Anyone else gets a view that has only the questions which are declared open to them, so
+whatever else is added to the Ledger stays closed.
 """
 
 from collections.abc import Collection

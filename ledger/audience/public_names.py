@@ -62,18 +62,24 @@ class PublicNames(Names):
         return shown | dict.fromkeys(hidden, CLOSED_ACCOUNT) | {player: names[p] for player, p in persons.items()}
 
     def display_names(self, players: Iterable[int] | None = None) -> dict[int, str]:
-        """A closed or merged account has none."""
-        names = self._whole.display_names(players)
-        return {player: name for player, name in names.items() if player not in self.withheld}
+        """A closed account has none. A merged one has that of the account that it went into, if it is asked for."""
+        if players is None:
+            return {player: name for player, name in self._whole.display_names().items() if player not in self.withheld}
+        persons = {player: self._person_of(player) if player in self.withheld else player for player in players}
+        names = self._whole.display_names(set(persons.values()))
+        named = (player for player, person in persons.items() if person in names)
+        return {player: names[persons[player]] for player in named if not self._is_closed(player)}
 
     def display_names_by_id(self, ids: Collection[str]) -> dict[str, str]:
         """Only by present ids."""
         names = self.display_names(known.player for known in self._whole.find(ids).values())
         return {id: names[player] for player, id in self._whole.names(names).items() if id in ids}
 
-    def bearers(self, names: Collection[str]) -> dict[str, set[int]]:
-        found = {name: players - self.withheld for name, players in self._whole.bearers(names).items()}
-        return {name: players for name, players in found.items() if players}
+    def bearers(self, names: Collection[str]) -> dict[str, dict[int, str]]:
+        return {
+            name: {player: id for player, id in players.items() if player not in self.withheld}
+            for name, players in self._whole.bearers(names).items()
+        }
 
     def current_names(self) -> dict[int, str]:
         return {player: name for player, name in self._whole.current_names().items() if player not in self.withheld}

@@ -1,71 +1,74 @@
-"""The reads that a reader and the public have, and what is taken out of their answers."""
+"""The ledger as a reader and the public may ask it, and what is taken out of their answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 from ledger.application import Ledger
 from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.audience.public_names import Withheld, for_the_public
+from ledger.queries.boards.leaderboard import Leaderboard, leaderboard
+from ledger.queries.players.account import Account, account
+from ledger.queries.players.card import Card, card
+from ledger.queries.players.history import History, history
+from ledger.queries.players.statement import Statement, StatementRow, statement
 from ledger.queries.question import QUESTIONS, Asker
 from projections.errors import Forbidden, Problem
-from projections.views.account import Account
-from projections.views.card import Card
-from projections.views.history import History
-from projections.views.leaderboard import Leaderboard
-from projections.views.snapshot import Snapshot
-from projections.views.statement import Statement, StatementRow
+from projections.views.snapshot import PlayerId, Snapshot
 
-# Reads that need nothing more than the names which a snapshot gives. The others are methods below.
-PUBLIC_READS = {
-    "display_names",
-    "exists",
-    "lost_standings",
-    "overview",
-    "pools",
-    "profile",
-    "rules",
-    "search",
-    "season_names",
-    "seasons",
-    "systems",
-    "today",
-    "tournament",
-    "tournaments",
-}
-READER_READS = PUBLIC_READS | {"changes", "game_changes", "history", "leaderboard", "player"}
+_FOR_ANYONE = ("exists", "systems", "today")  # methods of Ledger that tell nothing of its players
 
 
-def _is_open(method: str, asker: Asker) -> bool:
-    function = getattr(getattr(Ledger, method, None), "__wrapped__", None)
-    return function in QUESTIONS and QUESTIONS[function].is_open_to(asker)
+class _View:
+    """It stands in for a Ledger, and has only the questions that are declared open to its asker."""
 
-
-class ReaderView:
-    """For the key of a reader or a service: everything about ratings, and of a verdict only its kind and terms."""
+    asker: ClassVar[Asker]
+    _redactions: ClassVar[dict[Callable[..., Any], Callable[..., Any]]]  # methods that answer in a question's place
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger.seen_through(_for_a_reader)
+        self._whole = ledger
 
     def __getattr__(self, name: str) -> Any:
-        if name not in READER_READS and not _is_open(name, "reader"):
-            raise Forbidden(Problem(f"{name} needs an admin's key"))
-        return getattr(self._ledger, name)
+        if name in _FOR_ANYONE:
+            return getattr(self._whole, name)
+        question = getattr(getattr(Ledger, name, None), "__wrapped__", None)
+        self._require(question, name)
+        return partial(self.ask, question)
 
     def ask(self, question: Any, *args: Any, **kwargs: Any) -> Any:
-        if question not in QUESTIONS or not QUESTIONS[question].is_open_to("reader"):
-            raise Forbidden(Problem(f"{question.__name__} needs an admin's key"))
-        return self._ledger.ask(question, *args, **kwargs)
+        self._require(question, question.__name__)
+        if question in self._redactions:
+            return self._redactions[question](self, *args, **kwargs)
+        return self._masked().ask(question, *args, **kwargs)
 
-    def explain(self, player: str, **options: Any) -> Statement:
-        statement = self._ledger.explain(player, **options)
-        _without_people(statement.rows)
-        return statement
+    def _require(self, question: Any, name: str) -> None:
+        if question not in QUESTIONS or not QUESTIONS[question].is_open_to(self.asker):
+            raise Forbidden(Problem(f"{name} needs {'a key' if self.asker == 'public' else 'an admin’s key'}"))
 
-    def account(self, player: str, **options: Any) -> Account:
-        account = self._ledger.account(player, **options)
-        _without_people(line.row for line in account.lines)
-        return account
+    def _masked(self) -> Ledger:
+        raise NotImplementedError
+
+
+class ReaderView(_View):
+    """For a key that is not an admin's: everything about ratings, and of a verdict only its kind and terms."""
+
+    asker = "reader"
+
+    def _masked(self) -> Ledger:
+        return self._whole.seen_through(_for_a_reader)
+
+    def _statement(self, player: str, **options: Any) -> Statement:
+        found = self._masked().ask(statement, player, **options)
+        _without_people(found.rows)
+        return found
+
+    def _account(self, player: str, **options: Any) -> Account:
+        found = self._masked().ask(account, player, **options)
+        _without_people(line.row for line in found.lines)
+        return found
+
+    _redactions: ClassVar = {statement: _statement, account: _account}
 
 
 def _for_a_reader(snapshot: Snapshot) -> Snapshot:
@@ -80,21 +83,10 @@ def _without_people(rows: Iterable[StatementRow]) -> None:
             row.event = None
 
 
-class PublicView:
+class PublicView(_View):
     """For a caller with no key. Of a closed or merged account it tells only that, whatever date is asked for."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._whole = ledger
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in PUBLIC_READS and not _is_open(name, "public"):
-            raise Forbidden(Problem(f"{name} needs a key"))
-        return getattr(self._masked(), name)
-
-    def ask(self, question: Any, *args: Any, **kwargs: Any) -> Any:
-        if question not in QUESTIONS or not QUESTIONS[question].is_open_to("public"):
-            raise Forbidden(Problem(f"{question.__name__} needs a key"))
-        return self._masked().ask(question, *args, **kwargs)
+    asker = "public"
 
     def _masked(self) -> Ledger:
         """Made anew for each read, so that a ban hides the account at once."""
@@ -104,33 +96,37 @@ class PublicView:
             today = latest.state.verdicts
         return self._whole.seen_through(lambda snapshot: for_the_public(snapshot, today))
 
-    def player(self, player: str, *, pool: str | None = None, **when: Any) -> Card:
+    def _card(self, player: str, *, pool: str | None = None, **when: Any) -> Card:
         try:
-            return self._masked().player(player, pool=pool, **when)
-        except Withheld as account:
+            return self._masked().ask(card, player, pool=pool, **when)
+        except Withheld as hidden:
             with self._whole.snapshot(**when) as snapshot:
-                return Card(account.player, account.status, None, None, snapshot.as_of, snapshot.state.position, [])
+                position = snapshot.state.position
+                return Card(PlayerId(hidden.player), hidden.status, None, None, snapshot.as_of, position, [])
 
-    def history(self, player: str, **options: Any) -> History:
+    def _history(self, player: str, **options: Any) -> History:
         try:
-            return self._masked().history(player, **options)
+            return self._masked().ask(history, player, **options)
         except Withheld:
-            card = self.player(player, **{name: options.get(name) for name in ("at", "known_at", "position")})
-            return History(card.player, card.as_of, card.position, 0, [])
+            empty = self._card(player, **{name: options.get(name) for name in ("at", "known_at", "position")})
+            return History(empty.player, empty.as_of, empty.position, 0, [])
 
-    def leaderboard(self, pool: str | None = None, **options: Any) -> Leaderboard:
+    def _leaderboard(self, pool: str | None = None, **options: Any) -> Leaderboard:
         try:
-            return self._masked().leaderboard(pool, **options)
+            return self._masked().ask(leaderboard, pool, **options)
         except Withheld:  # there are no rows around an account that is not on the board
             options.update(around=None, limit=0)
-            return self._masked().leaderboard(pool, **options)
+            return self._masked().ask(leaderboard, pool, **options)
 
-    def account(self, player: str, **options: Any) -> Account:
-        account = self._masked().account(player, **options)
-        for row in (line.row for line in account.lines if line.row.kind == "correction"):
+    def _account(self, player: str, **options: Any) -> Account:
+        found = self._masked().ask(account, player, **options)
+        for row in (line.row for line in found.lines if line.row.kind == "correction"):
             if row.verdict:
-                row.verdict, row.cause = None, "after an admin’s decision"
-        return account
+                row.verdict = None
+                row.cause = "after an admin’s decision"
+        return found
+
+    _redactions: ClassVar = {card: _card, history: _history, leaderboard: _leaderboard, account: _account}
 
 
 class FrozenPublicView(PublicView):

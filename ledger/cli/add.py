@@ -8,7 +8,7 @@ import typer
 from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Pool, command
 from ledger.cli.events import show_level_changes, show_outliers, show_receipt
-from ledger.text import decimal, signed, with_name
+from ledger.text import decimal, signed
 from projections.errors import SharedName
 
 if TYPE_CHECKING:
@@ -73,11 +73,7 @@ def add(
 
 
 def _show_changes(call: Call, receipt: "Receipt", dry_run: bool) -> None:
-    names = call.ledger.display_names(change.player for change in receipt.changes)
-    rows = [
-        (with_name(c.player, names.get(c.player)), decimal(c.before), decimal(c.after), signed(c.after - c.before))
-        for c in receipt.changes
-    ]
+    rows = [(c.player, decimal(c.before), decimal(c.after), signed(c.after - c.before)) for c in receipt.changes]
     call.out.table(("Player", "Before>", "After>", "Change>"), rows)
     show_level_changes(call, receipt)
     game = receipt.changes[0]

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call, Limit, Pool, command
-from ledger.cli.questions import Asked, layout
-from ledger.cli.reports import change, note_the_rest, show
+from ledger.cli.call import Call
+from ledger.cli.questions import Asked, layout, note_the_rest
+from ledger.cli.reports import change
 from ledger.cli.struck import Struck, show_struck
 from ledger.queries.analysis import comparing
+from ledger.queries.fair_play.suspects import suspects
 from ledger.queries.frames import pl
 from ledger.queries.players import records
 from ledger.text import decimal, short_time, whole
@@ -97,10 +98,9 @@ def what_if(asked: Asked["Report"]) -> None:
 
 @layout(records.versus)
 def versus(asked: Asked["Report"], struck: Struck = False) -> None:
-    call, given = asked.call, asked.arguments
+    call = asked.call
     if struck:
-        whose = [given.get(name) for name in ("opponent", "pool", "category")]
-        show_struck(call, given["player"], whose[0], whose[1], whose[2], asked.limit, by_opponent=True)
+        show_struck(asked, by_opponent=True)
         return
 
     def tables() -> None:
@@ -116,31 +116,17 @@ def versus(asked: Asked["Report"], struck: Struck = False) -> None:
     asked.show(tables)
 
 
-@command("Analysis", timed=True)
-def suspects(
-    call: Call,
-    pool: Pool = None,
-    threshold: Annotated[float | None, typer.Option(help="The least surprise, by default 2. Lower finds more.")] = None,
-    limit: Limit = None,
-) -> None:
-    """Show accounts whose results stand out, with the evidence. It bans nobody."""
-    found = call.ledger.suspects(pool, threshold=threshold, **call.when)
-    rows = found[: call.limit(limit)]
+@layout(suspects)
+def show_suspects(asked: Asked["Report"]) -> None:
+    out, found = asked.call.out, asked.answer
 
     def table() -> None:
-        cells = (
-            (
-                r["player"],
-                r["signal"].replace("_", " "),
-                decimal(r["surprise"]),
-                r["evidence"],
-                r["first"].date(),
-                r["last"].date(),
-            )
-            for r in rows.to_dicts()
-        )
-        call.out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, found.heading)
-        note_the_rest(call, len(rows), len(found))
-        call.out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
+        cells = []
+        for row in found.records(found[: asked.limit]):
+            signal, dates = row["signal"].replace("_", " "), (row["first"].date(), row["last"].date())
+            cells.append((row["player"], signal, decimal(row["surprise"]), row["evidence"], *dates))
+        out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, found.heading)
+        note_the_rest(asked.call, len(cells), len(found))
+        out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
 
-    show(call, found, table, rows)
+    asked.show(table)

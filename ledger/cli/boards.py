@@ -1,57 +1,32 @@
-"""Commands that show ratings."""
+"""The tables of the commands that show ratings."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ledger.cli.call import Call, Category, Limit, Player, Pool, command
 from ledger.cli.output import Output
+from ledger.cli.questions import Asked, layout
 from ledger.cli.struck import Struck, show_struck
-from ledger.text import counted, decimal, short_time, signed, whole, with_name
+from ledger.queries.boards.leaderboard import BoardRow, Leaderboard, leaderboard
+from ledger.queries.boards.tournaments import TournamentTable, tournament
+from ledger.queries.players.card import Card, CardRow, card
+from ledger.queries.players.history import History, history
+from ledger.queries.players.statement import Statement, statement
+from ledger.text import counted, decimal, short_time, signed, whole
+from projections.views.snapshot import PlayerId
 
-if TYPE_CHECKING:
-    from projections.views.card import Card, CardRow
-    from projections.views.history import History
-    from projections.views.leaderboard import BoardRow, Leaderboard
-    from projections.views.statement import Statement
-
-OnlyPool = Annotated[str | None, typer.Option(help="Only this pool.")]
 _LONG_BEFORE = timedelta(days=30)
 _MOST_OPPONENTS_SHOWN = 3
 
 
-@command("Ratings", timed=True)
-def leaderboard(
-    call: Call,
-    pool: Pool = None,
-    category: Category = None,
-    all: Annotated[bool, typer.Option("--all", help="Add the unlisted, such as provisional ratings.")] = False,
-    limit: Limit = None,
-    offset: Annotated[int, typer.Option(min=0, help="Rows to pass over, in each category.")] = 0,
-    around: Annotated[str | None, typer.Option(metavar="PLAYER", help="The rows around this player.")] = None,
-    season: Annotated[str | None, typer.Option(metavar="NAME", help="That season's last board, as corrected.")] = None,
-    as_seen: Annotated[bool, typer.Option("--as-seen", help="With --season: as people saw it then.")] = False,
-) -> None:
-    """Show the ranking."""
-    from projections.views.leaderboard import BoardRow
-
-    board = call.ledger.leaderboard(
-        pool,
-        category=category,
-        all=all,
-        limit=call.limit(limit),
-        offset=offset,
-        around=around,
-        season=season,
-        as_seen=as_seen,
-        **call.when,
-    )
-    at_latest = call.when.get("at") is None and season is None
-    call.out.show(board, lambda: _board(call.out, board, all, at_latest), board.rows, BoardRow)
+@layout(leaderboard)
+def show_leaderboard(asked: Asked[Leaderboard]) -> None:
+    at_latest = asked.call.when.get("at") is None and "season" not in asked.arguments
+    asked.show(lambda: _board(asked.call.out, asked.answer, asked.arguments["all"], at_latest))
 
 
-def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -> None:
+def _board(out: Output, board: Leaderboard, everyone: bool, at_latest: bool) -> None:
     season = f", season {board.season}," if board.season else ""
     when = f"as of {short_time(board.as_of) or 'the start'}, position {board.position}"
     out.line(f"{board.pool} ({board.system}){season} {when}")
@@ -62,7 +37,7 @@ def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -
             (
                 (
                     row.rank,
-                    row.player,
+                    str(row.player),
                     row.name,
                     _rating(row),
                     whole(row.deviation),
@@ -84,22 +59,18 @@ def _board(out: Output, board: "Leaderboard", everyone: bool, at_latest: bool) -
         out.line(f"The pool's last result is much older. For the board of that day: --at {board.last_result.date()}")
 
 
-def _rating(row: "BoardRow | CardRow") -> str:
+def _rating(row: BoardRow | CardRow) -> str:
     return f"{whole(row.rating)}?" if row.provisional else whole(row.rating)
 
 
-@command("Ratings", timed=True)
-def player(call: Call, player: Player, pool: OnlyPool = None) -> None:
-    """Show a player's card: every pool and category."""
-    from projections.views.card import CardRow
-
-    card = call.ledger.player(player, pool=pool, **call.when)
-    call.out.show(card, lambda: _card(call.out, card), card.rows, CardRow)
+@layout(card)
+def show_card(asked: Asked[Card]) -> None:
+    asked.show(lambda: _card(asked.call.out, asked.answer))
 
 
-def _card(out: Output, card: "Card") -> None:
+def _card(out: Output, card: Card) -> None:
     status = f"{card.status} for {card.reason}" if card.reason else card.status
-    status += f", into {card.merged_into}" if card.merged_into else ""
+    status += f", into {card.merged_into.in_full}" if card.merged_into else ""
     who = f"{card.name} ({card.player}, {status})" if card.name else f"{card.player} ({status})"
     out.line(f"{who} as of {short_time(card.as_of) or 'the start'}\n")
     out.table(
@@ -119,7 +90,7 @@ def _card(out: Output, card: "Card") -> None:
     _seasons(out, card)
 
 
-def _seasons(out: Output, card: "Card") -> None:
+def _seasons(out: Output, card: Card) -> None:
     present, past = [], []
     for row in (row for row in card.rows if row.season):
         record = f"{row.season_wins}-{row.season_draws}-{row.season_losses}"
@@ -135,29 +106,21 @@ def _seasons(out: Output, card: "Card") -> None:
         out.table(("Pool", "Category", "Season", "Games>", "Rank>", "Rating>", "Level"), past, "Past seasons")
 
 
-@command("Ratings", timed=True)
-def history(
-    call: Call,
-    player: Player,
-    pool: OnlyPool = None,
-    category: Category = None,
-    limit: Limit = None,
+@layout(history)
+def show_history(
+    asked: Asked[History],
     ids: Annotated[bool, typer.Option("--ids", help="Add the events' ids, which `void` takes, to the table.")] = False,
     struck: Struck = False,
 ) -> None:
-    """Show a player's rated results, oldest first. With a limit it shows the latest."""
-    from projections.views.history import HistoryRow
-
     if struck:
-        show_struck(call, player, None, pool, category, limit, by_opponent=False)
-        return
-    found = call.ledger.history(player, pool=pool, category=category, limit=call.limit(limit), **call.when)
-    call.out.show(found, lambda: _history(call.out, found, ids), found.rows, HistoryRow)
+        show_struck(asked, by_opponent=False)
+    else:
+        asked.show(lambda: _history(asked.call.out, asked.answer, ids))
 
 
-def _history(out: Output, found: "History", ids: bool) -> None:
-    def named(players: list[str]) -> str:
-        return ", ".join(with_name(player, found.names.get(player)) for player in players)
+def _history(out: Output, found: History, ids: bool) -> None:
+    def named(players: list[PlayerId]) -> str:
+        return ", ".join(player.in_full for player in players)
 
     several, cells = len({row.pool for row in found.rows}) > 1, []
     for row in found.rows:
@@ -194,23 +157,13 @@ def _history(out: Output, found: "History", ids: bool) -> None:
         )
 
 
-@command("Ratings", timed=True)
-def explain(
-    call: Call,
-    player: Player,
-    pool: OnlyPool = None,
-    complete: Annotated[bool, typer.Option("--complete", help="Itemise every correction, however slow.")] = False,
-    limit: Limit = None,
-) -> None:
-    """Show why a rating is what it is: results, decay and corrections, as they became known."""
-    from projections.views.statement import StatementRow
-
-    statement = call.ledger.explain(player, pool=pool, complete=complete, limit=call.limit(limit), **call.when)
-    call.out.show(statement, lambda: _statement(call.out, statement), statement.rows, StatementRow)
+@layout(statement)
+def show_statement(asked: Asked[Statement]) -> None:
+    asked.show(lambda: _statement(asked.call.out, asked.answer))
 
 
-def _statement(out: Output, statement: "Statement") -> None:
-    out.line(f"Statement for {statement.player} as of {short_time(statement.as_of) or 'the start'}")
+def _statement(out: Output, statement: Statement) -> None:
+    out.line(f"Statement for {statement.player.in_full} as of {short_time(statement.as_of) or 'the start'}")
     for total in statement.totals:
         out.line()
         out.table(
@@ -229,27 +182,8 @@ def _statement(out: Output, statement: "Statement") -> None:
         out.line(f"Some corrections up to position {statement.folded_up_to} are not itemised; --complete does that.")
 
 
-@command("Ratings", timed=True)
-def tournament(
-    call: Call, id: Annotated[str, typer.Argument(help="The tournament's id.")], pool: Pool = None, limit: Limit = None
-) -> None:
-    """Show a Turbo tournament's table."""
-    from projections.systems.turbo.table import TournamentRow
-
-    table = call.ledger.tournament(id, pool=pool, limit=call.limit(limit), **call.when)
-    headers = ("Player", "Agreement>", "Votes>", "Team", "Field", "Before>", "After>", "RD>", "Tokens>", "Not rated")
-    cells = (
-        (
-            r.player,
-            decimal(r.agreement),
-            r.votes,
-            r.team,
-            r.field,
-            *map(whole, (r.before, r.after, r.deviation)),
-            r.tokens,
-            r.unrated,
-        )
-        for r in table.rows
-    )
-    title = f"{table.tournament} ({table.format}), {short_time(table.at)}, {counted(table.total, 'player')}"
-    call.out.show(table, lambda: call.out.table(headers, cells, title), table.rows, TournamentRow)
+@layout(tournament)
+def show_tournament(asked: Asked[TournamentTable]) -> None:
+    found = asked.answer
+    title = f"{found.tournament} ({found.format}), {short_time(found.at)}, {counted(found.total, 'player')}"
+    asked.show(lambda: asked.table(title=title))

@@ -126,7 +126,9 @@ def _with_names_settled(function: Callable[..., None], call: Call, options: dict
             return function(call, **options)
         except UnknownPlayer as error:
             near = [player for player in call.ledger.search(error.name, limit=3, near=True) if player != error.name]
-            offered = " or ".join(repr(getattr(player, "shown", player)) for player in near)
+            offered = " or ".join(
+                repr(player.name if player.name and not player.has_namesake else str(player)) for player in near
+            )
             raise NotFound(f"{error}; did you mean {offered}?" if near else str(error)) from None
         except SharedName as error:
             typed = [each for value in options.values() for each in (value if isinstance(value, list) else [value])]

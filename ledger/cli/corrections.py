@@ -8,7 +8,7 @@ from ledger.cli.output import Output
 from ledger.text import counted, decimal, signed
 
 if TYPE_CHECKING:
-    from projections.views.correction import Correction
+    from ledger.corrections.correction import Correction
 
 _MOST_POSITIONS = 20
 
@@ -37,7 +37,7 @@ def how_to_undo(positions: Sequence[int]) -> str:
 
 
 def show_effect(call: Call, correction: "Correction") -> None:
-    from projections.views.correction import Move
+    from ledger.corrections.correction import Move
 
     call.out.show(correction, lambda: correction_in_words(call.out, correction), correction.rows, Move)
     for consequence in correction.consequences if call.out.format == "csv" else ():  # CSV has room only for the moves

@@ -53,7 +53,7 @@ def show_level_changes(call: Call, receipt: "Receipt") -> None:
     for change in receipt.changes:
         if change.level_change:
             where = f"to {change.level}" if change.level else f"out of {change.level_before}"
-            call.out.line(f"{change.player} moves {change.level_change} {where} in {change.pool}.")
+            call.out.line(f"{change.player.in_full} moves {change.level_change} {where} in {change.pool}.")
 
 
 @command("Events", writes=True)

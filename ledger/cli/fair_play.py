@@ -9,10 +9,16 @@ from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
 from ledger.cli.corrections import show_correction, show_effect
 from ledger.cli.events import show_receipt
+from ledger.cli.questions import Asked, layout
+from ledger.corrections.correction import Correction
+from ledger.queries.fair_play.verdicts import VerdictList, ban_reasons, verdict, verdicts
+from ledger.queries.players.search import player_meant
 from ledger.text import counted, decimal, short_time
 from projections.events import REASONS, Reason
 
-Players = Annotated[list[str], typer.Argument(metavar="PLAYER...", help="One player's id, or several.")]
+Players = Annotated[
+    list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
+]
 Targets = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="One event's id, or several.")]
 WholeBatch = Annotated[
     int | None, typer.Option(min=1, metavar="POSITION", help="All results of the import or batch at this position.")
@@ -65,7 +71,7 @@ def adjust(
     receipt = call.ledger.adjust(player, points, pool=pool, category=category, at=at, note=note, id=id, dry_run=dry_run)
     show_receipt(call, receipt, dry_run=dry_run)
     for change in receipt.changes:
-        call.out.say(f"{change.player} goes from {decimal(change.before)} to {decimal(change.after)}.")
+        call.out.say(f"{change.player.in_full} goes from {decimal(change.before)} to {decimal(change.after)}.")
         if not dry_run:
             call.out.say(f"To take it back: rating-ledger void {quote(str(change.event))} --pool {quote(change.pool)}")
     if not receipt.changes:
@@ -84,7 +90,7 @@ def unban(
 ) -> None:
     """Lift a player's bans for one reason, and restore every rating exactly."""
     if not (reason or all) and len(players) == 1 and can_ask():
-        reasons = call.ledger.ban_reasons(players[0])
+        reasons = call.ledger.ask(ban_reasons, players[0])
         if len(reasons) > 1:
             answer = choose(f"{players[0]} is banned for {' and '.join(reasons)}. Lift which?", [*reasons, "all"])
             reason, all = next((each for each in REASONS if each == answer), None), answer == "all"
@@ -148,54 +154,32 @@ def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = Fal
     show_correction(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
 
 
-@command("Fair play")
-def verdict(
-    call: Call,
-    position: Annotated[int, typer.Argument(metavar="POSITION", min=1, help="As `verdicts` and `log` show.")],
-    limit: Limit = None,
-) -> None:
-    """Show what a past verdict, undo, season or re-rating did, and whom it moved. One batch's verdicts count as one."""
-    show_effect(call, call.ledger.verdict(position, limit=call.limit(limit)))
+@layout(verdict)
+def show_verdict(asked: Asked[Correction]) -> None:
+    show_effect(asked.call, asked.answer)
 
 
-@command("Fair play", timed=True)
-def verdicts(call: Call) -> None:
-    """List every verdict, and whether it is in force."""
-    from projections.views.verdicts import VerdictRow
-
-    found = call.ledger.verdicts(**call.when)
-    cells = (
-        (
-            r.position,
-            short_time(r.recorded),
-            r.subject,
-            r.terms,
-            "yes" if r.in_force else "undone" if r.taken_back else "no",
-            r.by,
-            r.note,
-        )
-        for r in found.rows
-    )
+@layout(verdicts)
+def show_verdicts(asked: Asked[VerdictList]) -> None:
+    out, cells = asked.call.out, []
+    for row in asked.answer.rows:
+        holds = "yes" if row.in_force else "undone" if row.taken_back else "no"
+        cells.append((row.position, short_time(row.recorded), row.subject, row.terms, holds, row.by, row.note))
     headers = ("Position>", "Recorded", "Verdict", "Terms", "In force", "By", "Note")
-    call.out.show(
-        found,
-        lambda: call.out.table(headers, cells) if found.rows else call.out.line("No verdicts."),
-        found.rows,
-        VerdictRow,
-    )
+    asked.show(lambda: out.table(headers, cells) if cells else out.line("No verdicts."))
 
 
 @command("Fair play", writes=True)
 def rename(call: Call, old: Player, new: Annotated[str, typer.Argument(help="Their new id.")]) -> None:
     """Give a player a new id. Their history stays, and so does the old id, as an alias."""
-    renamed = call.ledger.rename(old, new)
+    renamed = call.ledger.rename(call.ledger.ask(player_meant, old), new)
     call.out.show(renamed, lambda: call.out.line(f"{old} is now {renamed.player}."))
 
 
 @command("Fair play", writes=True)
 def erase(
     call: Call,
-    player: Annotated[str | None, typer.Argument(help="The player's id.")] = None,
+    player: Annotated[str | None, typer.Argument(help="The player's id or display name.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Erase an imported file's name instead.")] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -206,9 +190,13 @@ def erase(
         return
     if player is None or source is not None:
         raise typer.BadParameter("give either a PLAYER or --source NAME")
+    meant = call.ledger.ask(player_meant, player)
+    warnings = ""
+    if meant.name == player != meant:  # a script that meant an id, which is gone, must not erase its namesake
+        warnings += f"{player} is the display name of {meant}. "
+        player = meant
     plan = call.ledger.erase(player, dry_run=True)
     names = ", ".join(map(repr, plan.names))
-    warnings = ""
     if plan.other_accounts:
         warnings += f"{player} is merged with {', '.join(plan.other_accounts)}, who would be erased too. "
     if plan.banned_for:

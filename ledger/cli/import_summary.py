@@ -11,7 +11,7 @@ from ledger.importers.summary import FileSummary, ImportSummary
 from ledger.text import counted, short_time
 
 if TYPE_CHECKING:
-    from ledger.reads.imports import ImportRow
+    from ledger.queries.fair_play.imports import ImportRow
 
 _MOST_NAMES = 20
 _NO_COLUMNS = ("layout", "header", "sheet", "date order", "scores", "not used")

@@ -8,6 +8,7 @@ import typer
 
 from ledger.cli.call import Call, DryRun, command
 from ledger.cli.import_summary import import_cells, show_summary
+from ledger.cli.questions import Asked, layout
 from ledger.importers.options import (
     ClockUnit,
     DateOrder,
@@ -20,6 +21,7 @@ from ledger.importers.options import (
     ZeroPlace,
 )
 from ledger.importers.questions import Answer, Question
+from ledger.queries.fair_play.imports import Imports, imports
 
 _READING, _ANSWERS, _AGAIN = "Reading the file", "Answers to an import's questions", "Importing again"
 
@@ -137,19 +139,11 @@ def import_files(
     show_summary(call.out, summary, "opening" if openings else "game")
 
 
-@command("Events")
-def imports(call: Call, pool: Annotated[str | None, _option("Only this pool's.")] = None) -> None:
-    """List the imports, each with the command that takes it back."""
-    from ledger.reads.imports import ImportRow
-
-    found = call.ledger.imports(pool, **call.when)
+@layout(imports)
+def show_imports(asked: Asked[Imports]) -> None:
+    out, rows = asked.call.out, asked.answer.rows
     headers = ("Position>", "Recorded", "Pool", "Source", "Played", "Did", "To take it back")
-    call.out.show(
-        found,
-        lambda: call.out.table(headers, map(import_cells, found.rows)) if found.rows else call.out.line("No imports."),
-        found.rows,
-        ImportRow,
-    )
+    asked.show(lambda: out.table(headers, map(import_cells, rows)) if rows else out.line("No imports."))
 
 
 def _ask(call: Call, question: Question) -> Answer:

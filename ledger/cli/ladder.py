@@ -1,6 +1,6 @@
 """Commands that run a ladder: seasons, display names, and rating a pool anew."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -19,10 +19,10 @@ from ledger.cli.call import (
 )
 from ledger.cli.corrections import show_correction
 from ledger.cli.output import Output
-from ledger.text import short_time, whole, with_name
-
-if TYPE_CHECKING:
-    from projections.views.seasons import SeasonList, SeasonRow
+from ledger.cli.questions import Asked, layout
+from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
+from ledger.queries.players.search import player_meant
+from ledger.text import short_time, whole
 
 _season = subcommands("Setup", "season", "Start a season, or list them.")
 
@@ -57,16 +57,12 @@ def start_season(
     show_correction(call, correction)
 
 
-@command(None, "list", timed=True, group=_season)
-def list_seasons(call: Call, pool: Pool = None) -> None:
-    """List the seasons, with their dates, games and champions."""
-    from projections.views.seasons import SeasonRow
-
-    found = call.ledger.seasons(pool, **call.when)
-    call.out.show(found, lambda: _seasons(call.out, found), found.rows, SeasonRow)
+@layout(seasons)
+def show_seasons(asked: Asked[SeasonList]) -> None:
+    asked.show(lambda: _seasons(asked.call.out, asked.answer))
 
 
-def _seasons(out: Output, found: "SeasonList") -> None:
+def _seasons(out: Output, found: SeasonList) -> None:
     cells = []
     for row in found.rows:
         dates = short_time(row.began), short_time(row.ended) or ("to come" if row.to_come else "still running")
@@ -77,11 +73,11 @@ def _seasons(out: Output, found: "SeasonList") -> None:
     out.table(headers, cells, f"Seasons of {found.pool} as of {short_time(found.as_of) or 'the start'}")
 
 
-def _champion(row: "SeasonRow") -> str:
+def _champion(row: SeasonRow) -> str:
     if row.champion is None:
         return "nobody was listed" if row.ended else ""
     tie = f", level with {len(row.shared_with):,} more" if row.shared_with else ""
-    return with_name(row.champion, row.name) + tie
+    return row.champion.in_full + tie
 
 
 @command("Setup", writes=True)
@@ -110,7 +106,8 @@ def rerate(
 
 @command("Setup", "name", writes=True)
 def set_name(call: Call, player: Player, name: Annotated[str, typer.Argument(help="It need not be unique.")]) -> None:
-    """Give a player a display name, which is shown beside their id."""
+    """Give a player a display name, which is shown in place of their id."""
+    player = call.ledger.ask(player_meant, player)
     receipt = call.ledger.set_name(player, name)
     answer = {"player": player, "name": name, "position": receipt.position}
     call.out.show(answer, lambda: call.out.line(f"{player} is shown as {name}."))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ledger.cli.call import Call, Category, Pool, as_usage, command, subcommands
-from ledger.cli.reports import show
+from ledger.cli.questions import show_report
 from ledger.queries.analysis.backtest import grid_from
 from ledger.queries.parameters import names_from
 
@@ -20,7 +20,7 @@ Into = Annotated[str, typer.Option(metavar="FILE", help="An .svg or .png file.")
 
 def _done(call: Call, into: str, drawn: "Report", rows: "pl.DataFrame | None" = None) -> None:
     """JSON and CSV are the numbers that were drawn."""
-    show(call, drawn, lambda: call.out.line(f"Wrote {into}."), rows)
+    show_report(call, drawn, lambda: call.out.line(f"Wrote {into}."), rows)
 
 
 @command(None, timed=True, group=_plot)

@@ -43,7 +43,7 @@ class Asked(Generic[A]):
         else:
             self.call.out.show(found, as_table, getattr(found, "rows", None), self.question.row_type)
 
-    def table(self, nothing: str = "There is nothing to show.") -> None:
+    def table(self, nothing: str = "There is nothing to show.", title: str | None = None) -> None:
         """A column for each field of the rows, under a title that says whose they are."""
         found: Any = self.answer
         if self.question.report:
@@ -52,7 +52,7 @@ class Asked(Generic[A]):
             about = {} if isinstance(found, list) else _fields(found)
             rows = [_fields(row) for row in about.get("rows", found)]
         headings, cells = _columns(self.question.row_type, rows)
-        self.call.out.table(headings, zip(*cells, strict=True), _title(about))
+        self.call.out.table(headings, zip(*cells, strict=True), title or _title(about))
         note_the_rest(self.call, len(rows), about.get("total", 0))
         if not about.get("total", len(rows)):
             self.call.out.line(nothing)

@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from ledger.cli.boards import OnlyPool
 from ledger.cli.call import Call, command
 from ledger.text import counted, short_time
 
@@ -19,7 +18,7 @@ def rebuild(
         str | None,
         typer.Option(metavar="A,B", help="Of standings, postings, games, verdicts and seasons. By default, all."),
     ] = None,
-    pool: OnlyPool = None,
+    pool: Annotated[str | None, typer.Option(help="Only this pool.")] = None,
     every: Annotated[
         Literal["day", "week", "month", "year"] | None, typer.Option(help="The standings at the end of each.")
     ] = None,

@@ -1,17 +1,17 @@
 """Commands that set up a ledger, its pools, their rules, and keys."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from ledger.cli.call import Call, Contexts, Note, Params, Pool, command, parameters_from, subcommands
 from ledger.cli.events import show_receipt
 from ledger.cli.output import Output
+from ledger.cli.questions import Asked, layout
+from ledger.queries.boards.pools import PoolInfo, pools
+from ledger.queries.boards.rules import PoolRules, rules
 from ledger.text import short_time
-
-if TYPE_CHECKING:
-    from projections.views.catalogue import PoolRules
 
 _pool = subcommands("Setup", "pool", "Create a pool.")
 _rules = subcommands("Setup", "rules", "Show or change a pool's rules.")
@@ -52,22 +52,12 @@ def _tiers_from(pairs: list[str] | None) -> dict[str, float] | None:
     return parameters_from(pairs, example="Gold=1600") if pairs else None
 
 
-@command("Setup", timed=True)
-def pools(call: Call) -> None:
-    """List the pools."""
-    from projections.views.catalogue import PoolInfo
-
-    rows = call.ledger.pools(**call.when)
-    cells = (
-        (r.pool, r.system, f"{r.players:,}", f"{r.results:,}", *map(short_time, (r.first_result, r.last_result)))
-        for r in rows
-    )
-    headers = ("Pool", "System", "Players>", "Results>", "First", "Last")
-    call.out.show(
-        {"rows": rows}, lambda: call.out.table(headers, cells) if rows else call.out.line("No pools."), rows, PoolInfo
-    )
-    for row in (row for row in rows if row.unavailable):
-        call.out.say(f"Warning: {row.unavailable}")
+@layout(pools)
+def show_pools(asked: Asked[list[PoolInfo]]) -> None:
+    asked.show(lambda: asked.table("No pools."))
+    for pool in asked.answer:
+        if pool.unavailable:
+            asked.call.out.say(f"Warning: {pool.unavailable}")
 
 
 @command("Setup")
@@ -88,16 +78,12 @@ def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only th
     call.out.show({"rows": rows}, tables, [{"system": info.system} | vars(p) for info in rows for p in info.params])
 
 
-@command(None, "show", timed=True, group=_rules)
-def show_rules(call: Call, pool: Pool = None) -> None:
-    """Show the parameters and tiers in force, and the dated list of changes."""
-    from projections.views.catalogue import RulesRow
-
-    rules = call.ledger.rules(pool, **call.when)
-    call.out.show(rules, lambda: _show_rules(call.out, rules), rules.rows, RulesRow)
+@layout(rules)
+def show_rules(asked: Asked[PoolRules]) -> None:
+    asked.show(lambda: _show_rules(asked.call.out, asked.answer))
 
 
-def _show_rules(out: Output, rules: "PoolRules") -> None:
+def _show_rules(out: Output, rules: PoolRules) -> None:
     title = f"{rules.pool} ({rules.system}) as of {short_time(rules.as_of) or 'the start'}"
     out.table(("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title)
     if rules.tiers:

@@ -1,33 +1,26 @@
 """What `history --struck` and `versus --struck` show."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ledger.cli.call import Call
+from ledger.cli.questions import Asked
+from ledger.queries.fair_play.struck import StruckGame, StruckRecord
 from ledger.text import counted, short_time
 
 Struck = Annotated[bool, typer.Option("--struck", help="Show the games that verdicts have struck instead.")]
 
 
-def show_struck(
-    call: Call,
-    player: str,
-    opponent: str | None,
-    pool: str | None,
-    category: str | None,
-    limit: int | None,
-    *,
-    by_opponent: bool,
-) -> None:
-    from projections.views.struck import StruckGame, StruckRecord
-
-    if category:
+def show_struck(asked: Asked[Any], *, by_opponent: bool) -> None:
+    call, given = asked.call, asked.arguments
+    if "category" in given:
         raise typer.BadParameter("a struck game is in no category; give --struck or --category")
-    found = call.ledger.struck_games(player, opponent, pool=pool, limit=call.limit(limit), **call.when)
+    opponent = given.get("opponent")
+    page = {"pool": given.get("pool"), "limit": asked.limit, "offset": given.get("offset", 0)}
+    found = call.ledger.struck_games(given["player"], opponent, **page, **call.when)
 
     def tables() -> None:
-        call.out.line(f"{found.player}: {counted(found.total, 'struck game')}.")
+        call.out.line(f"{found.player.in_full}: {counted(found.total, 'struck game')}.")
         if by_opponent:
             records = ((r.opponent, r.pool, r.games, r.wins, r.draws, r.losses) for r in found.records)
             call.out.table(("Against", "Pool", "Games>", "Won>", "Drawn>", "Lost>"), records)
@@ -36,8 +29,8 @@ def show_struck(
                 (
                     short_time(r.at),
                     r.pool,
-                    ", ".join(r.partners),
-                    ", ".join(r.opponents),
+                    r.partners,
+                    r.opponents,
                     f"{r.score:.2g}",
                     r.why,
                     r.event,

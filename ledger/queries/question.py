@@ -33,6 +33,7 @@ class Param:
     least: float | None = None
     most: float | None = None
     read: Callable[[list[str]], Any] | None = None  # makes the value from repeated text, such as "k=24"
+    is_local: bool = False  # not offered over HTTP, since its cost has no bound
     is_costly: bool = False  # giving it moves the question to the costly lane
     given_as: Any = None  # its type on the command line and in a URL, if its annotation allows more
     schema: Mapping[str, Any] | None = None  # its JSON Schema in a body, if its annotation says too little

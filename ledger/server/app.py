@@ -13,7 +13,7 @@ from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
 from ledger.server.publishing import download
-from ledger.server.routes import events, feeds, oversight, players, pools, questions
+from ledger.server.routes import events, feeds, oversight, players, questions
 from ledger.server.service import Service
 
 
@@ -33,7 +33,7 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
-    for module in (events, feeds, pools, players, oversight, download):
+    for module in (events, feeds, players, oversight, download):
         app.include_router(module.router)
     app.include_router(questions.router())
     openapi.complete(app)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ledger.admission.text import clean_id
+from ledger.queries.boards.pools import pools_with_guests
 from ledger.server.service import Service
 from ledger.store.keys import Key
 from projections.errors import Forbidden, Problem, Refused
@@ -40,7 +41,7 @@ async def check_events(service: Service, key: Key, events: Sequence[Any]) -> Non
         if kind == "guest_left":
             departure = departure or line
     if key.pools and departure:
-        reached = await service.lanes.run("read", key, service.ledger.pools_with_guests)
+        reached = await service.lanes.run("read", key, lambda: service.ledger.ask(pools_with_guests))
         if not reached <= set(key.pools):
             cause = "a guest leaves every pool that rates guests, so a limited key must have them all"
             raise Forbidden(Problem(cause, "type", departure))

@@ -101,16 +101,16 @@ class Names:
         names = self.display_names(each.player for each in known.values())
         return {id: names[each.player] for id, each in known.items() if each.player in names}
 
-    def bearers(self, names: Collection[str]) -> dict[str, set[int]]:
-        """For each of these names that anyone goes by, the players who have it as their id or their display name."""
+    def bearers(self, names: Collection[str]) -> dict[str, dict[int, str]]:
+        """For each of these names, the number and id of each player who has it as their id or their display name."""
         if not names:
             return {}
         once_named = {row.player for row in self._labels(_LABELS_WITH, names=list(names)) if row.player}
-        ids = self.names({known.player for known in self.find(names).values()})
-        found: dict[str, set[int]] = {}
+        ids = self.names(once_named | {known.player for known in self.find(names).values()})
+        found: dict[str, dict[int, str]] = {name: {} for name in names}
         for player, name in (*ids.items(), *self.display_names(once_named).items()):
-            if name in names:
-                found.setdefault(name, set()).add(player)
+            if name in found:
+                found[name][player] = ids[player]
         return found
 
     def given_display_names(self, after: int, last: int) -> set[int]:

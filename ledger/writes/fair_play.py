@@ -5,12 +5,12 @@ from typing import Any, TypedDict, Unpack
 
 from ledger.admission.text import When
 from ledger.arguments import check_page
+from ledger.corrections.correction import Correction
 from ledger.snapshots import number_of
 from ledger.store.names import Names
 from ledger.writer import Batch, Receipt, Writer
-from projections.errors import Problem, Refused
+from projections.errors import Problem, Refused, UnknownPlayer
 from projections.events import Reason
-from projections.views.correction import Correction
 from projections.views.snapshot import Snapshot
 
 
@@ -36,7 +36,7 @@ def ban(
     what those cost them.
     """
     fields = {"type": "ban", "reason": reason, "since": since, "keep_wins": keep_wins, "refund": refund}
-    return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
+    return _judge(writer, [fields | {"player": player} for player in _ids(writer, *players)], options)
 
 
 def unban(
@@ -44,7 +44,7 @@ def unban(
 ) -> Correction:
     """Lifts the bans for one `reason`, which may be left out if there is only one, or `all` of them."""
     fields = {"type": "unban", "reason": reason, "all": all}
-    return _judge(writer, [fields | {"player": player} for player in dict.fromkeys(players)], options)
+    return _judge(writer, [fields | {"player": player} for player in _ids(writer, *players)], options)
 
 
 def undo(writer: Writer, *positions: int, **options: Unpack[VerdictOptions]) -> Correction:
@@ -69,12 +69,13 @@ def unvoid(
 
 def merge(writer: Writer, player: str, *, into: str, **options: Unpack[VerdictOptions]) -> Correction:
     """Rates `into` as if they had played both accounts' games."""
-    return _judge(writer, [{"type": "merge", "player": player, "into": into}], options)
+    (source,), (target,) = _ids(writer, player), _ids(writer, into)
+    return _judge(writer, [{"type": "merge", "player": source, "into": target}], options)
 
 
 def unmerge(writer: Writer, player: str, **options: Unpack[VerdictOptions]) -> Correction:
     """Takes back a `merge`: the account is rated for its own games again."""
-    return _judge(writer, [{"type": "unmerge", "player": player}], options)
+    return _judge(writer, [{"type": "unmerge", "player": _ids(writer, player)[0]}], options)
 
 
 def adjust(
@@ -98,6 +99,19 @@ def adjust(
     snapshot = Snapshot(writer.current(), Names(writer.database.session()))
     event |= {"player": snapshot.name(number_of(snapshot, player)), "note": note}
     return writer.append_built(Batch([event | {"points": points}], by, changes=True), dry_run)
+
+
+def _ids(writer: Writer, *players: str) -> list[str]:
+    """Each once, with a display name turned into its player's id. An unknown name is left for admission to refuse."""
+    writer.database.require()
+    snapshot = Snapshot(writer.current(), Names(writer.database.session()))
+    ids = []
+    for player in players:
+        try:
+            ids.append(snapshot.name(number_of(snapshot, player)))
+        except UnknownPlayer:
+            ids.append(player)
+    return list(dict.fromkeys(ids))
 
 
 def _strikes(

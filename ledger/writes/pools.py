@@ -5,8 +5,8 @@ from typing import Any
 
 from ledger.admission.text import When
 from ledger.arguments import check_page
+from ledger.corrections.correction import Correction
 from ledger.writer import Batch, Receipt, Writer
-from projections.views.correction import Correction
 
 Numbers = Mapping[str, float]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ledger.admission.text import id_for
-from ledger.snapshots import number_of
+from ledger.snapshots import number_with_id
 from ledger.store.names import PLACEHOLDER, LabelRow, NameRow, Names, placeholder
 from ledger.text import mentions
 from ledger.writer import Batch, Receipt, Writer
@@ -47,7 +47,7 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None, dry_r
     writer.database.require()
     with writer.transaction() as transaction:
         snapshot = Snapshot(transaction.state(), transaction.names)
-        number, holder = number_of(snapshot, player), transaction.names.find([name]).get(name)
+        number, holder = number_with_id(snapshot, player), transaction.names.find([name]).get(name)
         if PLACEHOLDER.fullmatch(name) or transaction.names.erased([number]):
             raise Refused(Problem("an erased player keeps their placeholder, and nobody else can have one", "to"))
         if holder and holder.player != number:
@@ -67,7 +67,7 @@ def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool =
     writer.database.require()
     with writer.transaction() as transaction:
         snapshot = Snapshot(transaction.state(), transaction.names)
-        number = number_of(snapshot, player)
+        number = number_with_id(snapshot, player)
         accounts = snapshot.state.verdicts.accounts_of(number)
         rows: list[NameRow | LabelRow] = [*transaction.names.rows(accounts), *transaction.names.labels_of(accounts)]
         sources = [row for row in _sources(transaction.names) if any(mentions(row.name, own.name) for own in rows)]

@@ -17,7 +17,7 @@ from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.replay import roles_of
 from projections.views.ratings import NOBODY, NONE, Ratings, keys_of
-from projections.views.snapshot import Snapshot
+from projections.views.snapshot import PlayerId, Snapshot
 from projections.views.standings import tiers_reached
 
 _SCANNED_FOR_EACH = 500  # rows, which take as long as a search for one result
@@ -33,7 +33,7 @@ class SentResult(NamedTuple):
 
 @dataclass  # orjson writes one with slots four times as slowly
 class Change:
-    player: str
+    player: PlayerId
     pool: str
     category: str | None
     before: float
@@ -63,7 +63,7 @@ def changes_by(snapshot: Snapshot, sent: Sequence[SentResult]) -> dict[int, list
         positions, postings = np.repeat(results["position"], results["count"])[is_rated], postings[is_rated]
         current = ratings.brought_forward(ratings.latest(keys_of(postings)))["rating"]
         columns = [postings[name] for name in ("player", "category", "before", "rating", "deviation")]
-        names = snapshot.labels.names(set(columns[0].tolist()))
+        names = snapshot.players(columns[0].tolist())
         rows = zip(*(column.tolist() for column in (positions, *columns, current)), strict=True)
         made = []
         for position, player, category, before, after, deviation, now in rows:

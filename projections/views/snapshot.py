@@ -50,7 +50,7 @@ class Labels(Protocol):
 
     def display_names(self, players: Iterable[int]) -> Mapping[int, str]: ...
 
-    def bearers(self, names: Collection[str]) -> Mapping[str, Collection[int]]: ...
+    def bearers(self, names: Collection[str]) -> Mapping[str, Mapping[int, str]]: ...
 
     def stamps(self, positions: Iterable[int]) -> Mapping[int, Stamp]: ...
 
@@ -109,16 +109,19 @@ class Snapshot:
         bearers = self.labels.bearers(set(names.values()))
         merged = self.state.verdicts.merges
         for number, name in names.items():
-            players[number].name = name
-            players[number].has_namesake = any(each != number and each not in merged for each in bearers.get(name, ()))
+            player = players[number]
+            player.name = name
+            player.has_namesake = any(
+                id != player and other not in merged for other, id in bearers.get(name, {}).items()
+            )
         return players
 
     def player(self, number: int) -> PlayerId:
         return self.players([number])[number]
 
+    def shown(self, numbers: Iterable[int]) -> dict[int, str]:
+        """What a sentence calls each of these players."""
+        return {number: player.shown for number, player in self.players(numbers).items()}
+
     def name(self, player: int) -> str:
         return self.labels.names([player])[player]
-
-    def display_names(self, players: Iterable[int]) -> Mapping[int, str]:
-        """Of those who have one. Like ids, they are today's, whatever the snapshot's position."""
-        return self.labels.display_names(players)

@@ -53,7 +53,7 @@ def results_in_words(pool: Pool, results: Array) -> str:
 def each_in_words(snapshot: Snapshot, pool: Pool, results: Array) -> list[str]:
     """Each result with its day and its pool."""
     seated = [pool.timeline.seats_at(result) for result in results]
-    names = snapshot.labels.names({player for seats in seated for player in seats["player"].tolist()})
+    names = snapshot.shown({player for seats in seated for player in seats["player"].tolist()})
     return [
         f"{_result_in_words(result, seats, names)}, {day_in_words(date_of(result['day']))}, in {pool.name}"
         for result, seats in zip(results, seated, strict=True)
@@ -100,7 +100,7 @@ def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> lis
             targets.add(decision.first)
         else:
             players.update(events.players_in(decision))
-    names, described = snapshot.labels.names(players), _targets_in_words(snapshot, targets)
+    names, described = snapshot.shown(players), _targets_in_words(snapshot, targets)
     return [_decision_in_words(decision, names, described) for decision in decisions]
 
 

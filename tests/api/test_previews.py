@@ -14,6 +14,7 @@ from pytest import approx
 
 from ledger import NotFound
 from ledger.importers.options import ImportOptions
+from ledger.queries.fair_play.verdicts import ban_reasons
 from tests.support import draw, match, opening, pool, run, run_json, teams, win
 
 
@@ -184,7 +185,7 @@ def test_a_bare_unban_asks_which_and_with_no_terminal_names_the_option(ledger):
     command = [sys.executable, "-m", "ledger", "unban", "Mal"]
     asked = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True)
     assert "Lift which? (cheating, underage, all)" in asked.stderr
-    assert ledger.ban_reasons("Mal") == ["underage"]
+    assert ledger.ask(ban_reasons, "Mal") == ["underage"]
     run("unban", "Mal", "--all")
     assert ledger.player("Mal").status == "active"
 

@@ -7,6 +7,7 @@ import pytest
 
 from ledger import Ledger, Refused
 from ledger.importers.options import ImportOptions
+from ledger.queries.fair_play.log_lines import log_lines
 from tests.support import match, opening, pool, ratings, seen, teams, win
 
 MARCH = [
@@ -326,5 +327,5 @@ def test_the_void_of_an_import_brings_back_the_rows_that_it_edited_or_dropped(le
         "Restores: a beat b, 1 March 2024, in p.",
         "Restores: d beat a, 4 March 2024, in p.",
     ]
-    (line,) = ledger.log_lines([ledger.imports().rows[0].position])
+    (line,) = ledger.ask(log_lines, [ledger.imports().rows[0].position])
     assert (line.words, line.status) == ("the import of club.csv, 1 to 5 March 2024", None)

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from ledger import Ledger, NotFound, Refused
+from ledger.queries.players.profile import profile
 from projections.engine.journal import Journal
 from projections.systems import SYSTEMS
 from tests.support import draw, opening, pool, ratings, standing, win
@@ -223,7 +224,7 @@ def test_the_feed_carries_a_season_and_its_undoing(ledger):
 
 
 def test_the_curve_drops_at_a_season(two_seasons):
-    points = [point.rating for point in two_seasons.profile("ana").curve]
+    points = [point.rating for point in two_seasons.ask(profile, "ana").curve]
     assert points == [1500, 1516, 1516, 1508]
 
 

@@ -7,7 +7,7 @@ import sqlalchemy
 from polars.testing import assert_frame_equal
 
 from ledger import Ledger, LedgerError, NotFound, Refused
-from ledger.reports.tables import SCHEMAS, Tables
+from ledger.exports.tables import SCHEMAS, Tables
 from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, win

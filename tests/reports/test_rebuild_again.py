@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy
 
 from ledger import LedgerError, Refused
-from ledger.reports.tables import SCHEMAS
+from ledger.exports.tables import SCHEMAS
 from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, run, win

@@ -84,7 +84,7 @@ def test_most_planted_accounts_of_a_simulated_season_are_found_and_few_others():
 def test_taking_some_players_at_a_time_changes_nothing(ledger, monkeypatch):
     ledger.append([pool(), *simulate(2_000, 30, cheaters=1, boosters=1, sandbaggers=1).events("p")])
     whole = ledger.suspects(threshold=0)
-    monkeypatch.setattr("ledger.reports.suspects._CHUNK", 150)
+    monkeypatch.setattr("ledger.queries.fair_play.evidence._CHUNK", 150)
     assert len(whole) > 2
     assert_frame_equal(ledger.suspects(threshold=0), whole)
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from ledger import Refused
-from ledger.reports import tables
+from ledger.exports import tables
 from scripts.simulate import simulate
 from tests.support import draw, match, opening, pool, win
 

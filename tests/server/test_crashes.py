@@ -10,7 +10,7 @@ import httpx
 import orjson
 
 from ledger import Ledger
-from projections.views.leaderboard import leaderboard
+from ledger.queries.boards.leaderboard import leaderboard
 from tests.server.calls import ok
 from tests.serving import PATIENCE, Server, eventually
 from tests.support import lines, pool, run, win

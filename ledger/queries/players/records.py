@@ -9,13 +9,12 @@ import numpy as np
 from ledger.arguments import pool_name
 from ledger.queries.frames import categories_of, frame_of, pl, report, times_of
 from ledger.queries.parameters import Category, OnePlayer, OnlyPool
+from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import Column, Param, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from ledger.text import signed
 from projections.errors import Problem, Refused
 from projections.recorded.timeline import GAME
-from projections.views.history import tracks_of
-from projections.views.meetings import meetings
 from projections.views.ratings import Track
 from projections.views.snapshot import PlayerId, Snapshot
 

@@ -5,12 +5,13 @@ from datetime import timedelta
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.queries.boards.overview import Overview, overview
+from ledger.queries.boards.pools import PoolInfo
+from ledger.queries.boards.seasons import season_names
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.lanes import lane_for
 from projections.systems import SYSTEMS
-from projections.views.catalogue import PoolInfo
-from projections.views.overview import Overview
 
 ROWS = 50
 _POOLS, _LEADERS, _AROUND = 12, 5, 21
@@ -24,7 +25,8 @@ async def pools(visit: Visit) -> Response:
         every = ledger.pools(**visit.when) if ledger.exists() else []
         shown = every[offset : offset + _POOLS]
         return every, [
-            None if each.unavailable else ledger.overview(each.pool, limit=_LEADERS, **visit.when) for each in shown
+            None if each.unavailable else ledger.ask(overview, each.pool, limit=_LEADERS, **visit.when)
+            for each in shown
         ]
 
     every, tops = await visit.run(read)
@@ -36,23 +38,21 @@ async def leaderboard(visit: Visit) -> Response:
     around, matching = visit.get("around"), (visit.get("q") or "").strip() or None
     size = visit.page_size(ROWS)
     offset = visit.offset(size)
-    found = await visit.run(
-        lambda ledger: ledger.overview(
-            visit.get("pool"),
-            category=visit.get("category"),
-            all=bool(visit.get("all")),
-            limit=_AROUND if around else size,
-            offset=offset,
-            around=around,
-            matching=matching,
-            season=visit.get("season"),
-            as_seen=bool(visit.get("as_seen")),
-            **visit.when,
-        ),
-        "costly" if matching or visit.get("as_seen") else None,
+    found = await visit.ask(
+        overview,
+        visit.get("pool"),
+        category=visit.get("category"),
+        all=bool(visit.get("all")),
+        limit=_AROUND if around else size,
+        offset=offset,
+        around=around,
+        matching=matching,
+        season=visit.get("season"),
+        as_seen=bool(visit.get("as_seen")),
+        **visit.when,
     )
     board = found.board
-    seasons = await visit.run(lambda ledger: ledger.season_names(board.pool, **visit.when)) if board.season else []
+    seasons = await visit.ask(season_names, board.pool, **visit.when) if board.season else []
     quiet = board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE
     values = {
         "around": around,
@@ -66,12 +66,15 @@ async def leaderboard(visit: Visit) -> Response:
 
 
 async def seasons(visit: Visit) -> Response:
-    found, overview = await visit.run(
-        lambda ledger: (ledger.seasons(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0)),
+    found, top = await visit.run(
+        lambda ledger: (
+            ledger.seasons(visit.get("pool"), **visit.when),
+            ledger.ask(overview, visit.get("pool"), limit=0),
+        ),
         "costly",
     )
-    system = SYSTEMS[overview.board.system]
-    return visit.render("seasons", found=found, system=system, has_tournaments=overview.has_tournaments)
+    system = SYSTEMS[top.board.system]
+    return visit.render("seasons", found=found, system=system, has_tournaments=top.has_tournaments)
 
 
 async def tournaments(visit: Visit) -> Response:
@@ -99,10 +102,10 @@ async def tournament(visit: Visit) -> Response:
 
 
 async def rules(visit: Visit) -> Response:
-    found, overview = await visit.run(
-        lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.overview(visit.get("pool"), limit=0))
+    found, top = await visit.run(
+        lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.ask(overview, visit.get("pool"), limit=0))
     )
-    values = {"has_tournaments": overview.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
+    values = {"has_tournaments": top.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
     return visit.render("rules", rules=found, system=SYSTEMS[found.system], **values)
 
 

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from ledger.queries.boards.distribution import Distribution, round_step
+from ledger.queries.players.account import Account
+from ledger.queries.players.curve import Point
 from projections.days import moment_of
-from projections.views.account import Account
-from projections.views.curve import Point
-from projections.views.distribution import Distribution, round_step
 
 _PROBES = 48
 _MARGIN = 0.06  # of the ratings' range, above and below

@@ -1,35 +1,19 @@
 """What an admin looks into: the suspects, struck games, the event log, the audit and the clock."""
 
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.queries.fair_play.log_lines import log_lines
+from ledger.queries.players.search import typed_player
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.problems import told
-from ledger.text import folded
 from projections.errors import NotFound, Refused
 from projections.events import TOPICS
 
 ROWS = 50
-_MOST_OFFERED = 8
-
-
-class Typed(NamedTuple):
-    name: str  # the player who is meant; or if that is not clear, the text as it was typed
-    others: list[str]  # players who may be meant instead
-
-
-def typed_name(ledger: Ledger, text: str) -> Typed:
-    """Case, accents and spaces do not matter, unless they are all that tells two players apart."""
-    found = ledger.search(text, limit=_MOST_OFFERED, near=True) if text.strip() else []
-    alike = [name for name in found if folded(name) == folded(text)]
-    with suppress(NotFound, Refused), ledger.snapshot() as snapshot:
-        ledger.number_of(snapshot, text)  # an old name is as good as the present one
-        return Typed(text, [name for name in alike if name != text])
-    return Typed(alike[0], []) if len(alike) == 1 else Typed(text, found)
 
 
 async def desk_page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
@@ -41,7 +25,7 @@ async def suspects(visit: Visit) -> Response:
     pools, offset = await visit.run(lambda ledger: ledger.pools(), "read"), visit.offset(ROWS)
     pool = visit.get("pool") or next((each.pool for each in sorted(pools, key=lambda each: -each.results)), None)
     evidence: dict[str, list[dict[str, Any]]] = {}
-    for row in await visit.run(lambda ledger: ledger.suspects(pool).to_dicts(), "desk") if pool else []:
+    for row in await visit.run(lambda ledger: ledger.suspects(pool).records(), "desk") if pool else []:
         evidence.setdefault(row["player"], []).append(row)
     rows = list(evidence.items())
     return await desk_page(visit, "suspects", pools=pools, pool=pool, rows=rows, offset=offset, size=ROWS)
@@ -58,7 +42,7 @@ async def log(visit: Visit) -> Response:
     values: dict[str, Any] = {"rows": [], "lines": [], "typed": None, "cause": None, "types": sorted(TOPICS)}
 
     def read(ledger: Ledger) -> None:
-        values["typed"] = typed = typed_name(ledger, player) if player else None
+        values["typed"] = typed = ledger.ask(typed_player, player) if player else None
         filters: dict[str, Any] = {
             "player": typed and typed.name,
             "pool": pool,
@@ -66,7 +50,7 @@ async def log(visit: Visit) -> Response:
             "types": [kind] if kind else [],
         }
         values["rows"] = ledger.log(**filters, before=visit.number("before"), limit=ROWS + 1, latest=True).rows[::-1]
-        values["lines"] = ledger.log_lines([row["position"] for row in values["rows"][:ROWS]])[::-1]
+        values["lines"] = ledger.ask(log_lines, [row["position"] for row in values["rows"][:ROWS]])[::-1]
 
     try:
         await visit.run(read, "desk" if kind or pool or id or player else "read")  # a filter may read the whole log
@@ -95,7 +79,7 @@ async def clock(visit: Visit) -> Response:
         repair = ledger.repair_clock(dry_run=dry_run, by=by) if ledger.clock_fault() else None
         return {
             "repair": repair,
-            "lines": ledger.log_lines([row["position"] for row in repair.rows[:ROWS]] if repair else []),
+            "lines": ledger.ask(log_lines, [row["position"] for row in repair.rows[:ROWS]] if repair else []),
         }
 
     return await desk_page(visit, "clock", **await visit.run(read, "desk"))

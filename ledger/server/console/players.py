@@ -7,14 +7,17 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.audience import Withheld
+from ledger.queries.fair_play.verdicts import VerdictRow
+from ledger.queries.players.account import Account
+from ledger.queries.players.account import account as account_of
+from ledger.queries.players.profile import Profile, lost_standings
+from ledger.queries.players.profile import profile as profile_of
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.problems import told
 from ledger.text import folded
-from projections.errors import NotFound, Unavailable
-from projections.views.account import Account
-from projections.views.profile import Profile
-from projections.views.verdicts import VerdictRow
+from projections.errors import NotFound, SharedName, Unavailable
+from projections.views.snapshot import PlayerId
 
 LINES = 20
 _MATCHES, _RECORDS = 60, 15
@@ -36,12 +39,11 @@ async def search(visit: Visit) -> Response:
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
     near = [] if names else await _search(visit, text, near=True)
-    await visit.look_up_names([*names[offset:], *near])
     values = {"has_more": len(names) > offset + _MATCHES, "offset": offset, "size": _MATCHES}
     return visit.render("search", text=text, names=names[offset : offset + _MATCHES], near=near, **values)
 
 
-async def _search(visit: Visit, text: str, **options: Any) -> list[str]:
+async def _search(visit: Visit, text: str, **options: Any) -> list[PlayerId]:
     return await visit.run(lambda ledger: ledger.search(text, **options) if text and ledger.exists() else [], "costly")
 
 
@@ -49,23 +51,23 @@ async def player(visit: Visit) -> Response:
     name, size = visit.need("id"), LINES if visit.is_live else _PUBLISHED_LINES
     pool, category, offset = visit.get("pool"), visit.get("category"), visit.offset(size)
     try:
-        profile = await visit.run(
-            lambda ledger: ledger.profile(name, pool=pool, category=category, limit=size, offset=offset, **visit.when)
+        profile = await visit.ask(
+            profile_of, name, pool=pool, category=category, limit=size, offset=offset, **visit.when
         )
+    except SharedName:
+        return visit.redirect(visit.link("/search", q=name))
     except NotFound as error:
         if isinstance(error, Withheld) or not visit.is_live or name in (near := await _search(visit, name, near=True)):
             raise
         return visit.render("error", 404, title="Not found", cause=told(error), status=404, near=near)
     account, lost, tab = None, [], visit.get("tab")
     if visit.is_live:  # these two go through the whole pool, which is too much to do for each player in turn
-        lost = await visit.run(lambda ledger: ledger.lost_standings(name, **visit.when_at(profile.card.position)))
+        lost = await visit.ask(lost_standings, profile.card.player, **visit.when_at(profile.card.position))
         if tab == "statement":
             account = await _account(visit, profile, offset)
         elif profile.quick_statement:
             with suppress(Unavailable):  # a busy server still shows the rest
                 account = await _account(visit, profile, offset)
-    for lines in (profile.history.rows if profile.history else [], account.lines if account else []):
-        await visit.look_up_names(name for line in lines for name in (*line.opponents, *line.partners))
     return visit.render(
         "player",
         profile=profile,
@@ -84,11 +86,8 @@ async def player(visit: Visit) -> Response:
 async def _account(visit: Visit, profile: Profile, offset: int) -> Account:
     row, when = profile.standing, visit.when_at(profile.card.position)
     pool, category = (row.pool, row.category) if row else (visit.get("pool"), visit.get("category"))
-    return await visit.run(
-        lambda ledger: ledger.account(
-            profile.card.player, pool=pool, category=category, limit=LINES, offset=offset, **when
-        ),
-        "costly",
+    return await visit.ask(
+        account_of, profile.card.player, pool=pool, category=category, limit=LINES, offset=offset, **when
     )
 
 
@@ -103,14 +102,13 @@ async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "pa
         if not len(found := records(profile.card.player, pool=own.pool, category=own.category, **when)):
             return None
         wanted = folded(visit.get(role) or "")
-        rows = found.filter([wanted in folded(name) for name in found[role]]) if wanted else found
+        matching = [id for id, player in found.players[role].items() if wanted in folded(f"{id}|{player.name or ''}")]
+        rows = found.filter(found[role].is_in(matching))
         size = _RECORDS if visit.is_live else _PUBLISHED_RECORDS
         offset = visit.offset(size, f"{role}s")
-        return Records(rows.slice(offset, size).to_dicts(), len(rows), offset, size)
+        return Records(found.records(rows.slice(offset, size)), len(rows), offset, size)
 
-    records = await visit.run(read)
-    await visit.look_up_names([row[role] for row in records.rows] if records else [])
-    return records
+    return await visit.run(read)
 
 
 async def _verdicts(visit: Visit, profile: Profile) -> list[VerdictRow]:

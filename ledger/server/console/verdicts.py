@@ -7,13 +7,15 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.corrections.correction import Correction
+from ledger.queries.fair_play.log_lines import log_lines
+from ledger.queries.players.search import Typed, typed_player
 from ledger.server.console import cookies, drafts
-from ledger.server.console.desk import Typed, desk_page, typed_name
+from ledger.server.console.desk import desk_page
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.writer import Batch
 from projections.errors import Problem, Refused
-from projections.views.correction import Correction
 
 ROWS = 50
 _FIELDS = {
@@ -65,7 +67,7 @@ async def _form(visit: Visit, refusal: Refused | None = None, names: dict[str, T
     kind, pools = _kind(visit), await visit.run(lambda ledger: ledger.pools(), "read")
     target = visit.get("target") if kind == "undo" else None
     positions = [int(target)] if target and target.isdecimal() and len(target) <= 9 else []
-    undone = await visit.run(lambda ledger: ledger.log_lines(positions), "read")
+    undone = await visit.run(lambda ledger: ledger.ask(log_lines, positions), "read")
     values = {"kind": kind, "pools": pools, "undone": undone, "names": names or {}, "draft": drafts.id_of(visit)}
     return await desk_page(
         visit, "form", 422 if refusal else 200, problems=refusal.problems if refusal else (), **values
@@ -97,7 +99,7 @@ async def preview(visit: Visit) -> Response:
 
     def rehearse(ledger: Ledger) -> tuple[Correction, str]:
         for field in _terms(visit).keys() & {"player", "into"}:
-            names[field] = typed_name(ledger, visit.need(field))
+            names[field] = ledger.ask(typed_player, visit.need(field))
         visit.form = {**visit.form, **{field: typed.name for field, typed in names.items()}}
         # The same verdict, previewed twice with no other in between, gets one id, and so is stored once.
         id = f"desk-{sha256(orjson.dumps([_event(visit), len(ledger.verdicts().rows)])).hexdigest()[:20]}"
@@ -144,7 +146,7 @@ async def verdict(visit: Visit) -> Response:
 
     def read(ledger: Ledger) -> dict[str, Any]:
         correction = ledger.verdict(position, limit=ROWS)
-        (event,), (line,) = ledger.log(after=position - 1, limit=1).rows, ledger.log_lines([position])
+        (event,), (line,) = ledger.log(after=position - 1, limit=1).rows, ledger.ask(log_lines, [position])
         return {"correction": correction, "event": event, "line": line}
 
     return await desk_page(visit, "verdict", **await visit.run(read, "desk"))
@@ -154,7 +156,7 @@ async def verdict_list(visit: Visit) -> Response:
     rows = (await visit.run(lambda ledger: ledger.verdicts(), "read")).rows[::-1]
     offset = visit.offset(ROWS)
     shown = [row.position for row in rows[offset : offset + ROWS]]
-    lines = {line.position: line for line in await visit.run(lambda ledger: ledger.log_lines(shown), "read")}
+    lines = {line.position: line for line in await visit.run(lambda ledger: ledger.ask(log_lines, shown), "read")}
     return await desk_page(visit, "verdicts", rows=rows, lines=lines, offset=offset, size=ROWS)
 
 

@@ -1,11 +1,11 @@
 """One request for a page: who asks, for what, and as of when."""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from ipaddress import ip_address
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
 from starlette.requests import Request
@@ -13,17 +13,19 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ledger.admission.text import FIRST_YEAR, LAST_YEAR
 from ledger.application import Ledger
+from ledger.queries.question import QUESTIONS
 from ledger.server.connection import while_connected
 from ledger.server.console import cookies
 from ledger.server.console.rendering import templates
 from ledger.server.lanes import Lane, lane_for
 from ledger.server.service import service_of
-from ledger.snapshots import AsOf
+from ledger.snapshots import AsOf, Snapshots
 from ledger.store.keys import Key
 from projections.errors import Problem, Refused
 from projections.progress import Progress, silent
 
 T = TypeVar("T")
+P = ParamSpec("P")
 _STEPS = ("-30", "-1", "1", "30")  # days
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -50,7 +52,6 @@ class Visit:
     key: Key | None = None
     form: Mapping[str, str] = field(default_factory=dict)
     today: dt.date | None = None  # known on the pages that can show a past date, and on no others
-    display_names: dict[str, str] = field(default_factory=dict)  # by id, of players whom the page names
     is_live: ClassVar[bool] = True  # a published site is not: it has no forms, dates or statements
     upload: tuple[str, bytes] | None = None  # the name and content of a file
 
@@ -99,9 +100,11 @@ class Visit:
         async with while_connected(self.request):
             return await service.lanes.run(lane or lane_for(self.when), self.key, lambda: function(ledger))
 
-    async def look_up_names(self, players: Iterable[str]) -> None:
-        if ids := set(players):
-            self.display_names |= await self.run(lambda ledger: ledger.display_names(ids), "read")
+    async def ask(self, question: Callable[Concatenate[Snapshots, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Asks a question in its own lane."""
+        return await self.run(
+            lambda ledger: ledger.ask(question, *args, **kwargs), QUESTIONS[question].lane_for(kwargs)
+        )
 
     async def write(self, function: Callable[[Ledger], T], lane: Lane = "form", progress: Progress = silent) -> T:
         """Calls the whole ledger in this visitor's name. The caller has checked that their key may do this."""

@@ -13,7 +13,7 @@ from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.publishing import into_zip
 
-router = new_router("Pools")
+router = new_router("Boards")
 _ZIP = "application/zip"
 
 

@@ -19,6 +19,7 @@ from ledger.server.lanes import Lane
 from ledger.snapshots import AsOf
 from ledger.text import folded
 from projections.progress import Progress
+from projections.views.snapshot import PlayerId
 
 T = TypeVar("T")
 _ROWS = 1_000  # on a page of a table, so that the browser's own search does for most
@@ -56,7 +57,7 @@ FOLDERS = sorted({"static", *(kind.folder for kind in _KINDS.values())})
 class Site:
     def __init__(self, public: Ledger, progress: Progress) -> None:
         self.ledger, self._progress = public, progress
-        self.players: set[str] = set()
+        self.players: set[PlayerId] = set()
         self._main_standings = _main_standings(public)
         self._paths: dict[tuple[str, str], str] = {}
         self._waiting: deque[_StaticVisit] = deque()
@@ -78,9 +79,8 @@ class Site:
 
     def _directory(self) -> bytes:
         """All the players, in place of a search."""
-        shown = self.ledger.display_names(self.players)
-        visit = _StaticVisit(_request("/search", ""), display_names=shown, site=self, file=_DIRECTORY)
-        names = sorted(self.players, key=lambda name: (folded(shown.get(name) or name), name))
+        visit = _StaticVisit(_request("/search", ""), site=self, file=_DIRECTORY)
+        names = sorted(self.players, key=lambda player: (folded(player.name or player), player))
         return bytes(visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1).body)
 
     def path_of(self, route: str, query: dict[str, Any]) -> str:
@@ -92,6 +92,8 @@ class Site:
         given = {name: str(query[name]) for name in _KINDS[route].fields if query.get(name) not in (None, "")}
         named_by = given
         if route == "/player":
+            if isinstance(query["id"], PlayerId):  # and not a link from the player's page to itself
+                self.players.add(query["id"])
             given, named_by = self._player(given)
         key = route, urlencode(named_by)
         if key not in self._paths:
@@ -101,7 +103,7 @@ class Site:
 
     def _player(self, query: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
         """The page's query, and what its file is named by. A player's main standing goes by their id alone."""
-        self.players.add(name := query["id"])
+        name = query["id"]
         main = {"id": name} | self._main_standings.get(name, {})
         return (main, {"id": name}) if query in (main, {"id": name}) else (query, query)
 
@@ -111,7 +113,7 @@ def _main_standings(ledger: Ledger) -> dict[str, dict[str, str]]:
     rows = []
     for info in (info for info in ledger.pools() if not info.unavailable):
         rows += [(info.pool, row) for row in ledger.leaderboard(info.pool, all=True).rows]
-    main = {}
+    main: dict[str, dict[str, str]] = {}
     for pool, row in sorted(rows, key=lambda pair: pair[1].games):
         main[row.player] = {"pool": pool, "category": row.category} if row.category else {"pool": pool}
     return main

@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 
 from ledger.admission.outliers import Outlier
 from ledger.audience import receipt_for
+from ledger.corrections.consequences import Consequence
+from ledger.corrections.correction import Move
 from ledger.server import event_permissions, limits, openapi
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.bodies import body_of, declared_size, json_in
@@ -18,8 +20,6 @@ from ledger.server.write_queues import Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change, Unrated
-from projections.views.consequences import Consequence
-from projections.views.correction import Move
 
 router = new_router("Events")
 

@@ -10,13 +10,13 @@ from urllib.parse import urlencode
 from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
+from ledger.queries.boards.changes import FeedRow, SeasonNews
 from ledger.server import limits
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.connection import while_connected
 from ledger.server.problems import answer
 from ledger.server.routes.parameters import Offset, Position
 from projections.events.fields import MAX_POSITION
-from projections.views.feed import FeedRow, SeasonNews
 
 router = new_router("Feeds")
 After = Annotated[int, Query(ge=0, le=MAX_POSITION, description="The position that the caller has reached.")]

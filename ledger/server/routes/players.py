@@ -1,4 +1,4 @@
-"""Players: their cards, histories and statements, and for admins their ids."""
+"""The search for a player, and for admins a change of their ids."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,17 +7,12 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
-from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.bodies import body_of
-from ledger.server.lanes import lane_for
 from ledger.server.problems import answer
-from ledger.server.routes.parameters import Category, Limit, Offset, OnlyPool, Player, When
+from ledger.server.routes.parameters import Limit, Offset, Player
 from ledger.writes.upkeep import Erased, Renamed
 from projections.errors import Problem, Refused
-from projections.views.card import Card
-from projections.views.history import History
-from projections.views.statement import Statement
 
 router = new_router("Players")
 DryRun = Annotated[bool, Query(description="Check it, and change nothing.")]
@@ -45,45 +40,10 @@ async def search(
     """Players whose id or display name holds the text, the closest first."""
 
     def read(ledger: Ledger) -> Matches:
-        ids = ledger.search(q, limit=offset + limit, near=near)[offset:]
-        names = ledger.display_names(ids)
-        return Matches([Match(id, names.get(id)) for id in ids])
+        found = ledger.search(q, limit=offset + limit, near=near)[offset:]
+        return Matches([Match(player, player.name) for player in found])
 
     return answer(await caller_of(request).read("costly", read))
-
-
-@router.get("/v1/players/{id}", **needs("public", Card))
-async def card(request: Request, player: Player, when: When, pool: OnlyPool = None) -> Response:
-    """The player's standing in every pool and category. With no key, a closed or merged account has no rows."""
-    caller = caller_of(request)
-    return answer(await caller.read(lane_for(when), lambda ledger: ledger.player(player, pool=pool, **when)))
-
-
-@router.get("/v1/players/{id}/history", **needs("public", History))
-async def history(
-    request: Request,
-    player: Player,
-    when: When,
-    pool: OnlyPool = None,
-    category: Category = None,
-    limit: Limit = limits.DEFAULT_PAGE,
-    offset: Offset = 0,
-) -> Response:
-    """Each rated result, oldest first. `limit` and `offset` count back from the latest."""
-
-    def read(ledger: Ledger) -> History:
-        return ledger.history(player, pool=pool, category=category, limit=limit, offset=offset, **when)
-
-    return answer(await caller_of(request).read(lane_for(when), read))
-
-
-@router.get("/v1/players/{id}/statement", **needs("reader", Statement))
-async def statement(
-    request: Request, player: Player, when: When, pool: OnlyPool = None, limit: Limit = limits.DEFAULT_PAGE
-) -> Response:
-    """Why a rating is what it is: results, decay and corrections. Only an admin is told who a verdict names."""
-    caller = caller_of(request)
-    return answer(await caller.read("costly", lambda ledger: ledger.explain(player, pool=pool, limit=limit, **when)))
 
 
 @router.post("/v1/players/{id}/rename", **needs("admin", Renamed))

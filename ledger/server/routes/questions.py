@@ -50,7 +50,7 @@ def _endpoint(question: Question) -> Any:
         lane = "costly" if len(body or b"") > limits.FORM_BYTES else question.lane_for(arguments)
         return await caller_of(request).read(lane, read)
 
-    in_url = [each for each in question.parameters if each not in _in_body(question)]
+    in_url = [each for each in question.parameters if each not in _in_body(question) and not each.about.is_local]
     taken = {"request": (Request, REQUIRED)} | {each.name: _declared(question, each) for each in in_url}
     if _is_cut(question):
         taken["offset"] = Offset, 0

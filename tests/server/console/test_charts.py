@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from ledger import NotFound
+from ledger.queries.boards.distribution import distribution
+from ledger.queries.players.account import account
+from ledger.queries.players.curve import STRETCHES, spread, thinned
+from ledger.queries.players.profile import profile
 from ledger.server.console.charts import histogram, rating_chart
-from projections.views.curve import STRETCHES, spread, thinned
-from projections.views.distribution import distribution
 from tests.support import loss, opening, pool, standing, win
 
 HOUR = 3_600_000_000
@@ -39,29 +41,29 @@ def test_a_rating_is_in_the_bin_of_the_number_that_is_shown():
 
 def test_a_curve_follows_decay_between_results(ledger):
     ledger.append([pool("decay-elo"), opening("ana", 500, at="2024-03-01")])
-    curve = ledger.profile("ana", at="2024-03-31").curve
+    curve = ledger.ask(profile, "ana", at="2024-03-31").curve
     assert [point.rating for point in curve] == list(range(500, 439, -2))
 
 
 def test_a_curves_floor_follows_the_peak(ledger):
     ledger.append([pool("csr"), *(opening(name, 1899, 50, category="blitz") for name in ("ana", "bo"))])
     ledger.append(win("ana", "bo", category="blitz"))
-    assert [point.floor for point in ledger.profile("ana").curve] == [1400, 1500]
+    assert [point.floor for point in ledger.ask(profile, "ana").curve] == [1400, 1500]
 
 
 def test_a_correction_is_drawn_from_the_rating_that_was_seen_to_the_corrected_one(ledger):
     ledger.append([pool(), win("ana", "bo", "2024-03-01"), loss("ana", "cheat", "2024-03-11")])
     ledger.ban("cheat", reason="cheating")
-    account = ledger.account("ana")
-    assert [point.rating for point in account.shown] == pytest.approx([1500, 1516, 1499.264, 1516], abs=0.001)
-    chart = rating_chart(ledger.profile("ana").curve, account)
+    own = ledger.ask(account, "ana")
+    assert [point.rating for point in own.shown] == pytest.approx([1500, 1516, 1499.264, 1516], abs=0.001)
+    chart = rating_chart(ledger.ask(profile, "ana").curve, own)
     (jump,) = chart.jumps
     assert (jump.spot.x, jump.spot.y) == (100, chart.last.y)
     # The ratings from 1499.264 to 1516, with 5 points of margin on each side.
     assert (jump.spot.y, jump.from_y) == pytest.approx((100 * 5 / 26.736, 100 * 21.736 / 26.736), abs=0.01)
     assert [tick.label for tick in chart.dates] == ["1 Mar 2024", "5 Mar", "9 Mar"]
     ledger.unban("cheat")
-    assert ledger.account("ana").marks == []
+    assert ledger.ask(account, "ana").marks == []
 
 
 def test_a_verdicts_effect_stays_what_it_was(ledger):
@@ -78,20 +80,20 @@ def test_a_curve_starts_with_the_deviation_that_was_brought_to_the_first_game(le
     seeded = standing(ledger, "ana", "rapid")
     ledger.append(win("ana", "bo", category="rapid"))
     ledger.append(opening("ana", 2200, 200, "2024-03-09", category="blitz"))
-    assert ledger.profile("bo").curve[0][2:4] == (1500, 350)
-    assert ledger.profile("ana", category="rapid").curve[0][2:4] == pytest.approx((1800, seeded.deviation))
+    assert ledger.ask(profile, "bo").curve[0][2:4] == (1500, 350)
+    assert ledger.ask(profile, "ana", category="rapid").curve[0][2:4] == pytest.approx((1800, seeded.deviation))
 
 
 @pytest.mark.parametrize("at", ["2024-03-01", "2024-03-02", "2024-03-10", "2024-03-11T09:00Z", "2025-07-01"])
 def test_a_decaying_curve_and_its_plot_end_at_the_cards_rating(ledger, at):
     ledger.append([pool("decay-elo"), opening("ana", 500), win("ana", "bo", "2024-03-10")])
-    profile = ledger.profile("ana", at=at)
-    assert profile.curve[-1].rating == profile.standing.rating
-    assert ledger.plot_rating("ana", "r.svg", at=at)["rating"][-1] == profile.standing.rating
+    own = ledger.ask(profile, "ana", at=at)
+    assert own.curve[-1].rating == own.standing.rating
+    assert ledger.plot_rating("ana", "r.svg", at=at)["rating"][-1] == own.standing.rating
 
 
 def test_a_curve_steps_at_a_new_season(ledger):
     season = {"type": "season", "pool": "p", "name": "two", "at": "2024-04-01", "keep": 0.5}
     ledger.append([pool(), win("ana", "bo"), season])
-    curve = ledger.profile("ana", at="2024-05-01").curve
+    curve = ledger.ask(profile, "ana", at="2024-05-01").curve
     assert [(point.at.month, point.rating) for point in curve] == [(3, 1500), (3, 1516), (3, 1516), (4, 1508)]

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ledger import Ledger
+from ledger.queries.fair_play.log_lines import log_lines
+from ledger.queries.fair_play.verdicts import ban_reasons
 from tests.server.console.pages import confirm, hidden_fields, preview, words
 from tests.support import draw, match, opening, pool, ratings, win
 
@@ -160,7 +162,7 @@ def test_undo_takes_back_only_the_one_of_two_bans(site, duel):
     _, winner, _ = duel
     cheating, _ = (confirm(site.admin, preview(site.admin, player=winner, reason=r)) for r in ("cheating", "underage"))
     assert f"Keeps the account of {winner} closed, for being underage" in words(undo(site, cheating))
-    assert site.ledger.ban_reasons(winner) == ["underage"]
+    assert site.ledger.ask(ban_reasons, winner) == ["underage"]
 
 
 def test_a_ban_that_another_admin_has_given_is_a_duplicate(site, duel):
@@ -213,7 +215,7 @@ def test_every_kind_of_event_has_a_line_of_words():
         ledger.erase("g")
         ledger.undo(ledger.tick("2024-03-05").position)
         ledger.seal()
-        lines = ledger.log_lines(range(1, 100))
+        lines = ledger.ask(log_lines, range(1, 100))
     assert [(line.words, line.status) for line in lines if line.status] == [("5 March 2024 begins", "taken back")]
     assert [line.words for line in lines if not line.status] == [
         "days follow UTC",

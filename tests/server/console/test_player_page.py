@@ -3,6 +3,7 @@
 import html
 import re
 
+from ledger.queries.players.account import account
 from tests.server.console.pages import words
 from tests.support import DAY, loss, opening, pool, win
 
@@ -42,7 +43,7 @@ def test_small_corrections_are_folded_and_each_says_how_it_came(site):
         assert "Removed 2 results" in real
         assert re.findall(r"<li>(.*?)</li>", real) == [f"Removed the loss of {day} Mar 2024" for day in (4, 3)]
         assert not re.search("crook|stranger", folded + real)
-    assert site.ledger.account("sufferer").lines[0].row.after == 1516
+    assert site.ledger.ask(account, "sufferer").lines[0].row.after == 1516
 
 
 def test_a_result_that_is_brought_back_and_a_change_of_rules_say_so(ledger):

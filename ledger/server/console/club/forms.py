@@ -3,10 +3,10 @@
 import math
 
 from ledger.application import Ledger
+from ledger.queries.boards.pools import PoolInfo
 from ledger.server.console.visit import Visit
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
-from projections.views.catalogue import PoolInfo
 
 MOST_NAMES = 1_000  # offered by one form; any other can be typed
 

@@ -7,13 +7,13 @@ from typing import Any
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.queries.boards.rules import PoolRules
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 from projections.systems.params import LISTING_PARAMS
-from projections.views.catalogue import PoolRules
 
 
 async def pools(visit: Visit) -> Response:

@@ -5,6 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.queries.boards.pools import PoolInfo
 from ledger.queries.forecasts.balance import MAX_BALANCED
 from ledger.server.console.club import forms
 from ledger.server.console.club.recording import MOST_ROWS
@@ -13,7 +14,6 @@ from ledger.server.console.visit import Visit
 from ledger.text import folded
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
-from projections.views.catalogue import PoolInfo
 
 
 def _present(visit: Visit, known: dict[str, str | None]) -> list[str]:

@@ -9,13 +9,14 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.queries.boards.games import game_changes
 from ledger.server import event_permissions
 from ledger.server.console import drafts
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.service import service_of
-from ledger.text import folded, with_name
+from ledger.text import folded
 from ledger.writes.typed_games import NewPlayers, OddDate
 from projections.errors import Conflict, Problem, Refused, SharedName
 from projections.systems import SYSTEMS
@@ -58,14 +59,12 @@ async def form(visit: Visit, refusal: Refused | None = None) -> Response:
             "today": ledger.today(),
             "names": forms.players_in(ledger, [pool, *(each for each in pools if each is not pool)]),
             "has_advantage": bool(ledger.rules(pool.pool).params.get("advantage")),
-            "recorded": ledger.game_changes(game, pool=pool.pool) if game else None,
+            "recorded": ledger.ask(game_changes, game, pool=pool.pool) if game else None,
         }
 
     values = await visit.run(read, "read")
     if values["pool"] is None:
         return visit.render("club/no_pool")
-    if recorded := values["recorded"]:
-        await visit.look_up_names(row.player for row in recorded.rows)
     modes = _modes_of(SYSTEMS[values["pool"].system])
     mode = _mode(visit) if _mode(visit) in modes else "singles"
     values |= {"modes": modes, "mode": mode, "sides": _fields(visit, mode), "most_rows": MOST_ROWS}
@@ -93,11 +92,8 @@ async def ask_about(visit: Visit, question: NewPlayers | SharedName | OddDate, f
 
     def offer(ledger: Ledger, name: str) -> dict[str, str]:
         if isinstance(question, SharedName):
-            ids = list(question.ids)
-        else:
-            ids = ledger.search(name, limit=_NEAR_NAMES, near=True)
-        names = ledger.display_names(ids)
-        return {id: with_name(id, names.get(id)) for id in ids}
+            return {id: f"{question.name} ({id})" for id in question.ids}
+        return {player: player.shown for player in ledger.search(name, limit=_NEAR_NAMES, near=True)}
 
     offered = await visit.run(lambda ledger: {field: offer(ledger, name) for field, name in typed.items()}, "read")
     others = {field: value for field, value in visit.form.items() if field not in typed}

@@ -5,12 +5,12 @@ from typing import Any
 from starlette.responses import Response
 
 from ledger.application import Ledger
+from ledger.corrections.correction import Correction
 from ledger.server.console.club import forms
 from ledger.server.console.club.managing import settings
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from projections.errors import Refused
-from projections.views.correction import Correction
 
 ROWS = 50
 

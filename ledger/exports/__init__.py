@@ -1,0 +1,1 @@
+"""What leaves the ledger as files: rebuilt tables with their targets, and plots."""

@@ -1,0 +1,264 @@
+"""The tables that `rebuild` writes, each as a run of frames. docs/analysis.md describes the columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ledger.exports.periods import period_ends
+from ledger.queries.boards.seasons import seasons_of
+from ledger.queries.fair_play.verdicts import describe
+from ledger.queries.frames import categories_of, frame_of, names_of
+from ledger.snapshots import names_in
+from ledger.store.pages import lines_as_frame
+from projections.errors import Problem, Refused, suggest
+from projections.events.fields import Field
+from projections.recorded.timeline import GAME, KINDS, TOURNAMENT, side_numbers
+from projections.records import Array, spans
+from projections.state.pool import Pool
+from projections.views.game_fields import SHOWN_FIELDS, values_of
+from projections.views.ratings import SPARED_FOR, Ratings
+from projections.views.snapshot import Snapshot
+from projections.views.standings import UNRANKED, Standings
+
+CHUNK = 200_000  # rows in memory at a time, roughly
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(
+        ("position", "rank", "games", "players", "batch", "side", "sides", "side2", "place1", "place2"), pl.Int64
+    ),
+    **dict.fromkeys(("listed", "placements", "party"), pl.Int64),
+    **dict.fromkeys(("rating", "deviation", "volatility", "keep", "before", "after", "base", "increment"), pl.Float64),
+    **dict.fromkeys(("score", "expected", "score1", "score2", "share", "share1", "share2", "spared"), pl.Float64),
+    **dict.fromkeys(("provisional", "in_force", "keep_wins", "refund", "left", "protected"), pl.Boolean),
+    **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
+    **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
+}
+_COLUMNS = {
+    "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
+    " position name season",
+    "postings": "pool category at day event position kind player score expected before after deviation volatility"
+    " games side share name left party protected spared spared_for",
+    "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
+    " neutral sides side2 place1 place2 share1 share2 weight name1 name2",
+    "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
+    " batch note refund",
+    "seasons": "pool season category began ended games listed champion name rating position keep deviation placements",
+}
+SCHEMAS = {
+    table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
+}
+SCHEMAS["games"].update(pl.Schema({field.name: field.kind for field in SHOWN_FIELDS}))
+
+
+def could_be(table: str, columns: Sequence[str]) -> bool:
+    """Whether `rebuild` may have written these columns. An earlier release wrote fewer, but never under a dozen."""
+    return set(columns) <= set(SCHEMAS[table]) and len(columns) >= min(len(SCHEMAS[table]), 12)
+
+
+def checked_tables(names: str | Sequence[str] | None, every: str | None, since: object) -> list[str]:
+    """The tables that were asked for, by default all. One string may name several, with commas."""
+    given = names.split(",") if isinstance(names, str) else SCHEMAS if names is None else names
+    tables = list(dict.fromkeys(name.strip().lower() for name in given if name.strip()))
+    for name in tables or [""]:
+        if name not in SCHEMAS:
+            raise Refused(Problem(f"there is no table {name!r}{suggest(name, SCHEMAS)}", "tables"))
+    if every is not None and "standings" not in tables:
+        raise Refused(Problem("applies only to the table standings", "every"))
+    if since is not None and every is None:
+        raise Refused(Problem("is the date of the first board, so it needs `every`", "from"))
+    return tables
+
+
+class Tables:
+    def __init__(
+        self, snapshot: Snapshot, pool: str | None, every: str | None = None, since: int | None = None
+    ) -> None:
+        self.snapshot, self.only, self.every, self.since = snapshot, pool, every, since
+        self.pools = [snapshot.state.pool(name) for name in (snapshot.state.pools if pool is None else [pool])]
+
+    def frames(self, table: str) -> Iterator[pl.DataFrame]:
+        """At least one frame, so that an empty table still has its columns."""
+        schema = SCHEMAS[table]
+        yield schema.to_frame()
+        if table in ("verdicts", "seasons"):
+            yield self._verdicts() if table == "verdicts" else self._seasons()
+            return
+        build = {"standings": self._standings, "postings": self._postings, "games": self._games}[table]
+        for pool in self.pools:
+            for frame in build(pool):
+                absent = [] if pool.system.has_deviation else ["deviation", "volatility"]
+                frame = frame.with_columns(*(pl.lit(None).alias(name) for name in absent), pool=pl.lit(pool.name))
+                yield frame.select(schema.names()).cast(schema)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        """By player number."""
+        numbers = np.arange(len(self.snapshot.state.players) + 1)
+        return names_of(self.snapshot, numbers)
+
+    @cached_property
+    def _display_names(self) -> pl.Series:
+        """By player number."""
+        last = len(self.snapshot.state.players)
+        given = {player: name for player, name in names_in(self.snapshot).display_names().items() if player <= last}
+        names = pl.repeat(None, last + 1, dtype=pl.String, eager=True)
+        return names.scatter(list(given), list(given.values())) if given else names
+
+    @cached_property
+    def _ids(self) -> pl.Series:
+        """By position."""
+        log, last = names_in(self.snapshot).log, self.snapshot.state.position
+        parts = [pl.Series([""])]
+        for start in range(0, last, CHUNK):
+            lines = log.lines(["id"], start, min(start + CHUNK, last))
+            assert lines, "the snapshot has replayed these positions"
+            parts.append(lines_as_frame(lines).sort("position")["id"])
+        return pl.concat(parts, rechunk=True)
+
+    def _standings(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        snapshot = self.snapshot
+        moments = [snapshot.moment] if self.every is None else period_ends(snapshot, pool, self.every, self.since)
+        boards: list[dict[str, Array]] = []
+        size = 0
+        for number, standings in enumerate(Standings(snapshot, pool).at_each(moments), 1):
+            boards.append(_board(standings))
+            size += len(standings.rows)
+            if size >= CHUNK or number == len(moments):
+                columns = {name: np.concatenate([board[name] for board in boards]) for name in boards[0]}
+                frame = pl.DataFrame(columns).with_columns(
+                    pl.col("rank").replace(UNRANKED, None),
+                    player=self._names.gather(columns["player"]),
+                    name=self._display_names.gather(columns["player"]),
+                    season=pl.Series([season.name for season in pool.rulebook.seasons]).gather(columns["season"]),
+                    position=snapshot.state.position,
+                    level=pl.col("level").replace("", None),
+                )
+                frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
+                yield frame.with_columns(category=categories_of(pool.system, frame["category"]))
+                boards, size = [], 0
+
+    def _results(self, pool: Pool) -> Iterator[Array]:
+        count = Standings(self.snapshot, pool).result_count
+        for start in range(0, count, CHUNK // 2):
+            yield pool.timeline.results.slice(start, min(start + CHUNK // 2, count))
+
+    def _postings(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        for results in self._results(pool):
+            postings = Ratings(self.snapshot, pool).postings_of(results)
+            fields = ("player", "category", "score", "expected", "before", "deviation", "volatility", "games")
+            events = frame_of(results, "at", "day", "position", "kind")
+            events = events[np.repeat(np.arange(len(results)), results["count"])]
+            seats = _seats(pool, results).select("side", "share").hstack(_conduct(pool, results))
+            frame = frame_of(postings, *fields, "rating", "spared", "spared_for").hstack(events).hstack(seats)
+            frame = frame.filter(pl.col("player") != 0)
+            yield frame.with_columns(
+                pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
+                after="rating",
+                spared_for=pl.Series(SPARED_FOR).gather(frame["spared_for"]),
+                player=self._names.gather(frame["player"]),
+                name=self._display_names.gather(frame["player"]),
+                category=categories_of(pool.system, frame["category"]),
+                event=self._ids.gather(frame["position"]),
+                kind=pl.Series(KINDS).gather(frame["kind"]),
+            )
+
+    def _games(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        verdicts = self.snapshot.state.verdicts
+        for results in self._results(pool):
+            games = results[results["kind"] == GAME]
+            seats, postings = _seats(pool, games), Ratings(self.snapshot, pool).postings_of(games)
+            firsts = np.cumsum(games["count"]) - games["count"]
+            rated = np.add.reduceat(postings["player"] != 0, firsts) > 0
+            replaced, void = (struck.has_each(games["position"]) for struck in (verdicts.replaced, verdicts.void))
+            status = np.select([rated, replaced, void], [0, 1, 2], 3)
+            named = seats.with_columns(player=self._names.gather(seats["player"]))
+            category = categories_of(pool.system, np.maximum.reduceat(postings["category"], firsts))
+            yield frame_of(games, "at", "day", "position", "count", "base", "increment").with_columns(
+                *(self._plain_column(games, field) for field in SHOWN_FIELDS),
+                *(
+                    named[name].gather(firsts + seat).alias(f"{name}{seat + 1}")
+                    for name in named.columns
+                    for seat in (0, 1)
+                ),
+                name1=self._display_names.gather(seats["player"].gather(firsts)),
+                name2=self._display_names.gather(seats["player"].gather(firsts + 1)),
+                players="count",
+                sides=np.maximum.reduceat(seats["side"].to_numpy(), firsts),
+                others=_other_seats(named, firsts, games["count"]),
+                increment=pl.when(pl.col("base").is_not_null()).then("increment"),
+                category=pl.when(pl.Series(rated)).then(category),
+                event=self._ids.gather(games["position"].copy()),
+                status=pl.Series(["rated", "replaced", "void", "unrated"]).gather(status),
+            )
+
+    def _plain_column(self, games: Array, field: Field) -> pl.Series:
+        values, indices = values_of(self.snapshot, games, field)
+        return pl.Series(field.name, values, SCHEMAS["games"][field.name]).gather(indices)
+
+    def _seasons(self) -> pl.DataFrame:
+        rows = []
+        for pool in (pool for pool in self.pools if pool.rulebook.season_starts):
+            begun = (row for row in seasons_of(self.snapshot, pool).rows if not row.to_come)
+            rows += [asdict(row) | {"pool": pool.name} for row in begun]
+        return _frame_from(rows, "seasons")
+
+    def _verdicts(self) -> pl.DataFrame:
+        rows = [
+            asdict(row) | {"event": row.id, "author": row.by, "merged_into": row.into}
+            for row in describe(self.snapshot, self.snapshot.state.decisions.rulings)
+            if self.only is None or row.pool in (None, self.only)
+        ]
+        return _frame_from(rows, "verdicts")
+
+
+def _frame_from(rows: list[dict[str, Any]], table: str) -> pl.DataFrame:
+    return pl.DataFrame([[row[name] for name in SCHEMAS[table]] for row in rows], SCHEMAS[table], orient="row")
+
+
+def _seats(pool: Pool, results: Array) -> pl.DataFrame:
+    seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
+    return frame_of(seats, "player", "score", "place", "share").with_columns(
+        score=pl.when(pl.col("place") == 0).then("score"),
+        place=pl.col("place").replace(0, None),
+        side=side_numbers(seats, results["count"]),
+    )
+
+
+def _conduct(pool: Pool, results: Array) -> pl.DataFrame:
+    """Of each seat: whether it left or was protected, and the number of its party within its game."""
+    seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
+    frame = frame_of(seats, "left", "protected").with_columns(party=pl.lit(None, pl.Int64))
+    if len(queued := np.flatnonzero(seats["party"])):
+        games = np.repeat(results["position"], results["count"])
+        parties = pl.DataFrame({"seat": queued, "game": games[queued], "code": seats["party"][queued]})
+        first_seats = parties.with_columns(pl.col("seat").min().over("game", "code"))
+        numbers = first_seats.select(pl.col("seat").rank("dense").over("game").cast(pl.Int64)).to_series()
+        frame = frame.with_columns(frame["party"].scatter(queued, numbers))
+    return frame
+
+
+def _board(standings: Standings) -> dict[str, Array]:
+    """The rows of `leaderboard --all`, as columns."""
+    shown = standings.shown
+    rows = standings.rows[shown]
+    board = {
+        name: rows[name] for name in ("player", "category", "rating", "deviation", "volatility", "games", "season")
+    }
+    board |= {"as_of": np.full(len(rows), standings.snapshot.day), "rank": standings.ranks[shown]}
+    board["last_played"] = rows["day"]
+    board["provisional"] = rows["deviation"] > standings.provisional_above
+    levels = np.array(["", *standings.tiers])
+    board["level"] = levels[standings.tiers_reached[shown]]
+    return board
+
+
+def _other_seats(seats: pl.DataFrame, firsts: Array, counts: Array) -> pl.Series:
+    """Each game's seats after the second, as a JSON array; null for a game of two."""
+    others = seats[spans(firsts + 2, counts - 2)].with_columns(game=np.repeat(np.arange(len(counts)), counts - 2))
+    seat = pl.struct("player", "score", "place", "side", "share").struct.json_encode()
+    seat = seat.str.replace_all(r',"(score|place)":null|,"share":1\.0', "")
+    texts = others.group_by("game").agg(text=seat.str.join(","))
+    return pl.repeat(None, len(counts), dtype=pl.String, eager=True).scatter(texts["game"], "[" + texts["text"] + "]")

@@ -1,0 +1,185 @@
+"""The ranking of a pool."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Annotated, Unpack
+
+import numpy as np
+
+from ledger.arguments import check_page, pool_name
+from ledger.queries.boards.seasons import AsSeen, Season, season_snapshot
+from ledger.queries.parameters import Category, Limit, Offset, OnePool
+from ledger.queries.question import Param, question
+from ledger.snapshots import AsOf, Snapshots, person_of
+from projections.days import date_of
+from projections.records import Array
+from projections.views.printing import Printed
+from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.standings import UNRANKED, Standings
+
+
+@dataclass(slots=True)
+class BoardRow:
+    rank: int | None
+    player: PlayerId
+    category: str | None
+    rating: float
+    deviation: float | None
+    games: int
+    provisional: bool
+    level: str | None
+    unlisted: str | None  # why the row has no rank
+    name: str | None = None  # the display name
+    last_played: date | None = None  # the day of their last rated result, or of their opening
+
+
+@dataclass(slots=True)
+class BoardSize:
+    category: str | None
+    listed: int
+    unlisted: int
+
+
+@dataclass(slots=True, repr=False)
+class Leaderboard(Printed):
+    as_of: datetime | None
+    position: int
+    pool: str
+    system: str
+    last_result: datetime | None
+    listed: int
+    unlisted: int
+    categories: list[BoardSize]
+    rows: list[BoardRow]
+    season: str | None = None  # None in a pool that has never begun one
+    why_empty: str | None = None  # if nobody is listed
+
+
+Everyone = Annotated[bool, Param("Add the unlisted, such as provisional ratings.")]
+Around = Annotated[str | None, Param("The rows around this player.", "PLAYER")]
+
+
+@question("public", route="/v1/pools/{pool}/leaderboard", command="leaderboard")
+def leaderboard(
+    snapshots: Snapshots,
+    pool: OnePool = None,
+    *,
+    category: Category = None,
+    all: Everyone = False,
+    limit: Limit = None,
+    offset: Offset = 0,
+    around: Around = None,
+    season: Season = None,
+    as_seen: AsSeen = False,
+    **when: Unpack[AsOf],
+) -> Leaderboard:
+    """The ranking.
+
+    `limit` and `offset` count within each category. To page, pass the first page's `position`.
+    """
+    check_page(limit, offset)
+    with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
+        centre = None if around is None else person_of(snapshot, around)
+        return board_at(snapshot, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre)
+
+
+def board_at(
+    snapshot: Snapshot,
+    pool: str | None,
+    category: str | None = None,
+    *,
+    everyone: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    around: int | None = None,
+) -> Leaderboard:
+    """`limit` and `offset` count within each category. `around` centres the page on a player instead."""
+    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
+    sizes, rows = [], []
+    for index in standings.categories(category):
+        sizes.append(size_of(standings, index))
+        among = standings.shown if everyone else standings.listed
+        if around is not None:
+            if (centre := standings.rows_of(around).get(index)) is None or not standings.shown[centre]:
+                continue
+            among = among.copy()
+            among[centre] = True
+        order = standings.by_rating(index, among)
+        if around is not None:
+            place = int(np.flatnonzero(order == centre)[0])
+            tied, start = _with_ties(standings, order, place, place + 1)
+            offset = max(0, start + tied.index(int(order[place])) - (limit or len(order) * 2) // 2)
+        rows += _page(standings, order, offset, len(order) if limit is None else min(offset + limit, len(order)))
+    last = _last_result(standings)
+    return Leaderboard(
+        snapshot.as_of,
+        snapshot.state.position,
+        standings.pool.name,
+        standings.system.name,
+        None if last is None else snapshot.time(last),
+        sum(size.listed for size in sizes),
+        sum(size.unlisted for size in sizes),
+        sizes,
+        rows,
+        standings.season_name if standings.pool.rulebook.season_starts else None,
+        standings.why_empty(standings.categories(category)),
+    )
+
+
+def _last_result(standings: Standings) -> int | None:
+    """The moment of the latest one that is not void."""
+    results, verdicts = standings.pool.timeline.results, standings.snapshot.state.verdicts
+    count = standings.result_count
+    if count and verdicts.is_struck(results[count - 1]["position"]):
+        kept = np.flatnonzero(~verdicts.are_struck(results.column("position")[:count]))
+        count = kept[-1] + 1 if len(kept) else 0
+    return int(results[count - 1]["at"]) if count else None
+
+
+def size_of(standings: Standings, category: int) -> BoardSize:
+    listed, shown = (len(standings.in_category(category, among)) for among in (standings.listed, standings.shown))
+    return BoardSize(standings.system.category_name(category), listed, shown - listed)
+
+
+def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tuple[list[int], int]:
+    """The rows from `start` to `stop`, widened to whole ties and with those in order of id; and the new start."""
+    falling = -standings.rows["rating"][order]
+    start, stop = int(falling.searchsorted(falling[start])), int(falling.searchsorted(falling[stop - 1], "right"))
+    players = standings.rows["player"][order[start:stop]].tolist()
+    names = standings.snapshot.labels.names(players)
+    ranked = sorted(zip(falling[start:stop].tolist(), map(names.get, players), order[start:stop].tolist(), strict=True))
+    return [row for *_, row in ranked], start
+
+
+def _page(standings: Standings, order: Array, start: int, stop: int) -> list[BoardRow]:
+    if start >= stop:
+        return []
+    widened, first = _with_ties(standings, order, start, stop)
+    page = widened[start - first : stop - first]
+    listed = -standings.rows["rating"][order[standings.listed[order]]]
+    ranks = (listed.searchsorted(-standings.rows["rating"][page]) + 1) * standings.listed[page]
+    return board_rows(standings, page, ranks)
+
+
+def board_rows(standings: Standings, page: list[int], ranks: Array) -> list[BoardRow]:
+    system = standings.system
+    values = standings.rows[page][["player", "category", "rating", "deviation", "games", "day"]].tolist()
+    players = standings.snapshot.players(player for player, *_ in values)
+    return [
+        BoardRow(
+            rank or None,
+            players[player],
+            system.category_name(category),
+            system.shown(rating),
+            standings.deviation(deviation),
+            games,
+            deviation > standings.provisional_above,
+            level,
+            standings.why_unlisted(row) if rank == UNRANKED else None,
+            players[player].name,
+            date_of(day),
+        )
+        for row, rank, level, (player, category, rating, deviation, games, day) in zip(
+            page, ranks.tolist(), standings.levels(standings.rows[page]), values, strict=True
+        )
+    ]

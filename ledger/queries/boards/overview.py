@@ -1,0 +1,95 @@
+"""One category of a pool at a glance: a page of its board, its distribution and its latest tournaments."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Unpack
+
+from ledger.arguments import check_page, pool_name
+from ledger.queries.boards.distribution import Distribution, distribution
+from ledger.queries.boards.leaderboard import (
+    BoardRow,
+    BoardSize,
+    Leaderboard,
+    board_at,
+    board_rows,
+    size_of,
+)
+from ledger.queries.boards.seasons import AsSeen, season_snapshot
+from ledger.queries.players.search import search
+from ledger.queries.question import Param, question
+from ledger.snapshots import AsOf, Snapshots, names_in, person_of
+from projections.views.snapshot import Snapshot
+from projections.views.standings import Standings
+
+
+@dataclass(slots=True)
+class Overview:
+    board: Leaderboard  # its `categories` has every category, and its `rows` are of one
+    size: BoardSize  # of that one
+    everyone: bool  # whether the unlisted are included
+    distribution: Distribution | None
+    has_tournaments: bool
+
+
+_MOST_MATCHES = 2_000
+
+
+@question("public")
+def overview(
+    snapshots: Snapshots,
+    pool: str | None = None,
+    *,
+    category: str | None = None,
+    all: bool = False,
+    limit: int = 50,
+    offset: int = 0,
+    around: str | None = None,
+    matching: Annotated[str | None, Param("Only the players whom a search for this finds.", is_costly=True)] = None,
+    season: str | None = None,
+    as_seen: AsSeen = False,
+    **when: Unpack[AsOf],
+) -> Overview:
+    """One category's board and distribution: by default the fullest. If nobody is listed, it shows the unlisted."""
+    check_page(limit, offset)
+    ids = None if matching is None else search(snapshots, matching, limit=_MOST_MATCHES)
+    with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
+        centre = None if around is None else person_of(snapshot, around)
+        among = None if ids is None else _persons(snapshot, ids)
+        return _overview(snapshot, pool_name(pool), category, all, limit, offset, centre, among)
+
+
+def _persons(snapshot: Snapshot, ids: Sequence[str]) -> list[int]:
+    """The accounts that are rated for these ids, in the ids' order."""
+    known = names_in(snapshot).find(ids)
+    return list(dict.fromkeys(snapshot.state.verdicts.person_of(known[id].player) for id in ids if id in known))
+
+
+def _overview(
+    snapshot: Snapshot,
+    pool: str | None,
+    category: str | None,
+    everyone: bool,
+    limit: int,
+    offset: int,
+    around: int | None,
+    among: Collection[int] | None,
+) -> Overview:
+    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
+    sizes = [size_of(standings, index) for index in standings.categories()]
+    index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
+    size, everyone = sizes[index], everyone or not sizes[index].listed
+    board = board_at(snapshot, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
+    board.categories = sizes
+    if among is not None:
+        board.rows = _rows_of(standings, index, among, limit)
+    counted = (standings.shown if everyone else standings.listed) & (standings.rows["category"] == index)
+    spread = distribution(standings.rows["rating"][counted])
+    return Overview(board, size, everyone, spread, not standings.system.rates_games)
+
+
+def _rows_of(standings: Standings, category: int, players: Collection[int], limit: int) -> list[BoardRow]:
+    """The rows of the first of these players who are on the board, listed or not, by rating."""
+    found = (standings.rows_of(player).get(category) for player in players)
+    rows = [row for row in found if row is not None and standings.shown[row]][:limit]
+    picked = board_rows(standings, rows, standings.ranks[rows])
+    return sorted(picked, key=lambda row: (-row.rating, row.player))

@@ -1,0 +1,69 @@
+"""A ledger's pools, and the systems that they can use."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Unpack
+
+import numpy as np
+
+from ledger.queries.boards.counting import played_among
+from ledger.queries.question import Column, question
+from ledger.snapshots import AsOf, Snapshots
+from projections.records import union
+from projections.systems import SYSTEMS
+from projections.systems.params import Param
+from projections.views.standings import Standings
+
+
+@dataclass(slots=True)
+class SystemInfo:
+    system: str
+    summary: str
+    categories: list[str]
+    params: list[Param]
+    package: str | None = None  # of a plug-in, like the `version` of its rules
+    version: str | None = None
+
+
+@dataclass(slots=True)
+class PoolInfo:
+    pool: str
+    system: str
+    categories: Annotated[list[str], Column(None)]
+    players: int
+    results: int  # games and tournaments that are not void, rated or not
+    first_result: Annotated[datetime | None, Column("First")]
+    last_result: Annotated[datetime | None, Column("Last")]
+    unavailable: Annotated[str | None, Column(None)] = None  # why, if its plug-in is missing or has changed
+
+
+def systems() -> list[SystemInfo]:
+    """The rating systems, with their parameters and defaults."""
+    return [
+        SystemInfo(s.name, s.summary, list(s.categories), list(s.params), s.package, s.version)
+        for s in SYSTEMS.values()
+    ]
+
+
+@question("public", route="/v1/pools", command="pools")
+def pools(snapshots: Snapshots, **when: Unpack[AsOf]) -> list[PoolInfo]:
+    """Every pool, with its system and its size."""
+    with snapshots.take(**when) as snapshot:
+        return [_info(Standings(snapshot, pool)) for pool in snapshot.state.pools.values()]
+
+
+@question("admin")
+def pools_with_guests(snapshots: Snapshots) -> set[str]:
+    """Those that a `guest_left` reaches."""
+    with snapshots.take() as snapshot:
+        return {name for name, pool in snapshot.state.pools.items() if pool.system.rates_guests}
+
+
+def _info(standings: Standings) -> PoolInfo:
+    pool, snapshot = standings.pool, standings.snapshot
+    count, ends = played_among(pool.timeline.results, standings.result_count, snapshot.state.verdicts)
+    first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
+    rated = union(standings.latest()["player"])
+    players = int(np.isin(rated, list(snapshot.withheld), invert=True).sum())
+    unavailable = pool.rulebook.why_unavailable(pool.name)
+    return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last, unavailable)

@@ -1,0 +1,178 @@
+"""One standing's statement for a reader: a page of its lines, and the course that the rating was seen to take."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import accumulate, groupby
+from typing import NamedTuple, Unpack
+
+import numpy as np
+
+from ledger.arguments import check_page, pool_name
+from ledger.queries.players.curve import Point, spread, thinned
+from ledger.queries.players.history import MAX_OPPONENTS_NAMED
+from ledger.queries.players.statement import StatementRow, statement_of
+from ledger.queries.question import question
+from ledger.snapshots import AsOf, Snapshots, number_of
+from projections.days import moment_of
+from projections.recorded.timeline import side_numbers
+from projections.views.ratings import Ratings
+from projections.views.snapshot import PlayerId, Snapshot
+
+LINES_DRAWN = 5_000  # the latest
+MOST_MARKS = 20
+LEAST_MARKED = 0.5  # points: a smaller correction hardly shows in a rating
+SMALL_POINTS, SMALL_SHARE = 1, 0.1  # a correction is small under either; the share is of the largest beside it
+MOST_LISTED = 10  # of the results that one correction touched
+
+
+class Folded(NamedTuple):
+    """One of the small corrections that share a line."""
+
+    known: datetime | None
+    change: float
+    verdict: int | None  # its position
+
+
+@dataclass(slots=True)
+class Line:
+    row: StatementRow
+    opponents: list[PlayerId] = field(default_factory=list)
+    opponent_count: int = 0
+    partners: list[PlayerId] = field(default_factory=list)
+    struck: bool = False  # a later verdict took the result away from this player
+    touched: list[StatementRow] = field(default_factory=list)  # the latest results that a correction removed or added
+    folded: list[Folded] = field(default_factory=list)  # the latest first
+
+
+@dataclass(slots=True)
+class Mark:
+    point: Point
+    change: float
+
+
+@dataclass(slots=True)
+class Account:
+    lines: list[Line]  # the latest first
+    has_more: bool
+    folded: bool  # some corrections are included in the results' own lines
+    shown: list[Point]  # the rating as people saw it, up to the last correction that is marked
+    marks: list[Mark]  # the largest corrections
+
+
+@question("public", lane="costly")
+def account(
+    snapshots: Snapshots,
+    player: str,
+    *,
+    pool: str | None = None,
+    category: str | None = None,
+    limit: int = 25,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> Account:
+    """A page of a statement, from its latest line, and its corrections as a chart marks them.
+
+    It is of the first standing that `pool` and `category` leave, even one that a verdict took off the card.
+    """
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        return _account(snapshot, number_of(snapshot, player), pool_name(pool), category, limit, offset)
+
+
+def _account(
+    snapshot: Snapshot, player: int, pool: str | None, category: str | None, limit: int, offset: int
+) -> Account:
+    whole = statement_of(snapshot, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
+    chosen = next(((each.pool, each.category) for each in whole.totals if category in (None, each.category)), None)
+    rows = [row for row in whole.rows if (row.pool, row.category) == chosen]
+    every = _with_small_ones_folded(rows[::-1])
+    lines = every[offset : offset + limit]
+    if lines:
+        _name_players(snapshot, player, lines)
+        _find_touched(lines, rows)
+    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows))
+
+
+def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:
+    """Each ban of a stranger moves a rating a little. In a row, those must not push a real correction out of sight."""
+    lines: list[Line] = []
+    for is_correction, group in groupby(latest_first, lambda row: row.kind == "correction"):
+        rows = list(group)
+        lines += _folded(rows) if is_correction else map(Line, rows)
+    return lines
+
+
+def _folded(corrections: list[StatementRow]) -> list[Line]:
+    small = max(SMALL_POINTS, SMALL_SHARE * max(abs(row.change) for row in corrections))
+    lines: list[Line] = []
+    for through, group in groupby(corrections, lambda row: row.through if abs(row.change) < small else None):
+        rows = list(group)
+        if through is None or len(rows) == 1:
+            lines += map(Line, rows)
+            continue
+        latest, before = rows[0], rows[-1].before
+        total = StatementRow(latest.pool, latest.category, "correction", before, latest.after, latest.after - before)
+        total.known, total.through = latest.known, through
+        folded = [Folded(row.known, row.change, row.position if row.verdict else None) for row in rows]
+        lines.append(Line(total, folded=folded))
+    return lines
+
+
+def _find_touched(lines: list[Line], rows: list[StatementRow]) -> None:
+    results = {row.position: row for row in rows if row.kind in ("game", "tournament", "opening", "adjustment")}
+    for line in lines:
+        positions = sorted([*line.row.removed, *line.row.added], reverse=True)
+        line.touched = [results[position] for position in positions[:MOST_LISTED] if position in results]
+
+
+def _name_players(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
+    """From the seats as they were recorded, since a result that no longer counts has no postings."""
+    pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
+    played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
+    ratings = Ratings(snapshot, pool)
+    for result in pool.timeline.at_positions(np.array(list(played), int)):
+        line, seats = played[result.position], pool.timeline.seats_at(result)
+        sides, is_own = side_numbers(seats, np.array([len(seats)])), np.isin(seats["player"], accounts)
+        beside, people = np.isin(sides, sides[is_own]), ~is_own & ~seats["computer"]
+        line.opponents = _names(snapshot, seats["player"][people & ~beside].tolist())
+        line.partners = _names(snapshot, seats["player"][people & beside].tolist())
+        line.opponent_count = int((people & ~beside).sum())
+        line.struck = accounts[0] not in ratings.postings_at(result.first + np.arange(result.count))["player"]
+
+
+def _names(snapshot: Snapshot, players: list[int]) -> list[PlayerId]:
+    names = snapshot.players(players[:MAX_OPPONENTS_NAMED])
+    return [names[player] for player in players[:MAX_OPPONENTS_NAMED]]
+
+
+def _course(snapshot: Snapshot, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:
+    """A correction has no time of play, so it is drawn after the latest result that was known before it."""
+    opened = [row.kind for row in rows[:2]] == ["start", "opening"]  # nobody saw that start
+    rows = _with_corrections_joined(rows[opened:])
+    large = [index for index, row in enumerate(rows) if row.kind == "correction" and abs(row.change) >= LEAST_MARKED]
+    marked = sorted(sorted(large, key=lambda index: -abs(rows[index].change))[:MOST_MARKS])
+    first = next((moment_of(row.at) for row in rows if row.at), None)
+    if not marked or first is None:
+        return [], []
+    moments = np.array(list(accumulate((moment_of(row.at) if row.at else first for row in rows), max)))
+    places, ratings = spread(moments), np.array([row.after for row in rows])
+    for index in marked:
+        places[index] = places[index - 1]
+
+    def point(index: int) -> Point:
+        return Point(int(places[index]), rows[index].known or snapshot.time(moments[index]), rows[index].after)
+
+    kept = thinned(places[: marked[-1] + 1], ratings[: marked[-1] + 1]).tolist()
+    drawn = sorted({*kept, *marked, *(index - 1 for index in marked)})
+    return [point(index) for index in drawn], [Mark(point(index), rows[index].change) for index in marked]
+
+
+def _with_corrections_joined(rows: list[StatementRow]) -> list[StatementRow]:
+    """Corrections with no result between them share a place on the chart. A ban and its undo leave no mark."""
+    joined: list[StatementRow] = []
+    for row in rows:
+        if joined and row.kind == joined[-1].kind == "correction":
+            joined[-1] = replace(row, before=joined[-1].before, change=joined[-1].change + row.change)
+        else:
+            joined.append(row)
+    return joined

@@ -1,0 +1,209 @@
+"""A player's rated results, and whatever else moved their rating, oldest first."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple, Unpack
+
+import numpy as np
+
+from ledger.arguments import check_page, pool_name
+from ledger.queries.parameters import Category, Limit, Offset, OnePlayer, OnlyPool
+from ledger.queries.players.tracks import meetings, tracks_of
+from ledger.queries.question import question
+from ledger.snapshots import AsOf, Snapshots, number_of
+from projections.recorded.timeline import KINDS, NO_TEAM, OPENING, PLAYED
+from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
+from projections.views.printing import Printed
+from projections.views.ratings import Drift, Track, drifts
+from projections.views.snapshot import PlayerId, Snapshot
+
+MAX_OPPONENTS_NAMED = 50
+
+
+@dataclass(slots=True)
+@with_game_fields
+class HistoryRow:
+    at: datetime
+    event: str | None
+    pool: str
+    category: str | None
+    opponents: list[PlayerId]
+    score: float | None
+    expected: float | None
+    before: float
+    after: float
+    kind: str  # game, tournament, opening, guest_left, decay or season
+    deviation: float | None = None
+    position: int | None = None
+    opponent_count: int = 0
+    days: int | None = None  # the length of a stretch of decay
+    season: str | None = None  # the name of a season that begins
+    partners: list[PlayerId] = field(default_factory=list)  # on the player's own side
+    margin: float | None = None  # the lead of the player's own side
+
+
+@dataclass(slots=True, repr=False)
+class History(Printed):
+    player: PlayerId
+    as_of: datetime | None
+    position: int
+    total: int
+    rows: list[HistoryRow]
+    names: dict[str, str] = field(default_factory=dict)  # the display names of the players in it, by id
+
+
+def drifts_after(track: Track, step: int) -> list[Drift]:
+    """The decay and the seasons between one posting and the next, or the moment."""
+    ratings, posting = track.ratings, track.postings[step]
+    day, season = ratings.snapshot.day, ratings.season
+    if step + 1 < len(track.postings):
+        day, season = track.postings[step + 1][["as_of", "season"]].item()
+    seasons = range(posting["season"] + 1, season + 1)
+    return drifts(
+        ratings.snapshot, ratings.pool.rulebook, float(posting["rating"]), int(posting["as_of"]), day, seasons
+    )
+
+
+class _Line(NamedTuple):
+    at: int
+    is_result: bool  # decay comes at the start of a day, and a season before the results of its instant
+    order: int
+    track: int
+    step: int  # the posting; for a drift, the posting that it follows
+    drift: Drift | None = None
+
+
+@question("public", route="/v1/players/{id}/history", command="history")
+def history(
+    snapshots: Snapshots,
+    player: OnePlayer,
+    *,
+    pool: OnlyPool = None,
+    category: Category = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+    **when: Unpack[AsOf],
+) -> History:
+    """A player's rated results, oldest first. `limit` and `offset` count back from the latest."""
+    check_page(limit, offset)
+    with snapshots.take(**when) as snapshot:
+        return history_of(snapshot, number_of(snapshot, player), pool_name(pool), category, limit=limit, offset=offset)
+
+
+def history_of(
+    snapshot: Snapshot,
+    player: int,
+    pool: str | None = None,
+    category: str | None = None,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+) -> History:
+    tracks = tracks_of(snapshot, player, pool, category)
+    lines = sorted(line for number, track in enumerate(tracks) for line in _lines(track, number))
+    stop = max(len(lines) - offset, 0)
+    page = lines[0 if limit is None else max(stop - limit, 0) : stop]
+    rows = [
+        _drift_row(tracks[line.track], line.drift) if line.drift else _result_row(tracks[line.track], line.step)
+        for line in page
+    ]
+    results = {(line.track, line.step): row for line, row in zip(page, rows, strict=True) if line.is_result}
+    met = _name_players(snapshot, tracks, results)
+    for number, track in enumerate(tracks):
+        games = {step: row for (own, step), row in results.items() if own == number and row.kind == "game"}
+        _add_game_fields(track, games)
+    stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
+    for row in rows:
+        row.event = stamps[row.position].id if row.position else None
+    own = snapshot.player(player)
+    names = {str(each): each.name for each in (*met.values(), own) if each.name}
+    return History(own, snapshot.as_of, snapshot.state.position, len(lines), rows, names)
+
+
+def _lines(track: Track, number: int) -> list[_Line]:
+    steps = enumerate(track.results[["at", "order"]].tolist())
+    lines = [_Line(at, True, order, number, step) for step, (at, order) in steps]
+    decays = track.ratings.pool.rulebook.decays
+    if not decays and track.results["kind"][0] == OPENING:
+        del lines[0]  # it is only the first result's `before`. With decay, the lines add up from the start
+    ends_a_season = np.diff(track.postings["season"], append=track.ratings.season) > 0
+    for step in np.flatnonzero(ends_a_season | decays).tolist():
+        lines += [_Line(drift.at, False, n, number, step, drift) for n, drift in enumerate(drifts_after(track, step))]
+    return lines
+
+
+def _name_players(
+    snapshot: Snapshot, tracks: list[Track], rows: dict[tuple[int, int], HistoryRow]
+) -> Mapping[int, PlayerId]:
+    """Fills in the opponents and partners of these rows, which are by track and step. It returns their ids."""
+    to_name: list[tuple[list[PlayerId], int]] = []
+    for number, track in enumerate(tracks):
+        steps = np.array([step for own, step in rows if own == number], int)
+        for met in np.split(found := meetings(track, steps), np.flatnonzero(np.diff(found["step"])) + 1):
+            if len(met):
+                row, is_partner = rows[number, met["step"][0]], met["is_partner"]
+                row.opponent_count = int((~is_partner).sum())
+                for names, persons in (
+                    (row.opponents, met["person"][~is_partner]),
+                    (row.partners, met["person"][is_partner]),
+                ):
+                    to_name += [(names, person) for person in persons[:MAX_OPPONENTS_NAMED].tolist()]
+    known = snapshot.players(person for _, person in to_name)
+    for names, person in to_name:
+        names.append(known[person])
+    return known
+
+
+def _add_game_fields(track: Track, rows: dict[int, HistoryRow]) -> None:
+    """The rows are by step."""
+    games = track.results.take(list(rows))
+    for declared in SHOWN_FIELDS:
+        values, indices = values_of(track.ratings.snapshot, games, declared)
+        for row, index in zip(rows.values(), indices.tolist(), strict=True):
+            setattr(row, declared.name, values[index])
+    for (step, row), game in zip(rows.items(), games, strict=True):
+        if row.margin:
+            teams = track.ratings.pool.timeline.seats_at(game)["team"]
+            seat = track.postings["index"][step] - game["first"]
+            is_first_side = seat == 0 or NO_TEAM != teams[seat] == teams[0]
+            row.margin = row.margin if is_first_side else -row.margin
+
+
+def _result_row(track: Track, step: int) -> HistoryRow:
+    standings, system = track.ratings, track.ratings.system
+    posting, result = track.postings[step], track.results[step]
+    played = result["kind"] in PLAYED
+    return HistoryRow(
+        standings.snapshot.time(result["at"]),
+        None,
+        standings.pool.name,
+        system.category_name(track.category),
+        [],
+        float(posting["score"]) if played else None,
+        float(posting["expected"]) if played and not math.isnan(posting["expected"]) else None,
+        system.shown(posting["before"]),
+        system.shown(posting["rating"]),
+        KINDS[result["kind"]],
+        standings.deviation(posting["deviation"]),
+        int(result["position"]),
+    )
+
+
+def _drift_row(track: Track, drift: Drift) -> HistoryRow:
+    ratings, system = track.ratings, track.ratings.system
+    return HistoryRow(
+        at=ratings.snapshot.time(drift.at),
+        event=None,
+        pool=ratings.pool.name,
+        category=system.category_name(track.category),
+        opponents=[],
+        score=None,
+        expected=None,
+        before=system.shown(drift.before),
+        after=system.shown(drift.after),
+        kind="season" if drift.season else "decay",
+        days=drift.days,
+        season=drift.season and drift.season.name,
+    )

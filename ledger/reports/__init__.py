@@ -1,1 +1,0 @@
-"""Rebuilt tables, analyses and plots."""
