@@ -256,6 +256,7 @@ class Ledger:
 
     # Keys
     create_key = _keys(Keys.create)
+    invite_scorer = _keys(Keys.invite_scorer)
     keys = _keys(Keys.all)
     revoke_key = _keys(Keys.revoke)
     authenticate = _keys(Keys.authenticate)

@@ -161,7 +161,7 @@ def invite_scorer(
     pool: KeyPools = None,
 ) -> None:
     """Print a link that gives a scorer their key. It works once, within a week."""
-    link = f"{url.rstrip('/')}/welcome?code={call.ledger.api_keys.invite_scorer(name, pool or ())}"
+    link = f"{url.rstrip('/')}/welcome?code={call.ledger.invite_scorer(name, pool or ())}"
     call.out.show({"link": link, "name": name}, lambda: call.out.line(link))
 
 

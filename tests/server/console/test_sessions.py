@@ -122,7 +122,7 @@ def test_a_scorers_link_works_once_and_its_key_is_shown_until_it_is_saved(site):
 
 
 def test_a_scorers_link_ends_after_a_week_or_with_its_key(ledger, monkeypatch):
-    kept, revoked = (ledger.api_keys.invite_scorer(name) for name in ("kept", "revoked"))
+    kept, revoked = (ledger.invite_scorer(name) for name in ("kept", "revoked"))
     ledger.revoke_key("revoked")
     assert (ledger.accept_invitation(revoked, "mine"), ledger.authenticate(kept)) == (None, None)
     began = batch_writer.now()

@@ -50,7 +50,7 @@ async def create(visit: Visit) -> Response:
         if is_by_link and may:
             raise Refused(Problem("only a service's key can be allowed more events"))
         if is_by_link:
-            ledger.api_keys.invite_scorer(name, pools, code=code)
+            ledger.invite_scorer(name, pools, code=code)
         elif role := next((role for role in ROLES if role == visit.get("role")), None):
             ledger.create_key(name, role, pools, may=may, secret=secret)
         else:
