@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger import Ledger, Refused
+from ledger import Ledger, LedgerError, Refused
 from projections.systems import plugins
 from tests import test_invariants
 from tests.server.console.pages import signed_in, words
@@ -293,6 +293,17 @@ def test_a_broken_plugin_is_named_and_harms_no_other(packages, ledger, old, new,
     with pytest.raises(Refused, match=f"`maps==1.0` cannot be loaded: .*{cause}"):
         ledger.create_pool("p", "maps")
     ledger.create_pool("p", "stakes")
+
+
+def test_a_step_that_does_not_compile_is_blamed_and_spares_the_other_pools(packages, caplog):
+    install_stakes(packages)
+    packages.edit("stakes", "rules.stake", "rules.steak")
+    with Ledger() as ledger:
+        ledger.append([pool("stakes"), pool("elo", "other"), win("a", "b"), win("a", "b", pool="other")])
+        with pytest.raises(LedgerError, match=r"of `stakes==1\.0`, failed to compile"):
+            ledger.leaderboard("p")
+        assert "steak" in caplog.text
+        assert ratings(ledger, "other")["a"] == 1516
 
 
 def test_a_ledger_of_built_in_systems_imports_no_plugin(packages, ledger):

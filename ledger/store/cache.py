@@ -33,6 +33,7 @@ from projections.records import Array
 from projections.state.ledger_state import LedgerState
 from projections.state.serialise import rows_in, state_from
 from projections.systems import BUILT_IN, SYSTEMS
+from projections.systems.plugins import PluginFailed
 
 _CANNOT_SAVE = "The cache cannot be saved (%s), so starts will be slow. It is safe to delete %s and %s."
 _CHECKSUM = 16  # bytes
@@ -125,7 +126,10 @@ class Cache:
 
         With no `hash`, it saves only the segments. If the commit fails, no log has that hash, so the file is ignored.
         """
-        with suppress(OSError), self._turn(wait=hash is None) as access:  # with a hash, the caller holds the write lock
+        with (
+            suppress(OSError, PluginFailed),
+            self._turn(wait=hash is None) as access,
+        ):  # with a hash, the caller holds the write lock
             parts = self._write_segments(state, access, is_committed=False)
             if hash:
                 self._write_file(Saved(state, hash), parts, access)

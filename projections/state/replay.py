@@ -20,6 +20,7 @@ from projections.recorded.timeline import GUEST_LEFT, OPENING, RESULT, Timeline
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, Record, as_bytes, read_only, union
 from projections.state.rulebook import Rulebook
+from projections.systems.plugins import blamed_for_errors
 
 STRETCH_SEATS = 131_072  # which bounds the memory that a replay works in
 STRETCH_PAIRS = 2_000_000  # and a backtest
@@ -115,7 +116,8 @@ class _Run:
         if not rulebook.system.fault:  # otherwise its postings stay blank
             scratch = _scratch(rulebook, stretch.seats.dtype, stretch.most_seats)
             loop = compiled_loop(loop_for, rulebook.system, room_for(len(rulebook.contexts)))
-            noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
+            with blamed_for_errors(rulebook.system):
+                noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
         self._postings = self._postings.extended(past.postings[earlier:])
         return noted
 

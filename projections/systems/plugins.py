@@ -1,12 +1,15 @@
 """Rating systems that other packages add, each by an entry point that names its `System`."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from threading import RLock
 from typing import TYPE_CHECKING, NamedTuple
 
 from projections.engine.compiling import compiled
+from projections.errors import LedgerError
 from projections.records import Record
 from projections.systems.base import Past, Rules, System, Table
 from projections.systems.params import listing, points
@@ -16,6 +19,10 @@ if TYPE_CHECKING:
 
 GROUP = "rating_ledger.systems"
 _loading = RLock()  # systems are told apart by identity, so two threads must not each make their own
+
+
+class PluginFailed(LedgerError):
+    """A plug-in's code could not be compiled, or raised an error."""
 
 
 class Installed(NamedTuple):
@@ -58,6 +65,18 @@ def _load(entry: "EntryPoint") -> System:
 
 def _package_of(entry: "EntryPoint") -> str:
     return f"{entry.dist.name}=={entry.dist.version}" if entry.dist else entry.module
+
+
+@contextmanager
+def blamed_for_errors(system: System) -> Iterator[None]:
+    """Turns an error in a plug-in's code into one that names the plug-in. Its author finds the details in the log."""
+    try:
+        yield
+    except Exception as error:
+        if system.package is None:
+            raise
+        logging.getLogger(__name__).error("%s: %s", type(error).__name__, error)
+        raise PluginFailed(f"the system {system.name!r}, of `{system.package}`, failed to compile or to run") from error
 
 
 def placeholder(name: str, fault: str) -> System:
