@@ -113,7 +113,7 @@ class Cache:
 
     def save(self, saved: Saved) -> bool:
         """Saves a state that is committed, which from then on reads its segments from here. Says whether it did."""
-        with suppress(OSError), self._turn() as access:
+        with suppress(OSError, PluginFailed), self._turn() as access:
             parts = self._write_segments(saved.state, access, is_committed=True)
             self._write_file(saved, parts, access)
             sweep(self._folder.glob("*"), {kept(segment).name for rows in parts for segment in rows.sealed})
