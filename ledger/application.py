@@ -35,6 +35,7 @@ from ledger.queries.forecasts.balance import balance
 from ledger.queries.forecasts.forecast import forecast
 from ledger.queries.forecasts.predict import predict
 from ledger.queries.forecasts.ratings_of import ratings_of
+from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players.card import card
 from ledger.queries.players.history import history
 from ledger.queries.players.records import partners, versus
@@ -238,11 +239,13 @@ class Ledger:
     backtest = _read(backtest)
     tune = _read(tuning.tune)
     predict = _read(predict)
+    hindsight = _read(hindsight)
     versus = _read(versus)
     partners = _read(partners)
     suspects = _read(suspects)
     plot_rating = _read(drawing.plot_rating)
     plot_distribution = _read(drawing.plot_distribution)
+    plot_hindsight = _read(drawing.plot_hindsight)
     plot_calibration = _read(drawing.plot_calibration)
 
     def publish(self, into: str | os.PathLike[str]) -> "Published":

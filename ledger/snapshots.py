@@ -1,16 +1,17 @@
 """The door that every read goes through: a snapshot of the ledger, now or at a moment of the past."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TypedDict, Unpack
+from typing import TypedDict, TypeVar, Unpack
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ledger.admission.batch_state import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
+from ledger.kept import Kept, Worked
 from ledger.store import batch_writer
 from ledger.store.database import Database
 from ledger.store.follower import Follower, advanced
@@ -26,6 +27,7 @@ from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
 from projections.views.snapshot import Snapshot
 
+T = TypeVar("T")
 Lens = Callable[[Snapshot], Snapshot]
 
 
@@ -43,6 +45,7 @@ class Snapshots:
     follower: Follower
     progress: Progress
     lenses: tuple[Lens, ...] = ()  # each read sees its snapshot through these, in order
+    kept: Kept = field(default_factory=Kept)
 
     def seen_through(self, lens: Lens) -> "Snapshots":
         return replace(self, lenses=(*self.lenses, lens))
@@ -66,6 +69,31 @@ class Snapshots:
         for lens in self.lenses:
             snapshot = lens(snapshot)
         yield snapshot
+
+    def once(
+        self,
+        snapshot: Snapshot,
+        topic: Hashable,
+        work: Callable[[], T],
+        when: AsOf,
+        *,
+        terms: Hashable = None,
+        may_lag: bool = False,
+    ) -> Worked[T]:
+        """The result of slow work on a snapshot that was taken with `when`. It is kept: see ledger/kept.py.
+
+        Every audience gets the same result, so it must have players' numbers, and no names. `terms` stands for any
+        parameters that are not the usual ones. With `may_lag`, a busy ledger may give an earlier position's result.
+        """
+        log = Recorder(self.database.session())
+
+        def hash_at(position: int) -> str | None:
+            return head.hash if (head := log.head_at(position)) else None
+
+        if terms is None and all(value is None for value in when.values()):
+            may_lag = (may_lag or snapshot.is_public) and not snapshot.is_lasting
+            return self.kept.usual(snapshot, topic, work, hash_at, may_lag)
+        return self.kept.other(snapshot, topic, terms, work, hash_at(snapshot.state.position))
 
     def position(self) -> int:
         return Recorder(self.database.session()).head().position if self.database.exists() else 0

@@ -29,7 +29,7 @@ class Withheld(NotFound):
 def for_the_public(snapshot: Snapshot, today: Verdicts) -> Snapshot:
     """The ratings stay those of the snapshot's own position. What is hidden also goes by the verdicts of `today`."""
     names = PublicNames(snapshot, today)
-    return replace(snapshot, labels=names, withheld=names.withheld, shows_notes=False)
+    return replace(snapshot, labels=names, withheld=names.withheld, is_public=True, shows_notes=False)
 
 
 class PublicNames(Names):

@@ -11,6 +11,7 @@ from ledger.cli.struck import Struck, show_struck
 from ledger.queries.analysis import comparing
 from ledger.queries.fair_play.suspects import suspects
 from ledger.queries.frames import pl
+from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players import records
 from ledger.text import decimal, short_time, whole
 
@@ -128,5 +129,24 @@ def show_suspects(asked: Asked["Report"]) -> None:
         out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, found.heading)
         note_the_rest(asked.call, len(cells), len(found))
         out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
+
+    asked.show(table)
+
+
+@layout(hindsight)
+def strengths(asked: Asked["Report"]) -> None:
+    about = asked.answer.about
+
+    def table() -> None:
+        if not len(asked.answer):  # its notes say why
+            return
+        asked.table()
+        others = [name for name in about["categories"] if name != about["category"]]
+        if others and "category" not in asked.arguments:
+            asked.call.out.line(f"These are the {about['category']} games. --category picks {' or '.join(others)}.")
+        if about["advantage"] is not None:
+            asked.call.out.line(
+                f"The side that is listed first has an advantage of {whole(about['advantage'])} points."
+            )
 
     asked.show(table)

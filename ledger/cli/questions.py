@@ -86,6 +86,8 @@ def _title(about: dict[str, Any]) -> str | None:
 
 def _columns(row_type: type, rows: Sequence[dict[str, Any]]) -> tuple[list[str], list[list[object]]]:
     headings, cells = [], []
+    # Where there may be several kinds of row, these are of the first kind whose fields they have.
+    row_type = next(kind for kind in types_in(row_type) if not rows or get_type_hints(kind).keys() <= rows[0].keys())
     for name, annotation in get_type_hints(row_type, include_extras=True).items():
         column = mark_of(annotation, Column) or Column(name.replace("_", " ").capitalize())
         values = [row[name] for row in rows]

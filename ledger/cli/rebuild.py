@@ -16,7 +16,9 @@ def rebuild(
     ],
     tables: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="Of standings, postings, games, verdicts and seasons. By default, all."),
+        typer.Option(
+            metavar="A,B", help="Of standings, postings, games, verdicts, seasons and, only if it is named, hindsight."
+        ),
     ] = None,
     pool: Annotated[str | None, typer.Option(help="Only this pool.")] = None,
     every: Annotated[

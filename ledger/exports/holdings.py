@@ -37,17 +37,17 @@ def check_nothing_is_lost(held: Sequence[Held], tables: Collection[str], pool: s
             continue
         if pool is not None and (others := sorted(each.pools_besides(pool))):
             named = ", ".join(others[:_MOST_NAMED]) + (", …" if len(others) > _MOST_NAMED else "")
-            _refuse(f"{each.place} also has rows of other pools ({named}), which would be lost", "--pool")
+            _refuse(f"{each.place} also has rows of other pools ({named}), which would be lost", "leave out --pool")
     others_held = [each for each in held if each.table not in tables]
     for each in others_held:
         if each.overwritten:
-            _refuse(f"{each.place} has the table {each.table}, which would be lost", "--tables")
+            _refuse(f"{each.place} has the table {each.table}, which would be lost", f"add {each.table} to --tables")
     if stale := [each for each in others_held if each.state != state]:
         places, names = dict.fromkeys(each.place for each in stale), [each.table for each in stale]
         cause = f"{', '.join(names)} in {', '.join(places)} would be left as of another date or position"
-        _refuse(cause, "--tables")
+        _refuse(cause, f"add {','.join(names)} to --tables")
 
 
-def _refuse(cause: str, option: str) -> NoReturn:
-    advice = f"leave out {option}, name another target, or pass --replace to keep only what this run writes"
+def _refuse(cause: str, remedy: str) -> NoReturn:
+    advice = f"{remedy}, name another target, or pass --replace to keep only what this run writes"
     raise Refused(Problem(f"{cause}; {advice}", "into"))

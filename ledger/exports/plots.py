@@ -17,10 +17,11 @@ from matplotlib.ticker import MaxNLocator
 
 from ledger.queries.boards import distribution as histograms
 from ledger.queries.report import Report
-from ledger.text import counted, for_terminal
+from ledger.text import counted, for_terminal, percent
 from projections.errors import Problem, Refused
 
 MAX_LINES = 10  # as many as there are colours
+MAX_INTERVALS = 200
 _BAND_POINTS = 2_000  # more than a picture can show
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is a name
@@ -49,9 +50,7 @@ def save(draw: Callable[[Figure, Report], str], rows: Report, path: Path) -> Non
 
 
 def rating(figure: Figure, rows: Report) -> str:
-    players = rows["player"].unique(maintain_order=True).to_list()
-    if len(players) > MAX_LINES:
-        raise Refused(Problem(f"a plot has room for {MAX_LINES}, and these are {len(players)}", "players"))
+    players = _players_in(rows)
     parts, drawn = rows.partition_by("category", as_dict=True), {}
     panels = _panels(figure, len(parts), sharey=True)
     for axes, ((category,), part) in zip(panels, parts.items(), strict=True):
@@ -60,12 +59,23 @@ def rating(figure: Figure, rows: Report) -> str:
         axes.set_title(category or "", loc="left", fontsize="medium")
         axes.set_ylabel("Rating")
         axes.margins(x=0.01)
-    panels[-1].xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))  # type: ignore[no-untyped-call]
-    panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
+    _mark_dates(panels[-1])
     if len(players) > 1:
         figure.legend(drawn.values(), map(for_terminal, drawn), loc="outside lower center", ncols=min(len(drawn), 5))
     whose = players[0] if len(players) == 1 else "Ratings"
     return f"{whose} over time" if rows["deviation"].has_nulls() else f"{whose} over time, with a band of ±2 RD"
+
+
+def _players_in(rows: Report) -> list[str]:
+    players = rows["player"].unique(maintain_order=True).to_list()
+    if len(players) > MAX_LINES:
+        raise Refused(Problem(f"a plot has room for {MAX_LINES}, and these are {len(players)}", "players"))
+    return players
+
+
+def _mark_dates(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
 
 
 def _panels(figure: Figure, count: int, *, sharey: bool = False) -> list[Axes]:
@@ -122,3 +132,44 @@ def calibration(figure: Figure, rows: Report) -> str:
     axes.legend(loc="upper left", fontsize="small")
     counts.set(xlabel="Expected score", ylabel="Predictions")
     return f"Calibration on {counted(rows['games'][0], 'game')}"
+
+
+def hindsight_curves(figure: Figure, rows: Report) -> str:
+    axes = figure.subplots()
+    lines = {}
+    for number, player in enumerate(_players_in(rows)):
+        days, ratings, low, high = rows.filter(player=player).select("date", "rating", "low", "high")
+        colour = f"C{number}"
+        axes.fill_between(days, low, high, color=colour, alpha=0.18, linewidth=0 if len(days) > 1 else 6)
+        (lines[player],) = axes.plot(days, ratings, color=colour, marker="o", markersize=4, markevery=[-1])
+    axes.set_ylabel("Rating")
+    _mark_dates(axes)
+    names = [for_terminal(rows.players["player"][player].shown) for player in lines]
+    figure.legend(lines.values(), names, loc="outside lower center", ncols=min(len(lines), 5))
+    return _hindsight_title(rows)
+
+
+def hindsight_intervals(figure: Figure, rows: Report) -> str:
+    """With constant strengths, the chance that a player is stronger than the next stands between the two."""
+    figure.set_figheight(max(3.5, 1.6 + 0.28 * len(rows)))
+    axes = figure.subplots()
+    records = rows.records()
+    labels = []
+    for place, row in enumerate(records):
+        colour = f"C{row['group'] - 1}"
+        axes.plot([row["low"], row["high"]], [place, place], color=colour, linewidth=2, alpha=0.6)
+        axes.plot(row["rating"], place, "o", color=colour, markersize=5)
+        group = f", group {row['group']}" if rows["group"].n_unique() > 1 else ""
+        labels.append(for_terminal(row["player"].shown[:50] + group))
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(xlabel="Rating", ylim=(len(rows) - 0.5, -0.5))
+    if chances := {place + 0.5: row["ahead"] for place, row in enumerate(records[:-1]) if row.get("ahead") is not None}:
+        between = axes.secondary_yaxis("right")
+        between.set_ticks(list(chances), [percent(chance) for chance in chances.values()])
+        between.set_ylabel("Chance that the upper is stronger")
+    return _hindsight_title(rows)
+
+
+def _hindsight_title(rows: Report) -> str:
+    where = f" in {rows.about['category']}" if rows.about["category"] else ""
+    return f"Strength{where} with hindsight, and its 95% interval"

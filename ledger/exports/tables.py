@@ -12,6 +12,7 @@ from ledger.exports.periods import period_ends
 from ledger.queries.boards.seasons import seasons_of
 from ledger.queries.fair_play.verdicts import describe
 from ledger.queries.frames import categories_of, frame_of, names_of
+from ledger.queries.hindsight.answers import DRIFT, SPREAD, fits_of, is_shown
 from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest
@@ -36,6 +37,8 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("as_of", "day", "last_played"), pl.Date),
     **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
 }
+_TYPES |= {"date": pl.Date, "low": pl.Float64, "high": pl.Float64, "group": pl.Int64}
+_TYPES |= dict.fromkeys(("is_latest", "is_peak"), pl.Boolean)
 _COLUMNS = {
     "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
     " position name season",
@@ -46,7 +49,9 @@ _COLUMNS = {
     "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
     " batch note refund",
     "seasons": "pool season category began ended games listed champion name rating position keep deviation placements",
+    "hindsight": "pool category player name date rating low high games group is_latest is_peak position",
 }
+USUAL_TABLES = [table for table in _COLUMNS if table != "hindsight"]  # a fit takes longer than all of the others
 SCHEMAS = {
     table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
 }
@@ -59,8 +64,8 @@ def could_be(table: str, columns: Sequence[str]) -> bool:
 
 
 def checked_tables(names: str | Sequence[str] | None, every: str | None, since: object) -> list[str]:
-    """The tables that were asked for, by default all. One string may name several, with commas."""
-    given = names.split(",") if isinstance(names, str) else SCHEMAS if names is None else names
+    """The tables that were asked for, by default the usual ones. One string may name several, with commas."""
+    given = names.split(",") if isinstance(names, str) else USUAL_TABLES if names is None else names
     tables = list(dict.fromkeys(name.strip().lower() for name in given if name.strip()))
     for name in tables or [""]:
         if name not in SCHEMAS:
@@ -86,7 +91,12 @@ class Tables:
         if table in ("verdicts", "seasons"):
             yield self._verdicts() if table == "verdicts" else self._seasons()
             return
-        build = {"standings": self._standings, "postings": self._postings, "games": self._games}[table]
+        build = {
+            "standings": self._standings,
+            "postings": self._postings,
+            "games": self._games,
+            "hindsight": self._hindsight,
+        }[table]
         for pool in self.pools:
             for frame in build(pool):
                 absent = [] if pool.system.has_deviation else ["deviation", "volatility"]
@@ -139,6 +149,23 @@ class Tables:
                 frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
                 yield frame.with_columns(category=categories_of(pool.system, frame["category"]))
                 boards, size = [], 0
+
+    def _hindsight(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        from ledger.queries.hindsight.strengths import Strengths
+
+        for category, fit in fits_of(Ratings(self.snapshot, pool), DRIFT, SPREAD).items():
+            strengths = Strengths(fit, {})
+            shown = np.flatnonzero(is_shown(self.snapshot, pool, fit.person)[strengths.player_of])
+            whole = strengths.frame(shown).with_columns(
+                is_latest=np.isin(shown, fit.last), is_peak=np.isin(shown, strengths.peaks())
+            )
+            for frame in whole.iter_slices(CHUNK):
+                yield frame.with_columns(
+                    player=self._names.gather(frame["player"]),
+                    name=self._display_names.gather(frame["player"]),
+                    category=pl.lit(pool.system.category_name(category)),
+                    position=self.snapshot.state.position,
+                )
 
     def _results(self, pool: Pool) -> Iterator[Array]:
         count = Standings(self.snapshot, pool).result_count

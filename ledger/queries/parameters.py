@@ -28,9 +28,9 @@ def names_from(texts: list[str]) -> list[str]:
 def numbers_from(pairs: list[str], example: str = "k=24") -> dict[str, float]:
     numbers = {}
     for pair in pairs:
-        name, _, value = pair.partition("=")
+        name, equals, value = pair.rpartition("=")  # a player's id may have one too
         try:
-            numbers[name.strip()] = float(value)
+            numbers[name.strip()] = float(value if equals else "")
         except ValueError:
             raise Refused(Problem(f"{pair!r} is not NAME=NUMBER, such as {example}")) from None
     return numbers

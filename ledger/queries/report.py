@@ -21,6 +21,13 @@ class Report(pl.DataFrame):
         """Of a report on one pool."""
         return f"{self.about['pool']} ({self.about['system']}) as of {short_time(self.about['as_of']) or 'the start'}"
 
+    def with_rows(self, rows: pl.DataFrame) -> "Report":
+        """Other rows, with the same `about` and players. Polars' own methods would lose those."""
+        other = Report(rows)
+        other.about = self.about
+        other.players = self.players
+        return other
+
     def plain_about(self) -> dict[str, Any]:
         """With each frame in it as a list of rows, for JSON."""
         return {name: each.to_dicts() if isinstance(each, pl.DataFrame) else each for name, each in self.about.items()}

@@ -67,6 +67,7 @@ class Snapshot:
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
     ends_season: bool = False  # `at` is the last moment of a past season, whose last board is wanted
     is_lasting: bool = False  # it serves many reads
+    is_public: bool = False  # it is read for someone who has no key
     shows_notes: bool = True  # false for everyone but admins
 
     @lazy

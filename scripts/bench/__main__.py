@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.bench import commands, month, scale, serving, soak, teams
+from scripts.bench import commands, hindsight, month, scale, serving, soak, teams
 from scripts.bench.rig import Rig
 
 # Those that add games to the ledgers come last.
@@ -15,6 +15,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(commands.kernel, commands.files, commands.elo, commands.pgn, commands.board, commands.grid, commands.growth),
+        *(hindsight.whole_history, hindsight.hindsight),
         *(teams.teams, teams.tuning, teams.matchmaking),
         *(serving.ban, serving.latency, serving.throughput, serving.pools),
         *(scale.many_pools, scale.import_memory, scale.memory, scale.busy),

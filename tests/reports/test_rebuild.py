@@ -7,7 +7,7 @@ import sqlalchemy
 from polars.testing import assert_frame_equal
 
 from ledger import Ledger, LedgerError, NotFound, Refused
-from ledger.exports.tables import SCHEMAS, Tables
+from ledger.exports.tables import SCHEMAS, USUAL_TABLES, Tables
 from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, win
@@ -37,13 +37,13 @@ def test_a_database_gets_exactly_the_tables(ledger, db):
     ledger.ban("cy", reason="cheating", since="2024-01-01", note="two\nlines\n\\.\n")
     done = ledger.rebuild(db)
     assert (done.position, done.events) == (ledger.position, ledger.position)
-    assert [(each.table, each.rows) for each in done.tables] == list(zip(SCHEMAS, (4, 4, 3, 1, 0), strict=True))
+    assert [(each.table, each.rows) for each in done.tables] == list(zip(USUAL_TABLES, (4, 4, 3, 1, 0), strict=True))
     engine = sqlalchemy.create_engine(url_of(db))
     with engine.connect() as connection:
-        for name, schema in SCHEMAS.items():
+        for name in USUAL_TABLES:
             table = sqlalchemy.Table(name, sqlalchemy.MetaData(), autoload_with=connection)
             rows = [tuple(row) for row in connection.execute(table.select())]
-            assert pl.DataFrame(rows, schema, orient="row").equals(ledger.table(name))
+            assert pl.DataFrame(rows, SCHEMAS[name], orient="row").equals(ledger.table(name))
     engine.dispose()
 
 
@@ -121,8 +121,10 @@ def test_the_ledger_s_files_are_refused_in_any_spelling(ledger, into):
 def test_parquet_files_hold_exactly_the_tables(ledger):
     ledger.rebuild("out[1]/", at="2024-03-01")
     ledger.rebuild("out[1]")
-    assert sorted(path.name for path in Path("out[1]").glob("[!.]*")) == sorted(f"{name}.parquet" for name in SCHEMAS)
-    for name in SCHEMAS:
+    assert sorted(path.name for path in Path("out[1]").glob("[!.]*")) == sorted(
+        f"{name}.parquet" for name in USUAL_TABLES
+    )
+    for name in USUAL_TABLES:
         assert_frame_equal(pl.read_parquet(f"out[1]/{name}.parquet", glob=False), ledger.table(name))
 
 

@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy
 
 from ledger import LedgerError, Refused
-from ledger.exports.tables import SCHEMAS
+from ledger.exports.tables import SCHEMAS, USUAL_TABLES
 from ledger.store.urls import url_of
 from tests.postgres import execute
 from tests.support import pool, run, win
@@ -112,7 +112,7 @@ Ledger(progress=lambda task, *_: task == "Writing games" and os.kill(os.getpid()
     assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGKILL
     assert [path.parent.name[0] for path in Path("out").rglob("standings.parquet")] == ["."]
     ledger.rebuild("out/")
-    assert {path.stem for path in Path("out").iterdir()} == {*SCHEMAS, ".rating-ledger-rebuild"}
+    assert {path.stem for path in Path("out").iterdir()} == {*USUAL_TABLES, ".rating-ledger-rebuild"}
 
 
 def test_a_database_with_no_encoding_gets_utf8_and_one_with_too_few_letters_says_so(ledger, postgres):

@@ -32,6 +32,7 @@ ROUTES = {
     "GET /v1/pools/{pool}/tournaments/{id}": ("/v1/pools/turbo/tournaments/t1", "reader", "nobody"),
     "GET /v1/pools/{pool}/predict": ("/v1/pools/club/predict?first=ana&second=bo", "reader", "reader"),
     "GET /v1/pools/{pool}/ratings": ("/v1/pools/club/ratings?player=ana&player=bo", "reader", "reader"),
+    "GET /v1/pools/{pool}/hindsight": ("/v1/pools/club/hindsight", "reader", "nobody"),
     "GET /v1/pools/{pool}/diff": ("/v1/pools/club/diff?from=2024-01-01", "reader", "reader"),
     "GET /v1/pools/{pool}/what-if": ("/v1/pools/club/what-if?param=k=10", "admin", "admin"),
     "GET /v1/pools/{pool}/backtest": ("/v1/pools/club/backtest?param=k=10,20", "admin", "admin"),

@@ -1,0 +1,74 @@
+"""The games that hindsight is fitted to, as columns."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from projections.recorded.timeline import GAME, side_numbers
+from projections.records import Array, starts
+from projections.views.ratings import NOBODY, Ratings
+
+_SEATS_AT_A_TIME = 262_144
+
+
+class Games(NamedTuple):
+    """Games in order of time, their sides in order of listing, and the sides' rated members."""
+
+    # For each game:
+    day: Array
+    weight: Array
+    neutral: Array
+    sides: Array  # how many it has
+    # For each side:
+    score: Array
+    members: Array  # how many it has
+    # For each member:
+    person: Array
+    part: Array  # how much of the side they are. Stand-ins make up what is missing from 1
+
+
+def games_by_category(ratings: Ratings) -> dict[int, Games]:
+    """The games that the pool rates up to the moment. A category that has none is left out."""
+    timeline = ratings.pool.timeline
+    parts: dict[int, list[Games]] = {}
+    start = 0
+    while start < ratings.result_count:
+        stop = timeline.results.count_up_to("first", timeline.first_seat(start) + _SEATS_AT_A_TIME)
+        stop = min(stop, ratings.result_count)
+        for category, games in _games_between(ratings, start, stop):
+            parts.setdefault(category, []).append(games)
+        start = stop
+    return {category: Games(*map(np.concatenate, zip(*parts[category], strict=True))) for category in sorted(parts)}
+
+
+def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[int, Games]]:
+    """The journal says who was rated, and in which category. Only a `refund` ban counts otherwise here."""
+    results, seats = ratings.pool.timeline.slice(start, stop)
+    postings = ratings.postings(start, stop)
+    result_of = np.repeat(np.arange(len(results)), results["count"])
+    # A side goes by a number that no other has, and that keeps the sides in order.
+    side_of = starts(results["count"])[result_of] + side_numbers(seats, results["count"]) - 1
+    part = seats["share"] / np.bincount(side_of, seats["share"])[side_of]
+
+    accounts = ratings.snapshot.state.verdicts.accounts(seats["player"])
+    is_refunded = accounts["refund"] & (results["at"][result_of] >= accounts["dropped_since"])
+    counts = (postings["player"] != NOBODY) & (results["kind"] == GAME)[result_of]
+    counts &= ~np.isin(side_of, side_of[is_refunded])
+    counts &= np.bincount(result_of[_runs(np.sort(side_of[counts]))[0]], minlength=len(results))[result_of] > 1
+
+    for category in ratings.categories():
+        chosen = np.flatnonzero(counts & (postings["category"] == category))
+        chosen = chosen[np.argsort(side_of[chosen], kind="stable")]
+        if len(chosen):
+            side_names, members = _runs(side_of[chosen])
+            indices, sides = _runs(result_of[side_names])
+            own = (results[name][indices] for name in ("day", "weight", "neutral"))
+            score = seats["score"][chosen[starts(members)]]
+            yield category, Games._make([*own, sides, score, members, postings["player"][chosen], part[chosen]])
+
+
+def _runs(ordered: Array) -> tuple[Array, Array]:
+    """The distinct numbers among some that are in order, and how often each is there."""
+    firsts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    return ordered[firsts], np.diff(firsts, append=len(ordered))
