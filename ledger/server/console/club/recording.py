@@ -92,7 +92,8 @@ async def ask_about(visit: Visit, question: NewPlayers | SharedName | OddDate, f
 
     def offer(ledger: Ledger, name: str) -> dict[str, str]:
         if isinstance(question, SharedName):
-            return {id: f"{question.name} ({id})" for id in question.ids}
+            names = ledger.display_names(question.ids)
+            return {id: f"{names[id]} ({id})" if id in names else id for id in question.ids}
         return {player: player.shown for player in ledger.search(name, limit=_NEAR_NAMES, near=True)}
 
     offered = await visit.run(lambda ledger: {field: offer(ledger, name) for field, name in typed.items()}, "read")
