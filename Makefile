@@ -53,6 +53,7 @@ bench: .venv/installed-bench ## Measure against Python peers (GAMES=, ONLY=, POS
 docs: .venv/installed-test ## Write the files that are made from the code again
 	$(BIN)/python -m scripts.systems_page
 	$(BIN)/python -m scripts.typed_inputs
+	$(BIN)/python -m scripts.python_page
 
 clean: ## Remove what the other commands made
 	rm -rf .venv .demo .bench dist

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts import systems_page
+from scripts import python_page, systems_page
+from tests.serving import Server
 from tests.support import lines, pool, run, run_json, win
 
 ROOT = Path(__file__).parents[1]
@@ -58,6 +59,12 @@ def test_the_systems_page_is_made_by_the_product():
     assert systems_page.filled(page.replace("| 1651.602 |", "| 1 |")) == page
 
 
+def test_the_python_reference_is_made_from_the_code():
+    page = python_page.PAGE.read_text(encoding="utf-8")
+    assert python_page.page() == page, "run `make docs`"
+    assert "history(player, *, pool=None, category=None" in page
+
+
 def test_the_tutorial_runs():
     program = "".join(blocks(ROOT / "docs/tutorial.md", "python tutorial"))
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
@@ -70,7 +77,7 @@ def insert(path, before, text):
     Path(path).write_text(source.replace(before, text + before, 1), encoding="utf-8")
 
 
-def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
+def test_a_question_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     for package in ("ledger", "projections"):
         shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
     field, event, handler = (
@@ -81,6 +88,9 @@ def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     insert("projections/events/__init__.py", "__all__", "from projections.events.results import Caution\n")
     insert("ledger/admission/decide/players.py", "def guest_left", handler)
     insert("ledger/admission/decide/__init__.py", "    events.Ban:", "    events.Caution: players.caution,\n")
+    Path("ledger/queries/boards/busiest.py").write_text(blocks(ROOT / "CONTRIBUTING.md", "python question")[0])
+    insert("ledger/application.py", "from ledger.keys", "from ledger.queries.boards.busiest import busiest\n")
+    insert("ledger/application.py", "    rules = _read", "    busiest = _read(busiest)\n")
 
     caution = {"type": "caution", "id": "c1", "player": "a", "reason": "late"}
     sent = lines(pool(), win("a", "b", moves=41), caution)
@@ -99,6 +109,10 @@ def test_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     run("rebuild", "--tables", "games", "--into", "tables.db")
     with closing(sqlite3.connect("tables.db")) as tables:
         assert tables.execute("select moves from games order by at").fetchall() == [(41,), (23,), (None,)]
+    assert run("busiest", "--format", "csv").stdout == "player,games\na,3\nb,3\n"
+    with Server("ledger.db", "--public") as server:
+        answer = server.client().get("/v1/pools/p/busiest?offset=1").json()
+    assert answer == {"total": 2, "rows": [{"player": "b", "games": 3}]}
 
 
 def test_the_demo_runs_twice_and_touches_no_other_ledger(monkeypatch):

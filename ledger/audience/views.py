@@ -10,9 +10,10 @@ from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.audience.public_names import Withheld, for_the_public
 from ledger.queries.boards.leaderboard import Leaderboard, leaderboard
 from ledger.queries.players.account import Account, account
+from ledger.queries.players.bookkeeping import StatementRow
 from ledger.queries.players.card import Card, card
 from ledger.queries.players.history import History, history
-from ledger.queries.players.statement import Statement, StatementRow, statement
+from ledger.queries.players.statement import Statement, statement
 from ledger.queries.question import QUESTIONS, Asker
 from projections.errors import Forbidden, Problem
 from projections.views.snapshot import PlayerId, Snapshot

@@ -101,7 +101,7 @@ class BatchWriter:
             return
         self.format = events.FORMAT_VERSION
         self._keep_savepoint()
-        self.names.create_labels_table()
+        self.names.upgrade_tables()
         if needs_event or self.position:
             for event in upgrade_of(self._state):
                 self.add(event)

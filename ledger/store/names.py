@@ -170,9 +170,11 @@ class Names:
     def add_labels(self, rows: Sequence[LabelRow]) -> None:
         self.session.insert(LABELS, rows)
 
-    def create_labels_table(self) -> None:
-        """For a ledger of format 1, inside a write transaction. It does nothing if the table is there."""
-        if not self.session.has_table(LABELS):
+    def upgrade_tables(self) -> None:
+        """Inside a write transaction. Format 1 has no table of labels, and format 2 no index of their text."""
+        if self.session.has_table(LABELS):
+            schema.add_indexes(self.session, LABELS)
+        else:
             schema.create(self.session, LABELS)
 
     def forget(self, players: Collection[int]) -> None:

@@ -37,7 +37,7 @@ LABELS = Table(
     _metadata,
     Column("position", _POSITION, primary_key=True, autoincrement=False),  # of the event that commits to the text
     Column("player", Integer, index=True),  # if it is about one
-    Column("text", Text, nullable=False),
+    Column("text", Text, nullable=False, index=True),
     Column("salt", Text, nullable=False),
 )
 KEYS = Table(
@@ -102,7 +102,12 @@ def create(session: Session, table: Table) -> None:
     """The table with its indexes and guards, inside a write transaction."""
     dialect = session.driver.dialect
     session.execute(str(CreateTable(table).compile(dialect=dialect)))
-    for index in table.indexes:
-        session.execute(str(CreateIndex(index).compile(dialect=dialect)))
+    add_indexes(session, table)
     for sql in _AFTER_CREATING.get((dialect.name, table), ()):
         session.execute(sql)
+
+
+def add_indexes(session: Session, table: Table) -> None:
+    """Those that it lacks."""
+    for index in table.indexes:
+        session.execute(str(CreateIndex(index, if_not_exists=True).compile(dialect=session.driver.dialect)))

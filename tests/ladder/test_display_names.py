@@ -68,8 +68,11 @@ def test_a_board_prints_as_a_short_table_in_which_a_name_stays_text(ledger):
     board = ledger.leaderboard()
     title, header, first, *_, last = repr(board).splitlines()
     assert title.startswith("Leaderboard(as_of=2024-03-01 23:59, position=")
-    assert header.split() == ["rank", "player", "rating", "games", "name"]
-    assert (first.split(), last) == (["1", "w000", "1516.00", "1", "<b>Ana</b>"], "… and 390 more in .rows")
+    assert header.split() == ["rank", "player", "rating", "games", "name", "last_played"]
+    assert (first.split(), last) == (
+        ["1", "w000", "1516.00", "1", "<b>Ana</b>", "2024-03-01"],
+        "… and 390 more in .rows",
+    )
     assert "<td>&lt;b&gt;Ana&lt;/b&gt;</td>" in board._repr_html_()
     others = [
         ledger.player("w000"),

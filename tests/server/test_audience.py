@@ -77,7 +77,7 @@ def _calls(ledger, players):
     """Each GET of the app, with its parameters filled in. A parameter that has no sample here fails the test."""
     app = create_app(ledger, public=True)
     samples = {"pool": ["p", "turbo"], "q": ["-"], "first": ["ana"], "second": ["bo"], "player": players}
-    samples["position"] = [ledger.position]
+    samples |= {"position": [ledger.position], "from": ["2024-01-01"]}
     for path, operations in app.openapi()["paths"].items():
         if "get" not in operations:
             continue

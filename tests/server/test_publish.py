@@ -110,9 +110,9 @@ def test_every_page_is_of_one_position(ledger):
 
 
 def test_someone_who_is_erased_meanwhile_is_not_published(ledger):
-    ledger.append([pool(), win("leaver", "bo")])
-    _publish_with_a_write_in_between(ledger, lambda other: other.erase("leaver"))
-    assert "leaver" not in str(files())
+    ledger.append([pool(), win("forgotten", "bo")])
+    _publish_with_a_write_in_between(ledger, lambda other: other.erase("forgotten"))
+    assert "forgotten" not in str(files())
 
 
 def test_the_boards_are_not_worked_out_again_for_each_player(ledger, monkeypatch):
@@ -145,7 +145,7 @@ def test_it_has_seasons_and_display_names(ledger):
     ledger.append([pool(), win("u1", "u2"), season, {"type": "name", "player": "u2", "name": "Ana"}])
     ledger.publish("site")
     pages = " ".join(map(text, files().values()))
-    assert "from A to Z. Ana u2 u1" in pages
+    assert "from A to Z. Ana u1" in pages
     assert re.search(r"The last board of the season “ ?first ?”[^Z]*? 1 u1 1516 1 1 Mar 2024 2 Ana u2 1484", pages)
     assert re.search(r"Season Champion Games Spring .*? u1 1516", pages)
 

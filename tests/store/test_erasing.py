@@ -46,7 +46,7 @@ def test_a_ledger_without_the_table_of_labels_is_read_erased_and_given_one(db):
         ledger.erase(NAME)
         for position in (1, 2):
             with ledger.database.writing() as session:
-                Names(session).create_labels_table()
+                Names(session).upgrade_tables()
                 Names(session).add_labels([LabelRow(position, 2, LABEL, "salt")])
                 session.commit()
         assert names.labels_at([2]) == [(2, 2, LABEL, "salt")]

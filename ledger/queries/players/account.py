@@ -8,9 +8,10 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from ledger.arguments import check_page, pool_name
+from ledger.queries.players.bookkeeping import StatementRow
 from ledger.queries.players.curve import Point, spread, thinned
 from ledger.queries.players.history import MAX_OPPONENTS_NAMED
-from ledger.queries.players.statement import StatementRow, statement_of
+from ledger.queries.players.statement import statement_of
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, number_of
 from projections.days import moment_of

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from projections.views import disturbances
+from ledger.queries.players import disturbances
 from tests.support import opening, pool, win
 
 
