@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from projections.engine.source_code import files_digest
 
@@ -70,7 +70,9 @@ def _compile(loop: F, system: "System", room: int) -> F:
         register_jitable(forceinline=True, **OPTIONS)(_marked.pop())
     # Numba names its cache files after the function, and notices only edits to the function's own file.
     loop.__qualname__ = _name_for(loop, f"{system.name}_{room}_{files_digest(_COMPILED_SOURCES)}_{system.code_digest}")
-    dispatcher: F = njit(nogil=True, **OPTIONS)(loop)
+    with machine_code.jit_enabled():
+        dispatcher: Any = njit(nogil=True, **OPTIONS)(loop)
+    dispatcher.compile = machine_code.jit_enabled()(dispatcher.compile)
     machine_code.keep_on_disk(dispatcher, system.name)
     machine_code.call_exp_directly()
-    return dispatcher
+    return cast(F, dispatcher)

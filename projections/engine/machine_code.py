@@ -3,12 +3,14 @@
 import ctypes
 import logging
 import pickle
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import Any
 
 from llvmlite import binding
-from numba.core import caching, serialize, types
+from numba.core import caching, config, serialize, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 
@@ -70,3 +72,16 @@ def keep_on_disk(dispatcher: Any, system: str) -> None:
 def call_exp_directly() -> None:
     """Numba reaches the C library's `exp` through two wrappers, which take a twelfth of a Glicko-2 replay."""
     binding.add_symbol("exp", ctypes.cast(ctypes.CDLL(None).exp, ctypes.c_void_p).value)
+
+
+@contextmanager
+def jit_enabled() -> Iterator[None]:
+    """Sets NUMBA_DISABLE_JIT aside for our own loops. As plain Python they would not give the same ratings."""
+    settings = vars(config)
+    with global_compiler_lock:
+        was_disabled = settings["DISABLE_JIT"]
+        settings["DISABLE_JIT"] = False
+        try:
+            yield
+        finally:
+            settings["DISABLE_JIT"] = was_disabled
