@@ -1,7 +1,7 @@
 """The door that every read goes through: a snapshot of the ledger, now or at a moment of the past."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TypedDict, TypeVar, Unpack
@@ -25,6 +25,7 @@ from projections.engine.forecasting import Forecaster
 from projections.errors import NotFound, Problem, Refused, SharedName, UnknownPlayer
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
+from projections.systems.plugins import PluginFailed
 from projections.views.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -102,10 +103,11 @@ class Snapshots:
         """Does now what the first reads and writes of a long-lived process would otherwise wait for."""
         with self.take() as snapshot:
             for pool in snapshot.state.pools.values():
-                pool.compile()
-                if pool.system.expect:
-                    Forecaster(pool.system, np.asarray(pool.rulebook.records.epochs)).load()
-                pool.rate()
+                with suppress(PluginFailed):  # which is logged, and is no reason not to serve the other pools
+                    pool.compile()
+                    if pool.system.expect:
+                        Forecaster(pool.system, np.asarray(pool.rulebook.records.epochs)).load()
+                    pool.rate()
         self.follower.save()
         release_memory()
 

@@ -17,7 +17,7 @@ from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
 from projections.errors import Problem, Refused, suggest
 from projections.events.fields import Field
-from projections.recorded.timeline import GAME, KINDS, TOURNAMENT, side_numbers
+from projections.recorded.timeline import GAME, KINDS, PLAYED, side_numbers
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.views.game_fields import SHOWN_FIELDS, values_of
@@ -182,7 +182,7 @@ class Tables:
             frame = frame_of(postings, *fields, "rating", "spared", "spared_for").hstack(events).hstack(seats)
             frame = frame.filter(pl.col("player") != 0)
             yield frame.with_columns(
-                pl.when(pl.col("kind").is_in([GAME, TOURNAMENT])).then(pl.col("score", "expected")),
+                pl.when(pl.col("kind").is_in(PLAYED)).then(pl.col("score", "expected")),
                 after="rating",
                 spared_for=pl.Series(SPARED_FOR).gather(frame["spared_for"]),
                 player=self._names.gather(frame["player"]),

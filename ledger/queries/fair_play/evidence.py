@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ledger.queries.frames import frame_of, times_of
-from projections.recorded.timeline import GAME, NO_TEAM, TOURNAMENT, side_numbers
+from projections.recorded.timeline import NO_TEAM, PLAYED, side_numbers
 from projections.records import Array, spans
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
@@ -80,7 +80,7 @@ def _judged(snapshot: Snapshot, pool: Pool) -> Array:
 def _seats(snapshot: Snapshot, pool: Pool, judged: Array) -> Iterator[pl.DataFrame]:
     """The rated seats of open accounts, by player and then in order of play; some players at a time."""
     results = pool.timeline.results.slice()
-    persons, played = judged["player"].copy(), np.isin(results["kind"], (GAME, TOURNAMENT))
+    persons, played = judged["player"].copy(), np.isin(results["kind"], PLAYED)
     edges = np.append(results["first"], len(persons))
     sizes, sums = (np.diff(np.append(0, values).cumsum()[edges]) for values in (persons != 0, persons))
     wanted = np.repeat(played, results["count"]) & ~np.isin(persons, [0, *snapshot.state.verdicts.closed])
