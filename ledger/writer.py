@@ -25,6 +25,7 @@ from ledger.store.transaction import Transaction
 from projections.errors import Refused, Unavailable, without_frames
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
+from projections.views.snapshot import Snapshot
 
 __all__ = ["Batch", "ImportBatch", "Postponed", "Receipt", "Writer"]
 WireEvent = Mapping[str, Any]
@@ -107,6 +108,16 @@ class Writer:
             are_imports = all(isinstance(batch, ImportBatch) for batch in batches)  # whose receipts need no state
             state = transaction.state if are_imports else transaction.later_state()
         return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
+
+    def snapshot_after(self, batch: Batch) -> Snapshot:
+        """The ledger as a batch would leave it. Nothing is stored."""
+        with self.transaction(dry_run=True) as transaction:
+            players = len(transaction.lagging_state.players)
+            outcomes, current = self._admit_each(transaction, [batch])
+            if isinstance(outcomes[0], Refused):
+                raise type(outcomes[0])(*outcomes[0].problems)
+            names = DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
+            return Snapshot(transaction.state(), names)
 
     def _store(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
         with self.transaction(rehearsal=rehearsal) as transaction:

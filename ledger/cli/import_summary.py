@@ -98,6 +98,9 @@ def _outcome(summary: ImportSummary, noun: str) -> Iterator[str]:
 
 def _remarks(summary: ImportSummary) -> Iterator[str]:
     yield from summary.remarks()
+    if summary.worth_tuning:
+        command = shlex.join(["rating-ledger", "tune", "--adopt", "--pool", summary.pool])
+        yield f"{summary.why_tune()}. To fit them to its games: {command}"
     if summary.joined:
         yield "These spellings are joined as one player (--exact-names keeps them apart):"
     for new, known in summary.joined[:_MOST_NAMES]:

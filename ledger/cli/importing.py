@@ -38,7 +38,9 @@ def import_files(
         typer.Argument(metavar="FILE…", help="CSV, Excel, Parquet, JSON Lines, PGN or TRF, also compressed."),
     ],
     pool: Annotated[str | None, _option("A new one is created. Needed unless there is exactly one.")] = None,
-    system: Annotated[str | None, _option("The rating system of a new pool. By default, elo.")] = None,
+    system: Annotated[
+        str | None, _option("The rating system of a new pool: by default elo. `auto` finds the best for the file.")
+    ] = None,
     dry_run: DryRun = False,
     skip_invalid: Annotated[bool, _option("Leave bad rows out.", None, "--skip-invalid")] = False,
     openings: Annotated[bool, _option("The table holds present ratings, not results.", None, "--openings")] = False,

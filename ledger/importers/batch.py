@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from ledger.admission.batch import MOST_HELD
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
 from ledger.store.recorder import Recorder
-from ledger.writer import ImportBatch, Receipt, Writer
+from ledger.writer import ImportBatch
 from projections import events
 from projections.errors import Conflict, Problem, Refused
 
@@ -39,11 +39,12 @@ class FromRows:
         return len(self.lines)
 
 
+T = TypeVar("T")
 Part = list[Any] | FromRows
 
 
-def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: ImportOptions) -> Receipt:
-    """`seen` is the position at which the rows were compared."""
+def send(to: Callable[[ImportBatch], T], parts: list[Part], pool: str, seen: int, options: ImportOptions) -> T:
+    """Hands the batch to one of the Writer's methods. `seen` is the position at which the rows were compared."""
 
     def check(log: Recorder) -> None:
         if any(events.pool_name(row.pool) in ("", pool) for row in log.rows(seen, topics=OVERTAKING)):
@@ -54,7 +55,7 @@ def append(writer: Writer, parts: list[Part], pool: str, seen: int, options: Imp
     total = sum(map(len, parts))
     try:
         batch = ImportBatch(list(commands) if total <= MOST_HELD else commands, total=total, check=check)
-        return writer.append_batch(batch, options.dry_run)
+        return to(batch)
     except Overtaken:
         raise
     except Refused as refusal:

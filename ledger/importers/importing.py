@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -10,15 +11,15 @@ from typing import Any
 import polars as pl
 
 from ledger.admission.text import id_for
-from ledger.importers import remarks
-from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, append
+from ledger.importers import advice, remarks
+from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, send
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
-from ledger.importers.options import File, ImportOptions
+from ledger.importers.options import AUTO, File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
 from ledger.importers.reconcile.contexts import most_frequent, with_one_spelling
-from ledger.importers.reconcile.destination import target_of
+from ledger.importers.reconcile.destination import DEFAULT_SYSTEM, target_of
 from ledger.importers.reconcile.difference import Difference, objectionable
 from ledger.importers.reconcile.fingerprints import HAS_CLOCK, names_of, without
 from ledger.importers.reconcile.openings import as_recorded, opening_events
@@ -28,6 +29,8 @@ from ledger.importers.reconcile.sources import source_name
 from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
 from ledger.importers.stored import Stored
 from ledger.importers.summary import ImportSummary
+from ledger.queries.analysis.choosing import Choice, choose_rules
+from ledger.queries.analysis.rerating import rulebook_for
 from ledger.snapshots import Snapshots
 from ledger.store.names import PLACEHOLDER
 from ledger.text import mentions
@@ -62,9 +65,13 @@ def import_parsed(
     """The rows are compared without the write lock, so that other writers need not wait for that."""
     if options.source is not None:
         id_for("--source", options.source)
+    choice = None
     for _ in range(MAX_ATTEMPTS):
         with suppress(Overtaken, RowsLeftOut):
-            return Attempt(Stored(snapshots), files, options).run(writer)
+            if options.system == AUTO:
+                choice = Attempt(Stored(snapshots), files, options).choose(writer)
+                options = replace(options, system=choice.system)
+            return Attempt(Stored(snapshots), files, options).run(writer, choice)
     cause = f"the ledger refused over {MAX_ATTEMPTS} rows, or kept changing; nothing was stored"
     raise Refused(*problems_in(files), Problem(cause))
 
@@ -75,15 +82,35 @@ class Attempt:
         self.target = target = target_of(stored.state, options)
         self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
 
-    def run(self, writer: Writer) -> ImportSummary:
+    def choose(self, writer: Writer) -> Choice:
+        """The rules for the pool, from a trial of the import that stores nothing."""
+        target = self.target
+        if not target.is_new:
+            return Choice(target.system.name, reason="The pool is there already, and keeps the rules that it has.")
+        if self.options.openings or not any(parts := self.game_parts()):
+            return Choice(DEFAULT_SYSTEM, reason="There are too few games to tell which rules are best: none.")
+        seen = self.stored.state.position
+        trial = send(writer.snapshot_after, [[self.new_pool()], *parts], target.pool, seen, self.options)
+        pool = trial.state.pool(target.pool)
+        usual = rulebook_for(pool, DEFAULT_SYSTEM, {})
+        return choose_rules(trial, pool, usual, f"the default {DEFAULT_SYSTEM}", self.stored.progress)
+
+    def run(self, writer: Writer, choice: Choice | None) -> ImportSummary:
         target, summary = self.target, self.summary
         parts = self.opening_parts() if self.options.openings else self.game_parts()
         summary.position = self.stored.state.position
         if any(parts):
             summary.created_pool = target.is_new
-            pool = [self.new_pool()] if target.is_new else []
-            receipt = append(writer, [pool, *parts], target.pool, summary.position, self.options)
+            pool = [self.new_pool() | {"params": choice and choice.params}] if target.is_new else []
+            append = partial(writer.append_batch, dry_run=self.options.dry_run)
+            receipt = send(append, [pool, *parts], target.pool, summary.position, self.options)
             summary.position, summary.outliers = receipt.position, receipt.outliers
+        summary.choice = choice
+        if not (self.options.dry_run or (choice and target.is_new)):
+            added = 0 if self.options.openings else summary.appended - 2 * summary.voided - summary.replaced
+            summary.worth_tuning = advice.is_worth_tuning(
+                target.system, self.stored.state.pools.get(target.pool), added
+            )
         skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
         summary.skipped, summary.invalid = dict(sorted(skipped.items())), problems_in(self.files)
         return summary
@@ -145,6 +172,7 @@ class Attempt:
         spellings = join_spellings(names_of(counting), every_row, stored, self.options)
         self.note_names(spellings)
         summary.unrated = games["unrated"].count()
+        summary.first_side_score = advice.uneven_first_score(games)
         summary.partial_dates = int(games["partial"].sum())
         summary.before_opening = remarks.before_openings(games, stored, target.pool)
 

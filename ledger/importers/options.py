@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+AUTO = "auto"  # in place of a system: the one that forecasts the files best
 InputFormat = Literal["pgn", "ndjson", "trf", "csv", "excel", "parquet"]
 DateOrder = Literal["day-first", "month-first"]
 ClockUnit = Literal["minutes", "seconds"]

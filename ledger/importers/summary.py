@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ledger.admission.outliers import Outlier, outliers_in_words
+from ledger.queries.analysis.choosing import Choice
 from ledger.text import counted
 from projections.errors import Problem
 
@@ -33,6 +34,9 @@ class ImportSummary:
     system: str
     created_pool: bool = False
     contexts: list[str] = field(default_factory=list)  # those that the new pool lists
+    choice: Choice | None = None  # of the system `auto`
+    worth_tuning: bool = False  # the pool now has many games, and still has the default rules
+    first_side_score: float | None = None  # its mean in the games that were added, if that is far from even
     dry_run: bool = False
     files: list[FileSummary] = field(default_factory=list)
     invalid: list[Problem] = field(default_factory=list)  # the first few rows that `skip_invalid` left out
@@ -55,8 +59,21 @@ class ImportSummary:
     joined: list[tuple[str, str]] = field(default_factory=list)  # (a new spelling, the name that it was merged into)
     look_alikes: list[tuple[str, str]] = field(default_factory=list)  # (a new name, the name that it resembles)
 
+    def why_tune(self) -> str:
+        """The start of the sentence that offers it."""
+        uneven = (
+            f"The first side scored {self.first_side_score:.0%}, and the"
+            if self.first_side_score is not None
+            else "The"
+        )
+        return f"{uneven} pool has the default rules"
+
     def remarks(self) -> Iterator[str]:
         """What deserves a look, in words."""
+        if self.choice:
+            if self.created_pool:
+                yield f"Chose {self.choice.rules}{'' if self.choice.is_better else ', the usual default'}."
+            yield self.choice.reason
         for problem in self.invalid:
             yield f"Left out: {problem}"
         yield from outliers_in_words(self.outliers)

@@ -236,6 +236,7 @@ BAYES = System(
         "margin_points",
         "margin_power",
         "learning",
+        "context_deviation",
     ),
     step=step,
     weigh=weigh,

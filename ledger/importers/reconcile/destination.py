@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from ledger.admission.text import id_for
 from ledger.importers.files.numbers import plain
-from ledger.importers.options import ImportOptions
+from ledger.importers.options import AUTO, ImportOptions
 from ledger.importers.questions import Answer, Question
 from projections.errors import Conflict, Problem, Refused
 from projections.state.ledger_state import LedgerState
@@ -15,6 +15,7 @@ from projections.systems.base import System
 from projections.systems.csr import CATEGORIES
 
 DEFAULT_SYSTEM = "elo"
+_ON_TRIAL = "bayes"  # while `auto` looks for the best, since it takes every kind of game, and lists contexts
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,10 @@ def target_of(state: LedgerState, options: ImportOptions) -> ImportPool:
         raise Question(problem, *answers, Answer(f"A new pool {pool!r}", {"new_pool": True}))
     if pool in systems:
         state.pools[pool].rulebook.require_system(pool)
-    system = system_named(options.system or systems.get(pool, DEFAULT_SYSTEM))
+    if options.system == AUTO:
+        system = system_named(systems.get(pool, _ON_TRIAL))
+    else:
+        system = system_named(options.system or systems.get(pool, DEFAULT_SYSTEM))
     if systems.get(pool, system.name) != system.name:
         cause = f"the pool {pool!r} is rated by {systems[pool]}; import into a new pool for {system.name}"
         raise Conflict(Problem(cause, "--system"))

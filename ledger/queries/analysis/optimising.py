@@ -42,6 +42,7 @@ class Habits:
     days: int
     margin: float | None  # the typical winning margin, if margins vary
     has_uneven_sides: bool
+    has_contexts: bool  # that the pool lists
     lists_winner_first: bool  # then an advantage would only read the result off the listing
 
     @staticmethod
@@ -50,7 +51,9 @@ class Habits:
         firsts, scores, teams = games["first"], seats["score"], seats["team"]
         best, worst = np.maximum.reduceat(scores, firsts), np.minimum.reduceat(scores, firsts)
         decided = trial.scored & (best > worst)
-        margins = (best - worst)[decided & (seats["place"][firsts] == 0)]
+        leads = np.where(seats["place"][firsts] == 0, best - worst, np.nan)
+        leads = np.where(np.isnan(games["margin"]), leads, abs(games["margin"]))
+        margins = leads[decided & (leads > 0)]
         upsets = (scores[firsts] < best)[decided & ~games["neutral"]]
         with_first = (teams == np.repeat(teams[firsts], games["count"])) & (teams != NO_TEAM)
         first_side, everyone = (np.add.reduceat(seats["share"] * mask, firsts) for mask in (with_first, 1))
@@ -60,12 +63,13 @@ class Habits:
             days=int(np.ptp(games["day"][trial.scored])) + 1,
             margin=float(np.median(margins)) if len(margins) and np.ptp(margins) else None,
             has_uneven_sides=bool(is_uneven[trial.scored].any()),
+            has_contexts=bool(trial.pool.rulebook.contexts),
             lists_winner_first=not len(upsets) or upsets.mean() < _LEAST_UPSETS,
         )
 
     def worth_searching(self, system: System) -> list[str]:
         idle = {"advantage": self.lists_winner_first, "outnumber": not self.has_uneven_sides}
-        idle |= dict.fromkeys(_MARGINS, self.margin is None)
+        idle |= dict.fromkeys(_MARGINS, self.margin is None) | {"context_deviation": not self.has_contexts}
         usual = [name for name in system.defaults if name not in ("start", "protection", *LISTING_PARAMS)]
         return [name for name in (usual if system.tuned is None else system.tuned) if not idle.get(name)]
 
@@ -167,6 +171,8 @@ class Search:
         low = max([param.low, *(current[name] for name in below)])
         high = param.high if param.at_most in (None, *start) else min(param.high, current[str(param.at_most)])
         origin = start[param.name]
+        if param.name == "learning":  # under 0 it may forecast well, but puts those who play least at the top
+            low = min(origin, 0)
         if _step_of(param) is None:
             origin = origin or param.default or 1  # no factor would move it from 0
         return _Axis(param, min(max(origin, low), high), low, high)

@@ -11,6 +11,7 @@ from ledger import Ledger
 from ledger.server import limits
 from ledger.server.console import club
 from ledger.store import batch_writer
+from tests.importers.test_choosing_rules import HEADER, season
 from tests.server.console.pages import hidden_fields, signed_in, words
 from tests.server.test_midnight import CLOCK_FROM_FILE, set_clock
 from tests.serving import Server, eventually
@@ -154,6 +155,30 @@ def test_an_edit_is_stored_once_and_a_stale_one_is_refused(site, own):
         assert "Corrected for 1 Mar 2024" in words(send(site.admin, form, "/record/edit", **fields))
     assert "already replaced" in words(send(site.admin, form, "/record/edit", **fields | {"outcome_1": "1"}), 422)
     assert (ratings(site.ledger, own), len(games(site.ledger, own))) == ({"cy": 1516, "ana": 1484}, 2)
+
+
+def test_a_pools_page_finds_better_rules_and_adopts_them_once_after_a_preview(site, own):
+    assert "Find the best rules" in words(site.admin.get("/manage/pool", params={"pool": own}))
+    assert "too few games to tell" in words(site.admin.get("/manage/pool/tune", params={"pool": own}))
+    site.ledger.append(opening("A", 1500, at="1999-01-01", pool=own))  # which leaves only the pool's own system to try
+    read = upload(site.admin, own, "\n".join([HEADER, *season(1000, 0.8)]).encode(), name=f"{own}.csv")
+    assert "Find better ones" in words(send(site.admin, read, "/manage/upload", confirm="1"))
+    before = site.ledger.position
+    preview = site.admin.get("/manage/pool/tune", params={"pool": own})
+    assert ("Who would move" in words(preview), site.ledger.position) == (True, before)
+    for _ in range(2):
+        assert "rated by the new rules" in words(send(site.admin, preview, "/manage/pool/tune"))
+    assert site.ledger.position == before + 1
+    assert site.ledger.rules(own).params["advantage"] == pytest.approx(241, abs=40)  # 400 × log₁₀(0.8 ÷ 0.2)
+
+
+def test_an_upload_can_make_a_new_pool_with_the_rules_that_suit_it(site, own):
+    fields = hidden_fields(site.admin.get("/manage/upload")) | {"pool": own, "new_pool": "made by an upload"}
+    content = b"date,winner,loser\n2024-01-02,ana,bo\n"
+    read = site.admin.post("/manage/upload", data=fields, files={"file": ("few.csv", content)})
+    assert "Chose elo, the usual default" in words(read)
+    send(site.admin, read, "/manage/upload", confirm="1")
+    assert ratings(site.ledger, "made by an upload") == {"ana": 1516, "bo": 1484}
 
 
 def test_tiers_rules_and_a_season_are_each_stored_once(site, own):

@@ -8,9 +8,10 @@ from ledger.server.console.club import (
     new_pool,
     recording,
     seasons,
+    tuning,
     uploading,
     welcome,
 )
 
-_MODULES = (welcome, recording, editing, matchups, managing, new_pool, seasons, keys, uploading)
+_MODULES = (welcome, recording, editing, matchups, managing, new_pool, seasons, tuning, keys, uploading)
 ROUTES = [route for module in _MODULES for route in module.ROUTES]

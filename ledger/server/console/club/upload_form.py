@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 from starlette.exceptions import HTTPException
 
-from ledger.importers.options import ImportOptions, Upload
+from ledger.importers.options import AUTO, ImportOptions, Upload
 from ledger.importers.questions import Answer
 from ledger.server import limits
 from ledger.server.console.visit import Visit
@@ -101,6 +101,8 @@ def options_in(visit: Visit) -> ImportOptions:
     """Those of the last page with its settings as they are now, and the answer that was chosen. It is a dry run unless
     the visitor confirms exactly what that page showed."""
     if visit.upload:
+        if new_pool := (visit.get("new_pool") or "").strip():
+            return ImportOptions(pool=new_pool, system=AUTO, dry_run=True)
         return ImportOptions(pool=visit.need("pool"), dry_run=True)
     try:
         shown = msgspec.json.decode(visit.need("options"), type=ImportOptions)

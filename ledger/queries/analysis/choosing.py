@@ -1,0 +1,83 @@
+"""The system and parameters that forecast a pool's games best, for someone who wants no say in the search."""
+
+from dataclasses import dataclass, field
+
+from ledger.queries.analysis.rerating import rulebook_for
+from ledger.queries.analysis.scoring import Trial
+from ledger.queries.analysis.tuning import HOLDOUT, best_values, fit_systems, gain_of, split_of
+from ledger.snapshots import Snapshots
+from ledger.text import counted
+from projections.errors import NotFound
+from projections.progress import Progress
+from projections.recorded.timeline import ADJUSTMENT, OPENING
+from projections.state.compatibility import why_uncategorised
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook
+from projections.systems.base import System
+from projections.views.snapshot import Snapshot
+from projections.views.standings import UNRANKED, Standings
+
+LEAST_GAMES = 200  # with fewer, the best of several searches is mostly the luckiest
+
+
+@dataclass(frozen=True)
+class Choice:
+    system: str
+    params: dict[str, float] = field(default_factory=dict)
+    is_better: bool = False  # if not, it is the rules that were to be beaten
+    reason: str = ""  # a sentence: what it gained, or why nothing else was chosen
+
+    @property
+    def rules(self) -> str:
+        """In words."""
+        values = ", ".join(f"{name} {value:g}" for name, value in self.params.items())
+        return f"{self.system}, with {values}" if values else self.system
+
+
+def better_rules(snapshots: Snapshots, pool: str) -> Choice:
+    """Rules that beat the pool's own, if there are any."""
+    with snapshots.take() as snapshot:
+        found = snapshot.state.pool(pool)
+        return choose_rules(snapshot, found, found.rulebook, "the present rules", snapshots.progress)
+
+
+def choose_rules(snapshot: Snapshot, pool: Pool, to_beat: Rulebook, called: str, progress: Progress) -> Choice:
+    """Tunes each system as `tune` does. The best on the games held out has to gain more than its standard error."""
+    everything = Trial.of(snapshot, pool)
+    kept = to_beat.system.name
+    if everything.games < LEAST_GAMES:
+        games = counted(everything.games, "rated game")
+        return Choice(
+            kept, reason=f"There are too few games to tell which rules are best: {games}, and it takes {LEAST_GAMES}."
+        )
+    try:
+        split = split_of(everything, HOLDOUT)
+    except NotFound:
+        return Choice(kept, reason="There are too few games to tell which rules are best: all are of one date.")
+    earlier = Trial.of(snapshot, pool.until(split - 1))
+    later = Trial.of(snapshot, pool, split)
+    found = {system: best_values(earlier, system, (), split, progress) for system in _candidates(pool)}
+    books = [rulebook_for(pool, system.name, values) for system, values in found.items()]
+    usual, *scores = later.scores([to_beat, *books])
+    for score, book in sorted(zip(scores, books, strict=True), key=lambda pair: pair[0].log_loss):
+        gain, error = gain_of(later, to_beat, book)
+        if error is not None and gain > error and _lists_someone(snapshot, pool, book):
+            losses = f"{score.log_loss:.4f}, against {usual.log_loss:.4f} for {called}"
+            reason = (
+                f"On the last {counted(score.games, 'game')}, which the search never saw, its log loss is {losses}."
+            )
+            return Choice(book.system.name, found[book.system], True, reason)
+    outcome = f"none did clearly better on the last {counted(usual.games, 'game')}"
+    return Choice(kept, reason=f"There are too few games to tell other rules from {called}: {outcome}.")
+
+
+def _candidates(pool: Pool) -> list[System]:
+    """Those that a re-rating would accept. Openings and adjustments are in the scale of the pool's own system."""
+    if len(pool.last_standing(pool.inputs.verdicts, OPENING, ADJUSTMENT)):
+        return [pool.system]
+    return [system for system in fit_systems(pool) if not why_uncategorised(pool, system)]
+
+
+def _lists_someone(snapshot: Snapshot, pool: Pool, rulebook: Rulebook) -> bool:
+    """Rules may forecast well and still leave everyone provisional, and so the board empty."""
+    return bool((Standings(snapshot, pool.rated_by(rulebook)).ranks != UNRANKED).any())

@@ -1,0 +1,55 @@
+"""The rules that forecast a pool's games best: the search, a preview of whom they move, and the confirmation."""
+
+import msgspec
+from starlette.responses import Response
+
+from ledger.queries.analysis.choosing import better_rules
+from ledger.server.console.club.managing import settings
+from ledger.server.console.club.upload_form import as_json
+from ledger.server.console.club.waiting import with_progress
+from ledger.server.console.pages import page
+from ledger.server.console.visit import Visit
+from projections.errors import Problem, Refused
+from projections.progress import Progress
+
+ROWS = 50
+
+
+async def preview(visit: Visit) -> Response:
+    """A GET, so that Back and a new sign-in both return to it."""
+    pool = visit.need("pool")
+
+    async def work(progress: Progress) -> Response:
+        choice = await visit.write(lambda ledger: ledger.ask(better_rules, pool), "analysis", progress)
+        correction = None
+        if choice.is_better:
+            correction = await visit.write(
+                lambda ledger: ledger.rerate(
+                    pool, system=choice.system, params=choice.params, dry_run=True, limit=ROWS
+                ),
+                "desk",
+            )
+        return visit.render(
+            "club/tuning", pool=pool, choice=choice, params=as_json(choice.params), correction=correction
+        )
+
+    return await with_progress(visit, "Trying each rating system", work)
+
+
+async def confirm(visit: Visit) -> Response:
+    """It adopts the rules that were shown, with no new search. The same re-rating again is stored once."""
+    pool = visit.need("pool")
+    try:
+        params = msgspec.json.decode(visit.need("params"), type=dict[str, float])
+    except msgspec.DecodeError:
+        raise Refused(Problem("the form was damaged on its way; look for the best rules again")) from None
+    try:
+        await visit.write(
+            lambda ledger: ledger.rerate(pool, system=visit.need("system"), params=params, limit=0), "desk"
+        )
+    except Refused as refusal:
+        return await settings(visit, refusal)
+    return visit.redirect(visit.url("/manage/pool", pool=pool, saved="tuned"))
+
+
+ROUTES = [page("/manage/pool/tune", preview, "admin"), page("/manage/pool/tune", confirm, "admin", "POST")]
