@@ -3,16 +3,20 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ledger.queries.boards.distribution import Distribution, round_step
+from ledger.queries.hindsight.answers import CurveRow
 from ledger.queries.players.account import Account
-from ledger.queries.players.curve import Point
+from ledger.queries.players.curve import Point, thinned
 from projections.days import moment_of
 
 _PROBES = 48
+_MOST_REACH = 150  # points either side of the hindsight curve, for which its band is given room
 _MARGIN = 0.06  # of the ratings' range, above and below
 
 
@@ -52,10 +56,12 @@ class Bar(NamedTuple):
 
 @dataclass(slots=True)
 class RatingChart:
-    line: str  # SVG points, like the next three
+    line: str  # SVG points, like the next five
     band: str
     floor: str
     shown: str
+    hindsight: str
+    hindsight_band: str
     jumps: list[Jump]
     probes: list[Probe]
     last: Spot
@@ -74,14 +80,17 @@ class Scale:
 
 
 def rating_chart(
-    curve: Sequence[Point], account: Account | None, season_starts: Mapping[str, datetime] | None = None
+    curve: Sequence[Point],
+    account: Account | None,
+    season_starts: Mapping[str, datetime] | None = None,
+    hindsight: Sequence[CurveRow] = (),
 ) -> RatingChart:
     shown, marks = (account.shown, account.marks) if account else ([], [])
     if shown and curve[-1].place < shown[-1].place:  # the latest results were struck
         curve = [*curve, curve[-1]._replace(place=shown[-1].place)]
     every = [*curve, *shown]
     first, last = min(every, key=lambda point: point.place), curve[-1]
-    x, y = Scale(first.place, last.place), _heights(curve, shown)
+    x, y = Scale(first.place, last.place), _heights(curve, shown, hindsight)
 
     def spot(point: Point) -> Spot:
         return Spot(x(point.place), y(point.rating), point)
@@ -91,12 +100,17 @@ def rating_chart(
 
     edges = [(p.place, p.rating + sign * p.deviation) for sign in (1, -1) for p in curve[::sign] if p.deviation]
     floors = [(p.place, a.floor) for a, b in pairwise(curve) for p in (a, b) if a.floor]
+    strengths = _placed(hindsight, first)
     step = round_step((y.start - y.end) / 6)
     return RatingChart(
         drawn((point.place, point.rating) for point in curve),
         drawn(edges),
         drawn([*_corners(floors), (last.place, last.floor)] if last.floor and last.floor > y.end else []),
         drawn((point.place, point.rating) for point in shown),
+        drawn((place, row.rating) for place, row in strengths),
+        drawn(
+            [*((place, row.high) for place, row in strengths), *((place, row.low) for place, row in strengths[::-1])]
+        ),
         [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change) for mark in marks],
         _probes([spot(point) for point in curve]),
         spot(last),
@@ -106,10 +120,22 @@ def rating_chart(
     )
 
 
-def _heights(curve: Sequence[Point], shown: Sequence[Point]) -> Scale:
+def _placed(hindsight: Sequence[CurveRow], first: Point) -> list[tuple[int, CurveRow]]:
+    """Each day's strength at its noon. The first and the last span their day, so that a single day shows too."""
+    if not hindsight:
+        return []
+    ends = (hindsight[0], time.min), (hindsight[-1], time.max)
+    rows = [ends[0], *((row, time(12)) for row in hindsight), ends[1]]
+    places = np.array([moment_of(datetime.combine(row.date, hour, first.at.tzinfo)) for row, hour in rows])
+    kept = thinned(places, np.array([row.rating for row, _ in rows]))
+    return [(int(places[index]), rows[index][0]) for index in kept.tolist()]
+
+
+def _heights(curve: Sequence[Point], shown: Sequence[Point], hindsight: Sequence[CurveRow]) -> Scale:
     """Room for the ratings, the present floor, and the band once it has settled: a newcomer's would dwarf the rest."""
     reach = sorted(point.deviation or 0 for point in curve)[len(curve) // 2]
     values = [point.rating + side for point in curve for side in (-reach, reach)] + [point.rating for point in shown]
+    values += [row.rating + side * min(row.high - row.rating, _MOST_REACH) for row in hindsight for side in (-1, 1)]
     if (floor := curve[-1].floor) and floor > min(values) - 500:
         values.append(floor)
     margin = max((max(values) - min(values)) * _MARGIN, 5)

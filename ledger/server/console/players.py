@@ -12,6 +12,7 @@ from ledger.queries.players.account import Account
 from ledger.queries.players.account import account as account_of
 from ledger.queries.players.profile import Profile, lost_standings
 from ledger.queries.players.profile import profile as profile_of
+from ledger.server.console import all_time
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.server.problems import told
@@ -74,6 +75,7 @@ async def player(visit: Visit) -> Response:
         card=profile.card,
         lost=lost,
         account=account,
+        hindsight=await all_time.curve(visit, profile),
         opponents=await _records(visit, profile, "opponent"),
         partners=await _records(visit, profile, "partner") if profile.has_partners else None,
         verdicts=await _verdicts(visit, profile),

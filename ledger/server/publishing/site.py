@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 
 from ledger.application import Ledger
-from ledger.server.console import assets, boards, players
+from ledger.server.console import all_time, assets, boards, players
 from ledger.server.console.pages import Handler
 from ledger.server.console.visit import Visit
 from ledger.server.lanes import Lane
@@ -40,6 +40,7 @@ class _Kind(NamedTuple):
 _KINDS = {
     "/": _Kind("pools", boards.pools, ("page",)),
     "/leaderboard": _Kind("boards", boards.leaderboard, ("pool", "category", "season", "all", "page")),
+    "/all-time": _Kind("boards", all_time.peaks, ("pool", "category", "page")),
     "/seasons": _Kind("boards", boards.seasons, ("pool",)),
     "/rules": _Kind("rules", boards.rules, ("pool", "page")),
     "/tournaments": _Kind("tournaments", boards.tournaments, ("pool", "page")),
