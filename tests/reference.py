@@ -223,7 +223,7 @@ def turn(event):
 def rulebook(events):
     """A pool's system with its first parameters, and what each change of rules sets, by its position.
 
-    A parameter that a re-rating gives holds for the whole history. Another system keeps only the listing rules.
+    A parameter that a re-rating gives holds for the whole history.
     """
     (created,) = only(NewPool, events)
     system, changes = SYSTEMS[created.system](created.params), {}
@@ -233,16 +233,20 @@ def rulebook(events):
             changes[event.position] = event.params
         elif isinstance(event, Rerate):
             if type(system) is not SYSTEMS[event.system]:
-                kept = LISTING_RULES - (
-                    set() if type(system).retire_days and SYSTEMS[event.system].retire_days else {"retire_days"}
-                )
-                system = SYSTEMS[event.system]({name: getattr(system, name) for name in kept})
-                changes = {position: part_of(change, kept) for position, change in changes.items()}
+                system, changes = in_another_system(SYSTEMS[event.system], system, changes)
             system.change(event.params)
             if event.contexts is not None:
                 system.contexts = event.contexts
             changes = {position: change | event.params for position, change in changes.items()}
     return system, changes
+
+
+def in_another_system(kind, system, changes):
+    """The listing rules stay, where both systems have them, and so do the tiers that the old system gave."""
+    both_retire = kind.retire_days and type(system).retire_days
+    kept = LISTING_RULES if both_retire else LISTING_RULES - {"retire_days"}
+    first = {name: getattr(system, name) for name in kept} | {"earlier_levels": system.levels()}
+    return kind(first), {position: part_of(change, kept) for position, change in changes.items()}
 
 
 def part_of(params, names):

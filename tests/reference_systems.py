@@ -105,6 +105,7 @@ class System:
     protection = 1
 
     contexts = ()
+    earlier_levels = ()  # those of the system that the pool had before
     lowest = -inf
     rates_guests = False
     rounded = staticmethod(float)  # what is done to each change
@@ -155,7 +156,7 @@ class System:
         return False
 
     def levels(self):
-        return {}
+        return self.earlier_levels
 
     def side_ratings(self, game, sides):
         ratings = {}
@@ -313,7 +314,8 @@ class Nsa(System):
                 side.score_against(other) - 1 / (1 + exp(self.slope * (ratings[other] - ratings[side])))
                 for other in others
             )
-            after[seat] = moved(seat, whole(self.k_of(seat.standing) * surprise / len(others)))
+            change = round(self.k_of(seat.standing) * surprise / len(others), 9)  # so that an exact half stays one
+            after[seat] = moved(seat, whole(change))
         return after
 
     def k_of(self, standing):
