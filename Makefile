@@ -2,6 +2,7 @@ PYTHON ?= python3
 GAMES ?= 1000000
 BIN := .venv/bin
 LOWEST := .venv/lowest
+MACHINE_CODE := .venv/machine-code
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # The rules, the write path, the reads, the importers, one route, and the state machine on one system.
@@ -27,14 +28,17 @@ serve: .venv/installed ## Open the console on the demo's ledger (PORT=8000)
 quick: .venv/installed-test ## Run the tests that find most faults, in about a minute
 	$(BIN)/pytest $(IN_PARALLEL) --quiet --exitfirst -k 'not postgres' $(QUICK_TESTS)
 
+# One test compiles each system in a process of its own. It goes first, and the rest use what it compiled.
 test: .venv/installed-test ## Run all the tests
-	$(BIN)/pytest $(IN_PARALLEL)
+	rm -rf $(MACHINE_CODE)
+	KEEP_MACHINE_CODE_IN="$$PWD/$(MACHINE_CODE)" $(BIN)/pytest --quiet -k compiled_apart tests/projections/test_machine_code.py
+	NUMBA_CACHE_DIR="$$PWD/$(MACHINE_CODE)" $(BIN)/pytest $(IN_PARALLEL) -k 'not compiled_apart'
 
 test-lowest: .venv/installed-test ## Run some tests on the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) httpx playwright pytest pytest-timeout pytest-xdist xlsxwriter
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/machine-code PYTHONDONTWRITEBYTECODE= \
+	NUMBA_CACHE_DIR="$$PWD/$(LOWEST)/machine-code" PYTHONDONTWRITEBYTECODE= \
 		$(LOWEST)/bin/pytest $(IN_PARALLEL) --quiet $(LOWEST_TESTS)
 
 lint: .venv/installed-test ## Run ruff, mypy and import-linter

@@ -32,7 +32,7 @@ def refuse(field: str | None, cause: str) -> NoReturn:
 
 @dataclass(frozen=True)
 class Clock:
-    """Time comes in as data."""
+    """The time of a write and the ledger's zone, so that nothing here reads a clock."""
 
     now: int
     zone: tzinfo
@@ -49,7 +49,7 @@ def read_command(sent: Any, clock: Clock) -> events.Event:
 
 
 def read_declared(kind: type[events.Event], values: dict[str, Any]) -> events.Event:
-    """From values that have the declaration's own names, and the `day` filled in."""
+    """A command from values that are named as its class names them, `day` included."""
     form = form_of(kind)
     for name, value in values.items():
         if (field := form.fields.get(name)) and _is_id(field):
@@ -148,7 +148,7 @@ def _read_seats(outer: str, seats: Any, fields: dict[str, Field], values: dict[s
 
 
 def _column(field: Field, given: list[Any]) -> list[Any] | None:
-    """One field's values in all seats. It is None where that says the same."""
+    """One field's values in all seats, or None if the field is optional and no seat gives it."""
     if None in given:
         given = [field.sent.absent if value is None else value for value in given]
     if field.default is None and all(value is field.sent.absent for value in given):

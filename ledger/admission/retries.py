@@ -58,7 +58,7 @@ def _differences(command: Command, stored: events.Event, names: Names) -> list[s
 
 
 def _fill_defaults(sent: dict[str, Any], kept: dict[str, Any], *, is_pool: bool) -> None:
-    """The stored event may be from a release that had fewer parameters."""
+    """Gives both events every parameter, since the stored one may be from a release that had fewer."""
     sent["system"] = sent["system"] or kept["system"]
     defaults = SYSTEMS[kept["system"]].defaults if kept["system"] in SYSTEMS else {}
     if is_pool:  # it is stored with all the parameters of its release

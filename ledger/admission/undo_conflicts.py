@@ -32,7 +32,7 @@ def no_longer_admissible(before: Snapshot, after: Snapshot) -> Misfits:
 
 
 def _new(after: Iterator[tuple[int, str]], before: Iterator[tuple[int, str]]) -> Misfits:
-    """Some were misfits already: an unban, or the unvoid of one result, is a verdict of its own and may make one."""
+    """The events that fitted before and no longer do. An unban or an unvoid may have left others unfit."""
     found = dict(after)
     old = dict(before) if found else {}
     return {position: what for position, what in found.items() if position not in old}

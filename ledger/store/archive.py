@@ -23,7 +23,7 @@ def lines_of(rows: Iterable[LogRow], names: Iterable[NameRow | LabelRow], head: 
 
 
 def verified(lines: Iterable[bytes], names: list[NameRow], labels: list[LabelRow]) -> Iterator[LogRow]:
-    """An export's rows; its names are added to `names` and `labels`. It is sound only if this runs to its end."""
+    """An export's rows. Its names go into `names` and `labels`. Only at the end is the export known to be whole."""
     verifier, end, number = Verifier(), None, 0
     for number, line in enumerate(lines, 1):
         if not line.strip():

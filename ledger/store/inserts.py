@@ -1,4 +1,4 @@
-"""A transaction's inserts, which wait until a statement could notice that they are missing."""
+"""A transaction's inserts, which are held back until its next query or its commit."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor

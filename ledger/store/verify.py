@@ -1,4 +1,4 @@
-"""Checks of a log that need no replay: positions, hashes, ids and the directory. An audit and a restore share them."""
+"""Checks of a log that need no replay: positions, hashes, ids and the table of names. An audit and a restore share them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Fault:
 
 
 class Verifier:
-    """Give it the rows in order, and then the names."""
+    """Collects a log's faults. Give it the rows in order, and then the names."""
 
     def __init__(self) -> None:
         self._last = LogRow(0, "", "", None, 0, "", "", FIRST_PREVIOUS_HASH)

@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,13 +48,15 @@ def results(name):
 def test_systems_that_were_compiled_apart_give_the_same_bits_in_either_order_of_loading(ledger):
     for name in SYSTEMS:
         ledger.append([pool(name, name), *results(name)])
+    # `make test` names an empty folder, and runs this test first, so that the others need not compile it all again.
+    rate_there = partial(rate, NUMBA_CACHE_DIR=os.environ.get("KEEP_MACHINE_CODE_IN") or str(Path("numba").absolute()))
     apart = {}
-    for name in SYSTEMS:
-        boards, compiled = rate(name)
-        apart |= boards
-        assert compiled == 1
-    assert rate(*SYSTEMS) == (apart, 0)
-    assert rate(*reversed(SYSTEMS)) == (apart, 0)
+    with ThreadPoolExecutor(2) as threads:
+        for boards, compiled in threads.map(rate_there, SYSTEMS):
+            apart |= boards
+            assert compiled == 1
+    assert rate_there(*SYSTEMS) == (apart, 0)
+    assert rate_there(*reversed(SYSTEMS)) == (apart, 0)
 
 
 def test_damaged_machine_code_is_compiled_again(ledger):
