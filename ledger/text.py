@@ -72,7 +72,9 @@ def decimal(value: float | None, places: int = 1) -> str:
     return "" if value is None else str(value) if isinstance(value, int) else f"{value:.{places}f}"
 
 
-def signed(change: float, places: int = 1) -> str:
+def signed(change: float | None, places: int = 1) -> str:
+    if change is None:
+        return ""
     return f"{change:+d}" if isinstance(change, int) else f"{change:+.{places}f}"
 
 

@@ -6,14 +6,13 @@ import typer
 
 from ledger.cli.call import Call
 from ledger.cli.questions import Asked, layout, note_the_rest
-from ledger.cli.reports import change
 from ledger.cli.struck import Struck, show_struck
 from ledger.queries.analysis import comparing
 from ledger.queries.fair_play.suspects import suspects
 from ledger.queries.frames import pl
 from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players import records
-from ledger.text import decimal, short_time, whole
+from ledger.text import decimal, short_time, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
@@ -65,7 +64,7 @@ def _moves(call: Call, title: str, rows: list[dict[str, Any]]) -> None:
     call.out.table(
         ("Player", "Category", "Before>", "After>", "Change>", "# before>", "# after>", "Places>", "Games>"),
         (
-            (player, category, whole(before), whole(after), change(points), was, now, change(places, 0), games)
+            (player, category, whole(before), whole(after), signed(points), was, now, signed(places, 0), games)
             for player, category, before, after, points, was, now, places, games in map(dict.values, rows)
         ),
         title,
@@ -85,7 +84,7 @@ def what_if(asked: Asked["Report"]) -> None:
         call.out.line(f"{found.heading}; what if: {', '.join(terms)}")
         for (name,), part in rows.partition_by("category", as_dict=True).items():
             cells = (
-                (other_rank, player, whole(other), rank, whole(rating), change(points), change(places, 0))
+                (other_rank, player, whole(other), rank, whole(rating), signed(points), signed(places, 0))
                 for player, _, rank, rating, other_rank, other, points, places in map(dict.values, found.records(part))
             )
             call.out.line()
@@ -109,7 +108,7 @@ def versus(asked: Asked["Report"], struck: Struck = False) -> None:
         if len(asked.answer) and "latest" in asked.answer.about:
             several, games = len(asked.answer) > 1, []
             for pool, category, at, event, _, score, expected, points in asked.answer.about["latest"].iter_rows():
-                amounts = f"{score:g}", decimal(expected, 2), change(points)
+                amounts = f"{score:g}", decimal(expected, 2), signed(points)
                 games.append((short_time(at), pool if several else None, category, *amounts, event))
             call.out.line()
             call.out.table(("When", "Pool", "Category", "Score>", "Expected>", "Points>", "Event"), games, "Latest")

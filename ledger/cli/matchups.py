@@ -8,10 +8,9 @@ import typer
 
 from ledger.cli.call import Call
 from ledger.cli.questions import Asked, layout
-from ledger.cli.reports import change
 from ledger.queries.forecasts.balance import Balance, balance
 from ledger.queries.forecasts.predict import predict
-from ledger.text import JOINT, decimal, percent, whole
+from ledger.text import JOINT, decimal, percent, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
@@ -61,7 +60,7 @@ def _chances(side: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _stakes(row: dict[str, Any]) -> list[str]:
-    points = [change(row[name]) for name in _OUTCOMES]
+    points = [signed(row[name]) for name in _OUTCOMES]
     return [row["category"], row["player"], whole(row["rating"]), whole(row["deviation"]), *points]
 
 

@@ -1,9 +1,11 @@
 """The routes that a matchmaker calls."""
 
+import math
+
 from pytest import approx
 
 from tests.server.calls import ok, problem
-from tests.support import opening
+from tests.support import opening, win
 
 
 def test_ratings_forecasts_and_a_split(closed_site, own_pool):
@@ -50,3 +52,21 @@ def test_a_key_that_was_revoked_forecasts_no_more(closed_site):
     ok(client.post("/v1/pools/club/predict", json={"games": []}))
     closed_site.ledger.revoke_key("matchmaker")
     problem(client.post("/v1/pools/club/predict", json={"games": []}), 401)
+
+
+def test_a_race_and_the_analyses_over_http(closed_site, own_pool):
+    closed_site.ledger.append([win("r1", "r2", day, pool=own_pool) for day in ("2024-01-01", "2024-02-01")])
+
+    def get(route, **query):
+        return ok(closed_site.admin.get(f"/v1/pools/{own_pool}/{route}", params=query))
+
+    race = get("predict", first="r1", second="r2", other=["r3", "r4"], newcomers=True, context="rain")
+    assert (race["newcomers"], sum(row["first_chance"] for row in race["rows"])) == (["r3", "r4"], approx(1))
+    moves = get("diff", limit=1, **{"from": "2024-01-15"})
+    assert (moves["total"], [(row["player"], row["before"]) for row in moves["rows"]]) == (2, [("r1", 1516)])
+    assert [row["what_if_rating"] for row in get("what-if", param="k=10", at="2024-01-15")["rows"]] == [1505, 1495]
+    best, worst = get("backtest", param="k=0,32")["rows"]
+    assert (best["k"], worst["log_loss"]) == (32, approx(math.log(2)))
+    assert [(row["rules"], row["games"]) for row in get("tune", param="k")["rows"]] == [("current", 1), ("tuned", 1)]
+    refusal = closed_site.admin.get(f"/v1/pools/{own_pool}/what-if", params={"param": "k"})
+    assert "is not NAME=NUMBER" in problem(refusal, 422)["detail"]

@@ -238,6 +238,10 @@ def test_matchups_are_the_fairest_and_need_a_key(site, own):
     assert re.search(r"(\d+)% chance to win m1 m4 \1% chance to win m2 m3", teams)
     pairs = words(site.reader.get("/matchups", params=query | {"sides": 1, "others": "m4, m5"}))
     assert re.search(r"win m2 \d+% chance to win m3 .*win m4 \d+% chance to win m5 .*m1 sits this round out", pairs)
+    site.ledger.set_name("m4", "Émile")
+    site.ledger.ban("m5", reason="abuse")
+    three = words(site.reader.get("/matchups", params={"pool": own, "sides": 3, "others": "emile, m5, m99"}))
+    assert all(each in three for each in ("finish first Émile", "m5 account closed", "m99 new player"))
     assert site.nobody.get("/matchups").status_code == 303
 
 

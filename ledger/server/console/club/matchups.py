@@ -12,16 +12,26 @@ from ledger.server.console.club.recording import MOST_ROWS
 from ledger.server.console.pages import page
 from ledger.server.console.visit import Visit
 from ledger.text import folded
-from projections.errors import Problem, Refused
+from projections.errors import Problem, Refused, SharedName
 from projections.systems import SYSTEMS
 
 
 def _present(visit: Visit, known: dict[str, str | None]) -> list[str]:
     """Those who are ticked, and those who were typed."""
-    spelt = {folded(name): name for name in known}
     typed = [name.strip() for name in (visit.get("others") or "").split(",") if name.strip()]
     ticked = visit.request.query_params.getlist("player")
-    return list(dict.fromkeys([*ticked, *(name if name in known else spelt.get(folded(name), name) for name in typed)]))
+    return list(dict.fromkeys([*ticked, *(_meant(name, known) for name in typed)]))
+
+
+def _meant(typed: str, known: dict[str, str | None]) -> str:
+    """An id wins over a display name. Case and accents need not match."""
+    if typed in known:
+        return typed
+    ids = [id for id in known if folded(id) == folded(typed)]
+    ids = ids or [id for id, name in known.items() if name and folded(name) == folded(typed)]
+    if len(ids) > 1:
+        raise SharedName(typed, ids)
+    return ids[0] if ids else typed
 
 
 def _teams(ledger: Ledger, visit: Visit, players: list[str], where: dict[str, Any]) -> list[list[list[str]]]:
@@ -42,10 +52,11 @@ def _games(ledger: Ledger, visit: Visit, pool: PoolInfo, players: list[str]) -> 
     where: dict[str, Any] = {"pool": pool.pool, "category": visit.get("category")}
     is_singles = visit.get("sides") == "1" or not SYSTEMS[pool.system].rates_teams
     games = _pairs(ledger, players, where) if is_singles else _teams(ledger, visit, players, where)
-    forecasts = ledger.forecast([{"sides": sides, "neutral": True} for sides in games], **where).rows
+    found = ledger.forecast([{"sides": sides, "neutral": True} for sides in games], **where)
+    tags = dict.fromkeys(found.newcomers, "new player") | dict.fromkeys(found.closed, "account closed")
     return [
-        {"sides": sides, "forecast": forecast, "record": _way_to_record(visit, pool, sides)}
-        for sides, forecast in zip(games, forecasts, strict=True)
+        {"sides": sides, "forecast": forecast, "tags": tags, "record": _way_to_record(visit, pool, sides)}
+        for sides, forecast in zip(games, found.rows, strict=True)
     ]
 
 
@@ -68,8 +79,11 @@ async def matchups(visit: Visit) -> Response:
         if pool is None:
             return {"pool": None}
         names = forms.players_in(ledger, [pool])
-        present, games, refusal = _present(visit, names), [], None
+        present = visit.request.query_params.getlist("player")
+        games = []
+        refusal = None
         try:
+            present = _present(visit, names)
             games = _games(ledger, visit, pool, present) if visit.get("sides") else []
         except Refused as error:
             refusal = error
