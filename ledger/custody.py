@@ -20,12 +20,12 @@ from ledger.store.errors import Damaged
 from ledger.store.follower import Follower, advanced
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.recorder import PAGE, Recorder
-from ledger.text import counted
 from projections.days import end_of
 from projections.errors import LedgerError, NotFound, Problem, Refused
 from projections.progress import Progress, silent
 from projections.views.seal import exact_digests, ratings_digest
 from projections.views.snapshot import Snapshot
+from projections.views.wording import counted
 
 if TYPE_CHECKING:
     from ledger.store.verify import Verifier

@@ -9,6 +9,7 @@ from itertools import count
 from ledger.admission.text import id_for
 from ledger.store import keys
 from ledger.store.database import Database
+from ledger.store.forking import no_fork
 from ledger.store.keys import ROLES, Key, Role
 from ledger.store.session import Session
 from ledger.writer import Writer
@@ -67,6 +68,7 @@ class Keys:
             keys.invite_scorer(session, id_for("name", name), _pools_of(pools), code)
         return code
 
+    @no_fork
     def invited_scorer(self, code: str) -> Key | None:
         """The key that waits for whoever has this code, while the code is good."""
         return keys.invited_scorer(self.database.session(), code) if self.database.exists() else None
@@ -86,32 +88,39 @@ class Keys:
         """It stops working at once, on every server, and so do its sign-ins."""
         keys.revoke(self.database.session(), id_for("name", name))
 
+    @no_fork
     def authenticate(self, secret: str) -> Key | None:
         """The key with this secret, unless it is revoked."""
         return keys.key_of(self.database.session(), secret) if self.database.exists() else None
 
+    @no_fork
     def sign_in(self, key: Key, seconds: int) -> str:
         """A token for a cookie, which stands for the key for this long."""
         return keys.sign_in(self.database.session(), key.name, seconds)
 
+    @no_fork
     def signed_in(self, token: str) -> Key | None:
         """The key that a token stands for, unless the token has expired or the key is revoked."""
         return keys.key_of_sign_in(self.database.session(), token) if self.database.exists() else None
 
+    @no_fork
     def sign_out(self, token: str) -> None:
         """The token stops working."""
         keys.sign_out(self.database.session(), token)
 
+    @no_fork
     def invite(self, seconds: int) -> str | None:
         """A code that can be exchanged once, for this long, for an admin's key. None if there is an admin already."""
         with self._writing() as session:
             has_admin = any(key.role == "admin" and not key.revoked for key in keys.all_keys(session))
             return None if has_admin else keys.invite(session, seconds)
 
+    @no_fork
     def is_invited(self, code: str) -> bool:
         """Whether this code for the first admin is still good. Any new admin's key ends it."""
         return self.database.exists() and keys.is_invited(self.database.session(), code)
 
+    @no_fork
     def accept_invitation(self, code: str, own_secret: str) -> str | None:
         """The key of the first admin or of an invited scorer, or None if the code is not good.
 

@@ -99,6 +99,7 @@ class Snapshots:
     def position(self) -> int:
         return Recorder(self.database.session()).head().position if self.database.exists() else 0
 
+    @no_fork
     def warm(self) -> None:
         """Does now what the first reads and writes of a long-lived process would otherwise wait for."""
         with self.take() as snapshot:
@@ -111,6 +112,7 @@ class Snapshots:
         self.follower.save()
         release_memory()
 
+    @no_fork
     def tidy(self) -> None:
         """For a long-lived process to call now and then: it moves much that is new from memory into the cache."""
         if self.follower.tidy():

@@ -1,10 +1,8 @@
-"""Values as people read them, and users' text kept as text."""
+"""Users' text: kept as text wherever it goes, and compared as people would."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime, time
 from difflib import get_close_matches
 
 # What stands between teammates' names.
@@ -60,34 +58,3 @@ def mentions(text: str, name: str) -> bool:
 
 def _words_in(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", "-".join(map(folded, re.split(r"\s|(?<=[a-z])(?=[A-Z])", text))))
-
-
-def whole(rating: float | None) -> str:
-    """A rating as shown: halves go away from zero."""
-    return "" if rating is None else str(int(math.copysign(math.floor(abs(rating) + 0.5), rating)))
-
-
-def decimal(value: float | None, places: int = 1) -> str:
-    """A whole-number system's ratings are integers, and stay so."""
-    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.{places}f}"
-
-
-def signed(change: float | None, places: int = 1) -> str:
-    if change is None:
-        return ""
-    return f"{change:+d}" if isinstance(change, int) else f"{change:+.{places}f}"
-
-
-def short_time(when: datetime | None) -> str:
-    """The date alone for the very start or end of a day, which is how bare dates come in."""
-    return (
-        "" if when is None else f"{when:%Y-%m-%d}" if when.time() in (time.min, time.max) else f"{when:%Y-%m-%d %H:%M}"
-    )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def percent(chance: float) -> str:
-    return f"{chance:.1%}"

@@ -18,6 +18,7 @@ from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for
 from ledger.store.database import Database
 from ledger.store.follower import Follower
+from ledger.store.forking import no_fork
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
 from ledger.store.rehearsal import MOST_REHEARSALS, Postponed, Rehearsal
@@ -76,6 +77,7 @@ class Writer:
             problems = (replace(p, line=p.line and lines.line_of(p.line)) for p in refusal.problems)
             raise type(refusal)(*problems) from None
 
+    @no_fork
     def append_each(
         self, batches: Sequence[Batch], *, dry_run: bool = False, rehearse: bool = True
     ) -> list[Receipt | Refused]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ledger import Ledger
 from ledger.importers.options import ImportOptions
-from ledger.text import decimal
+from projections.views.wording import decimal
 
 SYSTEMS = ("bayes", "glicko2", "elo", "weng-lin")
 

@@ -11,6 +11,7 @@ from typing import Any, get_args, get_type_hints
 
 from ledger import Ledger
 from ledger.queries.question import QUESTIONS
+from ledger.reader import Reader
 
 PAGE = Path(__file__).parents[1] / "docs" / "python.md"
 _HEAD = """# Python reference
@@ -25,7 +26,8 @@ introduction. `make docs` writes this page from the code.
 
 
 def page() -> str:
-    members = {name: each for name, each in vars(Ledger).items() if not name.startswith("_") or name == "__init__"}
+    every = vars(Reader) | vars(Ledger)
+    members = {name: each for name, each in every.items() if not name.startswith("_") or name == "__init__"}
     functions = {name: inspect.unwrap(getattr(each, "fget", each)) for name, each in members.items()}
     methods = (_method(name, functions[name], isinstance(each, property)) for name, each in members.items())
     answers: dict[str, type] = {}

@@ -11,8 +11,8 @@ from typing import Any
 
 from ledger import Ledger
 from ledger.queries.forecasts.ratings_of import PlayerRating
-from ledger.text import decimal, signed, whole
 from projections.systems import SYSTEMS, glicko
+from projections.views.wording import decimal, signed, whole
 
 PAGE = Path(__file__).parents[1] / "docs/systems.md"
 DAY = date(2024, 3, 11)
@@ -47,7 +47,7 @@ def game(*scores: float, guest: bool = False, **more: Any) -> dict[str, Any]:
 def idle_growth() -> Rows:
     days = (7, 30, 90, 180, 365, 730)
     yield "Idle days", *days
-    with scratch("csr") as ledger, ledger.snapshot() as snapshot:
+    with scratch("csr") as ledger, ledger.snapshots.take() as snapshot:
         rules = snapshot.state.pool("p").rulebook.epochs[0]
     for start in (60, 100):
         yield f"RD from {start}", *(whole(glicko.grown(start, rules.start_volatility, idle, rules)) for idle in days)

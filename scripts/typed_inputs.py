@@ -46,7 +46,7 @@ def _classes(form: Form) -> list[str]:
         elif shape == "{}.":
             members[outer] = f"Mapping[str, {types['values']}]"
         else:
-            containers = {dict: "Mapping[str, {}]", tuple: "Sequence[{}]", None: "{}"}
+            containers: dict[type | None, str] = {dict: "Mapping[str, {}]", tuple: "Sequence[{}]", None: "{}"}
             members[outer] = containers[fields[""].container].format(types[""])
     return [*classes, _class(name, members, required=["type", *form.required])]
 

@@ -51,7 +51,7 @@ def ratings(ledger, pool="p", **when):
 
 def seen(ledger):
     """All that taking something back must restore: the day, each board and its rules, and every account's status."""
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         state, names = snapshot.state, snapshot.labels.current_names()
     boards = {name: (ledger.leaderboard(name, all=True).rows, ledger.rules(name).params) for name in state.pools}
     bans = {name: {ban.reason for ban in state.verdicts.bans_of(player)} for player, name in names.items()}

@@ -89,8 +89,8 @@ def test_a_question_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     insert("ledger/admission/decide/players.py", "def guest_left", handler)
     insert("ledger/admission/decide/__init__.py", "    events.Ban:", "    events.Caution: players.caution,\n")
     Path("ledger/queries/boards/busiest.py").write_text(blocks(ROOT / "CONTRIBUTING.md", "python question")[0])
-    insert("ledger/application.py", "from ledger.keys", "from ledger.queries.boards.busiest import busiest\n")
-    insert("ledger/application.py", "    rules = _read", "    busiest = _read(busiest)\n")
+    insert("ledger/reader.py", "from ledger.snapshots", "from ledger.queries.boards.busiest import busiest\n")
+    insert("ledger/reader.py", "    rules = _read", "    busiest = _read(busiest)\n")
 
     caution = {"type": "caution", "id": "c1", "player": "a", "reason": "late"}
     sent = lines(pool(), win("a", "b", moves=41), caution)
@@ -99,7 +99,7 @@ def test_a_question_a_field_and_an_event_are_added_as_the_guide_says(tmp_path):
     assert "no player 'z'" in run("append", "-", stdin=lines(caution | {"id": "c2", "player": "z"}), status=1).stderr
     game, stored = run_json("log")["rows"][-2:]
     assert (game["moves"], caution.items() <= stored.items()) == (41, True)
-    columns = "with Ledger().snapshot() as s: print(s.state.pool('p').timeline.results.column('moves'))"
+    columns = "with Ledger().snapshots.take() as s: print(s.state.pool('p').timeline.results.column('moves'))"
     assert (
         subprocess.check_output([sys.executable, "-c", f"from ledger import Ledger\n{columns}"], text=True) == "[41]\n"
     )

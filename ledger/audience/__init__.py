@@ -6,31 +6,33 @@ whatever else is added to the Ledger stays closed.
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Literal, cast
+from typing import Literal, TypeVar, cast
 
-from ledger.application import Ledger
 from ledger.audience.public_names import Withheld
-from ledger.audience.views import FrozenPublicView, PublicView, ReaderView
+from ledger.audience.views import FrozenPublicView, KeyView, PublicView
+from ledger.reader import Reader
 from ledger.receipts import Receipt
+from ledger.snapshots import only_pools
 from ledger.store.keys import Role
 from projections.views.snapshot import Snapshot
 
 __all__ = ["Audience", "Withheld", "frozen_for_the_public", "receipt_for", "seen_by"]
 Audience = Role | Literal["public"]
+AnyReader = TypeVar("AnyReader", bound=Reader)
 
 
-def seen_by(ledger: Ledger, audience: Audience, pools: Collection[str] = ()) -> Ledger:
-    """The ledger as this audience may read it. With `pools`, it reads as if there were no others."""
-    ledger = ledger.limited_to(pools)
+def seen_by(ledger: AnyReader, audience: Audience, pools: Collection[str] = ()) -> AnyReader:
+    """The ledger as this audience may read it. A key that is limited to `pools` reads as if there were no others."""
     if audience == "admin":
         return ledger
-    return cast(Ledger, PublicView(ledger) if audience == "public" else ReaderView(ledger))
+    visible = Reader(ledger.snapshots.seen_through(only_pools(pools))) if pools else ledger
+    return cast(AnyReader, PublicView(visible) if audience == "public" else KeyView(visible))
 
 
-def frozen_for_the_public(ledger: Ledger) -> tuple[Ledger, Snapshot]:
+def frozen_for_the_public(ledger: Reader) -> tuple[Reader, Snapshot]:
     """The public's view of the ledger as it is now, whatever is recorded later; and the snapshot that it reads."""
     view = FrozenPublicView(ledger)
-    return cast(Ledger, view), view.frozen
+    return cast(Reader, view), view.frozen
 
 
 def receipt_for(role: Role, receipt: Receipt) -> Receipt:

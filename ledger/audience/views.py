@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from ledger.application import Ledger
 from ledger.audience.generated_ids import names_without_generated_ids
 from ledger.audience.public_names import Withheld, for_the_public
 from ledger.queries.boards.leaderboard import Leaderboard, leaderboard
@@ -15,25 +14,27 @@ from ledger.queries.players.card import Card, card
 from ledger.queries.players.history import History, history
 from ledger.queries.players.statement import Statement, statement
 from ledger.queries.question import QUESTIONS, Asker
+from ledger.reader import Reader
+from ledger.snapshots import Lens
 from projections.errors import Forbidden, Problem
 from projections.views.snapshot import PlayerId, Snapshot
 
-_FOR_ANYONE = ("exists", "systems", "today")  # methods of Ledger that tell nothing of its players
+_FOR_ANYONE = ("exists", "systems", "today")  # methods of Reader that tell nothing of its players
 
 
 class _View:
-    """It stands in for a Ledger, and has only the questions that are declared open to its asker."""
+    """It stands in for a Reader, and has only the questions that are declared open to its asker."""
 
     asker: ClassVar[Asker]
     _redactions: ClassVar[dict[Callable[..., Any], Callable[..., Any]]]  # methods that answer in a question's place
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Reader) -> None:
         self._whole = ledger
 
     def __getattr__(self, name: str) -> Any:
         if name in _FOR_ANYONE:
             return getattr(self._whole, name)
-        question = getattr(getattr(Ledger, name, None), "__wrapped__", None)
+        question = getattr(getattr(Reader, name, None), "__wrapped__", None)
         self._require(question, name)
         return partial(self.ask, question)
 
@@ -47,17 +48,20 @@ class _View:
         if question not in QUESTIONS or not QUESTIONS[question].is_open_to(self.asker):
             raise Forbidden(Problem(f"{name} needs {'a key' if self.asker == 'public' else 'an admin’s key'}"))
 
-    def _masked(self) -> Ledger:
+    def _seen_through(self, lens: Lens) -> Reader:
+        return Reader(self._whole.snapshots.seen_through(lens))
+
+    def _masked(self) -> Reader:
         raise NotImplementedError
 
 
-class ReaderView(_View):
+class KeyView(_View):
     """For a key that is not an admin's: everything about ratings, and of a verdict only its kind and terms."""
 
     asker = "reader"
 
-    def _masked(self) -> Ledger:
-        return self._whole.seen_through(_for_a_reader)
+    def _masked(self) -> Reader:
+        return self._seen_through(_for_a_reader)
 
     def _statement(self, player: str, **options: Any) -> Statement:
         found = self._masked().ask(statement, player, **options)
@@ -89,19 +93,19 @@ class PublicView(_View):
 
     asker = "public"
 
-    def _masked(self) -> Ledger:
+    def _masked(self) -> Reader:
         """Made anew for each read, so that a ban hides the account at once."""
         if not self._whole.exists():
             return self._whole
-        with self._whole.snapshot() as latest:
+        with self._whole.snapshots.take() as latest:
             today = latest.state.verdicts
-        return self._whole.seen_through(lambda snapshot: for_the_public(snapshot, today))
+        return self._seen_through(lambda snapshot: for_the_public(snapshot, today))
 
     def _card(self, player: str, *, pool: str | None = None, **when: Any) -> Card:
         try:
             return self._masked().ask(card, player, pool=pool, **when)
         except Withheld as hidden:
-            with self._whole.snapshot(**when) as snapshot:
+            with self._whole.snapshots.take(**when) as snapshot:
                 position = snapshot.state.position
                 return Card(PlayerId(hidden.player), hidden.status, None, None, snapshot.as_of, position, [])
 
@@ -133,11 +137,11 @@ class PublicView(_View):
 class FrozenPublicView(PublicView):
     """Every read has the same snapshot, so what one works out, such as the ranks, serves the rest. For one thread."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        with ledger.snapshot() as latest:
+    def __init__(self, ledger: Reader) -> None:
+        with ledger.snapshots.take() as latest:
             self.frozen = frozen = replace(for_the_public(latest, latest.state.verdicts), is_lasting=True)
         super().__init__(ledger)
-        self._view = ledger.seen_through(lambda asked: frozen if asked.at is None else replace(frozen, at=asked.at))
+        self._view = self._seen_through(lambda asked: frozen if asked.at is None else replace(frozen, at=asked.at))
 
-    def _masked(self) -> Ledger:
+    def _masked(self) -> Reader:
         return self._view

@@ -8,8 +8,8 @@ import typer
 from ledger.cli.asking import Yes, can_ask, choose, confirm
 from ledger.cli.call import Call, DryRun, Pool, command
 from ledger.cli.events import show_level_changes, show_outliers, show_receipt
-from ledger.text import decimal, signed
 from projections.errors import SharedName
+from projections.views.wording import decimal, signed
 
 if TYPE_CHECKING:
     from ledger.writer import Receipt

@@ -12,7 +12,7 @@ from ledger.queries.fair_play.suspects import suspects
 from ledger.queries.frames import pl
 from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players import records
-from ledger.text import decimal, short_time, signed, whole
+from projections.views.wording import decimal, short_time, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report

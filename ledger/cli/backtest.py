@@ -11,7 +11,7 @@ from ledger.cli.corrections import correction_in_words, say_where_stored
 from ledger.cli.questions import Asked, layout, note_the_rest
 from ledger.queries.analysis.backtest import backtest
 from ledger.queries.analysis.tuning import ALL, tune
-from ledger.text import counted, decimal, short_time
+from projections.views.wording import counted, decimal, short_time
 
 if TYPE_CHECKING:
     import polars as pl

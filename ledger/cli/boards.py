@@ -13,8 +13,8 @@ from ledger.queries.boards.tournaments import TournamentTable, tournament
 from ledger.queries.players.card import Card, CardRow, card
 from ledger.queries.players.history import History, history
 from ledger.queries.players.statement import Statement, statement
-from ledger.text import counted, decimal, short_time, signed, whole
 from projections.views.snapshot import PlayerId
+from projections.views.wording import counted, decimal, short_time, signed, whole
 
 _LONG_BEFORE = timedelta(days=30)
 _MOST_OPPONENTS_SHOWN = 3

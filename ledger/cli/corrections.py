@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ledger.cli.call import Call
 from ledger.cli.output import Output
-from ledger.text import counted, decimal, signed
+from projections.views.wording import counted, decimal, signed
 
 if TYPE_CHECKING:
     from ledger.corrections.correction import Correction

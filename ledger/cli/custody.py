@@ -7,7 +7,7 @@ import typer
 from ledger.cli.call import Call, command
 from ledger.cli.events import File, opened
 from ledger.store.file_access import make_private
-from ledger.text import counted
+from projections.views.wording import counted
 
 _STANDARD_OUTPUT = 1
 

@@ -7,7 +7,7 @@ import typer
 
 from ledger.cli.call import Call, DryRun, Limit, command
 from ledger.cli.corrections import how_to_undo
-from ledger.text import counted, short_time
+from projections.views.wording import counted, short_time
 
 if TYPE_CHECKING:
     from ledger.writer import Receipt

@@ -13,8 +13,8 @@ from ledger.cli.questions import Asked, layout
 from ledger.corrections.correction import Correction
 from ledger.queries.fair_play.verdicts import VerdictList, ban_reasons, verdict, verdicts
 from ledger.queries.players.search import player_meant
-from ledger.text import counted, decimal, short_time
 from projections.events import REASONS, Reason
+from projections.views.wording import counted, decimal, short_time
 
 Players = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ledger.cli.output import Output
 from ledger.importers.summary import FileSummary, ImportSummary
-from ledger.text import counted, short_time
+from projections.views.wording import counted, short_time
 
 if TYPE_CHECKING:
     from ledger.queries.fair_play.imports import ImportRow

@@ -22,7 +22,7 @@ from ledger.cli.output import Output
 from ledger.cli.questions import Asked, layout
 from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
 from ledger.queries.players.search import player_meant
-from ledger.text import short_time, whole
+from projections.views.wording import short_time, whole
 
 _season = subcommands("Setup", "season", "Start a season, or list them.")
 

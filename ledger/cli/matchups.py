@@ -10,7 +10,8 @@ from ledger.cli.call import Call
 from ledger.cli.questions import Asked, layout
 from ledger.queries.forecasts.balance import Balance, balance
 from ledger.queries.forecasts.predict import predict
-from ledger.text import JOINT, decimal, percent, signed, whole
+from ledger.text import JOINT
+from projections.views.wording import decimal, percent, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ledger.cli.call import Call, command
-from ledger.text import counted
+from projections.views.wording import counted
 
 
 @command("Ratings")

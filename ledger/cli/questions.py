@@ -11,7 +11,7 @@ import typer
 
 from ledger.cli.call import GROUPS, Call, Limit, Panel, app, as_usage, command
 from ledger.queries.question import QUESTIONS, REQUIRED, Column, Parameter, Question, mark_of, types_in
-from ledger.text import decimal, short_time
+from projections.views.wording import decimal, short_time
 
 A = TypeVar("A")
 L = TypeVar("L", bound=Callable[..., None])

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from ledger.cli.call import Call, command
-from ledger.text import counted, short_time
+from projections.views.wording import counted, short_time
 
 
 @command("Analysis", timed=True)

@@ -11,7 +11,7 @@ from ledger.cli.output import Output
 from ledger.cli.questions import Asked, layout
 from ledger.queries.boards.pools import PoolInfo, pools
 from ledger.queries.boards.rules import PoolRules, rules
-from ledger.text import short_time
+from projections.views.wording import short_time
 
 _pool = subcommands("Setup", "pool", "Create a pool.")
 _rules = subcommands("Setup", "rules", "Show or change a pool's rules.")

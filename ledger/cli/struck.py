@@ -6,7 +6,7 @@ import typer
 
 from ledger.cli.questions import Asked
 from ledger.queries.fair_play.struck import StruckGame, StruckRecord
-from ledger.text import counted, short_time
+from projections.views.wording import counted, short_time
 
 Struck = Annotated[bool, typer.Option("--struck", help="Show the games that verdicts have struck instead.")]
 

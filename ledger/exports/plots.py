@@ -17,8 +17,9 @@ from matplotlib.ticker import MaxNLocator
 
 from ledger.queries.boards import distribution as histograms
 from ledger.queries.report import Report
-from ledger.text import counted, for_terminal, percent
+from ledger.text import for_terminal
 from projections.errors import Problem, Refused
+from projections.views.wording import counted, percent
 
 MAX_LINES = 10  # as many as there are colours
 MAX_INTERVALS = 200

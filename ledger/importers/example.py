@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ledger.importers.files.fields import scores_of
-
-MOST_SIDES = 4
+from projections.views.wording import day_in_words, game_in_words
 
 
 @dataclass(slots=True)
@@ -16,28 +15,14 @@ class Side:
     is_first: bool
     members: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
-        *others, last = self.members
-        return f"{', '.join(others)} and {last}" if others else last
-
 
 def in_words(game: Mapping[str, Any], when: datetime, understood: Mapping[str, str]) -> str:
     """`Brill beat Ashby 101-80, at home, 14 March 2026`, from a row of the frame of games."""
-    sides = sorted(sides_of(game), key=lambda side: -side.score)
-    day = f"{when.day} {when:%B %Y}"
-    if len(sides) > 2:
-        named = [str(side) if game["places"] else f"{side} ({side.score:g})" for side in sides[:MOST_SIDES]]
-        if len(sides) > MOST_SIDES:
-            named.append(f"{len(sides) - MOST_SIDES} more")
-        if sides[0].score == sides[1].score:
-            return f"{', '.join(named)}, with a tie for first place, {day}"
-        return f"{named[0]} won, ahead of {', '.join(named[1:])}, {day}"
-    best, other = sides
-    text = f"{best} {'beat' if best.score > other.score else 'drew with'} {other}"
-    if (best.score, other.score) not in ((1, 0), (0.5, 0.5)) and not game["places"]:
-        text += f" {best.score:g}{'-' if other.score >= 0 else ' to '}{other.score:g}"
-    seat = "" if game["neutral"] or game["any_order"] else seat_in_words(best, understood)
-    return ", ".join(filter(None, [text, seat, day]))
+    sides = sides_of(game)
+    words = game_in_words([(side.score, side.members) for side in sides], has_scores=not game["places"])
+    has_seats = len(sides) == 2 and not (game["neutral"] or game["any_order"])
+    seat = seat_in_words(max(sides, key=lambda side: side.score), understood) if has_seats else ""
+    return ", ".join(filter(None, [words, seat, day_in_words(when)]))
 
 
 def sides_of(game: Mapping[str, Any]) -> list[Side]:

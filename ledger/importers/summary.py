@@ -8,8 +8,8 @@ from typing import Any
 
 from ledger.admission.outliers import Outlier, outliers_in_words
 from ledger.queries.analysis.choosing import Choice
-from ledger.text import counted
 from projections.errors import Problem
+from projections.views.wording import counted
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from ledger.queries.question import Param
+from ledger.queries.question import Input
 from projections.errors import Problem, Refused
 from projections.events.fields import MAX_POSITION
 
 Names = str | Sequence[str]  # one, or several
-OnePool = Annotated[str | None, Param("Needed only if there are several pools.", example="chess")]
-OnlyPool = Annotated[str | None, Param("Only this pool.", example="chess")]
-Category = Annotated[str | None, Param("Only this category, such as blitz.", example="blitz")]
-OnePlayer = Annotated[str, Param("A player's id or display name.", "PLAYER", example="ana")]
-Limit = Annotated[int | None, Param("The most rows.", least=0)]
-Offset = Annotated[int, Param("How many rows to pass over.", least=0, most=MAX_POSITION)]
+OnePool = Annotated[str | None, Input("Needed only if there are several pools.", example="chess")]
+OnlyPool = Annotated[str | None, Input("Only this pool.", example="chess")]
+Category = Annotated[str | None, Input("Only this category, such as blitz.", example="blitz")]
+OnePlayer = Annotated[str, Input("A player's id or display name.", "PLAYER", example="ana")]
+Limit = Annotated[int | None, Input("The most rows.", least=0)]
+Offset = Annotated[int, Input("How many rows to pass over.", least=0, most=MAX_POSITION)]
 
 
 def listed(names: Names) -> list[str]:

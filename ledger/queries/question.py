@@ -1,6 +1,6 @@
 """How a question is declared. Its route, its command and who may ask it all follow from that one declaration.
 
-A question is a function whose first parameter is Snapshots. Each parameter that is annotated with a Param is offered
+A question is a function whose first parameter is Snapshots. Each parameter that is annotated with an Input is offered
 on the command line and over HTTP, and so are the two kinds of time if it takes `**when`. The first paragraph of its
 docstring is its help. It answers with a dataclass that has `rows`, with a list, or with a Report.
 """
@@ -21,7 +21,7 @@ _LANES_OF_THE_PRESENT = ("read", "match", "table")
 
 
 @dataclass(frozen=True)
-class Param:
+class Input:
     """Marks a parameter for the command line and HTTP. One with no default is an argument of the command."""
 
     help: str
@@ -51,7 +51,7 @@ class Parameter(NamedTuple):
     name: str
     type: Any  # as people give it: a time is text, and several of anything are a list of text
     default: Any  # REQUIRED; or None wherever leaving it out means the function's own default
-    about: Param
+    about: Input
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Question:
     def parameters(self) -> list[Parameter]:
         found = []
         for each in self.signature.parameters.values():
-            if about := mark_of(each.annotation, Param):
+            if about := mark_of(each.annotation, Input):
                 default = each.default if each.default is REQUIRED or isinstance(each.default, int | float) else None
                 default = None if each.kind is each.VAR_POSITIONAL else default
                 found.append(
@@ -176,7 +176,7 @@ def question(
 
 
 def mark_of(annotation: Any, kind: type) -> Any:
-    """The Param or Column in an annotation, or None."""
+    """The Input or Column in an annotation, or None."""
     marks = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
     return next((mark for mark in reversed(marks) if isinstance(mark, kind)), None)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from ledger.text import short_time
 from projections.views.snapshot import PlayerId
+from projections.views.wording import short_time
 
 
 class Report(pl.DataFrame):

@@ -9,10 +9,10 @@ from starlette.routing import Route
 
 from ledger.application import Ledger
 from ledger.server import console, docs_page, openapi
+from ledger.server.console import publishing
 from ledger.server.middleware import Middleware, is_api
 from ledger.server.prefix import Prefix, checked
 from ledger.server.problems import problem_for
-from ledger.server.publishing import download
 from ledger.server.routes import events, feeds, oversight, players, questions
 from ledger.server.service import Service
 
@@ -33,12 +33,12 @@ def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.ledger, app.state.public, app.state.lanes, app.state.service = ledger, public, service.lanes, service
-    for module in (events, feeds, players, oversight, download):
+    for module in (events, feeds, players, oversight, publishing):
         app.include_router(module.router)
     app.include_router(questions.router())
     openapi.complete(app)
     console.install(app)
-    app.router.routes.extend(download.ROUTES)
+    app.router.routes.extend(publishing.ROUTES)
     app.router.routes.extend(docs_page.ROUTES)
     _answer_unrouted_calls(app)
     paths = [*app.openapi()["paths"], *(route.path for route in app.routes if isinstance(route, Route))]

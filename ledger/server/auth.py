@@ -38,7 +38,7 @@ class Caller:
         service = self.service
         # A key that has been seen before has its own share, so a flood of wrong keys cannot shut it out.
         self.key = await service.lanes.run(
-            "quick", service.known_keys.get(secret), lambda: service.ledger.authenticate(secret)
+            "quick", service.known_keys.get(secret), lambda: service.ledger.api_keys.authenticate(secret)
         )
         if self.key is None:
             raise self.turned_away()

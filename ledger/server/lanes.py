@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from ledger.snapshots import AsOf
 from ledger.store.keys import Key
 from projections.errors import Unavailable, without_frames
 
@@ -48,10 +47,6 @@ SIZES: dict[Lane, Size] = {
     "form": Size(2, 1, 32),  # what the club's pages write
     "upload": Size(1, 1, 4),
 }
-
-
-def lane_for(when: AsOf, present: Lane = "read") -> Lane:
-    return present if all(value is None for value in when.values()) else "costly"
 
 
 class _Share:

@@ -34,7 +34,7 @@ class Midnight:
     def start(self) -> None:
         """Makes the tick that is due, if any, before it returns."""
         self._run()
-        self._scheduler.add_job(self._ledger.tidy, "interval", seconds=_LONGEST_SLEEP.total_seconds())
+        self._scheduler.add_job(self._ledger.snapshots.tidy, "interval", seconds=_LONGEST_SLEEP.total_seconds())
         self._scheduler.start()
 
     def stop(self) -> None:

@@ -32,7 +32,7 @@ class SignOuts:
         while self._unstored:
             with suppress(LedgerError):
                 for session in list(self._unstored):
-                    await self._lanes.run("quick", None, partial(self._ledger.sign_out, session))
+                    await self._lanes.run("quick", None, partial(self._ledger.api_keys.sign_out, session))
                     self._unstored.remove(session)
             if self._unstored:
                 await asyncio.sleep(_WAIT_SECONDS)

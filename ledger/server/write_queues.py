@@ -154,9 +154,9 @@ class WriteQueues:
 
     def _append(self, group: list[Write], rehearse: bool) -> list[Outcome]:
         # Keys are checked here, once for a group, which spares each request a query and a thread.
-        good = {secret for secret in {write.secret for write in group} if self._ledger.authenticate(secret)}
+        good = {secret for secret in {write.secret for write in group} if self._ledger.api_keys.authenticate(secret)}
         batches = [write.batch for write in group if write.secret in good]
-        stored = iter(self._ledger.append_each(batches, rehearse=rehearse) if batches else ())
+        stored = iter(self._ledger.writer.append_each(batches, rehearse=rehearse) if batches else ())
         self._metrics.commits.observe(len(batches))
         return [next(stored) if write.secret in good else Revoked() for write in group]
 

@@ -8,6 +8,7 @@ again when they next need to.
 
 import os
 import sys
+from contextlib import ContextDecorator
 from threading import Condition, get_ident
 from typing import Protocol
 from weakref import WeakSet
@@ -27,8 +28,8 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-class ForkGuard:
-    """`with no_fork:` marks work that a fork by another thread has to wait for. Such blocks may nest."""
+class ForkGuard(ContextDecorator):
+    """`with no_fork:` or `@no_fork` marks work that a fork by another thread has to wait for. Such blocks may nest."""
 
     def __init__(self) -> None:
         self._pools: WeakSet[Pool] = WeakSet()

@@ -1,7 +1,8 @@
-"""Results and decisions in words, such as "Dee beat Ana, 8 March 2026"."""
+"""Numbers, results and decisions in words, such as "Dee beat Ana, 8 March 2026"."""
 
+import math
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, datetime, time
 
 import numpy as np
 
@@ -15,6 +16,33 @@ from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 6  # of the sides of a game, or the members of a side
 _NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
+
+
+def whole(rating: float | None) -> str:
+    """A rating as shown: halves go away from zero."""
+    return "" if rating is None else str(int(math.copysign(math.floor(abs(rating) + 0.5), rating)))
+
+
+def decimal(value: float | None, places: int = 1) -> str:
+    """A whole-number system's ratings are integers, and stay so."""
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.{places}f}"
+
+
+def signed(change: float | None, places: int = 1) -> str:
+    if change is None:
+        return ""
+    return f"{change:+d}" if isinstance(change, int) else f"{change:+.{places}f}"
+
+
+def short_time(when: datetime | None) -> str:
+    """The date alone for the very start or end of a day, which is how bare dates come in."""
+    return (
+        "" if when is None else f"{when:%Y-%m-%d}" if when.time() in (time.min, time.max) else f"{when:%Y-%m-%d %H:%M}"
+    )
+
+
+def percent(chance: float) -> str:
+    return f"{chance:.1%}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -78,11 +106,14 @@ def game_in_words(sides: Sequence[tuple[float, Sequence[str]]], *, has_scores: b
     """From each side's score, of which the higher is the better, and its members."""
     ranked = sorted(sides, key=lambda side: -side[0])
     scores, names = [score for score, _ in ranked], [_side_in_words(members) for _, members in ranked]
+    has_scores = has_scores and scores not in ([1, 0], [0.5, 0.5])
     if len(ranked) > 2:
-        return f"{listed(names[:_MOST_NAMED], len(names))}, in order of finish"
-    is_plain = not has_scores or scores in ([1, 0], [0.5, 0.5])
+        named = [f"{name} ({score:g})" for name, score in zip(names, scores, strict=True)] if has_scores else names
+        if scores[0] == scores[1]:
+            return f"{listed(named[:_MOST_NAMED], len(named))}, with a tie for first place"
+        return f"{named[0]} won, ahead of {listed(named[1:_MOST_NAMED], len(named) - 1)}"
     words = f"{names[0]} {'drew with' if scores[0] == scores[1] else 'beat'} {names[1]}"
-    return words if is_plain else f"{words} {scores[0]:g}-{scores[1]:g}"
+    return f"{words} {scores[0]:g}{'-' if scores[1] >= 0 else ' to '}{scores[1]:g}" if has_scores else words
 
 
 def _side_in_words(members: Sequence[str]) -> str:

@@ -28,7 +28,7 @@ def _replay(pool: Pool, system: System) -> object:
 
 def kernel(rig: Rig) -> None:
     peer_rate = rig.games / rig.peer.loop
-    with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshot() as snapshot:
+    with Ledger(rig.site(rig.games).db) as ledger, ledger.snapshots.take() as snapshot:
         pool, rates = snapshot.state.pool("p"), {}
         for system in (system for system in SYSTEMS.values() if system.rates_games):
             replay = partial(_replay, pool, system)

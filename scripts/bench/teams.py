@@ -52,7 +52,7 @@ def _replay(pool: Pool, system: str) -> object:
 def teams(rig: Rig) -> None:
     season, db = _arena(rig)
     theirs = _openskill_rate(season)
-    with Ledger(db) as ledger, ledger.snapshot() as snapshot:
+    with Ledger(db) as ledger, ledger.snapshots.take() as snapshot:
         for system in ("weng-lin", "bayes"):
             (replay := partial(_replay, snapshot.state.pool("p"), system))()
             ours = _GAMES / seconds(replay, 5)

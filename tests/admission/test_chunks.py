@@ -30,7 +30,7 @@ def test_batches_of_one_commit_see_each_others_players_and_ids(ledger):
     ledger.append(pool())
     first, second = win("a", "b", id="g"), win("b", "c", id="h")
     batches = [[first], [second, first], [win("d", "e", id="i"), loss("a", "b", id="g")], [win("e", "a", id="i")]]
-    one, two, three, four = ledger.append_each([Batch(events) for events in batches])
+    one, two, three, four = ledger.writer.append_each([Batch(events) for events in batches])
     assert [(each.appended, each.duplicates) for each in (one, two, four)] == [(1, 0), (1, 1), (1, 0)]
     assert isinstance(three, Conflict)
     assert sorted(row.player for row in ledger.leaderboard().rows) == ["a", "b", "c", "e"]

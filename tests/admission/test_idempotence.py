@@ -85,7 +85,9 @@ def test_an_event_with_no_id_gets_one_and_can_be_voided(ledger):
 def test_batches_that_share_a_commit_fail_alone_and_see_each_other(ledger):
     ledger.init()
     batches = [[pool()], [win("a", "b", id="g")], [win("new", "a"), win("b", "a", id="g")], [win("c", "d")]]
-    outcomes = ledger.append_each([Batch(events, by=f"key{n}", changes=True) for n, events in enumerate(batches)])
+    outcomes = ledger.writer.append_each(
+        [Batch(events, by=f"key{n}", changes=True) for n, events in enumerate(batches)]
+    )
     assert [isinstance(outcome, Refused) for outcome in outcomes] == [False, False, True, False]
     assert [change.player for change in outcomes[3].changes] == ["c", "d"]
     assert ledger.player_names() == list("abcd")

@@ -8,7 +8,7 @@ from tests.support import match, pool, ratings, win
 
 
 def limited(ledger, *events, pools=("lobby",)):
-    (outcome,) = ledger.append_each([Batch(events, "lobby-server", pools=pools)])
+    (outcome,) = ledger.writer.append_each([Batch(events, "lobby-server", pools=pools)])
     if isinstance(outcome, Refused):
         raise outcome
     return outcome

@@ -98,7 +98,7 @@ def test_a_kept_head_holds_as_the_log_grows(ledger, head):
 
 
 def test_live_ratings_that_differ_from_the_log_fail(ledger, head):
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         standings = snapshot.state.pools["p"].journal.latest.all
         standings.flags.writeable = True
         standings[0].rating += 1e-9
@@ -161,7 +161,7 @@ def test_a_database_of_the_first_format_opens_and_takes_writes():
     with Ledger() as ledger:
         assert b"".join(ledger.export()) == (FIXTURES / "format-1.jsonl").read_bytes()
         assert ledger.append(win("x", "y", "2024-04-01", pool="elo"), changes=True).changes[0].after == 1505
-        assert ledger.authenticate(ledger.create_key("site", "service")).name == "site"
+        assert ledger.api_keys.authenticate(ledger.create_key("site", "service")).name == "site"
         assert ledger.audit().ok
 
 

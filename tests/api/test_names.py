@@ -36,7 +36,7 @@ def test_an_erased_name_is_in_no_file_and_does_not_come_back(ledger, tmp_path):
     ledger.merge("Secret Two", into="Secret Three")
     salts = [line.split(b'"salt":"')[1][:32] for line in ledger.export() if b"Secret" in line]
     before = ratings(ledger)
-    ledger.warm()
+    ledger.snapshots.warm()
 
     with Ledger() as second:  # an open connection keeps the write-ahead log on disk
         second.leaderboard("p")

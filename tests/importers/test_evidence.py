@@ -253,7 +253,7 @@ def test_the_summary_gives_a_game_in_words(ledger, write):
         "Brill beat Ashby 101-80, at home, 14 March 2026"
     )
     assert example(table("White,Black,Result", "A,B,=", "A,B,0-1")) == "B beat A, as Black, 14 March 2026"
-    assert example(seats("Place", "2", "1", "3")) == "Bex won, ahead of Ada, Cas, 14 March 2026"
+    assert example(seats("Place", "2", "1", "3")) == "Bex won, ahead of Ada and Cas, 14 March 2026"
 
 
 @pytest.mark.parametrize(("yes", "no"), [("1,0", "0,0"), ("1.00E+00", "0.00E+00"), ("１", "０")])

@@ -64,7 +64,7 @@ def check_the_whole_log(machine):
 
 
 def equals_a_rebuild(ledger):
-    with ledger.snapshot() as live, ledger.snapshot(from_log=True) as rebuilt:
+    with ledger.snapshots.take() as live, ledger.snapshots.take(from_log=True) as rebuilt:
         assert live.state.day == rebuilt.state.day
         assert exact_digests(live) == exact_digests(rebuilt)
         for name, pool in live.state.pools.items():
@@ -116,7 +116,7 @@ def last_boards_equal_the_reference(ledger, expected, names):
 
 
 def contexts_equal_the_reference(machine, expected):
-    with machine.ledger.snapshot() as snapshot:
+    with machine.ledger.snapshots.take() as snapshot:
         for name, pool in snapshot.state.pools.items():
             assert pool.rulebook.contexts == expected.pools[name].system.contexts
             for context in pool.rulebook.contexts:
@@ -130,7 +130,7 @@ def contexts_equal_the_reference(machine, expected):
 
 
 def day_and_closed_accounts(ledger):
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         state = snapshot.state
     return state.day, {player for player in range(1, len(state.players) + 1) if state.verdicts.bans_of(player)}
 

@@ -100,7 +100,7 @@ class Machine:
             else Batch(commands, changes=changes)
         )
         preview = self.preview(batch) if self.sender.chance(0.3) else None
-        (receipt,) = self.ledger.append_each([batch])
+        (receipt,) = self.ledger.writer.append_each([batch])
         if preview:
             assert invariants.gist(receipt) == invariants.gist(preview)
         if isinstance(receipt, Refused):
@@ -118,7 +118,7 @@ class Machine:
     def preview(self, batch):
         """Invariant 4: a dry run and a refused batch leave no trace."""
         before = list(self.ledger.export()), invariants.boards(self.ledger)
-        (preview,) = self.ledger.append_each([batch], dry_run=True)
+        (preview,) = self.ledger.writer.append_each([batch], dry_run=True)
         spoilt = replace(batch, events=[*batch.events, {"type": "unban", "player": "nobody"}], changes=False)
         with pytest.raises(Refused):
             self.ledger.writer.append_batch(spoilt, dry_run=False)

@@ -33,7 +33,7 @@ def test_every_fork_keeps_its_own_rows(steps, data):
 
 def test_what_was_read_never_changes(ledger):
     ledger.append([pool(), win("a", "b", "2024-03-05")])
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         kept = snapshot.state.pool("p").journal.postings.slice()
     del snapshot
     for day in range(1, 5):

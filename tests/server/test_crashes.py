@@ -87,7 +87,7 @@ def test_every_acknowledged_event_is_stored_once(db, request):
         for client in clients:
             client.result()
         assert traffic.retries
-        with Ledger(db, use_cache=False) as ledger, ledger.snapshot(from_log=True) as snapshot:
+        with Ledger(db, use_cache=False) as ledger, ledger.snapshots.take(from_log=True) as snapshot:
             stored = Counter(row["id"] for row in ledger.log(types=["game"]).rows)
             rebuilt = orjson.loads(orjson.dumps(leaderboard(snapshot, "p", everyone=True)))
         assert stored == dict.fromkeys(traffic.acknowledged, 1)

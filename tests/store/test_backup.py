@@ -35,7 +35,7 @@ def test_a_backup_has_what_is_still_in_the_write_ahead_log_and_the_keys(ledger):
     made = run_json("backup")
     with Ledger(made["file"]) as copy:
         assert (made["position"], ratings(copy)) == (5, {"a": 1516, "b": 1484})
-        assert copy.authenticate(key).name == "k"
+        assert copy.api_keys.authenticate(key).name == "k"
         assert copy.append(win("a", "b")).position == 6
     for taken in (made["file"], "ledger.db"):
         with pytest.raises(LedgerError, match="replaces nothing"):
@@ -67,7 +67,7 @@ def test_health_fails_once_a_newer_release_has_upgraded_the_ledger(ledger):
 
 def test_a_new_ledger_and_all_that_comes_from_it_are_private(open_umask, ledger):
     ledger.append([pool(), win("a", "b")])
-    ledger.warm()
+    ledger.snapshots.warm()
     ledger.backup("backup.db")
     for into in ("ratings.db", "tables", "standings.csv"):
         ledger.rebuild(into)

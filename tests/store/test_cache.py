@@ -110,7 +110,7 @@ def test_the_bulk_decoder_gives_the_same_columns_as_the_plain_one(ledger, monkey
     ledger.append(win("a", "b", pool='Żółć "q"', **clock) for clock in clocks)
 
     def columns():
-        with ledger.snapshot(from_log=True) as snapshot:
+        with ledger.snapshots.take(from_log=True) as snapshot:
             parts = list(rows_in(snapshot.state))
             return [rows.slice().tobytes() for rows in parts], snapshot.state.decisions.rulings
 
@@ -153,7 +153,7 @@ def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
 
 def test_a_read_that_another_process_has_overtaken_does_not_go_back_to_the_start_of_the_log(monkeypatch):
     write("ledger.db", *long_history("a", "b"))
-    with Ledger() as ledger, ledger.snapshot() as snapshot:
+    with Ledger() as ledger, ledger.snapshots.take() as snapshot:
         write("ledger.db", {"type": "ban", "player": "a1", "reason": "cheating"})
         segments._read.cache_clear()
         monkeypatch.setattr(follower, "read_page", None)
@@ -207,5 +207,5 @@ def test_a_cache_that_cannot_be_saved_says_so_once(monkeypatch, caplog):
     cache.segments_folder(CACHE).touch()
     with Ledger() as ledger:
         ledger.append([pool(), *(win("a", "b") for _ in range(9))])
-        ledger.warm()
+        ledger.snapshots.warm()
     assert caplog.text.count("The cache cannot be saved") == 1

@@ -51,7 +51,7 @@ def unguard(db):
 def test_a_read_creates_nothing(ledger):
     with pytest.raises(NotFound, match="no ledger"):
         ledger.leaderboard()
-    assert (ledger.exists(), ledger.position, ledger.authenticate("rl_x")) == (False, 0, None)
+    assert (ledger.exists(), ledger.position, ledger.api_keys.authenticate("rl_x")) == (False, 0, None)
 
 
 def test_a_refused_first_write_creates_nothing(ledger):
@@ -84,7 +84,7 @@ def test_a_batch_is_all_or_nothing_and_leaves_no_gap(ledger, db):
 def test_batches_share_a_commit_and_fail_alone(ledger):
     ledger.append(pool())
     batches = [[win("a", "b", id="g")], [win("x", "y"), win("z", "z")], [win("b", "a", id="g")], [win("c", "d")]]
-    outcomes = ledger.append_each([Batch(events, by=f"key{n}") for n, events in enumerate(batches)])
+    outcomes = ledger.writer.append_each([Batch(events, by=f"key{n}") for n, events in enumerate(batches)])
     assert [type(outcome).__name__ for outcome in outcomes] == ["Receipt", "Refused", "Conflict", "Receipt"]
     assert ratings(ledger) == {"a": 1516, "b": 1484, "c": 1516, "d": 1484}
     assert [row["by"] for row in ledger.log(types=["game"]).rows] == ["key0", "key3"]
@@ -283,15 +283,15 @@ def test_a_ledger_moves_to_this_store_and_back(ledger, tmp_path):
 def test_keys_are_hashed_and_revoked_everywhere_at_once(ledger, db):
     secret = ledger.create_key("site", "service", ["p"])
     with Ledger(db) as other:
-        key = other.authenticate(secret)
-        token = other.sign_in(key, 60)
-        assert (key.name, key.role, key.pools, other.signed_in(token)) == ("site", "service", ["p"], key)
+        key = other.api_keys.authenticate(secret)
+        token = other.api_keys.sign_in(key, 60)
+        assert (key.name, key.role, key.pools, other.api_keys.signed_in(token)) == ("site", "service", ["p"], key)
         stored = repr([execute(db, f"SELECT * FROM ledger_{table}") for table in ("keys", "sign_ins", "events")])
         assert secret[3:] not in stored
         assert token not in stored
-        assert other.signed_in(other.sign_in(key, -1)) is None
+        assert other.api_keys.signed_in(other.api_keys.sign_in(key, -1)) is None
         ledger.revoke_key("site")
-        assert (other.authenticate(secret), other.signed_in(token)) == (None, None)
+        assert (other.api_keys.authenticate(secret), other.api_keys.signed_in(token)) == (None, None)
     with pytest.raises(Refused, match="there is, or was"):
         ledger.create_key("site", "reader")
 

@@ -49,7 +49,7 @@ def test_parent_and_children_write_at_once_inside_a_snapshot(db):
     with Ledger(db) as ledger:
         ledger.append([pool(), win("x", "y")])
         with (
-            ledger.snapshot() as snapshot,
+            ledger.snapshots.take() as snapshot,
             child(lambda: play(ledger, "a", 10)),
             child(lambda: (play(ledger, "b", 10), ledger.close())),
         ):

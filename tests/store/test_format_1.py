@@ -146,10 +146,10 @@ def test_its_export_restores(db):
 
 def test_its_keys_work(ledger):
     for write in FIRST_WRITES["game"], FIRST_WRITES["seal"]:
-        key = ledger.authenticate(RELEASE["keys"]["site"])
+        key = ledger.api_keys.authenticate(RELEASE["keys"]["site"])
         assert (key.name, key.role, list(key.pools)) == ("site", "service", ["elo"])
-        assert ledger.signed_in(ledger.sign_in(key, 60)) == key
-        assert ledger.authenticate(RELEASE["keys"]["old"]) is None  # it was revoked
+        assert ledger.api_keys.signed_in(ledger.api_keys.sign_in(key, 60)) == key
+        assert ledger.api_keys.authenticate(RELEASE["keys"]["old"]) is None  # it was revoked
         write(ledger)
 
 

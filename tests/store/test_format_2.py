@@ -41,7 +41,7 @@ def check_answers(ledger):
 def test_it_opens_whole_and_takes_more(stored):
     with Ledger(stored) as ledger:
         check_answers(ledger)
-        assert ledger.authenticate(THEN["key"]).name == "site"
+        assert ledger.api_keys.authenticate(THEN["key"]).name == "site"
         ledger.append(win("ana", "new", "2024-04-01", pool="elo"))
         assert ledger.audit(THEN["head"]).problems == []
 

@@ -19,15 +19,15 @@ def test_it_gains_the_column_when_a_key_needs_it_and_a_running_server_sees_that(
     execute(db, RELEASED)
     execute(db, f"INSERT INTO ledger_keys VALUES ('old', '{DIGEST_OF_ABC}', 'service', '[\"p\"]', 1, NULL)")
     with Ledger(db) as running, Ledger(db) as other:
-        old = running.authenticate("abc")
+        old = running.api_keys.authenticate("abc")
         assert (old.name, old.pools, old.may) == ("old", ["p"], [])
-        assert running.authenticate(other.create_key("plain", "scorer")).role == "scorer"
+        assert running.api_keys.authenticate(other.create_key("plain", "scorer")).role == "scorer"
         with pytest.raises(Refused, match="there is, or was"):
             other.create_key("old", "service", may=["void"])
         assert len(execute(db, "SELECT * FROM ledger_keys")[0]) == 6
-        assert running.authenticate(other.create_key("new", "service", may=["void", "opening"])).may == [
+        assert running.api_keys.authenticate(other.create_key("new", "service", may=["void", "opening"])).may == [
             "opening",
             "void",
         ]
-        assert running.authenticate(other.create_key("newer", "service", may=["void"])).may == ["void"]
-        assert running.authenticate("abc") == old
+        assert running.api_keys.authenticate(other.create_key("newer", "service", may=["void"])).may == ["void"]
+        assert running.api_keys.authenticate("abc") == old

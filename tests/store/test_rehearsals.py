@@ -68,7 +68,7 @@ def during_the_replay(monkeypatch, write, meanwhile):
 
 def assert_same_as_a_rebuild(ledger):
     def all_rows(from_log):
-        with ledger.snapshot(from_log=from_log) as snapshot:
+        with ledger.snapshots.take(from_log=from_log) as snapshot:
             return [(rows.slice().tobytes(), rows.heads.tobytes()) for rows in rows_in(snapshot.state)]
 
     assert all_rows(from_log=False) == all_rows(from_log=True)
@@ -259,7 +259,7 @@ def test_no_posting_holds_a_position_or_the_number_of_another_player(system):
         with Ledger(db) as ledger:
             ledger.append([pool(system), pool(name="other"), *before])
             ledger.append(early("a", "b", category="blitz") if SYSTEMS[system].rates_games else tournament)
-            with ledger.snapshot() as snapshot:
+            with ledger.snapshots.take() as snapshot:
                 rows = snapshot.state.pool("p").journal.postings.slice()
         assert rows["games"].tolist() == [1, 1]
         return {name: rows[name].tobytes() for name in rows.dtype.names if name != "player"}

@@ -24,7 +24,7 @@ def test_what_does_not_fit_in_memory_goes_to_a_scratch_file_until_it_is_saved(mo
         ledger.append([pool(), *(win(f"a{n}", f"b{n}") for n in range(SEGMENT_ROWS + 1))])
         assert Counter(ratings(ledger).values()) == {1516: SEGMENT_ROWS + 1, 1484: SEGMENT_ROWS + 1}
         assert len(nameless_files()) == 1
-        ledger.warm()
+        ledger.snapshots.warm()
         assert nameless_files() == []
         assert [row.after for row in ledger.history("a1").rows] == [1516]
 
@@ -34,7 +34,7 @@ def test_an_audit_frees_the_disk_of_one_replay_before_it_begins_the_next(monkeyp
     with Ledger() as ledger:
         ledger.append([pool(), *(win("a", "b") for _ in range(SEGMENT_ROWS + 1))])
         ledger.seal()
-        ledger.warm()
+        ledger.snapshots.warm()
         monkeypatch.setattr(segments, "MEMORY_BYTES", 0)
         in_use, advanced = [], custody.advanced
 

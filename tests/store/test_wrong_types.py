@@ -32,7 +32,7 @@ def sound(tmp_path_factory):
 def calls(ledger, secret):
     yield from (ledger.leaderboard, ledger.log, ledger.keys, ledger.player_names, lambda: list(ledger.export()))
     yield from (lambda: ledger.history("a"), lambda: ledger.explain("a"), lambda: ledger.search("a"))
-    yield from (lambda: ledger.table("games"), lambda: ledger.changes(1), lambda: ledger.authenticate(secret))
+    yield from (lambda: ledger.table("games"), lambda: ledger.changes(1), lambda: ledger.api_keys.authenticate(secret))
     yield from (lambda: ledger.leaderboard(known_at="2100-01-01"), ledger.imports)
     yield from (lambda: ledger.append([GAME, win("a", "b")]), lambda: ledger.void("g"), lambda: ledger.erase("a"))
 

@@ -9,9 +9,9 @@ import polars as pl
 from ledger.importers.files.fields import FIELDS, SEAT_DETAILS, SEAT_FIELDS
 from ledger.importers.files.ids import occurrences
 from ledger.importers.files.numbers import spelled
-from ledger.text import short_time
 from projections.days import datetime_of
 from projections.events import plain_fields
+from projections.views.wording import short_time
 
 # What a game is known by: a table's row with no id by its content, a PGN game with no URL by its moves.
 BY_CONTENT, BY_MOVES, BY_ID = range(3)

@@ -27,8 +27,8 @@ from ledger.importers.reconcile.fingerprints import (
 from ledger.importers.reconcile.pairing import Pairing
 from ledger.importers.reconcile.recorded import RecordedGames
 from ledger.importers.stored import Stored
-from ledger.text import counted
 from projections.errors import Conflict, Problem
+from projections.views.wording import counted
 
 SAME = Answer("The same games, which count once", {"overlap": "same"})
 SEPARATE = Answer("Other games, which count too", {"overlap": "separate"})

@@ -15,7 +15,7 @@ from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.analysis.scoring import BINS, Score, Trial
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import Category, Names, OnePool, listed, names_from
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import Problem, Refused, suggest
 from projections.state.pool import Pool
@@ -53,7 +53,7 @@ def _values(text: str) -> list[float]:
 
 Systems = Annotated[
     Names,
-    Param(
+    Input(
         "The systems to compare. By default, the pool's own.",
         "A,B",
         flags=("--system",),
@@ -63,7 +63,7 @@ Systems = Annotated[
 ]
 Values = Annotated[
     Grid | None,
-    Param(
+    Input(
         "Values to try: k=16,24,32, or k=10:50:5 for a range. Repeatable.",
         "NAME=VALUES",
         flags=("--param",),
@@ -71,7 +71,7 @@ Values = Annotated[
         read=grid_from,
     ),
 ]
-Since = Annotated[When | None, Param("Earlier games are rated, but not scored.", "T", flags=("--from",), query="from")]
+Since = Annotated[When | None, Input("Earlier games are rated, but not scored.", "T", flags=("--from",), query="from")]
 
 
 @dataclass

@@ -6,7 +6,6 @@ from ledger.queries.analysis.rerating import rulebook_for
 from ledger.queries.analysis.scoring import Trial
 from ledger.queries.analysis.tuning import HOLDOUT, best_values, fit_systems, gain_of, split_of
 from ledger.snapshots import Snapshots
-from ledger.text import counted
 from projections.errors import NotFound
 from projections.progress import Progress
 from projections.recorded.timeline import ADJUSTMENT, OPENING
@@ -16,6 +15,7 @@ from projections.state.rulebook import Rulebook
 from projections.systems.base import System
 from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, Standings
+from projections.views.wording import counted
 
 LEAST_GAMES = 200  # with fewer, the best of several searches is mostly the luckiest
 

@@ -11,7 +11,7 @@ from ledger.arguments import pool_name
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.frames import categories_of, frame_of, pl, report
 from ledger.queries.parameters import Category, Names, OnePool, listed, numbers_from
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections import events
 from projections.state.ledger_state import Page
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from ledger.queries.report import Report
 
 
-Since = Annotated[When, Param("The earlier board.", "T", example="2026-01-01", flags=("--from",), query="from")]
+Since = Annotated[When, Input("The earlier board.", "T", example="2026-01-01", flags=("--from",), query="from")]
 OtherValues = Annotated[
     Mapping[str, float] | None,
-    Param(
+    Input(
         "Another value, such as k=24. Repeatable.", "NAME=NUMBER", flags=("--param",), query="param", read=numbers_from
     ),
 ]
@@ -104,13 +104,13 @@ def what_if(
     snapshots: Snapshots,
     pool: OnePool = None,
     *,
-    system: Annotated[str | None, Param("Another rating system.", example="glicko2")] = None,
+    system: Annotated[str | None, Input("Another rating system.", example="glicko2")] = None,
     params: OtherValues = None,
     contexts: Annotated[
         Sequence[str] | None,
-        Param("A context that the pool would list. Repeatable.", flags=("--context",), query="context"),
+        Input("A context that the pool would list. Repeatable.", flags=("--context",), query="context"),
     ] = None,
-    without: Annotated[Names, Param("A player to leave out. Repeatable.", "PLAYER")] = (),
+    without: Annotated[Names, Input("A player to leave out. Repeatable.", "PLAYER")] = (),
     category: Category = None,
     **when: Unpack[AsOf],
 ) -> "Report":

@@ -17,7 +17,7 @@ from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.analysis.scoring import Trial
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import Names, OnePool, listed, names_from
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 HOLDOUT = 0.2
 ALL = "all"
 Searched = Annotated[
-    Names, Param("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from)
+    Names, Input("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from)
 ]
 
 
@@ -69,10 +69,10 @@ def tune(
     snapshots: Snapshots,
     pool: OnePool = None,
     *,
-    system: Annotated[str | None, Param("By default, the pool's own. `all` ranks them.")] = None,
+    system: Annotated[str | None, Input("By default, the pool's own. `all` ranks them.")] = None,
     params: Searched = (),
-    split: Annotated[When | None, Param("Hold out the games from then on.", "T")] = None,
-    holdout: Annotated[float | None, Param(f"Or this share of the games. By default {HOLDOUT}.")] = None,
+    split: Annotated[When | None, Input("Hold out the games from then on.", "T")] = None,
+    holdout: Annotated[float | None, Input(f"Or this share of the games. By default {HOLDOUT}.")] = None,
     **when: Unpack[AsOf],
 ) -> "Report":
     """A search for the best parameters on earlier games, and a test of them on later ones.

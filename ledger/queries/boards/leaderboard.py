@@ -9,7 +9,7 @@ import numpy as np
 from ledger.arguments import check_page, pool_name
 from ledger.queries.boards.seasons import AsSeen, Season, season_snapshot
 from ledger.queries.parameters import Category, Limit, Offset, OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.days import date_of
 from projections.records import Array
@@ -55,8 +55,8 @@ class Leaderboard(Printed):
     why_empty: str | None = None  # if nobody is listed
 
 
-Everyone = Annotated[bool, Param("Add the unlisted, such as provisional ratings.")]
-Around = Annotated[str | None, Param("The rows around this player.", "PLAYER")]
+Everyone = Annotated[bool, Input("Add the unlisted, such as provisional ratings.")]
+Around = Annotated[str | None, Input("The rows around this player.", "PLAYER")]
 
 
 @question("public", route="/v1/pools/{pool}/leaderboard", command="leaderboard")

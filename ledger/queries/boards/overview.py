@@ -16,7 +16,7 @@ from ledger.queries.boards.leaderboard import (
 )
 from ledger.queries.boards.seasons import AsSeen, season_snapshot
 from ledger.queries.players.search import search
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, names_in, person_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
@@ -44,7 +44,7 @@ def overview(
     limit: int = 50,
     offset: int = 0,
     around: str | None = None,
-    matching: Annotated[str | None, Param("Only the players whom a search for this finds.", is_costly=True)] = None,
+    matching: Annotated[str | None, Input("Only the players whom a search for this finds.", is_costly=True)] = None,
     season: str | None = None,
     as_seen: AsSeen = False,
     **when: Unpack[AsOf],

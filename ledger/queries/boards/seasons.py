@@ -11,7 +11,7 @@ import numpy as np
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.queries.parameters import OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import NotFound, Problem, Refused, suggest
 from projections.recorded.timeline import PLAYED
@@ -56,8 +56,8 @@ class SeasonList(Printed):
     rows: list[SeasonRow]  # oldest first
 
 
-Season = Annotated[str | None, Param("That season's last board, as corrected.", "NAME")]
-AsSeen = Annotated[bool, Param("With a season: as people saw it then.", is_costly=True)]
+Season = Annotated[str | None, Input("That season's last board, as corrected.", "NAME")]
+AsSeen = Annotated[bool, Input("With a season: as people saw it then.", is_costly=True)]
 
 
 @question("public", route="/v1/pools/{pool}/seasons", command="season list", lane="costly")

@@ -10,9 +10,8 @@ import numpy as np
 from ledger.admission.text import id_for
 from ledger.arguments import check_page, pool_name
 from ledger.queries.parameters import Limit, Offset, OnePool
-from ledger.queries.question import Column, Param, question
+from ledger.queries.question import Column, Input, question
 from ledger.snapshots import AsOf, Snapshots, names_in
-from ledger.text import whole
 from projections.engine.seating import is_banned
 from projections.errors import NotFound
 from projections.events.turbo import FORMATS
@@ -25,6 +24,7 @@ from projections.systems.turbo.ballots import Ballots, turn_of
 from projections.views.printing import Printed
 from projections.views.ratings import Ratings
 from projections.views.snapshot import CLOSED_ACCOUNT, PlayerId, Snapshot
+from projections.views.wording import whole
 
 
 @dataclass(slots=True)
@@ -81,7 +81,7 @@ def tournaments(
 @question("public", route="/v1/pools/{pool}/tournaments/{id}", command="tournament", lane="table")
 def tournament(
     snapshots: Snapshots,
-    id: Annotated[str, Param("The tournament's id.")],
+    id: Annotated[str, Input("The tournament's id.")],
     *,
     pool: OnePool = None,
     limit: Limit = None,

@@ -11,7 +11,7 @@ import numpy as np
 from ledger.arguments import check_page, pool_name
 from ledger.queries.parameters import Limit, Offset, OnePlayer, OnlyPool
 from ledger.queries.players.history import MAX_OPPONENTS_NAMED
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.recorded.timeline import GAME, NO_TEAM
 from projections.records import Array, Record
@@ -66,7 +66,7 @@ class _Game(NamedTuple):
 def struck_games(
     snapshots: Snapshots,
     player: OnePlayer,
-    opponent: Annotated[str | None, Param("Only against this opponent.", example="bo")] = None,
+    opponent: Annotated[str | None, Input("Only against this opponent.", example="bo")] = None,
     *,
     pool: OnlyPool = None,
     limit: Limit = None,

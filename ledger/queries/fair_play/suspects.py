@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 from ledger.arguments import pool_name
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import Problem, Refused
 from projections.views.snapshot import PlayerId
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ledger.queries.report import Report
 
 THRESHOLD = 2.0  # the least surprise: powers of ten by which misconduct explains the results better than luck
-Threshold = Annotated[float | None, Param("The least surprise, by default 2. Lower finds more.")]
+Threshold = Annotated[float | None, Input("The least surprise, by default 2. Lower finds more.")]
 
 
 @dataclass

@@ -9,7 +9,7 @@ from ledger.arguments import check_page
 from ledger.corrections.consequences import in_force
 from ledger.corrections.correction import Correction, correction
 from ledger.queries.parameters import Limit
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, number_of
 from projections import events
 from projections.errors import NotFound
@@ -75,7 +75,7 @@ def verdicts(snapshots: Snapshots, **when: Unpack[AsOf]) -> VerdictList:
         return VerdictList(snapshot.state.position, len(rows), rows)
 
 
-VerdictPosition = Annotated[int, Param("As `verdicts` and `log` show.", "POSITION", least=1, most=2**31)]
+VerdictPosition = Annotated[int, Input("As `verdicts` and `log` show.", "POSITION", least=1, most=2**31)]
 
 
 @question("admin", route="/v1/verdicts/{position}", command="verdict", lane="desk")

@@ -26,14 +26,14 @@ from ledger.queries.forecasts.lineups import Lineups
 from ledger.queries.forecasts.splitting import fairest_split
 from ledger.queries.forecasts.terms import TERM_OPTIONS, terms_and_time
 from ledger.queries.parameters import OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import Snapshots
 from projections.errors import suggest
 from projections.views.ratings import NOBODY, Ratings
 
 MAX_BALANCED = 100
-Players = Annotated[Sequence[str], Param("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
-Parties = Annotated[Sequence[Sequence[str]], Param("Parties, each of which stays on one side.")]
+Players = Annotated[Sequence[str], Input("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
+Parties = Annotated[Sequence[Sequence[str]], Input("Parties, each of which stays on one side.")]
 
 
 @dataclass(slots=True)
@@ -55,7 +55,7 @@ def balance(
     /,
     players: Players,
     *,
-    sides: Annotated[int, Param("How many sides.")] = 2,
+    sides: Annotated[int, Input("How many sides.")] = 2,
     together: Parties = (),
     pool: OnePool = None,
     category: NeededCategory = None,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ledger.admission.commands import refuse
 from ledger.admission.text import clean_id, id_for
-from ledger.queries.question import Param
+from ledger.queries.question import Input
 from ledger.snapshots import names_in, number_of
 from projections.engine.forecasting import MEMBER, Forecaster
 from projections.errors import Problem, Refused, UnknownPlayer, suggest
@@ -18,7 +18,7 @@ from projections.records import Array, copied, find
 from projections.views.ratings import NOBODY, Ratings, key_of
 from projections.views.snapshot import PlayerId, Snapshot
 
-NeededCategory = Annotated[str | None, Param("Needed in a pool that has categories.", example="blitz")]
+NeededCategory = Annotated[str | None, Input("Needed in a pool that has categories.", example="blitz")]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from ledger.queries.forecasts.entrants import (
 from ledger.queries.forecasts.lineups import Lineups, Outlook
 from ledger.queries.forecasts.terms import TERMS, read_terms
 from ledger.queries.parameters import OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.events.fields import MAX_SEATS
 from projections.records import Array, joined, starts
@@ -44,7 +44,7 @@ _GAME = {
 }
 PlannedGames = Annotated[
     Sequence[Mapping[str, Any]],
-    Param(
+    Input(
         "Each has its sides, and may have a game's plain fields, such as `neutral`.",
         example=[{"sides": [["ana"], ["bo"]]}],
         schema={"type": "array", "items": _GAME, "maxItems": MAX_GAMES},

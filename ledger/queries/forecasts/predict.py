@@ -27,7 +27,7 @@ from ledger.queries.forecasts.lineups import Lineups, Outlook
 from ledger.queries.forecasts.terms import TERM_OPTIONS, terms_and_time
 from ledger.queries.frames import categories_of, pl, report
 from ledger.queries.parameters import Category, Names, OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import Snapshots, number_of
 from ledger.text import JOINT
 from projections.errors import NotFound, Problem, Refused, UnknownPlayer
@@ -47,9 +47,9 @@ if TYPE_CHECKING:
 MAX_SIDES = 50
 _BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
 _BY_PLACE = "A win is first place and a loss is last place, with the other sides in the order that is expected of them."
-First = Annotated[Names, Param('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)]
-Second = Annotated[Names, Param("The other side.", "B", example="bo", given_as=str)]
-Others = Annotated[Names, Param("More sides, as in a race.", "[C]...", is_argument=True, query="other")]
+First = Annotated[Names, Input('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)]
+Second = Annotated[Names, Input("The other side.", "B", example="bo", given_as=str)]
+Others = Annotated[Names, Input("More sides, as in a race.", "[C]...", is_argument=True, query="other")]
 
 
 @dataclass
@@ -99,7 +99,7 @@ def predict(
     *others: Others,
     pool: OnePool = None,
     category: Category = None,
-    newcomers: Annotated[bool, Param("Take names that are not known as new players.")] = False,
+    newcomers: Annotated[bool, Input("Take names that are not known as new players.")] = False,
     **options: Any,
 ) -> "Report":
     """Each side's chances in a game, and the rating points at stake.

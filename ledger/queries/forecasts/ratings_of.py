@@ -15,13 +15,13 @@ from ledger.queries.forecasts.entrants import (
     standings_of,
 )
 from ledger.queries.parameters import OnePool
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.views.ratings import Ratings
 
 MAX_RATINGS = 1_000
-Context = Annotated[str | None, Param("The ratings in this context, if the pool lists it.")]
-Ids = Annotated[Sequence[str], Param(f"Up to {MAX_RATINGS:,} times.", example=["ana", "bo"], query="player")]
+Context = Annotated[str | None, Input("The ratings in this context, if the pool lists it.")]
+Ids = Annotated[Sequence[str], Input(f"Up to {MAX_RATINGS:,} times.", example=["ana", "bo"], query="player")]
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ import msgspec
 
 from ledger.admission.commands import read_declared, refuse
 from ledger.arguments import check_fields
-from ledger.queries.question import Param, Parameter
+from ledger.queries.question import Input, Parameter
 from ledger.snapshots import AsOf
 from projections.errors import Refused
 from projections.events import Game, plain_fields
@@ -20,7 +20,7 @@ TERM_OPTIONS = tuple(
         name,
         bool if field.kind is bool else field.kind | None,
         False if field.kind is bool else None,
-        Param(_HELP.get(name, f"The game's `{name}`, as an event has it.")),
+        Input(_HELP.get(name, f"The game's `{name}`, as an event has it.")),
     )
     for name, field in TERMS.items()
 )

@@ -13,15 +13,15 @@ from ledger.kept import Worked
 from ledger.queries.frames import names_of, pl, report
 from ledger.queries.hindsight.games import games_by_category
 from ledger.queries.parameters import OnePool, numbers_from
-from ledger.queries.question import Column, Param, question
+from ledger.queries.question import Column, Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
-from ledger.text import percent
 from projections.errors import Forbidden, Problem, Refused
 from projections.progress import Progress, silent
 from projections.records import Array, find
 from projections.state.pool import Pool
 from projections.views.ratings import Ratings
 from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.wording import percent
 
 if TYPE_CHECKING:
     from ledger.queries.hindsight.fitting import Fit
@@ -40,12 +40,12 @@ _SCHEMA: dict[str, Any] = {
     "date": dt.date,
 }
 
-Constant = Annotated[bool, Param("Each player has one strength, as an engine does.")]
-Drift = Annotated[float, Param("How far a strength wanders in a day, in points.", "D", least=0, most=_MOST_DRIFT)]
-Spread = Annotated[float, Param("How far newcomers are from 1500, in points.", "S", least=1, most=_MOST_SPREAD)]
+Constant = Annotated[bool, Input("Each player has one strength, as an engine does.")]
+Drift = Annotated[float, Input("How far a strength wanders in a day, in points.", "D", least=0, most=_MOST_DRIFT)]
+Spread = Annotated[float, Input("How far newcomers are from 1500, in points.", "S", least=1, most=_MOST_SPREAD)]
 Anchors = Annotated[
     Mapping[str, float] | None,
-    Param(
+    Input(
         "Moves a player's group, so that their latest rating is this. Repeat it for other groups.",
         "PLAYER=RATING",
         read=partial(numbers_from, example="ana=2000"),
@@ -102,13 +102,13 @@ def hindsight(
     snapshots: Snapshots,
     pool: OnePool = None,
     *,
-    peaks: Annotated[bool, Param("Each player's best day, in place of their last.")] = False,
-    player: Annotated[str | None, Param("This player's curve.", "PLAYER")] = None,
+    peaks: Annotated[bool, Input("Each player's best day, in place of their last.")] = False,
+    player: Annotated[str | None, Input("This player's curve.", "PLAYER")] = None,
     constant: Constant = False,
     drift: Drift = DRIFT,
     spread: Spread = SPREAD,
     anchor: Anchors = None,
-    category: Annotated[str | None, Param("By default, the one with the most games.")] = None,
+    category: Annotated[str | None, Input("By default, the one with the most games.")] = None,
     may_lag: bool = False,
     **when: Unpack[AsOf],
 ) -> "Report":

@@ -10,19 +10,19 @@ from ledger.arguments import pool_name
 from ledger.queries.frames import categories_of, frame_of, pl, report, times_of
 from ledger.queries.parameters import Category, OnePlayer, OnlyPool
 from ledger.queries.players.tracks import meetings, tracks_of
-from ledger.queries.question import Column, Param, question
+from ledger.queries.question import Column, Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
-from ledger.text import signed
 from projections.errors import Problem, Refused
 from projections.recorded.timeline import GAME
 from projections.views.ratings import Track
 from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.wording import signed
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
 
 LATEST_GAMES = 10
-Opponent = Annotated[str | None, Param("By default, each opponent.", "OPPONENT", example="bo", is_argument=True)]
+Opponent = Annotated[str | None, Input("By default, each opponent.", "OPPONENT", example="bo", is_argument=True)]
 
 
 @dataclass

@@ -18,7 +18,7 @@ from ledger.queries.parameters import Limit, OnePlayer, OnlyPool
 from ledger.queries.players.bookkeeping import Bookkeeper, Entry, StatementRow
 from ledger.queries.players.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
 from ledger.queries.players.rewinding import rewind
-from ledger.queries.question import Param, question
+from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, number_of
 from projections import events
 from projections.views.printing import Printed
@@ -56,7 +56,7 @@ def statement(
     player: OnePlayer,
     *,
     pool: OnlyPool = None,
-    complete: Annotated[bool, Param("Itemise every correction, however slow.", is_local=True)] = False,
+    complete: Annotated[bool, Input("Itemise every correction, however slow.", is_local=True)] = False,
     limit: Limit = None,
     **when: Unpack[AsOf],
 ) -> Statement:

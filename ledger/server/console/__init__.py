@@ -3,11 +3,12 @@
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 
-from ledger.server.console import all_time, assets, boards, club, desk, players, signing_in, verdicts
+from ledger.server.console import club, desk, public, signing_in, verdicts
 from ledger.server.console.pages import unrouted
 
 
 def install(app: FastAPI) -> None:
-    for module in (boards, all_time, players, signing_in, desk, verdicts, club, assets):
+    for module in (public, signing_in, desk, verdicts, club):
         app.router.routes.extend(module.ROUTES)
+    app.router.routes.extend(public.ASSETS)
     app.add_exception_handler(HTTPException, unrouted)

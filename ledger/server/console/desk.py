@@ -8,7 +8,7 @@ from ledger.application import Ledger
 from ledger.queries.fair_play.log_lines import log_lines
 from ledger.queries.players.search import typed_player
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.server.problems import told
 from projections.errors import NotFound, Refused
 from projections.events import TOPICS
@@ -16,12 +16,12 @@ from projections.events import TOPICS
 ROWS = 50
 
 
-async def desk_page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
+async def desk_page(visit: LiveVisit, template: str, status: int = 200, /, **values: Any) -> Response:
     fault = await visit.run(lambda ledger: ledger.clock_fault(), "quick")
     return visit.render(f"desk/{template}", status, clock_fault=fault, **values)
 
 
-async def suspects(visit: Visit) -> Response:
+async def suspects(visit: LiveVisit) -> Response:
     pools, offset = await visit.run(lambda ledger: ledger.pools(), "read"), visit.offset(ROWS)
     pool = visit.get("pool") or next((each.pool for each in sorted(pools, key=lambda each: -each.results)), None)
     evidence: dict[str, list[dict[str, Any]]] = {}
@@ -31,13 +31,13 @@ async def suspects(visit: Visit) -> Response:
     return await desk_page(visit, "suspects", pools=pools, pool=pool, rows=rows, offset=offset, size=ROWS)
 
 
-async def struck(visit: Visit) -> Response:
+async def struck(visit: LiveVisit) -> Response:
     player, opponent, offset = visit.need("player"), visit.get("opponent"), visit.offset(ROWS)
     found = await visit.run(lambda ledger: ledger.struck_games(player, opponent, limit=ROWS, offset=offset), "desk")
     return await desk_page(visit, "struck", found=found, offset=offset, size=ROWS)
 
 
-async def log(visit: Visit) -> Response:
+async def log(visit: LiveVisit) -> Response:
     kind, pool, id, player = (visit.get(name) for name in ("type", "pool", "id", "player"))
     values: dict[str, Any] = {"rows": [], "lines": [], "typed": None, "cause": None, "types": sorted(TOPICS)}
 
@@ -59,7 +59,7 @@ async def log(visit: Visit) -> Response:
     return await desk_page(visit, "log", 422 if values["cause"] else 200, **values)
 
 
-async def audit(visit: Visit) -> Response:
+async def audit(visit: LiveVisit) -> Response:
     """Only the form's POST runs one, since it reads the whole log."""
     result, cause = None, None
     if visit.request.method == "POST":
@@ -71,7 +71,7 @@ async def audit(visit: Visit) -> Response:
     return await desk_page(visit, "audit", 422 if cause else 200, head=head, result=result, cause=cause)
 
 
-async def clock(visit: Visit) -> Response:
+async def clock(visit: LiveVisit) -> Response:
     """It shows what a repair would do, and its form makes one."""
     by, dry_run = visit.key.name if visit.key else None, visit.request.method == "GET"
 

@@ -13,7 +13,7 @@ import msgspec
 from starlette.responses import Response
 
 from ledger.server.console import cookies
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 
 _MOST_BYTES = 3_900  # of one draft: a browser drops a cookie of over 4,096
 _ALL_BYTES = 6_000  # of all of them: many proxies refuse a header of over 8,192
@@ -26,19 +26,19 @@ class _UnsentForm(msgspec.Struct):
     fields: dict[str, str]
 
 
-def id_of(visit: Visit) -> str:
+def id_of(visit: LiveVisit) -> str:
     """Of the draft that this request belongs to, or else a new one."""
     id = visit.get("draft") or ""
     return id if _ID.fullmatch(id) else secrets.token_hex(6)
 
 
-def read(visit: Visit) -> dict[str, str]:
+def read(visit: LiveVisit) -> dict[str, str]:
     """The fields of the draft that the address names. There are none if it is gone, or is another admin's."""
     stored = cookies.read_each(visit.request, "ledger_draft").get(visit.get("draft") or "")
     return _fields_for(visit, stored) if stored else {}
 
 
-def _fields_for(visit: Visit, stored: str) -> dict[str, str]:
+def _fields_for(visit: LiveVisit, stored: str) -> dict[str, str]:
     try:
         draft = msgspec.json.decode(urlsafe_b64decode(stored), type=_UnsentForm)
     except ValueError:
@@ -46,7 +46,7 @@ def _fields_for(visit: Visit, stored: str) -> dict[str, str]:
     return draft.fields if draft.owner in ("", cookies.mark_of(visit.key)) else {}
 
 
-def keep(visit: Visit, response: Response, id: str, fields: Mapping[str, str], owner: str) -> bool:
+def keep(visit: LiveVisit, response: Response, id: str, fields: Mapping[str, str], owner: str) -> bool:
     """Whether it could: a very long note does not fit. The oldest drafts make room."""
     value = urlsafe_b64encode(msgspec.json.encode(_UnsentForm(owner, dict(fields)))).decode()
     if len(value) > _MOST_BYTES:
@@ -60,20 +60,20 @@ def keep(visit: Visit, response: Response, id: str, fields: Mapping[str, str], o
     return True
 
 
-def forget(visit: Visit, response: Response) -> Response:
+def forget(visit: LiveVisit, response: Response) -> Response:
     """This request's draft, once it is stored."""
     if visit.get("draft"):
         _remove(visit, response, id_of(visit))
     return response
 
 
-def forget_all(visit: Visit, response: Response, *, but_own: bool = False) -> None:
+def forget_all(visit: LiveVisit, response: Response, *, but_own: bool = False) -> None:
     """So that the next person at this browser finds no note."""
     for id, stored in cookies.read_each(visit.request, "ledger_draft").items():
         if not (but_own and _fields_for(visit, stored)):
             _remove(visit, response, id)
 
 
-def _remove(visit: Visit, response: Response, id: str) -> None:
+def _remove(visit: LiveVisit, response: Response, id: str) -> None:
     if _ID.fullmatch(id):
         cookies.write(visit.request, response, "ledger_draft", "", id)

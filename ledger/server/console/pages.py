@@ -13,19 +13,19 @@ from starlette.routing import Route
 from ledger.audience import Withheld
 from ledger.server import limits
 from ledger.server.console import cookies, drafts
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.server.problems import problem_for, told
 from projections.errors import Forbidden, LedgerError, NotFound, Problem
 
 Access = Literal["anyone", "reader", "key", "scorer", "admin"]  # with --public, anyone is a reader
-Handler = Callable[[Visit], Awaitable[Response]]
+Handler = Callable[[LiveVisit], Awaitable[Response]]
 _TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong", 503: "The ledger is busy"}
 
 
 def page(path: str, handler: Handler, access: Access, method: Literal["GET", "POST"] = "GET") -> Route:
     async def endpoint(request: Request) -> Response:
         request.scope["route"] = route  # for the log and the metrics: FastAPI notes only its own kind of route
-        visit = Visit(request)
+        visit = LiveVisit(request)
         try:
             await visit.identify()
             if visit.key is None and access != "anyone" and not (access == "reader" and visit.may_read):
@@ -50,7 +50,7 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
     return route
 
 
-async def _to_sign_in(visit: Visit, access: Access) -> Response:
+async def _to_sign_in(visit: LiveVisit, access: Access) -> Response:
     """A form whose session has ended becomes a draft, if its address names the page to go `back` to.
 
     After signing in, that page shows it filled in. It is never sent unseen, since it may be from another site.
@@ -72,19 +72,19 @@ async def _to_sign_in(visit: Visit, access: Access) -> Response:
     return visit.redirect(visit.url("/sign-in", next=back or visit.url(f"/{visit.path.split('/')[1]}")))
 
 
-async def _read_form(visit: Visit) -> None:
+async def _read_form(visit: LiveVisit) -> None:
     with suppress(ClientDisconnect):
         form = await (_with_file(visit) if visit.path == limits.UPLOAD_PATH else visit.request.form(max_files=0))
         visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
 
 
-async def read_own_form(visit: Visit) -> None:
+async def read_own_form(visit: LiveVisit) -> None:
     await _read_form(visit)
     if not cookies.is_own_form(visit.request, visit.form.get("token", "")):
         raise Forbidden(Problem("the form has expired, or is from another site; go back, reload it and try again"))
 
 
-async def _with_file(visit: Visit) -> FormData:
+async def _with_file(visit: LiveVisit) -> FormData:
     """The one form that may be large. A browser always says how large."""
     if int(visit.request.headers.get("content-length", limits.UPLOAD_FORM_BYTES + 1)) > limits.UPLOAD_FORM_BYTES:
         raise HTTPException(413, f"a file may have at most {limits.UPLOAD_BYTES >> 20} MB")
@@ -95,7 +95,7 @@ async def _with_file(visit: Visit) -> FormData:
     return form
 
 
-def error_page(visit: Visit, error: Exception) -> Response:
+def error_page(visit: LiveVisit, error: Exception) -> Response:
     if isinstance(error, Withheld):
         return visit.render("withheld", player=error.player, status=error.status)
     if isinstance(error, NotFound) and visit.as_seen:
@@ -114,7 +114,7 @@ def error_page(visit: Visit, error: Exception) -> Response:
 
 
 async def unrouted(request: Request, error: Exception) -> Response:
-    visit = Visit(request)
+    visit = LiveVisit(request)
     with suppress(LedgerError):
         await visit.identify()
     missing = isinstance(error, HTTPException) and error.status_code == 404

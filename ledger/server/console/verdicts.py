@@ -13,7 +13,7 @@ from ledger.queries.players.search import Typed, typed_player
 from ledger.server.console import cookies, drafts
 from ledger.server.console.desk import desk_page
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.writer import Batch
 from projections.errors import Problem, Refused
 
@@ -29,23 +29,23 @@ _FIELDS = {
 }
 
 
-def _kind(visit: Visit) -> str:
+def _kind(visit: LiveVisit) -> str:
     if (kind := visit.get("type") or "ban") not in _FIELDS:
         raise Refused(Problem(f"must be one of {', '.join(_FIELDS)}", "type"))
     return kind
 
 
-def _terms(visit: Visit) -> dict[str, str]:
+def _terms(visit: LiveVisit) -> dict[str, str]:
     """The form's fields as they were typed, but for the note."""
     kind = _kind(visit)
     return {"type": kind} | {name: value for name in _FIELDS[kind] if (value := visit.get(name))}
 
 
-def _with_note(visit: Visit) -> dict[str, str]:
+def _with_note(visit: LiveVisit) -> dict[str, str]:
     return _terms(visit) | ({"note": note} if (note := visit.get("note")) else {})
 
 
-def _event(visit: Visit) -> dict[str, Any]:
+def _event(visit: LiveVisit) -> dict[str, Any]:
     event: dict[str, Any] = _with_note(visit)
     for name in event.keys() & {"batch", "target" if event["type"] == "undo" else None}:
         event[name] = visit.number(name)
@@ -56,14 +56,14 @@ def _event(visit: Visit) -> dict[str, Any]:
     return event
 
 
-async def form(visit: Visit) -> Response:
+async def form(visit: LiveVisit) -> Response:
     """A browser is first sent to an address of this form's own. So Back finds its draft, and another tab does not."""
     if not visit.get("draft") and "text/html" in visit.request.headers.get("accept", ""):
         return visit.redirect(visit.here(draft=drafts.id_of(visit)))
     return await _form(visit)
 
 
-async def _form(visit: Visit, refusal: Refused | None = None, names: dict[str, Typed] | None = None) -> Response:
+async def _form(visit: LiveVisit, refusal: Refused | None = None, names: dict[str, Typed] | None = None) -> Response:
     kind, pools = _kind(visit), await visit.run(lambda ledger: ledger.pools(), "read")
     target = visit.get("target") if kind == "undo" else None
     positions = [int(target)] if target and target.isdecimal() and len(target) <= 9 else []
@@ -74,22 +74,22 @@ async def _form(visit: Visit, refusal: Refused | None = None, names: dict[str, T
     )
 
 
-def _with_draft(visit: Visit, path: str, **query: str) -> Response | None:
+def _with_draft(visit: LiveVisit, path: str, **query: str) -> Response | None:
     """Keeps the form as a draft, and goes to a page that shows it. None if it is too long to keep."""
     id = drafts.id_of(visit)
     response = visit.redirect(visit.url(path, **query, draft=id))
     return response if drafts.keep(visit, response, id, _with_note(visit), cookies.mark_of(visit.key)) else None
 
 
-async def send(visit: Visit) -> Response:
+async def send(visit: LiveVisit) -> Response:
     return _with_draft(visit, "/desk/preview", **_terms(visit)) or await preview(visit)
 
 
-async def edit(visit: Visit) -> Response:
+async def edit(visit: LiveVisit) -> Response:
     return _with_draft(visit, "/desk/new", type=_kind(visit)) or await _form(visit)
 
 
-async def preview(visit: Visit) -> Response:
+async def preview(visit: LiveVisit) -> Response:
     """The address says what is previewed. Its draft adds the note, unless it has since become another verdict."""
     if visit.is_restored:
         query = visit.request.query_params
@@ -116,14 +116,14 @@ async def preview(visit: Visit) -> Response:
 
 
 def _correction(ledger: Ledger, event: dict[str, Any]) -> Correction:
-    (outcome,) = ledger.append_each([Batch([event], changes=True, limit=ROWS)], dry_run=True)
+    (outcome,) = ledger.writer.append_each([Batch([event], changes=True, limit=ROWS)], dry_run=True)
     if isinstance(outcome, Refused):
         raise outcome
     assert outcome.correction
     return outcome.correction
 
 
-async def confirm(visit: Visit) -> Response:
+async def confirm(visit: LiveVisit) -> Response:
     event, by = _event(visit) | {"id": visit.need("id")}, visit.key.name if visit.key else None
 
     def record(ledger: Ledger) -> tuple[int, str]:
@@ -139,7 +139,7 @@ async def confirm(visit: Visit) -> Response:
     return drafts.forget(visit, visit.redirect(visit.url("/desk/verdict", at=position, stored=stored)))
 
 
-async def verdict(visit: Visit) -> Response:
+async def verdict(visit: LiveVisit) -> Response:
     """Also of a season, a re-rating or a change of rules."""
     if (position := visit.number("at")) is None:
         raise Refused(Problem("is missing", "at"))
@@ -152,7 +152,7 @@ async def verdict(visit: Visit) -> Response:
     return await desk_page(visit, "verdict", **await visit.run(read, "desk"))
 
 
-async def verdict_list(visit: Visit) -> Response:
+async def verdict_list(visit: LiveVisit) -> Response:
     rows = (await visit.run(lambda ledger: ledger.verdicts(), "read")).rows[::-1]
     offset = visit.offset(ROWS)
     shown = [row.position for row in rows[offset : offset + ROWS]]

@@ -15,7 +15,7 @@ SURFACES = pool("bayes", min_games=0) | {"contexts": ["clay", "grass"]}
 
 
 def board(ledger, context, **when):
-    with ledger.snapshot(**when) as snapshot:
+    with ledger.snapshots.take(**when) as snapshot:
         found = ContextStandings(Standings(snapshot, snapshot.state.pool("p")), context)
         rows = zip(found.rows, found.ranks, strict=True)
         return {snapshot.name(int(row.player)): (row.rating, row.deviation, row.games, rank) for row, rank in rows}
@@ -66,7 +66,7 @@ def test_protection_gives_the_offset_back_too(ledger):
 @pytest.mark.parametrize("others", [{}, {"c": 0}])
 def test_a_backtest_expects_what_the_offsets_say(ledger, others):
     ledger.append([SURFACES, *TWO, win("b", "a", context="clay"), match({"a": 2, "b": 1} | others, context="clay")])
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         (pairs,) = snapshot.state.pool("p").pairs()
     c = math.sqrt(3 * 59.284**2 + 138.438**2 + 2 * 200**2)
     chance = NormalDist().cdf((1687.052 - 1580.927 - 2 * 12.948) / c)

@@ -29,7 +29,7 @@ def figures(ledger, players="abcd"):
 
 def spared(ledger):
     """In the latest result, by name."""
-    with ledger.snapshot() as snapshot:
+    with ledger.snapshots.take() as snapshot:
         found = Ratings(snapshot, snapshot.state.pool("p"))
         postings = [posting for posting in found.postings(found.result_count - 1) if posting.spared_for]
         return {snapshot.name(int(each.player)): (SPARED_FOR[each.spared_for], each.spared) for each in postings}

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from ledger.server.console import boards, desk, players, verdicts
+from ledger.server.console import desk, public, verdicts
 from tests.server.console.pages import hidden_fields, preview, signed_in, words
 from tests.serving import eventually
 
-OPEN = [route.path for route in (*boards.ROUTES, *players.ROUTES)]
+OPEN = [route.path for route in public.ROUTES]
 DESK = [(min(route.methods), route.path) for route in (*desk.ROUTES, *verdicts.ROUTES)]
 
 
@@ -134,14 +134,14 @@ def test_signing_out_works_while_the_database_is_locked(site):
         assert client.post("/sign-out", data=fields).status_code == 303
         assert "ledger_session" not in client.cookies
         assert site.server.client().get("/desk", headers={"Cookie": f"ledger_session={session}"}).status_code == 303
-    eventually(lambda: site.ledger.signed_in(session) is None, "the other servers to be told")
+    eventually(lambda: site.ledger.api_keys.signed_in(session) is None, "the other servers to be told")
 
 
 @pytest.mark.parametrize("cookie_is_kept", [True, False])
 def test_signing_out_of_a_session_that_has_ended(site, cookie_is_kept):
     client = signed_in(site.server, site.keys["admin"])
     fields = hidden_fields(client.get("/"))
-    site.ledger.sign_out(client.cookies["ledger_session"])
+    site.ledger.api_keys.sign_out(client.cookies["ledger_session"])
     if not cookie_is_kept:
         client.cookies.clear()
     assert "Pools" in words(client.post("/sign-out", data=fields, follow_redirects=True))

@@ -4,10 +4,10 @@ import re
 
 from pytest import approx
 
+from ledger.pages.charts import rating_chart
 from ledger.queries.hindsight import answers
 from ledger.queries.hindsight.answers import CurveRow
 from ledger.queries.players.profile import profile
-from ledger.server.console.charts import rating_chart
 from tests.server.console.pages import words
 from tests.server.test_publish import files, text
 from tests.support import draw, pool, teams, win

@@ -4,6 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from ledger.pages.publishing import into_folder
+from ledger.reader import Reader
+from ledger.snapshots import only_pools
 from tests.server.console.pages import NAMES
 from tests.serving import Server
 from tests.support import pool, ratings, win
@@ -138,7 +141,7 @@ def test_the_keyboard_reaches_a_results_arithmetic(page, site):
 
 
 def test_a_published_site_works_from_a_disk(browser, site, tmp_path):
-    site.ledger.limited_to(["p"]).publish(tmp_path / "any where")
+    into_folder(Reader(site.ledger.snapshots.seen_through(only_pools(["p"]))), tmp_path / "any where")
     page = browser.new_page(viewport={"width": 320, "height": 640})
     page.goto((tmp_path / "any where/index.html").as_uri())
     page.get_by_role("link", name="Leaderboard of p").click()

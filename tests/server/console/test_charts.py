@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from ledger import NotFound
+from ledger.pages.charts import histogram, rating_chart
 from ledger.queries.boards.distribution import distribution
 from ledger.queries.players.account import account
 from ledger.queries.players.curve import STRETCHES, spread, thinned
 from ledger.queries.players.profile import profile
-from ledger.server.console.charts import histogram, rating_chart
 from tests.support import loss, opening, pool, standing, win
 
 HOUR = 3_600_000_000

@@ -55,21 +55,26 @@ def link_in(server):
 
 
 def test_an_invitation_expires_and_ends_with_any_admins_key(ledger, monkeypatch):
-    code, began = ledger.invite(60), batch_writer.now()
-    assert ledger.is_invited(code)
-    assert ledger.signed_in(code) is None
+    code, began = ledger.api_keys.invite(60), batch_writer.now()
+    assert ledger.api_keys.is_invited(code)
+    assert ledger.api_keys.signed_in(code) is None
     with monkeypatch.context() as patch:
         patch.setattr(batch_writer.time, "time_ns", lambda: (began + 61_000_000) * 1000)
-        assert ledger.accept_invitation(code, "mine") is None
+        assert ledger.api_keys.accept_invitation(code, "mine") is None
     ledger.create_key("organiser", "admin")
-    assert (ledger.accept_invitation(code, "mine"), ledger.invite(60)) == (None, None)
+    assert (ledger.api_keys.accept_invitation(code, "mine"), ledger.api_keys.invite(60)) == (None, None)
     ledger.revoke_key("organiser")
-    assert not ledger.is_invited(code)
-    assert ledger.authenticate(ledger.accept_invitation(ledger.invite(60), "mine")).name == "organiser-2"
+    assert not ledger.api_keys.is_invited(code)
+    assert (
+        ledger.api_keys.authenticate(ledger.api_keys.accept_invitation(ledger.api_keys.invite(60), "mine")).name
+        == "organiser-2"
+    )
 
 
 def test_a_session_is_no_invitation(ledger):
-    assert not ledger.is_invited(ledger.sign_in(ledger.authenticate(ledger.create_key("r", "reader")), 60))
+    assert not ledger.api_keys.is_invited(
+        ledger.api_keys.sign_in(ledger.api_keys.authenticate(ledger.create_key("r", "reader")), 60)
+    )
 
 
 def test_a_zone_that_is_still_in_yesterday_takes_back_the_servers_tick(ledger, monkeypatch):
@@ -201,9 +206,9 @@ def test_a_key_is_shown_once_and_revoked_but_never_ones_own(site, own):
     form = site.admin.get("/manage/keys")
     made = send(site.admin, form, "/manage/keys", name="Tuesday", role="service", pool_1=own)
     secret = re.search(r"rl_[\w-]+", made.text)[0]
-    assert site.ledger.authenticate(secret).pools == [own]
+    assert site.ledger.api_keys.authenticate(secret).pools == [own]
     assert secret not in send(site.admin, form, "/manage/keys/revoke", key="Tuesday").text + site.server.log
-    assert site.ledger.authenticate(secret) is None
+    assert site.ledger.api_keys.authenticate(secret) is None
     assert "signed in with that key" in words(send(site.admin, form, "/manage/keys/revoke", key="the-admin"), 422)
 
 
@@ -265,7 +270,7 @@ def test_a_clubs_evening_on_postgres_across_two_servers_and_a_midnight(two_serve
     assert "unknown time zone" in words(send(one, form, "/welcome", **setup | {"timezone": "Mars"}), 422)
     click = one.build_request("POST", "/welcome", data=hidden_fields(form) | setup)
     keys = {re.search(r"rl_\w+", one.send(click).text)[0] for _ in range(2)}  # a double click
-    assert [ledger.authenticate(key).name for key in keys] == ["organiser"]
+    assert [ledger.api_keys.authenticate(key).name for key in keys] == ["organiser"]
     assert len(ledger.keys()) == 1
     assert "no longer works" in words(send(stranger, strangers_form, "/welcome", **setup), 403)
 

@@ -23,7 +23,7 @@ def open_page(client, address):
 
 
 def end_session(site, client):
-    site.ledger.sign_out(client.cookies["ledger_session"])
+    site.ledger.api_keys.sign_out(client.cookies["ledger_session"])
     del client.cookies["ledger_session"]
 
 
@@ -86,7 +86,7 @@ def test_signing_out_works_in_a_tab_of_an_earlier_session(site):
     submit(client, client.get("/sign-in"), "/sign-in", key=site.keys["reader"])
     session = client.cookies["ledger_session"]
     assert submit(client, older_tab, "/sign-out").status_code == 200
-    assert site.ledger.signed_in(session) is None
+    assert site.ledger.api_keys.signed_in(session) is None
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_scorers_link_works_once_and_its_key_is_shown_until_it_is_saved(site):
     welcome, strangers_welcome = scorer.get(link), stranger.get(link)
     pages = [submit(scorer, welcome, "/welcome"), submit(scorer, welcome, "/welcome"), scorer.get(link)]
     (secret,) = {re.search(r"rl_\w+", page.text)[0] for page in pages}
-    key = site.ledger.authenticate(secret)
+    key = site.ledger.api_keys.authenticate(secret)
     assert (key.name, key.role, key.pools, key.invited) == ("Friday", "scorer", ["p"], False)
     assert "no longer works" in words(submit(stranger, strangers_welcome, "/welcome"), 403)
     assert "Record a result" in words(open_page(scorer, re.search('href="(/welcome/saved[^"]*)"', pages[0].text)[1]))
@@ -124,7 +124,7 @@ def test_a_scorers_link_works_once_and_its_key_is_shown_until_it_is_saved(site):
 def test_a_scorers_link_ends_after_a_week_or_with_its_key(ledger, monkeypatch):
     kept, revoked = (ledger.invite_scorer(name) for name in ("kept", "revoked"))
     ledger.revoke_key("revoked")
-    assert (ledger.accept_invitation(revoked, "mine"), ledger.authenticate(kept)) == (None, None)
+    assert (ledger.api_keys.accept_invitation(revoked, "mine"), ledger.api_keys.authenticate(kept)) == (None, None)
     began = batch_writer.now()
     for days, is_good in ((6, True), (8, False)):
         monkeypatch.setattr(batch_writer.time, "time_ns", lambda days=days: began * 1000 + days * 86_400 * 10**9)

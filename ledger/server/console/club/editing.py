@@ -10,14 +10,14 @@ from ledger.server.console import drafts
 from ledger.server.console.club import forms
 from ledger.server.console.club.recording import answers, ask_about, game_id
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.writes.typed_games import NewPlayers, OddDate
 from projections.errors import NotFound, Problem, Refused, SharedName
 
 MOST_SEATS = 200  # a form with more would be over the limit on forms
 
 
-def _game(ledger: Ledger, visit: Visit) -> dict[str, Any]:
+def _game(ledger: Ledger, visit: LiveVisit) -> dict[str, Any]:
     rows = ledger.log(pool=visit.need("pool"), id=visit.need("game"), types=["game"], limit=1).rows
     if not rows:
         raise NotFound("there is no such game")
@@ -30,7 +30,7 @@ def _outcome_of(game: dict[str, Any]) -> str:
     return "score" if "score" in game["players"][0] else "place"
 
 
-async def form(visit: Visit, refusal: Refused | None = None) -> Response:
+async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
     def read(ledger: Ledger) -> dict[str, Any]:
         game = _game(ledger, visit)
         _, pool = forms.pools_of_games(ledger, game["pool"])
@@ -42,7 +42,7 @@ async def form(visit: Visit, refusal: Refused | None = None) -> Response:
     return visit.render("club/edit", 422 if refusal else 200, refusal=refusal, **values)
 
 
-def _seats(visit: Visit, game: dict[str, Any]) -> list[dict[str, Any]]:
+def _seats(visit: LiveVisit, game: dict[str, Any]) -> list[dict[str, Any]]:
     """A row whose name was cleared is left out."""
     outcome, seats = _outcome_of(game), []
     for number, seat in enumerate(game["players"], 1):
@@ -53,7 +53,7 @@ def _seats(visit: Visit, game: dict[str, Any]) -> list[dict[str, Any]]:
     return seats
 
 
-async def save(visit: Visit) -> Response:
+async def save(visit: LiveVisit) -> Response:
     if visit.get("change"):
         return await form(visit)
     game = await visit.run(lambda ledger: _game(ledger, visit), "read")

@@ -4,14 +4,14 @@ import math
 
 from ledger.application import Ledger
 from ledger.queries.boards.pools import PoolInfo
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 
 MOST_NAMES = 1_000  # offered by one form; any other can be typed
 
 
-def decimal_in(visit: Visit, field: str, label: str | None = None) -> float | None:
+def decimal_in(visit: LiveVisit, field: str, label: str | None = None) -> float | None:
     if (text := (visit.get(field) or "").strip()) == "":
         return None
     try:

@@ -9,14 +9,14 @@ from ledger.application import Ledger
 from ledger.keys import GRANTABLE, secret_from
 from ledger.server.console import cookies
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit, is_this_machine
+from ledger.server.console.visit import LiveVisit, is_this_machine
 from ledger.store.keys import INVITATION_DAYS, ROLES
 from projections.errors import Problem, Refused
 from projections.events import TOPICS
 
 
 async def keys(
-    visit: Visit, refusal: Refused | None = None, secret: str | None = None, link: str | None = None
+    visit: LiveVisit, refusal: Refused | None = None, secret: str | None = None, link: str | None = None
 ) -> Response:
     rows, pools = await visit.run(lambda ledger: (ledger.keys(), ledger.pools()), "read")
     rows.sort(key=lambda key: key.revoked is not None)
@@ -35,7 +35,7 @@ async def keys(
     )
 
 
-async def create(visit: Visit) -> Response:
+async def create(visit: LiveVisit) -> Response:
     """The secret follows from the session and the form, so a reload shows it again, and makes no second key."""
     pools = [pool for field, pool in visit.form.items() if field.startswith("pool_")]
     may = [kind for field, kind in visit.form.items() if field.startswith("may_")]
@@ -44,7 +44,7 @@ async def create(visit: Visit) -> Response:
     is_by_link = visit.get("role") == "invite"
 
     def make(ledger: Ledger) -> None:
-        if ledger.authenticate(secret) or ledger.api_keys.invited_scorer(code):
+        if ledger.api_keys.authenticate(secret) or ledger.api_keys.invited_scorer(code):
             return
         name = visit.need("name").strip()
         if is_by_link and may:
@@ -65,7 +65,7 @@ async def create(visit: Visit) -> Response:
     return await keys(visit, secret=secret)
 
 
-async def revoke(visit: Visit) -> Response:
+async def revoke(visit: LiveVisit) -> Response:
     name = visit.need("key")
     if visit.key and name == visit.key.name:  # so that there is always an admin left
         return await keys(visit, Refused(Problem("you are signed in with that key; sign in with another first")))

@@ -10,20 +10,20 @@ from ledger.application import Ledger
 from ledger.queries.boards.rules import PoolRules
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 from projections.systems.params import LISTING_PARAMS
 
 
-async def pools(visit: Visit) -> Response:
+async def pools(visit: LiveVisit) -> Response:
     found, zone = await visit.run(lambda ledger: (ledger.pools(), ledger.timezone.key), "read")
     if not found:
         return visit.redirect(visit.url("/manage/new-pool"))
     return visit.render("club/pools", pools=found, zone=zone, systems=SYSTEMS)
 
 
-async def settings(visit: Visit, refusal: Refused | None = None) -> Response:
+async def settings(visit: LiveVisit, refusal: Refused | None = None) -> Response:
     def read(ledger: Ledger) -> dict[str, Any]:
         rules = ledger.rules(visit.need("pool"))
         today = ledger.today()
@@ -40,7 +40,7 @@ def _tiers(rules: PoolRules) -> dict[str, float]:
     return {name: begins or 0 for name, begins in rules.tiers.items()}
 
 
-def _typed_tiers(visit: Visit) -> dict[str, float]:
+def _typed_tiers(visit: LiveVisit) -> dict[str, float]:
     tiers: dict[str, float] = {}
     for field in (field for field in visit.form if field.startswith("tier_")):
         if not (name := visit.form[field].strip()):
@@ -53,7 +53,7 @@ def _typed_tiers(visit: Visit) -> dict[str, float]:
     return tiers
 
 
-async def _save(visit: Visit, changes: Callable[[PoolRules], dict[str, Any]], what: str) -> Response:
+async def _save(visit: LiveVisit, changes: Callable[[PoolRules], dict[str, Any]], what: str) -> Response:
     def save(ledger: Ledger) -> None:
         """Only what differs, so that a double click stores one change."""
         rules = ledger.rules(visit.need("pool"))
@@ -67,7 +67,7 @@ async def _save(visit: Visit, changes: Callable[[PoolRules], dict[str, Any]], wh
     return visit.redirect(visit.url("/manage/pool", pool=visit.need("pool"), saved=what))
 
 
-async def save_tiers(visit: Visit) -> Response:
+async def save_tiers(visit: LiveVisit) -> Response:
     def changes(rules: PoolRules) -> dict[str, Any]:
         tiers = _typed_tiers(visit)
         return {} if tiers == _tiers(rules) else {"tiers": tiers}
@@ -75,7 +75,7 @@ async def save_tiers(visit: Visit) -> Response:
     return await _save(visit, changes, "tiers")
 
 
-async def save_rules(visit: Visit) -> Response:
+async def save_rules(visit: LiveVisit) -> Response:
     def changes(rules: PoolRules) -> dict[str, Any]:
         typed = {name: forms.decimal_in(visit, f"param_{name}", name) for name in rules.params}
         params = {name: value for name, value in typed.items() if value not in (None, rules.params[name])}

@@ -10,13 +10,13 @@ from ledger.queries.forecasts.balance import MAX_BALANCED
 from ledger.server.console.club import forms
 from ledger.server.console.club.recording import MOST_ROWS
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.text import folded
 from projections.errors import Problem, Refused, SharedName
 from projections.systems import SYSTEMS
 
 
-def _present(visit: Visit, known: dict[str, str | None]) -> list[str]:
+def _present(visit: LiveVisit, known: dict[str, str | None]) -> list[str]:
     """Those who are ticked, and those who were typed."""
     typed = [name.strip() for name in (visit.get("others") or "").split(",") if name.strip()]
     ticked = visit.request.query_params.getlist("player")
@@ -34,7 +34,7 @@ def _meant(typed: str, known: dict[str, str | None]) -> str:
     return ids[0] if ids else typed
 
 
-def _teams(ledger: Ledger, visit: Visit, players: list[str], where: dict[str, Any]) -> list[list[list[str]]]:
+def _teams(ledger: Ledger, visit: LiveVisit, players: list[str], where: dict[str, Any]) -> list[list[list[str]]]:
     return [ledger.balance(players, sides=visit.number("sides") or 2, neutral=True, **where).sides]
 
 
@@ -46,7 +46,7 @@ def _pairs(ledger: Ledger, players: list[str], where: dict[str, Any]) -> list[li
     return [[[a.player], [b.player]] for a, b in zip(best[::2], best[1::2], strict=True)]
 
 
-def _games(ledger: Ledger, visit: Visit, pool: PoolInfo, players: list[str]) -> list[dict[str, Any]]:
+def _games(ledger: Ledger, visit: LiveVisit, pool: PoolInfo, players: list[str]) -> list[dict[str, Any]]:
     if not 2 <= len(players) <= MAX_BALANCED:
         raise Refused(Problem(f"tick from 2 to {MAX_BALANCED} players"))
     where: dict[str, Any] = {"pool": pool.pool, "category": visit.get("category")}
@@ -60,7 +60,7 @@ def _games(ledger: Ledger, visit: Visit, pool: PoolInfo, players: list[str]) -> 
     ]
 
 
-def _way_to_record(visit: Visit, pool: PoolInfo, sides: list[list[str]]) -> list[str]:
+def _way_to_record(visit: LiveVisit, pool: PoolInfo, sides: list[list[str]]) -> list[str]:
     """For each of two sides, the form that records its win."""
     if len(sides) != 2 or not visit.may_record or (rows := max(map(len, sides))) > MOST_ROWS:
         return []
@@ -73,7 +73,7 @@ def _way_to_record(visit: Visit, pool: PoolInfo, sides: list[list[str]]) -> list
     return addresses
 
 
-async def matchups(visit: Visit) -> Response:
+async def matchups(visit: LiveVisit) -> Response:
     def read(ledger: Ledger) -> dict[str, Any]:
         pools, pool = forms.pools_of_games(ledger, visit.get("pool"))
         if pool is None:

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from ledger.admission.text import id_for
 from ledger.application import Ledger
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 
 
@@ -42,7 +42,7 @@ def time_zones() -> list[str]:
     return ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))]
 
 
-def create(ledger: Ledger, visit: Visit) -> str:
+def create(ledger: Ledger, visit: LiveVisit) -> str:
     """Sets the time zone, if the form asked for it, and creates the pool. Returns where to go next."""
     name = id_for("name", (visit.get("pool") or "").strip())
     kind = KINDS.get(visit.get("kind") or "")
@@ -68,11 +68,11 @@ def choices(ledger: Ledger) -> dict[str, object]:
     return {"kinds": KINDS, "systems": ledger.systems(), "is_first": is_first, "zones": zones, "zone": zone}
 
 
-async def form(visit: Visit, refusal: Refused | None = None) -> Response:
+async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
     return visit.render("club/new_pool", 422 if refusal else 200, refusal=refusal, **await visit.run(choices, "read"))
 
 
-async def submit(visit: Visit) -> Response:
+async def submit(visit: LiveVisit) -> Response:
     try:
         return visit.redirect(await visit.write(lambda ledger: create(ledger, visit)))
     except Refused as refusal:

@@ -14,7 +14,7 @@ from ledger.server import event_permissions
 from ledger.server.console import drafts
 from ledger.server.console.club import forms
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from ledger.server.service import service_of
 from ledger.text import folded
 from ledger.writes.typed_games import NewPlayers, OddDate
@@ -32,7 +32,7 @@ def _modes_of(system: System) -> list[str]:
     return [mode for mode, is_offered in offered.items() if is_offered]
 
 
-def _fields(visit: Visit, mode: str) -> list[list[str]]:
+def _fields(visit: LiveVisit, mode: str) -> list[list[str]]:
     """The names of the form's fields for players: a list for each side, in order of finish."""
     rows = 1 if mode == "singles" else visit.number("rows") or _FIRST_ROWS[mode]
     numbers = range(1, min(rows + (2 if visit.get("more") else 0), MOST_ROWS) + 1)
@@ -41,13 +41,13 @@ def _fields(visit: Visit, mode: str) -> list[list[str]]:
     return [[f"{side}_{number}" for number in numbers] for side in ("winner", "loser")]
 
 
-def _mode(visit: Visit) -> str:
+def _mode(visit: LiveVisit) -> str:
     if (mode := visit.get("mode") or "singles") not in _FIRST_ROWS:
         raise Refused(Problem(f"must be one of {', '.join(_FIRST_ROWS)}", "mode"))
     return mode
 
 
-async def form(visit: Visit, refusal: Refused | None = None) -> Response:
+async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
     def read(ledger: Ledger) -> dict[str, Any]:
         pools, pool = forms.pools_of_games(ledger, visit.get("pool"))
         if pool is None:
@@ -72,17 +72,17 @@ async def form(visit: Visit, refusal: Refused | None = None) -> Response:
     return visit.render("club/record", 422 if refusal else 200, refusal=refusal, **values)
 
 
-def game_id(visit: Visit, *content: object) -> str:
+def game_id(visit: LiveVisit, *content: object) -> str:
     """The same for the same form with the same content, so that a double click or a reload stores one game."""
     return f"game-{sha256(orjson.dumps([visit.need('nonce'), *content])).hexdigest()[:16]}"
 
 
-def answers(visit: Visit) -> dict[str, Any]:
+def answers(visit: LiveVisit) -> dict[str, Any]:
     """What the visitor has confirmed on the pages of `ask_about`, as options for storing the game."""
     return {"new_players": bool(visit.get("add")), "odd_date": bool(visit.get("odd_date"))}
 
 
-async def ask_about(visit: Visit, question: NewPlayers | SharedName | OddDate, fields: list[str]) -> Response:
+async def ask_about(visit: LiveVisit, question: NewPlayers | SharedName | OddDate, fields: list[str]) -> Response:
     """Asks who is meant by a name in these fields, which is unknown or shared, or whether the date is right."""
     if isinstance(question, OddDate):
         return visit.render("club/question", odd_date=question, is_new=False, typed={}, others=visit.form)
@@ -101,7 +101,7 @@ async def ask_about(visit: Visit, question: NewPlayers | SharedName | OddDate, f
     return visit.render("club/question", odd_date=None, is_new=is_new, typed=typed, offered=offered, others=others)
 
 
-async def record(visit: Visit) -> Response:
+async def record(visit: LiveVisit) -> Response:
     key, pool, mode = visit.key, visit.need("pool"), _mode(visit)
     assert key
     await event_permissions.check_events(service_of(visit.request), key, [{"type": "game", "pool": pool}])

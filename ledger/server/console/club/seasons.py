@@ -9,13 +9,13 @@ from ledger.corrections.correction import Correction
 from ledger.server.console.club import forms
 from ledger.server.console.club.managing import settings
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Refused
 
 ROWS = 50
 
 
-def _start(ledger: Ledger, visit: Visit, *, dry_run: bool) -> Correction:
+def _start(ledger: Ledger, visit: LiveVisit, *, dry_run: bool) -> Correction:
     terms: dict[str, Any] = {name: forms.decimal_in(visit, name) for name in ("keep", "placements", "deviation")}
     day = visit.get("begins")
     at = None if day == ledger.today().isoformat() else day  # today's earlier games stay in the old season
@@ -23,7 +23,7 @@ def _start(ledger: Ledger, visit: Visit, *, dry_run: bool) -> Correction:
     return ledger.start_season(name, pool=visit.need("pool"), at=at, dry_run=dry_run, limit=ROWS, **terms)
 
 
-async def preview(visit: Visit) -> Response:
+async def preview(visit: LiveVisit) -> Response:
     """A GET, so that Back and a new sign-in both return to it."""
     try:
         correction = await visit.write(lambda ledger: _start(ledger, visit, dry_run=True), "desk")
@@ -32,7 +32,7 @@ async def preview(visit: Visit) -> Response:
     return visit.render("club/season", correction=correction, terms=dict(visit.request.query_params))
 
 
-async def confirm(visit: Visit) -> Response:
+async def confirm(visit: LiveVisit) -> Response:
     def start(ledger: Ledger) -> None:
         # The preview refuses a name that is in use, so here it is a double click.
         if all(row.season != visit.need("name").strip() for row in ledger.seasons(visit.need("pool")).rows):

@@ -8,14 +8,14 @@ from ledger.server.console.club.managing import settings
 from ledger.server.console.club.upload_form import as_json
 from ledger.server.console.club.waiting import with_progress
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 from projections.progress import Progress
 
 ROWS = 50
 
 
-async def preview(visit: Visit) -> Response:
+async def preview(visit: LiveVisit) -> Response:
     """A GET, so that Back and a new sign-in both return to it."""
     pool = visit.need("pool")
 
@@ -36,7 +36,7 @@ async def preview(visit: Visit) -> Response:
     return await with_progress(visit, "Trying each rating system", work)
 
 
-async def confirm(visit: Visit) -> Response:
+async def confirm(visit: LiveVisit) -> Response:
     """It adopts the rules that were shown, with no new search. The same re-rating again is stored once."""
     pool = visit.need("pool")
     try:

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from ledger.importers.options import AUTO, ImportOptions, Upload
 from ledger.importers.questions import Answer
 from ledger.server import limits
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 
 _NOT_OURS = Problem("the form was damaged on its way; choose the file again")
@@ -69,7 +69,7 @@ def in_form_words(text: str) -> str:
     return _OPTION.sub(label, text)
 
 
-def upload_in(visit: Visit) -> Upload:
+def upload_in(visit: LiveVisit) -> Upload:
     name, content = visit.upload or (visit.get("name") or "", _unpacked(visit.form.get("content", "")))
     if not name:
         raise Refused(Problem("choose a file"))
@@ -97,7 +97,7 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def options_in(visit: Visit) -> ImportOptions:
+def options_in(visit: LiveVisit) -> ImportOptions:
     """Those of the last page with its settings as they are now, and the answer that was chosen. It is a dry run unless
     the visitor confirms exactly what that page showed."""
     if visit.upload:
@@ -120,7 +120,7 @@ def options_in(visit: Visit) -> ImportOptions:
     return replace(options, dry_run=not (visit.get("confirm") and as_json(options) == as_json(shown)))
 
 
-def _settings_in(visit: Visit) -> dict[str, Any]:
+def _settings_in(visit: LiveVisit) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, setting in SETTINGS.items():
         text = visit.form.get(name, "").strip()

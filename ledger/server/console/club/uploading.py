@@ -10,14 +10,14 @@ from ledger.server import limits
 from ledger.server.console.club import forms, upload_form
 from ledger.server.console.club.waiting import with_progress
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Refused
 from projections.progress import Progress
 
 ROWS = 20
 
 
-async def form(visit: Visit) -> Response:
+async def form(visit: LiveVisit) -> Response:
     (pools, pool), imports = await visit.run(
         lambda ledger: (forms.pools_of_games(ledger, visit.get("pool")), ledger.imports().rows[::-1]), "read"
     )
@@ -25,7 +25,7 @@ async def form(visit: Visit) -> Response:
     return visit.render("club/upload", pools=pools, pool=pool, **values)
 
 
-async def read(visit: Visit) -> Response:
+async def read(visit: LiveVisit) -> Response:
     upload, options = await asyncio.to_thread(upload_form.upload_in, visit), upload_form.options_in(visit)
 
     async def work(progress: Progress) -> Response:

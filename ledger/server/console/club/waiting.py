@@ -5,16 +5,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from starlette.responses import Response, StreamingResponse
 
+from ledger.pages.rendering import templates
 from ledger.server.console.pages import error_page
-from ledger.server.console.rendering import templates
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.progress import Progress
 
 PATIENCE_SECONDS = 1.0  # work that is done by then gets an ordinary page
 _EVERY_SECONDS = 0.5
 
 
-async def with_progress(visit: Visit, title: str, work: Callable[[Progress], Awaitable[Response]]) -> Response:
+async def with_progress(visit: LiveVisit, title: str, work: Callable[[Progress], Awaitable[Response]]) -> Response:
     """`work` gives a whole page, with the same frame as club/waiting.html."""
     latest: tuple[str, int, int | None] = (title, 0, None)
 

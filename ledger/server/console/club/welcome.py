@@ -11,19 +11,19 @@ from ledger.keys import FIRST_ADMIN, secret_from
 from ledger.server.console import cookies, signing_in
 from ledger.server.console.club import new_pool
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.server.console.visit import LiveVisit
 from projections.errors import Refused
 
 
-async def form(visit: Visit, refusal: Refused | None = None) -> Response:
+async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
     code = visit.get("code") or ""
     own_secret = cookies.secret_in(visit.request, "ledger_welcome")
     secret = secret_from(own_secret, code)
-    if visit.key and visit.key == await visit.with_keys(lambda ledger: ledger.authenticate(secret)):
+    if visit.key and visit.key == await visit.with_keys(lambda ledger: ledger.api_keys.authenticate(secret)):
         return visit.render("club/first_key", secret=secret, address=visit.url("/record"))
     if scorer := await visit.with_keys(lambda ledger: ledger.api_keys.invited_scorer(code)):
         response = visit.render("club/welcome", scorer=scorer, is_first=False, refusal=None)
-    elif choices := await visit.with_keys(lambda ledger: ledger.is_invited(code) and new_pool.choices(ledger)):
+    elif choices := await visit.with_keys(lambda ledger: ledger.api_keys.is_invited(code) and new_pool.choices(ledger)):
         response = visit.render("club/welcome", 422 if refusal else 200, scorer=None, refusal=refusal, **choices)
     else:
         return visit.render("club/spent_link", 403)
@@ -31,7 +31,7 @@ async def form(visit: Visit, refusal: Refused | None = None) -> Response:
     return response
 
 
-async def accept(visit: Visit) -> Response:
+async def accept(visit: LiveVisit) -> Response:
     code = visit.get("code") or ""
     if not (own_secret := cookies.read(visit.request, "ledger_welcome")):
         return await form(visit)
@@ -39,22 +39,22 @@ async def accept(visit: Visit) -> Response:
     def set_up(ledger: Ledger) -> tuple[str | None, str]:
         """The pool comes first, so that a mistake in the form does not cost the link."""
         address = visit.url("/record")
-        if "pool" in visit.form and ledger.is_invited(code):
+        if "pool" in visit.form and ledger.api_keys.is_invited(code):
             address = new_pool.create(ledger.acting_as(FIRST_ADMIN), visit)
-        return ledger.accept_invitation(code, own_secret), address
+        return ledger.api_keys.accept_invitation(code, own_secret), address
 
     try:
         secret, address = await visit.with_keys(set_up)
     except Refused as refusal:
         return await form(visit, refusal)
-    key = await visit.with_keys(lambda ledger: ledger.authenticate(secret)) if secret else None
+    key = await visit.with_keys(lambda ledger: ledger.api_keys.authenticate(secret)) if secret else None
     if key is None:
         return visit.render("club/spent_link", 403)
     visit.key = key
     return await signing_in.begin_session(visit, visit.render("club/first_key", secret=secret, address=address))
 
 
-async def saved(visit: Visit) -> Response:
+async def saved(visit: LiveVisit) -> Response:
     response = visit.redirect(signing_in.next_address(visit))
     cookies.write(visit.request, response, "ledger_welcome", "")
     return response

@@ -5,12 +5,11 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ledger.application import Ledger
+from ledger.pages.boards import ROWS
+from ledger.pages.visit import Visit
 from ledger.queries.hindsight.answers import CurveRow, is_quick_to_fit
 from ledger.queries.players.profile import Profile
-from ledger.server.console.boards import ROWS
-from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
+from ledger.reader import Reader
 from projections.errors import Forbidden, Unavailable
 from projections.systems import SYSTEMS
 
@@ -19,7 +18,7 @@ async def peaks(visit: Visit) -> Response:
     size = visit.page_size(ROWS)
     offset = visit.offset(size)
 
-    def read(ledger: Ledger) -> dict[str, Any]:
+    def read(ledger: Reader) -> dict[str, Any]:
         rules = ledger.rules(visit.get("pool"), **visit.when)
         values = {"pool": rules.pool, "system": SYSTEMS[rules.system]}
         try:
@@ -40,7 +39,7 @@ async def curve(visit: Visit, profile: Profile) -> list[CurveRow] | None:
     if own is None or not visit.is_live:
         return []
 
-    def read(ledger: Ledger) -> list[CurveRow]:
+    def read(ledger: Reader) -> list[CurveRow]:
         found = ledger.hindsight(
             own.pool, player=profile.card.player, category=own.category, may_lag=True, **visit.when
         )
@@ -52,6 +51,3 @@ async def curve(visit: Visit, profile: Profile) -> list[CurveRow] | None:
         if await visit.ask(is_quick_to_fit, own.pool):
             return await visit.run(read, "costly")
     return None
-
-
-ROUTES = [page("/all-time", peaks, "reader")]

@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ledger import text
-from ledger.server.console import assets, charts
+from ledger.pages import assets, charts
+from projections.views import wording
 from projections.views.snapshot import CLOSED_ACCOUNT
 
 
@@ -24,7 +24,7 @@ def change(points: float) -> str:
     """With a true minus sign. A verdict moves distant players by next to nothing."""
     if abs(points) < 0.005:
         return "≈0" if points else "0"
-    return text.signed(points, 2 if abs(points) < 0.05 else 1).replace("-", "−")
+    return wording.signed(points, 2 if abs(points) < 0.05 else 1).replace("-", "−")
 
 
 def score(value: float) -> str:
@@ -53,5 +53,5 @@ templates = Environment(
 templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
 templates.filters |= {
     function.__name__: function
-    for function in (day, moment, change, score, plain, excerpt, text.whole, text.decimal, text.counted)
+    for function in (day, moment, change, score, plain, excerpt, wording.whole, wording.decimal, wording.counted)
 } | {"commas": "{:,}".format, "sentence": lambda words: words[:1].upper() + words[1:]}

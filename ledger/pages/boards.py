@@ -4,13 +4,12 @@ from datetime import timedelta
 
 from starlette.responses import Response
 
-from ledger.application import Ledger
+from ledger.pages.visit import Visit
 from ledger.queries.boards.overview import Overview, overview
 from ledger.queries.boards.pools import PoolInfo
 from ledger.queries.boards.seasons import season_names
-from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
-from ledger.server.lanes import lane_for
+from ledger.queries.boards.tournaments import tournament as tournament_table
+from ledger.reader import Reader
 from projections.systems import SYSTEMS
 
 ROWS = 50
@@ -21,7 +20,7 @@ _LONG_BEFORE = timedelta(days=30)
 async def pools(visit: Visit) -> Response:
     offset = visit.offset(_POOLS)
 
-    def read(ledger: Ledger) -> tuple[list[PoolInfo], list[Overview | None]]:
+    def read(ledger: Reader) -> tuple[list[PoolInfo], list[Overview | None]]:
         every = ledger.pools(**visit.when) if ledger.exists() else []
         shown = every[offset : offset + _POOLS]
         return every, [
@@ -92,11 +91,8 @@ async def tournaments(visit: Visit) -> Response:
 async def tournament(visit: Visit) -> Response:
     size = visit.page_size(ROWS)
     offset = visit.offset(size)
-    table = await visit.run(
-        lambda ledger: ledger.tournament(
-            visit.need("id"), pool=visit.get("pool"), limit=size, offset=offset, **visit.when
-        ),
-        lane_for(visit.when, "table"),
+    table = await visit.ask(
+        tournament_table, visit.need("id"), pool=visit.get("pool"), limit=size, offset=offset, **visit.when
     )
     return visit.render("tournament", table=table, offset=offset, size=size)
 
@@ -107,13 +103,3 @@ async def rules(visit: Visit) -> Response:
     )
     values = {"has_tournaments": top.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
     return visit.render("rules", rules=found, system=SYSTEMS[found.system], **values)
-
-
-ROUTES = [
-    page("/", pools, "reader"),
-    page("/leaderboard", leaderboard, "reader"),
-    page("/seasons", seasons, "reader"),
-    page("/tournaments", tournaments, "reader"),
-    page("/tournament", tournament, "reader"),
-    page("/rules", rules, "reader"),
-]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ledger.server.publishing.site import FOLDERS, File
+from ledger.pages.site import FOLDERS, File
 from projections.errors import Problem, Refused
 
 _DRAFT = ".rating-ledger-draft"

@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from ledger.application import Ledger
 from ledger.audience import frozen_for_the_public
-from ledger.server.publishing import folder
-from ledger.server.publishing.site import File, Site
+from ledger.pages import folder
+from ledger.pages.site import File, Site
+from ledger.reader import Reader
 from projections.errors import NotFound, Unavailable
 
 _ATTEMPTS = 3
@@ -30,11 +30,11 @@ class _Outdated(Exception):
     """Someone was renamed or erased while the pages were being made."""
 
 
-def into_folder(ledger: Ledger, into: str | os.PathLike[str]) -> Published:
+def into_folder(ledger: Reader, into: str | os.PathLike[str]) -> Published:
     return _published(ledger, lambda files: folder.replace_site(Path(into), files))
 
 
-def into_zip(ledger: Ledger, archive: IO[bytes]) -> Published:
+def into_zip(ledger: Reader, archive: IO[bytes]) -> Published:
     def write(files: Iterable[File]) -> int:
         archive.seek(0)
         archive.truncate()
@@ -46,11 +46,11 @@ def into_zip(ledger: Ledger, archive: IO[bytes]) -> Published:
     return _published(ledger, write)
 
 
-def _published(ledger: Ledger, write: Callable[[Iterable[File]], int]) -> Published:
+def _published(ledger: Reader, write: Callable[[Iterable[File]], int]) -> Published:
     """Ratings are pinned to one position. Names have none, so a change of one means a new start."""
     for _ in range(_ATTEMPTS):
         public, snapshot = frozen_for_the_public(ledger)
-        site = Site(public, lambda *how_far: ledger.progress(*how_far))  # a server that stops replaces `progress`
+        site = Site(public, ledger.snapshots.progress)
         try:
             removed = write(_with_names_unchanged(site.files(), ledger, snapshot.state.position))
         except _Outdated:
@@ -59,7 +59,7 @@ def _published(ledger: Ledger, write: Callable[[Iterable[File]], int]) -> Publis
     raise Unavailable("players were being renamed or erased all the while; try again")
 
 
-def _with_names_unchanged(files: Iterable[File], ledger: Ledger, position: int) -> Iterable[File]:
+def _with_names_unchanged(files: Iterable[File], ledger: Reader, position: int) -> Iterable[File]:
     def check() -> None:
         if ledger.log(after=position, types=("rename", "erase"), limit=1).rows:
             raise _Outdated

@@ -6,16 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from starlette.requests import Request
 
-from ledger.application import Ledger
-from ledger.server.console import all_time, assets, boards, players
-from ledger.server.console.pages import Handler
-from ledger.server.console.visit import Visit
-from ledger.server.lanes import Lane
+from ledger.pages import assets
+from ledger.pages.public import PAGES
+from ledger.pages.visit import Visit
+from ledger.queries.question import QuestionLane
+from ledger.reader import Reader
 from ledger.snapshots import AsOf
 from ledger.text import folded
 from projections.progress import Progress
@@ -31,32 +31,16 @@ class File(NamedTuple):
     content: bytes
 
 
-class _Kind(NamedTuple):
-    folder: str
-    handler: Handler
-    fields: tuple[str, ...]  # of the query. A link loses the others, so the pages are not too many
-
-
-_KINDS = {
-    "/": _Kind("pools", boards.pools, ("page",)),
-    "/leaderboard": _Kind("boards", boards.leaderboard, ("pool", "category", "season", "all", "page")),
-    "/all-time": _Kind("boards", all_time.peaks, ("pool", "category", "page")),
-    "/seasons": _Kind("boards", boards.seasons, ("pool",)),
-    "/rules": _Kind("rules", boards.rules, ("pool", "page")),
-    "/tournaments": _Kind("tournaments", boards.tournaments, ("pool", "page")),
-    "/tournament": _Kind("tournaments", boards.tournament, ("pool", "id", "page")),
-    "/player": _Kind("players", players.player, ("id", "pool", "category")),
-}
 _ASSETS = {
     "/static/console.css": File(f"static/console-{assets.VERSION}.css", assets.STYLE),
     "/static/icon.svg": File(f"static/icon-{assets.VERSION}.svg", assets.ICON),
 }
 _DIRECTORY = "players.html"
-FOLDERS = sorted({"static", *(kind.folder for kind in _KINDS.values())})
+FOLDERS = sorted({"static", *(kind.folder for kind in PAGES.values())})
 
 
 class Site:
-    def __init__(self, public: Ledger, progress: Progress) -> None:
+    def __init__(self, public: Reader, progress: Progress) -> None:
         self.ledger, self._progress = public, progress
         self.players: set[PlayerId] = set()
         self._main_standings = _main_standings(public)
@@ -90,7 +74,7 @@ class Site:
             return _ASSETS[route].path
         if route == "/search":
             return _DIRECTORY
-        given = {name: str(query[name]) for name in _KINDS[route].fields if query.get(name) not in (None, "")}
+        given = {name: str(query[name]) for name in PAGES[route].fields if query.get(name) not in (None, "")}
         named_by = given
         if route == "/player":
             if isinstance(query["id"], PlayerId):  # and not a link from the player's page to itself
@@ -109,7 +93,7 @@ class Site:
         return (main, {"id": name}) if query in (main, {"id": name}) else (query, query)
 
 
-def _main_standings(ledger: Ledger) -> dict[str, dict[str, str]]:
+def _main_standings(ledger: Reader) -> dict[str, dict[str, str]]:
     """For everyone on a board, the pool and the category in which they have the most games."""
     rows = []
     for info in (info for info in ledger.pools() if not info.unavailable):
@@ -130,7 +114,7 @@ def _file_name(route: str, query: dict[str, str]) -> str:
     words = " ".join(name if name == "all" else value for name, value in query.items()).split()
     slug = "-".join(re.findall("[a-z0-9]+", " ".join(map(folded, words))))[:_SLUG_LENGTH].rstrip("-")
     digest = sha256(f"{route}?{urlencode(query)}".encode()).hexdigest()[:16]
-    return f"{_KINDS[route].folder}/{slug or 'page'}-{digest}.html"
+    return f"{PAGES[route].folder}/{slug or 'page'}-{digest}.html"
 
 
 def _request(route: str, query: str) -> Request:
@@ -141,13 +125,8 @@ def _request(route: str, query: str) -> Request:
 class _StaticVisit(Visit):
     site: Site
     file: str
-    is_live: ClassVar[bool] = False
 
-    @property
-    def may_read(self) -> bool:
-        return True
-
-    async def run(self, function: Callable[[Ledger], T], lane: Lane | None = None) -> T:
+    async def run(self, function: Callable[[Reader], T], lane: QuestionLane | None = None) -> T:
         return function(self.site.ledger)
 
     def page_size(self, usual: int) -> int:
@@ -164,7 +143,7 @@ class _StaticVisit(Visit):
 def _page(visit: _StaticVisit) -> bytes:
     """A handler waits for nothing but `visit.run`, which here answers at once, so it needs no event loop."""
     try:
-        next(_KINDS[visit.path].handler(visit).__await__())
+        next(PAGES[visit.path].handler(visit).__await__())
     except StopIteration as done:
         return bytes(done.value.body)
     raise RuntimeError(f"the page {visit.path} waited for something")

@@ -5,17 +5,15 @@ from typing import Any, Literal, NamedTuple
 
 from starlette.responses import Response
 
-from ledger.application import Ledger
 from ledger.audience import Withheld
+from ledger.pages import all_time
+from ledger.pages.visit import Visit
 from ledger.queries.fair_play.verdicts import VerdictRow
 from ledger.queries.players.account import Account
 from ledger.queries.players.account import account as account_of
 from ledger.queries.players.profile import Profile, lost_standings
 from ledger.queries.players.profile import profile as profile_of
-from ledger.server.console import all_time
-from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
-from ledger.server.problems import told
+from ledger.reader import Reader
 from ledger.text import folded
 from projections.errors import NotFound, SharedName, Unavailable
 from projections.views.snapshot import PlayerId
@@ -60,7 +58,7 @@ async def player(visit: Visit) -> Response:
     except NotFound as error:
         if isinstance(error, Withheld) or not visit.is_live or name in (near := await _search(visit, name, near=True)):
             raise
-        return visit.render("error", 404, title="Not found", cause=told(error), status=404, near=near)
+        return visit.render("error", 404, title="Not found", cause=str(error), status=404, near=near)
     account, lost, tab = None, [], visit.get("tab")
     if visit.is_live:  # these two go through the whole pool, which is too much to do for each player in turn
         lost = await visit.ask(lost_standings, profile.card.player, **visit.when_at(profile.card.position))
@@ -98,7 +96,7 @@ async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "pa
     if (own := profile.standing) is None:
         return None
 
-    def read(ledger: Ledger) -> Records | None:
+    def read(ledger: Reader) -> Records | None:
         records = ledger.versus if role == "opponent" else ledger.partners
         when = visit.when_at(profile.card.position)
         if not len(found := records(profile.card.player, pool=own.pool, category=own.category, **when)):
@@ -119,6 +117,3 @@ async def _verdicts(visit: Visit, profile: Profile) -> list[VerdictRow]:
         return []
     verdicts = await visit.run(lambda ledger: ledger.verdicts(), "read")
     return [row for row in verdicts.rows if row.in_force and profile.card.player in (row.player, row.into)]
-
-
-ROUTES = [page("/search", search, "reader"), page("/player", player, "reader")]

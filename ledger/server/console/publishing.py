@@ -8,10 +8,10 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from ledger.application import Ledger
+from ledger.pages.publishing import into_zip
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.console.pages import page
-from ledger.server.console.visit import Visit
-from ledger.server.publishing import into_zip
+from ledger.server.console.visit import LiveVisit
 
 router = new_router("Boards")
 _ZIP = "application/zip"
@@ -23,11 +23,11 @@ async def site(request: Request) -> Response:
     return await caller_of(request).read("publish", _zipped_site)
 
 
-async def offer(visit: Visit) -> Response:
+async def offer(visit: LiveVisit) -> Response:
     return visit.render("publish")
 
 
-async def download(visit: Visit) -> Response:
+async def download(visit: LiveVisit) -> Response:
     return await visit.run(_zipped_site, "publish")
 
 
