@@ -6,6 +6,7 @@ from typing import Any
 from ledger.admission.commands import refuse
 from ledger.admission.text import When, id_for, moment_to_read
 from projections.errors import Problem, Refused, suggest
+from projections.events.columns import code_of
 from projections.views.snapshot import Snapshot
 
 
@@ -17,6 +18,11 @@ def check_page(limit: int | None, offset: int = 0) -> None:
 
 def pool_name(pool: str | None) -> str | None:
     return None if pool is None else id_for("pool", pool)
+
+
+def context_code(context: str | None) -> int | None:
+    """What a timeline has for the games of this context."""
+    return None if context is None else code_of(id_for("context", context))
 
 
 def start_moment(snapshot: Snapshot, field: str, when: When | None) -> int | None:

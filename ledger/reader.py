@@ -12,6 +12,7 @@ from ledger.exports import drawing, rebuilding
 from ledger.queries.analysis import comparing, tuning
 from ledger.queries.analysis.backtest import backtest
 from ledger.queries.boards.changes import changes
+from ledger.queries.boards.games import game, games
 from ledger.queries.boards.leaderboard import leaderboard
 from ledger.queries.boards.pools import pools, systems
 from ledger.queries.boards.rules import rules
@@ -104,6 +105,8 @@ class Reader:
     seasons = _read(seasons)
     player = _read(card)
     history = _read(history)
+    games = _read(games)
+    game = _read(game)
     explain = _read(statement)
     tournaments = _read(tournaments)
     tournament = _read(tournament)

@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import Literal
 
-import numpy as np
 from msgspec import structs
 
 from ledger.audience.generated_ids import names_without_generated_ids
@@ -29,7 +27,14 @@ class Withheld(NotFound):
 def for_the_public(snapshot: Snapshot, today: Verdicts) -> Snapshot:
     """The ratings stay those of the snapshot's own position. What is hidden also goes by the verdicts of `today`."""
     names = PublicNames(snapshot, today)
-    return replace(snapshot, labels=names, withheld=names.withheld, is_public=True, shows_notes=False)
+    return replace(
+        snapshot,
+        labels=names,
+        withheld=names.withheld,
+        closed_accounts=names.closed_accounts(),
+        is_public=True,
+        shows_notes=False,
+    )
 
 
 class PublicNames(Names):
@@ -37,10 +42,13 @@ class PublicNames(Names):
 
     def __init__(self, snapshot: Snapshot, today: Verdicts) -> None:
         self._whole = names_without_generated_ids(snapshot)
-        self._state = snapshot.state
         self._then, self._today = snapshot.state.verdicts, today
         self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}
         self.withheld = frozenset({*self._closed, *self._then.merges, *today.merges})
+
+    def closed_accounts(self) -> frozenset[int]:
+        merged = self.withheld - self._closed
+        return frozenset({*self._closed, *filter(self._is_closed, merged)})
 
     def find(self, names: Collection[str]) -> dict[str, Known]:
         """An old name is not found. The name of a closed or merged account raises Withheld."""
@@ -89,7 +97,7 @@ class PublicNames(Names):
         stamps = self._whole.stamps(positions)
         games = [position for position, stamp in stamps.items() if stamp.type == "game"]
         with_id = {position for position, stamp in stamps.items() if stamp.type == "tournament"}
-        with_id.update(position for position in games if position not in self._withheld_results)
+        with_id.update(self._open_among(games))
         return {p: stamp._replace(by="", id=stamp.id if p in with_id else None) for p, stamp in stamps.items()}
 
     def games(self, positions: Iterable[int]) -> dict[int, Game]:
@@ -107,9 +115,8 @@ class PublicNames(Names):
         persons = self._then.person_of(player), self._today.person_of(player), self._person_of(player)
         return not self._closed.isdisjoint(persons)
 
-    @cached_property
-    def _withheld_results(self) -> set[int]:
-        """The positions of the results in which a withheld account has a seat."""
-        players = np.array(list(self.withheld), int)
-        pools = self._state.pools.values() if len(players) else ()
-        return set().union(*(pool.timeline.positions_with(players).tolist() for pool in pools))
+    def _open_among(self, games: list[int]) -> list[int]:
+        """The positions of those in which no withheld account has a seat."""
+        if not self.withheld:
+            return games
+        return [at for at, game in self._whole.games(games).items() if self.withheld.isdisjoint(game.players)]

@@ -21,6 +21,7 @@ for _module in (
     "events",
     "importing",
     "boards",
+    "games",
     "publish",
     "fair_play",
     "rebuild",

@@ -11,6 +11,7 @@ Names = str | Sequence[str]  # one, or several
 OnePool = Annotated[str | None, Input("Needed only if there are several pools.", example="chess")]
 OnlyPool = Annotated[str | None, Input("Only this pool.", example="chess")]
 Category = Annotated[str | None, Input("Only this category, such as blitz.", example="blitz")]
+OnlyContext = Annotated[str | None, Input("Only games in this context, such as a surface or a map.")]
 OnePlayer = Annotated[str, Input("A player's id or display name.", "PLAYER", example="ana")]
 Limit = Annotated[int | None, Input("The most rows.", least=0)]
 Offset = Annotated[int, Input("How many rows to pass over.", least=0, most=MAX_POSITION)]

@@ -11,6 +11,7 @@ import numpy as np
 from projections.records import Array, Record, as_bytes, copied, joined, read_only
 
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
+_FIRST_PART_BACKWARDS = 128  # rows
 _TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
 
 
@@ -61,6 +62,15 @@ class Rows:
             part = self._part(number)[offset : offset + stop - start]
             yield part
             start += len(part)
+
+    def parts_backwards(self, stop: int) -> Iterator[tuple[int, Array]]:
+        """The rows before `stop`, the last part first, each with its first index. The first parts are small."""
+        size = _FIRST_PART_BACKWARDS
+        while stop > 0:
+            start = max(stop - size, (stop - 1) // SEGMENT_ROWS * SEGMENT_ROWS)
+            yield start, next(self.parts(start, stop))
+            stop = start
+            size = min(size * 4, SEGMENT_ROWS)
 
     def slice(self, start: int = 0, stop: int | None = None) -> Array:
         return read_only(joined([self.tail[:0], *self.parts(start, stop)]))

@@ -16,6 +16,7 @@ from projections.records import Array, Record, find, joined, spans, starts
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.replay import roles_of
+from projections.views.protection import SparedFor, add_protection
 from projections.views.ratings import NOBODY, NONE, Ratings, keys_of
 from projections.views.snapshot import PlayerId, Snapshot
 from projections.views.standings import tiers_reached
@@ -44,6 +45,10 @@ class Change:
     level: str | None = None  # the tier of `after`, like `level_before`; by the tiers of the result's day
     level_before: str | None = None
     level_change: Literal["up", "down"] | None = None
+    left: bool = False
+    protected: bool = False  # some or all of a fall was given back
+    spared: float = 0  # those points; under 0, the points of a rise that were withheld
+    spared_for: SparedFor | None = None
 
 
 @dataclass(slots=True)
@@ -71,6 +76,7 @@ def changes_by(snapshot: Snapshot, sent: Sequence[SentResult]) -> dict[int, list
             values = shown(before), shown(after), ratings.deviation(deviation)
             made.append(Change(*place, *values, ids[position], shown(now)))
             changes[position].append(made[-1])
+        add_protection(made, ratings, postings)
         if pool.rulebook.has_tiers:
             _add_levels(made, ratings, postings)
     return changes

@@ -12,9 +12,17 @@ from projections.recorded.decisions import Decision, Replacement
 from projections.recorded.timeline import ADJUSTMENT, KINDS, NO_TEAM, OPENING, TOURNAMENT
 from projections.records import Array, Record
 from projections.state.pool import Pool
+from projections.views.protection import HasProtection
 from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 6  # of the sides of a game, or the members of a side
+_SPARED_FOR = {
+    "protected": "",
+    "leaver": ", as a teammate left",
+    "refund": ", as an opponent was banned",
+    "cheaters_party": ", as a party mate was banned",
+    "decision": " after an admin’s decision",
+}
 _NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
 
 
@@ -69,6 +77,15 @@ def span_in_words(first: date, last: date) -> str:
 
 def reason_in_words(reason: str) -> str:
     return "being underage" if reason == "underage" else reason
+
+
+def protection_in_words(row: HasProtection) -> str:
+    """Such as "left", or "protected, as a teammate left: 12.5 points spared". For most results it is empty."""
+    if row.left or not row.spared_for:
+        return "left" if row.left else ""
+    points = f"{decimal(abs(row.spared))} {'point' if abs(row.spared) == 1 else 'points'}"
+    cause = _SPARED_FOR[row.spared_for]
+    return f"protected{cause}: {points} spared" if row.protected else f"{points} withheld{cause}"
 
 
 def results_in_words(pool: Pool, results: Array) -> str:

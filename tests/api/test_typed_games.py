@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from ledger.queries.boards.games import game_changes
 from ledger.writes.typed_games import NeedsCategory, NewPlayers
 from projections.errors import Refused, SharedName
 from tests.support import pool, ratings, run, run_json, win
@@ -138,8 +137,8 @@ def test_an_edit_keeps_what_it_does_not_name(club):
     club.edit_game("g", [{"id": "ana", "score": 0}, {"id": "Bo", "score": 1}], id="h")
     assert ratings(club) == {"Bo": 1532, "Ana": 1468}
     assert (last_game(club)["at"].hour, last_game(club)["clock"]["base"]) == (20, 60)
-    assert club.ask(game_changes, "g").unrated == "it was replaced"
-    assert [(row.player, row.after) for row in club.ask(game_changes, "h").rows] == [("Ana", 1468), ("Bo", 1532)]
+    assert club.game("g").unrated == "it was replaced"
+    assert [(row.player, row.after) for row in club.game("h").rows] == [("Ana", 1468), ("Bo", 1532)]
 
 
 def test_with_no_terminal_the_command_goes_ahead_or_names_the_option(club):

@@ -29,6 +29,8 @@ ROUTES = {
     "GET /v1/pools": ("", "reader", "nobody"),
     "GET /v1/pools/{pool}/rules": ("/v1/pools/club/rules", "reader", "nobody"),
     "GET /v1/pools/{pool}/leaderboard": ("/v1/pools/club/leaderboard", "reader", "nobody"),
+    "GET /v1/pools/{pool}/games": ("/v1/pools/club/games", "reader", "nobody"),
+    "GET /v1/pools/{pool}/games/{id}": ("/v1/pools/club/games/g1", "reader", "nobody"),
     "GET /v1/pools/{pool}/tournaments/{id}": ("/v1/pools/turbo/tournaments/t1", "reader", "nobody"),
     "GET /v1/pools/{pool}/predict": ("/v1/pools/club/predict?first=ana&second=bo", "reader", "reader"),
     "GET /v1/pools/{pool}/ratings": ("/v1/pools/club/ratings?player=ana&player=bo", "reader", "reader"),

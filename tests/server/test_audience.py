@@ -82,7 +82,7 @@ def _calls(ledger, players):
         if "get" not in operations:
             continue
         parameters = operations["get"].get("parameters", [])
-        samples["id"] = ["t1"] if "tournaments" in path else players
+        samples["id"] = ["t1"] if "tournaments" in path else ["open", f"{ALT}_game"] if "games" in path else players
         required = [each["name"] for each in parameters if each.get("required")]
         known = {each["name"] for each in parameters}
         for values in product(*(samples[name] for name in required)):

@@ -5,7 +5,6 @@ import pytest
 from ledger import Ledger, NotFound
 from ledger.audience import seen_by
 from ledger.importers.options import ImportOptions, Upload
-from ledger.queries.boards.games import game_changes
 from projections.events.generated_ids import is_generated
 from tests.server.calls import ok, post, problem
 from tests.support import win
@@ -43,10 +42,10 @@ def test_a_reader_finds_nothing_by_a_right_guess(ledger):
     import_all(ledger, "p", "Ana")
     reader, (id, position) = seen_by(ledger, "reader"), list(ids_in(ledger, "p").items())[1]
     with pytest.raises(NotFound):
-        reader.ask(game_changes, id)
-    assert reader.ask(game_changes, f"@{position}").rows[0].after == ledger.ask(game_changes, id).rows[0].after
+        reader.game(id)
+    assert reader.game(f"@{position}").rows[0].after == ledger.game(id).rows[0].after
     ledger.void(f"@{position}", pool="p")
-    assert ledger.ask(game_changes, id).rows == []
+    assert ledger.game(id).rows == []
 
 
 def test_a_service_gets_the_same_answer_for_a_right_guess_and_a_wrong_one(closed_site, own_pool):

@@ -123,7 +123,7 @@ def _games(snapshot: Snapshot, pool: Pool, person: int) -> Iterator[_Game]:
             continue
         seats = timeline.seats_at(result)
         accounts, own = verdicts.accounts(seats["player"]), int(seat - result["first"])
-        if why := _why(snapshot, result, accounts):
+        if why := why_struck(snapshot, result, accounts):
             is_beside = (seats["team"] == seats[own]["team"]) & (seats["team"] != NO_TEAM)
             is_other = np.arange(len(seats)) != own
             scores = (np.sign(seats[own]["score"] - seats["score"]) + 1) / 2
@@ -133,7 +133,7 @@ def _games(snapshot: Snapshot, pool: Pool, person: int) -> Iterator[_Game]:
             yield _Game(int(result["at"]), int(result["position"]), pool.name, why, partners, against)
 
 
-def _why(snapshot: Snapshot, result: Record, accounts: Array) -> Why | None:
+def why_struck(snapshot: Snapshot, result: Record, accounts: Array) -> Why | None:
     """None where no verdict is the cause, as in a casual game."""
     verdicts = snapshot.state.verdicts
     if verdicts.is_struck(result["position"]):

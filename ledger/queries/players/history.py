@@ -8,14 +8,16 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from ledger.arguments import check_page, pool_name
-from ledger.queries.parameters import Category, Limit, Offset, OnePlayer, OnlyPool
+from ledger.arguments import check_page, context_code, pool_name
+from ledger.queries.parameters import Category, Limit, Offset, OnePlayer, OnlyContext, OnlyPool
 from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, number_of
-from projections.recorded.timeline import KINDS, NO_TEAM, OPENING, PLAYED
+from projections.recorded.timeline import KINDS, OPENING, PLAYED, side_numbers
+from projections.records import Array, spans, starts
 from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.printing import Printed
+from projections.views.protection import SparedFor, add_protection
 from projections.views.ratings import Drift, Track, drifts
 from projections.views.snapshot import PlayerId, Snapshot
 
@@ -34,7 +36,7 @@ class HistoryRow:
     expected: float | None
     before: float
     after: float
-    kind: str  # game, tournament, opening, guest_left, decay or season
+    kind: str  # game, tournament, opening, adjustment, guest_left, decay or season
     deviation: float | None = None
     position: int | None = None
     opponent_count: int = 0
@@ -42,6 +44,13 @@ class HistoryRow:
     season: str | None = None  # the name of a season that begins
     partners: list[PlayerId] = field(default_factory=list)  # on the player's own side
     margin: float | None = None  # the lead of the player's own side
+    scores: list[float] | None = None  # of a game of two sides, as they were sent, with the player's own first
+    place: int | None = None  # that of the player's side in a game, as it was sent or by the scores
+    side_count: int | None = None  # how many sides the game was recorded with
+    left: bool = False
+    protected: bool = False  # some or all of a fall was given back
+    spared: float = 0  # those points; under 0, the points of a rise that were withheld
+    spared_for: SparedFor | None = None
 
 
 @dataclass(slots=True, repr=False)
@@ -82,6 +91,7 @@ def history(
     *,
     pool: OnlyPool = None,
     category: Category = None,
+    context: OnlyContext = None,
     limit: Limit = None,
     offset: Offset = 0,
     **when: Unpack[AsOf],
@@ -89,7 +99,8 @@ def history(
     """A player's rated results, oldest first. `limit` and `offset` count back from the latest."""
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        return history_of(snapshot, number_of(snapshot, player), pool_name(pool), category, limit=limit, offset=offset)
+        number = number_of(snapshot, player)
+        return history_of(snapshot, number, pool_name(pool), category, context=context, limit=limit, offset=offset)
 
 
 def history_of(
@@ -98,11 +109,15 @@ def history_of(
     pool: str | None = None,
     category: str | None = None,
     *,
+    context: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> History:
     tracks = tracks_of(snapshot, player, pool, category)
     lines = sorted(line for number, track in enumerate(tracks) for line in _lines(track, number))
+    if (code := context_code(context)) is not None:
+        is_in_context = [track.results["context"] == code for track in tracks]
+        lines = [line for line in lines if line.is_result and is_in_context[line.track][line.step]]
     stop = max(len(lines) - offset, 0)
     page = lines[0 if limit is None else max(stop - limit, 0) : stop]
     rows = [
@@ -163,12 +178,25 @@ def _add_game_fields(track: Track, rows: dict[int, HistoryRow]) -> None:
         values, indices = values_of(track.ratings.snapshot, games, declared)
         for row, index in zip(rows.values(), indices.tolist(), strict=True):
             setattr(row, declared.name, values[index])
-    for (step, row), game in zip(rows.items(), games, strict=True):
-        if row.margin:
-            teams = track.ratings.pool.timeline.seats_at(game)["team"]
-            seat = track.postings["index"][step] - game["first"]
-            is_first_side = seat == 0 or NO_TEAM != teams[seat] == teams[0]
-            row.margin = row.margin if is_first_side else -row.margin
+    postings = track.postings.take(list(rows))
+    _add_outcomes(list(rows.values()), track, games, postings)
+    add_protection(list(rows.values()), track.ratings, postings)
+
+
+def _add_outcomes(rows: list[HistoryRow], track: Track, games: Array, postings: Array) -> None:
+    """How each game ended, from the player's own side."""
+    counts = games["count"]
+    seats = track.ratings.pool.timeline.seats.take(spans(games["first"], counts))
+    sides, scores, places = side_numbers(seats, counts).tolist(), seats["score"].tolist(), seats["place"].tolist()
+    own_seats = starts(counts) + postings["index"] - games["first"]
+    for row, first, count, own in zip(rows, starts(counts).tolist(), counts.tolist(), own_seats.tolist(), strict=True):
+        of_sides = dict(zip(sides[first : first + count], scores[first : first + count], strict=True))
+        row.side_count = len(of_sides)
+        row.place = places[own] or 1 + sum(score > scores[own] for score in of_sides.values())
+        if len(of_sides) == 2 and not places[own]:
+            row.scores = [of_sides.pop(sides[own]), *of_sides.values()]
+        if row.margin and sides[own] != 1:
+            row.margin = -row.margin
 
 
 def _result_row(track: Track, step: int) -> HistoryRow:

@@ -9,7 +9,6 @@ import orjson
 from starlette.responses import Response
 
 from ledger.application import Ledger
-from ledger.queries.boards.games import game_changes
 from ledger.server import event_permissions
 from ledger.server.console import drafts
 from ledger.server.console.club import forms
@@ -59,7 +58,7 @@ async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
             "today": ledger.today(),
             "names": forms.players_in(ledger, [pool, *(each for each in pools if each is not pool)]),
             "has_advantage": bool(ledger.rules(pool.pool).params.get("advantage")),
-            "recorded": ledger.ask(game_changes, game, pool=pool.pool) if game else None,
+            "recorded": ledger.game(game, pool=pool.pool) if game else None,
         }
 
     values = await visit.run(read, "read")
