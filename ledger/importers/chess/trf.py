@@ -1,4 +1,4 @@
-"""FIDE's Tournament Report File (TRF16, annex 2 to C.04 of its Handbook), in which each field has fixed columns."""
+"""FIDE's Tournament Report File (TRF16 and TRF26), in which each field has fixed columns."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ledger.importers.files.clocks import clock_fields, parse_clock, read_clock_column
+from ledger.importers.chess.trf_header import POSTPONED, parse_allotted_time, parse_encoded_clock, read_calendar
+from ledger.importers.files.clocks import clock_fields, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
 from ledger.importers.files.names import read_names
-from ledger.importers.files.numbers import plain
 from ledger.importers.files.rows import FileRows, ParsedFile, Settings
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
 
-PLAYER, START_DATE, TIME_CONTROL, ROUND_DATES = "001", "042", "122", "132"
+PLAYER, START_DATE, END_DATE, ALLOTTED_TIME, ROUND_DATES, ENCODED_CLOCK = "001", "042", "052", "122", "132", "222"
 NUMBER, NAME, FIRST_ROUND, ROUND_WIDTH = slice(4, 8), slice(14, 47), 91, 10
 PAIRING = re.compile(r"(?P<opponent>[ \d]{4}) (?P<colour>[-WB ]) (?P<result>[-+WDL1=0HFUZ ])  ")
 # White's code and Black's. W, D and L mark a game that was played but is not rated.
@@ -40,18 +40,12 @@ def read_trf(source: Source, settings: Settings) -> ParsedFile:
     tournament = {text[:3]: text for text in lines}
     if PLAYER not in tournament:
         raise source.refused("is no TRF file: no line starts with 001")
-    days = [cell.strip() for cell in rounds_in(tournament.get(ROUND_DATES, ""))]
-    dates = {number: full_date(day) for number, day in enumerate(days, 1) if day}
-    start = full_date(tournament.get(START_DATE, "")[4:].strip()) or None
-    games = pl.DataFrame(games_of(source, pairings_in(source, lines)), SCHEMA)
-    # A round with no date of its own is on the day of the one before.
-    date = pl.col("round").replace_strict(dates, default=None, return_dtype=pl.String).forward_fill()
-    games = games.sort("round", "line").with_columns(
-        date=date.fill_null(pl.lit(start, pl.String)),
-        clock=pl.lit(tournament.get(TIME_CONTROL, "")[4:].strip() or None, pl.String),
-    )
+    games = pl.DataFrame(games_of(source, pairings_in(source, lines)), SCHEMA).sort("round", "line")
     rows = FileRows(source.name, games, settings, {})
     rows.about["layout"] = "TRF"
+    date_rounds(rows, tournament)
+    encoded, allotted = (tournament.get(code, "")[4:].strip() for code in (ENCODED_CLOCK, ALLOTTED_TIME))
+    rows["clock"] = pl.lit(encoded or allotted or None, pl.String)
     scores = rows["codes"].replace_strict(SCORES, default=None, return_dtype=pl.String)
     rows.reject(scores.is_null(), None, "the two players' lines give results that do not fit: " + rows["codes"])
     for side in ("white", "black"):
@@ -64,18 +58,33 @@ def read_trf(source: Source, settings: Settings) -> ParsedFile:
         scores,
         round=rows["round"].cast(pl.Float64),
         unrated=rows["codes"].str.contains("[WDL]"),
-        **clock_fields(read_clock_column(rows, "clock", parse_allotted_time)),
+        objection=rows["objection"],
+        **clock_fields(read_clock_column(rows, "clock", parse_encoded_clock if encoded else parse_allotted_time)),
     )
+
+
+def date_rounds(rows: FileRows, tournament: dict[str, str]) -> None:
+    """A round with no date of its own is on the day of the one before. A date that cannot be read stays as it is."""
+    start, end = (tournament.get(code, "")[4:].strip() for code in (START_DATE, END_DATE))
+    cells = enumerate(rounds_in(tournament.get(ROUND_DATES, "")), 1)
+    written = {round: cell.strip() for round, cell in cells if cell.strip()}
+    calendar = read_calendar(rows, start, end, written)
+    dates = {round: str(day or written[round]) for round, day in calendar.rounds.items()}
+    own = pl.col("round").replace_strict(dates, default=None, return_dtype=pl.String)
+    rows["date"] = own.forward_fill().fill_null(pl.lit(str(calendar.start or start) or None, pl.String))
+    span = " to ".join(filter(None, [start, end]))
+    for round, day in calendar.rounds.items():
+        if day and calendar.days_outside(day) > POSTPONED:
+            cause = f"round {round} is dated {written[round]}, far outside the tournament's dates ({span})"
+            rows.object_to(pl.col("round") == round, "date", cause)
+        elif day and calendar.days_outside(day):
+            is_played = (rows["round"] == round) & rows.skips.is_null()
+            rows.note("In a round that is dated outside the tournament's dates", is_played.sum())
 
 
 def rounds_in(line: str) -> list[str]:
     starts = range(FIRST_ROUND, len(line.rstrip()), ROUND_WIDTH)
     return [line[start : start + ROUND_WIDTH].ljust(ROUND_WIDTH) for start in starts]
-
-
-def full_date(text: str) -> str:
-    """The format's own dates are YY/MM/DD."""
-    return f"20{text}" if re.fullmatch(r"\d\d/\d\d/\d\d", text) else text
 
 
 def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], Pairing]:
@@ -116,12 +125,3 @@ def games_of(source: Source, pairings: dict[tuple[int, int], Pairing]) -> Iterat
         if player < ours.opponent:
             seats = {"white": white.name, "black": black.name, "codes": codes}
             yield {"line": ours.line, "round": round, "skip": NO_GAME.get(codes), **seats}
-
-
-def parse_allotted_time(text: str) -> str | None:
-    """Free text, such as `90 min/40 moves + 30 min + 30 sec`. A bare number is minutes, or seconds from 300 up."""
-    text = plain(text)
-    minutes, seconds = re.search(r"(\d+) ?(min|'(?!'))", text), re.search(r"(\d+) ?(sec|s\b|''|\")", text)
-    if minutes:
-        return parse_clock(f"{minutes[1]}+{seconds[1] if seconds else 0}", "minutes")
-    return parse_clock(text, "seconds" if re.match(r"(\d+/)?([3-9]\d\d|\d{4})", text) else "minutes")

@@ -30,7 +30,7 @@ FREE_BYTES, MAX_EXPANSION = 4 << 20, 300
 SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "pgn": (".pgn",),
     "ndjson": (".ndjson", ".jsonl", ".json"),
-    "trf": (".trf", ".trfx", ".trf16"),
+    "trf": (".trf", ".trfx", ".trf16", ".trf25", ".trf26"),
     "csv": (".csv", ".tsv", ".tab", ".txt"),
     "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "parquet": (".parquet", ".pq"),
