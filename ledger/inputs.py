@@ -185,6 +185,7 @@ class Void(TypedDict, total=False):
     note: str | None
     target: Id | None
     batch: int | None
+    with_edits: bool | None
 
 
 class Unvoid(TypedDict, total=False):

@@ -21,6 +21,7 @@ _NOT_CONTENT = {
     "commitment",
     "first",
     "whole",
+    "edits",
     "lifts",
     "package",
     "version",

@@ -11,7 +11,7 @@ from projections.days import datetime_of
 from projections.errors import Forbidden, Problem, Refused
 from projections.recorded.decisions import takes_back
 from projections.recorded.timeline import Turn
-from projections.state.compatibility import Misfits, new_misfits
+from projections.state.compatibility import AN_EDIT, Misfits, new_misfits
 from projections.state.ledger_state import LedgerState
 from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
@@ -78,6 +78,8 @@ def _refuse_misfits(found: Misfits, first: Line) -> None:
         named = [f"position {position}, {what}" for position, what in misfits[:_MOST_NAMED]]
         named += [f"and {len(misfits) - _MOST_NAMED:,} more"] if len(misfits) > _MOST_NAMED else []
         cause = f"later events stand in the way, and must be taken back first: {'; '.join(named)}"
+        if isinstance(event, events.Void) and AN_EDIT in found.values():
+            cause += ". You can take the edits back too with --with-edits"
         raise Refused(Problem(cause, "target" if isinstance(event, events.Undo) or event.pool else "batch", line))
 
 

@@ -110,29 +110,48 @@ def undo(
     show_correction(call, call.ledger.undo(*positions, note=note, dry_run=dry_run, limit=call.limit(limit)))
 
 
-def _strike_command(name: str, help: str) -> None:
-    def strike(
-        call: Call,
-        ids: Targets = None,
-        pool: Pool = None,
-        batch: WholeBatch = None,
-        note: Note = None,
-        dry_run: DryRun = False,
-        limit: Limit = None,
-    ) -> None:
-        if not ids and batch is None:
-            raise typer.BadParameter("give an event's id, or --batch")
-        judge = call.ledger.void if name == "void" else call.ledger.unvoid
-        show_correction(
-            call, judge(*ids or (), pool=pool, batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit))
-        )
+@command("Fair play", writes=True)
+def void(
+    call: Call,
+    ids: Targets = None,
+    pool: Pool = None,
+    batch: WholeBatch = None,
+    with_edits: Annotated[
+        bool, typer.Option("--with-edits", help="Also strike the games that have replaced the batch's.")
+    ] = False,
+    note: Note = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Strike a game, tally, tournament or opening, or take back a whole import."""
+    targets, limit = _targets(ids, batch), call.limit(limit)
+    show_correction(
+        call,
+        call.ledger.void(
+            *targets, pool=pool, batch=batch, with_edits=with_edits, note=note, dry_run=dry_run, limit=limit
+        ),
+    )
 
-    strike.__doc__ = help
-    command("Fair play", name, writes=True)(strike)
+
+@command("Fair play", writes=True)
+def unvoid(
+    call: Call,
+    ids: Targets = None,
+    pool: Pool = None,
+    batch: WholeBatch = None,
+    note: Note = None,
+    dry_run: DryRun = False,
+    limit: Limit = None,
+) -> None:
+    """Bring back what was void."""
+    targets, limit = _targets(ids, batch), call.limit(limit)
+    show_correction(call, call.ledger.unvoid(*targets, pool=pool, batch=batch, note=note, dry_run=dry_run, limit=limit))
 
 
-_strike_command("void", "Strike a game, tally, tournament or opening, or take back a whole import.")
-_strike_command("unvoid", "Bring back what was void.")
+def _targets(ids: list[str] | None, batch: int | None) -> list[str]:
+    if not ids and batch is None:
+        raise typer.BadParameter("give an event's id, or --batch")
+    return ids or []
 
 
 @command("Fair play", writes=True)

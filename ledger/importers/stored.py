@@ -7,11 +7,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from ledger.importers.reconcile.by_hand import TYPED_ID
 from ledger.importers.reconcile.recorded import RecordedGames, games_from
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.names import Names, placeholder
 from ledger.store.pages import lines_as_frame
 from projections import events
+from projections.days import DAY
 from projections.events.columns import code_of
 from projections.events.generated_ids import GENERATED_ID
 from projections.recorded.decisions import Replacement
@@ -78,9 +80,23 @@ class Stored:
             known.append(np.array(self._names.log.positions_of(pool.key, page["id"].to_list()), int))
         positions = union(*known)
         # A game that came with no id may be one of the rows, if it has the same time. Then all of its file is needed.
-        doubtful = pool.timeline.positions_at(union(rows["at"].drop_nulls().to_numpy()))
-        pages = self._pages(pool.key, ("id",), union(doubtful, positions))
-        return None if any(page["id"].str.contains(GENERATED_ID).any() for page in pages) else positions
+        moments = union(rows["at"].drop_nulls().to_numpy())
+        doubtful = union(pool.timeline.positions_at(moments), positions)
+        typed = []
+        for page in self._pages(pool.key, ("id",), union(doubtful, self._positions_near(moments, pool))):
+            if find(page.filter(pl.col("id").str.contains(GENERATED_ID))["position"].to_numpy(), doubtful)[0].any():
+                return None
+            typed.append(page.filter(pl.col("id").str.contains(TYPED_ID))["position"].to_numpy())
+        return union(positions, *typed)
+
+    @staticmethod
+    def _positions_near(moments: Array, pool: Pool) -> Array:
+        """Of the results that may be on the same days as these moments, which are in order."""
+        results, days = pool.timeline.results, union(moments // DAY)
+        days = union(days - 1, days, days + 1)
+        span = (results.count_up_to("at", at) for at in (moments[0] - DAY, moments[-1] + DAY)) if len(days) else (0, 0)
+        found = (part["position"][find(part["at"] // DAY, days)[0]] for part in results.parts(*span))
+        return np.concatenate([np.zeros(0, int), *found])
 
     def _pages(self, key: str, columns: tuple[str, ...], positions: Array | None) -> Iterator[pl.DataFrame]:
         """The log's rows of a pool's games: those at some positions, or all."""

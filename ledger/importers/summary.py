@@ -86,7 +86,7 @@ class ImportSummary:
             "With no time control, taken as classical (--category says otherwise)": self.default_category,
             "Older than a player's opening, so that player's rating does not move": self.before_opening,
             "Duplicates that stay void (`unvoid` restores them)": self.void_duplicates,
-            "Taken as the same games as those of another file": self.shared,
+            "Taken as games that the pool already has": self.shared,
             "Recorded earlier and no longer in the file, but left standing": self.kept_missing,
             "Added beside a game of the same players and time (if it is that game, `void` one)": self.rematches,
         }

@@ -54,10 +54,21 @@ def undo(writer: Writer, *positions: int, **options: Unpack[VerdictOptions]) -> 
 
 
 def void(
-    writer: Writer, *targets: str, pool: str | None = None, batch: int | None = None, **options: Unpack[VerdictOptions]
+    writer: Writer,
+    *targets: str,
+    pool: str | None = None,
+    batch: int | None = None,
+    with_edits: bool = False,
+    **options: Unpack[VerdictOptions],
 ) -> Correction:
-    """Strikes results, tallies, openings or adjustments: by id, or all in the batch that holds position `batch`."""
-    return _judge(writer, _strikes(writer, "void", targets, pool, batch), options)
+    """Strikes results, tallies, openings or adjustments: by id, or all in the batch that holds position `batch`.
+
+    `with_edits` also strikes the games that have since replaced the batch's.
+    """
+    voids = _strikes(writer, "void", targets, pool, batch)
+    if with_edits and voids:
+        voids[-1]["with_edits"] = True
+    return _judge(writer, voids, options)
 
 
 def unvoid(

@@ -18,6 +18,7 @@ from projections import events
 from projections.days import datetime_of, day_of
 from projections.errors import NotFound, Problem, Refused, SharedName
 from projections.state.ledger_state import LedgerState
+from projections.state.leftovers import leftovers_among
 from projections.views.readable import readable
 from projections.views.snapshot import Snapshot
 
@@ -180,6 +181,7 @@ class _Spelling:
     """Turns names as they were typed into players' ids, and notes those that are new."""
 
     def __init__(self, state: LedgerState, names: Names, meant: Mapping[str, str]) -> None:
+        self._state = state
         self._verdicts = state.verdicts
         self._names = names
         self._meant = meant
@@ -203,22 +205,29 @@ class _Spelling:
 
     def near(self, name: str) -> list[str]:
         """The known names for which this may be a slip. Those that are numbered otherwise, as Team 2 is, are not."""
-        known = {*self._ids.values(), *self._display_names.values()}
+        known = {each: player for player, each in (*self._display_names.items(), *self._ids.items())}
         number = _DIGITS.findall(name)
         numbered_alike = [each for each in known if not number or _DIGITS.findall(each) in (number, [])]
-        return spelt_like(name, numbered_alike)[:_MOST_NEAR]
+        near = spelt_like(name, numbered_alike)
+        leftovers = leftovers_among((known[each] for each in near), self._state)
+        return [each for each in near if known[each] not in leftovers][:_MOST_NEAR]
 
     def _known(self, typed: str) -> str | None:
         name = id_for("name", typed)
         name = self._meant.get(name, name)
         for id in (name, name.strip()):
-            if self._names.find([id]):
+            if self._in_play([each.player for each in self._names.find([id]).values()]):
                 return id
-        players = _spelt_as(name, self._ids) or _spelt_as(name, self._display_names)
+        players = self._in_play(_spelt_as(name, self._ids)) or self._in_play(_spelt_as(name, self._display_names))
         ids = [self._ids[player] for player in players]
         if len({self._verdicts.person_of(player) for player in players}) > 1:
             raise SharedName(name, ids)
         return ids[0] if ids else None
+
+    def _in_play(self, players: list[int]) -> list[int]:
+        """A name whose games were all taken back or edited away is as new as it was before."""
+        leftovers = leftovers_among(players, self._state)
+        return [player for player in players if player not in leftovers]
 
     @cached_property
     def _ids(self) -> dict[int, str]:

@@ -47,6 +47,8 @@ class Void(Strike):
     topic: ClassVar[str] = "void"
 
     whole: Annotated[bool, FILLED_IN] = False  # it also takes back the batch's replacements, voids and merges
+    with_edits: bool = False  # it also strikes the later games that replaced the batch's
+    edits: Annotated[tuple[Position, ...], FILLED_IN] = ()  # those games
 
 
 class Unvoid(Strike):

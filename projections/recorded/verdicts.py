@@ -69,6 +69,8 @@ class Verdicts:
                 self._merged_into[into] = tuple(each for each in self._merged_into[into] if each != decision.player)
             case events.Void():
                 self.void.add(decision.first, decision.last)
+                for edit in decision.edits:
+                    self.void.add(edit, edit)
             case events.Unvoid(lifts=None):
                 self.void.remove(decision.first, decision.last)
             case Replacement():

@@ -21,6 +21,7 @@ from projections.state.replay import accounts_of
 from projections.state.rulebook import Rulebook
 from projections.systems.base import System
 
+AN_EDIT = "a game that replaces one of that batch"
 Misfits = dict[int, str]  # for the position of each event that does not fit, what it is
 
 
@@ -158,7 +159,7 @@ def _amendments_of_void_batches(state: LedgerState) -> Iterator[tuple[int, str]]
     void = state.verdicts.void
     batches = Positions()
     for decision in standing:
-        if isinstance(decision, events.Void) and decision.whole:
+        if isinstance(decision, events.Void) and decision.whole and not decision.with_edits:
             batches.add(decision.first, decision.last)
         elif isinstance(decision, events.Unvoid) and not decision.lifts:
             batches.remove(decision.first, decision.last)
@@ -166,7 +167,7 @@ def _amendments_of_void_batches(state: LedgerState) -> Iterator[tuple[int, str]]
     for decision in standing:
         if isinstance(decision, Replacement) and decision.position not in void:
             if decision.target in batches and decision.target in void:
-                yield decision.position, "a game that replaces one of that batch"
+                yield decision.position, AN_EDIT
         elif isinstance(decision, events.Void) and decision.recorded in imports and decision.first in batches:
             yield decision.position, "a later import's void of a game of that batch"
 

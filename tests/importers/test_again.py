@@ -144,11 +144,11 @@ def test_an_import_that_another_overtakes_compares_its_rows_again(ledger, load, 
     if first:
         load(first, "first.csv")
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         del ledger.writer.append_batch
         with Ledger(ledger.database.path) as other:
             other.import_files([write("other.csv", "\n".join([HEADER, *JANUARY[1:]]))], ImportOptions(pool="p"))
-        return ledger.writer.append_batch(*arguments)
+        return ledger.writer.append_batch(*arguments, **options)
 
     ledger.writer.append_batch = overtaken
     assert counts(load(JANUARY[1:] + FEBRUARY[:1])) == (1, 3)

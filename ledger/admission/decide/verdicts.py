@@ -7,6 +7,7 @@ from ledger.admission.commands import refuse
 from ledger.admission.decide.players import require_known
 from ledger.admission.resolve import VOIDABLE, Command
 from projections import events
+from projections.recorded.decisions import Replacement
 from projections.state.compatibility import first_spared
 
 UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
@@ -92,11 +93,22 @@ def unmerge(current: BatchState, command: Command) -> list[events.Event]:
 def void(current: BatchState, command: Command) -> list[events.Event]:
     void: events.Void = command.event
     if command.target:
+        if void.with_edits:
+            refuse("with_edits", "goes with `batch`")
         _check_target(current, command, must_be_void=False)
         return [void]
     if current.verdicts.void.has_all(void.first, void.last) and _void_of_batch(current, void):
         refuse("batch", "that batch is already void")
-    return [replace(void, whole=True)]
+    return [replace(void, whole=True, edits=_edits_of(current, void) if void.with_edits else ())]
+
+
+def _edits_of(current: BatchState, batch: events.Void) -> tuple[int, ...]:
+    """The later games that replaced the batch's, and those that replaced them in turn."""
+    edits = set[int]()
+    for each in current.state.decisions.standing:
+        if isinstance(each, Replacement) and (batch.first <= each.target <= batch.last or each.target in edits):
+            edits.add(each.position)
+    return tuple(sorted(position for position in edits if position > batch.last))
 
 
 def unvoid(current: BatchState, command: Command) -> list[events.Event]:

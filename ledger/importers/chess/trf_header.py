@@ -66,9 +66,9 @@ def read_calendar(rows: FileRows, start: str, end: str, rounds: Mapping[int, str
 
 
 def day_in(text: str, order: DateOrder | None) -> date | None:
-    """With no `order`, the year comes first."""
+    """With no `order`, the year comes first. It never does in 14.03.25."""
     with suppress(ValueError, OverflowError):
-        if short := SHORT_DATE.fullmatch(text):
+        if (short := SHORT_DATE.fullmatch(text)) and (order or "." not in text):
             text = "/".join(short.groups()) if order else f"{full_year(short[1])}/{short[2]}/{short[3]}"
         return parse_moment(text, order).written.date()
     return None

@@ -12,7 +12,7 @@ TYPED_ID = r"^(game-[0-9a-f]+|@\d+)$"  # the ledger's own, so no file's id tells
 
 
 def same_day_pairs(rows: pl.DataFrame, games: pl.DataFrame, zone: tzinfo) -> pl.DataFrame:
-    """The `index` and `position` of those with the same day, players and order of finish, unless their scores differ."""
+    """As `pair`, by the day, the players and the order of finish, unless both have scores and those differ."""
     rows = rows.filter(pl.col("who").is_in(games["who"].implode()))
     games = games.filter(pl.col("who").is_in(rows["who"].implode()))
     if rows.is_empty():

@@ -140,7 +140,9 @@ def out_of_order(unchanged: pl.DataFrame, found: Pairing) -> pl.DataFrame:
 
 def gained_by(source: int | None, both: pl.DataFrame, found: Pairing) -> pl.Series:
     members = found.recorded.members.filter(pl.col("source").eq_missing(source))
-    return without(both.filter(pl.col("kind_was") != BY_ID), "line_was", members["line"])["line_was"]
+    typed = found.typed.join(found.recorded.versions, "position")["line"]
+    lines = pl.concat([both.filter(pl.col("kind_was") != BY_ID)["line_was"], typed])
+    return lines.filter(~lines.is_in(members["line"].implode()))
 
 
 def runs_of(positions: pl.Series) -> tuple[int, ...]:

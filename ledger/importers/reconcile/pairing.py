@@ -4,6 +4,7 @@ import polars as pl
 
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
+from ledger.importers.reconcile.by_hand import IS_FROM_NO_FILE, TYPED_ID, same_day_pairs
 from ledger.importers.reconcile.erased import with_placeholders
 from ledger.importers.reconcile.fingerprints import (
     BY_CONTENT,
@@ -49,6 +50,11 @@ class Pairing:
         self.missing = self.games.clear()
         self.redated: list[int] = []  # the sources whose games the rows that are left may be, on other dates
         self._find_equal_rows()
+        self.zone = stored.state.zone
+        self.typed = self.pairs.select("index", "position").clear()  # the rows whose games were recorded by hand
+        if self.sources.typed_games.height:
+            known = self.sources.typed_games.filter(pl.col("of").is_in(list(self.own)))
+            self.accept_typed(same_day_pairs(self.left, self.unpaired(known), self.zone))
 
     def _as_first_recorded(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A row whose game was recorded without its score takes that game's `result`, and so is found again."""
@@ -69,6 +75,10 @@ class Pairing:
     def accept(self, pairs: pl.DataFrame) -> None:
         pairs = pairs.join(self.recorded.versions.select("position", "line"), "position")
         self.pairs, self.left = pl.concat([self.pairs, pairs]), without(self.left, "index", pairs["index"])
+
+    def accept_typed(self, pairs: pl.DataFrame) -> None:
+        """Such games stay as they were recorded, so they are not among the `pairs`, which are compared in detail."""
+        self.typed, self.left = pl.concat([self.typed, pairs]), without(self.left, "index", pairs["index"])
 
     def unpaired(self, games: pl.DataFrame) -> pl.DataFrame:
         return without(games, "line", self.pairs["line"]).filter(pl.col("line").is_first_distinct())
@@ -134,9 +144,12 @@ class Pairing:
 
     def others(self) -> pl.DataFrame:
         """The games that stand, and that are none of this file's."""
-        return without(self.unpaired(self.sources.lines.filter(~pl.col("void"))), "line", self.games["line"])
+        standing = without(self.sources.lines.filter(~pl.col("void")), "position", self.typed["position"])
+        return without(self.unpaired(standing), "line", self.games["line"])
 
-    def overlap(self) -> pl.DataFrame:
-        """New rows that equal a game from elsewhere."""
-        others = self._comparable(self.others()) if self.left.height else self.games.clear()
-        return pair(self.left, others, *as_equal(self.rows))
+    def overlap(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """New rows that equal a game from another file, and those that equal one that was recorded by hand."""
+        others = self.others() if self.left.height else self.games.clear()
+        of_files = pair(self.left, self._comparable(others.filter(~IS_FROM_NO_FILE)), *as_equal(self.rows))
+        typed = others.filter(IS_FROM_NO_FILE, pl.col("key").str.contains(TYPED_ID) | (not self.has_ids))
+        return of_files, same_day_pairs(without(self.left, "index", of_files["index"]), typed, self.zone)

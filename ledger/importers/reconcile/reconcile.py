@@ -115,19 +115,23 @@ def differences(
 
 def settle_overlap(found: Pairing, zone: tzinfo) -> int:
     """A file may share games with another source, or only look as if it did. No row is dropped on a guess."""
-    file, overlap, answer = found.file, found.overlap(), found.options.overlap
+    file, answer = found.file, found.options.overlap
+    of_files, typed = found.overlap()
+    overlap = pl.concat([of_files, typed])
     is_known = any(each.digest == file.digest for each in found.recorded.standing_imports)
     if answer == "same" or (is_known and not answer):
-        found.accept(overlap)
+        found.accept(of_files)
+        found.accept_typed(typed)
         return overlap.height
     if answer or found.left.is_empty():
         return 0
     if overlap.height:
         row = beside(found.rows.join(overlap, "index"), found.recorded.versions).sort("line").row(0, named=True)
         source = row["source_was"] and found.sources.option_for(row["source_was"])
+        origin = f"from {source}" if source else "recorded by hand on the same day"
         cause = f"the pool already has {counted(overlap.height, 'game')} like this file's, as {describe(row, zone)}"
-        cause += f", from {source}. Which are they?" if source else ". Which are they?"
-        raise Question(Problem(cause, line=row["line"], file=file.name), SAME, SEPARATE, *later_state_of(source))
+        problem = Problem(f"{cause}, {origin}. Which are they?", line=row["line"], file=file.name)
+        raise Question(problem, SAME, SEPARATE, *later_state_of(source))
     if found.resembled:
         source = found.sources.option_for(found.resembled[-1])
         cause = f"it looks like {source}, which was imported before, but its games differ. Which is it?"

@@ -11,6 +11,7 @@ from ledger.admission.text import id_for
 from ledger.importers.files.names import CONTROL
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.options import ImportOptions
+from ledger.importers.reconcile.by_hand import IS_FROM_NO_FILE
 from ledger.importers.reconcile.fingerprints import BY_CONTENT, BY_ID, BY_MOVES
 from ledger.importers.reconcile.recorded import RecordedGames, source_of
 from ledger.store.recorder import END
@@ -45,7 +46,9 @@ class Sources:
         is_in_view = (pl.col("kind") != BY_CONTENT) | (pl.col("key").str.head(-KEY_LENGTH) == options.id_prefix)
         self.lines = recorded.lines.filter(is_in_view)
         members = recorded.members.rename({"source": "of"})
-        self.games = self.lines.drop("since").join(members, "line", maintain_order="left")
+        games = self.lines.drop("since").join(members, "line", maintain_order="left")
+        self.games = games.filter(~IS_FROM_NO_FILE)
+        self.typed_games = games.filter(IS_FROM_NO_FILE)  # recorded by hand, and known to be rows of a source
         self.copies = {source_of(each) for each in recorded.imports if each.digest == file.digest and not self.given}
         self.named = self._named(file)
         self.namesakes: list[int] = []  # `find` lists those that have, or may have had, the file's name

@@ -15,6 +15,7 @@ from ledger.importers.stored import Stored
 from ledger.text import folded
 from projections import events
 from projections.errors import Problem
+from projections.state.leftovers import leftovers_among
 
 DOUBLED = re.compile(r"([^\W\d])(?=\1)")
 
@@ -23,6 +24,7 @@ DOUBLED = re.compile(r"([^\W\d])(?=\1)")
 class Spellings:
     known: dict[str, int]
     new: list[str]
+    revived: list[str] = field(default_factory=list)  # known, but only from what was taken back or edited away
     joined: dict[str, str] = field(default_factory=dict)  # each with the name that it is merged into
     guests: frozenset[str] = frozenset()  # those that are merged into a guest, and so must be guests themselves
 
@@ -39,14 +41,18 @@ def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, option
     # A spelling that was taken back with its import is as new as it was before.
     merges = (each for each in stored.state.decisions.all if isinstance(each, events.Merge))
     unjoined = {each.player for each in merges if each.position in verdicts.void} - verdicts.merges.keys()
-    fresh = [name for name in names if name not in known or known[name] in unjoined] if unjoined else found.new
+    as_new = unjoined | leftovers_among(known.values(), stored.state)
+    found.revived = [name for name in known if known[name] in as_new]
+    fresh = [name for name in names if name not in known or known[name] in as_new] if as_new else found.new
     if options.exact_names or not fresh:
         return found
     wanted = set(map(spelling, fresh))
+    alike = {player: name for player, name in stored.names.items() if spelling(name) in wanted}
+    as_new |= leftovers_among(alike, stored.state)
     people: dict[str, dict[int, str]] = defaultdict(dict)  # for each of those spellings, the persons who have it
-    for player, name in stored.names.items():
-        if (spelt := spelling(name)) in wanted and player not in unjoined:
-            people[spelt].setdefault(verdicts.person_of(player), name)
+    for player, name in alike.items():
+        if player not in as_new:
+            people[spelling(name)].setdefault(verdicts.person_of(player), name)
     first: dict[str, str] = {}
     for name in fresh:
         persons = people.get(spelt := spelling(name), {})
@@ -91,9 +97,9 @@ def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions)
 
 def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
     """Each new name that was not joined, with one that differs only in accents, doubled letters or word order."""
-    new = {name: likenesses(name) for name in found.new if name not in found.joined}
+    new = {name: likenesses(name) for name in (*found.new, *found.revived) if name not in found.joined}
     first = dict.fromkeys(chain.from_iterable(new.values()), "")  # the first name with each of those likenesses
-    for name in chain(stored.names.values(), new) if new else ():
+    for name in chain((name for name in stored.names.values() if name not in new), new) if new else ():
         for likeness in new.get(name) or likenesses(name):
             if first.get(likeness) == "":
                 first[likeness] = name

@@ -21,7 +21,7 @@ ROWS = 50
 _FIELDS = {
     "ban": ("player", "reason", "since", "keep_wins"),
     "unban": ("player", "reason"),
-    "void": ("pool", "target", "batch"),
+    "void": ("pool", "target", "batch", "with_edits"),
     "unvoid": ("pool", "target", "batch"),
     "merge": ("player", "into"),
     "unmerge": ("player",),
@@ -49,8 +49,8 @@ def _event(visit: LiveVisit) -> dict[str, Any]:
     event: dict[str, Any] = _with_note(visit)
     for name in event.keys() & {"batch", "target" if event["type"] == "undo" else None}:
         event[name] = visit.number(name)
-    if "keep_wins" in event:
-        event["keep_wins"] = True
+    for name in event.keys() & {"keep_wins", "with_edits"}:
+        event[name] = True
     if event["type"] == "unban" and event.get("reason") == "all":
         event["all"] = bool(event.pop("reason"))
     return event
