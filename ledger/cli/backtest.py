@@ -87,7 +87,7 @@ def show_tuning(
     if adopt and about["why_not_adopt"]:
         found.about = {**about, "adopted": None}
     elif adopt:
-        rules = {"system": about["system"], "params": about["params"]}
+        rules = {name: about[name] for name in ("system", "params", "contexts")}
         adopted = call.ledger.rerate(about["pool"], **rules, dry_run=dry_run, limit=call.limit(None))
         found.about = {**about, "position": adopted.position, "adopted": adopted}
 
@@ -125,6 +125,8 @@ def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
 
 def _how_to_adopt(call: Call, about: Mapping[str, Any]) -> None:
     settings = [f"--param {name}={value:.10g}" for name, value in about["params"].items()]
+    if about["contexts"] is not None:
+        settings += [shlex.join(["--context", context]) for context in about["contexts"]] or ["--no-contexts"]
     command = shlex.join(["rating-ledger", "rerate", "--pool", about["pool"], "--system", about["system"]])
     call.out.line(f"To rate the pool's whole history by them: {' '.join([command, *settings])}")
 

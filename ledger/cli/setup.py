@@ -88,6 +88,8 @@ def _show_rules(out: Output, rules: PoolRules) -> None:
     out.table(("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title)
     if rules.tiers:
         out.line(f"\nTiers: {_tiers_in_words(rules.tiers)}")
+    if rules.contexts:
+        out.line(f"\nContexts: {', '.join(rules.contexts)}")
     changes = []
     for row in rules.rows[1:]:
         for name, value in row.params.items():
@@ -100,6 +102,8 @@ def _show_rules(out: Output, rules: PoolRules) -> None:
     for each in rules.reratings:
         system = each.system if each.system == each.previous_system else f"{each.previous_system} to {each.system}"
         params = " ".join(f"{name}={value:.10g}" for name, value in each.params.items())
+        if each.contexts is not None:
+            params = f"{params} contexts: {', '.join(each.contexts) or 'none'}".lstrip()
         reratings.append((short_time(each.recorded), system, params, each.position, each.note))
     if reratings:
         out.line()

@@ -101,6 +101,9 @@ class Attempt:
         summary.position = self.stored.state.position
         if any(parts):
             summary.created_pool = target.is_new
+            if choice and choice.contexts == []:  # they made the forecasts worse
+                summary.contexts = []
+                summary.unlisted_context = 0
             pool = [self.new_pool() | {"params": choice and choice.params}] if target.is_new else []
             append = partial(writer.append_batch, dry_run=self.options.dry_run)
             receipt = send(append, [pool, *parts], target.pool, summary.position, self.options)

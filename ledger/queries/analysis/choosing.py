@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ledger.queries.analysis.rerating import rulebook_for
+from ledger.queries.analysis.best_rules import best_rules
 from ledger.queries.analysis.scoring import Trial
-from ledger.queries.analysis.tuning import HOLDOUT, best_values, fit_systems, gain_of, split_of
+from ledger.queries.analysis.tuning import HOLDOUT, fit_systems, gain_of, split_of
 from ledger.snapshots import Snapshots
 from projections.errors import NotFound
 from projections.progress import Progress
@@ -26,12 +26,16 @@ class Choice:
     params: dict[str, float] = field(default_factory=dict)
     is_better: bool = False  # if not, it is the rules that were to be beaten
     reason: str = ""  # a sentence: what it gained, or why nothing else was chosen
+    contexts: list[str] | None = None  # as a re-rating takes them: None leaves the pool's as they are
 
     @property
     def rules(self) -> str:
         """In words."""
         values = ", ".join(f"{name} {value:g}" for name, value in self.params.items())
-        return f"{self.system}, with {values}" if values else self.system
+        rules = f"{self.system}, with {values}" if values else self.system
+        if self.contexts is None:
+            return rules
+        return f"{rules}, and {'a rating for each of ' + ', '.join(self.contexts) if self.contexts else 'no contexts'}"
 
 
 def better_rules(snapshots: Snapshots, pool: str) -> Choice:
@@ -56,8 +60,8 @@ def choose_rules(snapshot: Snapshot, pool: Pool, to_beat: Rulebook, called: str,
         return Choice(kept, reason="There are too few games to tell which rules are best: all are of one date.")
     earlier = Trial.of(snapshot, pool.until(split - 1))
     later = Trial.of(snapshot, pool, split)
-    found = {system: best_values(earlier, system, (), split, progress) for system in _candidates(pool)}
-    books = [rulebook_for(pool, system.name, values) for system, values in found.items()]
+    found = {system: best_rules(snapshot, pool, earlier, system, (), split, progress) for system in _candidates(pool)}
+    books = [tuned.rulebook(pool) for tuned in found.values()]
     usual, *scores = later.scores([to_beat, *books])
     for score, book in sorted(zip(scores, books, strict=True), key=lambda pair: pair[0].log_loss):
         gain, error = gain_of(later, to_beat, book)
@@ -66,7 +70,8 @@ def choose_rules(snapshot: Snapshot, pool: Pool, to_beat: Rulebook, called: str,
             reason = (
                 f"On the last {counted(score.games, 'game')}, which the search never saw, its log loss is {losses}."
             )
-            return Choice(book.system.name, found[book.system], True, reason)
+            tuned = found[book.system]
+            return Choice(book.system.name, tuned.params, True, reason, tuned.contexts)
     outcome = f"none did clearly better on the last {counted(usual.games, 'game')}"
     return Choice(kept, reason=f"There are too few games to tell other rules from {called}: {outcome}.")
 

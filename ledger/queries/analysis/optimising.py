@@ -42,7 +42,6 @@ class Habits:
     days: int
     margin: float | None  # the typical winning margin, if margins vary
     has_uneven_sides: bool
-    has_contexts: bool  # that the pool lists
     lists_winner_first: bool  # then an advantage would only read the result off the listing
 
     @staticmethod
@@ -63,13 +62,12 @@ class Habits:
             days=int(np.ptp(games["day"][trial.scored])) + 1,
             margin=float(np.median(margins)) if len(margins) and np.ptp(margins) else None,
             has_uneven_sides=bool(is_uneven[trial.scored].any()),
-            has_contexts=bool(trial.pool.rulebook.contexts),
             lists_winner_first=not len(upsets) or upsets.mean() < _LEAST_UPSETS,
         )
 
     def worth_searching(self, system: System) -> list[str]:
         idle = {"advantage": self.lists_winner_first, "outnumber": not self.has_uneven_sides}
-        idle |= dict.fromkeys(_MARGINS, self.margin is None) | {"context_deviation": not self.has_contexts}
+        idle |= dict.fromkeys(_MARGINS, self.margin is None)
         usual = [name for name in system.defaults if name not in ("start", "protection", *LISTING_PARAMS)]
         return [name for name in (usual if system.tuned is None else system.tuned) if not idle.get(name)]
 
@@ -105,22 +103,23 @@ def _step_of(param: Param) -> float | None:
 class Search:
     """It is given only the games to learn from, so it cannot see those that are held out."""
 
-    def __init__(self, trial: Trial, system: System, tried: Callable[[], None]) -> None:
+    def __init__(self, trial: Trial, system: System, contexts: Sequence[str], tried: Callable[[], None]) -> None:
         self.trial, self.system, self.habits, self._tried = trial, system, Habits.of(trial), tried
+        self.contexts = contexts
         self._costs: dict[frozenset[tuple[str, float]], float] = {}
 
     def best(self, names: Sequence[str], current: Values) -> Values:
         """`current` has every parameter, as it stands. The answer has those that are named."""
         start = {name: current[name] for name in names}
         rough = [self._minimised(model, current, _ROUGH, fixed=["half_life"]) for model in self._models(start, current)]
-        best = min(rough, key=self._cost)
+        best = min(rough, key=self.cost)
         if "half_life" in names:
-            best = min(self._half_lives(best, current), key=self._cost)
+            best = min(self._half_lives(best, current), key=self.cost)
         best = self._minimised(best, current, _FINE)
         for name in names:
-            if self._cost(as_it_was := best | {name: start[name]}) < self._cost(best) + _LEAST_GAIN:
+            if self.cost(as_it_was := best | {name: start[name]}) < self.cost(best) + _LEAST_GAIN:
                 best = as_it_was
-        return tidy(min(start, best, key=self._cost))
+        return tidy(min(start, best, key=self.cost))
 
     def _models(self, start: Values, current: Values) -> list[Values]:
         """A `margin_points` of 0 is not a small margin but another model, so both are tried."""
@@ -145,7 +144,7 @@ class Search:
             return values
 
         def loss(steps: Array) -> float:
-            return (self._cost(self._rounded(values_at(steps), 6)) + _PULL * float(steps @ steps)) / self.trial.games
+            return (self.cost(self._rounded(values_at(steps), 6)) + _PULL * float(steps @ steps)) / self.trial.games
 
         if not axes:
             return start
@@ -181,12 +180,12 @@ class Search:
         whole = {param.name for param in self.system.params if param.whole}
         return {name: round(value) if name in whole else float(f"{value:.{digits}g}") for name, value in values.items()}
 
-    def _cost(self, values: Values) -> float:
+    def cost(self, values: Values) -> float:
         """The sum of the games' log losses."""
         if (key := frozenset(values.items())) not in self._costs:
             self._tried()
             try:
-                rulebook = rulebook_for(self.trial.pool, self.system.name, values)
+                rulebook = rulebook_for(self.trial.pool, self.system.name, values, self.contexts)
             except Refused:
                 return _REFUSED * self.trial.games
             self._costs[key] = float(np.nansum(self.trial.log_losses(rulebook)))

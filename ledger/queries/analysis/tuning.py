@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
@@ -12,7 +11,8 @@ from ledger.admission.commands import refuse
 from ledger.admission.text import When
 from ledger.arguments import pool_name, start_moment
 from ledger.queries.analysis.backtest import MAY_BE_NULL, Measures, measures
-from ledger.queries.analysis.optimising import Search, Values
+from ledger.queries.analysis.best_rules import best_rules
+from ledger.queries.analysis.optimising import Values
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.analysis.scoring import Trial
 from ledger.queries.frames import pl, report
@@ -56,6 +56,7 @@ class Tuning:
     pool: str
     system: str
     params: dict[str, float]
+    contexts: list[str] | None
     split: datetime
     gain: float | None
     gain_error: float | None
@@ -77,8 +78,8 @@ def tune(
 ) -> "Report":
     """A search for the best parameters on earlier games, and a test of them on later ones.
 
-    `system` and `params` in the answer have what it found, as a re-rating takes them. `why_not_adopt` says if they are
-    no better than the pool's own rules.
+    `system`, `params` and `contexts` in the answer have what it found, as a re-rating takes them. `why_not_adopt` says
+    if they are no better than the pool's own rules.
     """
     if split is not None and holdout is not None:
         refuse("holdout", "give either split or holdout, not both")
@@ -102,15 +103,17 @@ def _tuning(
         raise Refused(Problem("cannot be named for all systems at once; tune one system", "params"))
     systems = fit_systems(pool) if system == ALL else [rulebook_for(pool, system, {}).system]
     notes = check_fit(pool, systems)
-    found = {each: best_values(earlier, each, names, split, progress) for each in systems}
+    found = {each: best_rules(snapshot, pool, earlier, each, names, split, progress) for each in systems}
     current = rulebook_for(pool, systems[0].name, {})
-    books = [current, *(rulebook_for(pool, each.name, values) for each, values in found.items())]
-    rows = _rows(snapshot, earlier, later, books, found)
+    books = [current, *(tuned.rulebook(pool) for tuned in found.values())]
+    notes += [tuned.note for tuned in found.values() if tuned.note]
+    rows = _rows(snapshot, earlier, later, books, {each: tuned.params for each, tuned in found.items()})
     best = min(range(1, len(books)), key=lambda index: rows[index]["log_loss"])
     gain, error = gain_of(later, current, books[best])
     about: dict[str, Any] = {
         "system": books[best].system.name,
-        "params": found[books[best].system],
+        "params": found[books[best].system].params,
+        "contexts": found[books[best].system].contexts,
         "split": snapshot.time(split),
         "gain": gain,
         "gain_error": error,
@@ -129,16 +132,6 @@ def fit_systems(pool: Pool) -> list[System]:
     """Those that can rate all of the pool's games and that predict them, the pool's own first."""
     others = [each for each in SYSTEMS.values() if each is not pool.system and not why_unfit(pool, each)]
     return [each for each in (pool.system, *others) if each.expect]
-
-
-def best_values(earlier: Trial, system: System, names: Sequence[str], split: int, progress: Progress) -> Values:
-    # From the values in force before the split: later ones were chosen by people who had seen the test's games.
-    rulebook = rulebook_for(earlier.pool, system.name, {})
-    tries = count(1)
-    current = rulebook.values(rulebook.at(split - 1))
-    system.check_each({name: current.get(name, 0) for name in names})
-    search = Search(earlier, system, lambda: progress(f"Tuning {system.name}", next(tries), None))
-    return search.best(list(dict.fromkeys(names)) or search.habits.worth_searching(system), current)
 
 
 def _rows(

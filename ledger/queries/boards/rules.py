@@ -37,6 +37,7 @@ class Rerating:
     system: str
     params: dict[str, float]  # for another system, only those that differ from its defaults
     note: str | None
+    contexts: list[str] | None = None  # if it listed them anew
 
 
 @dataclass(slots=True)
@@ -50,6 +51,7 @@ class PoolRules:
     rows: list[RulesRow]
     tiers: dict[str, float | None] = field(default_factory=dict)  # in force; None for one that has no lower end
     reratings: list[Rerating] = field(default_factory=list)  # those that stand, oldest first
+    contexts: list[str] = field(default_factory=list)  # those in which each player has a rating besides their own
 
 
 @question("public", route="/v1/pools/{pool}/rules", command="rules show")
@@ -78,6 +80,7 @@ def _rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
         rows,
         _shown_tiers(book.tiers_under(in_force)),
         _reratings(snapshot, pool),
+        list(book.contexts),
     )
 
 
@@ -98,6 +101,7 @@ def _reratings(snapshot: Snapshot, pool: Pool) -> list[Rerating]:
             defaults = {} if system == previous else system_recorded_in(event).defaults
             params = tidy({name: value for name, value in event.params.items() if value != defaults.get(name)})
             recorded = snapshot.time(event.recorded)
-            found.append(Rerating(event.position, recorded, previous, system, params, snapshot.note(event)))
+            contexts = None if event.contexts is None else list(event.contexts)
+            found.append(Rerating(event.position, recorded, previous, system, params, snapshot.note(event), contexts))
             previous = system
     return found

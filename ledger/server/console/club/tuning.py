@@ -25,12 +25,16 @@ async def preview(visit: LiveVisit) -> Response:
         if choice.is_better:
             correction = await visit.write(
                 lambda ledger: ledger.rerate(
-                    pool, system=choice.system, params=choice.params, dry_run=True, limit=ROWS
+                    pool, system=choice.system, params=choice.params, contexts=choice.contexts, dry_run=True, limit=ROWS
                 ),
                 "desk",
             )
         return visit.render(
-            "club/tuning", pool=pool, choice=choice, params=as_json(choice.params), correction=correction
+            "club/tuning",
+            pool=pool,
+            choice=choice,
+            params=as_json([choice.params, choice.contexts]),
+            correction=correction,
         )
 
     return await with_progress(visit, "Trying each rating system", work)
@@ -40,12 +44,13 @@ async def confirm(visit: LiveVisit) -> Response:
     """It adopts the rules that were shown, with no new search. The same re-rating again is stored once."""
     pool = visit.need("pool")
     try:
-        params = msgspec.json.decode(visit.need("params"), type=dict[str, float])
+        params, contexts = msgspec.json.decode(visit.need("params"), type=tuple[dict[str, float], list[str] | None])
     except msgspec.DecodeError:
         raise Refused(Problem("the form was damaged on its way; look for the best rules again")) from None
     try:
         await visit.write(
-            lambda ledger: ledger.rerate(pool, system=visit.need("system"), params=params, limit=0), "desk"
+            lambda ledger: ledger.rerate(pool, system=visit.need("system"), params=params, contexts=contexts, limit=0),
+            "desk",
         )
     except Refused as refusal:
         return await settings(visit, refusal)
