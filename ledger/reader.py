@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Concatenate, Generic, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
 
-from ledger.exports import drawing, rebuilding
+from ledger.exports import drawing, rebuilding, sheets
 from ledger.queries.analysis import comparing, tuning
 from ledger.queries.analysis.backtest import backtest
 from ledger.queries.boards.changes import changes
@@ -131,6 +131,8 @@ class Reader:
     # Analysis
     rebuild = _read(rebuilding.rebuild)
     table = _read(rebuilding.table)
+    results_sheet = _read(sheets.results_sheet)
+    table_sheet = _read(sheets.table_sheet)
     diff = _read(comparing.diff)
     what_if = _read(comparing.what_if)
     backtest = _read(backtest)

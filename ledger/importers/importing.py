@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from ledger.admission.text import id_for
-from ledger.importers import advice, remarks
+from ledger.importers import advice, own_sheet, remarks
 from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, send
 from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
@@ -65,6 +65,9 @@ def import_parsed(
     """The rows are compared without the write lock, so that other writers need not wait for that."""
     if options.source is not None:
         id_for("--source", options.source)
+    if own_sheets := [file for file in files if file.understood.get("layout") == own_sheet.LAYOUT]:
+        own_sheet.with_names_for_the_erased(own_sheets, Stored(snapshots))
+        options = replace(options, exact_names=options.exact_names or len(own_sheets) == len(files))
     choice = None
     for _ in range(MAX_ATTEMPTS):
         with suppress(Overtaken, RowsLeftOut):
@@ -160,7 +163,7 @@ class Attempt:
         summary.files = [remarks.file_summary(each.file, each.rows, self.zone) for each in found]
 
         games = pl.concat(games_to_add(each).with_columns(file=file) for file, each in enumerate(found))
-        games = with_ids(games, recorded.keys if recorded else games["key"].clear())
+        games = with_ids(games, recorded.taken(games["key"]) if recorded else games["key"].clear())
         if target.system.categories:
             summary.default_category = games.select((~HAS_CLOCK).sum()).item()
             games = with_default_clock(games, DEFAULT_CATEGORY)
@@ -182,7 +185,10 @@ class Attempt:
         own = [(each, in_order(games.filter(file=file))) for file, each in enumerate(found)]
         own.sort(key=lambda pair: pair[1].select("at", "round").head(1).rows())
         parts = [part for each, rows in own for part in self.parts_of(each, rows, spellings.guests)]
-        return [*parts, [{"type": "merge", "player": name, "into": into} for name, into in spellings.joined.items()]]
+        merges = [{"type": "merge", "player": name, "into": into} for name, into in spellings.joined.items()]
+        shown = {id: name for file in self.files for id, name in file.display_names.items()}
+        namings = [{"type": "name", "player": id, "name": shown[id]} for id in spellings.new if id in shown]
+        return [*parts, merges, namings]
 
     def parts_of(self, found: Difference, games: pl.DataFrame, guests: frozenset[str]) -> list[Part]:
         """The unvoids go before the games, since a void game cannot be replaced."""

@@ -19,6 +19,7 @@ from ledger.importers.files.grids import frame_grid
 from ledger.importers.files.rows import ParsedFile, Settings
 from ledger.importers.files.sources import Source, open_sources
 from ledger.importers.options import File, ImportOptions
+from ledger.importers.own_sheet import is_own_sheet, read_own_sheet
 from ledger.importers.tables.finding import grids_of, read_grids
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.openings import read_openings
@@ -82,5 +83,8 @@ def read_source(source: Source, settings: Settings) -> Iterable[ParsedFile]:
 
 
 def read_tables(name: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> list[ParsedFile]:
+    own = [grid for grid in grids.values() if is_own_sheet(grid)]
+    if len(own) == 1 and not (settings.options.openings or settings.options.columns or settings.options.sheets):
+        return [read_own_sheet(name, own[0], settings)]
     read = read_openings if settings.options.openings else read_table_games
     return list(read_grids(name, grids, settings, read))

@@ -47,6 +47,7 @@ class ParsedFile:
     unplayed: list[pl.DataFrame] = field(default_factory=list)  # `id`, `at` and `players` of skipped rows with ids
     notes: Counter[str] = field(default_factory=Counter)  # remarks for the summary, each with its number of games
     digest: str = ""  # SHA-256, of the unpacked bytes
+    display_names: dict[str, str] = field(default_factory=dict)  # by id, for those who turn out to be new players
 
     def reject(self, problem: Problem) -> None:
         self.invalid += 1

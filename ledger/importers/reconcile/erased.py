@@ -22,7 +22,8 @@ def with_placeholders(rows: pl.DataFrame, sources: Sources, known: set[str]) -> 
         return rows, set()
     by_key = rows.join(as_it_was(games.unique("key", keep="first")), left_on="key", right_on="key_was")
     missing = sources.games.filter(has_erased, pl.col("of").is_in(list(sources.named)), pl.col("kind") != BY_ID)
-    edited = edited_rows(without(rows, "key", sources.recorded.keys), without(missing, "key", rows["key"]))
+    new_rows = without(rows, "key", sources.recorded.taken(rows["key"]))
+    edited = edited_rows(new_rows, without(without(missing, "key", rows["key"]), "id", rows["key"]))
     columns = ("index", "players", "people", "scores", "places", "any_order", "people_was", "scores_was", "places_was")
     masks: dict[str, str] = {}
     masked: dict[int, list[str]] = {}

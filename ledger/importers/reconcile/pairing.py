@@ -95,6 +95,10 @@ class Pairing:
         if self.has_ids:
             newest = self.recorded.versions.select("key", "position").filter(pl.col("key").is_last_distinct())
             self.accept(self.left.select("key", "index").join(newest, "key").drop("key"))
+            # A results sheet has the ids as they are stored, also generated ones and those of corrections.
+            stored_ids = self.recorded.versions.select("position", key="id")
+            with_own_ids = self.left.filter(pl.col("kind") == BY_ID).select("key", "index")
+            self.accept(with_own_ids.join(stored_ids, "key").drop("key"))
         # Of equal rows that differ in a detail, each takes its own game. A key is stale once a player is renamed.
         extras = [field for field in EXTRAS if field not in self.unread]
         for details in dict.fromkeys([(*DETAILS, *CLOCK, *extras), (*DETAILS, *CLOCK), DETAILS, ()]):

@@ -49,7 +49,7 @@ class RecordedGames:
         self.imports, self.names = imports, names
         self.standing_imports = [each for each in imports if each.position not in state.decisions.taken_back]
         games = pl.concat(pages)
-        self.keys = games["key"]  # of every id that is taken
+        self.keys, self._ids = games["key"], games["id"]  # of every id that is taken
         # A replacement that was taken back is as if it had never come.
         games = without(games, "position", pl.Series(list(state.decisions.taken_back), dtype=pl.Int64))
         self.versions = with_fate(with_sources(games, imports, state), state)
@@ -59,6 +59,10 @@ class RecordedGames:
             from_files_last = self.lines.sort(pl.col("source").is_not_null(), maintain_order=True)
             self.lines = from_files_last.filter(pl.col("line").is_last_distinct()).sort("void", "line")
         self.members = self._members()
+
+    def taken(self, wanted: pl.Series) -> pl.Series:
+        """The `keys`, and those of the stored ids that are wanted as keys, as they are by a results sheet."""
+        return pl.concat([self.keys, self._ids.filter(self._ids.is_in(wanted.implode()) & (self._ids != self.keys))])
 
     def _members(self) -> pl.DataFrame:
         """The lines of each source, and the position `since` which it has had each."""
