@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from shutil import copyfileobj
-from tempfile import TemporaryFile
 from threading import Event
 from typing import IO, TYPE_CHECKING
 
+from ledger.store import schema
 from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
@@ -116,7 +115,10 @@ class Custody:
         )
 
     def _check_all(self, verifier: "Verifier", unchecked: _Unchecked, expected: tuple[int, str] | None) -> None:
-        head, names, labels = self._head_and_names()
+        from ledger.store.archive import Export
+
+        export = Export(self.database)
+        head, names, labels = export.head, export.names, export.labels
         log = Recorder(self.database.session())
         is_over = Event()
         with ThreadPoolExecutor(1, "audit") as other_core, ExitStack() as on_leaving:
@@ -184,45 +186,59 @@ class Custody:
     def backup(self, into: str | os.PathLike[str] | None = None) -> Backup:
         """Copies a SQLite ledger, with its keys, into a new file that is itself a ledger. Others may write meanwhile.
 
-        By default the file is beside the ledger, and is named for the date and time.
+        By default the file is beside the ledger, and is named for the date and time. On PostgreSQL, and into a name
+        that ends in `.gz`, it is a compressed export instead, which has no keys. `restore` reads both.
         """
         self.database.require()
-        ledger = self.database.path or Path()
+        ledger = self.database.path or Path("ledger")
         path = Path(into or ledger.parent)
         if path.is_dir():
-            path /= f"{ledger.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}.db"
+            ending = ".db" if self.database.path else ".jsonl.gz"
+            path /= f"{ledger.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}{ending}"
         if not path.parent.is_dir():
             raise NotFound(f"there is no folder {path.parent}")
         if path.exists():
             raise LedgerError(f"{path} exists, and a backup replaces nothing; name a new file")
+        if path.suffix == ".gz" or not self.database.path:
+            from ledger.store.backups import save_compressed
+
+            return Backup(str(path), save_compressed(self.database, path))
         self.database.driver.back_up(path)
         with closing(Database(path.absolute())) as copy:
             return Backup(str(path), Recorder(copy.session()).head().position)
 
-    def export(self) -> Iterator[bytes]:
-        """The whole log and its names, as lines of JSON."""
-        from ledger.store.archive import lines_of
+    def export(self, *, compress: bool = False) -> Iterator[bytes]:
+        """The whole log and its names, as lines of JSON; or with `compress`, as the pieces of a gzip file."""
+        from ledger.store.archive import Export
+        from ledger.store.backups import compressed
 
-        head, names, labels = self._head_and_names()
-        return lines_of(Recorder(self.database.session()).walk(head.position), [*names, *labels], head)
+        lines = Export(self.database).lines()
+        return compressed(lines) if compress else lines
 
     def restore(self, file: IO[bytes]) -> int:
-        """Reads an export into an empty ledger, whole or not at all. Returns the position."""
-        from ledger.store.archive import verified
+        """Reads a backup or an export into an empty ledger, whole or not at all. Returns the position.
 
-        with TemporaryFile() as copy:
+        A ledger that has only been started, and has no pool or player yet, counts as empty. It keeps its own keys.
+        """
+        from ledger.store.archive import verified
+        from ledger.store.backups import lines_in, private_copy
+
+        with private_copy(file) as copy:
             # Checked once before the database is touched, so that a damaged export leaves nothing behind.
-            copyfileobj(file, copy)
-            copy.seek(0)
-            total = sum(1 for _ in verified(copy, [], []))
-            copy.seek(0)
+            total = 0
+            for total, _ in enumerate(verified(lines_in(copy), [], []), 1):
+                if not total % _CHUNK:
+                    self.progress("Checking the backup", total, None)
             names: list[NameRow] = []
             labels: list[LabelRow] = []
-            rows = verified(copy, names, labels)
+            rows = verified(lines_in(copy), names, labels)
             with self.database.writing() as session:
                 log = Recorder(session)
-                if log.head().position:
+                if not log.is_unused():
                     raise LedgerError(f"{self.database} is not empty: restore needs a new file or database")
+                if log.head().position:
+                    schema.clear_log(session)
+                    Names(session).upgrade_tables()
                 while chunk := list(islice(rows, _CHUNK)):
                     log.insert_events(chunk)
                     self.progress("Restoring", chunk[-1].position, total)
@@ -234,7 +250,3 @@ class Custody:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
                 session.commit()
         return total
-
-    def _head_and_names(self) -> tuple[Head, list[NameRow], list[LabelRow]]:
-        with self.database.frozen() as session:
-            return Recorder(session).head(), Names(session).rows(), Names(session).label_rows()

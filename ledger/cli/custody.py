@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ledger.cli.call import Call, command
-from ledger.cli.events import File, opened
+from ledger.cli.call import Call, Pool, command
+from ledger.cli.events import opened
 from ledger.store.file_access import make_private
+from projections.errors import Problem, Refused
 from projections.views.wording import counted
 
 _STANDARD_OUTPUT = 1
@@ -40,24 +41,35 @@ def seal(call: Call) -> None:
 def backup(
     call: Call,
     into: Annotated[
-        str | None, typer.Argument(metavar="[FILE|FOLDER]", help="By default, a dated file beside the ledger.")
+        str | None,
+        typer.Argument(metavar="[FILE|FOLDER]", help="By default, a dated file. End it in .gz to compress it."),
     ] = None,
 ) -> None:
-    """Copy the ledger, with its keys, into a new file. This is safe while a server runs."""
+    """Copy the ledger into a new file. This is safe while a server runs."""
     made = call.ledger.backup(into)
     call.out.show(made, lambda: call.out.line(f"Copied {counted(made.position, 'event')} into {made.file}."))
 
 
 @command("Audit")
-def export(call: Call) -> None:
+def export(
+    call: Call,
+    results: Annotated[
+        bool, typer.Option("--results", help="Only a pool's games, as CSV that `import` reads.")
+    ] = False,
+    pool: Pool = None,
+) -> None:
     """Write the whole log and its names to standard output, as JSON Lines."""
-    lines = call.ledger.export()
+    if pool and not results:
+        raise Refused(Problem("needs --results: an export of the log has every pool", "--pool"))
+    lines = call.ledger.results_sheet(pool) if results else call.ledger.export()
     make_private(_STANDARD_OUTPUT)
     call.out.json_lines(lines)
 
 
 @command("Audit")
-def restore(call: Call, file: File) -> None:
-    """Read an export into a new ledger, whole or not at all."""
+def restore(
+    call: Call, file: Annotated[str, typer.Argument(metavar="FILE", help="Compressed or not, or - for standard input.")]
+) -> None:
+    """Read a backup or an export into a new ledger, whole or not at all."""
     position = call.ledger.restore(opened(call, file))
     call.out.show({"position": position}, lambda: call.out.line(f"Restored {counted(position, 'event')}."))

@@ -5,28 +5,41 @@ from collections.abc import Iterable, Iterator
 import msgspec
 import orjson
 
-from ledger.store.chain import Head
-from ledger.store.names import LabelRow, NameRow
-from ledger.store.recorder import LogRow
+from ledger.store.database import Database
+from ledger.store.names import LabelRow, NameRow, Names
+from ledger.store.recorder import LogRow, Recorder
 from ledger.store.verify import Verifier
 from projections.errors import Problem, Refused
 
+_MOST_BLANK_LINES = 100  # in a row
 
-def lines_of(rows: Iterable[LogRow], names: Iterable[NameRow | LabelRow], head: Head) -> Iterator[bytes]:
-    named = {name.position: name for name in names}
-    for row in rows:
-        line = msgspec.structs.asdict(row)
-        if name := named.get(row.position):
-            line |= {"name": name.name, "salt": name.salt}
-        yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
-    yield orjson.dumps({"end": head.position, "hash": head.hash}, option=orjson.OPT_APPEND_NEWLINE)
+
+class Export:
+    """A ledger as of one moment: the end of its log, and its names."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        with database.frozen() as session:
+            self.head = Recorder(session).head()
+            self.names, self.labels = Names(session).rows(), Names(session).label_rows()
+
+    def lines(self) -> Iterator[bytes]:
+        named: dict[int, NameRow | LabelRow] = {row.position: row for row in self.names}
+        named |= {row.position: row for row in self.labels}
+        for row in Recorder(self._database.session()).walk(self.head.position):
+            line = msgspec.structs.asdict(row)
+            if name := named.get(row.position):
+                line |= {"name": name.name, "salt": name.salt}
+            yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+        yield orjson.dumps({"end": self.head.position, "hash": self.head.hash}, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def verified(lines: Iterable[bytes], names: list[NameRow], labels: list[LabelRow]) -> Iterator[LogRow]:
     """An export's rows. Its names go into `names` and `labels`. Only at the end is the export known to be whole."""
-    verifier, end, number = Verifier(), None, 0
+    verifier, end, number, blanks = Verifier(), None, 0, 0
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        blanks = 0 if line.strip() else blanks + 1
+        if 0 < blanks <= _MOST_BLANK_LINES:
             continue
         try:
             fields = orjson.loads(line)

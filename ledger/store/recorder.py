@@ -133,6 +133,10 @@ class Recorder(ApplicationRecorder):
         rows = self.session.run(_HEAD_AT, position=position)
         return _head(rows) if rows else None
 
+    def is_unused(self) -> bool:
+        """Whether the log has no more than what starting a server, and leaving it to run, puts there."""
+        return not self.rows(topics=events.TOPICS.keys() - {"ledger", "tick", "seal", "clock"}, limit=1)
+
     def position_known_at(self, moment: int, last: int, repairs: Sequence[events.ClockRepair]) -> int:
         """The last position recorded by then. What a clock that was ahead recorded counts as known from its repair."""
         for repair in reversed(repairs):

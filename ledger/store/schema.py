@@ -64,11 +64,14 @@ TABLES = (EVENTS, NAMES, LABELS, KEYS, SIGN_INS)
 # It is plain SQL because a partial Index imports both dialects, which would slow every command's start.
 _ID_INDEX = "CREATE UNIQUE INDEX ledger_event_ids ON ledger_events (id, pool) WHERE id IS NOT NULL"
 _REFUSAL = "'the log is append-only'"
+_NO_DELETE = (
+    f"CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger_events BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
+)
 _AFTER_CREATING = {
     ("sqlite", EVENTS): [
         _ID_INDEX,
         f"CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger_events BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END",
-        f"CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger_events BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END",
+        _NO_DELETE,
     ],
     ("postgresql", EVENTS): [
         _ID_INDEX,
@@ -79,6 +82,14 @@ _AFTER_CREATING = {
     # The planner's statistics would keep sample names after an erasure.
     ("postgresql", NAMES): ["ALTER TABLE ledger_names ALTER name SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
     ("postgresql", LABELS): ["ALTER TABLE ledger_labels ALTER text SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
+}
+_CLEAR_LOG = {
+    "sqlite": ["DROP TRIGGER ledger_no_delete", "DELETE FROM ledger_events", _NO_DELETE],
+    "postgresql": [
+        "ALTER TABLE ledger_events DISABLE TRIGGER ledger_no_change",
+        "DELETE FROM ledger_events",
+        "ALTER TABLE ledger_events ENABLE TRIGGER ledger_no_change",
+    ],
 }
 _HAS_COLUMN = {
     "sqlite": "SELECT 1 FROM pragma_table_info(:table) WHERE name = :column",
@@ -104,6 +115,12 @@ def create(session: Session, table: Table) -> None:
     session.execute(str(CreateTable(table).compile(dialect=dialect)))
     add_indexes(session, table)
     for sql in _AFTER_CREATING.get((dialect.name, table), ()):
+        session.execute(sql)
+
+
+def clear_log(session: Session) -> None:
+    """Only for a restore over a log that is unused. Inside its transaction, nobody sees the log without its guard."""
+    for sql in _CLEAR_LOG[session.driver.dialect.name]:
         session.execute(sql)
 
 

@@ -55,9 +55,7 @@ class Driver(ABC):
 
     def back_up(self, path: Path) -> None:
         """Writes a copy of the whole database into a new file."""
-        raise LedgerError(
-            "only a ledger in a SQLite file is backed up this way; use pg_dump, or `rating-ledger export`"
-        )
+        raise LedgerError("only a ledger in a SQLite file can be copied")
 
 
 class Session:

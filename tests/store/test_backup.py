@@ -1,5 +1,7 @@
 """Backups that miss nothing, and files that only their owner can read."""
 
+import gzip
+import io
 import os
 import shutil
 import signal
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger import Ledger, LedgerError
+from ledger import Ledger, LedgerError, Refused
 from tests.postgres import execute
 from tests.server.calls import ok, post, problem
 from tests.serving import Server, eventually
@@ -42,6 +44,42 @@ def test_a_backup_has_what_is_still_in_the_write_ahead_log_and_the_keys(ledger):
             ledger.backup(taken)
 
 
+@pytest.mark.parametrize("name", ["copy.db", "copy.jsonl.gz"])
+def test_restore_reads_either_kind_of_backup_also_into_a_ledger_that_was_only_started(ledger, name):
+    ledger.append([pool(), win("a", "b")])
+    assert run_json("backup", name)["position"] == 5
+    with Ledger("new.db") as new:
+        new.init("Asia/Tokyo")
+        new.tick(seal=True)
+        key = new.create_key("k", "admin")
+        assert run_json("restore", name, "--db", "new.db") == {"position": 5}
+        assert (new.audit().head, ratings(new)) == (ledger.audit().head, {"a": 1516, "b": 1484})
+        assert new.api_keys.authenticate(key).name == "k"
+    with pytest.raises(Exception, match="append-only"):
+        execute("new.db", "DELETE FROM ledger_events")
+
+
+def test_a_damaged_backup_or_a_bomb_is_refused_and_leaves_the_ledger_as_it_was(ledger):
+    ledger.append([pool(), win("a", "b")])
+    packed, copy = b"".join(ledger.export(compress=True)), Path(ledger.backup("copy.db").file).read_bytes()
+    causes = {
+        packed[:-9]: "cut short",
+        packed[:-8] + bytes(8): "cannot be unpacked",  # its checksum
+        gzip.compress(bytes(30 << 20)): "over 300 times its size",
+        gzip.compress(b"\n" * (30 << 20)): "not a whole line",
+        copy[:5000]: "damaged",
+        Path("ledger.db").read_bytes(): "may lack its latest results",
+        b"": "cut short",
+    }
+    with Ledger("new.db") as new:
+        new.init("Asia/Tokyo")
+        head = new.audit().head
+        for content, cause in causes.items():
+            with pytest.raises(Refused, match=cause):
+                new.restore(io.BytesIO(content))
+        assert new.audit().head == head
+
+
 def test_a_server_whose_terminal_closes_leaves_all_in_one_file():
     with Ledger() as ledger:
         key = ledger.create_key("k", "admin")
@@ -69,6 +107,7 @@ def test_a_new_ledger_and_all_that_comes_from_it_are_private(open_umask, ledger)
     ledger.append([pool(), win("a", "b")])
     ledger.snapshots.warm()
     ledger.backup("backup.db")
+    ledger.backup("backup.gz")
     for into in ("ratings.db", "tables", "standings.csv"):
         ledger.rebuild(into)
     with Path("export.jsonl").open("wb") as file:
