@@ -14,7 +14,7 @@ from ledger.queries.players.card import Card, CardRow, card
 from ledger.queries.players.history import History, history
 from ledger.queries.players.statement import Statement, statement
 from projections.views.snapshot import PlayerId
-from projections.views.wording import counted, decimal, short_time, signed, whole
+from projections.views.wording import counted, decimal, listed, protection_in_words, short_time, signed, whole
 
 _LONG_BEFORE = timedelta(days=30)
 _MOST_OPPONENTS_SHOWN = 3
@@ -29,7 +29,8 @@ def show_leaderboard(asked: Asked[Leaderboard]) -> None:
 def _board(out: Output, board: Leaderboard, everyone: bool, at_latest: bool) -> None:
     season = f", season {board.season}," if board.season else ""
     when = f"as of {short_time(board.as_of) or 'the start'}, position {board.position}"
-    out.line(f"{board.pool} ({board.system}){season} {when}")
+    context = f" in {board.context}" if board.context else ""
+    out.line(f"{board.pool} ({board.system}){context}{season} {when}")
     for size in (size for size in board.categories if size.listed or size.unlisted):
         out.line()
         out.table(
@@ -55,6 +56,8 @@ def _board(out: Output, board: Leaderboard, everyone: bool, at_latest: bool) -> 
         out.line(f"{size.listed:,} listed, {size.unlisted:,} unlisted{hint}")
     if board.why_empty:
         out.line(board.why_empty)
+    if board.contexts and not board.context:
+        out.line(f"--context shows the board of {listed(board.contexts)}.")
     if at_latest and board.as_of and board.last_result and board.as_of - board.last_result > _LONG_BEFORE:
         out.line(f"The pool's last result is much older. For the board of that day: --at {board.last_result.date()}")
 
@@ -87,7 +90,20 @@ def _card(out: Output, card: Card) -> None:
         out.line("No rated results.")
     for each in card.not_yet_rated:
         out.line(f"Not rated in {each.pool}: {each.reason}.")
+    _contexts(out, card)
     _seasons(out, card)
+
+
+def _contexts(out: Output, card: Card) -> None:
+    cells = []
+    for row in card.rows:
+        for each in row.contexts:
+            rank = f"{each.rank:,} of {each.listed:,}" if each.rank else None
+            figures = whole(each.rating), signed(each.offset, 0), whole(each.deviation), each.games, rank
+            cells.append((row.pool, each.context, *figures))
+    if cells:
+        out.line()
+        out.table(("Pool", "Context", "Rating>", "Offset>", "RD>", "Games>", "Rank>"), cells, "Strongest first")
 
 
 def _seasons(out: Output, card: Card) -> None:
@@ -133,12 +149,14 @@ def _history(out: Output, found: History, ids: bool) -> None:
             what = f"(the season {row.season} begins)"
         score = None if row.score is None else f"{row.score:.2g}"
         amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
-        place = short_time(row.at), row.pool if several else None, row.category
-        cells.append((*place, named(row.partners), what, score, *amounts, row.event if ids else None))
+        place = short_time(row.at), row.pool if several else None, row.category, row.context
+        more = decimal(row.context_rating), protection_in_words(row) or row.note, row.event if ids else None
+        cells.append((*place, named(row.partners), what, score, *amounts, *more))
     headers = (
         "When",
         "Pool",
         "Category",
+        "Context",
         "With",
         "Against",
         "Score>",
@@ -146,6 +164,8 @@ def _history(out: Output, found: History, ids: bool) -> None:
         "Before>",
         "Change>",
         "After>",
+        "In context>",
+        "Remark",
         "Event",
     )
     out.table(headers, cells, f"{named([found.player])} as of {short_time(found.as_of) or 'the start'}")

@@ -40,7 +40,7 @@ def _for_csv(out: Output, rows: list[GameRow]) -> list[dict[str, Any]]:
 
 def _games(out: Output, found: GameList) -> None:
     cells = (
-        (short_time(row.at), row.category, _context(row), row.result, _changes(row), _remarks(row), row.id)
+        (short_time(row.at), row.category, row.context, row.result, _changes(row), _remarks(row), row.id)
         for row in found.rows
     )
     title = f"{found.pool} as of {short_time(found.as_of) or 'the start'}"
@@ -49,10 +49,6 @@ def _games(out: Output, found: GameList) -> None:
         out.line(f"There are earlier games: --offset {found.next_offset} shows the next, and --limit more at once.")
     elif not found.rows:
         out.line("No such games.")
-
-
-def _context(row: GameRow) -> str | None:
-    return getattr(row, "context", None)
 
 
 def _changes(row: GameRow) -> str:
@@ -73,7 +69,7 @@ def _remarks(row: GameRow) -> str:
 
 
 def _game(out: Output, found: OneGame) -> None:
-    where = ", ".join(filter(None, [found.pool, found.category, _context(found)]))
+    where = ", ".join(filter(None, [found.pool, found.category, found.context]))
     out.line(f"{found.id} ({where}), {short_time(found.at)}: {found.result}\n")
     cells = (
         (

@@ -17,7 +17,8 @@ def rebuild(
     tables: Annotated[
         str | None,
         typer.Option(
-            metavar="A,B", help="Of standings, postings, games, verdicts, seasons and, only if it is named, hindsight."
+            metavar="A,B",
+            help="Of standings, postings, games, verdicts, seasons and, only if named, contexts and hindsight.",
         ),
     ] = None,
     pool: Annotated[str | None, typer.Option(help="Only this pool.")] = None,

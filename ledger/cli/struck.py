@@ -15,6 +15,8 @@ def show_struck(asked: Asked[Any], *, by_opponent: bool) -> None:
     call, given = asked.call, asked.arguments
     if "category" in given:
         raise typer.BadParameter("a struck game is in no category; give --struck or --category")
+    if "context" in given:
+        raise typer.BadParameter("give --struck or --context; `games --all --context` has a context's struck games")
     opponent = given.get("opponent")
     page = {"pool": given.get("pool"), "limit": asked.limit, "offset": given.get("offset", 0)}
     found = call.ledger.struck_games(given["player"], opponent, **page, **call.when)

@@ -88,7 +88,7 @@ def table(
     since: When | None = None,
     **when: Unpack[AsOf],
 ) -> "Report":
-    """One of the tables that `rebuild` writes: standings, postings, games, verdicts, seasons or hindsight."""
+    """One of the tables that `rebuild` writes: standings, postings, games, verdicts, seasons, contexts or hindsight."""
     import polars as pl
 
     from ledger.exports.tables import Tables, checked_tables

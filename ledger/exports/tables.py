@@ -23,9 +23,10 @@ from projections.state.pool import Pool
 from projections.views.game_fields import SHOWN_FIELDS, values_of
 from projections.views.ratings import SPARED_FOR, Ratings
 from projections.views.snapshot import Snapshot
-from projections.views.standings import UNRANKED, Standings
+from projections.views.standings import UNRANKED, ContextStandings, Standings
 
 CHUNK = 200_000  # rows in memory at a time, roughly
+_CONTEXT = next(field for field in SHOWN_FIELDS if field.name == "context")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         ("position", "rank", "games", "players", "batch", "side", "sides", "side2", "place1", "place2"), pl.Int64
@@ -38,20 +39,23 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("at", "recorded", "since", "began", "ended"), pl.Datetime("us", "UTC")),
 }
 _TYPES |= {"date": pl.Date, "low": pl.Float64, "high": pl.Float64, "group": pl.Int64}
+_TYPES |= {"context_rating": pl.Float64}
 _TYPES |= dict.fromkeys(("is_latest", "is_peak"), pl.Boolean)
 _COLUMNS = {
     "standings": "as_of pool category rank player rating deviation volatility games provisional level last_played"
     " position name season",
     "postings": "pool category at day event position kind player score expected before after deviation volatility"
-    " games side share name left party protected spared spared_for",
+    " games side share name left party protected spared spared_for context context_rating",
     "games": "pool category at day event position status players player1 player2 score1 score2 others base increment"
     " neutral sides side2 place1 place2 share1 share2 weight name1 name2",
     "verdicts": "position event type recorded author in_force player reason since keep_wins merged_into pool target"
     " batch note refund",
     "seasons": "pool season category began ended games listed champion name rating position keep deviation placements",
     "hindsight": "pool category player name date rating low high games group is_latest is_peak position",
+    "contexts": "as_of pool context rank player rating deviation games level last_played position name season",
 }
-USUAL_TABLES = [table for table in _COLUMNS if table != "hindsight"]  # a fit takes longer than all of the others
+# A fit takes longer than all of the other tables, and few pools list contexts.
+USUAL_TABLES = [table for table in _COLUMNS if table not in ("hindsight", "contexts")]
 SCHEMAS = {
     table: pl.Schema({name: _TYPES.get(name, pl.String) for name in names.split()}) for table, names in _COLUMNS.items()
 }
@@ -70,8 +74,8 @@ def checked_tables(names: str | Sequence[str] | None, every: str | None, since: 
     for name in tables or [""]:
         if name not in SCHEMAS:
             raise Refused(Problem(f"there is no table {name!r}{suggest(name, SCHEMAS)}", "tables"))
-    if every is not None and "standings" not in tables:
-        raise Refused(Problem("applies only to the table standings", "every"))
+    if every is not None and not {"standings", "contexts"}.intersection(tables):
+        raise Refused(Problem("applies only to the tables standings and contexts", "every"))
     if since is not None and every is None:
         raise Refused(Problem("is the date of the first board, so it needs `every`", "from"))
     return tables
@@ -93,6 +97,7 @@ class Tables:
             return
         build = {
             "standings": self._standings,
+            "contexts": self._contexts,
             "postings": self._postings,
             "games": self._games,
             "hindsight": self._hindsight,
@@ -128,12 +133,17 @@ class Tables:
             parts.append(lines_as_frame(lines).sort("position")["id"])
         return pl.concat(parts, rechunk=True)
 
-    def _standings(self, pool: Pool) -> Iterator[pl.DataFrame]:
+    def _contexts(self, pool: Pool) -> Iterator[pl.DataFrame]:
+        for context in pool.rulebook.contexts:
+            yield from (frame.with_columns(context=pl.lit(context)) for frame in self._standings(pool, context))
+
+    def _standings(self, pool: Pool, context: str | None = None) -> Iterator[pl.DataFrame]:
         snapshot = self.snapshot
         moments = [snapshot.moment] if self.every is None else period_ends(snapshot, pool, self.every, self.since)
         boards: list[dict[str, Array]] = []
         size = 0
-        for number, standings in enumerate(Standings(snapshot, pool).at_each(moments), 1):
+        for number, overall in enumerate(Standings(snapshot, pool).at_each(moments), 1):
+            standings = overall if context is None else ContextStandings(overall, context)
             boards.append(_board(standings))
             size += len(standings.rows)
             if size >= CHUNK or number == len(moments):
@@ -176,11 +186,13 @@ class Tables:
         for results in self._results(pool):
             postings = Ratings(self.snapshot, pool).postings_of(results)
             fields = ("player", "category", "score", "expected", "before", "deviation", "volatility", "games")
-            events = frame_of(results, "at", "day", "position", "kind")
+            events = frame_of(results, "at", "day", "position", "kind").with_columns(
+                self._plain_column(results, _CONTEXT)
+            )
             events = events[np.repeat(np.arange(len(results)), results["count"])]
             seats = _seats(pool, results).select("side", "share").hstack(_conduct(pool, results))
             frame = frame_of(postings, *fields, "rating", "spared", "spared_for").hstack(events).hstack(seats)
-            frame = frame.filter(pl.col("player") != 0)
+            frame = frame.with_columns(_context_ratings(pool, results, postings)).filter(pl.col("player") != 0)
             yield frame.with_columns(
                 pl.when(pl.col("kind").is_in(PLAYED)).then(pl.col("score", "expected")),
                 after="rating",
@@ -252,6 +264,14 @@ def _seats(pool: Pool, results: Array) -> pl.DataFrame:
         place=pl.col("place").replace(0, None),
         side=side_numbers(seats, results["count"]),
     )
+
+
+def _context_ratings(pool: Pool, results: Array, postings: Array) -> pl.Series:
+    """Each posting's rating in the context of its game, if the pool lists that."""
+    ratings, codes = np.full(len(postings), np.nan), np.repeat(results["context"], results["count"])
+    for index, code in enumerate(pool.rulebook.context_codes):
+        ratings = np.where(codes == code, postings["rating"] + postings["offsets"][:, index], ratings)
+    return pl.Series("context_rating", ratings, nan_to_null=True)
 
 
 def _conduct(pool: Pool, results: Array) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from typing import Literal, Protocol, cast
 
 import numpy as np
 
-from projections.records import Array
+from projections.records import Array, Record
 from projections.views.ratings import SPARED_FOR, Ratings
 
 # The seat said so; a teammate left; an opponent has a ban with a refund; a party mate has one.
@@ -24,10 +24,13 @@ def add_protection(rows: Sequence[HasProtection], ratings: Ratings, postings: Ar
     """Fills in each row from its posting."""
     left = ratings.pool.timeline.seats.take(postings["index"])["left"]
     for index in np.flatnonzero(left | (postings["spared_for"] != 0)).tolist():
-        row, posting = rows[index], postings[index]
-        row.left = bool(left[index])
-        row.protected = bool(posting["spared"] > 0)
-        row.spared = ratings.system.shown(posting["spared"])
-        row.spared_for = cast(SparedFor | None, SPARED_FOR[posting["spared_for"]])
-        if ratings.snapshot.is_public and row.spared_for in ("refund", "cheaters_party"):
-            row.spared_for = "decision"
+        note_protection(rows[index], ratings, postings[index], left=bool(left[index]))
+
+
+def note_protection(row: HasProtection, ratings: Ratings, posting: Record, *, left: bool) -> None:
+    row.left = left
+    row.protected = bool(posting["spared"] > 0)
+    row.spared = ratings.system.shown(posting["spared"])
+    row.spared_for = cast(SparedFor | None, SPARED_FOR[posting["spared_for"]])
+    if ratings.snapshot.is_public and row.spared_for in ("refund", "cheaters_party"):
+        row.spared_for = "decision"

@@ -23,6 +23,7 @@ class Standings(Ratings):
         """With `only` some keys, the other standings are left out, and so ranks mean nothing."""
         super().__init__(snapshot, pool)
         self._only = only
+        self._listed_in_contexts: dict[int, Array] = {}
 
     @lazy
     def rows(self) -> Array:
@@ -118,6 +119,14 @@ class Standings(Ratings):
         """For each category, the lowest first."""
         ratings, categories = self.rows["rating"][self.listed], self.rows["category"][self.listed]
         return [np.sort(ratings[categories == category]) for category in self.categories()]
+
+    def listed_ratings_in(self, context: int) -> Array:
+        """Those of a context's board, the lowest first."""
+        if context not in self._listed_in_contexts:
+            is_on_it = self.listed & (self.rows["context_games"][:, context] > 0)
+            ratings = self.rows["rating"] + self.rows["offsets"][:, context]
+            self._listed_in_contexts[context] = np.sort(ratings[is_on_it])
+        return self._listed_in_contexts[context]
 
     def by_rating(self, category: int, among: Array) -> Array:
         rows = self.in_category(category, among)

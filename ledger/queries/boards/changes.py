@@ -14,6 +14,7 @@ from projections.errors import Problem, Refused
 from projections.recorded.verdicts import ALWAYS
 from projections.records import Array, joined, record_type, union
 from projections.state.pool import Pool
+from projections.views.contexts import ContextRating, context_ratings
 from projections.views.printing import Printed
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings, key_of, keys_of
 from projections.views.snapshot import Snapshot
@@ -36,6 +37,7 @@ class FeedRow:
     removed: bool  # the standing is gone: its results were struck, or the account was closed, merged or renamed
     level: str | None = None
     name: str | None = None  # the display name
+    contexts: list[ContextRating] = field(default_factory=list)  # those played in, the strongest first
 
 
 @dataclass(slots=True)
@@ -66,7 +68,7 @@ class NameChanges(NamedTuple):
 class _Part(NamedTuple):
     """The entries of one pool. An entry's `level` is an index of `levels`."""
 
-    pool: Pool
+    standings: Standings  # as they are now
     levels: list[str | None]
     entries: Array
 
@@ -130,7 +132,10 @@ def _part(old: Snapshot, was: Pool, new: Snapshot, now: Pool, changes: NameChang
     with_old_id = [player for player, id in changes.renamed.items() if id]
     removals = before[is_relabelled & np.isin(before["player"], with_old_id)]
     removals["former_id"], removals["present"], removals["listed"], removals["games"] = True, False, False, 0
-    return _Part(now, levels, joined([removals, after[(before != after) | is_relabelled]]))
+    differs = (before != after) | is_relabelled
+    for context in {*was.rulebook.contexts, *now.rulebook.contexts}:
+        differs |= _states_in(context, sides[0], keys) != _states_in(context, sides[1], keys)
+    return _Part(sides[1], levels, joined([removals, after[differs]]))
 
 
 def _keys_of(players: list[int]) -> Array:
@@ -156,16 +161,28 @@ def _states(standings: Standings, keys: Array, levels: list[str | None]) -> Arra
     return states
 
 
+def _states_in(context: str, standings: Standings, keys: Array) -> Array:
+    """A corrected game may differ only in its context, and leave the player's own rating as it was."""
+    states = np.zeros(len(keys), record_type([("offset", "f8"), ("variance", "f8"), ("games", "i4")]))
+    if context in standings.pool.rulebook.contexts:
+        index, rows = standings.context(context), standings.rows
+        has_played = ~standings.closed & (rows["context_games"][:, index] > 0)
+        present = keys.searchsorted(standings.keys[has_played])
+        for name, column in (("offset", "offsets"), ("variance", "offset_variances"), ("games", "context_games")):
+            states[name][present] = rows[column][has_played, index]
+    return states
+
+
 def _rows(snapshot: Snapshot, part: _Part, changes: NameChanges) -> list[FeedRow]:
-    system = part.pool.system
+    standings, system = part.standings, part.standings.system
     players = union(part.entries["player"]).tolist()
     ids = snapshot.labels.names(players)
     names = snapshot.labels.display_names(players)
-    return [
+    rows = [
         FeedRow(
             (former_id and changes.renamed[player]) or ids[player],
             player,
-            part.pool.name,
+            standings.pool.name,
             system.category_name(category),
             system.shown(rating) if present else None,
             deviation if present and system.has_deviation else None,
@@ -177,6 +194,13 @@ def _rows(snapshot: Snapshot, part: _Part, changes: NameChanges) -> list[FeedRow
         )
         for player, category, former_id, rating, deviation, games, level, listed, present in part.entries.tolist()
     ]
+    if standings.pool.rulebook.contexts:
+        held = standings.rows.take(standings.keys.searchsorted(keys_of(part.entries[part.entries["present"]])))
+        for row, contexts in zip(
+            (row for row in rows if not row.removed), context_ratings(standings, held), strict=True
+        ):
+            row.contexts = contexts
+    return rows
 
 
 def _seasons(old: Snapshot, new: Snapshot) -> list[SeasonNews]:

@@ -52,6 +52,7 @@ class GameRow:
     stands: bool = True
     struck: Why | None = None  # why it does not stand
     unrated: str | None = None  # why it rates nobody. A casual game rates nobody, and stands
+    context: str | None = None
 
 
 def game_rows(ratings: Ratings, games: Array) -> list[GameRow]:

@@ -1,11 +1,12 @@
 """The ranking of a pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Annotated, Unpack
 
 import numpy as np
 
+from ledger.admission.text import id_for
 from ledger.arguments import check_page, pool_name
 from ledger.queries.boards.seasons import AsSeen, Season, season_snapshot
 from ledger.queries.parameters import Category, Limit, Offset, OnePool
@@ -15,7 +16,7 @@ from projections.days import date_of
 from projections.records import Array
 from projections.views.printing import Printed
 from projections.views.snapshot import PlayerId, Snapshot
-from projections.views.standings import UNRANKED, Standings
+from projections.views.standings import UNRANKED, ContextStandings, Standings
 
 
 @dataclass(slots=True)
@@ -53,9 +54,12 @@ class Leaderboard(Printed):
     rows: list[BoardRow]
     season: str | None = None  # None in a pool that has never begun one
     why_empty: str | None = None  # if nobody is listed
+    context: str | None = None  # the one whose ratings, deviations and games the rows have
+    contexts: list[str] = field(default_factory=list)  # all that the pool lists
 
 
 Everyone = Annotated[bool, Input("Add the unlisted, such as provisional ratings.")]
+InContext = Annotated[str | None, Input("The ratings in this context, which the pool must list.")]
 Around = Annotated[str | None, Input("The rows around this player.", "PLAYER")]
 
 
@@ -65,6 +69,7 @@ def leaderboard(
     pool: OnePool = None,
     *,
     category: Category = None,
+    context: InContext = None,
     all: Everyone = False,
     limit: Limit = None,
     offset: Offset = 0,
@@ -80,7 +85,16 @@ def leaderboard(
     check_page(limit, offset)
     with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
         centre = None if around is None else person_of(snapshot, around)
-        return board_at(snapshot, pool_name(pool), category, everyone=all, limit=limit, offset=offset, around=centre)
+        return board_at(
+            snapshot,
+            pool_name(pool),
+            category,
+            context=context,
+            everyone=all,
+            limit=limit,
+            offset=offset,
+            around=centre,
+        )
 
 
 def board_at(
@@ -88,13 +102,14 @@ def board_at(
     pool: str | None,
     category: str | None = None,
     *,
+    context: str | None = None,
     everyone: bool = False,
     limit: int | None = None,
     offset: int = 0,
     around: int | None = None,
 ) -> Leaderboard:
     """`limit` and `offset` count within each category. `around` centres the page on a player instead."""
-    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
+    standings = board_standings(snapshot, pool, context)
     sizes, rows = [], []
     for index in standings.categories(category):
         sizes.append(size_of(standings, index))
@@ -123,7 +138,15 @@ def board_at(
         rows,
         standings.season_name if standings.pool.rulebook.season_starts else None,
         standings.why_empty(standings.categories(category)),
+        context,
+        list(standings.pool.rulebook.contexts),
     )
+
+
+def board_standings(snapshot: Snapshot, pool: str | None, context: str | None = None) -> Standings:
+    """Those of the pool's own board, or of a context's."""
+    overall = snapshot.shared(Standings, snapshot.state.pool(pool))
+    return overall if context is None else ContextStandings(overall, id_for("context", context))
 
 
 def _last_result(standings: Standings) -> int | None:

@@ -13,10 +13,13 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from ledger.queries.fair_play.verdicts import VerdictRow
+from ledger.queries.players.outcomes import note_outcome
 from ledger.queries.players.rewinding import Sight
 from projections.recorded.timeline import KINDS, PLAYED
 from projections.records import Record
+from projections.views.protection import SparedFor
 from projections.views.ratings import Drift, Ratings, drifts
+from projections.views.wording import protection_in_words
 
 _ROUNDING = 1e-9  # points: a difference this small is left by adding floats in another order
 
@@ -25,7 +28,7 @@ _ROUNDING = 1e-9  # points: a difference this small is left by adding floats in 
 class StatementRow:
     pool: str
     category: str | None
-    kind: str  # start, brought_forward, game, tournament, opening, guest_left, decay, season or correction
+    kind: str  # start, brought_forward, a kind of result such as game or adjustment, decay, season or correction
     before: float
     after: float
     change: float
@@ -40,11 +43,22 @@ class StatementRow:
     removed: list[int] = field(default_factory=list)  # the positions of the player's results that it took away
     added: list[int] = field(default_factory=list)  # and of those that it brought back, or in from another account
     through: Literal["opponent", "category"] | None = None  # whose rating passed it on, if it touched no result here
+    # These are of a game, as in a history.
+    scores: list[float] | None = None
+    place: int | None = None
+    side_count: int | None = None
+    left: bool = False
+    protected: bool = False
+    spared: float = 0
+    spared_for: SparedFor | None = None
 
     @property
     def what(self) -> str:
         kind = self.kind.replace("_", " ")
-        return f"{kind}: {self.cause}" if self.cause else f"{kind} {self.event or ''}".strip()
+        if self.cause:
+            return f"{kind}: {self.cause}"
+        remark = protection_in_words(self)
+        return " ".join(filter(None, [kind, self.event, remark and f"({remark})"]))
 
 
 class Entry(NamedTuple):
@@ -71,8 +85,10 @@ class Bookkeeper:
         """
         if is_disturbed and (len(new.postings) or new.rating != old.rating):
             self._add_drifts(old.day, old.moment, old, new.position)  # what had decayed before it came
-        for posting, result in zip(new.postings, new.results, strict=True):
-            self._add_result(posting, result, new, is_disturbed=is_disturbed)
+        for posting, result, outcome in zip(new.postings, new.results, new.outcomes, strict=True):
+            row = self._add_result(posting, result, new, is_disturbed=is_disturbed)
+            if row.kind == "game":
+                note_outcome(row, self.now, posting, outcome)
         if self._day is None and new.exists:  # a verdict brought the standing into being
             self._open(old.rating, new.day, new.position)
             self._last_played = new.moment
@@ -98,7 +114,7 @@ class Bookkeeper:
         forward = StatementRow(last.pool, last.category, "brought_forward", nothing, last.after, last.after)
         return [Entry(order, forward), *self.lines[len(self.lines) - limit :]]
 
-    def _add_result(self, posting: Record, result: Record, seen: Sight, *, is_disturbed: bool) -> None:
+    def _add_result(self, posting: Record, result: Record, seen: Sight, *, is_disturbed: bool) -> StatementRow:
         before, after, day, score, expected = posting[["before", "rating", "as_of", "score", "expected"]].item()
         position, kind, at = result[["position", "kind", "at"]].item()
         if self._day is None:
@@ -117,6 +133,7 @@ class Bookkeeper:
         if kind in PLAYED:
             row.score = score
             row.expected = None if math.isnan(expected) else expected
+        return row
 
     def _open(self, rating: float, day: int, order: int) -> None:
         if not self.lines or rating != self.balance:  # a start can move while it is not used, as a seed does

@@ -1,6 +1,6 @@
 """A player's card: their standing in every pool and category."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Literal, Unpack
 
@@ -14,6 +14,7 @@ from projections.days import date_of
 from projections.recorded.timeline import PLAYED
 from projections.records import Array, Record
 from projections.state.pool import Pool
+from projections.views.contexts import ContextRating, context_ratings
 from projections.views.printing import Printed
 from projections.views.ratings import NONE, Ratings
 from projections.views.seasons import last_boards
@@ -21,6 +22,12 @@ from projections.views.snapshot import PlayerId, Snapshot
 from projections.views.standings import Standings
 
 Status = Literal["active", "guest", "closed", "merged"]
+
+
+@dataclass(slots=True)
+class ContextRow(ContextRating):
+    rank: int | None  # on that context's board
+    listed: int  # how many have a rank there
 
 
 @dataclass(slots=True)
@@ -47,6 +54,7 @@ class CardRow:
     season_draws: int | None = None
     season_losses: int | None = None
     season_peak: float | None = None  # the highest rating that the player brought to a game in it, or left one with
+    contexts: list[ContextRow] = field(default_factory=list)  # those played in, the strongest first
 
 
 @dataclass(slots=True)
@@ -132,6 +140,7 @@ def _rows(standings: Standings, person: int) -> list[CardRow]:
         if (row := own.get(category)) is not None:
             rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row)
             rows.append(_row(standings, standings.rows[row], rank, unlisted, seeded=False))
+            rows[-1].contexts = _contexts(standings, row)
             if standings.season:
                 _add_season(rows[-1], standings, person, category)
             continue
@@ -161,6 +170,19 @@ def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str
     )
 
 
+def _contexts(standings: Standings, row: int) -> list[ContextRow]:
+    found = []
+    for each in context_ratings(standings, standings.rows[row : row + 1])[0]:
+        rivals = standings.listed_ratings_in(standings.context(each.context))
+        rank = _rank_among(rivals, each.rating) if standings.listed[row] else None
+        found.append(ContextRow(**asdict(each), rank=rank, listed=len(rivals)))
+    return found
+
+
+def _rank_among(rising: Array, rating: float) -> int:
+    return len(rising) - int(rising.searchsorted(rating, "right")) + 1
+
+
 def _add_season(row: CardRow, standings: Standings, person: int, category: int) -> None:
     began = standings.pool.rulebook.seasons[standings.season].from_at
     track = standings.track(person, category, since=standings.pool.timeline.results.count_up_to("at", began - 1))
@@ -184,9 +206,7 @@ def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
                     standings.pool.name,
                     system.category_name(category),
                     board.season_name,
-                    len(rivals) - int(rivals.searchsorted(standing["rating"], "right")) + 1
-                    if board.listed[row]
-                    else None,
+                    _rank_among(rivals, standing["rating"]) if board.listed[row] else None,
                     len(rivals),
                     system.shown(standing["rating"]),
                     int(standing["season_games"]),

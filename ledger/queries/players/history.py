@@ -4,20 +4,22 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from ledger.arguments import check_page, context_code, pool_name
 from ledger.queries.parameters import Category, Limit, Offset, OnePlayer, OnlyContext, OnlyPool
+from ledger.queries.players.outcomes import note_outcome, outcomes_of
 from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import question
-from ledger.snapshots import AsOf, Snapshots, number_of
-from projections.recorded.timeline import KINDS, OPENING, PLAYED, side_numbers
-from projections.records import Array, spans, starts
+from ledger.snapshots import AsOf, Snapshots, names_in, number_of
+from ledger.store.mapper import event_of
+from projections.recorded.timeline import KINDS, OPENING, PLAYED
 from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.printing import Printed
-from projections.views.protection import SparedFor, add_protection
+from projections.views.protection import SparedFor
 from projections.views.ratings import Drift, Track, drifts
 from projections.views.snapshot import PlayerId, Snapshot
 
@@ -43,6 +45,7 @@ class HistoryRow:
     days: int | None = None  # the length of a stretch of decay
     season: str | None = None  # the name of a season that begins
     partners: list[PlayerId] = field(default_factory=list)  # on the player's own side
+    context: str | None = None
     margin: float | None = None  # the lead of the player's own side
     scores: list[float] | None = None  # of a game of two sides, as they were sent, with the player's own first
     place: int | None = None  # that of the player's side in a game, as it was sent or by the scores
@@ -51,6 +54,8 @@ class HistoryRow:
     protected: bool = False  # some or all of a fall was given back
     spared: float = 0  # those points; under 0, the points of a rise that were withheld
     spared_for: SparedFor | None = None
+    context_rating: float | None = None  # after the game, in its context, if the pool lists that
+    note: str | None = None  # of an adjustment, for admins
 
 
 @dataclass(slots=True, repr=False)
@@ -129,6 +134,7 @@ def history_of(
     for number, track in enumerate(tracks):
         games = {step: row for (own, step), row in results.items() if own == number and row.kind == "game"}
         _add_game_fields(track, games)
+    _add_notes(snapshot, rows)
     stamps = snapshot.labels.stamps(row.position for row in rows if row.position)
     for row in rows:
         row.event = stamps[row.position].id if row.position else None
@@ -179,24 +185,23 @@ def _add_game_fields(track: Track, rows: dict[int, HistoryRow]) -> None:
         for row, index in zip(rows.values(), indices.tolist(), strict=True):
             setattr(row, declared.name, values[index])
     postings = track.postings.take(list(rows))
-    _add_outcomes(list(rows.values()), track, games, postings)
-    add_protection(list(rows.values()), track.ratings, postings)
-
-
-def _add_outcomes(rows: list[HistoryRow], track: Track, games: Array, postings: Array) -> None:
-    """How each game ended, from the player's own side."""
-    counts = games["count"]
-    seats = track.ratings.pool.timeline.seats.take(spans(games["first"], counts))
-    sides, scores, places = side_numbers(seats, counts).tolist(), seats["score"].tolist(), seats["place"].tolist()
-    own_seats = starts(counts) + postings["index"] - games["first"]
-    for row, first, count, own in zip(rows, starts(counts).tolist(), counts.tolist(), own_seats.tolist(), strict=True):
-        of_sides = dict(zip(sides[first : first + count], scores[first : first + count], strict=True))
-        row.side_count = len(of_sides)
-        row.place = places[own] or 1 + sum(score > scores[own] for score in of_sides.values())
-        if len(of_sides) == 2 and not places[own]:
-            row.scores = [of_sides.pop(sides[own]), *of_sides.values()]
-        if row.margin and sides[own] != 1:
+    outcomes = outcomes_of(track.ratings.pool.timeline, games, postings)
+    for row, posting, outcome in zip(rows.values(), postings, outcomes, strict=True):
+        note_outcome(row, track.ratings, posting, outcome)
+        if row.margin and not outcome["is_first_side"]:
             row.margin = -row.margin
+    for index, code in enumerate(track.ratings.pool.rulebook.context_codes.tolist()):
+        ratings_there = postings["rating"] + postings["offsets"][:, index]
+        for row, rating in compress(zip(rows.values(), ratings_there.tolist(), strict=True), games["context"] == code):
+            row.context_rating = rating
+
+
+def _add_notes(snapshot: Snapshot, rows: list[HistoryRow]) -> None:
+    """Those of the adjustments."""
+    adjusted = {row.position: row for row in rows if row.kind == "adjustment" and row.position}
+    if adjusted and snapshot.shows_notes:
+        for stored in names_in(snapshot).log.at_positions(adjusted):
+            adjusted[stored.position].note = snapshot.note(event_of(stored))
 
 
 def _result_row(track: Track, step: int) -> HistoryRow:

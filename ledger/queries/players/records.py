@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 
-from ledger.arguments import pool_name
+from ledger.arguments import context_code, pool_name
 from ledger.queries.frames import categories_of, frame_of, pl, report, times_of
-from ledger.queries.parameters import Category, OnePlayer, OnlyPool
+from ledger.queries.parameters import Category, OnePlayer, OnlyContext, OnlyPool
 from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import Column, Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
@@ -86,6 +86,7 @@ def versus(
     *,
     pool: OnlyPool = None,
     category: Category = None,
+    context: OnlyContext = None,
     **when: Unpack[AsOf],
 ) -> "Report":
     """A player's record in rated games against another, or against each opponent, the most games first.
@@ -94,7 +95,8 @@ def versus(
     """
     with snapshots.take(**when) as snapshot:
         person = person_of(snapshot, player)
-        games = _games(snapshot, [_against(each) for each in tracks_of(snapshot, person, pool_name(pool), category)])
+        tracks = tracks_of(snapshot, person, pool_name(pool), category)
+        games = _games(snapshot, [_against(track, context_code(context)) for track in tracks])
         about: dict[str, Any] = {"player": snapshot.player(person)}
         if opponent is not None:
             other = person_of(snapshot, opponent)
@@ -108,13 +110,19 @@ def versus(
 
 @question("reader", route="/v1/players/{id}/partners", command="partners", report=PartnerRecords, on_public_pages=True)
 def partners(
-    snapshots: Snapshots, player: OnePlayer, *, pool: OnlyPool = None, category: Category = None, **when: Unpack[AsOf]
+    snapshots: Snapshots,
+    player: OnePlayer,
+    *,
+    pool: OnlyPool = None,
+    category: Category = None,
+    context: OnlyContext = None,
+    **when: Unpack[AsOf],
 ) -> "Report":
     """A player's record in rated games beside each teammate, the most games first."""
     with snapshots.take(**when) as snapshot:
         person = person_of(snapshot, player)
         tracks = tracks_of(snapshot, person, pool_name(pool), category)
-        games = _games(snapshot, [_meetings(track, are_partners=True) for track in tracks])
+        games = _games(snapshot, [_meetings(track, context_code(context), are_partners=True) for track in tracks])
         order = [-pl.col("games"), pl.col("partner"), pl.col("pool")]
         return report(
             _tallies(games, "partner"), snapshot, of=PartnerRecord, order=order, player=snapshot.player(person)
@@ -155,19 +163,22 @@ def _tallies(games: "pl.DataFrame", role: str) -> "pl.DataFrame":
     )
 
 
-def _against(track: Track) -> "pl.DataFrame":
+def _against(track: Track, context: int | None) -> "pl.DataFrame":
     """A game's change is shared out among the opponents. One of several sides has no expected score for a pair."""
-    return _meetings(track, are_partners=False).with_columns(
+    return _meetings(track, context, are_partners=False).with_columns(
         score="score_against",
         expected=pl.when(pl.col("sides") == 2).then("expected"),
         change=pl.col("change") / pl.len().over("position"),
     )
 
 
-def _meetings(track: Track, *, are_partners: bool) -> "pl.DataFrame":
+def _meetings(track: Track, context: int | None, *, are_partners: bool) -> "pl.DataFrame":
     """A row for each partner, or each opponent, in each game, with the player's own figures of that game."""
     pool = track.ratings.pool
-    met = meetings(track, np.flatnonzero(track.results["kind"] == GAME))
+    is_wanted = track.results["kind"] == GAME
+    if context is not None:
+        is_wanted &= track.results["context"] == context
+    met = meetings(track, np.flatnonzero(is_wanted))
     met = met[met["is_partner"] == are_partners]
     own = track.postings.take(met["step"])
     frames = frame_of(track.results.take(met["step"]), "at", "position"), frame_of(own, "score", "expected")

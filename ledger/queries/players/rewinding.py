@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ledger.queries.players.outcomes import outcomes_of
 from projections.recorded.verdicts import ALWAYS
 from projections.records import Array
 from projections.state.pool import Pool
@@ -28,6 +29,7 @@ class Sight(NamedTuple):
     rulebook: Rulebook  # the rules that were known
     postings: Array  # those recorded since the sight before
     results: Array
+    outcomes: Array
     removed: tuple[int, ...] = ()  # the positions of the results that counted at the sight before, and no longer do
     added: tuple[int, ...] = ()  # and of those that were known then, and did not count for this standing
 
@@ -80,4 +82,6 @@ def _sight(track: Track, person: int, since: int) -> Sight:
     else:
         rating = float(ratings.start(person, category).rating)
     time, new = (snapshot.state.position, snapshot.day, snapshot.moment), results["position"] > since
-    return Sight(*time, rating, exists, ratings.pool.rulebook, postings[new], results[new])
+    postings, results = postings[new], results[new]
+    outcomes = outcomes_of(ratings.pool.timeline, results, postings)
+    return Sight(*time, rating, exists, ratings.pool.rulebook, postings, results, outcomes)
