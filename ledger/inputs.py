@@ -42,6 +42,13 @@ class Season(TypedDict, total=False):
     placements: int | None
 
 
+class FirstSeason(TypedDict, total=False):
+    type: Required[Literal["first_season"]]
+    pool: Required[Id]
+    id: Id | None
+    name: Required[Id]
+
+
 class Rerate(TypedDict, total=False):
     type: Required[Literal["rerate"]]
     pool: Required[Id]
@@ -151,6 +158,14 @@ class Tournament(TypedDict, total=False):
     players: Sequence[TournamentSeat] | None
 
 
+class Club(TypedDict, total=False):
+    type: Required[Literal["club"]]
+    id: Id | None
+    name: str | None
+    tagline: str | None
+    colour: str | None
+
+
 class DisplayName(TypedDict, total=False):
     type: Required[Literal["name"]]
     id: Id | None
@@ -223,6 +238,7 @@ Event = (
     NewPool
     | RulesChange
     | Season
+    | FirstSeason
     | Rerate
     | Game
     | Opening
@@ -230,6 +246,7 @@ Event = (
     | GuestLeft
     | Tally
     | Tournament
+    | Club
     | DisplayName
     | Ban
     | Unban

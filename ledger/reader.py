@@ -12,6 +12,7 @@ from ledger.exports import drawing, rebuilding, sheets
 from ledger.queries.analysis import comparing, tuning
 from ledger.queries.analysis.backtest import backtest
 from ledger.queries.boards.changes import changes
+from ledger.queries.boards.club import club
 from ledger.queries.boards.games import game, games
 from ledger.queries.boards.leaderboard import leaderboard
 from ledger.queries.boards.pools import pools, systems
@@ -114,6 +115,7 @@ class Reader:
     search = _read(search)
     display_names = _read(display_names)
     player_names = _read(player_names)
+    club = _read(club)
     pools = _read(pools)
     rules = _read(rules)
     systems = staticmethod(systems)

@@ -36,6 +36,7 @@ def run(system, seed, folder):
 def wanted(system):
     """What the runs of each system must come upon, so that no check passes for want of cases."""
     topics = set(TOPICS) - ({"tally", "tournament"} if SYSTEMS[system].rates_games else set())
+    topics -= {"club", "first_season"}  # which are only names, and bear on no rating
     comparisons = {"a ledger that never had it", "a ledger that never had the cheater"}
     others = {"a listed player", "an unlisted player", "a segment in the cache", "void of a batch", "unvoid of a batch"}
     if SYSTEMS[system].package:  # only the comparison with the reference counts these

@@ -111,7 +111,7 @@ class BatchState:
                 self._guests.add((name, event.player))
             case events.NewPool():
                 self._pools[name] = PoolRules(event.pool, Rulebook.of(event))
-            case events.RulesChange() | events.Season() | events.Rerate():
+            case events.RulesChange() | events.Season() | events.FirstSeason() | events.Rerate():
                 pool = self.find_pool(name)
                 assert pool
                 self._pools[name] = PoolRules(event.pool, pool.rulebook.after([_at(event, position)]))

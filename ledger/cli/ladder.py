@@ -1,5 +1,6 @@
-"""Commands that run a ladder: seasons, display names, and rating a pool anew."""
+"""Commands that run a ladder: the club's name, seasons, display names, and rating a pool anew."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -20,11 +21,13 @@ from ledger.cli.call import (
 from ledger.cli.corrections import show_correction
 from ledger.cli.output import Output
 from ledger.cli.questions import Asked, layout
+from ledger.queries.boards.club import Club, club
 from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
 from ledger.queries.players.search import player_meant
-from projections.views.wording import short_time, whole
+from projections.views.wording import listed, short_time, whole
 
-_season = subcommands("Setup", "season", "Start a season, or list them.")
+_season = subcommands("Setup", "season", "Start a season, name the first, or list them.")
+_club = subcommands("Setup", "club", "The name, the line of text and the colour that the pages have.")
 
 
 @command(None, "start", writes=True, group=_season)
@@ -57,6 +60,15 @@ def start_season(
     show_correction(call, correction)
 
 
+@command(None, "name-first", writes=True, group=_season)
+def name_first_season(
+    call: Call, name: Annotated[str, typer.Argument(help='Such as "2025/26".')], pool: Pool = None
+) -> None:
+    """Name the first season: the time before any other began."""
+    answer = {"season": name, "position": call.ledger.name_first_season(name, pool=pool).position}
+    call.out.show(answer, lambda: call.out.line(f"The first season is called {name}."))
+
+
 @layout(seasons)
 def show_seasons(asked: Asked[SeasonList]) -> None:
     asked.show(lambda: _seasons(asked.call.out, asked.answer))
@@ -76,8 +88,7 @@ def _seasons(out: Output, found: SeasonList) -> None:
 def _champion(row: SeasonRow) -> str:
     if row.champion is None:
         return "nobody was listed" if row.ended else ""
-    tie = f", level with {len(row.shared_with):,} more" if row.shared_with else ""
-    return row.champion.in_full + tie
+    return listed([player.in_full for player in (row.champion, *row.shared_with[:9])], 1 + len(row.shared_with))
 
 
 @command("Setup", writes=True)
@@ -111,3 +122,26 @@ def set_name(call: Call, player: Player, name: Annotated[str, typer.Argument(hel
     receipt = call.ledger.set_name(player, name)
     answer = {"player": player, "name": name, "position": receipt.position}
     call.out.show(answer, lambda: call.out.line(f"{player} is shown as {name}."))
+
+
+@command(None, "set", writes=True, group=_club)
+def set_club(
+    call: Call,
+    name: Annotated[str | None, typer.Option(help="It heads every page.")] = None,
+    tagline: Annotated[str | None, typer.Option(help="A line of text for the front page.")] = None,
+    colour: Annotated[str | None, typer.Option("--colour", "--color", help='Such as "#0b7a4b".')] = None,
+) -> None:
+    """Set any of the three. The others stay, and "" removes one."""
+    position = call.ledger.set_club(name, tagline=tagline, colour=colour).position
+    found = call.ledger.club()
+    call.out.show(asdict(found) | {"position": position}, lambda: _show_club(call.out, found))
+
+
+@layout(club)
+def show_club(asked: Asked[Club]) -> None:
+    asked.show(lambda: _show_club(asked.call.out, asked.answer))
+
+
+def _show_club(out: Output, found: Club) -> None:
+    for field, text in asdict(found).items():
+        out.line(f"{field.capitalize()}: {text or 'none'}")

@@ -31,10 +31,6 @@ class File(NamedTuple):
     content: bytes
 
 
-_ASSETS = {
-    "/static/console.css": File(f"static/console-{assets.VERSION}.css", assets.STYLE),
-    "/static/icon.svg": File(f"static/icon-{assets.VERSION}.svg", assets.ICON),
-}
 _DIRECTORY = "players.html"
 FOLDERS = sorted({"static", *(kind.folder for kind in PAGES.values())})
 
@@ -42,6 +38,8 @@ FOLDERS = sorted({"static", *(kind.folder for kind in PAGES.values())})
 class Site:
     def __init__(self, public: Reader, progress: Progress) -> None:
         self.ledger, self._progress = public, progress
+        self.club = public.club()
+        self._assets = _assets((self.club.colour or "")[1:].lower())
         self.players: set[PlayerId] = set()
         self._main_standings = _main_standings(public)
         self._paths: dict[tuple[str, str], str] = {}
@@ -52,7 +50,7 @@ class Site:
         return len(self._paths) + 1  # and the directory
 
     def files(self) -> Iterator[File]:
-        yield from _ASSETS.values()
+        yield from self._assets.values()
         self.path_of("/", {})
         for name in self._main_standings:
             self.path_of("/player", {"id": name})
@@ -64,14 +62,14 @@ class Site:
 
     def _directory(self) -> bytes:
         """All the players, in place of a search."""
-        visit = _StaticVisit(_request("/search", ""), site=self, file=_DIRECTORY)
+        visit = _StaticVisit(_request("/search", ""), club=self.club, site=self, file=_DIRECTORY)
         names = sorted(self.players, key=lambda player: (folded(player.name or player), player))
         return bytes(visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1).body)
 
     def path_of(self, route: str, query: dict[str, Any]) -> str:
         """The file that stands for an address. A page that is new to the site joins the queue."""
-        if route in _ASSETS:
-            return _ASSETS[route].path
+        if route in self._assets:
+            return self._assets[route].path
         if route == "/search":
             return _DIRECTORY
         given = {name: str(query[name]) for name in PAGES[route].fields if query.get(name) not in (None, "")}
@@ -83,7 +81,7 @@ class Site:
         key = route, urlencode(named_by)
         if key not in self._paths:
             self._paths[key] = path = _file_name(route, named_by)
-            self._waiting.append(_StaticVisit(_request(route, urlencode(given)), site=self, file=path))
+            self._waiting.append(_StaticVisit(_request(route, urlencode(given)), club=self.club, site=self, file=path))
         return self._paths[key]
 
     def _player(self, query: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -91,6 +89,15 @@ class Site:
         name = query["id"]
         main = {"id": name} | self._main_standings.get(name, {})
         return (main, {"id": name}) if query in (main, {"id": name}) else (query, query)
+
+
+def _assets(colour: str) -> dict[str, File]:
+    """By route."""
+    version = assets.VERSION + colour
+    return {
+        "/static/console.css": File(f"static/console-{version}.css", assets.style(colour)),
+        "/static/icon.svg": File(f"static/icon-{version}.svg", assets.icon(colour)),
+    }
 
 
 def _main_standings(ledger: Reader) -> dict[str, dict[str, str]]:

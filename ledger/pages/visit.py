@@ -10,7 +10,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ledger.admission.text import FIRST_YEAR, LAST_YEAR
+from ledger.pages import assets
 from ledger.pages.rendering import templates
+from ledger.queries.boards.club import Club
 from ledger.queries.question import QUESTIONS, QuestionLane
 from ledger.reader import Reader
 from ledger.snapshots import AsOf, Snapshots
@@ -37,6 +39,7 @@ class Visit(ABC):
     key: Key | None = None
     form: Mapping[str, str] = field(default_factory=dict)
     today: dt.date | None = None  # known on the pages that can show a past date, and on no others
+    club: Club = field(default_factory=Club)  # blank for a visitor who may read nothing
     is_live: ClassVar[bool] = False  # a published site is not: it has no forms, dates or statements
 
     @abstractmethod
@@ -124,6 +127,10 @@ class Visit(ABC):
     def path(self) -> str:
         """This page's route, which has no prefix."""
         return str(self.request.scope["path"])
+
+    def asset(self, name: str) -> str:
+        """The address of the style sheet or the icon, in the club's colour."""
+        return self.url(f"/static/{name}", v=assets.VERSION, colour=(self.club.colour or "")[1:].lower())
 
     def link(self, path: str, /, **query: Any) -> str:
         """Another page, at the same point in time."""

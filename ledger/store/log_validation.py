@@ -11,6 +11,7 @@ from ledger.store.errors import Damaged
 from projections import events
 from projections.days import DAY
 from projections.errors import LedgerError
+from projections.events.upkeep import COLOUR
 from projections.lazy import lazy
 from projections.recorded.timeline import Results
 from projections.records import Array
@@ -86,6 +87,8 @@ class _Known:
                 return event.target < event.position
             case events.ClockRepair():
                 return event.first < event.position
+            case events.Club():
+                return not event.colour or bool(COLOUR.fullmatch(event.colour))
             case events.Merge():
                 self._merged.add(event.player)
                 return bool(event.player != event.into)
@@ -99,6 +102,7 @@ class _Known:
                 | events.RulesChange()
                 | events.Rerate()
                 | events.Season()
+                | events.FirstSeason()
             ):
                 return self.created(event.pool) is not None and self._fits_its_pool(event)
         return True

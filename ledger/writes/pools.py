@@ -70,6 +70,11 @@ def start_season(
     return _correct(writer, event | terms, dry_run, by, limit)
 
 
+def name_first_season(writer: Writer, name: str, *, pool: str | None = None, by: str | None = None) -> Receipt:
+    """Names the time before any season began. `season="first"` still finds it."""
+    return writer.append_built(Batch([{"type": "first_season", "pool": writer.only_pool(pool), "name": name}], by))
+
+
 def rerate(
     writer: Writer,
     pool: str | None = None,

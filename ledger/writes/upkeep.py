@@ -1,4 +1,4 @@
-"""Naming players, renaming them, and erasing them."""
+"""Naming the club and its players, renaming players, and erasing them."""
 
 from dataclasses import dataclass, field, replace
 
@@ -31,6 +31,21 @@ class ErasedSource:
     imports: list[int]  # the positions of those that had the name
     position: int
     dry_run: bool = False
+
+
+def set_club(
+    writer: Writer,
+    name: str | None = None,
+    *,
+    tagline: str | None = None,
+    colour: str | None = None,
+    by: str | None = None,
+) -> Receipt:
+    """Gives the pages the club's name, a line of text, or a colour such as "#0b7a4b".
+
+    What is left out stays as it was, and "" removes it.
+    """
+    return writer.append_built(Batch([{"type": "club", "name": name, "tagline": tagline, "colour": colour}], by))
 
 
 def set_name(writer: Writer, player: str, name: str, *, by: str | None = None) -> Receipt:

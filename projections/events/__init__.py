@@ -2,11 +2,12 @@
 
 from projections.events.base import FORMAT_VERSION, TOPICS, Dated, Event, Noted, pool_key, pool_name
 from projections.events.codec import players_in
-from projections.events.pools import NewPool, Rerate, RulesChange, Season
+from projections.events.pools import FirstSeason, NewPool, Rerate, RulesChange, Season
 from projections.events.results import Adjustment, Game, GuestLeft, Opening, plain_fields
 from projections.events.turbo import Tally, Tournament
 from projections.events.upkeep import (
     ClockRepair,
+    Club,
     DisplayName,
     Erase,
     Guest,
@@ -27,10 +28,12 @@ __all__ = [
     "Adjustment",
     "Ban",
     "ClockRepair",
+    "Club",
     "Dated",
     "DisplayName",
     "Erase",
     "Event",
+    "FirstSeason",
     "Game",
     "Guest",
     "GuestLeft",

@@ -55,6 +55,16 @@ class Season(Dated):
     scheduled: Annotated[bool, FILLED_IN] = False  # it was still to come when it was recorded, so it moves no day
 
 
+class FirstSeason(Event):
+    """Names the time before any season began."""
+
+    topic: ClassVar[str] = "first_season"
+    sender: ClassVar[Sender] = "admin"
+
+    pool: NeededPool = ""
+    name: Id
+
+
 class Rerate(Noted):
     """Rates a pool's whole history anew, as a what-if does."""
 

@@ -1,9 +1,14 @@
 """The ledger's record of itself: its settings, its calendar, its players' names, and its imports."""
 
+import re
 from typing import Annotated, ClassVar, Generic
+
+from msgspec import Meta
 
 from projections.events.base import Event, Sender
 from projections.events.fields import FILLED_IN, NOT_STORED, Day, Id, Moment, Position, Ref, Sent
+
+COLOUR = re.compile("#[0-9a-fA-F]{6}")
 
 
 class Settings(Event):
@@ -13,6 +18,22 @@ class Settings(Event):
 
     format: Position
     timezone: str
+
+
+class Club(Event):
+    """How the pages present the club. What is left out stays as it was, and "" removes it."""
+
+    topic: ClassVar[str] = "club"
+    sender: ClassVar[Sender] = "admin"
+
+    name: Annotated[str, Meta(max_length=60)] | None = None
+    tagline: Annotated[str, Meta(max_length=200)] | None = None
+    colour: Annotated[str, Meta(max_length=40)] | None = None  # one that COLOUR matches
+
+    @property
+    def given(self) -> dict[str, str]:
+        fields = {"name": self.name, "tagline": self.tagline, "colour": self.colour}
+        return {field: text for field, text in fields.items() if text is not None}
 
 
 class Tick(Event):

@@ -20,8 +20,8 @@ class Replacement:
 
 
 Ruling = events.Verdict | Replacement
-PoolRule = events.NewPool | events.RulesChange | events.Season | events.Rerate
-Decision = Ruling | PoolRule | events.Import | events.Settings | events.ClockRepair
+PoolRule = events.NewPool | events.RulesChange | events.Season | events.FirstSeason | events.Rerate
+Decision = Ruling | PoolRule | events.Import | events.Settings | events.Club | events.ClockRepair
 
 # Beside its results, these are what an import can do, and so what the void of a batch takes back.
 _GO_WITH_THEIR_BATCH = (events.Import, events.Strike, events.Merge, Replacement)
@@ -74,6 +74,15 @@ class Decisions:
                 case events.Void(whole=True):
                     void_batches.add(decision.first, decision.last)
         return taken_back
+
+    @lazy
+    def club(self) -> dict[str, str]:
+        """Those that are set, of its `name`, `tagline` and `colour`."""
+        latest: dict[str, str] = {}
+        for decision in self.all:
+            if isinstance(decision, events.Club):
+                latest |= decision.given
+        return {field: text for field, text in latest.items() if text}
 
     @lazy
     def repairs(self) -> list[events.ClockRepair]:

@@ -190,7 +190,10 @@ def _unfit_pools(state: LedgerState) -> Iterator[tuple[int, str]]:
                 rule.name == s.name or rule.at == s.at for s in book.season_starts
             ):
                 yield rule.position, "a season of the same name or start"
-            books[rule.pool] = book.after([rule])
+            books[rule.pool] = book = book.after([rule])
+            is_naming = isinstance(rule, events.Season | events.FirstSeason)
+            if is_naming and any(season.name == book.first_season for season in book.season_starts):
+                yield rule.position, "a name that another season has"
     for pool in state.pools.values():
         try:
             pool.rulebook.check()

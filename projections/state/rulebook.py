@@ -13,7 +13,7 @@ import numpy as np
 from projections.engine.forward import Calendar
 from projections.engine.kernel import in_force
 from projections.errors import Problem, Refused
-from projections.events import NewPool, Rerate, RulesChange, Season
+from projections.events import FirstSeason, NewPool, Rerate, RulesChange, Season
 from projections.events.columns import code_of
 from projections.events.fields import FIRST_DAY
 from projections.events.pools import MAX_CONTEXTS
@@ -26,7 +26,7 @@ from projections.systems import BUILT_IN, system_recorded_in
 from projections.systems.base import Rules, System
 from projections.systems.params import LISTING_PARAMS, listing
 
-FIRST_SEASON = "first"
+FIRST_SEASON = "first"  # it finds the time before any season, whatever that has been named
 _FROM = [("from_at", "i8"), ("from_order", "i8"), ("from_day", "i8")]
 # A rating loses `lost` ÷ `of` of its distance from the start. As a fraction, an exact half stays exact.
 _SEASON = [("lost", "f8"), ("of", "f8"), ("season_deviation", "f8")]
@@ -40,6 +40,7 @@ class Rulebook:
     changes: tuple[RulesChange, ...] = ()  # in order of arrival, like the seasons
     season_starts: tuple[Season, ...] = ()
     contexts: tuple[str, ...] = ()
+    first_season: str = FIRST_SEASON
 
     @staticmethod
     def of(created: NewPool) -> "Rulebook":
@@ -57,6 +58,8 @@ class Rulebook:
                     book = replace(book, changes=(*book.changes, rule))
                 case Season():
                     book = replace(book, season_starts=(*book.season_starts, rule))
+                case FirstSeason():
+                    book = replace(book, first_season=rule.name)
                 case Rerate():
                     book = book.rerated(system_recorded_in(rule), rule.params, rule.contexts)
         return book
@@ -82,7 +85,7 @@ class Rulebook:
         changes = tuple(msgspec.structs.replace(change, params=only_kept(change.params)) for change in book.changes)
         if contexts is None:
             contexts = self.contexts if system.has_contexts and (is_same or system.name in BUILT_IN) else ()
-        return Rulebook(system, first, book.tiers, changes, self.season_starts, tuple(contexts))
+        return Rulebook(system, first, book.tiers, changes, self.season_starts, tuple(contexts), self.first_season)
 
     def _with_tiers_spelt_out(self) -> "Rulebook":
         """Copies the system's levels into the pool's own tiers, so that they remain under another system."""
@@ -97,6 +100,10 @@ class Rulebook:
     def own_changes(self) -> list[RulesChange]:
         """Those that somebody sent. One that an upgrade made moves no day, and stands in nothing's way."""
         return [change for change in self.changes if not change.upgrade]
+
+    @property
+    def has_seasons(self) -> bool:
+        return bool(self.season_starts) or self.first_season != FIRST_SEASON
 
     def require_system(self, pool: str) -> None:
         """Refuses the use of a pool whose plug-in is missing or has changed."""
@@ -127,8 +134,8 @@ class Rulebook:
 
     @lazy
     def seasons(self) -> list[Rules]:
-        """The season `first` and each later one, with its terms and the parameters at its start."""
-        terms = {"name": FIRST_SEASON, "position": 0, "placements": 0, "lost": 0, "of": 1, "season_deviation": 0}
+        """The first season and each later one, with its terms and the parameters at its start."""
+        terms = {"name": self.first_season, "position": 0, "placements": 0, "lost": 0, "of": 1, "season_deviation": 0}
         seasons = [SimpleNamespace(**vars(self.epochs[0]), **terms)]
         for season in sorted(self.season_starts, key=lambda season: season.at):
             rules = self.at(season.at)

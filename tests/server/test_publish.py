@@ -146,7 +146,7 @@ def test_it_has_seasons_and_display_names(ledger):
     ledger.publish("site")
     pages = " ".join(map(text, files().values()))
     assert "from A to Z. Ana u1" in pages
-    assert re.search(r"The last board of the season “ ?first ?”[^Z]*? 1 u1 1516 1 1 Mar 2024 2 Ana u2 1484", pages)
+    assert re.search(r"The last board of the season “ ?first ?”[^Z]*? 1 u1 1516 1 1 Mar 2024 2 Ana 1484", pages)
     assert re.search(r"Season Champion Games Spring .*? u1 1516", pages)
 
 

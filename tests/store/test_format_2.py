@@ -55,7 +55,7 @@ def test_its_export_restores(db):
 def test_it_has_every_type_of_event_and_the_ratings_of_the_reference(stored):
     with EventLog(env={"RATING_LEDGER_DB": stored}) as log:
         events = [log.mapper.to_domain_event(each) for each in log.recorder.select_notifications(1, 1000)]
-    assert {event.topic for event in events} == set(TOPICS) - {"adjustment", "clear"}
+    assert {event.topic for event in events} == set(TOPICS) - {"adjustment", "clear", "club", "first_season"}
     for pool, expected in reference.ledger_from(events).pools.items():
         ratings = sorted(row.rating for row in expected.board().values())
         assert sorted(row[2] for row in THEN["boards"][pool]) == approx(ratings, abs=1e-6), pool

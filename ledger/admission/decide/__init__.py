@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ledger.admission.batch_state import MAX_MINUTES_AHEAD, BatchState, clock_fault
 from ledger.admission.commands import refuse
-from ledger.admission.decide import players, pools, results, verdicts
+from ledger.admission.decide import club, players, pools, results, verdicts
 from ledger.admission.resolve import Command
 from projections import events
 from projections.days import MINUTE, date_of, day_of, start_of
@@ -24,6 +24,8 @@ _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Ga
     events.NewPool: pools.new_pool,
     events.RulesChange: pools.change_rules,
     events.Season: pools.season,
+    events.FirstSeason: pools.first_season,
+    events.Club: club.describe_club,
     events.Rerate: pools.rerate,
     events.Import: pools.begin_import,
     events.Ban: verdicts.ban,

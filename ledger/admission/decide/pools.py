@@ -49,8 +49,8 @@ def _check_tiers(tiers: Mapping[str, float] | None) -> None:
 def season(current: BatchState, command: Command) -> list[events.Event]:
     season: events.Season = command.event
     book = current.pool(command.sent.pool).rulebook
-    if season.name == FIRST_SEASON:
-        refuse("name", f"{FIRST_SEASON!r} is the name of the time before any season")
+    if season.name in (FIRST_SEASON, book.first_season):
+        refuse("name", f"{season.name!r} is the name of the time before any season")
     for other in book.season_starts:
         if other.name == season.name:
             began = "begins" if other.at > command.origin.now else "began"
@@ -66,6 +66,13 @@ def season(current: BatchState, command: Command) -> list[events.Event]:
         played = current.time(latest)
         refuse("at", f"must be after the pool's latest result, at {played}: {book.system.name} is never recomputed")
     return [replace(season, scheduled=season.at > command.origin.now)]
+
+
+def first_season(current: BatchState, command: Command) -> list[events.Event]:
+    naming: events.FirstSeason = command.event
+    if any(season.name == naming.name for season in current.pool(command.sent.pool).rulebook.season_starts):
+        refuse("name", f"{naming.name!r} is the name of a later season")
+    return [naming]
 
 
 def rerate(current: BatchState, command: Command) -> list[events.Event]:

@@ -7,10 +7,10 @@ from ledger.admission.commands import refuse
 from ledger.admission.decide.players import require_known
 from ledger.admission.resolve import VOIDABLE, Command
 from projections import events
-from projections.recorded.decisions import Replacement
+from projections.recorded.decisions import PoolRule, Replacement
 from projections.state.compatibility import first_spared
 
-UNDOABLE = events.Verdict | events.RulesChange | events.Rerate | events.Season | events.Tick | events.NewPool
+UNDOABLE = events.Verdict | PoolRule | events.Tick
 _TERMS = ("since", "keep_wins", "refund")  # of a ban for cheating
 
 

@@ -136,7 +136,7 @@ def board_at(
         sum(size.unlisted for size in sizes),
         sizes,
         rows,
-        standings.season_name if standings.pool.rulebook.season_starts else None,
+        standings.season_name if standings.pool.rulebook.has_seasons else None,
         standings.why_empty(standings.categories(category)),
         context,
         list(standings.pool.rulebook.contexts),

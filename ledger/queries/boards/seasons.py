@@ -17,6 +17,7 @@ from projections.errors import NotFound, Problem, Refused, suggest
 from projections.recorded.timeline import PLAYED
 from projections.records import Array
 from projections.state.pool import Pool
+from projections.state.rulebook import FIRST_SEASON
 from projections.views.printing import Printed
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, Ratings
 from projections.views.seasons import at_end_of, last_board, winners_of
@@ -32,7 +33,7 @@ class SeasonRow:
 
     season: str
     category: str | None
-    began: datetime | None  # None for the season `first`
+    began: datetime | None  # None for the first season
     ended: datetime | None  # when the next began
     games: int  # the games or tournaments that are rated
     listed: int
@@ -105,6 +106,8 @@ def names_of_seasons(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 
 def number_of_season(snapshot: Snapshot, pool: Pool, name: str) -> int:
+    if name == FIRST_SEASON:
+        return 0
     names = names_of_seasons(snapshot, pool)
     for season in _to_come(snapshot, pool):
         if season.season == name:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import ip_address
@@ -17,7 +18,7 @@ from ledger.server.connection import while_connected
 from ledger.server.console import cookies
 from ledger.server.lanes import Lane
 from ledger.server.service import service_of
-from projections.errors import Problem, Refused
+from projections.errors import LedgerError, Problem, Refused
 from projections.progress import Progress, silent
 
 T = TypeVar("T")
@@ -65,6 +66,9 @@ class LiveVisit(Visit):
         if session and session not in service_of(self.request).sign_outs:
             self.key = await self.with_keys(lambda ledger: ledger.api_keys.signed_in(session))
             self.request.scope["key_name"] = self.key and self.key.name
+        if self.may_read:
+            with suppress(LedgerError):  # the page itself says what is wrong, if it needs the ledger
+                self.club = await self.with_keys(lambda ledger: ledger.club())
 
     async def run(self, function: Callable[[Ledger], T], lane: Lane | None = None) -> T:
         """Calls the ledger, as this visitor may see it, off the event loop."""
@@ -82,7 +86,7 @@ class LiveVisit(Visit):
         return await service.lanes.run(lane, self.key, lambda: function(ledger))
 
     async def with_keys(self, function: Callable[[Ledger], T]) -> T:
-        """For signing in and out alone: it has the whole ledger, whoever the visitor is."""
+        """For signing in and out, and the frame of a page. It has the whole ledger, whoever the visitor is."""
         service = service_of(self.request)
         return await service.lanes.run("quick", self.key, lambda: function(service.ledger))
 

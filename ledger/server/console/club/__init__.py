@@ -2,6 +2,7 @@
 
 from ledger.server.console.club import (
     editing,
+    identity,
     keys,
     managing,
     matchups,
@@ -13,5 +14,5 @@ from ledger.server.console.club import (
     welcome,
 )
 
-_MODULES = (welcome, recording, editing, matchups, managing, new_pool, seasons, tuning, keys, uploading)
+_MODULES = (welcome, recording, editing, matchups, managing, identity, new_pool, seasons, tuning, keys, uploading)
 ROUTES = [route for module in _MODULES for route in module.ROUTES]
