@@ -56,7 +56,7 @@ def receipts_for(
             made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.tier_changes else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
         if own.states:
-            made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit)
+            made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit, among=batch.moves)
         elif own.repeats and batch.changes:
             made.correction = Correction(
                 own.repeats, dry_run, 0, 0, 0, 0, [], [], duplicate=True, positions=[own.repeats]

@@ -196,6 +196,7 @@ class Writer:
             try:
                 if isinstance(batch, ImportBatch):
                     batch.check(transaction.log)
+                batch.check_preview(current.state.decisions)
                 with transaction.batch(self.author(batch.by)) as writer:
                     admission = Admission(transaction, writer, current, batch)
                     admitted = admission.run()

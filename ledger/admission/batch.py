@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ledger.admission.commands import Clock, read_command
 from ledger.store.recorder import Recorder
 from projections import events
-from projections.errors import Problem, Refused
+from projections.errors import Conflict, Problem, Refused
 from projections.events.runs import Games
+from projections.recorded.decisions import Decisions
 
 CHUNK = 2_000
 MAX_PROBLEMS = 20
@@ -17,6 +18,21 @@ Read = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
 _CORRECTING = {topic for topic, kind in events.TOPICS.items() if issubclass(kind, CORRECTIONS)}
 MOST_HELD = 20_000  # events of a stream or an import, which are kept in case they must be admitted again
+
+
+class MoveFilter(NamedTuple):
+    """Which of a correction's moves become its rows."""
+
+    name: str | None = None  # a part of the player's id or display name
+    relation: Literal["opponent", "teammate"] | None = None  # to a cheater
+    offset: int = 0
+
+
+EVERY_MOVE = MoveFilter()
+
+
+class Overtaken(Conflict):
+    """Something was decided after the position at which a batch was previewed."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +46,8 @@ class Batch:
     tier_changes: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
     total: int | None = None  # how many events there are, for a progress bar
     pools: Sequence[str] = ()  # those of a limited key
+    moves: MoveFilter = EVERY_MOVE
+    previewed_at: int | None = None  # a position. If a verdict or a rule has come since, the batch is refused
 
     @property
     def can_be_repeated(self) -> bool:
@@ -42,6 +60,10 @@ class Batch:
         """Whether it has a verdict, a season or a re-rating. A stream cannot be looked into, and counts as not."""
         sent = self.events if isinstance(self.events, Sequence) else ()
         return any(isinstance(each, dict) and str(each.get("type")) in _CORRECTING for each in sent)
+
+    def check_preview(self, decisions: Decisions) -> None:
+        if self.previewed_at is not None and decisions.all and decisions.all[-1].position > self.previewed_at:
+            raise Overtaken(Problem("something else was decided since the preview"))
 
     def read(self, sent: Any, clock: Clock) -> Read:
         return read_command(sent, clock)

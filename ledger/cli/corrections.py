@@ -50,17 +50,21 @@ def correction_in_words(out: Output, correction: "Correction") -> None:
     for consequence in correction.consequences:
         out.line(f"- {consequence.text}")
     if not correction.duplicate:
-        out.line(f"Players who gain: {correction.gained:,}. Players who lose: {correction.lost:,}.")
+        cost = f", of whom {correction.lost_a_point:,} by a point or more" if correction.lost else ""
+        out.line(f"Players who gain: {correction.gained:,}. Players who lose: {correction.lost:,}{cost}.")
         _tables(out, correction)
 
 
 def _tables(out: Output, correction: "Correction") -> None:
     pools = {row.pool for row in correction.rows} | {row.pool for row in correction.ranks}
-    has_teammates = any(each.kind == "teammates" for each in correction.consequences)
+    has_teammates = any(move.games_with for move in correction.rows) or any(
+        each.kind == "teammates" for each in correction.consequences
+    )
     moves, ranks = [], []
     for move in correction.rows:
         ratings = decimal(move.before), decimal(move.after), signed(move.after - move.before)
-        marks = "yes" if move.direct else None, move.relation if has_teammates else None
+        meetings = (move.relation, move.games_with or None, move.games_against or None) if has_teammates else [None] * 3
+        marks = "yes" if move.direct else None, *meetings
         moves.append((move.player, move.pool if len(pools) > 1 else None, move.category, *ratings, *marks))
     for rank in correction.ranks:
         places = rank.before or "-", rank.after or "-"
@@ -68,8 +72,8 @@ def _tables(out: Output, correction: "Correction") -> None:
     headers = ("Player", "Pool", "Category", "Before>", "After>")
     if moves:
         out.line()
-        title = f"The largest {len(moves):,} of {counted(correction.moved, 'move')}"
-        out.table((*headers, "Change>", "Direct", "Played as"), moves, title)
+        title = f"{len(moves):,} of {counted(correction.moved, 'move')}"
+        out.table((*headers, "Change>", "Direct", "Played as", "With>", "Against>"), moves, title)
     if ranks:
         out.line()
         out.table(headers, ranks, f"The top {len(ranks):,} of {counted(correction.reranked, 'change')} of rank")

@@ -15,7 +15,8 @@ from projections.views.standings import Standings
 
 PAIR = record_type(
     [(name, "i4") for name in ("pool", "player", "category", "rank_before", "rank_after")]
-    + [("before", "f8"), ("after", "f8"), ("direct", "?"), ("opponent", "?"), ("teammate", "?")]
+    + [("before", "f8"), ("after", "f8"), ("direct", "?")]
+    + [("opponent", "i4"), ("teammate", "i4")]  # in how many of the results that a ban changes
 )
 
 
@@ -183,9 +184,15 @@ class Comparison:
         for surplus in (self.lost, self.regained):
             opponents, teammates = surplus.keys_by_side(joined([surplus.banned, surplus.refunded]))
             pairs["direct"] |= np.isin(keys, surplus.direct_keys())
-            pairs["opponent"] |= np.isin(keys, opponents)
-            pairs["teammate"] |= np.isin(keys, teammates)
+            pairs["opponent"] = np.maximum(pairs["opponent"], _occurrences(keys, opponents))
+            pairs["teammate"] = np.maximum(pairs["teammate"], _occurrences(keys, teammates))
         return pairs
+
+
+def _occurrences(keys: Array, among: Array) -> Array:
+    among = np.sort(among)
+    counts: Array = among.searchsorted(keys, "right") - among.searchsorted(keys, "left")
+    return counts
 
 
 def comparisons(before: Snapshot, after: Snapshot) -> list[Comparison]:

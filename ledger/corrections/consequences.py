@@ -12,8 +12,7 @@ from projections import events
 from projections.days import date_of
 from projections.recorded.decisions import Decision, PoolRule, Replacement
 from projections.recorded.positions import Positions
-from projections.recorded.verdicts import Verdicts
-from projections.records import Array, union
+from projections.records import Array
 from projections.state.ledger_state import LedgerState
 from projections.views.ratings import MAX_CATEGORIES, key_of
 from projections.views.seasons import champions
@@ -40,6 +39,7 @@ Kind = Literal[
     "opens",
     "stays_closed",
     "lifts",
+    "supersedes",
     "reinstates",
     "day",
     "empties",
@@ -70,7 +70,7 @@ def consequences(
     for pool in pools:
         found += _of_results(pool, most)
     found += _of_teammates(after, pools, most)
-    found += _of_accounts(before.state.verdicts, after, most)
+    found += _of_accounts(before.state, after, most)
     found += _of_decisions(before.state, after, most)
     found += _of_the_day(before.state, after.state)
     found += _of_seasons_to_come(before.state, after)
@@ -136,17 +136,19 @@ def _named(snapshot: Snapshot, players: Sequence[int], most: int | None) -> tupl
 
 def _of_teammates(after: Snapshot, pools: Sequence[Comparison], most: int | None) -> Iterator[Consequence]:
     surpluses = (surplus for pool in pools for surplus in (pool.lost, pool.regained))
-    keys = union(np.zeros(0, int), *(surplus.keys_by_side(surplus.banned)[1] for surplus in surpluses))
+    keys = np.concatenate([np.zeros(0, int), *(surplus.keys_by_side(surplus.banned)[1] for surplus in surpluses)])
     teammates = keys[keys >= key_of(1, 0)] // MAX_CATEGORIES  # a guest's seat has no standing
-    if players := np.setdiff1d(teammates, after.state.verdicts.closed).tolist():
+    teammates, games = np.unique(teammates[~np.isin(teammates, after.state.verdicts.closed)], return_counts=True)
+    if players := teammates[np.argsort(-games, kind="stable")].tolist():
         names, who = _named(after, players, most)
         counts = "no longer counts" if any(len(pool.lost.banned) for pool in pools) else "counts again"
         text = f"What {who} won or lost as the banned player's teammate {counts}."
         yield Consequence("teammates", text, len(players), names)
 
 
-def _of_accounts(old: Verdicts, after: Snapshot, most: int | None) -> Iterator[Consequence]:
-    new, groups = after.state.verdicts, defaultdict[tuple[Kind, str, str], list[int]](list)
+def _of_accounts(before: LedgerState, after: Snapshot, most: int | None) -> Iterator[Consequence]:
+    old, new = before.verdicts, after.state.verdicts
+    groups = defaultdict[tuple[Kind, str, str], list[int]](list)
     banned = {*old.bans, *new.bans} if old is not new else set()
     for account in sorted(
         {account for player in banned for each in (old, new) for account in each.accounts_of(player)}
@@ -160,6 +162,9 @@ def _of_accounts(old: Verdicts, after: Snapshot, most: int | None) -> Iterator[C
             groups["opens", "Opens", " again"].append(account)
         elif {ban.position for ban in was} - {ban.position for ban in now}:
             groups["stays_closed", "Keeps", f" closed{why}"].append(account)
+        elif now and now[-1].position > before.position:
+            reasons = listed(sorted({reason_in_words(ban.reason) for ban in was}))
+            groups["stays_closed", "Keeps", f" closed: there is a ban for {reasons} already"].append(account)
     for (kind, verb, why), players in groups.items():
         names, who = _named(after, players, most)
         text = f"{verb} the {'account' if len(players) == 1 else 'accounts'} of {who}{why}."
@@ -168,8 +173,11 @@ def _of_accounts(old: Verdicts, after: Snapshot, most: int | None) -> Iterator[C
 
 def _of_decisions(old: LedgerState, after: Snapshot, most: int | None) -> Iterator[Consequence]:
     was, now = _holding(old), _holding(after.state)
+    lapsed = [was[position] for position in sorted(was.keys() - now.keys())]
+    superseded = {each.position for each in lapsed if (superseding_ban(after.state, each) or 0) > old.position}
     groups: list[tuple[Kind, str, list[Decision]]] = [
-        ("lifts", "No longer in force", [was[position] for position in sorted(was.keys() - now.keys())]),
+        ("lifts", "No longer in force", [each for each in lapsed if each.position not in superseded]),
+        ("supersedes", "Takes the place of an earlier ban", [each for each in lapsed if each.position in superseded]),
         ("reinstates", "In force again", [now[at] for at in sorted(now.keys() - was.keys()) if at <= old.position]),
     ]
     for kind, label, decisions in groups:
@@ -178,6 +186,14 @@ def _of_decisions(old: LedgerState, after: Snapshot, most: int | None) -> Iterat
             yield Consequence(kind, f"{label}: {words} (position {decision.position}).", position=decision.position)
         if others := len(decisions) - len(named):
             yield Consequence(kind, f"{label}: {counted(others, 'more verdict')}.", others)
+
+
+def superseding_ban(state: LedgerState, decision: object) -> int | None:
+    """If this is a ban for cheating that stands, but ratings follow a later one: the position of that."""
+    if not isinstance(decision, events.Ban) or decision.reason != "cheating":
+        return None
+    bans = [ban.position for ban in state.verdicts.bans_of(decision.player) if ban.reason == "cheating"]
+    return bans[-1] if decision.position in bans[:-1] else None
 
 
 def _holding(state: LedgerState) -> dict[int, Decision]:

@@ -5,11 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from ledger.admission.batch import EVERY_MOVE, MoveFilter
 from ledger.corrections.comparison import PAIR, comparisons
 from ledger.corrections.consequences import Consequence, consequences
+from ledger.text import folded
 from projections import events
 from projections.recorded.decisions import PoolRule, Ruling, takes_back
-from projections.records import joined, union
+from projections.records import Array, joined, union
 from projections.state.ledger_state import LedgerState
 from projections.views.printing import Printed
 from projections.views.snapshot import Labels, PlayerId, Snapshot
@@ -33,6 +35,8 @@ class Move:
     rank_before: int | None
     rank_after: int | None
     relation: Relation | None = None  # to the cheater, in the results that a ban or its lifting changes
+    games_with: int = 0  # how many of those they played beside the cheater
+    games_against: int = 0
 
 
 @dataclass(slots=True)
@@ -58,9 +62,18 @@ class Correction(Printed):
     subject: str = ""  # what was decided, such as "the ban of Mal for cheating"
     positions: list[int] = field(default_factory=list)  # of its events that `undo` takes; none in a dry run
     consequences: list[Consequence] = field(default_factory=list)  # all that it does besides moving ratings
+    lost_a_point: int = 0  # the players whom it costs a point or more
 
 
-def correction(old: LedgerState, new: LedgerState, labels: Labels, *, dry_run: bool, limit: int | None) -> Correction:
+def correction(
+    old: LedgerState,
+    new: LedgerState,
+    labels: Labels,
+    *,
+    dry_run: bool,
+    limit: int | None,
+    among: MoveFilter = EVERY_MOVE,
+) -> Correction:
     """Accounts that are closed or merged away on either side are the verdict's subjects, and have no Move."""
     decided = [each for each in new.decisions.all[len(old.decisions.all) :] if isinstance(each, Ruling | PoolRule)]
     before, after = Snapshot(old, labels), Snapshot(new, labels)
@@ -76,7 +89,7 @@ def correction(old: LedgerState, new: LedgerState, labels: Labels, *, dry_run: b
     moved = np.flatnonzero((change != 0) | (pairs["direct"] & others))
     reranked = np.flatnonzero(pairs["rank_before"] != pairs["rank_after"])
     height = np.where(pairs["rank_after"] == UNRANKED, pairs["rank_before"] - 0.5, pairs["rank_after"])
-    moves = pairs.take(moved[np.argsort(-abs(change[moved]), kind="stable")[:limit]])
+    moves = _chosen(after, pairs, moved[np.argsort(-abs(change[moved]), kind="stable")], among, limit)
     ranks = pairs.take(reranked[np.argsort(height[reranked], kind="stable")[:limit]])
     names = after.players(union(moves["player"], ranks["player"]).tolist())
 
@@ -84,10 +97,11 @@ def correction(old: LedgerState, new: LedgerState, labels: Labels, *, dry_run: b
         return names[player], pools[index].pool.name, pools[index].pool.system.category_name(category)
 
     rows = []
-    for index, player, category, rank_before, rank_after, was, now, direct, *sides in moves.tolist():
+    for index, player, category, rank_before, rank_after, was, now, direct, against, beside in moves.tolist():
         ratings = pools[index].was.system.shown(was), pools[index].now.system.shown(now)
         standing = place(index, player, category)
-        rows.append(Move(*standing, *ratings, direct, rank_before or None, rank_after or None, _relation(*sides)))
+        meetings = _relation(against > 0, beside > 0), beside, against
+        rows.append(Move(*standing, *ratings, direct, rank_before or None, rank_after or None, *meetings))
     return Correction(
         old.position if dry_run else new.position,
         dry_run,
@@ -100,7 +114,20 @@ def correction(old: LedgerState, new: LedgerState, labels: Labels, *, dry_run: b
         subject=listed(decisions_in_words(after, decided[:_MOST_IN_SUBJECT]), len(decided)),
         positions=[] if dry_run else [each.position for each in decided if isinstance(each, events.Event)],
         consequences=consequences(before, after, pools, limit),
+        lost_a_point=len(union(pairs["player"][change <= -1])),
     )
+
+
+def _chosen(snapshot: Snapshot, pairs: Array, indices: Array, among: MoveFilter, limit: int | None) -> Array:
+    """A cheater's opponents or teammates come in order of their games with them: the closest may hardly move."""
+    if among.relation:
+        games = pairs[among.relation][indices]
+        indices = indices[np.argsort(-games, kind="stable")[: np.count_nonzero(games)]]
+    if wanted := folded(among.name or ""):
+        players = snapshot.players(pairs["player"][indices].tolist())
+        matching = [number for number, player in players.items() if wanted in folded(f"{player}|{player.name or ''}")]
+        indices = indices[np.isin(pairs["player"][indices], matching)]
+    return pairs.take(indices[among.offset :][:limit])
 
 
 def _relation(is_opponent: bool, is_teammate: bool) -> Relation | None:

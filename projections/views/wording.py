@@ -23,7 +23,7 @@ _SPARED_FOR = {
     "cheaters_party": ", as a party mate was banned",
     "decision": " after an admin’s decision",
 }
-_NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
+NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
 
 
 def whole(rating: float | None) -> str:
@@ -139,9 +139,10 @@ def _side_in_words(members: Sequence[str]) -> str:
 
 
 def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> list[str]:
-    """Such as "the ban of Mal for cheating"."""
+    """Such as "the ban of Mal for cheating". They name players and files, and so are for admins alone."""
+    chains = undo_chains(snapshot, decisions)
     players, targets = set[int](), set[int]()
-    for decision in decisions:
+    for _, decision in chains:
         if isinstance(decision, Replacement | events.Undo):
             targets.add(decision.target)
         elif isinstance(decision, events.Strike) and decision.pool:
@@ -149,12 +150,46 @@ def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> lis
         else:
             players.update(events.players_in(decision))
     names, described = snapshot.shown(players), _targets_in_words(snapshot, targets)
-    return [_decision_in_words(decision, names, described) for decision in decisions]
+    return [undone(_decision_in_words(snapshot, first, names, described), undos) for undos, first in chains]
+
+
+def undo_chains(snapshot: Snapshot, decisions: Sequence[Decision]) -> list[tuple[int, Decision]]:
+    """For each, how many undos lead from it to a decision that undoes no other, and that decision.
+
+    A tick is no decision, so the undo of one ends a chain.
+    """
+    chains: dict[int, tuple[int, Decision]] = {}
+    for each in snapshot.state.decisions.all if any(isinstance(each, events.Undo) for each in decisions) else ():
+        if isinstance(each, events.Undo) and each.target in chains:
+            undos, first = chains[each.target]
+            chains[each.position] = undos + 1, first
+        else:
+            chains[each.position] = 0, each
+    return [chains.get(each.position, (0, each)) for each in decisions]
+
+
+def undone(words: str, undos: int) -> str:
+    if undos > 2:
+        return f"the last of {undos:,} undos in a row, which {'takes back' if undos % 2 else 'brings back'} {words}"
+    return "the undo of " * undos + words
+
+
+def _batch_in_words(snapshot: Snapshot, batch: events.Strike) -> str:
+    """By its files, or else by its results."""
+    earlier = snapshot.state.decisions.known_at(batch.last).all
+    imports = [each.position for each in earlier if isinstance(each, events.Import) and each.position >= batch.first]
+    if files := list(dict.fromkeys(snapshot.labels.sources(imports).values() if imports else ())):
+        return f"the import of {listed(files[:_MOST_NAMED], len(files))}"
+    positions = np.arange(batch.first, batch.last + 1)
+    found = ((pool, pool.timeline.at_positions(positions)) for pool in snapshot.state.every_pool())
+    parts = [results_in_words(pool, results) for pool, results in found if len(results)]
+    what = listed(parts[:_MOST_NAMED], len(parts)) or f"positions {batch.first} to {batch.last}"
+    return f"the {'import' if imports else 'batch'} of {what}"
 
 
 def _targets_in_words(snapshot: Snapshot, positions: set[int]) -> dict[int, str]:
     words = dict.fromkeys(positions, "event")  # a dry run has no stamps for its own events
-    words |= {at: _NOUNS.get(stamp.type, stamp.type) for at, stamp in snapshot.labels.stamps(positions).items()}
+    words |= {at: NOUNS.get(stamp.type, stamp.type) for at, stamp in snapshot.labels.stamps(positions).items()}
     wanted = [position for position, noun in words.items() if noun in ("event", *KINDS)]
     words = {position: f"the {noun} at position {position}" for position, noun in words.items()}
     for pool in snapshot.state.every_pool() if wanted else ():
@@ -165,7 +200,9 @@ def _targets_in_words(snapshot: Snapshot, positions: set[int]) -> dict[int, str]
     return words
 
 
-def _decision_in_words(decision: Decision, names: Mapping[int, str], targets: Mapping[int, str]) -> str:
+def _decision_in_words(
+    snapshot: Snapshot, decision: Decision, names: Mapping[int, str], targets: Mapping[int, str]
+) -> str:
     match decision:
         case events.Ban() | events.Unban():
             reason = f" for {reason_in_words(decision.reason)}" if decision.reason else ""
@@ -177,7 +214,7 @@ def _decision_in_words(decision: Decision, names: Mapping[int, str], targets: Ma
         case events.Strike() if decision.pool:
             return f"the {decision.topic} of {targets[decision.first]}"
         case events.Strike():
-            return f"the {decision.topic} of the batch that ends at position {decision.last}"
+            return f"the {decision.topic} of {_batch_in_words(snapshot, decision)}"
         case Replacement():
             return f"the replacement of {targets[decision.target]}"
         case events.Undo():

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ledger.corrections.consequences import in_force
+from ledger.corrections.consequences import in_force, superseding_ban
 from ledger.queries.question import question
 from ledger.snapshots import Snapshots, names_in
 from ledger.store.mapper import event_of
@@ -15,7 +15,7 @@ from projections.state.ledger_state import LedgerState
 from projections.views.snapshot import Snapshot
 from projections.views.wording import counted, day_in_words, decisions_in_words, game_in_words, span_in_words
 
-Status = Literal["void", "replaced", "taken back", "no longer in force"]
+Status = Literal["void", "replaced", "taken back", "superseded", "no longer in force"]
 RESULTS = events.Game | events.Tally | events.Tournament | events.Opening | events.Adjustment
 
 
@@ -70,6 +70,8 @@ def _status(state: LedgerState, event: events.Event, holding: set[int]) -> Statu
         return None if position in state.standing_ticks()["position"] else "taken back"
     if position in state.decisions.taken_back:
         return "taken back"
+    if superseding_ban(state, event):
+        return "superseded"
     has_lapsed = isinstance(event, events.Ban | events.Merge | events.Void) and position not in holding
     return "no longer in force" if has_lapsed else None
 

@@ -1,20 +1,22 @@
 """The list of verdicts, and which of them are in force."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Unpack
+from typing import Annotated, Literal, Unpack
 
+from ledger.admission.batch import MoveFilter
 from ledger.arguments import check_page
 from ledger.corrections.consequences import in_force
 from ledger.corrections.correction import Correction, correction
-from ledger.queries.parameters import Limit
+from ledger.queries.parameters import Limit, Offset
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, number_of
 from projections import events
 from projections.errors import NotFound
 from projections.recorded.decisions import Decision, PoolRule, Replacement, Ruling
 from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.wording import NOUNS, decisions_in_words, undo_chains, undone
 
 
 @dataclass(slots=True)
@@ -37,21 +39,7 @@ class VerdictRow:
     undoes: int | None = None  # the position that an undo takes back
     taken_back: bool = False  # by an undo, or with its batch
     refund: bool = False
-
-    @property
-    def subject(self) -> str:
-        """The verdict in a few words."""
-        if self.undoes:
-            return f"undo of the event at {self.undoes}"
-        what = (self.player and self.player.in_full) or self.target or f"the batch that ends at {self.batch}"
-        return f"{self.type} of {what}" + (f" into {self.into.in_full}" if self.into else "")
-
-    @property
-    def nameless_subject(self) -> str:
-        """The same for a statement, which may go to a player, and so never says who was accused."""
-        if self.into:
-            return "merge of two accounts"
-        return f"{self.type} of an account" if self.player else self.subject
+    subject: str = ""  # the verdict in a few words. Only an admin's has the names of players and files
 
     @property
     def terms(self) -> str:
@@ -79,12 +67,23 @@ VerdictPosition = Annotated[int, Input("As `verdicts` and `log` show.", "POSITIO
 
 
 @question("admin", route="/v1/verdicts/{position}", command="verdict", lane="desk")
-def verdict(snapshots: Snapshots, position: VerdictPosition, *, limit: Limit = None) -> Correction:
+def verdict(
+    snapshots: Snapshots,
+    position: VerdictPosition,
+    *,
+    name: Annotated[str | None, Input("Only the moves of players whose id or display name holds this text.")] = None,
+    relation: Annotated[
+        Literal["opponent", "teammate"] | None,
+        Input("Only the moves of a cheater's opponents or teammates, those with the most games first."),
+    ] = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+) -> Correction:
     """What the verdict, season, re-rating or change of rules at this position did, when it was given.
 
     Verdicts that were given together, such as the bans of a ring, count as one: each standing has one net figure.
     """
-    check_page(limit)
+    check_page(limit, offset)
     with snapshots.take() as snapshot:
         state = snapshot.state
         decisions = {each.position: each for each in state.decisions.all if isinstance(each, Ruling | PoolRule)}
@@ -98,7 +97,8 @@ def verdict(snapshots: Snapshots, position: VerdictPosition, *, limit: Limit = N
         while _are_given_together(decisions[last], decisions.get(last + 1)):
             last += 1
         new = state.known_at(last)
-        return correction(new.known_at(first - 1), new, snapshot.labels, dry_run=False, limit=limit)
+        among = MoveFilter(name, relation, offset)
+        return correction(new.known_at(first - 1), new, snapshot.labels, dry_run=False, limit=limit, among=among)
 
 
 @question("admin")
@@ -145,4 +145,42 @@ def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
             case Replacement():
                 row.type, row.target = "replace", stamps[ruling.target].id
         rows.append(row)
+    subjects = (
+        _subjects(snapshot, rulings, rows) if snapshot.shows_notes else nameless_subjects(snapshot, rulings, rows)
+    )
+    for row, subject in zip(rows, subjects, strict=True):
+        row.subject = subject
     return rows
+
+
+def _subjects(snapshot: Snapshot, rulings: Sequence[Ruling], rows: Sequence[VerdictRow]) -> Iterator[str]:
+    """An undo and the void of a batch have only a position in their rows, and so are spelt out."""
+    indirect = [ruling for ruling, row in zip(rulings, rows, strict=True) if not (row.player or row.target)]
+    spelt_out = iter(decisions_in_words(snapshot, indirect))
+    for row in rows:
+        if row.player:
+            yield f"{row.type} of {row.player.in_full}" + (f" into {row.into.in_full}" if row.into else "")
+        else:
+            yield f"{row.type} of {row.target}" if row.target else next(spelt_out).removeprefix("the ")
+
+
+def nameless_subjects(snapshot: Snapshot, rulings: Sequence[Ruling], rows: Sequence[VerdictRow]) -> Iterator[str]:
+    """For a statement, which may go to a player. They never say who was accused, nor name a file, which might."""
+    for row, (undos, first) in zip(rows, undo_chains(snapshot, rulings), strict=True):
+        words = f"the {row.type} of {row.target}" if row.target else undone(_without_names(first), undos)
+        yield words.removeprefix("the ")
+
+
+def _without_names(decision: Decision) -> str:
+    match decision:
+        case events.Merge():
+            return "the merge of two accounts"
+        case events.Strike():
+            return f"the {decision.topic} of {'a result' if decision.pool else 'several results'}"
+        case Replacement():
+            return "the replacement of a game"
+        case events.Undo():
+            return "the undo of a tick"
+        case events.Verdict():
+            return f"the {decision.topic} of an account"
+    return f"a {NOUNS.get(decision.topic, decision.topic)}"

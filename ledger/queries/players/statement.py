@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Annotated, Unpack
 
 from ledger.arguments import check_page, pool_name
-from ledger.queries.fair_play.verdicts import describe
+from ledger.queries.fair_play.verdicts import describe, nameless_subjects
 from ledger.queries.parameters import Limit, OnePlayer, OnlyPool
 from ledger.queries.players.bookkeeping import Bookkeeper, Entry, StatementRow
 from ledger.queries.players.disturbances import OTHERS, RULING, Disturbance, accounts_ever_of, disturbances
@@ -107,7 +107,9 @@ def _add_causes(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[in
     stamps = snapshot.labels.stamps({row.position for row in rows if row.position})
     corrected = {row.position for row in rows if row.kind == "correction"}
     rulings = [ruling for ruling in snapshot.state.decisions.rulings if ruling.position in corrected]
-    verdicts = {verdict.position: verdict for verdict in describe(snapshot, rulings)}
+    described = describe(snapshot, rulings)
+    verdicts = {verdict.position: verdict for verdict in described}
+    causes = dict(zip(verdicts, nameless_subjects(snapshot, rulings, described), strict=True))
     for row in rows:
         if row.position:
             row.known = snapshot.time(stamps[row.position].recorded)
@@ -123,7 +125,7 @@ def _add_causes(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[in
             row.cause = "results that arrived late" + (f", up to {row.event}" if row.event else "")
         elif row.position in verdicts:
             row.verdict = verdicts[row.position]
-            row.cause = row.verdict.nameless_subject
+            row.cause = causes[row.position]
         elif stamps[row.position].type in _CAUSES:
             row.cause = _CAUSES[stamps[row.position].type]
         else:

@@ -34,6 +34,8 @@ class CorrectionCounts:
     reranked: int
     duplicate: bool  # the same verdict was in force already
     consequences: list[Consequence]  # all that it does besides moving ratings; for admins alone
+    subject: str  # what was decided, in words; for admins alone
+    lost_a_point: int  # the players whom it costs a point or more
 
 
 @dataclass
@@ -125,5 +127,6 @@ def _acknowledgement(receipt: Receipt, dry_run: bool) -> Acknowledgement:
     if correction := receipt.correction:
         done.changes += correction.rows
         moves = correction.moved, correction.gained, correction.lost, correction.reranked
-        done.correction = CorrectionCounts(*moves, correction.duplicate, correction.consequences)
+        words = correction.consequences, correction.subject
+        done.correction = CorrectionCounts(*moves, correction.duplicate, *words, correction.lost_a_point)
     return done
