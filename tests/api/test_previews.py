@@ -29,7 +29,7 @@ def said(correction, *kinds):
         (match({"Ana": 7, "Dee": 11}), "Dee beat Ana 11-7"),
         (draw("Dee", "Ana"), "Dee drew with Ana"),
         (teams("ab", "cd"), "a & b beat c & d 2-1"),
-        (match({"x": 1, "y": 3, "z": 2}), "y, z and x, in order of finish"),
+        (match({"x": 1, "y": 3, "z": 2}), "y (3) won, ahead of z (2) and x (1)"),
         (win("x", "y") | {"players": [{"id": "x", "place": 2}, {"id": "y", "place": 1}]}, "y beat x"),
         (opening("Dee", 1850), "the opening of Dee at 1850"),
     ],
@@ -111,7 +111,7 @@ def test_a_ban_tells_victims_from_teammates(ledger):
     relations = {"t": "teammate", "b": "both", "far": None} | dict.fromkeys("vwxy", "opponent")
     assert {row.player: row.relation for row in ban.rows} == relations
     assert said(ban, "teammates", "drops") == [
-        "Drops the banned side from: M, x and y, in order of finish, 1 March 2024, in p.",
+        "Drops the banned side from: M (3) won, ahead of x (2) and y (1), 1 March 2024, in p.",
         "What t and b won or lost as the banned player's teammate no longer counts.",
     ]
     assert {row.player: row.relation for row in ledger.unban("M").rows} == relations
