@@ -19,6 +19,7 @@ from ledger.queries.boards.pools import pools, systems
 from ledger.queries.boards.rules import rules
 from ledger.queries.boards.seasons import seasons
 from ledger.queries.boards.tournaments import tournament, tournaments
+from ledger.queries.fair_play.corrections import corrections
 from ledger.queries.fair_play.imports import imports
 from ledger.queries.fair_play.log import log
 from ledger.queries.fair_play.struck import struck_games
@@ -129,6 +130,7 @@ class Reader:
     verdicts = _read(verdicts)
     struck_games = _read(struck_games)
     verdict = _read(verdict)
+    corrections = _read(corrections)
 
     # Analysis
     rebuild = _read(rebuilding.rebuild)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ledger.admission.batch_state import clock_fault
 from ledger.admission.text import When, id_for, moment_to_read
+from ledger.corrections.moves import KeptMoves
 from ledger.kept import Kept, Worked
 from ledger.store import batch_writer
 from ledger.store.database import Database
@@ -47,6 +48,7 @@ class Snapshots:
     progress: Progress
     lenses: tuple[Lens, ...] = ()  # each read sees its snapshot through these, in order
     kept: Kept = field(default_factory=Kept)
+    moves: KeptMoves = field(default_factory=KeptMoves)
 
     def seen_through(self, lens: Lens) -> "Snapshots":
         return replace(self, lenses=(*self.lenses, lens))
@@ -115,6 +117,7 @@ class Snapshots:
     @no_fork
     def tidy(self) -> None:
         """For a long-lived process to call now and then: it moves much that is new from memory into the cache."""
+        self.moves.drop_old_bookmarks()
         if self.follower.tidy():
             release_memory()
 
@@ -145,7 +148,8 @@ def release_memory() -> None:
 def only_pools(pools: Collection[str]) -> Lens:
     def lens(snapshot: Snapshot) -> Snapshot:
         visible = {name: pool for name, pool in snapshot.state.pools.items() if name in pools}
-        return replace(snapshot, state=replace(snapshot.state, pools=visible, undone_pools={}))
+        state = replace(snapshot.state, pools=visible, undone_pools={})
+        return replace(snapshot, state=state, only_pools=frozenset(pools))
 
     return lens
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.lazy import lazy
+from projections.recorded.decisions import Replacement
 from projections.recorded.timeline import GAME, GUEST_LEFT, NO_TEAM, Timeline
 from projections.recorded.verdicts import NEVER, Verdicts
 from projections.records import Array, find, joined, record_type, spans, union
+from projections.state.pool import Pool
 from projections.views.ratings import MAX_CATEGORIES, NOBODY, keys_of
 from projections.views.snapshot import Snapshot
 from projections.views.standings import Standings
@@ -83,6 +85,15 @@ class Surplus:
         return _without_leavings(results)
 
     @lazy
+    def replacing(self) -> Array:
+        """The games that are only here, and that took the place of others."""
+        if not self._restruck:
+            return self._timeline.results.tail[:0]
+        replacements = (each for each in self.own.snapshot.state.decisions.standing if isinstance(each, Replacement))
+        positions = [each.position for each in replacements if each.target not in self.other_verdicts.replaced]
+        return self._timeline.at_positions(np.array(positions, int))
+
+    @lazy
     def banned(self) -> Array:
         """The results from which a ban drops a side in the other."""
         dropped = (position for position, player in self._dropped_seats if player in self._cheaters)
@@ -121,10 +132,10 @@ class Surplus:
         return np.isin(results["position"], np.repeat(theirs["position"], theirs["count"])[is_rated])
 
     def direct_keys(self) -> Array:
-        """Those rated here in a result that is struck, recounted, refunded or seated otherwise there."""
+        """Those rated here in a result that is struck, recounted, refunded or reseated there, or that replaces one."""
         differing = self._here.rated_seats ^ self._there.rated_seats
         reseated = self._here.involved.results_at(position for position, _, _ in differing)
-        changed = self.struck, self.recounted, self.refunded, reseated
+        changed = self.struck, self.replacing, self.recounted, self.refunded, reseated
         return np.concatenate([keys_of(self.own.postings_of(each)) for each in changed])
 
     def keys_by_side(self, results: Array) -> tuple[Array, Array]:
@@ -199,16 +210,21 @@ def comparisons(before: Snapshot, after: Snapshot) -> list[Comparison]:
     """Compares the pools that may differ, except one whose plug-in is not at hand to rate it on both sides."""
     found: list[Comparison] = []
     are_closed_alike = np.array_equal(before.state.verdicts.closed, after.state.verdicts.closed)
-    is_struck_alike = not before.state.verdicts.positions_treated_otherwise(after.state.verdicts)
     for pool in after.state.pools.values():
         old_pool = before.state.counterpart(pool)
         if pool.system.fault or old_pool.system.fault:
             continue
-        # What an intake keeps can be struck with no change to the timeline, before it has become a result.
-        is_fed_alike = is_struck_alike or pool.system.rates_games
-        if not (are_closed_alike and is_fed_alike and before.day == after.day and pool.is_rated_like(old_pool)):
+        if not are_closed_alike or may_be_rated_otherwise(before, old_pool, after, pool):
             found.append(Comparison(Standings(before, old_pool), Standings(after, pool), len(found)))
     return found
+
+
+def may_be_rated_otherwise(before: Snapshot, old_pool: Pool, after: Snapshot, pool: Pool) -> bool:
+    """It tells without a replay."""
+    if before.day != after.day or not pool.is_rated_like(old_pool):
+        return True
+    # What an intake keeps can be struck with no change to the timeline, before it has become a result.
+    return not pool.system.rates_games and bool(before.state.verdicts.positions_treated_otherwise(after.state.verdicts))
 
 
 def _matched(was: Standings, now: Standings) -> tuple[Array, Array]:

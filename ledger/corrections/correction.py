@@ -1,5 +1,6 @@
 """Whom a verdict moves: the difference between two states of the ledger."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,7 +11,7 @@ from ledger.corrections.comparison import PAIR, comparisons
 from ledger.corrections.consequences import Consequence, consequences
 from ledger.text import folded
 from projections import events
-from projections.recorded.decisions import PoolRule, Ruling, takes_back
+from projections.recorded.decisions import Decision, PoolRule, Ruling, takes_back
 from projections.records import Array, joined, union
 from projections.state.ledger_state import LedgerState
 from projections.views.printing import Printed
@@ -76,11 +77,7 @@ def correction(
 ) -> Correction:
     """Accounts that are closed or merged away on either side are the verdict's subjects, and have no Move."""
     decided = [each for each in new.decisions.all[len(old.decisions.all) :] if isinstance(each, Ruling | PoolRule)]
-    before, after = Snapshot(old, labels), Snapshot(new, labels)
-    if before.moment < after.moment and not any(map(takes_back, decided)):
-        before = Snapshot(
-            old, labels, after.moment
-        )  # a later event brings a later day, and decay that is no correction
+    before, after = either_side(old, new, labels, decided)
     pools = comparisons(before, after)
     pairs = joined([np.empty(0, PAIR), *(pool.pairs for pool in pools)])
     subjects = [*old.verdicts.closed, *old.verdicts.merges, *new.verdicts.closed, *new.verdicts.merges]
@@ -128,6 +125,16 @@ def _chosen(snapshot: Snapshot, pairs: Array, indices: Array, among: MoveFilter,
         matching = [number for number, player in players.items() if wanted in folded(f"{player}|{player.name or ''}")]
         indices = indices[np.isin(pairs["player"][indices], matching)]
     return pairs.take(indices[among.offset :][:limit])
+
+
+def either_side(
+    old: LedgerState, new: LedgerState, labels: Labels, decided: Sequence[Decision]
+) -> tuple[Snapshot, Snapshot]:
+    """The snapshots to compare. A later event brings a later day, and decay that is no correction."""
+    before, after = Snapshot(old, labels), Snapshot(new, labels)
+    if before.moment < after.moment and not any(map(takes_back, decided)):
+        before = Snapshot(old, labels, after.moment)
+    return before, after
 
 
 def _relation(is_opponent: bool, is_teammate: bool) -> Relation | None:

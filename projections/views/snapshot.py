@@ -65,6 +65,7 @@ class Snapshot:
     labels: Labels
     at: int | None = None  # None is the end of the ledger's day
     withheld: frozenset[int] = frozenset()  # accounts that boards and counts leave out, whatever their status
+    only_pools: frozenset[str] | None = None  # the names of all that a limited key may read, now or ever
     ends_season: bool = False  # `at` is the last moment of a past season, whose last board is wanted
     is_lasting: bool = False  # it serves many reads
     is_public: bool = False  # it is read for someone who has no key

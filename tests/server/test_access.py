@@ -16,6 +16,7 @@ ROUTES = {
     "POST /v1/events": ("", "service", "service"),
     "GET /v1/events": ("", "admin", "admin"),
     "GET /v1/changes": ("", "reader", "reader"),
+    "GET /v1/corrections": ("", "reader", "reader"),
     "GET /v1/systems": ("", "reader", "reader"),
     "GET /v1/verdicts": ("", "admin", "admin"),
     "GET /v1/verdicts/{position}": ("/v1/verdicts/2", "admin", "admin"),

@@ -1,4 +1,4 @@
-"""The two feeds: the log, and the standings that have changed. Each page links to the next, for ever."""
+"""The feeds: the log, the standings that have changed, and the corrections. Each page links to the next, for ever."""
 
 import time
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from fastapi import Query, Request, Response
 
 from ledger.application import Ledger
 from ledger.queries.boards.changes import FeedRow, SeasonNews
+from ledger.queries.fair_play.corrections import CorrectionRow
 from ledger.server import limits
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.connection import while_connected
@@ -48,7 +49,16 @@ class ChangesPage:
     left_out: list[str]  # the pools whose plug-in is missing or has changed
 
 
-Page = TypeVar("Page", EventsPage, ChangesPage)
+@dataclass(slots=True)
+class CorrectionsPage:
+    position: int  # every correction up to here has been given in full
+    more: bool
+    next: str
+    rows: list[CorrectionRow]
+    left_out: list[str]  # pools that were then rated by a plug-in which they have left
+
+
+Page = TypeVar("Page", EventsPage, ChangesPage, CorrectionsPage)
 
 
 @router.get("/v1/events", **needs("admin", EventsPage))
@@ -92,22 +102,38 @@ async def changes(
     return answer(await _with_news(caller_of(request), read, 0 if position or offset else wait))
 
 
+@router.get("/v1/corrections", **needs("reader", CorrectionsPage))
+async def corrections(
+    request: Request,
+    after: After = 0,
+    limit: PageSize = limits.DEFAULT_PAGE,
+    wait: Wait = 0,
+    pool: Annotated[str | None, Query(description="Only this pool.")] = None,
+    offset: Offset = 0,
+) -> Response:
+    """Whose rating each verdict, replacement, undo and re-rating moved. It never names the accused. Follow `next`."""
+
+    def read(ledger: Ledger) -> CorrectionsPage:
+        page = ledger.corrections(after, pool=pool, limit=limit, offset=offset)
+        link = _link(request, after=page.position, offset=page.offset, pool=pool, limit=limit, wait=wait)
+        return CorrectionsPage(page.position, page.more, link, page.rows, page.left_out)
+
+    return answer(await _with_news(caller_of(request), read, wait))
+
+
 async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float) -> Page:
     deadline, log_watch = time.monotonic() + wait, caller.service.log_watch
     while True:
         page = await caller.read("feed", read)
-        if (
-            page.rows
-            or getattr(page, "seasons", None)
-            or log_watch.stopping
-            or (left := deadline - time.monotonic()) <= 0
-        ):
+        has_news = page.rows or page.more or getattr(page, "seasons", None)
+        if has_news or log_watch.stopping or (left := deadline - time.monotonic()) <= 0:
             return page
         async with while_connected(caller.request):
             await log_watch.wait(caller.key, page.position, left)
         await caller.identify()  # the key may have been revoked in the meantime
 
 
-def _link(request: Request, **query: float) -> str:
-    given = {name: f"{value:.10g}" for name, value in query.items() if value or name == "after"}
+def _link(request: Request, **query: float | str | None) -> str:
+    given = {name: value for name, value in query.items() if value or name == "after"}
+    given |= {name: f"{value:.10g}" for name, value in given.items() if isinstance(value, float)}
     return f"{caller_of(request).service.prefix}{request.scope['path']}?{urlencode(given)}"
