@@ -19,6 +19,7 @@ from ledger.snapshots import Snapshots
 from ledger.store.database import LOCK_TIMEOUT, Database
 from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
+from ledger.webhooks import managing as webhook_managing
 from ledger.writer import Writer
 from ledger.writes import clock, fair_play, typed_games, upkeep
 from ledger.writes import pools as pool_writes
@@ -130,6 +131,13 @@ class Ledger(Reader):
     invite_scorer = _keys(Keys.invite_scorer)
     keys = _keys(Keys.all)
     revoke_key = _keys(Keys.revoke)
+
+    # Webhooks
+    add_webhook = _write(webhook_managing.add)
+    webhooks = _write(webhook_managing.listed)
+    test_webhook = _write(webhook_managing.send_sample)
+    wait_for_webhook = _write(webhook_managing.wait_for)
+    remove_webhook = _write(webhook_managing.remove)
 
     # Custody
     audit = _custody(Custody.audit)

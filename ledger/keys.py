@@ -75,10 +75,8 @@ class Keys:
 
     @contextmanager
     def _writing(self) -> Iterator[Session]:
-        with self.writer.transaction() as transaction:
-            with transaction.batch(self.writer.author(None)):  # which begins the log, if this is the first write
-                yield transaction.session
-            transaction.changed = True
+        with self.writer.beside_the_log() as transaction:
+            yield transaction.session
 
     def all(self) -> list[Key]:
         """Oldest first, revoked ones too."""

@@ -177,6 +177,14 @@ class Writer:
         finally:
             self._write_lock.release()
 
+    @contextmanager
+    def beside_the_log(self) -> Iterator[Transaction]:
+        """A transaction for the tables that are no part of the log, such as the keys."""
+        with self.transaction() as transaction:
+            with transaction.batch(self.author(None)):  # which begins the log, if this is the first write
+                yield transaction
+            transaction.changed = True
+
     def author(self, by: str | None) -> str:
         return id_for("by", by or self._by or self._system_user)
 

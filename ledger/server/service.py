@@ -14,6 +14,7 @@ from ledger.server.metrics import Metrics
 from ledger.server.midnight import Midnight
 from ledger.server.sign_outs import SignOuts
 from ledger.server.waiting_room import WaitingRoom
+from ledger.server.webhook_sender import WebhookSender
 from ledger.server.write_queues import WriteQueues
 from ledger.store.keys import Key
 
@@ -25,6 +26,7 @@ class Service:
         self.writer = WriteQueues(ledger, self.log_watch, self.metrics)
         self.waiting_room = WaitingRoom()
         self.sign_outs = SignOuts(ledger, self.lanes)
+        self.webhook_sender = WebhookSender(ledger)
         self.known_keys: dict[str, Key] = {}  # by secret, as last looked up; some may since have been revoked
 
     def ledger_for(self, key: Key | None) -> Ledger:
@@ -35,11 +37,13 @@ class Service:
     async def running(self, _: object) -> AsyncIterator[None]:
         midnight = Midnight(self.ledger, self.metrics)
         midnight.start()
+        self.webhook_sender.start()
         watches = [asyncio.create_task(self.log_watch.watch()), asyncio.create_task(midnight.follow_clock())]
         try:
             yield
         finally:
             midnight.stop()
+            self.webhook_sender.stop()
             for watch in watches:
                 watch.cancel()
             await self.writer.close()

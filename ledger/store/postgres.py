@@ -19,7 +19,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
 from ledger.store.schema import EVENTS
-from ledger.store.session import Driver, Row, Session
+from ledger.store.session import Driver, ProcessLock, Row, Session
 from ledger.store.statements import Lines, OneOf
 from ledger.store.urls import shown
 from projections.errors import LedgerError, Unavailable
@@ -38,6 +38,9 @@ _LOCKS = 0x4C656467  # any number that other programs are unlikely to use
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # Not LOCK TABLE: autovacuum holds a lock that conflicts with it, so each would keep stalling the other.
 _WRITE_LOCK = f"SELECT pg_advisory_xact_lock({_LOCKS}, 'ledger_events'::regclass::oid::int)"
+_SENDER_LOCK = f"SELECT pg_try_advisory_lock({_LOCKS + 1}, 'ledger_events'::regclass::oid::int)"
+# So that the database, too, soon notices a host that has vanished, and frees its lock.
+_KEEPALIVES = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
 _COPY_FROM = 7  # rows. Fewer are quicker in one INSERT, but psycopg parses one of over 50 values afresh each time
 _SCRUB_SECONDS = 5.0  # how long an erasure waits for older transactions to end
 _CAUSES = {"55P03": LOCKED, "53100": FULL, "58030": FAILING}
@@ -89,6 +92,35 @@ def _has_ended(connection: psycopg.Connection[Row]) -> bool:
     poll = select.poll()
     poll.register(connection, select.POLLIN)
     return bool(poll.poll(0))
+
+
+class _SenderLock(ProcessLock):
+    """An advisory lock that lasts as long as a connection of its own."""
+
+    def __init__(self, connections: PostgresConnections) -> None:
+        self._connections = connections
+        self._connection: psycopg.Connection[Row] | None = None
+        self._is_held = False
+
+    def hold(self) -> bool:
+        if self._connection and _has_ended(self._connection):
+            self.release()
+        try:
+            if self._connection is None:
+                self._connection = self._connections.connect()
+                self._connection.execute(_KEEPALIVES)
+            if not self._is_held:
+                self._is_held = self._connection.execute(_SENDER_LOCK).fetchone() == (True,)
+        except psycopg.Error as error:
+            self.release()
+            raise self._connections.explained(error) from error
+        return self._is_held
+
+    def release(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+        self._is_held = False
 
 
 class Postgres(Driver):
@@ -147,6 +179,9 @@ class Postgres(Driver):
             if session.has_table(EVENTS):
                 session.execute(_WRITE_LOCK)
             yield session
+
+    def sender_lock(self) -> ProcessLock:
+        return _SenderLock(self.connections)
 
     def scrub(self, tables: Sequence[Table]) -> None:
         for table in tables:

@@ -58,7 +58,21 @@ SIGN_INS = Table(
     Column("name", Text, nullable=False),
     Column("expires", BigInteger, nullable=False),
 )
-TABLES = (EVENTS, NAMES, LABELS, KEYS, SIGN_INS)
+WEBHOOKS = Table(
+    "ledger_webhooks",
+    _metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("secret", Text, nullable=False),  # as it is, since signing needs it
+    Column("pools", Text, nullable=False),
+    Column("created", BigInteger, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("rows_sent", BigInteger, nullable=False),
+    Column("failures", BigInteger, nullable=False),
+    Column("error", Text),
+)
+TABLES = (EVENTS, NAMES, LABELS, KEYS, SIGN_INS)  # those of a new ledger; its first webhook adds WEBHOOKS
 
 # The id leads. Otherwise a planner that takes a pool for small, as it does a new one, scans all of the pool.
 # It is plain SQL because a partial Index imports both dialects, which would slow every command's start.

@@ -19,6 +19,17 @@ from projections.errors import LedgerError
 Row = tuple[Any, ...]
 
 
+class ProcessLock(ABC):
+    """At most one process holds it, until that lets go or ends in any way. It holds up no read or write."""
+
+    @abstractmethod
+    def hold(self) -> bool:
+        """Takes it if it is free, and says whether this process has it now. It does not wait."""
+
+    @abstractmethod
+    def release(self) -> None: ...
+
+
 class Driver(ABC):
     dialect: Dialect
     connections: Connections
@@ -44,6 +55,10 @@ class Driver(ABC):
     @abstractmethod
     def creating(self) -> AbstractContextManager["Session"]:
         """The same, where there may be no tables yet. Unless it commits, it leaves nothing behind."""
+
+    @abstractmethod
+    def sender_lock(self) -> ProcessLock:
+        """The lock that decides which server sends the webhooks."""
 
     @abstractmethod
     def scrub(self, tables: Sequence[Table]) -> None:

@@ -20,9 +20,9 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
-from ledger.store.file_access import create_private
+from ledger.store.file_access import PRIVATE, Access, create_private
 from ledger.store.schema import EVENTS
-from ledger.store.session import Driver, Row, Session
+from ledger.store.session import Driver, ProcessLock, Row, Session
 from ledger.store.statements import Lines, OneOf
 from projections.errors import LedgerError, NotFound, Unavailable
 
@@ -99,6 +99,37 @@ class SQLiteConnections(Connections):
         return DatabaseFault(message, _CAUSES.get(code & 0xFF, DOWN))  # the low byte is the primary code
 
 
+class _FileLock(ProcessLock):
+    """On a file beside the ledger. Closing the ledger's own file would drop SQLite's locks on it."""
+
+    def __init__(self, ledger: Path, ending: str) -> None:
+        self._ledger = ledger
+        self._path = _beside(ledger, ending)
+        self._descriptor: int | None = None
+
+    def hold(self) -> bool:
+        if self._descriptor is None:
+            try:
+                self._descriptor = os.open(self._path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, PRIVATE)
+                Access.like(self._ledger).apply(self._descriptor)
+            except OSError as error:
+                raise DatabaseFault(f"{self._path} cannot be opened: {error.strerror}", DOWN) from error
+        if _locked(self._descriptor, self._path):
+            return True
+        self._close()
+        return False
+
+    def release(self) -> None:
+        if self._descriptor is not None and _locked(self._descriptor, self._path):
+            self._path.unlink(missing_ok=True)
+        self._close()
+
+    def _close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
 class SQLite(Driver):
     dialect = SQLiteDialect(paramstyle="named")
     path: Path
@@ -157,6 +188,9 @@ class SQLite(Driver):
             raise LedgerError("that file is a database, but not a ledger")
         with self.writing() as session:
             yield session
+
+    def sender_lock(self) -> ProcessLock:
+        return _FileLock(self.path, "-sender")
 
     def scrub(self, tables: Sequence[Table]) -> None:
         with self.connections.borrowed() as connection:

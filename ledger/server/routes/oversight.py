@@ -63,6 +63,7 @@ async def metrics(request: Request) -> Response:
     own.position.set(service.log_watch.position)
     own.waiting.labels("write").set(service.writer.unanswered)
     own.waiting.labels("news").set(len(service.log_watch.waiters))
+    own.set_webhooks(service.webhook_sender.webhooks)
     for lane in SIZES:
         own.waiting.labels(lane).set(service.lanes.calls(lane))
     return Response(generate_latest(own.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
