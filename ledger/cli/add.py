@@ -26,6 +26,7 @@ def add(
     draw: Annotated[bool, typer.Option("--draw", help="Nobody won.")] = False,
     pool: Pool = None,
     category: Annotated[str | None, typer.Option(help="Such as blitz, in a pool that has categories.")] = None,
+    context: Annotated[str | None, typer.Option(help="Such as a surface, a map or a mode.")] = None,
     first: Annotated[str | None, typer.Option(metavar="NAME", help="Who had White, or was at home.")] = None,
     date: Annotated[
         str | None, typer.Option("--date", "--at", metavar="T", help="When it was played. By default, now.")
@@ -43,7 +44,7 @@ def add(
     answers: dict[str, Any] = {"new_players": yes or dry_run, "odd_date": yes or dry_run, "meant": {}}
     while True:
         try:
-            receipt = record(category=category and category.lower(), dry_run=dry_run, **answers)
+            receipt = record(category=category and category.lower(), context=context, dry_run=dry_run, **answers)
             break
         except NeedsCategory as question:
             if not can_ask():

@@ -5,28 +5,22 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime
-from functools import cached_property
 from typing import Any
 
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.store import batch_writer
 from ledger.store.mapper import event_of
-from ledger.store.names import Names
-from ledger.text import folded, spelt_like
 from ledger.writer import Batch, Receipt, Writer
+from ledger.writes.typed_names import Side, Spelling, ledger_now
 from projections import events
 from projections.days import datetime_of, day_of
-from projections.errors import NotFound, Problem, Refused, SharedName
+from projections.errors import NotFound, Problem, Refused
 from projections.state.ledger_state import LedgerState
-from projections.state.leftovers import leftovers_among
 from projections.views.readable import readable
 from projections.views.snapshot import Snapshot
 
-Side = str | Sequence[str]
 _NUMBER = r"(\d{1,9}(?:\.\d+)?)"
 _PAIR = re.compile(rf"{_NUMBER} ?[-–—:] ?{_NUMBER}")
-_DIGITS = re.compile(r"\d+")
-_MOST_NEAR = 3
 
 
 @dataclass(slots=True)
@@ -65,8 +59,10 @@ def add_game(
     *sides: Side,
     score: str | None = None,
     draw: bool = False,
+    places: Sequence[int] | None = None,
     pool: str | None = None,
     category: str | None = None,
+    context: str | None = None,
     first: str | None = None,
     at: When | None = None,
     id: str | None = None,
@@ -79,6 +75,8 @@ def add_game(
 ) -> GameReceipt:
     """Records one game. The sides come in order of finish, each as a name, as "Ana & Bo", or as a list of names.
 
+    `places` has each side's place, where some tie: [1, 2, 2].
+
     A name is an id, or else a display name. One that several players have raises SharedName, unless `meant` gives its
     id. `first` names a player who had White or was at home; without it the game is neutral. `pools` are those of a
     limited key.
@@ -86,15 +84,15 @@ def add_game(
     The receipt lists the `new_players`, and has the game among its `outliers` if the date is far from the pool's
     others. To be asked first, set `new_players` or `odd_date` to False: they then raise NewPlayers and OddDate.
     """
-    state, names = _ledger_now(writer)
+    state, names = ledger_now(writer)
     found = state.pool(pool if pool is None else id_for("pool", pool))
     if found.system.categories and found.system.rates_games and not category:
         raise NeedsCategory(found.system.categories)
-    spelling = _Spelling(state, names, meant or {})
+    spelling = Spelling(state, names, meant or {})
     teams = [spelling.members(side) for side in sides]
     if len(teams) < 2 or not all(teams):
         raise Refused(Problem("a game needs two sides, each with a player"))
-    seated = list(zip(teams, _outcomes(len(teams), score, draw), strict=True))
+    seated = list(zip(teams, _outcomes(len(teams), score, draw, places), strict=True))
     if first is not None:
         starter = spelling.of(first)
         if not any(starter in team for team in teams):
@@ -107,6 +105,7 @@ def add_game(
         "at": _time_played(at, state),
         "players": _seats(seated),
         "category": category,
+        "context": context,
         "neutral": first is None,  # or whatever learns an advantage would find that the first-listed always wins
     }
     batch = Batch([game], by, changes=True, pools=pools)
@@ -120,22 +119,27 @@ def edit_game(
     *,
     pool: str | None = None,
     category: str | None = None,
+    context: str | None = None,
     at: When | None = None,
     id: str | None = None,
     new_players: bool = True,
     odd_date: bool = True,
+    meant: Mapping[str, str] | None = None,
     dry_run: bool = False,
     by: str | None = None,
 ) -> GameReceipt:
-    """Replaces the game with this id. `seats` are as in an event. What is not given stays as it was."""
-    state, names = _ledger_now(writer)
+    """Replaces the game with this id. `seats` are as in an event. What is not given stays as it was.
+
+    An empty `context` removes the one that it had.
+    """
+    state, names = ledger_now(writer)
     found = state.pool(pool if pool is None else id_for("pool", pool))
     row = names.log.with_id(found.key, id_for("game", game))
     if row is None or not isinstance(stored := event_of(row), events.Game):
         raise NotFound(f"there is no game {game!r} in {found.name!r}")
     (logged,) = readable(Snapshot(state, names), [stored])
     edited = {field: value for field, value in logged.items() if field not in ("position", "recorded", "by")}
-    spelling = _Spelling(state, names, {})
+    spelling = Spelling(state, names, meant or {})
     edited["players"] = [{**seat, "id": spelling.of(seat.get("id"))} for seat in seats]
     if _results_of(edited["players"]) != _results_of(logged["players"]):
         edited.pop("margin", None)  # it was the lead of another side, or in another result
@@ -144,6 +148,8 @@ def edit_game(
         edited["at"] = _time_played(at, state) or datetime_of(batch_writer.now(), state.zone)
     if category:
         edited |= {"category": category, "clock": None}
+    if context is not None:
+        edited["context"] = context or None
     batch = Batch([edited], by, changes=True)
     return _store(writer, batch, spelling, new_players=new_players, odd_date=odd_date or at is None, dry_run=dry_run)
 
@@ -152,17 +158,12 @@ def _results_of(seats: Sequence[Mapping[str, Any]]) -> list[tuple[Any, ...]]:
     return [(seat["id"], seat.get("score"), seat.get("place")) for seat in seats]
 
 
-def _ledger_now(writer: Writer) -> tuple[LedgerState, Names]:
-    names = Names(writer.database.session())
-    return writer.follower.current(names.log)[0], names
-
-
 def _new_id() -> str:
     return f"game-{secrets.token_hex(6)}"
 
 
 def _store(
-    writer: Writer, batch: Batch, spelling: "_Spelling", *, new_players: bool, odd_date: bool, dry_run: bool
+    writer: Writer, batch: Batch, spelling: Spelling, *, new_players: bool, odd_date: bool, dry_run: bool
 ) -> GameReceipt:
     """Whatever else is wrong with the game is said first, so that nobody answers a question in vain."""
     asks_about_names = bool(spelling.new) and not new_players
@@ -177,76 +178,14 @@ def _store(
     return GameReceipt(**{each.name: getattr(receipt, each.name) for each in fields(receipt)}, new_players=spelling.new)
 
 
-class _Spelling:
-    """Turns names as they were typed into players' ids, and notes those that are new."""
-
-    def __init__(self, state: LedgerState, names: Names, meant: Mapping[str, str]) -> None:
-        self._state = state
-        self._verdicts = state.verdicts
-        self._names = names
-        self._meant = meant
-        self.new: list[str] = []
-
-    def members(self, side: Side) -> list[str]:
-        """Only a lone `&` parts names, and not even that in a known one, such as Brighton & Hove."""
-        if isinstance(side, str):
-            side = [side] if self._known(side) else re.split(r"\s&\s", side)
-        return [self.of(name) for name in side]
-
-    def of(self, typed: object) -> str:
-        name = id_for("name", typed)
-        if known := self._known(name):
-            return known
-        name = " ".join(name.split())
-        same = [other for other in self.new if folded(other) == folded(name)]
-        if not same:
-            self.new.append(name)
-        return same[0] if same else name
-
-    def near(self, name: str) -> list[str]:
-        """The known names for which this may be a slip. Those that are numbered otherwise, as Team 2 is, are not."""
-        known = {each: player for player, each in (*self._display_names.items(), *self._ids.items())}
-        number = _DIGITS.findall(name)
-        numbered_alike = [each for each in known if not number or _DIGITS.findall(each) in (number, [])]
-        near = spelt_like(name, numbered_alike)
-        leftovers = leftovers_among((known[each] for each in near), self._state)
-        return [each for each in near if known[each] not in leftovers][:_MOST_NEAR]
-
-    def _known(self, typed: str) -> str | None:
-        name = id_for("name", typed)
-        name = self._meant.get(name, name)
-        for id in (name, name.strip()):
-            if self._in_play([each.player for each in self._names.find([id]).values()]):
-                return id
-        players = self._in_play(_spelt_as(name, self._ids)) or self._in_play(_spelt_as(name, self._display_names))
-        ids = [self._ids[player] for player in players]
-        if len({self._verdicts.person_of(player) for player in players}) > 1:
-            raise SharedName(name, ids)
-        return ids[0] if ids else None
-
-    def _in_play(self, players: list[int]) -> list[int]:
-        """A name whose games were all taken back or edited away is as new as it was before."""
-        leftovers = leftovers_among(players, self._state)
-        return [player for player in players if player not in leftovers]
-
-    @cached_property
-    def _ids(self) -> dict[int, str]:
-        return self._names.current_names()
-
-    @cached_property
-    def _display_names(self) -> dict[int, str]:
-        return {player: name for player, name in self._names.display_names().items() if player in self._ids}
-
-
-def _spelt_as(name: str, names: Mapping[int, str]) -> list[int]:
-    wanted = folded(name)
-    return [player for player, each in names.items() if folded(each) == wanted]
-
-
-def _outcomes(sides: int, score: str | None, draw: bool) -> list[dict[str, float]]:
+def _outcomes(sides: int, score: str | None, draw: bool, places: Sequence[int] | None) -> list[dict[str, float]]:
     """With no score there are places, since a made-up 1-0 would count as a narrow margin."""
-    if sides > 2 and (score or draw):
+    if (sides > 2 or places is not None) and (score or draw):
         raise Refused(Problem("an order of finish has no score and no draw"))
+    if places is not None:
+        if len(places) != sides:
+            raise Refused(Problem(f"must have one for each of the {sides} sides", "places"))
+        return [{"place": place} for place in places]
     if not score:
         return [{"place": 1 if draw else place} for place in range(1, sides + 1)]
     ours, theirs = _points(score)
