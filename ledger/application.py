@@ -84,6 +84,7 @@ class Ledger(Reader):
 
         view = copy(self)
         view.progress, view.writer = report, self.writer.acting_as(by, report)
+        view.custody = Custody(self.database, self._follower, report)
         view.snapshots = replace(self.snapshots, progress=report)
         return view
 

@@ -215,6 +215,10 @@ class Custody:
         lines = Export(self.database).lines()
         return compressed(lines) if compress else lines
 
+    def is_unused(self) -> bool:
+        """Whether `restore` would find the ledger empty."""
+        return not self.database.exists() or Recorder(self.database.session()).is_unused()
+
     def restore(self, file: IO[bytes]) -> int:
         """Reads a backup or an export into an empty ledger, whole or not at all. Returns the position.
 

@@ -6,6 +6,7 @@ FORM_BYTES = 64 * 1024  # of the console
 UPLOAD_PATH = "/manage/upload"
 UPLOAD_BYTES = 20 * 1024 * 1024  # of a file that an admin uploads there
 UPLOAD_FORM_BYTES = UPLOAD_BYTES * 3 // 2  # room for such a file in base64
+RESTORE_PATH = "/welcome/backup"  # whose file may have any size
 BODY_SECONDS = 60  # for a body to arrive
 EVENTS = 10_000  # in a batch, and in one commit
 DEFAULT_PAGE = 1_000

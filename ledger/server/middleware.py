@@ -31,7 +31,7 @@ class Middleware:
         if scope["type"] != "http":
             return await self._api(scope, receive, send)
         self._prefix.take_off(scope)
-        has_own_limit = scope["path"] == limits.UPLOAD_PATH
+        has_own_limit = scope["path"] in (limits.UPLOAD_PATH, limits.RESTORE_PATH)
         app: ASGIApp = self._api if has_own_limit else self._console
         began, status = time.perf_counter(), 500
         if is_api(scope["path"]):

@@ -32,9 +32,9 @@ def id_of(visit: LiveVisit) -> str:
     return id if _ID.fullmatch(id) else secrets.token_hex(6)
 
 
-def read(visit: LiveVisit) -> dict[str, str]:
-    """The fields of the draft that the address names. There are none if it is gone, or is another admin's."""
-    stored = cookies.read_each(visit.request, "ledger_draft").get(visit.get("draft") or "")
+def read(visit: LiveVisit, id: str | None = None) -> dict[str, str]:
+    """The fields of a draft, by default the address's. There are none if it is gone, or is another admin's."""
+    stored = cookies.read_each(visit.request, "ledger_draft").get(id or visit.get("draft") or "")
     return _fields_for(visit, stored) if stored else {}
 
 
@@ -56,14 +56,14 @@ def keep(visit: LiveVisit, response: Response, id: str, fields: Mapping[str, str
     for other, stored in reversed(cookies.read_each(visit.request, "ledger_draft").items()):
         size += 0 if other == id else len(stored) + _NAME_BYTES
         if size > _ALL_BYTES and other != id:
-            _remove(visit, response, other)
+            remove(visit, response, other)
     return True
 
 
 def forget(visit: LiveVisit, response: Response) -> Response:
     """This request's draft, once it is stored."""
     if visit.get("draft"):
-        _remove(visit, response, id_of(visit))
+        remove(visit, response, id_of(visit))
     return response
 
 
@@ -71,9 +71,9 @@ def forget_all(visit: LiveVisit, response: Response, *, but_own: bool = False) -
     """So that the next person at this browser finds no note."""
     for id, stored in cookies.read_each(visit.request, "ledger_draft").items():
         if not (but_own and _fields_for(visit, stored)):
-            _remove(visit, response, id)
+            remove(visit, response, id)
 
 
-def _remove(visit: LiveVisit, response: Response, id: str) -> None:
+def remove(visit: LiveVisit, response: Response, id: str) -> None:
     if _ID.fullmatch(id):
         cookies.write(visit.request, response, "ledger_draft", "", id)

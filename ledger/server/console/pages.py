@@ -34,7 +34,7 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
                 raise Forbidden(Problem("this page needs an admin's key"))
             if access == "scorer" and not visit.may_record:
                 raise Forbidden(Problem("this page needs the key of a scorer or an admin"))
-            if method == "POST":
+            if method == "POST" and path != limits.RESTORE_PATH:  # which first checks who sends it so much
                 await read_own_form(visit)
                 if access == "admin" and cookies.mark_in(visit.form["token"]) != cookies.mark_of(visit.key):
                     raise Forbidden(Problem("the form was opened with another key; go back, reload it and try again"))
@@ -80,7 +80,11 @@ async def _read_form(visit: LiveVisit) -> None:
 
 async def read_own_form(visit: LiveVisit) -> None:
     await _read_form(visit)
-    if not cookies.is_own_form(visit.request, visit.form.get("token", "")):
+    check_token(visit, visit.form.get("token", ""))
+
+
+def check_token(visit: LiveVisit, token: str) -> None:
+    if not cookies.is_own_form(visit.request, token):
         raise Forbidden(Problem("the form has expired, or is from another site; go back, reload it and try again"))
 
 
