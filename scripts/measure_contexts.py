@@ -23,7 +23,7 @@ def measure(file: Path, system: str, columns: dict[str, str]) -> str:
     with TemporaryDirectory() as folder, Ledger(Path(folder, "ledger.db"), use_cache=False) as ledger:
         ledger.import_files([file], ImportOptions(pool="tennis", system=system, columns=columns))
         tuned = ledger.tune(split=SPLIT).row(1, named=True)
-    return f"{tuned['games']:,} | {tuned['log_loss']:.4f}"
+    return f"{tuned['log_loss']:.4f}"
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
                 {"margin": "serve_margin", "weight": "weight"},
             ),
         }
-        print("| Tuned system | Matches held out | Log loss |\n| --- | --- | --- |")
+        print("| Tuned system | Log loss |\n| --- | --- |")
         for label, case in cases.items():
             print(f"| {label} | {measure(*case)} |", flush=True)
 

@@ -189,6 +189,29 @@ def team_games() -> Rows:
     )
 
 
+def leaver_games() -> Rows:
+    def played(score: float, **of_seats: dict[str, Any]) -> dict[str, Any]:
+        game = sides_game(("ab", score), ("cd", 1 - score))
+        return game | {"players": [seat | of_seats.get(seat["id"], {}) for seat in game["players"]]}
+
+    left, party = {"left": True}, {"party": "1"}
+    yield (
+        "a and b against c and d",
+        "System",
+        "a, from 1700 ±60",
+        "b, from 1500 ±150",
+        "c, from 1450 ±100",
+        "d, from 1550 ±80",
+    )
+    yield from _after(
+        [
+            ("they lose; b left, with `share` 0.1", played(0, b=left | {"share": 0.1}), ("elo", "bayes")),
+            ("they lose; b left, and they are a party", played(0, a=party, b=left | party), ("elo",)),
+            ("they win; b left", played(1, b=left), ("elo", "bayes")),
+        ]
+    )
+
+
 def bayes_margins() -> Rows:
     margins = (-3, -1, 0, 1, 2, 3, 6)
     yield "The favourite's score less the other's", *margins
@@ -234,6 +257,7 @@ EXAMPLES: dict[str, Callable[[], Rows]] = {
         linear_games,
         nsa_games,
         team_games,
+        leaver_games,
         bayes_margins,
         bayes_days,
     )

@@ -36,6 +36,7 @@ Numbers = TypeVar("Numbers", float, Array)
 SIDE = record_type(
     [("first", "i8"), ("end", "i8")]
     + [(name, "f8") for name in ("score", "shares", "rating", "deviation", "variance", "spread", "ties", "chance")]
+    + [("luck", "f8")]  # the part of `variance` that is one game's luck, for a system that tells them apart
     + [("skipped", "?")]  # nobody will read what is written for its members, so a step may leave them out
 )
 

@@ -37,13 +37,19 @@ def age(standing: Record, days: Any, rules: Rules) -> None:
 def weigh(table: Table, rules: Rules) -> None:
     weigh_sides(table, rules.outnumber)
     for side in table.sides:
-        side.variance = _spread(table, side, 1.0, rules)  # an expected score takes the weight as 1
+        side.variance = _spread(table, side, 1.0, rules)  # with the weight taken as 1
+        side.luck = 0.0
+        for seat in range(side.first, side.end if rules.weight_power else 0):
+            side.luck += (part_of(table, side, seat) * rules.luck) ** 2
 
 
 @compiled
 def expect(sides: Array, own: int, other: int, game: Record, rules: Rules) -> float:
     gap = gap_between(sides, own, other, game, rules)
-    return normal_below(gap / math.sqrt(sides[own].variance + sides[other].variance))
+    variance = sides[own].variance + sides[other].variance
+    if rules.weight_power:  # a longer match leaves less to luck
+        variance += (sides[own].luck + sides[other].luck) * (max(game.weight, _LEAST_WEIGHT) ** -rules.weight_power - 1)
+    return normal_below(gap / math.sqrt(variance))
 
 
 @compiled
@@ -63,7 +69,7 @@ def step(table: Table, game: Record, rules: Rules, past: Past) -> None:
                 rival.chance = expect(table.sides, own, other, game, rules)  # of beating this rival
                 score += outcome(side.score, rival.score)
                 expected += rival.chance
-                if game.weight != 1.0:  # which the expected score leaves out
+                if game.weight != 1.0:  # which the expected score need not take in full
                     gap = gap_between(table.sides, own, other, game, rules)
                     rival.chance = normal_below(gap / math.sqrt(side.spread + rival.spread))
         slope, curvature = _all_evidence(table, own, game, rules)
@@ -214,6 +220,7 @@ BAYES = System(
         Param(
             "context_deviation", 60, 0, 1000, "how far strength in one of the pool's contexts strays from the rating"
         ),
+        Param("weight_power", 0, 0, 1, "how far a game's weight makes its forecast surer; it moves no rating", step=1),
         advantage(0),
         OUTNUMBER,
         Param("revision", 2, 1, 2, "1 is the arithmetic of release 0.2.0, for its stored pools", whole=True),
@@ -237,6 +244,7 @@ BAYES = System(
         "margin_power",
         "learning",
         "context_deviation",
+        "weight_power",
     ),
     step=step,
     weigh=weigh,

@@ -15,7 +15,7 @@ _GLICKO = {"provisional_above": [280, 110], "tau": [0.5, 1.2], "max_volatility":
 _GENERAL = {"retire_days": [1, 730], "protection": [0.5, 1, 0]}
 _SIDES = _GENERAL | {"advantage": [60, 0], "outnumber": [80, 0]}
 _BAYES = {"half_life": [10, 0], "drift": [4, 40], "margin_points": [0, 200], "learning": [200, 0], "revision": [2, 1]}
-_BAYES |= {"context_deviation": [60, 150]}
+_BAYES |= {"context_deviation": [60, 150], "weight_power": [0, 1]}
 PARAMS = {
     "csr": _GLICKO | {"seed_games": [1, 2], "floor_below_peak": [20, 400], "blitz_from": [180, 400]},
     "tsr": _GLICKO | {"min_votes": [2, 1], "draw_margin": [1, 20], "max_opponents": [2, 200]},

@@ -42,6 +42,7 @@ class Habits:
     days: int
     margin: float | None  # the typical winning margin, if margins vary
     has_uneven_sides: bool
+    has_weights: bool
     lists_winner_first: bool  # then an advantage would only read the result off the listing
 
     @staticmethod
@@ -62,12 +63,13 @@ class Habits:
             days=int(np.ptp(games["day"][trial.scored])) + 1,
             margin=float(np.median(margins)) if len(margins) and np.ptp(margins) else None,
             has_uneven_sides=bool(is_uneven[trial.scored].any()),
+            has_weights=bool((games["weight"][trial.scored] != 1).any()),
             lists_winner_first=not len(upsets) or upsets.mean() < _LEAST_UPSETS,
         )
 
     def worth_searching(self, system: System) -> list[str]:
         idle = {"advantage": self.lists_winner_first, "outnumber": not self.has_uneven_sides}
-        idle |= dict.fromkeys(_MARGINS, self.margin is None)
+        idle |= dict.fromkeys(_MARGINS, self.margin is None) | {"weight_power": not self.has_weights}
         usual = [name for name in system.defaults if name not in ("start", "protection", *LISTING_PARAMS)]
         return [name for name in (usual if system.tuned is None else system.tuned) if not idle.get(name)]
 

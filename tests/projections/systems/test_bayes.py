@@ -117,3 +117,16 @@ def test_an_upset_far_in_the_tail_follows_the_expansion_of_mills_ratio(ledger, d
     ledger.append([pool("bayes"), opening("a", 1500, 200), opening("b", 1500 + 400 * deviations, 200), win("a", "b")])
     q = deviations + 1 / deviations - 2 / deviations**3 + 10 / deviations**5
     assert standings(ledger, "a") == [(1500 + 100 * q, 200 * math.sqrt(1 - q * (q - deviations) / 4))]
+
+
+@pytest.mark.parametrize("power", [0, 0.5, 1])
+def test_a_weight_makes_the_forecast_surer_by_weight_power_and_moves_ratings_alike(ledger, power):
+    for name, params in (("p", {"weight_power": power}), ("plain", {})):
+        ledger.append(pool("bayes", name, **params))
+        ledger.append([opening("a", 1700, 100, pool=name), opening("b", 1500, 100, pool=name)])
+    expected = NormalDist(0, (2 * 100**2 + 2 * 200**2 / 4**power) ** 0.5).cdf(200)
+    forecast = ledger.forecast([{"sides": [["a"], ["b"]], "weight": 4}], pool="p")
+    assert forecast.rows[0].expected[0] == pytest.approx(expected)
+    ledger.append([win("a", "b", weight=4), win("a", "b", weight=4, pool="plain")])
+    row, plain = (ledger.history("a", pool=name).rows[-1] for name in ("p", "plain"))
+    assert (row.expected, row.after) == (pytest.approx(expected), plain.after)
