@@ -13,10 +13,10 @@ from ledger.store.transaction import Transaction
 from projections import events
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among
+from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among, with_leavers
 from projections.views.snapshot import Labels, Snapshot, Stamp
 
-_MOST_FOR_TIERS = 1_000  # results
+_MOST_SEARCHED = 1_000  # results, for notable changes
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ def receipts_for(
         made = Receipt(own.appended, own.duplicates, position, outliers=own.outliers)
         made.undoable = [] if dry_run else own.undoable
         for result in own.results:
-            made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.tier_changes else ()
+            made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.notable_changes else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
         if own.states:
             made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit, among=batch.moves)
@@ -73,10 +73,11 @@ def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[SentResult
     """The results whose `changes` the caller wants."""
     if batch.changes:
         return own.results
-    if not batch.tier_changes or len(own.results) > _MOST_FOR_TIERS:
+    if not batch.notable_changes or len(own.results) > _MOST_SEARCHED:
         return []
     tiered = {pool.key for pool in state.pools.values() if pool.rulebook.has_tiers}
-    return [result for result in own.results if result.pool in tiered]
+    unusual = with_leavers(state, own.results)
+    return [result for result in own.results if result.pool in tiered or result.turn.position in unusual]
 
 
 class DryRunNames:

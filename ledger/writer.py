@@ -64,13 +64,14 @@ class Writer:
     def append_lines(self, file: IO[bytes], *, dry_run: bool = False) -> Receipt:
         """Appends a file of JSON Lines as one batch. A refusal names the file's line.
 
-        For up to 1,000 results, the receipt has the `changes` in pools that have tiers.
+        For up to 1,000 results, the receipt has the `changes` in pools that have tiers, and of games with leavers
+        or protected seats.
         """
         from ledger.admission.parsing import JsonLines, UnreadableLine
 
         lines = JsonLines(file)
         try:
-            return self.append_batch(Batch(held_if_few(lines), tier_changes=True), dry_run)
+            return self.append_batch(Batch(held_if_few(lines), notable_changes=True), dry_run)
         except UnreadableLine:
             raise
         except Refused as refusal:

@@ -43,7 +43,7 @@ class Batch:
     by: str | None = None
     changes: bool = False  # whether to work out the receipt's `changes` and `correction`
     limit: int | None = None  # on the rows of the correction
-    tier_changes: bool = False  # whether to work out `changes` in pools with tiers at least, if the results are few
+    notable_changes: bool = False  # for a few results, work out `changes` where there are tiers, leavers or protection
     total: int | None = None  # how many events there are, for a progress bar
     pools: Sequence[str] = ()  # those of a limited key
     moves: MoveFilter = EVERY_MOVE

@@ -7,7 +7,7 @@ import typer
 
 from ledger.cli.call import Call, DryRun, Limit, command
 from ledger.cli.corrections import how_to_undo
-from projections.views.wording import counted, short_time
+from projections.views.wording import counted, protection_in_words, short_time
 
 if TYPE_CHECKING:
     from ledger.writer import Receipt
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 File = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
 _IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}
 _MOST_SEATS_SHOWN = 6
-_MOST_UNRATED_SHOWN = 10
+_MOST_REMARKS_SHOWN = 10
 
 
 def opened(call: Call, file: str) -> Any:
@@ -25,6 +25,7 @@ def opened(call: Call, file: str) -> Any:
 def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False, **more: object) -> None:
     answer = {name: getattr(receipt, name) for name in ("appended", "duplicates", "position", "unrated", "outliers")}
     answer["level_changes"] = [change for change in receipt.changes if change.level_change]
+    answer["left_or_protected"] = unusual = [change for change in receipt.changes if change.left or change.spared_for]
     done = f"{'Would append' if dry_run else 'Appended'} {counted(receipt.appended, 'event')}"
     repeats = f"; {counted(receipt.duplicates, 'duplicate')}" if receipt.duplicates else ""
 
@@ -33,9 +34,13 @@ def show_receipt(call: Call, receipt: "Receipt", *, dry_run: bool = False, **mor
         if receipt.undoable:
             call.out.line(how_to_undo(receipt.undoable))
         show_level_changes(call, receipt)
-        for game in receipt.unrated[:_MOST_UNRATED_SHOWN]:
+        for change in unusual[:_MOST_REMARKS_SHOWN]:
+            call.out.line(f"{change.player.in_full} in {change.event}: {protection_in_words(change)}.")
+        if (others := len(unusual) - _MOST_REMARKS_SHOWN) > 0:
+            call.out.line(f"{others:,} more left or were protected. --format json lists them all.")
+        for game in receipt.unrated[:_MOST_REMARKS_SHOWN]:
             call.out.line(f"Not rated: {game.event} in {game.pool}, because {game.reason}.")
-        if (others := len(receipt.unrated) - _MOST_UNRATED_SHOWN) > 0:
+        if (others := len(receipt.unrated) - _MOST_REMARKS_SHOWN) > 0:
             call.out.line(f"Not rated either: {counted(others, 'more game')}. --format json lists them all.")
 
     call.out.show(answer | more, in_words)

@@ -123,6 +123,15 @@ def unrated_among(state: LedgerState, sent: Sequence[SentResult]) -> dict[int, U
     return unrated
 
 
+def with_leavers(state: LedgerState, sent: Sequence[SentResult]) -> set[int]:
+    """The positions of the games in which a seat left or says `protected`. It takes no replay."""
+    positions: set[int] = set()
+    for pool, results in _found(state, sent):
+        seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
+        positions.update(np.repeat(results["position"], results["count"])[seats["left"] | seats["protected"]].tolist())
+    return positions
+
+
 def why_unrated(pool: Pool, game: Record) -> str | None:
     verdicts = pool.inputs.verdicts
     if verdicts.is_struck(game["position"]):

@@ -7,7 +7,7 @@ from pytest import approx
 
 from ledger import NotFound
 from ledger.audience import seen_by
-from tests.support import pool, run, teams, win
+from tests.support import lines, pool, run, teams, win
 
 
 def lost_with_a_leaver(**fields):
@@ -36,6 +36,11 @@ def test_answers_histories_and_statements_say_who_left_and_what_was_spared(ledge
     assert (line.change, line.scores, line.place, line.side_count) == (-4, [1, 2], 2, 2)
     assert line.what == "game m (protected, as a teammate left: 12.0 points spared)"
     assert words("history", "d").endswith("-16.0 1484.0 left")
+
+
+def test_the_append_command_says_so_too():
+    said = words("append", "-", stdin=lines(pool(), win("x", "y"), lost_with_a_leaver(id="m")))
+    assert said.endswith("c in m: protected, as a teammate left: 16.0 points spared. d in m: left.")
 
 
 def test_the_public_is_not_told_that_a_refund_was_for_cheating(ledger):

@@ -20,7 +20,8 @@ def club(ledger):
 
 
 def test_append_counts_the_callers_events_and_a_refusal_exits_with_1():
-    events, nothing_odd = lines(pool(), win("a", "b", id="g")), {"unrated": [], "outliers": [], "level_changes": []}
+    events = lines(pool(), win("a", "b", id="g"))
+    nothing_odd = {"unrated": [], "outliers": [], "level_changes": [], "left_or_protected": []}
     assert run_json("append", "-", stdin=events) == {"appended": 2, "duplicates": 0, "position": 5} | nothing_odd
     assert run_json("append", "-", stdin=events) == {"appended": 0, "duplicates": 2, "position": 5} | nothing_odd
     refused = run("append", "-", stdin="\n" + lines(win("b", "a", id="g")), status=1)
