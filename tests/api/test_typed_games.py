@@ -143,7 +143,13 @@ def test_an_edit_keeps_what_it_does_not_name(club):
 
 def test_with_no_terminal_the_command_goes_ahead_or_names_the_option(club):
     answer = run_json("add", "Ana & Bo", "Cy & Di", "11-7")
-    nothing_odd = {"unrated": [], "outliers": [], "level_changes": [], "new_players": ["Ana", "Bo", "Cy", "Di"]}
+    nothing_odd = {
+        "unrated": [],
+        "outliers": [],
+        "level_changes": [],
+        "left_or_protected": [],
+        "new_players": ["Ana", "Bo", "Cy", "Di"],
+    }
     assert answer == {"appended": 1, "duplicates": 0, "position": club.position} | nothing_odd
     assert ratings(club) == {"Ana": 1516, "Bo": 1516, "Cy": 1484, "Di": 1484}
     assert "+0.0" in run("add", "ana", "bo", "--draw").stdout
