@@ -18,7 +18,7 @@ from tests.serving import Server, eventually
 from tests.support import opening, pool, ratings, win
 
 AMBIGUOUS = b"date,winner,loser\n01/02/2024,Ana,Bo\n03/04/2024,Ana,Cy\n"
-FORMS = [route.path for route in club.ROUTES if "POST" in route.methods and route.path != "/welcome"]
+FORMS = [route.path for route in club.ROUTES if "POST" in route.methods and not route.path.startswith("/welcome")]
 
 
 @pytest.fixture
@@ -137,7 +137,7 @@ def test_a_shared_name_a_new_name_and_an_outlying_date_are_each_asked_about(site
         site.ledger.set_name(id, "Samira")
     asked = record(site.admin, own, winner_1="samira", loser_1="Quentin", played="2004-03-01")
     assert "I meant Samira (sam-1) I meant Samira (sam-2)" in words(asked)
-    asked = send(site.admin, asked, "/record", winner_1="sam-2", change="")
+    asked = send(site.admin, asked, "/record", change="", **{"meant:samira": "sam-2"})
     assert "Nobody is called Quentin" in words(asked)
     asked = send(site.admin, asked, "/record", add="1", change="")
     assert "1 Mar 2004 is over a year from the rest" in words(asked)
@@ -155,10 +155,10 @@ def test_an_order_of_finish_skips_spare_rows_and_can_have_more(site, own):
 def test_an_edit_is_stored_once_and_a_stale_one_is_refused(site, own):
     site.ledger.append(win("ana", "bo", pool=own, id="g"))
     form = site.admin.get("/record/edit", params={"pool": own, "game": "g"})
-    fields = {"player_1": "ana", "outcome_1": "0", "player_2": "cy", "outcome_2": "1", "played": "2024-03-01"}
+    fields = {"player_1": "ana", "score_1": "0", "player_2": "cy", "score_2": "1", "played": "2024-03-01"}
     for _ in range(2):
         assert "Corrected for 1 Mar 2024" in words(send(site.admin, form, "/record/edit", **fields))
-    assert "already replaced" in words(send(site.admin, form, "/record/edit", **fields | {"outcome_1": "1"}), 422)
+    assert "already replaced" in words(send(site.admin, form, "/record/edit", **fields | {"score_1": "1"}), 422)
     assert (ratings(site.ledger, own), len(games(site.ledger, own))) == ({"cy": 1516, "ana": 1484}, 2)
 
 
@@ -190,12 +190,12 @@ def test_tiers_rules_and_a_season_are_each_stored_once(site, own):
     site.ledger.append(win("ana", "bo", pool=own))
     form, before = site.admin.get("/manage/pool", params={"pool": own}), site.ledger.position
     preview = site.admin.get("/manage/pool/season", params={"pool": own, "name": "Spring", "keep": "0.5"})
-    assert "1508.0" in words(preview)
+    assert "ana 1516 → 1508" in words(preview)
     assert site.ledger.position == before
     for _ in range(2):
         send(site.admin, form, "/manage/pool/tiers", tier_1="Gold", from_1="1505", tier_2="", from_2="")
         send(site.admin, form, "/manage/pool/rules", param_k="20", param_start="1500")
-        assert "The season has begun" in words(send(site.admin, preview, "/manage/pool/season"))
+        assert "The season is saved" in words(send(site.admin, preview, "/manage/pool/season"))
     assert [row["by"] for row in site.ledger.log(after=before).rows] == ["the-admin"] * 3
     rules = site.ledger.rules(own)
     assert (rules.tiers, rules.params["k"], ratings(site.ledger, own)["ana"]) == ({"Gold": 1505}, 20, 1508)
@@ -245,7 +245,8 @@ def test_matchups_are_the_fairest_and_need_a_key(site, own):
     assert re.search(r"win m2 \d+% chance to win m3 .*win m4 \d+% chance to win m5 .*m1 sits this round out", pairs)
     site.ledger.set_name("m4", "Émile")
     site.ledger.ban("m5", reason="abuse")
-    three = words(site.reader.get("/matchups", params={"pool": own, "sides": 3, "others": "emile, m5, m99"}))
+    query = {"pool": own, "sides": 3, "others": "emile, m5, m99", "meant:m99": "m99"}
+    three = words(site.reader.get("/matchups", params=query))
     assert all(each in three for each in ("finish first Émile", "m5 account closed", "m99 new player"))
     assert site.nobody.get("/matchups").status_code == 303
 

@@ -1,6 +1,7 @@
 """The pages on which a club runs its ladder."""
 
 from ledger.server.console.club import (
+    backups,
     editing,
     identity,
     keys,
@@ -9,10 +10,25 @@ from ledger.server.console.club import (
     new_pool,
     recording,
     seasons,
+    taking_back,
     tuning,
     uploading,
     welcome,
 )
 
-_MODULES = (welcome, recording, editing, matchups, managing, identity, new_pool, seasons, tuning, keys, uploading)
+_MODULES = (
+    welcome,
+    backups,
+    taking_back,
+    recording,
+    editing,
+    matchups,
+    managing,
+    identity,
+    new_pool,
+    seasons,
+    tuning,
+    keys,
+    uploading,
+)
 ROUTES = [route for module in _MODULES for route in module.ROUTES]

@@ -1,6 +1,7 @@
 """What the club's forms share: numbers as typed, the choice of a pool, and the names that complete."""
 
 import math
+from collections.abc import Sequence
 
 from ledger.application import Ledger
 from ledger.queries.boards.pools import PoolInfo
@@ -8,6 +9,7 @@ from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 
+ROWS = 50  # of a list or a preview
 MOST_NAMES = 1_000  # offered by one form; any other can be typed
 
 
@@ -20,6 +22,19 @@ def decimal_in(visit: LiveVisit, field: str, label: str | None = None) -> float 
     except ValueError:
         pass
     raise Refused(Problem(f"{text[:40]!r} is not a number", label or field))
+
+
+def place_in(visit: LiveVisit, row: int, side: Sequence[str]) -> int | None:
+    """The place that was chosen for the side in this row, if the form asks for one."""
+    try:
+        return visit.number(f"rank_{row}")
+    except Refused:
+        raise Refused(Problem(f"choose a place for {' & '.join(side)}")) from None
+
+
+def ranked(values: Sequence[float]) -> list[int]:
+    """A place for each value, the lowest first. After a tie, one is skipped: 1, 2, 2, 4."""
+    return [1 + sum(other < value for other in values) for value in values]
 
 
 def pools_of_games(ledger: Ledger, wanted: str | None) -> tuple[list[PoolInfo], PoolInfo | None]:

@@ -15,10 +15,12 @@ from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 from projections.systems.params import LISTING_PARAMS
 
+_LABELS = {"placements": "games that it takes", "deviation": "least uncertainty", "keep": "ratings"}  # in refusals
+
 
 async def pools(visit: LiveVisit) -> Response:
     found, zone = await visit.run(lambda ledger: (ledger.pools(), ledger.timezone.key), "read")
-    if not found:
+    if not found and not visit.get("removed"):
         return visit.redirect(visit.url("/manage/new-pool"))
     return visit.render("club/pools", pools=found, zone=zone, systems=SYSTEMS)
 
@@ -28,10 +30,12 @@ async def settings(visit: LiveVisit, refusal: Refused | None = None) -> Response
         rules = ledger.rules(visit.need("pool"))
         today = ledger.today()
         days = {"today": today, "year_ahead": today + timedelta(365)}
-        return {"rules": rules, "seasons": ledger.seasons(rules.pool).rows} | days
+        is_empty = any(each.pool == rules.pool and not (each.results or each.players) for each in ledger.pools())
+        return {"rules": rules, "is_empty": is_empty, "seasons": ledger.seasons(rules.pool).rows} | days
 
     values = await visit.run(read, "read")
     values |= {"system": SYSTEMS[values["rules"].system], "listing": LISTING_PARAMS, "tiers": _tiers(values["rules"])}
+    values["labels"] = _LABELS | {each.name: each.meaning for each in values["system"].params}
     return visit.render("club/pool", 422 if refusal else 200, refusal=refusal, **values)
 
 

@@ -10,9 +10,7 @@ from ledger.server.console.club import forms
 from ledger.server.console.club.managing import settings
 from ledger.server.console.pages import page
 from ledger.server.console.visit import LiveVisit
-from projections.errors import Refused
-
-ROWS = 50
+from projections.errors import Problem, Refused
 
 
 def _start(ledger: Ledger, visit: LiveVisit, *, dry_run: bool) -> Correction:
@@ -20,7 +18,9 @@ def _start(ledger: Ledger, visit: LiveVisit, *, dry_run: bool) -> Correction:
     day = visit.get("begins")
     at = None if day == ledger.today().isoformat() else day  # today's earlier games stay in the old season
     name = visit.need("name").strip()
-    return ledger.start_season(name, pool=visit.need("pool"), at=at, dry_run=dry_run, limit=ROWS, **terms)
+    if any(row.season == name for row in ledger.seasons(visit.need("pool")).rows):
+        raise Refused(Problem(f"there is a season called {name!r} already", "name"))
+    return ledger.start_season(name, pool=visit.need("pool"), at=at, dry_run=dry_run, limit=forms.ROWS, **terms)
 
 
 async def preview(visit: LiveVisit) -> Response:

@@ -4,6 +4,7 @@ import msgspec
 from starlette.responses import Response
 
 from ledger.queries.analysis.choosing import better_rules
+from ledger.server.console.club import forms
 from ledger.server.console.club.managing import settings
 from ledger.server.console.club.upload_form import as_json
 from ledger.server.console.club.waiting import with_progress
@@ -11,8 +12,6 @@ from ledger.server.console.pages import page
 from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 from projections.progress import Progress
-
-ROWS = 50
 
 
 async def preview(visit: LiveVisit) -> Response:
@@ -25,7 +24,12 @@ async def preview(visit: LiveVisit) -> Response:
         if choice.is_better:
             correction = await visit.write(
                 lambda ledger: ledger.rerate(
-                    pool, system=choice.system, params=choice.params, contexts=choice.contexts, dry_run=True, limit=ROWS
+                    pool,
+                    system=choice.system,
+                    params=choice.params,
+                    contexts=choice.contexts,
+                    dry_run=True,
+                    limit=forms.ROWS,
                 ),
                 "desk",
             )

@@ -32,7 +32,7 @@ async def with_progress(visit: LiveVisit, title: str, work: Callable[[Progress],
     await asyncio.wait([job], timeout=PATIENCE_SECONDS)
     if job.done():
         return job.result()
-    frame = visit.render("club/waiting")
+    frame = visit.render("club/waiting", title=title)
 
     async def pieces() -> AsyncIterator[bytes]:
         yield _split(frame)[0]
