@@ -24,7 +24,7 @@ async def site(request: Request) -> Response:
 
 
 async def offer(visit: LiveVisit) -> Response:
-    return visit.render("publish")
+    return visit.render("club/publish")
 
 
 async def download(visit: LiveVisit) -> Response:
