@@ -2,12 +2,13 @@
 
 python -m scripts.simulate season.csv --games 100000 --players 2000 --cheaters 3
 python -m scripts.simulate arena.csv --games 5000 --players 200 --cheaters 1 --team-size 5
+python -m scripts.simulate ladder.csv --games 60000 --players 1200 --matched
 """
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -17,6 +18,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from scripts.matched_season import Case, Ladder, MatchedSeason
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -204,6 +207,7 @@ class TeamSeason:
     seats: Ints  # by game, side and seat, a player's index in `names`
     scores: Ints  # by game and side
     cheaters: list[str]
+    cases: Sequence[Case] = ()  # what is planted in a season that is matched by rating
 
     def __len__(self) -> int:
         return len(self.time)
@@ -223,7 +227,7 @@ class TeamSeason:
         for id, at, sides, scores in self._games():
             seats = []
             for team, side, score in zip(("red", "blue"), sides, scores, strict=True):
-                seats += [{"id": name, "team": team, "score": score} for name in side]
+                seats += [{"id": name, "team": team if len(side) > 1 else None, "score": score} for name in side]
             yield {"type": "game", "id": id, "pool": pool, "at": at, "players": seats}
 
 
@@ -255,6 +259,24 @@ def simulate_teams(
     return TeamSeason(names, skill, time, seats, scores, [names[player] for player in cheating])
 
 
+def simulate_matched(
+    games: int,
+    players: int,
+    *,
+    team_size: int = 1,
+    seed: int = 1,
+    days: int = 365,
+    start: date | str = "2024-01-01",
+    ladder: Ladder | None = None,
+) -> TeamSeason:
+    """Players who are matched by rating, with every kind of misconduct planted: see scripts/matched_season.py."""
+    season = MatchedSeason(players, team_size, seed, ladder or Ladder())
+    seats, winners = season.play(games)
+    time = np.arange(len(seats)) * (days * DAY // games) + np.datetime64(start, "ms").astype(np.int64)
+    scores = np.column_stack([1 - winners, winners])
+    return TeamSeason(_names(players), 1500 + season.strength, time, seats, scores, [], season.cases)
+
+
 def _names(players: int) -> list[str]:
     return [f"sim-{number:0{len(str(players))}}" for number in range(1, players + 1)]
 
@@ -266,16 +288,25 @@ def main() -> None:
     for name, default in {**counts, "sandbaggers": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     parser.add_argument("--team-size", type=int, help="team games, in place of chess")
+    parser.add_argument("--matched", action="store_true", help="match by rating, and plant every kind of misconduct")
     options = vars(parser.parse_args())
-    path, team_size = options.pop("path"), options.pop("team_size")
-    if team_size and (options.pop("boosters") or options.pop("sandbaggers")):
-        parser.error("team games have no boosters or sandbaggers")
-    season = simulate_teams(**options, team_size=team_size) if team_size else simulate(**options)
+    path, team_size, is_matched = options.pop("path"), options.pop("team_size"), options.pop("matched")
+    if (team_size or is_matched) and (options.pop("boosters") or options.pop("sandbaggers")):
+        parser.error("only chess has boosters and sandbaggers")
+    if is_matched and options.pop("cheaters"):
+        parser.error("a matched season plants its own cheaters")
+    season: Season | TeamSeason
+    if is_matched:
+        season = simulate_matched(**options, team_size=team_size or 1)
+    else:
+        season = simulate_teams(**options, team_size=team_size) if team_size else simulate(**options)
     season.write_csv(path)
     print(f"Wrote {len(season):,} simulated games to {path}.")
     for group in ("cheaters", "boosters", "feeders", "sandbaggers"):
         if planted := getattr(season, group, None):
             print(f"Planted {group}: {', '.join(planted)}")
+    for kind, player, accomplices in getattr(season, "cases", ()):
+        print(f"Planted {kind}: {', '.join(season.names[each] for each in (player, *accomplices))}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,201 @@
+"""Who met whom, and how often two players would meet by chance."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, gammaln, logsumexp
+
+from ledger.queries.fair_play.signals.finding import MIN_GAMES, THROWN, Excess, Feeder
+from ledger.queries.fair_play.signals.seats import NO_SIDE, SUREST, Seats
+from projections.records import Array, find, starts
+
+MOST_SEATS = 22  # in a larger game, no one player can throw it
+ONE_SIDED = 0.85
+_AT_RANDOM = 0.1  # the share of meetings that are taken to follow no pattern
+_MOST_OPPONENTS = 2_000  # of one player that are looked at. A bot may have met everyone
+_CELLS_AT_A_TIME = 2_000_000
+_SAMPLE = 3_000  # meetings
+_LEAST_UNEVENNESS = 0.05
+_UNEVENNESS_IF_ARRANGED = 0.1
+_ANY_NUMBER = np.array([6.0, 12.0, 24.0, 48.0, 96.0])  # of games that two players may arrange
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)  # for averaging over a normal distribution
+
+
+class Meetings:
+    """Tables with a row for each player and a column for each opponent. In a game of teams, each player of the other
+    side is an opponent. Only `met` includes the games that a clearing of the row's player covers."""
+
+    def __init__(self, seats: Seats) -> None:
+        self.seats = seats
+        self.players = len(seats.person)
+        own = np.flatnonzero(seats.side != NO_SIDE)
+        game = seats.side[own] // 2
+        self._own = own = own[np.bincount(game)[game] <= MOST_SEATS]
+        self._sides = int(seats.side.max()) + 2
+        cells = seats.side[own], seats.player[own]
+        self._members = sparse.csr_array((np.ones(len(own), np.float32), cells), (self._sides, self.players))
+        self._played = np.bincount(seats.player[own], minlength=self.players)
+        self._first = starts(self._played)
+
+        self.met = self.table(np.ones(len(seats.score)))
+        self.games = self.table(seats.is_evidence)
+        self.scored = self.table(seats.is_evidence * seats.score)
+        self._chances = self.table(expit(seats.odds.gap))
+        self._share_in_evidence = np.bincount(seats.player, seats.is_evidence) / seats.games
+        self._totals = self.met.sum(axis=1)
+        self._opponents = _thinned(self.met)
+        self._shares = self._opponents @ sparse.diags_array(1 / np.maximum(self._totals, 1))
+        self._shares.sort_indices()
+
+    def table(self, values: Array) -> sparse.csr_array:
+        """The sums of a value that each seat has."""
+        own = self._own
+        cells = self.seats.player[own], self.seats.side[own] ^ 1
+        faced = sparse.csr_array((values[own].astype(np.float32), cells), (self.players, self._sides))
+        sums = faced @ self._members
+        sums.sort_indices()
+        return sums
+
+    def by_chance(self, one: Array, other: Array) -> Array:
+        """How often each pair would meet, going by how often each of the two meets the other's opponents.
+
+        That follows whatever brings players together: their ratings, their region or club, and when they play.
+        """
+        through_others = np.zeros(len(one))
+        sizes = np.diff(self._opponents.indptr)
+        batches = np.cumsum(sizes[one] + sizes[other]) // _CELLS_AT_A_TIME
+        for some in np.split(np.arange(len(one)), np.flatnonzero(np.diff(batches)) + 1) if len(one) else ():
+            through_others[some] = self._opponents[one[some]].multiply(self._shares[other[some]]).sum(axis=1)
+        at_random = self._totals[one] * self._totals[other] / self._totals.sum()
+        expected: Array = (1 - _AT_RANDOM) * through_others + _AT_RANDOM * at_random
+        return expected
+
+    def among(self, players: Sequence[int]) -> Excess:
+        one, other = np.array(list(combinations(players, 2))).T
+        return Excess(int(cells_of(self.met, one, other).sum()), float(self.by_chance(one, other).sum()))
+
+    def wins_by_chance(self, player: Array, opponent: Array) -> Array:
+        """How many wins chance would bring, among the games that are evidence. The pairs must have met."""
+        wins: Array = self.by_chance(player, opponent) * self.chance(player, opponent) * self._share_in_evidence[player]
+        return wins
+
+    def chance(self, player: Array, opponent: Array) -> Array:
+        """The player's mean chance of winning, in the games of these pairs."""
+        chances = cells_of(self._chances, player, opponent) / cells_of(self.met, player, opponent)
+        return chances.clip(1 - SUREST, SUREST)
+
+    def seats_against(self, player: int, opponent: int) -> tuple[Array, Array]:
+        """The seats of each, in the games of these two."""
+        own, theirs = (self._own[self._first[each] :][: self._played[each]] for each in (player, opponent))
+        if len(own) > len(theirs):
+            return self.seats_against(opponent, player)[::-1]
+        found, indices = find(self.seats.side[own] ^ 1, self.seats.side[theirs])
+        return own[found], theirs[indices]
+
+    def records(self, player: int, opponents: Array) -> tuple[Feeder, ...]:
+        """The most games first."""
+        row = np.full(len(opponents), player)
+        games, scored = (cells_of(table, row, opponents).tolist() for table in (self.games, self.scored))
+        records = map(Feeder, self.seats.person[opponents].tolist(), map(int, games), scored)
+        return tuple(sorted(records, key=lambda record: (-record.games, record.person)))
+
+    def thrown_to(self, player: int, feeders: Array) -> tuple[float, Array, Array]:
+        """The powers of ten by which thrown games explain the player's results against these better than luck does;
+        the player's seats in them; and the expected scores, by what all other games say of both."""
+        seats = self.seats
+        pairs = [self.seats_against(player, feeder) for feeder in feeders.tolist()]
+        own = np.unique(np.concatenate([against for against, _ in pairs]))
+        shift, doubt = self._without(own)
+        gaps = seats.odds.gap[own] - shift
+        for against, theirs in pairs:
+            shift, their_doubt = self._without(theirs)
+            gaps[own.searchsorted(against)] += shift
+            doubt += their_doubt * (len(against) / len(own)) ** 2
+        gaps, own = gaps[seats.is_evidence[own]], own[seats.is_evidence[own]]
+
+        weights = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+        honest = expit(gaps + math.sqrt(doubt) * _NODES[:, None]).clip(1 - SUREST, SUREST)
+        thrown_shares = np.array([0.0, 0.6, THROWN])[:, None, None]  # none, most or all of the games
+        chances = honest + thrown_shares * (1 - honest)
+        score = seats.score[own]
+        logs = (score * np.log(chances) + (1 - score) * np.log1p(-chances)).sum(axis=2)
+        none, most, every = logsumexp(logs, axis=1, b=weights)
+        return float(np.logaddexp(most, every) - math.log(2) - none) / math.log(10), own, weights @ honest
+
+    def _without(self, own: Array) -> tuple[float, float]:
+        """What the others of these seats of one player add to the gap of each; and its variance without them all."""
+        odds = self.seats.odds
+        fitted, doubt = odds.fitted[own], odds.doubt[own].mean()
+        widest = max((odds.slope[own].max() * self.seats.spread) ** 2, doubt)
+        doubt = 1 / max(1 / doubt - (fitted * (1 - fitted)).sum(), 1 / widest)
+        return doubt * (self.seats.score[own] - fitted).mean() * (len(own) - 1), doubt
+
+
+class Habits:
+    """How unevenly a pool's honest players meet. Where many have a friend or a rival, to meet often says little."""
+
+    def __init__(self, meetings: Meetings) -> None:
+        met = meetings.met
+        picked = np.cumsum(met.data, dtype=float).searchsorted(np.linspace(1, met.data.sum(dtype=float), _SAMPLE))
+        one, other = met.indptr.searchsorted(picked, "right") - 1, met.indices[picked]
+        counts, expected = met.data[picked], meetings.by_chance(one, other)
+        # Were meetings Poisson, the pair of a random meeting would have as many further ones as any pair has in all.
+        is_ordinary = counts <= 3 * expected + 4
+        ratio = (counts - 1)[is_ordinary].sum() / max(expected[is_ordinary].sum(), 1)
+        self.unevenness = max(float(ratio) - 1, _LEAST_UNEVENNESS)
+
+        one, other, counts = pairs_in(met)
+        share = cells_of(meetings.table(meetings.seats.score), one, other) / counts
+        is_contested = (counts >= MIN_GAMES) & (abs(share - 0.5) < ONE_SIDED - 0.5)
+        closest = np.flatnonzero(is_contested)[highest(one[is_contested], counts[is_contested], 3)]
+        excess = self.arranged_at_all(counts[closest], meetings.by_chance(one[closest], other[closest]))
+        friends = int((excess >= math.log10(meetings.players)).sum())
+        self.rarity_of_friends = -math.log10((friends + 1) / meetings.players)  # in powers of ten, for each player
+
+    def arranged(self, counts: Array, expected: Array, further: Array) -> Array:
+        """The powers of ten by which each count is likelier with about so many `further` games, in a last axis."""
+        counts, expected = counts[..., None], expected[..., None]
+        with_further = _log_chance(counts, expected + further, _UNEVENNESS_IF_ARRANGED)
+        powers: Array = (with_further - _log_chance(counts, expected, self.unevenness)) / math.log(10)
+        return powers
+
+    def arranged_at_all(self, counts: Array, expected: Array) -> Array:
+        """The same for any number of further games."""
+        powers: Array = self.arranged(counts, expected, _ANY_NUMBER).max(axis=-1) - math.log10(len(_ANY_NUMBER))
+        return powers
+
+
+def _log_chance(counts: Array, mean: Array, unevenness: float) -> Array:
+    """By the negative binomial distribution, but for the factorial that all such chances share."""
+    shape = 1 / unevenness
+    logs: Array = gammaln(counts + shape) - gammaln(shape) + counts * np.log(mean / (mean + shape))
+    logs -= shape * np.log1p(mean / shape)
+    return logs
+
+
+def _thinned(met: sparse.csr_array) -> sparse.csr_array:
+    """Of a row with too many opponents, every so manyth stands for the rest."""
+    one, other, counts = pairs_in(met)
+    stride = np.ceil(np.diff(met.indptr) / _MOST_OPPONENTS).astype(int)[one]
+    kept = other % stride == 0
+    return sparse.csr_array(((counts * stride)[kept], (one[kept], other[kept])), met.shape)
+
+
+def pairs_in(table: sparse.csr_array) -> tuple[Array, Array, Array]:
+    """The row, the column and the value of each cell that has one."""
+    return np.repeat(np.arange(table.shape[0]), np.diff(table.indptr)), table.indices, table.data
+
+
+def cells_of(table: sparse.csr_array, rows: Array, columns: Array) -> Array:
+    return np.asarray(table[rows, columns], float) if len(rows) else np.zeros(0)
+
+
+def highest(groups: Array, values: Array, count: int) -> Array:
+    """The indices of each group's highest values, up to so many: by group, and then from the highest down."""
+    order = np.lexsort([-values, groups])
+    ordered = groups[order]
+    chosen: Array = order[np.arange(len(order)) - ordered.searchsorted(ordered) < count]
+    return chosen

@@ -1,0 +1,216 @@
+"""Every rated seat of a pool, and how hard its game was.
+
+A live rating absorbs the misconduct that it should expose. So strengths come from a hindsight fit to all the games, and
+each game is then taken back out of them, so that no result is held against itself.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal
+from ledger.queries.hindsight.fitting import Fit, fit
+from ledger.queries.hindsight.games import Games
+from projections.days import day_of, start_of
+from projections.recorded.timeline import GAME, OPENING, PLAYED, side_numbers
+from projections.records import Array, starts
+from projections.views.ratings import NOBODY, Ratings
+from projections.views.snapshot import Snapshot
+
+PER_POINT = math.log(10) / 400  # a gap in points, times this, is the log of the odds
+DRIFT = 5.0  # of an honest player's strength: points, times the root of the days
+NO_SIDE = -1
+SUREST = 0.999  # no single result proves anything
+_DAYS_A_STRENGTH = 60  # the fit gives a player one strength for so many days
+_USUAL_SPREAD, _LEAST_SPREAD, _MOST_SPREAD = 250.0, 120.0, 450.0
+_PLAYERS_FOR_A_SPREAD = 30  # the usual spread counts as much as this many players do
+_SPREAD_FITS = 4
+
+
+class Odds(NamedTuple):
+    """For each seat, in logs of odds. A player of strength s wins with the chance expit(others + slope × s)."""
+
+    others: Array
+    slope: Array
+    gap: Array  # the same at the player's own strength, as all other games give it
+    fitted: Array  # the chance by the whole fit, this game included
+    doubt: Array  # the variance that the player's own strength adds to the gap
+
+
+@dataclass(frozen=True)
+class Seats:
+    """By player, and then in order of play. A player goes by their index in `person`."""
+
+    # For each player:
+    person: Array
+    first: Array  # their first seat
+    games: Array
+    head_start: Array  # how far above the usual their rating began
+    has_opening: Array
+    is_judged: Array  # false once they are banned for cheating
+    # For each seat:
+    player: Array
+    posting: Array
+    day: Array
+    score: Array
+    change: Array
+    live_expected: Array
+    side: Array  # in a game of two sides, 2 × its index among those, and 1 more for the second side; or NO_SIDE
+    is_evidence: Array  # false for what a clearing covers
+    odds: Odds
+
+    spread: float  # of the players' strengths
+
+    def of(self, player: int) -> Array:
+        return np.arange(self.first[player], self.first[player] + self.games[player])
+
+    def finding(
+        self, signal: Signal, surprise: float, seats: Array, expected: Array, feeders: tuple[Feeder, ...] = ()
+    ) -> Finding:
+        person = int(self.person[self.player[seats[0]]])
+        return Finding(person, signal, float(surprise), self.posting[seats], self.score[seats], expected, feeders)
+
+    def chances(self, seats: Array, strength: float) -> Array:
+        """Of a player of this strength, in these seats."""
+        chances: Array = expit(self.odds.others[seats] + self.odds.slope[seats] * strength)
+        return chances.clip(1 - SUREST, SUREST)
+
+
+def seats_of(ratings: Ratings) -> Seats | None:
+    """None if nothing has been rated."""
+    results, recorded = ratings.pool.timeline.slice(0, ratings.result_count)
+    postings = ratings.postings()
+    result = np.repeat(np.arange(len(results)), results["count"])
+    is_rated = postings["player"] != NOBODY
+    posting = np.flatnonzero(is_rated & np.isin(results["kind"], PLAYED)[result])
+    if not len(posting):
+        return None
+    person, firsts, player, games = np.unique(
+        postings["player"][posting], return_index=True, return_inverse=True, return_counts=True
+    )
+    opened = postings["player"][is_rated & (results["kind"] == OPENING)[result]]
+    team = starts(results["count"])[result] + side_numbers(recorded, results["count"]) - 1
+    # Luck grows with the root of a side's size, so that is how much less each member matters.
+    part = recorded["share"] / np.sqrt(np.bincount(team, recorded["share"] ** 2))[team]
+    result, score, before = result[posting], postings["score"][posting], postings["before"][posting]
+    side = _sides(result, team[posting], results["kind"] == GAME)
+    day = results["day"][result]
+
+    # Races and tournaments are not fitted: there, the pool's own ratings say how strong the others were.
+    head_start = before - np.median(before[firsts])
+    expected = postings["expected"][posting].clip(1 - SUREST, SUREST)
+    gap = logit(expected)
+    odds = Odds(gap - PER_POINT * head_start, np.full(len(gap), PER_POINT), gap, expected.copy(), np.zeros(len(gap)))
+    spread = _USUAL_SPREAD
+    if len(duel := np.flatnonzero(side != NO_SIDE)):
+        duel = duel[np.argsort(side[duel], kind="stable")]
+        duels = _duels(side[duel], player[duel], part[posting[duel]], recorded["score"][posting[duel]], day[duel])
+        spread = _spread(duels)
+        advantage = getattr(ratings.rules, "advantage", 0) * ~results["neutral"][result[duel]]
+        for column, fitted in zip(odds, _odds(duels, spread, advantage), strict=True):
+            column[duel] = fitted
+
+    verdicts = ratings.snapshot.state.verdicts
+    cheaters = [closed for closed in verdicts.closed.tolist() if verdicts.governing(closed)]
+    is_judged = ~np.isin(person, cheaters)
+    is_evidence = is_judged[player] & ~_are_cleared(
+        ratings.snapshot, recorded["player"][posting], results["at"][result], results["position"][result]
+    )
+    order = np.argsort(player, kind="stable")
+    return Seats(
+        person=person,
+        first=starts(games),
+        games=games,
+        head_start=head_start[firsts],
+        has_opening=np.isin(person, opened),
+        is_judged=is_judged,
+        player=player[order],
+        posting=posting[order],
+        day=day[order],
+        score=score[order],
+        change=(postings["rating"][posting] - before)[order],
+        live_expected=expected[order],
+        side=side[order],
+        is_evidence=is_evidence[order],
+        odds=Odds(*(column[order] for column in odds)),
+        spread=spread,
+    )
+
+
+def _are_cleared(snapshot: Snapshot, accounts: Array, moments: Array, positions: Array) -> Array:
+    """Whether each seat was played before its account was cleared."""
+    state = snapshot.state
+    if not state.verdicts.clearings:
+        return np.zeros(len(accounts), bool)
+    position, moment, midnight = np.full((3, len(state.players) + 1), np.iinfo(np.int64).min)
+    for account, clearing in state.verdicts.clearings.items():
+        repairs = [each for each in state.decisions.repairs if each.first <= clearing.position < each.position]
+        position[account] = clearing.position
+        moment[account] = min(each.recorded for each in (clearing, *repairs))  # the clock may have been ahead
+        midnight[account] = start_of(day_of(int(moment[account]), state.zone), state.zone)
+    # A game with a bare date is at the start of its day. If it came after a clearing of that day, it may well be later.
+    is_later = (moments >= moment[accounts]) | (moments == midnight[accounts])
+    are_cleared: Array = ~(is_later & (positions > position[accounts]))
+    return are_cleared
+
+
+def _sides(result: Array, team: Array, is_game: Array) -> Array:
+    """The `side` of each rated seat. A team's number is unique in the pool, and rises with its result."""
+    _, firsts, team_of = np.unique(team, return_index=True, return_inverse=True)
+    result_of = result[firsts]
+    is_in_duel = (np.bincount(result_of)[result_of] == 2) & is_game[result_of]
+    sides: Array = np.where(is_in_duel, np.cumsum(is_in_duel) - 1, NO_SIDE)[team_of]
+    return sides
+
+
+def _duels(side: Array, player: Array, part: Array, score: Array, day: Array) -> Games:
+    """From seats in order of side."""
+    members = np.bincount(side)
+    leaders = starts(members)
+    count = len(members) // 2
+    days = day[leaders[::2]] // _DAYS_A_STRENGTH * _DAYS_A_STRENGTH
+    return Games(days, np.ones(count), np.ones(count, bool), np.full(count, 2), score[leaders], members, player, part)
+
+
+def _spread(duels: Games) -> float:
+    """How widely this pool's strengths lie, by MacKay's updates. A few far outliers do not widen it."""
+    spread = _USUAL_SPREAD
+    timeless = duels._replace(day=np.zeros_like(duels.day))
+    for _ in range(_SPREAD_FITS):
+        fitted = fit(timeless, DRIFT, spread)
+        squares = np.minimum(fitted.strength**2, (2.5 * spread) ** 2).sum() + _PLAYERS_FOR_A_SPREAD * _USUAL_SPREAD**2
+        measured = (1 - fitted.variance / spread**2).sum() + _PLAYERS_FOR_A_SPREAD
+        spread = min(max(math.sqrt(squares / measured), _LEAST_SPREAD), _MOST_SPREAD)
+    return spread
+
+
+def _odds(duels: Games, spread: float, advantage: Array) -> Odds:
+    """For each member of the duels. A game is taken out of a strength by one step of Newton's method."""
+    side = np.repeat(np.arange(len(duels.members)), duels.members)
+    game, sign = side // 2, 1 - 2 * (side % 2)
+    fitted = fit(duels, DRIFT, spread)
+    own = _strength_indices(fitted, duels.person, duels.day[game])
+    slope = PER_POINT * duels.part
+    strength = slope * fitted.strength[own]
+    gap = sign * np.bincount(game, sign * strength)[game]
+    chance = expit(gap)
+    surplus = (np.sign(duels.score[side] - duels.score[side ^ 1]) + 1) / 2 - chance
+
+    doubt = slope**2 * fitted.variance[own]
+    without_game = doubt / np.maximum(1 - doubt * chance * (1 - chance), 0.1)
+    of_others = np.bincount(game, without_game)[game] - without_game
+    others = gap - strength - of_others * surplus + sign * PER_POINT * advantage
+    sureness = 1 / np.sqrt(1 + math.pi / 8 * of_others)  # doubt about the others brings a chance nearer to even
+    return Odds(sureness * others, sureness * slope, others + strength - without_game * surplus, chance, doubt)
+
+
+def _strength_indices(fitted: Fit, players: Array, days: Array) -> Array:
+    """Which of the fit's strengths each of these players has on each of these days."""
+    earliest = int(days.min())
+    span = int(days.max()) - earliest + 1
+    owners = np.repeat(fitted.person, fitted.last - fitted.first + 1)
+    indices: Array = (owners * span + fitted.day - earliest).searchsorted(players * span + days - earliest)
+    return indices
