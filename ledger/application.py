@@ -109,6 +109,7 @@ class Ledger(Reader):
     ban = _write(fair_play.ban)
     adjust = _write(fair_play.adjust)
     unban = _write(fair_play.unban)
+    clear = _write(fair_play.clear)
     void = _write(fair_play.void)
     unvoid = _write(fair_play.unvoid)
     merge = _write(fair_play.merge)

@@ -193,6 +193,13 @@ class Unban(TypedDict, total=False):
     all: bool | None
 
 
+class Clear(TypedDict, total=False):
+    type: Required[Literal["clear"]]
+    id: Id | None
+    note: str | None
+    player: Required[Id]
+
+
 class Void(TypedDict, total=False):
     type: Required[Literal["void"]]
     pool: Id | None
@@ -250,6 +257,7 @@ Event = (
     | DisplayName
     | Ban
     | Unban
+    | Clear
     | Void
     | Unvoid
     | Merge

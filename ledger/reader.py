@@ -19,6 +19,7 @@ from ledger.queries.boards.pools import pools, systems
 from ledger.queries.boards.rules import rules
 from ledger.queries.boards.seasons import seasons
 from ledger.queries.boards.tournaments import tournament, tournaments
+from ledger.queries.fair_play.cases import case, cases
 from ledger.queries.fair_play.corrections import corrections
 from ledger.queries.fair_play.imports import imports
 from ledger.queries.fair_play.log import log
@@ -128,6 +129,8 @@ class Reader:
 
     # Fair play
     verdicts = _read(verdicts)
+    cases = _read(cases)
+    case = _read(case)
     struck_games = _read(struck_games)
     verdict = _read(verdict)
     corrections = _read(corrections)

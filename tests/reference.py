@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from projections.events import (
     Adjustment,
     Ban,
+    Clear,
     ClockRepair,
     Dated,
     Game,
@@ -152,6 +153,7 @@ class Verdicts:
     def __init__(self, events):
         self.bans = []
         self.merged_into = {}
+        self.cleared_by = {}  # an account, and the position of the latest clearing of whoever had it then
         self.voided_by = {}  # a position, and the latest void of it
         for event in events:
             self.enter(event)
@@ -164,6 +166,10 @@ class Verdicts:
             case Unban():
                 lifted = [ban for ban in self.bans_of(event.player) if event.reason in (None, ban.reason)]
                 self.bans = [ban for ban in self.bans if ban not in lifted]
+            case Clear():
+                for account in (self.person(event.player), *self.merged_into):
+                    if self.person(account) == self.person(event.player):
+                        self.cleared_by[account] = event.position
             case Merge():
                 self.merged_into[event.player] = event.into
             case Unmerge():

@@ -145,5 +145,6 @@ class Resolver:
         first, last = self.log.batch_with(position, end, current.state.decisions.repairs)
         found = self.log.rows(first - 1, last, topics=(*VOIDABLE, "import", "void", "unvoid", "merge"), limit=1)
         if not self.log.rows(first - 1, last, topics=(*VOIDABLE, "import"), limit=1):
-            refuse("batch", f"the batch of positions {first} to {last} has no result, opening or adjustment")
+            cause = f"the batch of positions {first} to {last} has no result, opening or adjustment"
+            refuse("batch", f"{cause}; `undo --batch` takes back a batch of verdicts")
         return found[0].position, last

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ledger.corrections.correction import Correction
 
 _MOST_POSITIONS = 20
+_MOST_WRITTEN_OUT = 5  # of the positions of verdicts that were given together
 
 
 def show_correction(call: Call, correction: "Correction") -> None:
@@ -26,6 +27,9 @@ def say_where_stored(call: Call, correction: "Correction") -> None:
         )
     elif correction.dry_run:
         call.out.say("A dry run: nothing was stored.")
+    elif len(correction.positions) > _MOST_WRITTEN_OUT:
+        undo = f"rating-ledger undo --batch {correction.position}"
+        call.out.say(f"Stored up to position {correction.position}. To take it all back: {undo}")
     else:
         call.out.say(f"Stored at position {correction.position}. {how_to_undo(correction.positions)}".rstrip())
 

@@ -11,10 +11,13 @@ from ledger.cli.corrections import show_correction, show_effect
 from ledger.cli.events import show_receipt
 from ledger.cli.questions import Asked, layout
 from ledger.corrections.correction import Correction
+from ledger.queries.fair_play.cases import Case, Cases, Clearing, case, cases
+from ledger.queries.fair_play.evidence import SIGNALS
 from ledger.queries.fair_play.verdicts import VerdictList, ban_reasons, verdict, verdicts
 from ledger.queries.players.search import player_meant
+from ledger.writes.fair_play import VerdictOptions
 from projections.events import REASONS, Reason
-from projections.views.wording import counted, decimal, short_time
+from projections.views.wording import counted, decimal, short_time, signed
 
 Players = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
@@ -99,15 +102,29 @@ def unban(
 
 
 @command("Fair play", writes=True)
+def clear(call: Call, players: Players, note: Note = None, dry_run: DryRun = False) -> None:
+    """Record that you have looked and found nothing. Only games played from now on are evidence against them."""
+    show_receipt(call, call.ledger.clear(*players, note=note, dry_run=dry_run), dry_run=dry_run)
+
+
+@command("Fair play", writes=True)
 def undo(
     call: Call,
-    positions: Annotated[list[int], typer.Argument(metavar="POSITION...", min=1, help="As `verdicts` and `log` show.")],
+    positions: Annotated[
+        list[int] | None, typer.Argument(metavar="[POSITION]...", min=1, help="As `verdicts` and `log` show.")
+    ] = None,
+    batch: Annotated[
+        int | None, typer.Option(min=1, metavar="POSITION", help="All the verdicts that were given with this one.")
+    ] = None,
     note: Note = None,
     dry_run: DryRun = False,
     limit: Limit = None,
 ) -> None:
     """Take back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
-    show_correction(call, call.ledger.undo(*positions, note=note, dry_run=dry_run, limit=call.limit(limit)))
+    if not positions and batch is None:
+        raise typer.BadParameter("give a position, or --batch")
+    undone = call.ledger.undo(*positions or (), batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit))
+    show_correction(call, undone)
 
 
 @command("Fair play", writes=True)
@@ -119,18 +136,22 @@ def void(
     with_edits: Annotated[
         bool, typer.Option("--with-edits", help="Also strike the games that have replaced the batch's.")
     ] = False,
+    between: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="A B", help="All the games in which these two were opponents.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="T", help="With --between: spare the earlier games.")] = None,
     note: Note = None,
     dry_run: DryRun = False,
     limit: Limit = None,
 ) -> None:
-    """Strike a game, tally, tournament or opening, or take back a whole import."""
-    targets, limit = _targets(ids, batch), call.limit(limit)
-    show_correction(
-        call,
-        call.ledger.void(
-            *targets, pool=pool, batch=batch, with_edits=with_edits, note=note, dry_run=dry_run, limit=limit
-        ),
+    """Strike a game, tally, tournament or opening, the games between two players, or a whole import."""
+    if not ids and batch is None and between is None:
+        raise typer.BadParameter("give an event's id, --batch or --between")
+    options: VerdictOptions = {"note": note, "dry_run": dry_run, "limit": call.limit(limit)}
+    struck = call.ledger.void(
+        *ids or (), pool=pool, batch=batch, with_edits=with_edits, between=between, since=since, **options
     )
+    show_correction(call, struck)
 
 
 @command("Fair play", writes=True)
@@ -144,14 +165,12 @@ def unvoid(
     limit: Limit = None,
 ) -> None:
     """Bring back what was void."""
-    targets, limit = _targets(ids, batch), call.limit(limit)
-    show_correction(call, call.ledger.unvoid(*targets, pool=pool, batch=batch, note=note, dry_run=dry_run, limit=limit))
-
-
-def _targets(ids: list[str] | None, batch: int | None) -> list[str]:
     if not ids and batch is None:
         raise typer.BadParameter("give an event's id, or --batch")
-    return ids or []
+    restored = call.ledger.unvoid(
+        *ids or (), pool=pool, batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit)
+    )
+    show_correction(call, restored)
 
 
 @command("Fair play", writes=True)
@@ -171,6 +190,55 @@ def merge(
 def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = False, limit: Limit = None) -> None:
     """Undo the merge of this account into another."""
     show_correction(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
+
+
+@layout(cases)
+def show_cases(asked: Asked[Cases]) -> None:
+    out, found = asked.call.out, asked.answer
+
+    def tables() -> None:
+        cells = []
+        for row in found.rows:
+            marks = "yes" if row.new else None, "yes" if row.closed else None
+            signals = "; ".join(dict.fromkeys(SIGNALS[each.signal] for each in row.evidence))
+            cells.append((row.player, row.pool, *marks, decimal(row.surprise), signals))
+        out.table(("Player", "Pool", "New", "Closed", "Surprise>", "Evidence"), cells)
+        for pool in found.pools:
+            out.line(f"{pool.pool}: {counted(pool.suspects, 'suspect')}, {pool.new:,} with new evidence.")
+        for clearing in found.cleared:
+            out.line(_clearing_in_words(clearing))
+        out.line("`rating-ledger case PLAYER` shows the games." if found.rows else "Nobody stands out.")
+
+    asked.show(tables)
+
+
+@layout(case)
+def show_case(asked: Asked[Case]) -> None:
+    out, found = asked.call.out, asked.answer
+
+    def tables() -> None:
+        if found.clearing:
+            out.line(_clearing_in_words(found.clearing))
+        for row in found.rows:
+            out.line(f"{found.player.in_full}, in {row.pool}. {row.evidence}")
+            cells = []
+            for game in row.played:
+                opponents = ", ".join(opponent.shown for opponent in game.opponents)
+                figures = f"{game.score:.2g}", decimal(game.expected, 2), signed(game.change)
+                cells.append((short_time(game.at), game.event, opponents, *figures))
+            out.table(("When", "Id", "Against", "Score>", "Expected>", "Change>"), cells)
+            out.line()
+        out.line(
+            "Results alone prove nothing." if found.rows else f"There is no evidence against {found.player.in_full}."
+        )
+
+    asked.show(tables)
+
+
+def _clearing_in_words(clearing: Clearing) -> str:
+    back = ", and is a suspect again" if clearing.is_back else ""
+    words = f"{clearing.player.in_full} was cleared by {clearing.by} on {short_time(clearing.recorded)}{back}"
+    return f"{words}: {clearing.note}" if clearing.note else f"{words}."
 
 
 @layout(verdict)

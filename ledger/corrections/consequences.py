@@ -272,9 +272,9 @@ def _why_off(standings: Standings, player: int, category: int) -> str:
 
 
 def in_force(state: LedgerState) -> set[int]:
-    """The positions of the bans, merges, voids and replacements that hold."""
+    """The positions of the bans, clearings, merges, voids and replacements that hold."""
     verdicts = state.verdicts
-    positions = {merge.position for merge in verdicts.merges.values()}
+    positions = {verdict.position for verdict in (*verdicts.merges.values(), *verdicts.clearings.values())}
     for player, bans in verdicts.bans.items():
         positions |= {ban.position for ban in bans if ban.reason != "cheating" or ban is verdicts.governing(player)}
     lifted = Positions()  # by a later unvoid

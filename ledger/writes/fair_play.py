@@ -6,7 +6,9 @@ from typing import Any, TypedDict, Unpack
 from ledger.admission.text import When
 from ledger.arguments import check_page
 from ledger.corrections.correction import Correction
-from ledger.snapshots import number_of
+from ledger.queries.fair_play.between import games_between
+from ledger.queries.fair_play.verdicts import given_together
+from ledger.snapshots import Snapshots, number_of
 from ledger.store.names import Names
 from ledger.writer import Batch, Receipt, Writer
 from projections.errors import Problem, Refused, UnknownPlayer
@@ -47,9 +49,23 @@ def unban(
     return _judge(writer, [fields | {"player": player} for player in _ids(writer, *players)], options)
 
 
-def undo(writer: Writer, *positions: int, **options: Unpack[VerdictOptions]) -> Correction:
-    """Takes back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
-    latest_first = sorted(set(positions), reverse=True)
+def clear(
+    writer: Writer, *players: str, note: str | None = None, dry_run: bool = False, by: str | None = None
+) -> Receipt:
+    """Records that an admin has looked and found nothing. Only games played from now on are evidence against them."""
+    if not players:
+        raise Refused(Problem("is missing", "player"))
+    events = [{"type": "clear", "player": player, "note": note} for player in _ids(writer, *players)]
+    return writer.append_built(Batch(events, by), dry_run)
+
+
+def undo(writer: Writer, *positions: int, batch: int | None = None, **options: Unpack[VerdictOptions]) -> Correction:
+    """Takes back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come.
+
+    `batch` is the position of any of several verdicts that were given together, and takes back them all.
+    """
+    together = [] if batch is None else given_together(_reads(writer), batch) or [batch]
+    latest_first = sorted({*positions, *together}, reverse=True)
     return _judge(writer, [{"type": "undo", "target": position} for position in latest_first], options)
 
 
@@ -59,16 +75,31 @@ def void(
     pool: str | None = None,
     batch: int | None = None,
     with_edits: bool = False,
+    between: Sequence[str] | None = None,
+    since: When | None = None,
     **options: Unpack[VerdictOptions],
 ) -> Correction:
     """Strikes results, tallies, openings or adjustments: by id, or all in the batch that holds position `batch`.
 
     `with_edits` also strikes the games that have since replaced the batch's.
+    `between` names two players, and strikes the games in which they were opponents: in every pool, unless one is given.
+    `since` spares the earlier ones. `undo(batch=...)` takes them all back.
     """
-    voids = _strikes(writer, "void", targets, pool, batch)
-    if with_edits and voids:
-        voids[-1]["with_edits"] = True
-    return _judge(writer, voids, options)
+    if between is None:
+        if since is not None:
+            raise Refused(Problem("goes only with `between`", "since"))
+        voids = _strikes(writer, "void", targets, pool, batch)
+        if with_edits and voids:
+            voids[-1]["with_edits"] = True
+        return _judge(writer, voids, options)
+    if targets or batch is not None or with_edits:
+        raise Refused(Problem("cannot go with ids or a batch", "between"))
+    if isinstance(between, str) or len(between) != 2:
+        raise Refused(Problem("needs two players", "between"))
+    if not (games := games_between(_reads(writer), *between, since=since, pool=pool)):
+        which = "".join([f" in {pool}" if pool else "", f" since {since}" if since else ""])
+        raise Refused(Problem(f"no game stands in which {between[0]!r} faced {between[1]!r}{which}", "between"))
+    return _judge(writer, [{"type": "void", "pool": game.pool, "target": game.event} for game in games], options)
 
 
 def unvoid(
@@ -110,6 +141,11 @@ def adjust(
     snapshot = Snapshot(writer.current(), Names(writer.database.session()))
     event |= {"player": snapshot.name(number_of(snapshot, player)), "note": note}
     return writer.append_built(Batch([event | {"points": points}], by, changes=True), dry_run)
+
+
+def _reads(writer: Writer) -> Snapshots:
+    writer.database.require()
+    return Snapshots(writer.database, writer.follower, writer.progress)
 
 
 def _ids(writer: Writer, *players: str) -> list[str]:

@@ -19,7 +19,20 @@ from projections.events.upkeep import (
     Settings,
     Tick,
 )
-from projections.events.verdicts import REASONS, Ban, Merge, Reason, Strike, Unban, Undo, Unmerge, Unvoid, Verdict, Void
+from projections.events.verdicts import (
+    REASONS,
+    Ban,
+    Clear,
+    Merge,
+    Reason,
+    Strike,
+    Unban,
+    Undo,
+    Unmerge,
+    Unvoid,
+    Verdict,
+    Void,
+)
 
 __all__ = [
     "FORMAT_VERSION",
@@ -27,6 +40,7 @@ __all__ = [
     "TOPICS",
     "Adjustment",
     "Ban",
+    "Clear",
     "ClockRepair",
     "Club",
     "Dated",

@@ -33,6 +33,14 @@ class Unban(Verdict, Generic[Ref]):
     all: bool = False
 
 
+class Clear(Verdict, Generic[Ref]):
+    """An admin has looked, and found nothing. Only games that are played after it are evidence against the player."""
+
+    topic: ClassVar[str] = "clear"
+
+    player: Ref
+
+
 class Strike(Verdict):
     """A verdict on the positions `first` to `last`. A sender names a `target` in a pool, or a `batch`'s position."""
 

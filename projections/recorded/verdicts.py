@@ -33,6 +33,7 @@ class Verdicts:
     def __init__(self) -> None:
         self.bans: dict[int, tuple[events.Ban, ...]] = {}
         self.merges: dict[int, events.Merge] = {}
+        self.clearings: dict[int, events.Clear] = {}  # the latest that covers each account
         self.void = Positions()
         self.replaced = Positions()
         self._merged_into: dict[int, tuple[int, ...]] = {}  # `merges`, the other way round
@@ -41,6 +42,7 @@ class Verdicts:
         copy = Verdicts()
         copy.bans = dict(self.bans)
         copy.merges = dict(self.merges)
+        copy.clearings = dict(self.clearings)
         copy._merged_into = dict(self._merged_into)
         copy.void = self.void.copy()
         copy.replaced = self.replaced.copy()
@@ -67,6 +69,8 @@ class Verdicts:
             case events.Unmerge() if decision.player in self.merges:
                 into = self.merges.pop(decision.player).into
                 self._merged_into[into] = tuple(each for each in self._merged_into[into] if each != decision.player)
+            case events.Clear():  # an account that is merged in later has not been looked at
+                self.clearings |= dict.fromkeys(self.accounts_of(decision.player), decision)
             case events.Void():
                 self.void.add(decision.first, decision.last)
                 for edit in decision.edits:

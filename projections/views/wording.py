@@ -23,7 +23,7 @@ _SPARED_FOR = {
     "cheaters_party": ", as a party mate was banned",
     "decision": " after an admin’s decision",
 }
-NOUNS = {"rules": "change of rules", "rerate": "re-rating"}
+NOUNS = {"clear": "clearing", "rules": "change of rules", "rerate": "re-rating"}
 
 
 def whole(rating: float | None) -> str:
@@ -207,6 +207,8 @@ def _decision_in_words(
         case events.Ban() | events.Unban():
             reason = f" for {reason_in_words(decision.reason)}" if decision.reason else ""
             return f"the {decision.topic} of {names[decision.player]}{reason}"
+        case events.Clear():
+            return f"the clearing of {names[decision.player]}"
         case events.Merge():
             return f"the merge of {names[decision.player]} into {names[decision.into]}"
         case events.Unmerge():

@@ -39,6 +39,7 @@ def check_now(machine):
     machine.catch_up()
     equals_a_rebuild(machine.ledger)
     equals_the_reference(machine)
+    clears_whom_the_reference_does(machine)
     machine.answers[machine.ledger.position] = values(machine.ledger)
     if machine.sender.chance(0.4):
         machine.follower.stays_right(machine.ledger)
@@ -71,6 +72,12 @@ def equals_a_rebuild(ledger):
             assert (
                 pool.journal.postings.slice().tobytes() == rebuilt.state.pools[name].journal.postings.slice().tobytes()
             )
+
+
+def clears_whom_the_reference_does(machine):
+    expected = reference.Verdicts(reference.still_standing(machine.log)).cleared_by
+    with machine.ledger.snapshots.take() as snapshot:
+        assert {account: each.position for account, each in snapshot.state.verdicts.clearings.items()} == expected
 
 
 def equals_the_reference(machine, day=None):

@@ -15,7 +15,21 @@ from tests.machine import invariants
 from tests.machine.sender import FIRST_MOMENT, GUESTS, MEMBERS, VISITOR, Sender
 
 ZONE = "Europe/Warsaw"
-UNDOABLE = {"ban", "unban", "void", "unvoid", "merge", "unmerge", "rules", "rerate", "season", "tick", "undo", "pool"}
+UNDOABLE = {
+    "ban",
+    "unban",
+    "void",
+    "unvoid",
+    "merge",
+    "unmerge",
+    "rules",
+    "rerate",
+    "season",
+    "tick",
+    "undo",
+    "pool",
+    "clear",
+}
 
 
 @dataclass
@@ -70,6 +84,7 @@ class Machine:
         events = {sender.result: 22, sender.replacement: 3, sender.opening: 3, sender.guest_left: 1, sender.name: 1}
         events |= {sender.rules: 3, sender.season: 2, sender.rerate: 2, sender.ban: 3, sender.unban: 2}
         events |= {sender.void: 3, sender.unvoid: 2, sender.merge: 2, sender.unmerge: 1.5, sender.adjustment: 3}
+        events |= {sender.clear: 1.5}
         others = {self.undo: 8, self.batch: 5, self.import_: 4, self.void_batch: 3, self.unvoid_batch: 3}
         others |= {self.spare_pool: 2, self.tick: 1.5, self.seal: 1, self.rename: 1, self.erase: 1.5}
         others |= {self.wrong_clock: 1, self.reopen: 3, self.ban_and_compare: 1.5}

@@ -211,6 +211,9 @@ class Sender:
         terms = self.pick([{}, {"all": True}, {"reason": "cheating"}])
         return self.event("unban", player=self.earlier("ban").get("player", "a"), **terms)
 
+    def clear(self):
+        return self.event("clear", player=self._suspect(), note="Looked")
+
     def void(self):
         result = self.earlier("game", "tally", "tournament", "opening", "adjustment")
         return self.event("void", pool=result.get("pool"), target=result.get("id"))

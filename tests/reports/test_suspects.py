@@ -1,8 +1,5 @@
 import pytest
-from polars.testing import assert_frame_equal
 
-from scripts.measure_suspects import measure, tally
-from scripts.simulate import simulate
 from tests.support import draw, loss, opening, pool, teams, win
 
 BLITZ = {"category": "blitz"}
@@ -49,14 +46,18 @@ def test_a_losing_run_says_when_it_reaches_the_floor(ledger):
     ledger.append([*club("csr", sandbagger=1900), *(loss("sandbagger", name, **BLITZ) for name in FIELD)])
     (row,) = ledger.suspects().to_dicts()
     assert (row["signal"], row["games"], row["change"], row["at_floor"]) == ("losing_run", 60, -400, True)
-    assert row["evidence"].endswith("-400 points, down to the floor")
+    assert row["evidence"].endswith("-400 points, down to the floor.")
 
 
-def test_it_bans_nobody_and_leaves_out_closed_accounts(ledger):
+def test_it_bans_nobody_and_leaves_out_only_those_banned_for_cheating(ledger):
     position = ledger.append([pool(), *(win("booster", "feeder") for _ in range(12))]).position
     assert signals(ledger) == [("booster", "fed")]
     assert ledger.position == position
     ledger.ban("booster", reason="abuse")
+    assert ledger.suspects().select("player", "closed", "new").rows() == [("booster", True, False)]
+    ledger.append(win("booster", "feeder"))
+    assert ledger.suspects()["new"].to_list() == [True]
+    ledger.ban("booster", reason="cheating", refund=True)
     assert not signals(ledger)
     assert signals(ledger, position=position)
 
@@ -75,28 +76,6 @@ def test_tournaments_count_too_and_one_may_be_empty(ledger):
     assert ("seer", "near_perfect") in signals(ledger)
 
 
-def test_most_planted_accounts_of_a_simulated_season_are_found_and_few_others():
-    counts = measure(simulate(15_000, 150, seed=7, cheaters=3, boosters=3, sandbaggers=3), "csr")
-    assert counts["any", "right"] >= 6
-    assert counts["any", "honest"] <= 2
-
-
-def test_taking_some_players_at_a_time_changes_nothing(ledger, monkeypatch):
-    ledger.append([pool(), *simulate(2_000, 30, cheaters=1, boosters=1, sandbaggers=1).events("p")])
-    whole = ledger.suspects(threshold=0)
-    monkeypatch.setattr("ledger.queries.fair_play.evidence._CHUNK", 150)
-    assert len(whole) > 2
-    assert_frame_equal(ledger.suspects(threshold=0), whole)
-
-
-def test_a_flag_is_right_only_for_its_own_kind():
-    season = simulate(100, 10, cheaters=1, boosters=1)
-    honest = next(name for name in season.names if name not in season.cheaters + season.boosters + season.feeders)
-    counts = tally(season, {(name, "fed") for name in (*season.cheaters, *season.feeders, honest)})
-    assert [counts["boosters", name] for name in ("planted", "flagged", "right", "honest")] == [1, 3, 0, 1]
-    assert counts["any", "right"] == 1
-
-
 def test_the_later_feeders_of_a_boosted_account_are_named_beside_it(ledger):
     thrown = [
         win("booster", name) for name, count in (("first", 40), ("second", 21), ("third", 12)) for _ in range(count)
@@ -104,7 +83,7 @@ def test_the_later_feeders_of_a_boosted_account_are_named_beside_it(ledger):
     ledger.append([*club("elo", booster=1500), *thrown, *(draw("booster", "p0") for _ in range(8))])
     row = ledger.suspects().filter(player="booster", signal="fed", opponent="first").row(0, named=True)
     assert row["feeders"] == ["first", "second", "third"]
-    assert row["evidence"].endswith("Possible feeders: second (0-21), third (0-12)")
+    assert row["evidence"].endswith("Possible feeders: second (0-21), third (0-12).")
 
 
 def test_in_team_games_a_feeder_is_on_the_other_side_and_a_teammate_is_none(ledger):

@@ -30,6 +30,7 @@ _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Ga
     events.Import: pools.begin_import,
     events.Ban: verdicts.ban,
     events.Unban: verdicts.unban,
+    events.Clear: verdicts.clear,
     events.Void: verdicts.void,
     events.Unvoid: verdicts.unvoid,
     events.Merge: verdicts.merge,

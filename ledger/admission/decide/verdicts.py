@@ -68,6 +68,12 @@ def unban(current: BatchState, command: Command) -> list[events.Event]:
     return [replace(unban, reason=reasons[0])]
 
 
+def clear(current: BatchState, command: Command) -> list[events.Event]:
+    """A second one is no duplicate, since it covers the games since the first."""
+    require_known(command, "player")
+    return [command.event]
+
+
 def merge(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player", "into")
     merge: events.Merge = command.event

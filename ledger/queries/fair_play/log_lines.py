@@ -72,7 +72,7 @@ def _status(state: LedgerState, event: events.Event, holding: set[int]) -> Statu
         return "taken back"
     if superseding_ban(state, event):
         return "superseded"
-    has_lapsed = isinstance(event, events.Ban | events.Merge | events.Void) and position not in holding
+    has_lapsed = isinstance(event, events.Ban | events.Clear | events.Merge | events.Void) and position not in holding
     return "no longer in force" if has_lapsed else None
 
 

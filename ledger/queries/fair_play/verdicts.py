@@ -22,7 +22,7 @@ from projections.views.wording import NOUNS, decisions_in_words, undo_chains, un
 @dataclass(slots=True)
 class VerdictRow:
     position: int
-    type: str  # ban, unban, void, unvoid, merge, unmerge, replace or undo
+    type: str  # ban, unban, clear, void, unvoid, merge, unmerge, replace or undo
     id: str | None
     recorded: datetime
     by: str | None
@@ -57,7 +57,7 @@ class VerdictList:
 
 @question("admin", route="/v1/verdicts", command="verdicts")
 def verdicts(snapshots: Snapshots, **when: Unpack[AsOf]) -> VerdictList:
-    """Every ban, void, merge, replacement and undo, oldest first, and whether it is in force."""
+    """Every ban, clearing, void, merge, replacement and undo, oldest first, and whether it is in force."""
     with snapshots.take(**when) as snapshot:
         rows = describe(snapshot, snapshot.state.decisions.rulings)
         return VerdictList(snapshot.state.position, len(rows), rows)
@@ -85,20 +85,32 @@ def verdict(
     """
     check_page(limit, offset)
     with snapshots.take() as snapshot:
-        state = snapshot.state
-        decisions = {each.position: each for each in state.decisions.all if isinstance(each, Ruling | PoolRule)}
-        if position not in decisions:
-            stamp = snapshot.labels.stamps([position]).get(position) if 0 < position <= state.position else None
-            what = f"that is a {stamp.type} event" if stamp else f"the log ends at {state.position}"
-            raise NotFound(f"there is no verdict at position {position}; {what}")
-        first = last = position
-        while _are_given_together(decisions.get(first - 1), decisions[first]):
-            first -= 1
-        while _are_given_together(decisions[last], decisions.get(last + 1)):
-            last += 1
-        new = state.known_at(last)
-        among = MoveFilter(name, relation, offset)
-        return correction(new.known_at(first - 1), new, snapshot.labels, dry_run=False, limit=limit, among=among)
+        together = _given_with(snapshot, position)
+        new = snapshot.state.known_at(together[-1])
+        old, among = new.known_at(together[0] - 1), MoveFilter(name, relation, offset)
+        return correction(old, new, snapshot.labels, dry_run=False, limit=limit, among=among)
+
+
+@question("admin")
+def given_together(snapshots: Snapshots, position: int) -> list[int]:
+    """The positions of this verdict and of those that were given with it, but for any that were taken back."""
+    with snapshots.take() as snapshot:
+        return [each for each in _given_with(snapshot, position) if each not in snapshot.state.decisions.taken_back]
+
+
+def _given_with(snapshot: Snapshot, position: int) -> range:
+    state = snapshot.state
+    decisions = {each.position: each for each in state.decisions.all if isinstance(each, Ruling | PoolRule)}
+    if position not in decisions:
+        stamp = snapshot.labels.stamps([position]).get(position) if 0 < position <= state.position else None
+        what = f"that is a {stamp.type} event" if stamp else f"the log ends at {state.position}"
+        raise NotFound(f"there is no verdict at position {position}; {what}")
+    first = last = position
+    while _are_given_together(decisions.get(first - 1), decisions[first]):
+        first -= 1
+    while _are_given_together(decisions[last], decisions.get(last + 1)):
+        last += 1
+    return range(first, last + 1)
 
 
 @question("admin")
@@ -159,7 +171,8 @@ def _subjects(snapshot: Snapshot, rulings: Sequence[Ruling], rows: Sequence[Verd
     spelt_out = iter(decisions_in_words(snapshot, indirect))
     for row in rows:
         if row.player:
-            yield f"{row.type} of {row.player.in_full}" + (f" into {row.into.in_full}" if row.into else "")
+            noun = NOUNS.get(row.type, row.type)
+            yield f"{noun} of {row.player.in_full}" + (f" into {row.into.in_full}" if row.into else "")
         else:
             yield f"{row.type} of {row.target}" if row.target else next(spelt_out).removeprefix("the ")
 
@@ -182,5 +195,5 @@ def _without_names(decision: Decision) -> str:
         case events.Undo():
             return "the undo of a tick"
         case events.Verdict():
-            return f"the {decision.topic} of an account"
+            return f"the {NOUNS.get(decision.topic, decision.topic)} of an account"
     return f"a {NOUNS.get(decision.topic, decision.topic)}"

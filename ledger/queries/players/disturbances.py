@@ -67,6 +67,8 @@ def _rulings(snapshot: Snapshot, pools: list[Pool], complete: bool) -> Array:
 
 
 def _moves_ratings(decision: Decision) -> bool:
+    if isinstance(decision, events.Clear):
+        return False
     if isinstance(decision, events.Ban):
         return decision.reason == "cheating"
     return isinstance(decision, Ruling | events.RulesChange | events.Season | events.Rerate | events.ClockRepair)

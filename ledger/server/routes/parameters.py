@@ -27,10 +27,10 @@ async def _when(
     known_at: Annotated[str | None, Query(description="With only what had been recorded by then.")] = None,
     position: Position = None,
 ) -> AsOf:
-    return {"at": _with_plus(at), "known_at": _with_plus(known_at), "position": position}
+    return {"at": with_plus(at), "known_at": with_plus(known_at), "position": position}
 
 
-def _with_plus(time: str | None) -> str | None:
+def with_plus(time: str | None) -> str | None:
     """In a query, the + of an offset that was not encoded arrives as a space."""
     return time and (_LOST_PLUS.sub(r"\1+", time[:100]))
 

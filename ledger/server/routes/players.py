@@ -1,18 +1,21 @@
-"""The search for a player, and for admins a change of their ids."""
+"""The search for a player, and for admins a change of their ids and verdicts on many games at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Path, Query, Request, Response
 
 from ledger.application import Ledger
+from ledger.corrections.correction import Correction
+from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.bodies import body_of
 from ledger.server.problems import answer
-from ledger.server.routes.parameters import Limit, Offset, Player
+from ledger.server.routes.parameters import Limit, Offset, Player, with_plus
 from ledger.writes.upkeep import Erased, Renamed
 from projections.errors import Problem, Refused
+from projections.events.fields import MAX_POSITION
 
 router = new_router("Players")
 DryRun = Annotated[bool, Query(description="Check it, and change nothing.")]
@@ -63,7 +66,39 @@ async def erase(request: Request, player: Player, dry_run: DryRun = False) -> Re
     return await _write(request, lambda ledger, by: ledger.erase(player, by=by, dry_run=dry_run))
 
 
-async def _write(request: Request, write: Callable[[Ledger, str], Renamed]) -> Response:
+@router.post("/v1/players/{id}/void", **needs("admin", Correction))
+async def void_between(
+    request: Request,
+    player: Player,
+    opponent: Annotated[str, Query(description="The other player.", examples=["bo"])],
+    since: Annotated[str | None, Query(description="Spare the games before then.")] = None,
+    pool: Annotated[str | None, Query(description="Only in this pool.")] = None,
+    note: Annotated[str | None, Query(description="Why. It is stored for good.")] = None,
+    dry_run: DryRun = False,
+    limit: Limit = limits.DEFAULT_PAGE,
+) -> Response:
+    """Strikes all the games in which the two were opponents, as one batch."""
+    which: dict[str, Any] = {"between": (player, opponent), "since": with_plus(since), "pool": pool}
+    return await _write(
+        request, lambda ledger, by: ledger.void(**which, note=note, by=by, dry_run=dry_run, limit=limit)
+    )
+
+
+@router.post("/v1/verdicts/{position}/undo", tags=["Fair play"], **needs("admin", Correction))
+async def undo_batch(
+    request: Request,
+    position: Annotated[int, Path(description="Of any one of them.", ge=1, le=MAX_POSITION)],
+    note: Annotated[str | None, Query(description="Why. It is stored for good.")] = None,
+    dry_run: DryRun = False,
+    limit: Limit = limits.DEFAULT_PAGE,
+) -> Response:
+    """Takes back a verdict and all that were given with it, such as the voids of the games between two players."""
+    return await _write(
+        request, lambda ledger, by: ledger.undo(batch=position, note=note, by=by, dry_run=dry_run, limit=limit)
+    )
+
+
+async def _write(request: Request, write: Callable[[Ledger, str], Renamed | Correction]) -> Response:
     """A body is refused: a `dry_run` in it that went unread would erase someone."""
     caller = caller_of(request)
     key = caller.key

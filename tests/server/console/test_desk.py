@@ -128,7 +128,7 @@ def test_suspects_come_with_their_evidence(site):
     openings = [opening(name, 1500, 60, pool="fed") for name in ("booster", "feeder")]
     site.ledger.append([pool("glicko2", "fed"), *openings, *(win("booster", "feeder", pool="fed") for _ in range(30))])
     response = site.admin.get("/desk?pool=fed")
-    assert "Fed by one opponent Scored 30 of 30 against feeder" in words(response)
+    assert "Scored 30 of 30 against feeder" in words(response)
     assert "/desk/new?type=ban&amp;player=booster" in response.text
     assert "Nobody’s results stand out" in words(site.admin.get("/desk?pool=p"))
 
