@@ -32,7 +32,7 @@ def test_a_sudden_winning_stretch_stands_out_and_is_dated(ledger, system):
 
 def test_a_newcomer_who_never_loses_stands_out_and_a_known_master_does_not(ledger):
     ledger.append([*club("elo", master=2300), *(win(one, name) for one in ("new", "master") for name in FIELD[:30])])
-    assert signals(ledger) == [("new", "near_perfect")]
+    assert signals(ledger) == [("new", "near_perfect"), ("new", "new_account")]
 
 
 def test_points_from_one_opponent_name_the_opponent(ledger):

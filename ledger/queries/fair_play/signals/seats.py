@@ -21,7 +21,7 @@ from projections.views.ratings import NOBODY, Ratings
 from projections.views.snapshot import Snapshot
 
 PER_POINT = math.log(10) / 400  # a gap in points, times this, is the log of the odds
-DRIFT = 5.0  # of an honest player's strength: points, times the root of the days
+DRIFT = 4.0  # of an honest player's strength: points, times the root of the days
 NO_SIDE = -1
 SUREST = 0.999  # no single result proves anything
 _DAYS_A_STRENGTH = 60  # the fit gives a player one strength for so many days

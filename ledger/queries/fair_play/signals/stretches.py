@@ -1,9 +1,10 @@
 """Stretches of a player's games that do not fit their other games: too good, all lost, or too good from the start.
 
-An honest player's strength is unknown, and wanders. A hidden Markov model follows its whole distribution on a grid, once
-backward and once forward, which gives the odds of every stretch against all the games before and after it.
+An honest player's strength is unknown, and wanders. A hidden Markov model follows its whole distribution on a grid,
+once backward and once forward. That gives the odds of every stretch against all the games before and after it.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,10 +17,11 @@ from projections.records import Array, spans, starts
 HELP = (400, 800)  # in points: what misconduct may add to a strength
 FAR_ABOVE = (2.5, 6.0)  # in spreads above the mean: where a strong player's new account lies
 FIRST_GAMES = 100  # those of a new account that are shown
-_HELP_ENDS = 0.01  # the chance after each game
-_DRIFT_A_GAME = 5.0  # in points, beside that of the days
-_JUMP = 100.0  # a strength wanders by occasional jumps of about this size, so a change of form is no surprise
-_MOST_JUMPS = 8  # between two games
+_DRIFT_A_GAME = 3.0  # in points, beside that of the days
+_PACES = (0.25, 0.5, 1.0, 2.0)  # how many times as fast as is usual a pool's strengths may wander
+_DOUBT_OF_A_PACE = 2.0  # what each doubling or halving must add to the log-likelihood
+_JUMP = 70.0  # a strength wanders by occasional jumps of about this size
+_MOST_JUMPS = 16  # between two games
 _GRID = np.arange(-1500.0, 2401.0, 60.0)
 _SEATS_AT_A_TIME = 50_000
 _MOST_ODDS = 1e200
@@ -50,18 +52,27 @@ def stretches(seats: Seats, threshold: float) -> Iterator[Finding]:
     far_above = np.zeros(len(seats.games))
     players = np.flatnonzero(np.add.reduceat(seats.is_evidence, seats.first, dtype=int) >= MIN_GAMES)
     players = players[np.argsort(-seats.games[players], kind="stable")]
-    batches = starts(seats.games[players]) // _SEATS_AT_A_TIME
-    for some in np.split(players, np.flatnonzero(np.diff(batches)) + 1) if len(players) else ():
+    if not len(players):
+        return
+    pace = _pace(seats, players)
+    for some in np.split(players, np.flatnonzero(np.diff(starts(seats.games[players]) // _SEATS_AT_A_TIME)) + 1):
         careers = _Careers(seats, some)
-        far_above[some] = careers.backward()
+        careers.backward(pace)
+        far_above[some] = careers.far_above()
         careers.forward(endings)
     yield from _helped(seats, endings, threshold)
     yield from _new_accounts(seats, far_above, threshold)
     yield from _losing_runs(seats, endings, threshold)
 
 
+def _pace(seats: Seats, players: Array) -> float:
+    """The one that fits a sample of these players best."""
+    careers = _Careers(seats, players[:: seats.games[players].sum() // _SEATS_AT_A_TIME + 1])
+    return max(_PACES, key=lambda pace: careers.backward(pace) - _DOUBT_OF_A_PACE * abs(math.log2(pace)))
+
+
 class _Careers:
-    """Some players, those with the most games first. All take their first game together, then their second, and so on."""
+    """Some players, those with the most games first. All take their first game together, then their second."""
 
     def __init__(self, seats: Seats, players: Array) -> None:
         self.seats = seats
@@ -73,7 +84,8 @@ class _Careers:
         sizes = np.bincount(turns)
         self.turns = [slice(start, start + size) for start, size in zip(starts(sizes), sizes, strict=True)]
         days = seats.day[own] - seats.day[own - 1]  # since the game before. A first game's is never read
-        self.jumps = ((DRIFT**2 * days + _DRIFT_A_GAME**2) / _JUMP**2).clip(0, _MOST_JUMPS)
+        self.usual_jumps = (DRIFT**2 * days + _DRIFT_A_GAME**2) / _JUMP**2
+        self.jumps = self.usual_jumps
         self.prior = _normal(seats.head_start[players], seats.spread)
         self.likelihood = self._likelihood(0)
         self.later = np.ones(self.likelihood.shape)  # of each player's later games, up to a factor
@@ -89,12 +101,20 @@ class _Careers:
         likelihood[partial] = chances**scores * (1 - chances) ** (1 - scores)
         return likelihood
 
-    def backward(self) -> Array:
-        """Fills in `later`. Returns each player's odds of having begun far above the field."""
+    def backward(self, pace: float) -> float:
+        """Fills in `jumps` and `later`. Returns the log-likelihood of all the games, if all are honest."""
+        self.jumps = (pace**2 * self.usual_jumps).clip(0, _MOST_JUMPS)
+        total = 0.0
         for turn, next_turn in zip(self.turns[-2::-1], self.turns[:0:-1], strict=True):
             later = self.likelihood[next_turn] * self.later[next_turn]
-            later /= later.sum(axis=1, keepdims=True)
-            self.later[turn][: len(later)] = _wandered(later, self.jumps[next_turn], _AFTER_A_JUMP.T)
+            factors = later.sum(axis=1, keepdims=True)
+            total += np.log(factors).sum()
+            self.later[turn][: len(later)] = _wandered(later / factors, self.jumps[next_turn], _AFTER_A_JUMP.T)
+        first = self.turns[0]
+        return float(total + np.log((self.prior * self.likelihood[first] * self.later[first]).sum(axis=1)).sum())
+
+    def far_above(self) -> Array:
+        """Each player's odds of having begun far above the field."""
         whole = self.likelihood[self.turns[0]] * self.later[self.turns[0]]
         low, high = (max(spreads * self.seats.spread, least) for spreads, least in zip(FAR_ABOVE, HELP, strict=True))
         odds: Array = whole[:, (low <= _GRID) & (high >= _GRID)].mean(axis=1) / (whole * self.prior).sum(axis=1)
@@ -107,7 +127,7 @@ class _Careers:
         # Help is as likely to begin at any game, once there is something to hold it against.
         has_past = (own - seats.first[player] >= MIN_GAMES) | seats.has_opening[player]
         begins = (seats.is_evidence[own] & has_past) / np.bincount(seats.player, seats.is_evidence)[player] / len(HELP)
-        goes_on = seats.is_evidence[own] * (1 - _HELP_ENDS)
+        goes_on = seats.is_evidence[own]
         is_lost = _are_lost(seats)
         continues_run = is_lost[own] & is_lost[own - 1] & (own > seats.first[player])
         found = np.zeros((len(own), 2 + len(HELP), 2))
@@ -130,8 +150,7 @@ class _Careers:
 
         by_luck = found[:, _HONEST, 0]
         with_help, throwing = found[:, _HELPED].sum(axis=1), found[:, _THROWING]
-        ends = np.where(own == seats.first[player] + seats.games[player] - 1, 1.0, _HELP_ENDS)
-        endings.helped[own] = ends * with_help[:, 0] / by_luck
+        endings.helped[own] = with_help[:, 0] / by_luck
         endings.strength_if_helped[own] = with_help[:, 1] / np.maximum(with_help[:, 0], 1 / _MOST_ODDS)
         endings.thrown[own] = throwing[:, 0] / by_luck
         endings.strength_if_thrown[own] = throwing[:, 1] / throwing[:, 0]
@@ -160,7 +179,7 @@ def _powers_of_ten(odds: Array) -> Array:
 
 
 def _helped(seats: Seats, endings: _Endings, threshold: float) -> Iterator[Finding]:
-    surprises = _powers_of_ten(np.add.reduceat(endings.helped, seats.first))
+    surprises = _powers_of_ten(np.maximum.reduceat(endings.helped, seats.first))
     for player in np.flatnonzero(surprises >= threshold):
         own = seats.of(player)
         own = own[seats.is_evidence[own]]
