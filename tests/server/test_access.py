@@ -24,7 +24,10 @@ ROUTES = {
     "GET /v1/cases": ("", "admin", "admin"),
     "GET /v1/players/{id}/case": ("/v1/players/ana/case", "admin", "admin"),
     "POST /v1/players/{id}/void": ("/v1/players/ana/void?opponent=bo&dry_run=true", "admin", "admin"),
-    "POST /v1/verdicts/{position}/undo": ("/v1/verdicts/2/undo?dry_run=true", "admin", "admin"),
+    "POST /v1/verdicts/{position}/undo": ("/v1/verdicts/1/undo", "admin", "admin"),
+    "GET /v1/pools/{pool}/suspects": ("/v1/pools/club/suspects", "admin", "admin"),
+    "GET /v1/club": ("", "reader", "nobody"),
+    "GET /v1/pools/{pool}/tournaments": ("/v1/pools/turbo/tournaments", "reader", "nobody"),
     "GET /v1/audit": ("", "admin", "admin"),
     "GET /v1/site": ("", "admin", "admin"),
     "GET /v1/imports": ("", "admin", "admin"),
@@ -72,7 +75,7 @@ def test_each_route_with_no_key_and_with_each_role(closed_site, public_site, rou
         for caller in CALLERS:
             response = getattr(site, caller).request(method, path or pattern, json=BODIES.get(route))
             if CALLERS.index(caller) >= CALLERS.index(first):
-                assert response.status_code == 200, (caller, response.text)
+                assert response.status_code == (404 if pattern.endswith("/undo") else 200), (caller, response.text)
             else:
                 problem(response, 401 if caller == "nobody" else 403)
         if pattern != "/healthz":

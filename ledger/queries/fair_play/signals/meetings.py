@@ -44,6 +44,7 @@ class Meetings:
         self.games = self.table(seats.is_evidence)
         self.scored = self.table(seats.is_evidence * seats.score)
         self._chances = self.table(expit(seats.odds.gap))
+        self._precision = np.append(0.0, np.cumsum(seats.odds.fitted * (1 - seats.odds.fitted)))  # summed up to a seat
         self._share_in_evidence = np.bincount(seats.player, seats.is_evidence) / seats.games
         self._totals = self.met.sum(axis=1)
         self._opponents = _thinned(self.met)
@@ -128,9 +129,12 @@ class Meetings:
     def _without(self, own: Array) -> tuple[float, float]:
         """What the others of these seats of one player add to the gap of each; and its variance without them all."""
         odds = self.seats.odds
-        fitted, doubt = odds.fitted[own], odds.doubt[own].mean()
-        widest = max((odds.slope[own].max() * self.seats.spread) ** 2, doubt)
-        doubt = 1 / max(1 / doubt - (fitted * (1 - fitted)).sum(), 1 / widest)
+        fitted = odds.fitted[own]
+        before_any = (odds.slope[own].max() * self.seats.spread) ** -2  # a precision, like the next two
+        # Games that lie years apart do not share one strength, so each has less say in that of the others.
+        meanwhile = self._precision[own[-1] + 1] - self._precision[own[0]] + before_any
+        with_them = max(1 / odds.doubt[own].mean(), meanwhile)
+        doubt = 1 / max(with_them - (fitted * (1 - fitted)).sum(), before_any)
         return doubt * (self.seats.score[own] - fitted).mean() * (len(own) - 1), doubt
 
 

@@ -17,6 +17,8 @@ from projections.records import Array, spans, starts
 HELP = (400, 800)  # in points: what misconduct may add to a strength
 FAR_ABOVE = (2.5, 6.0)  # in spreads above the mean: where a strong player's new account lies
 FIRST_GAMES = 100  # those of a new account that are shown
+_HELP_GOES_ON = 0.997  # the chance, after each game
+_HAS_ENDED = 0.2  # a stretch that is over had its choice of ends, and counts only so much
 _DRIFT_A_GAME = 3.0  # in points, beside that of the days
 _PACES = (0.25, 0.5, 1.0, 2.0)  # how many times as fast as is usual a pool's strengths may wander
 _DOUBT_OF_A_PACE = 2.0  # what each doubling or halving must add to the log-likelihood
@@ -127,7 +129,7 @@ class _Careers:
         # Help is as likely to begin at any game, once there is something to hold it against.
         has_past = (own - seats.first[player] >= MIN_GAMES) | seats.has_opening[player]
         begins = (seats.is_evidence[own] & has_past) / np.bincount(seats.player, seats.is_evidence)[player] / len(HELP)
-        goes_on = seats.is_evidence[own]
+        goes_on = seats.is_evidence[own] * _HELP_GOES_ON
         is_lost = _are_lost(seats)
         continues_run = is_lost[own] & is_lost[own - 1] & (own > seats.first[player])
         found = np.zeros((len(own), 2 + len(HELP), 2))
@@ -150,7 +152,8 @@ class _Careers:
 
         by_luck = found[:, _HONEST, 0]
         with_help, throwing = found[:, _HELPED].sum(axis=1), found[:, _THROWING]
-        endings.helped[own] = with_help[:, 0] / by_luck
+        is_latest = own == seats.first[player] + seats.games[player] - 1
+        endings.helped[own] = np.where(is_latest, 1.0, _HAS_ENDED) * with_help[:, 0] / by_luck
         endings.strength_if_helped[own] = with_help[:, 1] / np.maximum(with_help[:, 0], 1 / _MOST_ODDS)
         endings.thrown[own] = throwing[:, 0] / by_luck
         endings.strength_if_thrown[own] = throwing[:, 1] / throwing[:, 0]
