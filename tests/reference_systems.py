@@ -156,7 +156,7 @@ class System:
         return False
 
     def levels(self):
-        return self.earlier_levels
+        return dict(self.earlier_levels)
 
     def side_ratings(self, game, sides):
         ratings = {}
