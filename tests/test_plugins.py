@@ -253,6 +253,24 @@ def test_without_its_plugin_only_that_pool_fails(club, packages):
         assert (audit.ok, audit.unchecked) == (True, [])
 
 
+def test_the_feed_of_corrections_waits_for_a_plugin_and_loses_no_row(club, packages):
+    with Ledger() as ledger:
+        ledger.ban("cheat", reason="cheating")
+        ledger.append(win("c", "d", pool="other", id="g"))
+        ledger.void("g", pool="other")
+    packages.remove("stakes")
+    with Ledger() as ledger:
+        with pytest.raises(LedgerError, match="has to wait: the pool 'p' cannot be used"):
+            ledger.corrections()
+        assert [row.player for row in ledger.corrections(pool="other").rows] == ["c", "d"]
+        ledger.rerate("p", system="elo")
+        assert ledger.corrections().left_out == ["p"]
+    install_stakes(packages)
+    with Ledger() as ledger:
+        first = ledger.corrections().rows[0]
+        assert (first.player, first.before, first.after) == ("a", 100, 107)
+
+
 def test_the_server_takes_one_plugin_and_does_without_another(club, packages):
     packages.install("maps", "maps:SYSTEM", MAPS)
     with Ledger() as ledger:

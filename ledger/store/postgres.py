@@ -125,6 +125,7 @@ class _SenderLock(ProcessLock):
 
 class Postgres(Driver):
     dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+    connections: PostgresConnections
 
     def __init__(self, url: URL, lock_timeout: float) -> None:
         self.name, self.lock_timeout = shown(url), lock_timeout

@@ -1,5 +1,7 @@
 """Following the log, and the standings that change."""
 
+import json
+
 import pytest
 
 from tests.server.calls import begin, finish, metric, ok, post
@@ -27,6 +29,23 @@ class Mirror:
         while self.step() or self.step():
             pass
         return {(row["pool"], row["player"]): row["rating"] for row in self.rows.values()}
+
+
+def test_a_wait_for_corrections_outlasts_games_and_other_pools_and_ends_with_a_verdict(closed_site, own_pool):
+    ledger = closed_site.ledger
+    key = ledger.create_key("teller", "service", [own_pool])
+    ledger.append([win("x", "y", pool=own_pool, id="mine"), win("x", "y", pool="club", id="theirs")])
+    call = begin(closed_site.server, key, f"GET /v1/corrections?after={ledger.position}&wait=60&limit=1")
+    eventually(lambda: metric(closed_site.reader, WAITING) == 1)
+    ledger.void("theirs", pool="club")
+    ledger.append(win("v", "w", pool=own_pool))
+    position = ledger.void("mine", pool=own_pool).position
+    page = json.loads(finish(call)[1].partition("\r\n\r\n")[2])
+    assert ([row["player"] for row in page["rows"]], page["more"]) == (["x"], True)
+    assert page["next"] == f"/v1/corrections?after={position - 1}&offset=1&limit=1&wait=60"
+    page = ok(closed_site.server.client(key).get(page["next"]))
+    assert [(row["player"], row["before"], row["after"]) for row in page["rows"]] == [("y", 1484, 1500)]
+    assert (page["more"], page["next"]) == (False, f"/v1/corrections?after={position}&limit=1&wait=60")
 
 
 def test_a_copy_stays_right_through_bans_late_results_decay_and_erasure(ledger):

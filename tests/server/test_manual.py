@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from ledger import Ledger
 from tests.programs import missing
 from tests.serving import Server
 from tests.support import pool, ratings, win
+from tests.test_docs import blocks
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -42,20 +44,48 @@ def part_of(answer, shown):
     return pytest.approx(answer, abs=0.005) if isinstance(answer, float) else answer
 
 
-def test_the_api_page():
+def follow(page, stack, run=shell):
+    """Runs a page's examples against a server, and returns how many answers it compared."""
     if not shutil.which("curl"):
         missing("curl", "sudo apt-get install curl")
+    url, answers = "", 0
+    for script, shown in examples(page):
+        if script == "rating-ledger serve\n":
+            url = stack.enter_context(Server("ledger.db")).url
+            continue
+        output = run(script.replace("localhost:8000", url))
+        if shown:
+            assert part_of(json.loads(output), json.loads(shown)) == json.loads(shown), script
+            answers += 1
+    return answers
+
+
+def test_the_api_page():
     with ExitStack() as stack:
-        url, answers = "", 0
-        for script, shown in examples("api.md"):
-            if script == "rating-ledger serve\n":
-                url = stack.enter_context(Server("ledger.db")).url
-                continue
-            output = shell(script.replace("localhost:8000", url))
-            if shown:
-                assert part_of(json.loads(output), json.loads(shown)) == json.loads(shown), script
-                answers += 1
-    assert answers >= 6
+        assert follow("api.md", stack) >= 6
+
+
+def test_the_ranked_page():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    (program,), (printed,) = (blocks(DOCS / "ranked.md", kind) for kind in ("python receiver", "text"))
+    Path("receiver.py").write_text(program.replace("9000", port))
+
+    def with_receiver(script):
+        if script != "python receiver.py\n":
+            return shell(script.replace("9000", port))
+        environment = os.environ | {"SECRET": shell("printf %s $SECRET")}
+        receiver = subprocess.Popen([sys.executable, "receiver.py"], env=environment, stdout=subprocess.PIPE, text=True)
+        try:
+            with Ledger("ledger.db") as ledger:
+                ledger.wait_for_webhook("inbox")
+        finally:
+            receiver.kill()
+        assert receiver.communicate()[0] == printed
+        return ""
+
+    with ExitStack() as stack:
+        assert follow("ranked.md", stack, with_receiver) == 8
 
 
 def test_the_operations_page(postgres):
