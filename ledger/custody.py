@@ -249,8 +249,9 @@ class Custody:
                 Names(session).add(names)
                 Names(session).add_labels(labels)
                 try:  # a log that cannot be replayed is refused too
-                    advanced(self.follower.empty, log, total, self.progress)
+                    state = advanced(self.follower.empty, log, total, self.progress)
                 except Damaged as damage:
                     raise Refused(Problem(f"the export is damaged: {damage.what}", line=damage.position)) from None
-                session.commit()
+                with self.follower.publishing(state, log.head().hash):
+                    session.commit()
         return total
