@@ -13,6 +13,7 @@ from fastapi.params import Query
 from fastapi.routing import APIRoute
 
 from ledger.application import Ledger
+from ledger.queries.question import types_in
 from ledger.server.connection import while_connected
 from ledger.server.lanes import Lane
 from ledger.server.problems import problem_for
@@ -83,7 +84,7 @@ class GuardedRoute(APIRoute):
         ):
             handle = self.endpoint  # FastAPI has nothing to read or serialise for it
         queries = [param for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
-        lists = [param.alias for param in queries if get_origin(param.field_info.annotation) is list]
+        lists = [param.alias for param in queries if list in map(get_origin, types_in(param.field_info.annotation))]
         known = [param.alias for param in queries]
         known += [parameter["name"] for parameter in described.get("parameters", ())]
 

@@ -34,7 +34,7 @@ def test_openings_do_not_come_back_on_another_scale(ledger):
     batch = ledger.append([pool(), opening("ana", 1700)]).position
     ledger.void(batch=batch)
     rerated = rerate(ledger, "elo", start=1000)
-    with pytest.raises(Refused, match=f"position {rerated}, a re-rating in which openings would lose their meaning"):
+    with pytest.raises(Refused, match=f"position {rerated}, a re-rating in which openings or adjustments would lose"):
         ledger.unvoid(batch=batch)
     ledger.undo(rerated)
     ledger.unvoid(batch=batch)

@@ -31,7 +31,7 @@ def test_a_ladder_is_run_from_the_command_line():
     assert "u1 moves up to Gold in p. u2 moves down out of Silver in p." in told
     cli("name", "u1", "=Ana()")
     start = ("season", "start", "spring", "--at", "2024-04-01", "--keep", 0.5, "--placements", 2)
-    assert "The champion of the season first in p becomes u1." in said(*start, "--dry-run")
+    assert "The champion of the season first in p becomes =Ana()." in said(*start, "--dry-run")
     position = json.loads(cli(*start, "--format", "json"))["position"]
     assert "first 2024-04-01 1 =Ana() (u1) 1516 spring 2024-04-01 still running 0" in said("season", "list")
     assert "Nobody is listed: 2 of 2 have yet to finish the season's 2 placement games." in said("leaderboard")
@@ -112,11 +112,11 @@ def test_past_seasons_over_http(site):
 def test_the_console_shows_seasons_tiers_and_names_as_text(site):
     public = site[1]["public"]
     board = public.get("/leaderboard?pool=p&season=first")
-    assert "1 <i>Ana</i> u1 <Gold> bad 1516" in words(board)
+    assert "1 <i>Ana</i> <Gold> bad 1516" in words(board)
     assert "with every later correction. Show it as seen then" in words(board)
     assert "<i>" not in board.text
     assert 'class="tag level-&lt;Gold&gt;-bad"' in board.text
-    assert "first The start to 1 Apr 2024 <i>Ana</i> u1 1516 1" in words(public.get("/seasons?pool=p"))
+    assert "first The start to 1 Apr 2024 <i>Ana</i> 1516 1" in words(public.get("/seasons?pool=p"))
     page = words(public.get("/player?id=u1"))
     # 1508 beats 1500: 32 × 0.4885 = 15.6
     assert "spring 1 game, 1–0–0, peak 1524 1 1524 first <Gold> bad 1 game 1 of 2 1516" in page

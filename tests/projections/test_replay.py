@@ -65,6 +65,6 @@ def test_an_edit_to_a_helper_in_another_file_is_never_hidden_by_numbas_cache(tmp
     with Ledger() as ledger:
         ledger.append([pool(), win("a", "b")])
     assert [rate(), rate()] == [(1516, True), (1516, False)]
-    helpers = tmp_path / "projections/systems/base.py"
+    helpers = tmp_path / "projections/engine/system.py"
     helpers.write_text(helpers.read_text().replace("1.0 if own > other", "0.75 if own > other"))
     assert rate() == (1508, True)

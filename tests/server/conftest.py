@@ -16,6 +16,9 @@ def _site(folder, *options):
         ledger.append([pool("elo", "club"), pool("tsr", "turbo"), pool("csr", "chess"), pool("linear", "lobby")])
         ledger.append([win("ana", "bo", pool="club", id="g1"), win("ana", "bo", pool="chess", category="blitz")])
         ledger.append({"type": "tournament", "id": "t1", "pool": "turbo", "format": "5min", "players": TURBO})
+        ledger.append(
+            [pool("elo", "series"), *(win("sa", "sb", f"2024-0{month}-01", pool="series") for month in (1, 2))]
+        )
         keys = {role: ledger.create_key(role, role) for role in ("reader", "service", "admin")}
         with Server(ledger.database.path, *options) as server:
             clients = {role: server.client(key) for role, key in (keys | {"nobody": None}).items()}

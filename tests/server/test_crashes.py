@@ -10,7 +10,6 @@ import httpx
 import orjson
 
 from ledger import Ledger
-from ledger.queries.boards.leaderboard import leaderboard
 from tests.server.calls import ok
 from tests.serving import PATIENCE, Server, eventually
 from tests.support import lines, pool, run, win
@@ -87,9 +86,9 @@ def test_every_acknowledged_event_is_stored_once(db, request):
         for client in clients:
             client.result()
         assert traffic.retries
-        with Ledger(db, use_cache=False) as ledger, ledger.snapshots.take(from_log=True) as snapshot:
+        with Ledger(db, use_cache=False) as ledger:
             stored = Counter(row["id"] for row in ledger.log(types=["game"]).rows)
-            rebuilt = orjson.loads(orjson.dumps(leaderboard(snapshot, "p", everyone=True)))
+            rebuilt = orjson.loads(orjson.dumps(ledger.leaderboard("p", all=True)))
         assert stored == dict.fromkeys(traffic.acknowledged, 1)
         for client in (one.client(key), two.client(key)):
             assert ok(client.get("/v1/pools/p/leaderboard?all=true"))["rows"] == rebuilt["rows"]

@@ -15,8 +15,9 @@ from tests.support import pool, win
 # A call that names `slow` notes that it began, and then waits for the file `open`.
 GATE = """
 import pathlib, time
-from ledger import Ledger
+from ledger.reader import Reader
 from ledger.server import limits
+from ledger.writer import Writer
 
 def gated(plain):
     def method(self, *arguments, **options):
@@ -28,8 +29,7 @@ def gated(plain):
         return plain(self, *arguments, **options)
     return method
 
-for name in ("explain", "profile", "tournament", "append_each"):
-    setattr(Ledger, name, gated(getattr(Ledger, name)))
+Reader.ask, Writer.append_each = gated(Reader.ask), gated(Writer.append_each)
 limits.WAITING_WRITES, limits.WAITING_READS, limits.EVENTS = 120, 3, 2
 """
 VOTERS = [{"id": f"v{number}", "agreement": number, "votes": 20, "wins": 1} for number in range(5)]

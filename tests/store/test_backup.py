@@ -14,7 +14,7 @@ import pytest
 from ledger import Ledger, LedgerError, Refused
 from tests.postgres import execute
 from tests.server.calls import ok, post, problem
-from tests.serving import Server, eventually
+from tests.serving import Server, eventually, patched
 from tests.support import pool, ratings, run_json, win
 
 
@@ -83,7 +83,8 @@ def test_a_damaged_backup_or_a_bomb_is_refused_and_leaves_the_ledger_as_it_was(l
 def test_a_server_whose_terminal_closes_leaves_all_in_one_file():
     with Ledger() as ledger:
         key = ledger.create_key("k", "admin")
-    with Server("ledger.db") as server:
+    in_a_terminal = patched("import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)")  # even under nohup
+    with Server("ledger.db", program=in_a_terminal) as server:
         position = ok(post(server.client(key), [pool(), win("a", "b")]))["position"]
         server.process.send_signal(signal.SIGHUP)
         assert server.process.wait(60) == 0

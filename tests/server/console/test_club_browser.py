@@ -31,7 +31,7 @@ def fits(page):
 
 
 def choose_file(page):
-    page.get_by_label("File").set_input_files({"name": "old.csv", "mimeType": "text/csv", "buffer": AMBIGUOUS})
+    page.locator("[type=file]").set_input_files({"name": "old.csv", "mimeType": "text/csv", "buffer": AMBIGUOUS})
 
 
 @pytest.mark.parametrize("has_script", [True, False])
