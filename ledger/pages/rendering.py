@@ -54,4 +54,8 @@ templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed
 templates.filters |= {
     function.__name__: function
     for function in (day, moment, change, score, plain, excerpt, wording.whole, wording.decimal, wording.counted)
-} | {"commas": "{:,}".format, "sentence": lambda words: words[:1].upper() + words[1:]}
+} | {
+    "commas": "{:,}".format,
+    "reason_in_words": wording.reason_in_words,
+    "sentence": lambda words: words[:1].upper() + words[1:],
+}
