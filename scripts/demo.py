@@ -56,8 +56,8 @@ def record_arena() -> str:
         ledger.create_pool("arena", "bayes", tiers={"Bronze": 0, "Silver": 1450, "Gold": 1650})
         ledger.append(replace(games, names=list(ids.values())).events("arena"))
         ledger.append({"type": "name", "player": id, "name": name} for name, id in ids.items())
-    print(f"\n# Act two: {len(games):,} simulated 5v5 games, in which {ids[games.cheaters[0]]} cheats.")
-    return ids[games.cheaters[0]]
+    print(f"\n# Act two: {len(games):,} simulated 5v5 games, in which {games.cheaters[0]} cheats.")
+    return games.cheaters[0]
 
 
 def arena_act() -> None:

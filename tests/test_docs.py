@@ -124,5 +124,5 @@ def test_the_demo_runs_twice_and_touches_no_other_ledger(monkeypatch):
     assert len(re.findall(rf"^1 +{cheater} ", tour, re.MULTILINE)) == 2  # before the ban, and as people saw it then
     assert "correction: ban of an account" in tour
     cheater = re.search(r"in which (\S+) cheats", tour)[1]
-    assert re.search(rf"The champion of the season first in arena becomes u\d+, instead of {cheater}\.", tour)
+    assert re.search(rf"The champion of the season first in arena becomes [\w-]+, instead of {cheater}\.", tour)
     assert [path.name for path in Path().iterdir()] == [".demo"]

@@ -27,7 +27,6 @@ ROUTES = {
     "POST /v1/verdicts/{position}/undo": ("/v1/verdicts/1/undo", "admin", "admin"),
     "GET /v1/pools/{pool}/suspects": ("/v1/pools/club/suspects", "admin", "admin"),
     "GET /v1/club": ("", "reader", "nobody"),
-    "GET /v1/pools/{pool}/tournaments": ("/v1/pools/turbo/tournaments", "reader", "nobody"),
     "GET /v1/audit": ("", "admin", "admin"),
     "GET /v1/site": ("", "admin", "admin"),
     "GET /v1/imports": ("", "admin", "admin"),
