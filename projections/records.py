@@ -1,6 +1,7 @@
 """NumPy records, and a few quick operations on arrays of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -80,3 +81,11 @@ def find(wanted: Array, among: Array) -> tuple[Array, Array]:
     indices = among.searchsorted(wanted)
     found = among.take(indices, mode="clip") == wanted if len(among) else np.zeros(len(wanted), bool)
     return found, indices[found]
+
+
+def groups(numbers: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct number, with the indices at which it stands."""
+    order = np.argsort(numbers, kind="stable")
+    edges = [0, *(np.flatnonzero(np.diff(numbers[order])) + 1).tolist(), len(numbers)] if len(numbers) else []
+    for start, stop in pairwise(edges):
+        yield int(numbers[order[start]]), order[start:stop]

@@ -516,7 +516,7 @@ class Pool:
     def level(self, standing):
         if self.tiers and not self.has_earned_a_place(standing):
             return None
-        tiers = self.tiers or self.system.levels()
+        tiers = dict(self.tiers or self.system.levels())
         reached = [name for name in sorted(tiers, key=tiers.get) if whole(standing.rating) >= tiers[name]]
         return reached[-1] if reached else None
 

@@ -89,7 +89,7 @@ def _check_names(state: LedgerState, lines: dict[int, int], own_pools: Sequence[
     for player, line in lines.items():
         accounts |= dict.fromkeys(state.verdicts.accounts_of(player) if player <= len(state.players) else (), line)
     for pool in state.pools.values() if accounts else ():
-        if pool.name not in own_pools and len(seats := pool.timeline.seats_of(np.array(list(accounts)))):
+        if pool.name not in own_pools and len(seats := pool.seats_of(np.array(list(accounts)))):
             line = accounts[int(pool.timeline.seats[seats[0]]["player"])]
             raise Forbidden(
                 Problem("a limited key names only players who have no result outside its pools", "player", line)

@@ -7,7 +7,7 @@ import numpy as np
 
 from projections.lazy import lazy
 from projections.recorded.decisions import Replacement
-from projections.recorded.timeline import GAME, GUEST_LEFT, NO_TEAM, Timeline
+from projections.recorded.timeline import GAME, GUEST_LEFT, NO_TEAM
 from projections.recorded.verdicts import NEVER, Verdicts
 from projections.records import Array, find, joined, record_type, spans, union
 from projections.state.pool import Pool
@@ -23,7 +23,7 @@ PAIR = record_type(
 
 
 class Involvement(NamedTuple):
-    """Where some players have seats on a timeline. Finding that reads all of it, so it is done once."""
+    """Where some players have seats on a timeline. Finding that may read all of it, so it is done once."""
 
     seats: Array  # indices
     players: Array  # for each of those
@@ -32,8 +32,9 @@ class Involvement(NamedTuple):
     results: Array  # each once, in replay order
 
     @staticmethod
-    def of(players: Array, timeline: Timeline) -> "Involvement":
-        seats = timeline.seats_of(players) if len(players) else np.zeros(0, int)
+    def of(players: Array, pool: Pool) -> "Involvement":
+        timeline = pool.timeline
+        seats = pool.seats_of(players) if len(players) else np.zeros(0, int)
         indices, result_of_seat = np.unique(timeline.results_with(seats), return_inverse=True)
         results = timeline.results.take(indices)
         positions, moments = (results[name][result_of_seat] for name in ("position", "at"))
@@ -171,10 +172,10 @@ class Comparison:
         """`index` is what its pairs have as their `pool`."""
         self.was, self.now, self.pool, self._index = was, now, now.pool, index
         players = was.snapshot.state.verdicts.players_treated_otherwise(now.snapshot.state.verdicts)
-        involved = Involvement.of(players, was.pool.timeline)
+        involved = Involvement.of(players, was.pool)
         before = Version.of(was, involved)
         if now.pool.timeline is not was.pool.timeline:
-            involved = Involvement.of(players, now.pool.timeline)
+            involved = Involvement.of(players, now.pool)
         after = Version.of(now, involved)
         self.lost, self.regained = Surplus(before, after), Surplus(after, before)
 
@@ -189,7 +190,7 @@ class Comparison:
         pairs["player"], pairs["category"] = np.divmod(keys, MAX_CATEGORIES)
         for name, side, own_keys, rows in (("before", was, old_keys, old_rows), ("after", now, now.keys, slice(None))):
             present = keys.searchsorted(own_keys)
-            pairs[name][present], pairs[f"rank_{name}"][present] = side.rows["rating"][rows], side.ranks[rows]
+            pairs[name][present], pairs[f"rank_{name}"][present] = side.column("rating")[rows], side.ranks[rows]
             absent = np.delete(np.arange(len(keys)), present)
             pairs[name][absent] = [side.start(*key).rating for key in pairs[absent][["player", "category"]].tolist()]
         for surplus in (self.lost, self.regained):

@@ -266,7 +266,7 @@ def _why_off(standings: Standings, player: int, category: int) -> str:
     row = int(standings.keys.searchsorted(key := key_of(player, category)))
     if row == len(standings.keys) or standings.keys[row] != key:
         return "no rated result"
-    told_to_the_player = standings.why_unlisted(row) or "another category"
+    told_to_the_player = standings.why_unlisted(row, standings.take([row])[0]) or "another category"
     why = told_to_the_player.partition(";")[0].removeprefix("your ")
     return f"{why} needed" if why[0].isdigit() else why
 

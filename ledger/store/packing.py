@@ -10,10 +10,9 @@ import lz4.block
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from projections.recorded.segments import SEGMENT_ROWS
+from projections.recorded.segments import BLOCK_ROWS, SEGMENT_ROWS
 from projections.records import Array
 
-BLOCK_ROWS = 1_024
 _BLOCKS = SEGMENT_ROWS // BLOCK_ROWS
 _ENTRY = Struct("<IIQ")
 _HEAD_BYTES = _BLOCKS * _ENTRY.size
@@ -43,12 +42,9 @@ def unpacked(data: bytes, name: str) -> bytes:
     return b"".join(_blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS)))
 
 
-def some_unpacked(read: Read, name: str, offsets: list[int], row_bytes: int) -> bytes:
-    """The same for the rows at these offsets. It reads only the blocks that they are in."""
-    numbers = {offset // BLOCK_ROWS for offset in offsets}
-    blocks = dict(zip(numbers, _blocks(read, name, numbers), strict=True))
-    places = (divmod(offset, BLOCK_ROWS) for offset in offsets)
-    return b"".join(blocks[number][place * row_bytes : (place + 1) * row_bytes] for number, place in places)
+def unpacked_block(read: Read, name: str, number: int) -> bytes:
+    """The same for one block, which is all that it reads."""
+    return _blocks(read, name, [number])[0]
 
 
 def _blocks(read: Read, name: str, numbers: Iterable[int]) -> list[bytes]:

@@ -15,6 +15,7 @@ from projections.state.revision import Revision
 
 LONG_SEATS = 200_000  # a tenth of a second's replay
 SHARED_SEATS = 4_000_000  # other processes get a longer replay from the cache, where they would make writes wait for it
+_STANDINGS_A_SEAT = 8  # reading this many from their segments takes about as long as replaying a seat
 MOST_REHEARSALS = 5  # of one write. Each catches up on the one before, and the last try does the rest under the lock
 
 
@@ -130,7 +131,10 @@ class Attempt:
             if judges_players:
                 seats += len(before.timeline.seats)
             elif is_due or now is not was or pool.rulebook is not before.rulebook:
-                seats += max(pool.seats_to_replay - len(pool.timeline.seats) + len(before.timeline.seats), 0)
+                old_seats = max(pool.seats_to_replay - len(pool.timeline.seats) + len(before.timeline.seats), 0)
+                standings = pool.standings_to_fetch(old_seats)
+                standings += pool.standings_to_write if self.rehearsal.is_worth_sharing else 0
+                seats += old_seats + standings // _STANDINGS_A_SEAT
         return seats
 
 

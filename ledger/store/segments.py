@@ -17,15 +17,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ledger.store.file_access import Access
-from ledger.store.packing import name_of, packed, some_unpacked, unpacked
-from projections.recorded.segments import Segment, in_memory
+from ledger.store.packing import name_of, packed, unpacked, unpacked_block
+from projections.recorded.segments import BLOCK_ROWS, Segment, in_memory
 from projections.records import Array
 
 MEMORY_BYTES = 384 * 2**20  # of new segments; it holds a million games, and the rest goes to scratch files
 _SCRATCH_BYTES = 256 * 2**20  # of one scratch file
-_RECENTLY_READ = 48  # segments, of up to a megabyte each
+_RECENTLY_READ = 40  # segments, of up to a megabyte each
+_RECENT_BLOCKS = 128
 _FEW_ROWS = 6  # for more, it is quicker to read the whole segment
 STAGING = ".staging-"
+Offsets = Array | slice | None
 Remake = Callable[[str], Array]  # from a lost segment's name to its rows
 
 
@@ -39,7 +41,7 @@ class KeptSegment:
         self._name = name
         self.release: Callable[[], object] | None = None  # set for as long as it is not saved
 
-    def __call__(self, offsets: Array | None = None) -> Array:
+    def __call__(self, offsets: Offsets = None) -> Array:
         return self._fetch(offsets)
 
     @property
@@ -63,16 +65,33 @@ def saved_segment(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake)
     return KeptSegment(partial(_saved_rows, folder, name, dtype, remake), name)
 
 
-def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake, offsets: Array | None = None) -> Array:
-    if offsets is not None and len(offsets) <= _FEW_ROWS:
-        with suppress(OSError), open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow)
-            read = partial(os.pread, file.fileno())
-            return np.frombuffer(some_unpacked(read, name, offsets.tolist(), dtype.itemsize), dtype)
+def _saved_rows(folder: Path, name: str, dtype: np.dtype[Any], remake: Remake, offsets: Offsets = None) -> Array:
+    with suppress(OSError):
+        if (few := _few_rows(partial(_read_block, folder, name), dtype, offsets)) is not None:
+            return few
     try:
         rows = np.frombuffer(_read(folder, name), dtype)
     except OSError:
         rows = remake(name)
     return in_memory(rows)(offsets)
+
+
+def _few_rows(read_block: Callable[[int], bytes], dtype: np.dtype[Any], offsets: Offsets) -> Array | None:
+    """These rows from their own blocks, or None if the whole segment is to be read."""
+    if isinstance(offsets, slice):
+        number, start = divmod(offsets.start, BLOCK_ROWS)
+        return np.frombuffer(read_block(number), dtype)[start : start + offsets.stop - offsets.start]
+    if offsets is None or len(offsets) > _FEW_ROWS:
+        return None
+    size = dtype.itemsize
+    places = (divmod(offset, BLOCK_ROWS) for offset in offsets.tolist())
+    return np.frombuffer(b"".join(read_block(number)[row * size : (row + 1) * size] for number, row in places), dtype)
+
+
+@lru_cache(_RECENT_BLOCKS)
+def _read_block(folder: Path, name: str, number: int) -> bytes:
+    with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow)
+        return unpacked_block(partial(os.pread, file.fileno()), name, number)
 
 
 @lru_cache(_RECENTLY_READ)
@@ -111,12 +130,17 @@ class _InScratch(NamedTuple):
     name: str
     dtype: np.dtype[Any]
 
-    def __call__(self, offsets: Array | None = None) -> Array:
+    def __call__(self, offsets: Offsets = None) -> Array:
+        if (few := _few_rows(self._block, self.dtype, offsets)) is not None:
+            return few
         rows = _read_scratch(weakref.ref(self.scratch), self.size, self.start, self.name)
         return in_memory(np.frombuffer(rows, self.dtype))(offsets)
 
     def packed(self) -> bytes:
         return self.scratch.read(self.size, self.start)
+
+    def _block(self, number: int) -> bytes:
+        return unpacked_block(lambda size, start: self.scratch.read(size, self.start + start), self.name, number)
 
 
 @lru_cache(_RECENTLY_READ // 4)
@@ -129,6 +153,7 @@ def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name:
 
 def forget_recent_reads() -> None:
     _read.cache_clear()
+    _read_block.cache_clear()
     _read_scratch.cache_clear()
 
 

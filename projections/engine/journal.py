@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from projections.engine.latest import NOBODY, NONE, Latest, keys_of
-from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf, in_memory
-from projections.records import Array, Record, copied, joined, union
-
-_STRETCH = 64 * SEGMENT_ROWS
+from projections.engine.by_key import NOBODY, NONE, ByKey, keys_of
+from projections.engine.latest import Latest
+from projections.recorded.segments import BLOCK_ROWS, Rows, Shelf, in_memory
+from projections.records import Array, Record, copied, joined, read_only, record_type, union
 
 # The journal has one posting for each seat of the timeline, at the same index. A seat that is not rated leaves its
 # posting blank, with the player NOBODY. A system adds fields of its own.
@@ -34,6 +33,7 @@ POSTING_FIELDS = [
     ("category", "i1"),
     ("spared_for", "i1"),  # an index of protection.SPARED_FOR
 ]
+UNRATED_SEAT = record_type([("index", "i8"), ("player", "i4")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +43,19 @@ class Journal:
     # For each season that a later result follows, the last posting of each standing that has one in it; by season,
     # and then by key. So a past season's board needs no pass over the postings.
     closings: Rows
+    unrated: Rows  # the seats whose postings are blank. Each of the others is on a standing's chain
 
     @staticmethod
     def empty(posting: np.dtype[Any], shelf: Shelf = in_memory) -> "Journal":
-        return Journal(Rows.empty(posting, shelf), Latest.of(np.empty(0, posting)), Rows.empty(posting, shelf))
+        none = Rows.empty(posting, shelf)
+        return Journal(none, Latest.empty(none), none, Rows.empty(UNRATED_SEAT, shelf))
 
     def closing(self, season: int) -> "Journal":
         """Ends a season: adds to `closings` the last posting of everyone who played in it."""
-        latest = self.latest.all
-        return replace(self, closings=self.closings.extended(latest.take(np.flatnonzero(latest["season"] == season))))
+        closings = self.closings
+        for part in self.latest.parts():
+            closings = closings.extended(part.take(np.flatnonzero(part["season"] == season)))
+        return replace(self, closings=closings)
 
     def reopening(self, season: int) -> "Journal":
         """Drops the closings of this season and later ones, which are to be replayed."""
@@ -65,9 +69,16 @@ class Journal:
         """The journal as it was before the posting at `index`. It reads the shorter side of that cut."""
         if index >= len(self.postings):
             return self
-        rewinds = index > len(self.postings) // 2
-        latest = self._rewound(index) if rewinds else self._summed_up(index)
-        return replace(self, postings=self.postings.first(index), latest=latest)
+        latest = self._rewound(index) if index > len(self.postings) // 2 else self._summed_up(index)
+        unrated = self.unrated.first(self.unrated.count_up_to("index", index - 1))
+        return Journal(self.postings.first(index), latest, self.closings, unrated)
+
+    def settled_at(self, cut: int) -> "Journal":
+        """The same journal, in which the postings before this index are the settled ones."""
+        if cut == self.latest.settled.cut:
+            return self
+        earlier = self.before(cut).latest.settling(ByKey(self.postings.tail[:0]), cut)
+        return replace(self, latest=earlier.after(self.postings.slice(cut)))
 
     def renumbered(self, indices: Array, old: Array, new: Array) -> "Journal":
         """Changes players' numbers from `old` to `new`, which are both sorted. `indices` has all of their postings."""
@@ -83,32 +94,61 @@ class Journal:
         now = with_new_numbers(was)
         closed = self.closings.indices_where(lambda rows: np.isin(rows["player"], was["player"]))
         closings = self.closings.replaced(closed, with_new_numbers(self.closings.take(closed)))
-        latest = self.latest.without(union(keys_of(was))).after(now)
-        return Journal(self.postings.replaced(indices[rated], now), latest, closings)
+        blank = self.unrated.counts_up_to("index", np.delete(indices, rated)) - 1
+        unrated = self.unrated.replaced(blank, with_new_numbers(self.unrated.take(blank)))
+
+        def moved(wanted: Array) -> ByKey:
+            return ByKey.cancelling(union(keys_of(was[wanted])), was.dtype).overlaid(ByKey.last_in(now[wanted]))
+
+        latest = self.latest
+        cut = latest.settled.cut
+        latest = replace(latest, settled=latest.settled.changed(moved(was["index"] < cut), cut))
+        latest = latest.updated(moved(was["index"] >= cut))
+        return Journal(self.postings.replaced(indices[rated], now), latest, closings, unrated)
 
     def chain(self, latest: Record, since: int = 0) -> Array:
         """One standing's postings from the index `since` up to this one, oldest first."""
         parts = [self.postings.tail[:0]]
         index = int(latest["index"]) if latest["player"] != NOBODY else NONE
         while index >= since:
-            start = max(index - index % SEGMENT_ROWS, since)
-            segment = self.postings.slice(start, index + 1)
+            block = self.postings.block(index // BLOCK_ROWS)
+            start = index - index % BLOCK_ROWS
             offsets = []
-            previous = segment["previous"]
-            while index >= start:
+            previous = block["previous"]
+            while index >= max(start, since):
                 offsets.append(index - start)
                 index = previous.item(index - start)
-            parts.append(segment.take(offsets[::-1]))
+            parts.append(block.take(offsets[::-1]))
         return joined(parts[::-1])
 
     def _summed_up(self, index: int) -> Latest:
-        latest = Latest.of(self.postings.tail[:0])
-        for start in range(0, index, _STRETCH):
-            latest = latest.after(self.postings.slice(start, min(start + _STRETCH, index)))
-        return latest
+        # A posting is the last of its standing unless a later one leads back to it.
+        is_last = np.zeros(index, bool)
+        for part in self.postings.parts(0, index):
+            is_rated = part["player"] != NOBODY
+            previous = part["previous"][is_rated]
+            is_last[part["index"][is_rated]] = True
+            is_last[previous[previous != NONE]] = False
+        lasts = self.postings.take(np.flatnonzero(is_last))
+        lasts = ByKey(read_only(lasts.take(np.argsort(keys_of(lasts)))))
+        return Latest.empty(self.postings.first(0)).settling(lasts, index)
 
     def _rewound(self, index: int) -> Latest:
-        # Each standing that has a posting after the cut has a first one, which leads back across it.
-        parts = self.postings.parts(index)
-        firsts = (part.take(np.flatnonzero((part["previous"] < index) & (part["player"] != NOBODY))) for part in parts)
-        return self.latest.rewound(joined(list(firsts)), self.postings)
+        settled = self.latest.settled
+        if index >= settled.cut:
+            return self.latest.updated(self._undoing(index, len(self.postings), back_to=settled.cut))
+        return Latest.of(settled.changed(self._undoing(index, settled.cut, back_to=0), index), self.postings.tail[:0])
+
+    def _undoing(self, start: int, stop: int, *, back_to: int) -> ByKey:
+        """For each standing that was posted to in a stretch, its posting before. One before `back_to` is cancelled."""
+        keys = []
+        previous = []
+        for part in self.postings.parts(start, stop):
+            is_first = (part["previous"] < start) & (part["player"] != NOBODY)
+            keys.append(keys_of(part)[is_first])
+            previous.append(part["previous"][is_first])
+        order = np.argsort(joined(keys))
+        indices = joined(previous)[order]
+        is_kept = indices >= back_to
+        kept = ByKey(read_only(self.postings.take(indices[is_kept])))
+        return kept.overlaid(ByKey.cancelling(joined(keys)[order[~is_kept]], self.postings.dtype))

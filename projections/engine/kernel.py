@@ -42,6 +42,14 @@ class Stretch(NamedTuple):
     most_seats: int  # of one result
 
 
+class Held(NamedTuple):
+    """The standings of those who have a seat. Most players have few of the categories, so only those take up room."""
+
+    postings: Array  # the first stays blank
+    slots: Array  # by an account's `row` and the category, the index of its posting, or 0 if it has none
+    used: Array  # one number: how many of the postings are
+
+
 class Scratch(NamedTuple):
     """Working room for the largest result, since the loop cannot allocate."""
 
@@ -65,9 +73,9 @@ class Now(NamedTuple):
     calendar: Calendar
 
 
-# (stretch, accounts, calendar, standings by the account's `row` and the category, scratch, room for pairs).
+# (stretch, accounts, calendar, standings, scratch, room for pairs).
 # A backtest gives it room in which to note what was expected of each pair of sides. It returns how many it noted.
-Loop = Callable[[Stretch, Array, Calendar, Array, Scratch, Array], int]
+Loop = Callable[[Stretch, Array, Calendar, Held, Scratch, Array], int]
 _AHEAD = 3  # results
 
 
@@ -87,7 +95,7 @@ def loop_for(system: System) -> Loop:
         stretch: Stretch,
         accounts: Array,
         calendar: Calendar,
-        standings: Array,
+        standings: Held,
         scratch: Scratch,
         pairs: Array,
     ) -> int:
@@ -102,13 +110,13 @@ def loop_for(system: System) -> Loop:
             season = in_force(result, calendar.seasons, season)
             now = Now(result.day, season, context_of(result, stretch.contexts), calendar.epochs[epoch], calendar)
             opening += result.kind == OPENING
-            if index + 2 * _AHEAD < len(stretch.results):
+            if index + 3 * _AHEAD < len(stretch.results):
                 soon = category_of(stretch.results[index + _AHEAD], now.rules)
                 _look_ahead(stretch, index, soon, accounts, standings)
             category = category_of(result, now.rules)
             if category == UNRATED or result.unrated or stretch.struck[index]:
                 continue
-            if not 0 <= category < standings.shape[1]:
+            if not 0 <= category < standings.slots.shape[1]:
                 raise ValueError("the system's category_of gave a category that the system does not have")
             first = result.first - stretch.first_seat
             seats = stretch.seats[first : first + result.count]
@@ -138,13 +146,21 @@ def loop_for(system: System) -> Loop:
 
 
 @compiled
-def _look_ahead(stretch: Stretch, index: int, category: int, accounts: Array, standings: Array) -> None:
+def _look_ahead(stretch: Stretch, index: int, category: int, accounts: Array, standings: Held) -> None:
     """Each player's standing is somewhere else in memory, and waiting for it would take a third of the time."""
-    soon, later = stretch.results[index + _AHEAD], stretch.results[index + 2 * _AHEAD]
-    for seat in range(later.first - stretch.first_seat, later.first - stretch.first_seat + later.count):
+    for seat in _seats_of(stretch, index + 3 * _AHEAD):
         prefetch(accounts, stretch.seats[seat].player)
-    for seat in range(soon.first - stretch.first_seat, soon.first - stretch.first_seat + soon.count):
-        prefetch(standings[accounts[stretch.seats[seat].player].row], max(category, 0))
+    for seat in _seats_of(stretch, index + 2 * _AHEAD):
+        prefetch(standings.slots, accounts[stretch.seats[seat].player].row)
+    if 0 <= category < standings.slots.shape[1]:
+        for seat in _seats_of(stretch, index + _AHEAD):
+            prefetch(standings.postings, standings.slots[accounts[stretch.seats[seat].player].row, category])
+
+
+@compiled
+def _seats_of(stretch: Stretch, index: int) -> range:
+    first = stretch.results[index].first - stretch.first_seat
+    return range(first, first + stretch.results[index].count)
 
 
 @compiled
@@ -194,14 +210,14 @@ def seat_in(system: System) -> Callable[[Record, Array, Array, Rules, Scratch], 
     return seat
 
 
-def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array, Array, Scratch], Table]:
+def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array, Held, Scratch], Table]:
     begin = system.begin
     seed = system.seed
     bring_forward = forward_in(system, system.age)
 
     @compiled_for(system.name)
     def bring_to_table(
-        seats: Array, sides: int, category: int, now: Now, accounts: Array, standings: Array, scratch: Scratch
+        seats: Array, sides: int, category: int, now: Now, accounts: Array, standings: Held, scratch: Scratch
     ) -> Table:
         """Gives each chosen seat its standing as of now, or a newcomer's."""
         size = scratch.table.sides[sides - 1].end
@@ -209,7 +225,7 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array,
         for place in range(size):
             account = accounts[seats[scratch.chosen[place]].player]
             is_rated = scratch.roles[scratch.chosen[place]] == RATED
-            brought[place] = standings[account.row, category] if is_rated else scratch.blank[0]
+            brought[place] = standings.postings[standings.slots[account.row, category] if is_rated else 0]
             standing = brought[place]
             if standing.player != NOBODY:
                 standing.previous = standing["index"]
@@ -225,7 +241,7 @@ def _bring_to_table_in(system: System) -> Callable[[Array, int, int, Now, Array,
                 if is_rated:
                     standing.player = account.person
                     for other in range(len(scratch.others)):
-                        scratch.others[other] = standings[account.row, other]
+                        scratch.others[other] = standings.postings[standings.slots[account.row, other]]
                         known = scratch.others[other]
                         if known.player != NOBODY:
                             bring_forward(known, known.as_of, known.season, now.day, now.season, now.calendar)
@@ -307,7 +323,7 @@ def _set_standing_in(system: System) -> Callable[[Table, Record, Array, int, Now
 
 @compiled
 def _post(
-    table: Table, result: Record, index: int, accounts: Array, standings: Array, past: Past, scratch: Scratch
+    table: Table, result: Record, index: int, accounts: Array, standings: Held, past: Past, scratch: Scratch
 ) -> None:
     for place in range(table.size):
         after = table.after[place]
@@ -322,4 +338,8 @@ def _post(
             after.season_games += is_played(result)
             if len(past.postings):
                 past.postings[after["index"] - past.first] = after
-            standings[accounts[table.seats[place].player].row, after.category] = after
+            row = accounts[table.seats[place].player].row
+            if standings.slots[row, after.category] == 0:
+                standings.slots[row, after.category] = standings.used[0]
+                standings.used[0] += 1
+            standings.postings[standings.slots[row, after.category]] = after

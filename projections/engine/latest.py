@@ -1,135 +1,96 @@
 """The latest posting of each standing."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from projections.engine.by_key import MAX_CATEGORIES, NOBODY, NONE, ByKey, key_of, keys_of
+from projections.engine.settled import Settled
 from projections.lazy import lazy
 from projections.recorded.segments import Rows
-from projections.records import Array, as_bytes, copied, find, read_only
+from projections.records import Array, as_bytes, find, joined, read_only, union
 
-NONE = -1
-NOBODY = 0  # players are numbered from 1
-MAX_CATEGORIES = 64
+__all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Latest", "key_of", "keys_of"]
+
 FEW_POSTINGS = 256  # for each append to copy
-UNSETTLED_SEATS = 4_096  # at least. A result that is late by no more needs no old posting from the disk
-
-
-def key_of(player: Any, category: Any) -> Any:
-    """A standing's number, or an array of them. Keys are in order of player and then of category."""
-    return np.int64(MAX_CATEGORIES) * player + category
-
-
-def keys_of(postings: Array) -> Array:
-    keys: Array = key_of(postings["player"], postings["category"])
-    return keys
-
-
-@dataclass(frozen=True, eq=False)
-class _ByKey:
-    """Postings of distinct standings, in order of key."""
-
-    rows: Array
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @lazy
-    def keys(self) -> Array:
-        return keys_of(self.rows)
-
-    def only(self, wanted: Array) -> "_ByKey":
-        return self if wanted.all() else _ByKey(read_only(self.rows.take(np.flatnonzero(wanted))))
-
-    def without(self, keys: Array) -> "_ByKey":
-        is_kept = np.ones(len(self), bool)
-        is_kept[find(keys, self.keys)[1]] = False
-        return self.only(is_kept)
-
-    def overlaid(self, newer: "_ByKey") -> "_ByKey":
-        if not len(newer) or not len(self):
-            return newer if len(newer) else self
-        is_known, known_at = find(newer.keys, self.keys)
-        if is_known.all():
-            rows = copied(self.rows)
-            keys = self.keys
-        else:
-            places = self.keys.searchsorted(added := newer.keys[~is_known])
-            keys = np.insert(self.keys, places, added)
-            rows = self.rows.take(np.insert(np.arange(len(self)), places, 0))
-            known_at = keys.searchsorted(newer.keys)
-        as_bytes(rows)[known_at] = as_bytes(newer.rows)
-        both = _ByKey(read_only(rows))
-        vars(both)["keys"] = keys
-        return both
 
 
 @dataclass(frozen=True, eq=False)
 class Latest:
     """The latest posting of each standing, in three levels, of which a newer one overrides an older one.
 
-    An append copies only the newest level, which is small.
+    Nearly all of a large pool's are `settled`. The other two levels have the postings from its cut on, in memory.
+    An append copies only the newest, which is small. A late result changes those two alone.
     """
 
-    _settled: _ByKey
-    _recent: _ByKey
-    _newest: _ByKey
+    settled: Settled
+    _recent: ByKey
+    _newest: ByKey
 
     @staticmethod
-    def of(postings: Array) -> "Latest":
-        """Builds it from postings that are in order of key."""
-        return Latest(_ByKey(read_only(postings)), none := _ByKey(postings[:0].copy()), none)
+    def empty(none: Rows) -> "Latest":
+        return Latest.of(Settled.empty(none), none.tail)
+
+    @staticmethod
+    def of(settled: Settled, unsettled: Array) -> "Latest":
+        return Latest(settled, ByKey(unsettled), ByKey(unsettled[:0].copy()))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its standings are too many to copy at once."""
+        return self.settled.is_large
 
     @lazy
+    def unsettled(self) -> ByKey:
+        """The latest of the postings from the cut on."""
+        return self._recent.overlaid(self._newest).present()
+
+    def parts(self) -> Iterator[Array]:
+        """Every standing's latest posting, in order of key, a few thousand at a time. The first part is empty."""
+        yield self._newest.rows[:0]
+        yield from (part.rows for part in self.settled.parts(self.unsettled))
+
     def all(self) -> Array:
-        """Every standing's latest posting, in order of key."""
-        return self._settled.overlaid(self._recent.overlaid(self._newest)).rows
+        return read_only(joined(list(self.parts())))
 
     def get(self, keys: Array) -> Array:
         """Copies the postings of these keys. A key that has no standing gets a blank one."""
-        rows = np.zeros(len(keys), self._settled.rows.dtype)
-        for level in filter(len, (self._settled, self._recent, self._newest)):
-            found, indices = find(keys, level.keys)
-            as_bytes(rows)[found] = as_bytes(level.rows)[indices]
+        rows = np.zeros(len(keys), self._newest.rows.dtype)
+        self._recent.fill(keys, rows)
+        self._newest.fill(keys, rows)
+        if len(missing := np.flatnonzero((rows["player"] == NOBODY) | (rows["index"] == NONE))):
+            older = np.zeros(len(missing), rows.dtype)
+            self.settled.fill(keys[missing], older)
+            as_bytes(older)[older["index"] == NONE] = bytes(rows.itemsize)
+            as_bytes(rows)[missing] = as_bytes(older)
         return rows
 
-    def updated(self, postings: Array) -> "Latest":
-        """Returns a copy in which these postings are the latest. They must be in order of key."""
-        newest = self._newest.overlaid(_ByKey(read_only(postings)))
-        none = _ByKey(postings[:0].copy())
+    def count_players(self, but: Array) -> int:
+        """How many have a standing, apart from these."""
+        groups = self.settled.players, self._unsettled_players
+        return sum(len(players) - int(find(but, players)[0].sum()) for players in groups)
+
+    def updated(self, postings: ByKey) -> "Latest":
+        """Returns a copy in which these postings are the latest. One that cancels brings back the settled one."""
+        newest = self._newest.overlaid(postings)
         if len(newest) <= max(FEW_POSTINGS, 3 * math.isqrt(len(self._recent))):
-            return Latest(self._settled, self._recent, newest)
-        recent = self._recent.overlaid(newest)
-        unsettled = max(UNSETTLED_SEATS, len(self._settled) // 64)
-        if len(recent) <= 2 * unsettled:
-            return Latest(self._settled, recent, none)
-        if len(postings) > 2 * unsettled:  # after a long replay, a board is to find them all in one place
-            return Latest(self._settled.overlaid(recent), none, none)
-        is_old = recent.rows["index"] < recent.rows["index"].max() - unsettled
-        return Latest(self._settled.overlaid(recent.only(is_old)), recent.only(~is_old), none)
+            return Latest(self.settled, self._recent, newest)
+        return Latest(self.settled, self._recent.overlaid(newest), ByKey(newest.rows[:0].copy()))
 
     def after(self, postings: Array) -> "Latest":
-        """Like `updated`, for a stretch of the journal, in which a standing may have several postings."""
-        latest_first = np.flatnonzero(postings["player"] != NOBODY)[::-1]
-        _, lasts = np.unique(keys_of(postings)[latest_first], return_index=True)
-        return self.updated(postings.take(latest_first[lasts]))
+        """Like `updated`, for a stretch of the journal."""
+        return self.updated(ByKey.last_in(postings))
 
-    def without(self, keys: Array) -> "Latest":
-        return Latest(self._settled.without(keys), self._recent.without(keys), self._newest.without(keys))
+    def settling(self, postings: ByKey, cut: int) -> "Latest":
+        """Like `updated`, and then every standing is settled. `cut` is the end of the journal."""
+        settled = self.settled.changed(self.unsettled, cut).changed(postings, cut)
+        return Latest.of(settled, self._newest.rows[:0])
 
-    def rewound(self, firsts: Array, postings: Rows) -> "Latest":
-        """Goes back to before a cut in the journal. `firsts` has each standing's first posting after the cut."""
-        order = np.argsort(keys_of(firsts))
-        keys = keys_of(firsts)[order]
-        previous = firsts["previous"][order]
-        found, indices = find(keys, self._settled.keys)
-        settled_at = np.full(len(keys), NONE)
-        settled_at[found] = self._settled.rows["index"][indices]
-        fetched = _ByKey(read_only(postings.take(previous[(previous != settled_at) & (previous != NONE)])))
-        recent = self._recent.without(keys).overlaid(self._newest.without(keys))
-        if not (is_too_new := settled_at > previous).any():
-            return Latest(self._settled, recent, fetched)
-        settled = self._settled.without(keys[is_too_new & (previous == NONE)]).overlaid(fetched)
-        return Latest(settled, recent, _ByKey(firsts[:0].copy()))
+    @lazy
+    def _unsettled_players(self) -> Array:
+        """Those who have no settled standing."""
+        players = union(self.unsettled.rows["player"])
+        others: Array = players[~find(players, self.settled.players)[0]]
+        return others

@@ -29,10 +29,13 @@ class Positions:
     def has_each(self, positions: Array) -> Array:
         if not self.edges:
             return np.zeros(len(positions), bool)
-        if self._as_array is None:
-            self._as_array = np.array(self.edges, np.int64)
-        inside: Array = self._as_array.searchsorted(positions, "right") & 1 == 1
+        inside: Array = self._edges_up_to(positions) & 1 == 1
         return inside
+
+    def has_any_of_each(self, firsts: Array, lasts: Array) -> Array:
+        """Like `has_any`, for many runs at once."""
+        touched: Array = self.has_each(firsts) | (self._edges_up_to(firsts) != self._edges_up_to(lasts))
+        return touched
 
     def has_all(self, first: int, last: int) -> bool:
         return first in self and bisect_right(self.edges, first) == bisect_right(self.edges, last)
@@ -45,6 +48,12 @@ class Positions:
 
     def remove(self, first: int, last: int) -> None:
         self._set(first, last, inside=False)
+
+    def _edges_up_to(self, positions: Array) -> Array:
+        if self._as_array is None:
+            self._as_array = np.array(self.edges, np.int64)
+        counts: Array = self._as_array.searchsorted(positions, "right")
+        return counts
 
     def _set(self, first: int, last: int, *, inside: bool) -> None:
         low, high = bisect_left(self.edges, first), bisect_right(self.edges, last + 1)

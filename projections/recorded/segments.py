@@ -3,30 +3,35 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 
-from projections.records import Array, Record, as_bytes, copied, joined, read_only
+from projections.records import Array, Record, as_bytes, copied, groups, joined, read_only
 
 SEGMENT_ROWS = 8_192  # an append copies the tail, which is shorter than this
 _FIRST_PART_BACKWARDS = 128  # rows
+BLOCK_ROWS = 1_024  # the least that is read of a segment on disk
 _TAKEN_SINGLY = 16  # rows; more are fetched sooner by segment
 
 
 class Segment(Protocol):
     """Fetches one full segment, from memory or from disk. Its rows never change."""
 
-    def __call__(self, offsets: Array | None = None) -> Array:
-        """All of them, or those at these offsets."""
+    def __call__(self, offsets: Array | slice | None = None) -> Array:
+        """All of them, or those at these offsets. A slice is one block."""
 
 
 Shelf = Callable[[Array], Segment]  # stores a full segment, and returns the way to fetch it
 
 
 def in_memory(rows: Array) -> Segment:
-    return lambda offsets=None: rows if offsets is None else rows.take(offsets)
+    def segment(offsets: Array | slice | None = None) -> Array:
+        if offsets is None:
+            return rows
+        return rows[offsets] if isinstance(offsets, slice) else rows.take(offsets)
+
+    return segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,12 @@ class Rows:
     def __getitem__(self, index: int) -> Record:
         number, offset = divmod(int(index), SEGMENT_ROWS)
         return self._part(number)[offset]
+
+    def block(self, number: int) -> Array:
+        """The rows from `number * BLOCK_ROWS` up to the next block."""
+        segment, start = divmod(number * BLOCK_ROWS, SEGMENT_ROWS)
+        fetch = self.sealed[segment] if segment < len(self.sealed) else in_memory(self.tail)
+        return fetch(slice(start, start + BLOCK_ROWS))
 
     def parts(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
         """The rows from `start` to `stop`, a segment at a time."""
@@ -96,7 +107,7 @@ class Rows:
             return self.tail.take(indices - first_of_tail)
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
         rows = np.empty(len(indices), self.dtype)
-        for number, own in _groups(numbers):
+        for number, own in groups(numbers):
             segment = self.sealed[number] if number < len(self.sealed) else in_memory(self.tail)
             as_bytes(rows)[own] = as_bytes(segment(offsets[own]))
         return rows
@@ -116,7 +127,7 @@ class Rows:
         heads = np.concatenate([self.heads[name], self.tail[name][:1]])
         numbers = np.maximum(heads.searchsorted(values, "right") - 1, 0)
         counts = np.empty(len(values), int)
-        for number, own in _groups(numbers):
+        for number, own in groups(numbers):
             counts[own] = number * SEGMENT_ROWS + self._part(number)[name].searchsorted(values[own], "right")
         return counts
 
@@ -138,7 +149,8 @@ class Rows:
         if count >= len(self):
             return self
         number, offset = divmod(int(count), SEGMENT_ROWS)
-        return Rows(self.sealed[:number], self.heads[:number], self._part(number)[:offset], self.shelf)
+        tail = self._part(number)[:offset] if offset else self.tail[:0]
+        return Rows(self.sealed[:number], self.heads[:number], tail, self.shelf)
 
     def extended(self, rows: Array) -> "Rows":
         """Returns a copy with these rows added at the end. The caller must not change them afterwards."""
@@ -163,7 +175,7 @@ class Rows:
         heads = copied(self.heads)
         tail = self.tail
         numbers, offsets = np.divmod(indices, SEGMENT_ROWS)
-        for number, own in _groups(numbers):
+        for number, own in groups(numbers):
             part = copied(self._part(number))
             as_bytes(part)[offsets[own]] = as_bytes(rows)[own]
             if number < len(sealed):
@@ -179,11 +191,3 @@ class Rows:
 
     def _part(self, number: int) -> Array:
         return self.sealed[number]() if number < len(self.sealed) else self.tail
-
-
-def _groups(numbers: Array) -> Iterator[tuple[int, Array]]:
-    """Each distinct number, with the indices at which it stands."""
-    order = np.argsort(numbers, kind="stable")
-    edges = [0, *(np.flatnonzero(np.diff(numbers[order])) + 1).tolist(), len(numbers)] if len(numbers) else []
-    for start, stop in pairwise(edges):
-        yield int(numbers[order[start]]), order[start:stop]

@@ -33,6 +33,10 @@ RESULT = record_type(
         ("kind", "i1"),
     ]
 )
+# Of each sealed segment of results, so that counting them or finding the late ones takes no scan.
+# The first three fields are about its positions.
+SUMMARY = record_type([("lowest", "i8"), ("highest", "i8"), ("is_rising", "?"), ("played", "i4")])
+_SETTLING_STEP = 2  # segments of results
 
 
 class Turn(NamedTuple):
@@ -131,11 +135,11 @@ def _absent_row(dtype: np.dtype[Any]) -> Array:
 class Timeline:
     results: Rows
     seats: Rows
-    highest: Array  # the highest position in each sealed segment of the results: it finds late ones without a scan
+    summaries: Array
 
     @staticmethod
     def empty(seat: np.dtype[Any], shelf: Shelf) -> "Timeline":
-        return Timeline(Rows.empty(RESULT, shelf), Rows.empty(seat, shelf), np.zeros(0, np.int64))
+        return Timeline(Rows.empty(RESULT, shelf), Rows.empty(seat, shelf), np.zeros(0, SUMMARY))
 
     def __len__(self) -> int:
         return len(self.results)
@@ -143,6 +147,18 @@ class Timeline:
     @lazy
     def last_turn(self) -> Turn | None:
         return Turn.of(self.results[len(self) - 1]) if len(self) else None
+
+    @property
+    def settled_results(self) -> int:
+        """How many results are far enough from the end for their standings to be kept in segments.
+
+        It follows from the length alone, so the log gives the very same segments again.
+        """
+        return max(len(self.results.sealed) // _SETTLING_STEP - 1, 0) * _SETTLING_STEP * SEGMENT_ROWS
+
+    @property
+    def settled_seats(self) -> int:
+        return int(self.results.heads["first"][count // SEGMENT_ROWS]) if (count := self.settled_results) else 0
 
     def first_seat(self, index: int) -> int:
         return int(self.results[index]["first"]) if index < len(self) else len(self.seats)
@@ -161,7 +177,7 @@ class Timeline:
         if count >= len(self):
             return self
         results = self.results.first(count)
-        return Timeline(results, self.seats.first(self.first_seat(count)), self.highest[: len(results.sealed)])
+        return Timeline(results, self.seats.first(self.first_seat(count)), self.summaries[: len(results.sealed)])
 
     def index_of(self, turn: Turn) -> int:
         """Where a result with this turn stands, or would stand."""
@@ -177,10 +193,15 @@ class Timeline:
         index = self.index_of(turn)
         return self.results[index] if index < len(self) and Turn.of(self.results[index]) == turn else None
 
+    def summaries_with_tail(self) -> Array:
+        """Those of the sealed segments, and then one for any results that follow them."""
+        tail = self.results.tail
+        return copied(self.summaries, _summaries_of(tail, 1)) if len(tail) else self.summaries
+
     def first_recorded_after(self, position: int) -> int:
         """The index of the first result that has a higher position."""
-        (segments,) = (self.highest > position).nonzero()
-        start = SEGMENT_ROWS * int(segments[0] if len(segments) else len(self.highest))
+        (segments,) = (self.summaries["highest"] > position).nonzero()
+        start = SEGMENT_ROWS * int(segments[0] if len(segments) else len(self.summaries))
         (later,) = (next(self.results.parts(start), self.results.tail)["position"] > position).nonzero()
         return start + int(later[0]) if len(later) else len(self)
 
@@ -222,19 +243,14 @@ class Timeline:
             present[players] = True
         return np.flatnonzero(present)
 
-    def seats_of(self, players: Array) -> Array:
-        """The indices of these players' seats."""
-        return self.seats.indices_where(lambda seats: np.isin(seats["player"], players))
+    def seats_of(self, players: Array, start: int = 0) -> Array:
+        """The indices of these players' seats, from the index `start` on. `Pool.seats_of` reads far less."""
+        return self.seats.indices_where(lambda seats: np.isin(seats["player"], players), start)
 
     def results_with(self, seats: Array) -> Array:
         """For each of these seats, the index of its result."""
         indices: Array = self.results.counts_up_to("first", seats) - 1
         return indices
-
-    def positions_with(self, players: Array) -> Array:
-        """The positions of the results in which one of these players has a seat."""
-        positions: Array = self.results.take(self.results_with(self.seats_of(players)))["position"]
-        return positions
 
     def first_with(self, players: Array) -> int:
         """The index of the first result in which one of these players has a seat."""
@@ -254,17 +270,26 @@ class Timeline:
         if not len(results.rows):
             return self
         rows = copied(results.rows)
-        highest = self.highest
+        summaries = self.summaries
         rows["first"] = len(self.seats) + starts(rows["count"])
         if sealed := (len(self.results.tail) + len(rows)) // SEGMENT_ROWS:
-            positions = np.concatenate([self.results.tail["position"], rows["position"]])[: sealed * SEGMENT_ROWS]
-            highest = np.concatenate([highest, positions.reshape(sealed, SEGMENT_ROWS).max(axis=1)])
-        return Timeline(self.results.extended(rows), self.seats.extended(results.seats), highest)
+            summaries = copied(summaries, _summaries_of(joined([self.results.tail, rows]), sealed))
+        return Timeline(self.results.extended(rows), self.seats.extended(results.seats), summaries)
 
     def with_results(self, indices: Array, rows: Array) -> "Timeline":
         """Returns a copy with other results at these indices. They must have the same seats and the same order."""
         results = self.results.replaced(indices, rows)
-        highest = self.highest.copy()
-        for number in union(indices[indices < len(highest) * SEGMENT_ROWS] // SEGMENT_ROWS):
-            highest[number] = results.sealed[number]()["position"].max()
-        return Timeline(results, self.seats, highest)
+        summaries = copied(self.summaries)
+        for number in union(indices[indices < len(summaries) * SEGMENT_ROWS] // SEGMENT_ROWS):
+            summaries[number] = _summaries_of(results.sealed[number](), 1)[0]
+        return Timeline(results, self.seats, summaries)
+
+
+def _summaries_of(results: Array, segments: int) -> Array:
+    positions, kinds = (results[name][: segments * SEGMENT_ROWS].reshape(segments, -1) for name in ("position", "kind"))
+    summaries = np.empty(segments, SUMMARY)
+    summaries["lowest"] = positions.min(axis=1)
+    summaries["highest"] = positions.max(axis=1)
+    summaries["is_rising"] = (np.diff(positions) > 0).all(axis=1)
+    summaries["played"] = np.isin(kinds, PLAYED).sum(axis=1)
+    return summaries

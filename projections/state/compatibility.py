@@ -90,7 +90,7 @@ def first_spared(state: LedgerState, verdicts: Verdicts, ban: events.Ban) -> Rec
     accounts = verdicts.accounts_of(ban.player)
     for pool in state.pools.values():
         timeline = pool.timeline
-        own_seats = timeline.seats_of(np.array(accounts))
+        own_seats = pool.seats_of(np.array(accounts))
         for seat, result in zip(own_seats, timeline.results.take(timeline.results_with(own_seats)), strict=True):
             if verdicts.is_struck(result["position"]) or 0 < ban.position < result["position"]:
                 continue

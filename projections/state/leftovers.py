@@ -14,8 +14,9 @@ def leftovers_among(players: Iterable[int], state: LedgerState) -> set[int]:
     if not (len(wanted) and (verdicts.void or verdicts.replaced)):
         return set()
     seated, standing = set[int](), set[int]()
-    for timeline in (pool.timeline for pool in state.pools.values()):
-        if len(seats := timeline.seats_of(wanted)):
+    for pool in state.pools.values():
+        if len(seats := pool.seats_of(wanted)):
+            timeline = pool.timeline
             own = timeline.seats.take(seats)["player"]
             are_struck = verdicts.are_struck(timeline.results.take(timeline.results_with(seats))["position"])
             seated.update(np.unique(own).tolist())

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from projections import events
+from projections.engine.by_key import key_of
 from projections.engine.journal import Journal
 from projections.events.columns import Layout
 from projections.recorded.players import GUEST, Players
-from projections.recorded.segments import Rows, Shelf
+from projections.recorded.segments import BLOCK_ROWS, Rows, Shelf
 from projections.recorded.timeline import (
     ADJUSTMENT,
     GUEST_LEFT,
@@ -31,6 +32,7 @@ from projections.systems.base import Intake, System
 
 _OPENINGS = Layout(events.Opening)
 _ADJUSTMENTS = Layout(events.Adjustment)
+_POSTINGS_A_SEGMENT = 2  # following this many takes as long as reading a segment of seats
 OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
 
 
@@ -57,6 +59,10 @@ class PendingJournal:
         """The index of the first result that is still to be rated."""
         _, made_from, same = self._known
         return _first_difference(made_from, inputs, same)
+
+    def rated_so_far(self) -> tuple[Journal, Inputs, int]:
+        """A journal that takes no replay, what it was made from, and how many results that has in common with these."""
+        return self._known
 
     def of(self, inputs: Inputs) -> Journal:
         if self._known[1] is not inputs:
@@ -160,6 +166,35 @@ class Pool:
     def seats_to_replay(self) -> int:
         """How much work the first read of its ratings will take."""
         return self.timeline.seats_from(self.pending.start_for(self.inputs))
+
+    def standings_to_fetch(self, seats: int) -> int:
+        """About how many settled standings are read from their segments to rate this many seats."""
+        latest = self.pending.rated_so_far()[0].latest
+        return min(seats * BLOCK_ROWS, len(latest.settled)) if latest.is_large else 0
+
+    @property
+    def standings_to_write(self) -> int:
+        """About how many the next save will write anew, as it does when more results have become settled."""
+        settled = self.pending.rated_so_far()[0].latest.settled
+        return len(settled) if settled.cut != self.timeline.settled_seats else 0
+
+    def seats_of(self, players: Array) -> Array:
+        """The indices of these players' seats, rated or not. It follows their postings, and takes no replay."""
+        journal, made_from, same_results = self.pending.rated_so_far()
+        segments = len(self.timeline.seats.sealed)
+        if len(players) > segments:
+            return self.timeline.seats_of(players)
+        categories = len(made_from.rulebook.system.categories) or 1
+        persons = union(made_from.verdicts.accounts(players)["person"])
+        standings = journal.latest.get(key_of(persons[:, None], np.arange(categories)).ravel())
+        if standings["games"].sum() > _POSTINGS_A_SEGMENT * segments:
+            return self.timeline.seats_of(players)
+        unrated = (part["index"][np.isin(part["player"], players)] for part in journal.unrated.parts())
+        seats = union(*(journal.chain(standing)["index"] for standing in standings), *unrated, np.zeros(0, int))
+        known = self.timeline.first_seat(same_results)
+        seats = seats[seats < known]
+        own = seats[np.isin(self.timeline.seats.take(seats)["player"], players)]  # a person may have other accounts
+        return np.concatenate([own, self.timeline.seats_of(players, known)])
 
     def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared, revised: Reviser) -> "Pool":
         added = list(arrivals.games)

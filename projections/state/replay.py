@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from projections.background import made_ahead
+from projections.engine.by_key import NOBODY, ByKey, key_of
 from projections.engine.compiling import compiled_loop
 from projections.engine.contexts import NO_CONTEXT, room_for
 from projections.engine.forecasting import PAIR
-from projections.engine.journal import Journal
-from projections.engine.kernel import Scratch, Stretch, loop_for, seat_in
-from projections.engine.latest import NOBODY, key_of
+from projections.engine.journal import UNRATED_SEAT, Journal
+from projections.engine.kernel import Held, Scratch, Stretch, loop_for, seat_in
 from projections.engine.leavers import Trials
 from projections.engine.system import SIDE, Past, Table
 from projections.recorded.players import Players
@@ -24,6 +24,7 @@ from projections.systems.plugins import blamed_for_errors
 
 STRETCH_SEATS = 131_072  # which bounds the memory that a replay works in
 STRETCH_PAIRS = 2_000_000  # and a backtest
+_FETCHED_AT_ONCE = 32_768  # players
 _NO_PAIRS = np.empty(0, PAIR)
 
 
@@ -51,7 +52,10 @@ def replay(inputs: Inputs, journal: Journal, start: int) -> Journal:
             run.closings = run.journal().closing(season).closings
             season = following
         run.rate(stretch)
-    return run.journal()
+        if stretch.first_result + len(stretch.results) == inputs.timeline.settled_results:
+            run.settle()
+    journal = run.journal()
+    return journal.settled_at(max(inputs.timeline.settled_seats, journal.latest.settled.cut))
 
 
 def pairs_of(inputs: Inputs) -> Iterator[Array]:
@@ -81,13 +85,15 @@ def _season_of(inputs: Inputs, index: int) -> int:
 
 
 def _spans(inputs: Inputs, start: int) -> Iterator[tuple[int, int]]:
-    """Where each stretch starts and stops. It lies within one season."""
+    """Where each stretch starts and stops. It lies within one season, and is all settled or not at all."""
     timeline = inputs.timeline
     seasons = inputs.rulebook.seasons
     while start < len(timeline):
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + STRETCH_SEATS)
         if (following := _season_of(inputs, start) + 1) < len(seasons):
             stop = min(stop, timeline.results.count_up_to("at", seasons[following].from_at - 1))
+        if start < timeline.settled_results:
+            stop = min(stop, timeline.settled_results)
         yield start, stop
         start = stop
 
@@ -97,13 +103,14 @@ class _Run:
 
     def __init__(self, inputs: Inputs, journal: Journal) -> None:
         self._inputs = inputs
-        self._begun_with = journal
+        self._latest = journal.latest
+        self._first_seat = len(journal.postings)  # that `_latest` leaves out
         self._postings = journal.postings
+        self._unrated = journal.unrated
         self.closings = journal.closings
         players = inputs.timeline.players_from(done) if (done := len(journal.postings)) else inputs.timeline.players
         self._accounts, persons = accounts_of(players, inputs.verdicts, inputs.players)
-        categories = np.arange(len(inputs.rulebook.system.categories) or 1)
-        self._standings = journal.latest.get(key_of(persons[:, None], categories).ravel()).reshape(-1, len(categories))
+        self._standings = _held(journal, persons, len(inputs.rulebook.system.categories) or 1)
 
     def rate(self, stretch: Stretch, pairs: Array = _NO_PAIRS) -> int:
         """Rates the next results, and returns how many pairs it noted."""
@@ -118,14 +125,41 @@ class _Run:
             loop = compiled_loop(loop_for, rulebook.system, room_for(len(rulebook.contexts)))
             with blamed_for_errors(rulebook.system):
                 noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
-        self._postings = self._postings.extended(past.postings[earlier:])
+        postings = past.postings[earlier:]
+        self._postings = self._postings.extended(postings)
+        if len(blank := np.flatnonzero(postings["player"] == NOBODY)):
+            unrated = np.empty(len(blank), UNRATED_SEAT)
+            unrated["index"] = stretch.first_seat + blank
+            unrated["player"] = stretch.seats["player"][blank]
+            self._unrated = self._unrated.extended(unrated)
         return noted
 
+    def settle(self) -> None:
+        self._latest = self._latest.settling(self._posted(), len(self._postings))
+        self._first_seat = len(self._postings)
+
     def journal(self) -> Journal:
-        standings = self._standings.ravel()
-        first_seat = len(self._begun_with.postings)
-        posted = np.flatnonzero((standings["player"] != NOBODY) & (standings["index"] >= first_seat))
-        return Journal(self._postings, self._begun_with.latest.updated(standings.take(posted)), self.closings)
+        return Journal(self._postings, self._latest.updated(self._posted()), self.closings, self._unrated)
+
+    def _posted(self) -> ByKey:
+        postings, slots, _ = self._standings
+        in_order = slots[slots != 0]
+        return ByKey(read_only(postings.take(in_order[postings["index"][in_order] >= self._first_seat])))
+
+
+def _held(journal: Journal, persons: Array, categories: int) -> Held:
+    """A copy of these persons' standings, with room for all that they lack."""
+    postings = np.zeros(1 + len(persons) * categories, journal.postings.dtype)  # room costs no memory until it is used
+    slots = np.zeros((len(persons), categories), np.int32)
+    used = 1
+    for start in range(0, len(persons), _FETCHED_AT_ONCE) if len(journal.postings) else ():
+        keys = key_of(persons[start : start + _FETCHED_AT_ONCE, None], np.arange(categories))
+        fetched = journal.latest.get(keys.ravel())
+        present = np.flatnonzero(fetched["player"] != NOBODY)
+        slots.ravel()[start * categories + present] = np.arange(used, used + len(present))
+        as_bytes(postings)[used : used + len(present)] = as_bytes(fetched)[present]
+        used += len(present)
+    return Held(postings, slots, np.array([used]))
 
 
 def accounts_of(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[Array, Array]:

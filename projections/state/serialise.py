@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from projections.engine.journal import Journal
+from projections.engine.journal import UNRATED_SEAT, Journal
 from projections.engine.latest import Latest
+from projections.engine.settled import Settled, Stored
 from projections.recorded.decisions import Decision
 from projections.recorded.players import Players
 from projections.recorded.segments import Rows, Shelf
@@ -23,10 +24,13 @@ def rows_in(state: LedgerState) -> Iterator[Rows]:
     """With the decisions, these are the whole state. Every pool is rated to give them."""
     yield from (state.ticks, state.players, state.departures)
     for pool in state.every_pool():
-        yield from (pool.timeline.results, pool.timeline.seats, _unsealed(pool.timeline.highest))
+        yield from (pool.timeline.results, pool.timeline.seats, _unsealed(pool.timeline.summaries))
         yield from (pool.inputs.openings, pool.players.own_guests)
         yield from vars(pool.intake).values()
-        yield from (pool.journal.postings, _unsealed(pool.journal.latest.all), pool.journal.closings)
+        journal = pool.journal.settled_at(pool.timeline.settled_seats)
+        stored = journal.latest.settled.stored()
+        yield from (journal.postings, stored.rows, _unsealed(journal.latest.unsettled.rows), journal.closings)
+        yield from (_unsealed(stored.bounds), journal.unrated)
 
 
 def _unsealed(rows: Array) -> Rows:
@@ -48,12 +52,13 @@ def state_from(
 def _filled(pool: Pool, state: LedgerState, take: NextRows) -> Pool:
     results = take(pool.timeline.results.dtype)
     seats = take(pool.timeline.seats.dtype)
-    timeline = Timeline(results, seats, take(pool.timeline.highest.dtype).tail)
+    timeline = Timeline(results, seats, take(pool.timeline.summaries.dtype).tail)
     openings = take(pool.inputs.openings.dtype)
     players = Players(state.players, take(pool.players.own_guests.dtype))
     intake = type(pool.intake)(*(take(rows.dtype) for rows in vars(pool.intake).values()))
-    postings, latest, closings = (take(pool.rulebook.posting) for _ in range(3))
-    journal = Journal(postings, Latest.of(latest.tail), closings)
+    postings, standings, unsettled, closings = (take(pool.rulebook.posting) for _ in range(4))
+    settled = Settled(timeline.settled_seats, Stored(standings, take(np.dtype(np.int64)).tail))
+    journal = Journal(postings, Latest.of(settled, unsettled.tail), closings, take(UNRATED_SEAT))
     inputs = pool.inputs._replace(timeline=timeline, openings=openings, players=players)
     departures = len(state.departures) if pool.system.rates_guests else 0
     return Pool(pool.created, intake, inputs, PendingJournal(journal, inputs, len(timeline)), departures)

@@ -14,7 +14,7 @@ from projections.engine.latest import MAX_CATEGORIES, NOBODY, NONE, Latest, key_
 from projections.engine.protection import SPARED_FOR
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
-from projections.records import Array, Record, copied, spans
+from projections.records import Array, Record, copied, joined, spans, union
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.views.snapshot import Snapshot
@@ -39,6 +39,27 @@ class Drift(NamedTuple):
     after: float
     days: int | None = None
     season: Any = None  # one of Rulebook.seasons
+
+
+class _Columns:
+    """Some rows, with each field as a column. A field is copied out when it is first used."""
+
+    __slots__ = ("__dict__", "_own", "_rows")
+
+    def __init__(self, rows: Array, own: Array) -> None:
+        self._rows = rows
+        self._own = slice(None) if own.all() else own
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in (self._rows.dtype.names or ()):
+            raise AttributeError(name)
+        column: Array = self._rows[name][self._own].copy().T  # transposed, an offset is a column like any other
+        vars(self)[name] = column
+        return column
+
+    def write_back(self) -> None:
+        for name, values in vars(self).items():
+            self._rows[name][self._own] = np.transpose(values)
 
 
 class Ratings:
@@ -74,14 +95,26 @@ class Ratings:
 
     def latest(self, keys: Array | None = None) -> Array:
         """The last posting of every standing, in order of key; or of these, with a blank one where there is none."""
-        return self._journal.latest.all if keys is None else self._journal.latest.get(keys)
+        return self._journal.latest.all() if keys is None else self._journal.latest.get(keys)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the standings are too many to copy at once."""
+        return self._journal.latest.is_large
+
+    def latest_in_parts(self) -> Iterator[Array]:
+        """The same for every standing, a few thousand at a time."""
+        return self._journal.latest.parts()
+
+    def count_players(self) -> int:
+        """How many have a standing, apart from the accounts that the snapshot withholds."""
+        return self._journal.latest.count_players(but=np.array(list(self.snapshot.withheld), np.int32))
 
     def latest_in_season(self) -> Array:
         """The same for only the standings that have a posting in the season."""
         if self._is_at_a_closing:
             return self.pool.journal.closings_of(self.season, self.season)
-        latest: Array = self.latest()[self.latest()["season"] == self.season]
-        return latest
+        return joined([part[part["season"] == self.season] for part in self.latest_in_parts()])
 
     def track(self, person: int, category: int, since: int = 0) -> Track:
         """From the result with the index `since` on."""
@@ -114,13 +147,11 @@ class Ratings:
             return postings
         bring_forward = forward_in(self.system, self.system.age_board or self.system.age)
         rows, calendar = copied(postings), self.pool.rulebook.calendar
-        for season in np.unique(postings["season"]).tolist():
+        for season in union(postings["season"]).tolist():
             own = postings["season"] == season
-            # Transposed, an offset is a column like any other.
-            columns = SimpleNamespace(**{name: rows[name][own].T for name in rows.dtype.names or ()})
+            columns = _Columns(rows, own)
             bring_forward(columns, columns.as_of.astype(int), season, self.snapshot.day, self.season, calendar)
-            for name, values in vars(columns).items():
-                rows[name][own] = np.transpose(values)
+            columns.write_back()
         return rows
 
     def context(self, name: str) -> int:
@@ -192,9 +223,8 @@ class Ratings:
         """The journal up to the moment."""
         if self._is_at_a_closing:
             journal = self.pool.journal
-            return replace(
-                journal, latest=Latest.of(journal.postings.tail[:0]).after(journal.closings_of(0, self.season))
-            )
+            none = Latest.empty(journal.postings.first(0))
+            return replace(journal, latest=none.after(journal.closings_of(0, self.season)))
         return self.pool.journal.before(self.pool.timeline.first_seat(self.result_count))
 
 

@@ -14,6 +14,8 @@ from projections.views.standings import Standings
 class _Contenders(Standings):
     """Only the standings with a result in the season. Where it has placement games, nobody else can be listed."""
 
+    is_large = False
+
     @lazy
     def rows(self) -> Array:
         return self.brought_forward(self.latest_in_season())
@@ -38,8 +40,7 @@ def last_boards(snapshot: Snapshot, pool: Pool) -> Iterator[Standings]:
 
 
 def winners_of(board: Standings, category: int) -> Array:
-    winners: Array = board.rows[(board.ranks == 1) & (board.rows["category"] == category)]
-    return winners
+    return board.take(board.in_category(category, board.ranks == 1))
 
 
 def champions(ratings: Ratings) -> dict[tuple[str, str | None], list[int]]:

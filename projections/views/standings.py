@@ -1,13 +1,16 @@
 """A pool's standings at a snapshot's moment, as columns: who is listed, and at what rank."""
 
 import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from projections.background import made_ahead
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
 from projections.recorded.timeline import PLAYED
-from projections.records import Array, union
+from projections.records import Array, Record, joined, union
 from projections.state.pool import Pool
 from projections.systems.base import Rules, rounded
 from projections.systems.listing import RETIRED, listing_rules, retire_days
@@ -18,6 +21,11 @@ UNRANKED = 0
 _RESULTS_AT_A_TIME = 256
 
 
+class _Overview(NamedTuple):
+    columns: dict[str, Array]
+    failed: list[Array]  # for each rule of listing but the last
+
+
 class Standings(Ratings):
     def __init__(self, snapshot: Snapshot, pool: Pool, only: Array | None = None) -> None:
         """With `only` some keys, the other standings are left out, and so ranks mean nothing."""
@@ -25,35 +33,61 @@ class Standings(Ratings):
         self._only = only
         self._listed_in_contexts: dict[int, Array] = {}
 
+    @property
+    def is_large(self) -> bool:
+        return self._only is None and super().is_large
+
     @lazy
     def rows(self) -> Array:
-        """Each standing as it is at the moment, in order of key. Its `day` is still that of its last result."""
+        """Each standing as it is at the moment, in order of key. Its `day` is still that of its last result.
+
+        In a large pool this is a gigabyte. `column` and `take` give what most questions need.
+        """
+        if self._only is None:
+            return joined([self.brought_forward(part) for part in self.latest_in_parts()])
         postings = self.latest(self._only)
-        return self.brought_forward(postings if self._only is None else postings[postings["player"] != NOBODY])
+        return self.brought_forward(postings[postings["player"] != NOBODY])
+
+    def column(self, name: Literal["player", "category", "rating", "day"]) -> Array:
+        """One field of all `rows`."""
+        return self._overview.columns[name]
+
+    def take(self, rows: Sequence[int] | Array) -> Array:
+        """Some of the `rows`."""
+        if not self.is_large:
+            return self.rows.take(np.array(rows, int))
+        return self.brought_forward(self.latest(key_of(self.column("player")[rows], self.column("category")[rows])))
+
+    @lazy
+    def _overview(self) -> _Overview:
+        """One pass over the standings. Those of a large pool are read a part at a time, on another core."""
+        parts = map(self.brought_forward, made_ahead(self.latest_in_parts())) if self.is_large else [self.rows]
+        rules = listing_rules(self.system)[:-1]
+        columns: dict[str, list[Array]] = {name: [] for name in ("player", "category", "rating", "day")}
+        failed: list[list[Array]] = [[] for _ in rules]
+        for part in parts:
+            for name, values in columns.items():
+                values.append(part[name].copy())
+            for rule, values in zip(rules, failed, strict=True):
+                values.append(rule.fails(part, self._listing_day, self.rules))
+        return _Overview({name: np.concatenate(columns[name]) for name in columns}, list(map(np.concatenate, failed)))
 
     @lazy
     def keys(self) -> Array:
         """A number for each row, which is the same in any snapshot, and rises from row to row."""
-        return keys_of(self.rows)
-
-    @lazy
-    def _in_categories(self) -> list[Array]:
-        """The rows of each category. A pass over all rows takes time, so a board makes few."""
-        categories = self.rows["category"].copy()
-        return [np.flatnonzero(categories == category) for category in self.categories()]
+        keys: Array = key_of(self.column("player"), self.column("category"))
+        return keys
 
     def in_category(self, category: int, among: Array) -> Array:
-        rows = self._in_categories[category]
-        found: Array = rows[among[rows]]
-        return found
+        return np.flatnonzero(among & (self.column("category") == category))
 
     @lazy
     def guests(self) -> Array:
-        return self.pool.players.are_guests(self.rows["player"])
+        return self.pool.players.are_guests(self.column("player"))
 
     @lazy
     def closed(self) -> Array:
-        return np.isin(self.rows["player"], [*self.snapshot.state.verdicts.closed, *self.snapshot.withheld])
+        return np.isin(self.column("player"), [*self.snapshot.state.verdicts.closed, *self.snapshot.withheld])
 
     @lazy
     def shown(self) -> Array:
@@ -63,11 +97,8 @@ class Standings(Ratings):
     @lazy
     def failed(self) -> list[Array]:
         """For each rule of listing, the rows that fail it."""
-        return [*self._failed_but_for_retiring, RETIRED.fails(self.rows, self.retirement_day, self.rules)]
-
-    @lazy
-    def _failed_but_for_retiring(self) -> list[Array]:
-        return [rule.fails(self.rows, self._listing_day, self.rules) for rule in listing_rules(self.system)[:-1]]
+        days = self.column("day").view([("day", np.int32)])
+        return [*self._overview.failed, RETIRED.fails(days, self.retirement_day, self.rules)]
 
     @lazy
     def retirement_day(self) -> int:
@@ -84,8 +115,8 @@ class Standings(Ratings):
         return Standings(self.snapshot, self.pool).retirement_day
 
     def _last_listed_day(self) -> int:
-        is_listed = self.shown & ~np.logical_or.reduce(self._failed_but_for_retiring)
-        return int(self.rows["day"][is_listed].max(initial=FIRST_DAY))
+        is_listed = self.shown & ~np.logical_or.reduce(self._overview.failed)
+        return int(self.column("day")[is_listed].max(initial=FIRST_DAY))
 
     @lazy
     def _listing_day(self) -> int:
@@ -107,17 +138,17 @@ class Standings(Ratings):
     @lazy
     def ranks(self) -> Array:
         """Each row's rank in its category, or UNRANKED. Equal ratings share a rank."""
-        ranks = np.full(len(self.rows), UNRANKED)
+        ranks = np.full(len(self.listed), UNRANKED, np.int32)
         for category in self.categories():
             rows = self.by_rating(category, self.listed)
-            falling = -self.rows["rating"][rows]
+            falling = -self.column("rating")[rows]
             ranks[rows] = falling.searchsorted(falling) + 1
         return ranks
 
     @lazy
     def listed_ratings(self) -> list[Array]:
         """For each category, the lowest first."""
-        ratings, categories = self.rows["rating"][self.listed], self.rows["category"][self.listed]
+        ratings, categories = self.column("rating")[self.listed], self.column("category")[self.listed]
         return [np.sort(ratings[categories == category]) for category in self.categories()]
 
     def listed_ratings_in(self, context: int) -> Array:
@@ -130,26 +161,26 @@ class Standings(Ratings):
 
     def by_rating(self, category: int, among: Array) -> Array:
         rows = self.in_category(category, among)
-        return rows[np.argsort(-self.rows["rating"][rows])]
+        return rows[np.argsort(-self.column("rating")[rows])]
 
     def rows_of(self, player: int) -> dict[int, int]:
         """The player's row in each category that has one."""
-        rows = range(*self.keys.searchsorted([key_of(player, 0), key_of(player + 1, 0)]))
-        return {int(self.rows["category"][row]): row for row in rows}
+        rows = range(*self.column("player").searchsorted(np.array([player, player + 1], np.int32)))
+        return {int(self.column("category")[row]): row for row in rows}
 
-    def why_unlisted(self, row: int) -> str | None:
-        """All that it would take to be listed."""
+    def why_unlisted(self, row: int, standing: Record) -> str | None:
+        """All that it would take to be listed. `standing` is that row."""
         if not self.shown[row]:
             return "closed" if self.closed[row] else "guest"
         unmet = [rule for rule, failed in zip(listing_rules(self.system), self.failed, strict=True) if failed[row]]
         told = [rule for rule in unmet if not rule.is_met_by_any_game] or unmet
-        return "; ".join(rule.reason(self.rows[row], self.rules) for rule in told) or None
+        return "; ".join(rule.reason(standing, self.rules) for rule in told) or None
 
     def why_empty(self, categories: list[int]) -> str | None:
         """Why nobody is listed in these categories, or None if someone is."""
         if any(len(self.in_category(category, self.listed)) for category in categories):
             return None
-        among = self.shown & np.isin(self.rows["category"], categories)
+        among = self.shown & np.isin(self.column("category"), categories)
         if not among.any():
             return "Nobody has a rating yet."
         causes = []
@@ -181,6 +212,8 @@ class ContextStandings(Standings):
     Whether they are listed, and their tier, are as on the pool's own board.
     """
 
+    is_large = False
+
     def __init__(self, overall: Standings, context: str) -> None:
         super().__init__(overall.snapshot, overall.pool)
         self.overall, self._context = overall, overall.context(context)
@@ -206,8 +239,9 @@ class ContextStandings(Standings):
     def levels(self, rows: Array) -> list[str | None]:
         return self.overall.levels(self.overall.rows.take(self.overall.keys.searchsorted(keys_of(rows))))
 
-    def why_unlisted(self, row: int) -> str | None:
-        return self.overall.why_unlisted(int(self.overall_rows[row]))
+    def why_unlisted(self, row: int, standing: Record) -> str | None:
+        row = int(self.overall_rows[row])
+        return self.overall.why_unlisted(row, self.overall.rows[row])
 
     def why_empty(self, categories: list[int]) -> str | None:
         if self.listed.any():

@@ -99,7 +99,7 @@ def test_a_kept_head_holds_as_the_log_grows(ledger, head):
 
 def test_live_ratings_that_differ_from_the_log_fail(ledger, head):
     with ledger.snapshots.take() as snapshot:
-        standings = snapshot.state.pools["p"].journal.latest.all
+        standings = snapshot.state.pools["p"].journal.latest.unsettled.rows
         standings.flags.writeable = True
         standings[0].rating += 1e-9
     assert "differ from a rebuild" in ledger.audit().problems[0]

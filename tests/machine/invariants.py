@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import astuple, replace
 from datetime import date, timedelta
 
+import numpy as np
 from pytest import approx
 
 from ledger import Ledger, Refused
@@ -72,6 +73,8 @@ def equals_a_rebuild(ledger):
             assert (
                 pool.journal.postings.slice().tobytes() == rebuilt.state.pools[name].journal.postings.slice().tobytes()
             )
+            for player in np.arange(1, len(live.state.players) + 1)[live.state.position % 4 :: 4, None]:
+                assert pool.seats_of(player).tolist() == pool.timeline.seats_of(player).tolist()
 
 
 def clears_whom_the_reference_does(machine):

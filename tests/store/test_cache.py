@@ -140,12 +140,12 @@ def test_nothing_done_to_the_cache_under_an_open_ledger_changes_an_answer(harm):
     write("other.db", *long_history("b", "a"))
     with Ledger() as ledger:
         assert ledger.player("a1").rows[0].rating == 1516
-        segments._read.cache_clear()
+        segments.forget_recent_reads()
         for file in (CACHE, *SEGMENTS.iterdir()):
             HARM[harm](file)
         assert [(row.opponents, row.after) for row in ledger.history("a1").rows] == [(["b1"], 1516)]
         assert [(row.player, row.after) for row in ledger.ban("a2", reason="cheating").rows] == [("b2", 1500)]
-    segments._read.cache_clear()
+    segments.forget_recent_reads()
     with Ledger() as ledger:
         assert Counter(ratings(ledger).values()) == {1516: SEGMENT_ROWS + 8, 1484: SEGMENT_ROWS + 8}
         assert ledger.audit().ok
@@ -155,7 +155,7 @@ def test_a_read_that_another_process_has_overtaken_does_not_go_back_to_the_start
     write("ledger.db", *long_history("a", "b"))
     with Ledger() as ledger, ledger.snapshots.take() as snapshot:
         write("ledger.db", {"type": "ban", "player": "a1", "reason": "cheating"})
-        segments._read.cache_clear()
+        segments.forget_recent_reads()
         monkeypatch.setattr(follower, "read_page", None)
         assert snapshot.state.pool("p").journal.postings.slice(2, 4)["rating"].tolist() == [1516, 1484]
 
@@ -168,7 +168,7 @@ def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_p
     if damaged:
         assert rows[damaged].tobytes() in file.read_bytes()
         file.write_bytes(file.read_bytes().replace(rows[damaged].tobytes(), bytes(8)))
-    segments._read.cache_clear()
+    segments.forget_recent_reads()
     saved = segments.saved_segment(tmp_path, segment.name, rows.dtype, lambda name: remade.append(name) or rows)
     assert saved(np.array([1_030, 0, 8_191])).tolist() == [rows[1_030], rows[0], rows[8_191]]
     assert bool(remade) == is_remade

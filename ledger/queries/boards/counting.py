@@ -1,13 +1,11 @@
-"""How many games and tournaments a pool has. Most pages ask, so what a sealed segment holds is worked out once."""
+"""How many games and tournaments a pool has. Most pages ask, so it goes by the summaries of sealed segments."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from projections.recorded import segments
-from projections.recorded.segments import Rows, Segment
-from projections.recorded.timeline import PLAYED
+from projections.recorded.timeline import PLAYED, Timeline
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array
 
@@ -17,33 +15,22 @@ class Played(NamedTuple):
     ends: list[int]  # the moments of the first and the last, if there are any
 
 
-class _Contents(NamedTuple):
-    played: Played  # if none is struck
-    positions: tuple[int, int]  # the lowest and the highest
-
-
-_contents: WeakKeyDictionary[Segment, _Contents] = WeakKeyDictionary()
-
-
-def played_among(results: Rows, count: int, verdicts: Verdicts) -> Played:
+def played_among(timeline: Timeline, count: int, verdicts: Verdicts) -> Played:
     """Of the first `count` results, those that are not struck."""
-    whole = count // segments.SEGMENT_ROWS
-    parts = [_played_in_segment(segment, verdicts) for segment in results.sealed[:whole]]
-    parts.append(_played_in(results.slice(whole * segments.SEGMENT_ROWS, count), verdicts))
-    ends = [moment for part in parts for moment in part.ends]
-    return Played(sum(part.results for part in parts), ends[:1] + ends[-1:])
 
+    def moments_in(segment: int) -> Array:
+        start = segment * segments.SEGMENT_ROWS
+        results = timeline.results.slice(start, min(start + segments.SEGMENT_ROWS, count))
+        moments: Array = results["at"][np.isin(results["kind"], PLAYED) & ~verdicts.are_struck(results["position"])]
+        return moments
 
-def _played_in_segment(segment: Segment, verdicts: Verdicts) -> Played:
-    if segment not in _contents:
-        results = segment()
-        span = int(results["position"].min()), int(results["position"].max())
-        _contents[segment] = _Contents(_played_in(results, Verdicts()), span)
-    played, positions = _contents[segment]
-    is_touched = verdicts.void.has_any(*positions) or verdicts.replaced.has_any(*positions)
-    return _played_in(segment(), verdicts) if is_touched else played
-
-
-def _played_in(results: Array, verdicts: Verdicts) -> Played:
-    moments = results["at"][np.isin(results["kind"], PLAYED) & ~verdicts.are_struck(results["position"])]
-    return Played(len(moments), moments[:1].tolist() + moments[-1:].tolist())
+    whole = timeline.summaries[: count // segments.SEGMENT_ROWS]
+    is_touched = np.zeros(len(whole), bool)
+    for struck in (verdicts.void, verdicts.replaced):
+        is_touched |= struck.has_any_of_each(whole["lowest"], whole["highest"])
+    counts = np.append(whole["played"], 0)
+    for segment in (*np.flatnonzero(is_touched), len(whole)):
+        counts[segment] = len(moments_in(segment))
+    if not len(filled := np.flatnonzero(counts)):
+        return Played(0, [])
+    return Played(int(counts.sum()), [int(moments_in(filled[end])[end]) for end in (0, -1)])

@@ -166,9 +166,9 @@ def size_of(standings: Standings, category: int) -> BoardSize:
 
 def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tuple[list[int], int]:
     """The rows from `start` to `stop`, widened to whole ties and with those in order of id; and the new start."""
-    falling = -standings.rows["rating"][order]
+    falling = -standings.column("rating")[order]
     start, stop = int(falling.searchsorted(falling[start])), int(falling.searchsorted(falling[stop - 1], "right"))
-    players = standings.rows["player"][order[start:stop]].tolist()
+    players = standings.column("player")[order[start:stop]].tolist()
     names = standings.snapshot.labels.names(players)
     ranked = sorted(zip(falling[start:stop].tolist(), map(names.get, players), order[start:stop].tolist(), strict=True))
     return [row for *_, row in ranked], start
@@ -179,14 +179,15 @@ def _page(standings: Standings, order: Array, start: int, stop: int) -> list[Boa
         return []
     widened, first = _with_ties(standings, order, start, stop)
     page = widened[start - first : stop - first]
-    listed = -standings.rows["rating"][order[standings.listed[order]]]
-    ranks = (listed.searchsorted(-standings.rows["rating"][page]) + 1) * standings.listed[page]
+    listed = -standings.column("rating")[order[standings.listed[order]]]
+    ranks = (listed.searchsorted(-standings.column("rating")[page]) + 1) * standings.listed[page]
     return board_rows(standings, page, ranks)
 
 
 def board_rows(standings: Standings, page: list[int], ranks: Array) -> list[BoardRow]:
     system = standings.system
-    values = standings.rows[page][["player", "category", "rating", "deviation", "games", "day"]].tolist()
+    taken = standings.take(page)
+    values = taken[["player", "category", "rating", "deviation", "games", "day"]].tolist()
     players = standings.snapshot.players(player for player, *_ in values)
     return [
         BoardRow(
@@ -198,11 +199,11 @@ def board_rows(standings: Standings, page: list[int], ranks: Array) -> list[Boar
             games,
             deviation > standings.provisional_above,
             level,
-            standings.why_unlisted(row) if rank == UNRANKED else None,
+            standings.why_unlisted(row, standing) if rank == UNRANKED else None,
             players[player].name,
             date_of(day),
         )
-        for row, rank, level, (player, category, rating, deviation, games, day) in zip(
-            page, ranks.tolist(), standings.levels(standings.rows[page]), values, strict=True
+        for row, standing, rank, level, (player, category, rating, deviation, games, day) in zip(
+            page, taken, ranks.tolist(), standings.levels(taken), values, strict=True
         )
     ]

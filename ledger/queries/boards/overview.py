@@ -82,8 +82,8 @@ def _overview(
     board.categories = sizes
     if among is not None:
         board.rows = _rows_of(standings, index, among, limit)
-    counted = (standings.shown if everyone else standings.listed) & (standings.rows["category"] == index)
-    spread = distribution(standings.rows["rating"][counted])
+    counted = (standings.shown if everyone else standings.listed) & (standings.column("category") == index)
+    spread = distribution(standings.column("rating")[counted])
     return Overview(board, size, everyone, spread, not standings.system.rates_games)
 
 

@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Unpack
 
-import numpy as np
-
 from ledger.queries.boards.counting import played_among
 from ledger.queries.question import Column, question
 from ledger.snapshots import AsOf, Snapshots
-from projections.records import union
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
 from projections.views.standings import Standings
@@ -61,9 +58,8 @@ def pools_with_guests(snapshots: Snapshots) -> set[str]:
 
 def _info(standings: Standings) -> PoolInfo:
     pool, snapshot = standings.pool, standings.snapshot
-    count, ends = played_among(pool.timeline.results, standings.result_count, snapshot.state.verdicts)
+    count, ends = played_among(pool.timeline, standings.result_count, snapshot.state.verdicts)
     first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
-    rated = union(standings.latest()["player"])
-    players = int(np.isin(rated, list(snapshot.withheld), invert=True).sum())
+    players = standings.count_players()
     unavailable = pool.rulebook.why_unavailable(pool.name)
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last, unavailable)

@@ -168,7 +168,7 @@ def _row(snapshot: Snapshot, board: Standings, category: int, games: int) -> Sea
     book = board.pool.rulebook
     season, has_ended = book.seasons[board.season], board.season < book.season_at(snapshot.moment)
     event = next((each for each in book.season_starts if each.position == season.position), None)
-    winners = winners_of(board, category) if has_ended else board.rows[:0]
+    winners = winners_of(board, category) if has_ended else board.take([])
     champions = sorted(snapshot.players(winners["player"].tolist()).values())
     return SeasonRow(
         season=season.name,
@@ -176,7 +176,7 @@ def _row(snapshot: Snapshot, board: Standings, category: int, games: int) -> Sea
         began=snapshot.time(event.at) if event else None,
         ended=snapshot.time(book.seasons[board.season + 1].from_at) if has_ended else None,
         games=games,
-        listed=int((board.listed & (board.rows["category"] == category)).sum()),
+        listed=len(board.in_category(category, board.listed)),
         champion=champions[0] if champions else None,
         name=champions[0].name if champions else None,
         rating=board.system.shown(winners["rating"][0]) if champions else None,

@@ -115,7 +115,7 @@ def _struck_games(
 
 def _games(snapshot: Snapshot, pool: Pool, person: int) -> Iterator[_Game]:
     timeline, verdicts = pool.timeline, snapshot.state.verdicts
-    own_seats = timeline.seats_of(np.array(verdicts.accounts_of(person)))
+    own_seats = pool.seats_of(np.array(verdicts.accounts_of(person)))
     own_seats = own_seats[Ratings(snapshot, pool).postings_at(own_seats)["player"] == NOBODY]
     indices, firsts = np.unique(timeline.results_with(own_seats), return_index=True)
     for result, seat in zip(timeline.results.take(indices), own_seats[firsts], strict=True):

@@ -16,7 +16,7 @@ from projections.records import Array, Record
 from projections.state.pool import Pool
 from projections.views.contexts import ContextRating, context_ratings
 from projections.views.printing import Printed
-from projections.views.ratings import NONE, Ratings
+from projections.views.ratings import NONE, key_of
 from projections.views.seasons import last_boards
 from projections.views.snapshot import PlayerId, Snapshot
 from projections.views.standings import Standings
@@ -135,11 +135,14 @@ def card_of(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
 
 
 def _rows(standings: Standings, person: int) -> list[CardRow]:
+    if not standings.latest(key_of(person, np.array(standings.categories())))["player"].any():
+        return []  # with no pass over a pool in which they have not played
     own, rows = standings.rows_of(person), []
-    for category in standings.categories() if own else ():
+    for category in standings.categories():
         if (row := own.get(category)) is not None:
-            rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row)
-            rows.append(_row(standings, standings.rows[row], rank, unlisted, seeded=False))
+            (standing,) = standings.take([row])
+            rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row, standing)
+            rows.append(_row(standings, standing, rank, unlisted, seeded=False))
             rows[-1].contexts = _contexts(standings, row)
             if standings.season:
                 _add_season(rows[-1], standings, person, category)
@@ -172,7 +175,7 @@ def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str
 
 def _contexts(standings: Standings, row: int) -> list[ContextRow]:
     found = []
-    for each in context_ratings(standings, standings.rows[row : row + 1])[0]:
+    for each in context_ratings(standings, standings.take([row]))[0]:
         rivals = standings.listed_ratings_in(standings.context(each.context))
         rank = _rank_among(rivals, each.rating) if standings.listed[row] else None
         found.append(ContextRow(**asdict(each), rank=rank, listed=len(rivals)))
@@ -198,7 +201,7 @@ def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
     found, system = [], standings.system
     for board in standings.snapshot.shared(_last_boards, standings.pool):
         for category, row in board.rows_of(person).items():
-            standing, rivals = board.rows[row], board.listed_ratings[category]
+            standing, rivals = board.take([row])[0], board.listed_ratings[category]
             if not board.listed[row] and not standing["season_games"]:
                 continue
             found.append(
@@ -210,7 +213,7 @@ def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
                     len(rivals),
                     system.shown(standing["rating"]),
                     int(standing["season_games"]),
-                    board.levels(board.rows[[row]])[0],
+                    board.levels(np.array([standing]))[0],
                 )
             )
     return found
@@ -221,15 +224,6 @@ def _last_boards(snapshot: Snapshot, pool: Pool) -> list[Standings]:
     return list(last_boards(snapshot, pool))[::-1]
 
 
-def _last_seats(snapshot: Snapshot, pool: Pool) -> Array:
-    """By player's number, the index of their latest seat, or NONE."""
-    last, first = np.full(len(snapshot.state.players) + 1, NONE), 0
-    for seats in pool.timeline.seats.parts(0, pool.timeline.first_seat(Ratings(snapshot, pool).result_count)):
-        last[seats["player"]] = first + np.arange(len(seats))  # of several values for one index, the last one stays
-        first += len(seats)
-    return last
-
-
 def _why_not_rated(standings: Standings, person: int) -> str | None:
     """Explains why a player's latest result in a pool gave them no rating, if the system is the cause."""
     system = standings.system
@@ -237,7 +231,8 @@ def _why_not_rated(standings: Standings, person: int) -> str | None:
         return None
     snapshot = standings.snapshot
     timeline = standings.pool.timeline
-    index = int(snapshot.shared(_last_seats, standings.pool)[snapshot.state.verdicts.accounts_of(person)].max())
+    seats = standings.pool.seats_of(np.array(snapshot.state.verdicts.accounts_of(person)))
+    index = int(seats[seats < timeline.first_seat(standings.result_count)].max(initial=NONE))
     if index == NONE:
         return None
     if system.why_not_rated is None:

@@ -1,13 +1,16 @@
 """The events that may have changed a person's rating after they saw it: verdicts, late results and changes of rules."""
 
 from collections import Counter, defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from projections import events
+from projections.recorded import segments
 from projections.recorded.decisions import Decision, Ruling
-from projections.records import Array, joined, record_type, records
+from projections.recorded.timeline import Timeline
+from projections.records import Array, joined, record_type, records, union
 from projections.state.pool import Pool
 from projections.views.snapshot import Snapshot
 
@@ -31,13 +34,15 @@ def disturbances(
     snapshot: Snapshot, person: int, pools: list[Pool], *, complete: bool
 ) -> tuple[list[Disturbance], int]:
     """Those in these pools since the person's first result; and the position of the latest that was left out, or 0."""
-    accounts, first_known = accounts_ever_of(snapshot, person), snapshot.state.position
-    marks = [_rulings(snapshot, pools, complete)]
-    for number, pool in enumerate(pools, 1):
-        own = pool.timeline.results_with(pool.timeline.seats_of(accounts))
-        marks += [_results(pool, own, -number), _late_arrivals(pool, -number)]
-        first_known = min(first_known, int(marks[-2]["position"][own].min()))
-    every = joined(marks)
+    accounts = accounts_ever_of(snapshot, person)
+    orders = [_Order(pool.timeline, pool.seats_of(accounts), -number) for number, pool in enumerate(pools, 1)]
+    first_known = min((order.first_known for order in orders), default=snapshot.state.position)
+    rulings = _rulings(snapshot, pools, complete)
+    late = [order.marks_of_late(first_known) for order in orders]
+    arrivals = [_late_arrivals(pool, order.group) for pool, order in zip(pools, orders, strict=True)]
+    notable = union(*(marks["position"][marks["group"] != _IN_ORDER] for marks in (rulings, *late, *arrivals)))
+    others = [order.marks_of_others(first_known, notable) for order in orders]
+    every = joined([rulings, *chain.from_iterable(zip(late, others, arrivals, strict=True))])
     found = _noticed(snapshot, _runs(every[every["position"] > first_known]))
     sorts = [[each for each in found if each.sort == sort] for sort in (OTHERS, OWN, RULING)]
     cut = 0 if complete else -MAX_DISTURBANCES
@@ -74,16 +79,64 @@ def _moves_ratings(decision: Decision) -> bool:
     return isinstance(decision, Ruling | events.RulesChange | events.Season | events.Rerate | events.ClockRepair)
 
 
-def _results(pool: Pool, own: Array, group: int) -> Array:
-    """A result is late if one that follows it in time was recorded before it."""
-    marks = np.zeros(len(pool.timeline), _MARK)
-    marks["position"] = positions = pool.timeline.results.column("position")
-    marks["overtakes"] = np.minimum.accumulate(positions[::-1])[::-1]
-    late = positions > marks["overtakes"]
-    late[own[-1] + 1 :] = False  # nothing after the person's last result can move them
-    marks["group"][late] = group
-    marks["group"][own], marks["sort"][own] = np.where(late[own], positions[own], _IN_ORDER), OWN
-    return marks
+class _Order:
+    """Which of a pool's results are late: those that one follows in time which was recorded before.
+
+    It reads only the segments that may have some, or in which the person's results begin or end.
+    """
+
+    def __init__(self, timeline: Timeline, own_seats: Array, group: int) -> None:
+        self.group = group
+        self._timeline = timeline
+        self._own_seats = own_seats
+        self._last_own = int(timeline.results_with(own_seats[-1:])[0])
+        self._summaries = timeline.summaries_with_tail()
+        lowest_from = np.minimum.accumulate(self._summaries["lowest"][::-1])[::-1]
+        self._lowest_after = np.append(lowest_from[1:], np.iinfo(np.int64).max)
+        self._may_have_late = ~self._summaries["is_rising"] | (self._summaries["highest"] > self._lowest_after)
+        self._may_have_late[self._last_own // segments.SEGMENT_ROWS + 1 :] = False
+
+    @property
+    def first_known(self) -> int:
+        """The position of the person's result that was recorded first."""
+        earliest = self._positions_of(self._own_seats[:1])[0]
+        starts = np.append(self._timeline.results.heads["first"], self._timeline.results.tail["first"][:1])
+        lowest = self._summaries["lowest"][starts.searchsorted(self._own_seats, "right") - 1]
+        return int(self._positions_of(self._own_seats[lowest <= earliest]).min())
+
+    def marks_of_late(self, after: int) -> Array:
+        """For each result of the segments that may have a late one after this position."""
+        return self._marks(self._may_have_late & (self._summaries["highest"] > after))
+
+    def marks_of_others(self, after: int, notable: Array) -> Array:
+        """The other results only part disturbances. So one mark stands for a segment, unless one falls within it."""
+        lowest, highest = self._summaries["lowest"], self._summaries["highest"]
+        is_other = ~self._may_have_late & (highest > after)
+        is_parted = notable.searchsorted(lowest) != notable.searchsorted(highest, "right")
+        whole = np.zeros((is_other & ~is_parted).sum(), _MARK)
+        whole["position"] = whole["overtakes"] = highest[is_other & ~is_parted]
+        return joined([self._marks(is_other & is_parted), whole])
+
+    def _positions_of(self, seats: Array) -> Array:
+        positions: Array = self._timeline.results.take(self._timeline.results_with(seats))["position"]
+        return positions
+
+    def _marks(self, is_wanted: Array) -> Array:
+        return joined([np.zeros(0, _MARK), *map(self._marks_in, np.flatnonzero(is_wanted))])
+
+    def _marks_in(self, segment: int) -> Array:
+        start = segment * segments.SEGMENT_ROWS
+        results = self._timeline.results.slice(start, start + segments.SEGMENT_ROWS)
+        marks = np.zeros(len(results), _MARK)
+        marks["position"] = positions = results["position"]
+        marks["overtakes"] = np.minimum(np.minimum.accumulate(positions[::-1])[::-1], self._lowest_after[segment])
+        late = positions > marks["overtakes"]
+        late[max(self._last_own + 1 - start, 0) :] = False  # nothing after the person's last result can move them
+        firsts = results["first"]
+        own = self._own_seats.searchsorted(firsts) != self._own_seats.searchsorted(firsts + results["count"])
+        marks["group"][late] = np.where(own, positions, self.group)[late]
+        marks["sort"][own] = OWN
+        return marks
 
 
 def _late_arrivals(pool: Pool, group: int) -> Array:

@@ -108,7 +108,7 @@ def _lost_standings(snapshot: Snapshot, player: int) -> list[LostStanding]:
 def _categories_with_a_verdict(ratings: Ratings, person: int) -> set[int]:
     """Those in which one of the person's results is struck, or has a seat that a ban or a merge may have dropped."""
     verdicts, timeline, book = ratings.snapshot.state.verdicts, ratings.pool.timeline, ratings.pool.rulebook
-    seats = timeline.seats_of(np.array(verdicts.accounts_of(person)))
+    seats = ratings.pool.seats_of(np.array(verdicts.accounts_of(person)))
     seats = seats[seats < timeline.first_seat(ratings.result_count)]
     unrated = timeline.results.take(timeline.results_with(seats[ratings.postings_at(seats)["player"] == NOBODY]))
     categories = set()

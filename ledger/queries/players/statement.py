@@ -75,7 +75,7 @@ def statement_of(snapshot: Snapshot, player: int, pool: str | None, *, complete:
     person = state.verdicts.person_of(player)
     accounts = accounts_ever_of(snapshot, person)
     pools = state.pools.values() if pool is None else [state.pool(pool)]
-    played = [each for each in pools if len(each.timeline.seats_of(accounts))]
+    played = [each for each in pools if len(each.seats_of(accounts))]
 
     found, last_left_out = disturbances(snapshot, person, played, complete=complete)
     ending_at = {each.last: each for each in found}

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ledger import Ledger, NotFound, Refused
-from projections.recorded import segments
+from tests.machine.tiny import make_segments_tiny
 from tests.support import opening, pool, ratings, win
 
 STARTS = {"eve": 1600, "dan": 1600, "zoe": 1700, "bob": 1600, "amy": 1500, "cat": 1400}
@@ -83,7 +83,7 @@ def test_a_read_creates_nothing(tmp_path):
 
 
 def test_a_pools_count_and_span_leave_out_what_is_struck_in_any_segment(ledger, monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 4)
+    make_segments_tiny(monkeypatch)
     games = [win("a", "b", f"2024-03-{day:02}", id=f"g{day}") for day in range(2, 15)]
     ledger.append([pool(), opening("a", 1600), *games])
 
