@@ -1,9 +1,10 @@
-"""What an admin looks into: the suspects, struck games, the event log, the audit and the clock."""
+"""What an admin looks into: struck games, the event log, the audit and the clock."""
 
 from typing import Any
 
 from starlette.responses import Response
 
+from ledger.admission.text import id_for
 from ledger.application import Ledger
 from ledger.queries.fair_play.log_lines import log_lines
 from ledger.queries.players.search import typed_player
@@ -21,16 +22,6 @@ async def desk_page(visit: LiveVisit, template: str, status: int = 200, /, **val
     return visit.render(f"desk/{template}", status, clock_fault=fault, **values)
 
 
-async def suspects(visit: LiveVisit) -> Response:
-    pools, offset = await visit.run(lambda ledger: ledger.pools(), "read"), visit.offset(ROWS)
-    pool = visit.get("pool") or next((each.pool for each in sorted(pools, key=lambda each: -each.results)), None)
-    evidence: dict[str, list[dict[str, Any]]] = {}
-    for row in await visit.run(lambda ledger: ledger.suspects(pool).records(), "desk") if pool else []:
-        evidence.setdefault(row["player"], []).append(row)
-    rows = list(evidence.items())
-    return await desk_page(visit, "suspects", pools=pools, pool=pool, rows=rows, offset=offset, size=ROWS)
-
-
 async def struck(visit: LiveVisit) -> Response:
     player, opponent, offset = visit.need("player"), visit.get("opponent"), visit.offset(ROWS)
     found = await visit.run(lambda ledger: ledger.struck_games(player, opponent, limit=ROWS, offset=offset), "desk")
@@ -42,7 +33,7 @@ async def log(visit: LiveVisit) -> Response:
     values: dict[str, Any] = {"rows": [], "lines": [], "typed": None, "cause": None, "types": sorted(TOPICS)}
 
     def read(ledger: Ledger) -> None:
-        values["typed"] = typed = ledger.ask(typed_player, player) if player else None
+        values["typed"] = typed = ledger.ask(typed_player, id_for("player", player)) if player else None
         filters: dict[str, Any] = {
             "player": typed and typed.name,
             "pool": pool,
@@ -66,7 +57,7 @@ async def audit(visit: LiveVisit) -> Response:
         try:
             result = await visit.run(lambda ledger: ledger.audit(visit.get("expect")), "audit")
         except Refused as refusal:
-            cause = told(refusal)
+            cause = f"an earlier head: {refusal.problems[0].cause}"
     head = (await visit.run(lambda ledger: ledger.log(limit=1, latest=True), "read")).rows[0]
     return await desk_page(visit, "audit", 422 if cause else 200, head=head, result=result, cause=cause)
 
@@ -86,7 +77,6 @@ async def clock(visit: LiveVisit) -> Response:
 
 
 ROUTES = [
-    page("/desk", suspects, "admin"),
     page("/desk/struck", struck, "admin"),
     page("/desk/log", log, "admin"),
     page("/desk/audit", audit, "admin"),

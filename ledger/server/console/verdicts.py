@@ -1,162 +1,199 @@
-"""Giving a verdict: the form, a preview, the confirmation, and what it did. An undo is a verdict too."""
+"""Giving a verdict: the form, a preview, the confirmation, and what it did. An undo or an adjustment goes the same way.
 
-from hashlib import sha256
-from typing import Any
+A preview's address has its terms, its draft, and as `after` the end of the log when it was opened.
+"""
 
-import orjson
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Literal
+
 from starlette.responses import Response
 
+from ledger.admission.batch import EVERY_MOVE, MoveFilter
+from ledger.admission.text import id_for
 from ledger.application import Ledger
-from ledger.corrections.correction import Correction
 from ledger.queries.fair_play.log_lines import log_lines
+from ledger.queries.fair_play.verdicts import ban_reasons
 from ledger.queries.players.search import Typed, typed_player
 from ledger.server.console import cookies, drafts
 from ledger.server.console.desk import desk_page
 from ledger.server.console.pages import page
+from ledger.server.console.proposals import KINDS_OF_BAN, ROWS, Proposal, accomplices_in, digest_of
 from ledger.server.console.visit import LiveVisit
-from ledger.writer import Batch
-from projections.errors import Problem, Refused
+from ledger.writer import Receipt
+from projections.errors import NotFound, Problem, Refused
 
-ROWS = 50
-_FIELDS = {
-    "ban": ("player", "reason", "since", "keep_wins"),
-    "unban": ("player", "reason"),
-    "void": ("pool", "target", "batch", "with_edits"),
-    "unvoid": ("pool", "target", "batch"),
-    "merge": ("player", "into"),
-    "unmerge": ("player",),
-    "undo": ("target",),
-}
+_FORM_FIELD_OF = {"keep_wins": "games", "refund": "games", "between": "opponent", "all": "reason"}
+_ADVICE_FOR_COMMANDS = re.compile(r"(,? (or )?(with|give) --|; `).*", re.DOTALL)
+_RELATIONS: dict[str | None, Literal["opponent", "teammate"]] = {"opponents": "opponent", "teammates": "teammate"}
 
 
-def _kind(visit: LiveVisit) -> str:
-    if (kind := visit.get("type") or "ban") not in _FIELDS:
-        raise Refused(Problem(f"must be one of {', '.join(_FIELDS)}", "type"))
-    return kind
+def _proposal(visit: LiveVisit) -> Proposal:
+    return Proposal.of({**visit.request.query_params, **{name: value for name, value in visit.form.items() if value}})
 
 
-def _terms(visit: LiveVisit) -> dict[str, str]:
-    """The form's fields as they were typed, but for the note."""
-    kind = _kind(visit)
-    return {"type": kind} | {name: value for name in _FIELDS[kind] if (value := visit.get(name))}
+def _is_browser(visit: LiveVisit) -> bool:
+    return "text/html" in visit.request.headers.get("accept", "")
 
 
-def _with_note(visit: LiveVisit) -> dict[str, str]:
-    return _terms(visit) | ({"note": note} if (note := visit.get("note")) else {})
+async def _end_of_log(visit: LiveVisit) -> int:
+    return await visit.run(lambda ledger: ledger.position, "quick")
 
 
-def _event(visit: LiveVisit) -> dict[str, Any]:
-    event: dict[str, Any] = _with_note(visit)
-    for name in event.keys() & {"batch", "target" if event["type"] == "undo" else None}:
-        event[name] = visit.number(name)
-    for name in event.keys() & {"keep_wins", "with_edits"}:
-        event[name] = True
-    if event["type"] == "unban" and event.get("reason") == "all":
-        event["all"] = bool(event.pop("reason"))
-    return event
+def _moves(visit: LiveVisit) -> MoveFilter:
+    return MoveFilter(visit.get("q"), _RELATIONS.get(visit.get("only")), visit.offset(ROWS))
 
 
 async def form(visit: LiveVisit) -> Response:
     """A browser is first sent to an address of this form's own. So Back finds its draft, and another tab does not."""
-    if not visit.get("draft") and "text/html" in visit.request.headers.get("accept", ""):
+    if not visit.get("draft") and _is_browser(visit):
         return visit.redirect(visit.here(draft=drafts.id_of(visit)))
     return await _form(visit)
 
 
-async def _form(visit: LiveVisit, refusal: Refused | None = None, names: dict[str, Typed] | None = None) -> Response:
-    kind, pools = _kind(visit), await visit.run(lambda ledger: ledger.pools(), "read")
-    target = visit.get("target") if kind == "undo" else None
-    positions = [int(target)] if target and target.isdecimal() and len(target) <= 9 else []
-    undone = await visit.run(lambda ledger: ledger.ask(log_lines, positions), "read")
-    values = {"kind": kind, "pools": pools, "undone": undone, "names": names or {}, "draft": drafts.id_of(visit)}
+async def _form(visit: LiveVisit, refusal: Refused | None = None, names: Mapping[str, Typed] = {}) -> Response:
+    terms = (proposal := _proposal(visit)).terms
+    position = terms.get("target" if proposal.kind == "undo" else "batch", "")
+    accomplices = accomplices_in(terms)
+
+    def read(ledger: Ledger) -> dict[str, Any]:
+        banned_for = []
+        with suppress(NotFound, Refused):
+            banned_for = ledger.ask(ban_reasons, terms["player"]) if "player" in terms else []
+        lines = ledger.ask(log_lines, [int(position)] if position.isdecimal() and len(position) <= 9 else [])
+        return {
+            "pools": ledger.pools(),
+            "target": next(iter(lines), None),
+            "banned_for": banned_for,
+            "display_names": ledger.display_names(accomplices.values()),
+        }
+
+    problems = refusal.problems if refusal else ()
     return await desk_page(
-        visit, "form", 422 if refusal else 200, problems=refusal.problems if refusal else (), **values
+        visit,
+        "form",
+        422 if refusal else 200,
+        kind=proposal.kind,
+        draft=drafts.id_of(visit),
+        names=names,
+        accomplices=accomplices,
+        problems=list(dict.fromkeys(map(_for_the_form, problems))),
+        has_edits=any("--with-edits" in problem.cause for problem in problems),
+        **await visit.run(read, "read"),
     )
 
 
-def _with_draft(visit: LiveVisit, path: str, **query: str) -> Response | None:
+def _for_the_form(problem: Problem) -> Problem:
+    """A refusal names an event's field, and may say which command would help."""
+    field = _FORM_FIELD_OF.get(problem.field or "", problem.field)
+    return replace(problem, field=field, cause=_ADVICE_FOR_COMMANDS.sub("", problem.cause))
+
+
+def _with_draft(visit: LiveVisit, path: str, **query: Any) -> Response | None:
     """Keeps the form as a draft, and goes to a page that shows it. None if it is too long to keep."""
     id = drafts.id_of(visit)
     response = visit.redirect(visit.url(path, **query, draft=id))
-    return response if drafts.keep(visit, response, id, _with_note(visit), cookies.mark_of(visit.key)) else None
+    return response if drafts.keep(visit, response, id, _proposal(visit).fields, cookies.mark_of(visit.key)) else None
 
 
-async def send(visit: LiveVisit) -> Response:
-    return _with_draft(visit, "/desk/preview", **_terms(visit)) or await preview(visit)
+async def send(visit: LiveVisit, *, has_changed: bool = False) -> Response:
+    after = await _end_of_log(visit)
+    kept = _with_draft(visit, "/desk/preview", **_proposal(visit).terms, after=after, changed=has_changed or None)
+    return kept or await _preview(visit, after, has_changed=has_changed)
 
 
 async def edit(visit: LiveVisit) -> Response:
-    return _with_draft(visit, "/desk/new", type=_kind(visit)) or await _form(visit)
+    return _with_draft(visit, "/desk/new", type=_proposal(visit).kind) or await _form(visit)
 
 
 async def preview(visit: LiveVisit) -> Response:
     """The address says what is previewed. Its draft adds the note, unless it has since become another verdict."""
-    if visit.is_restored:
-        query = visit.request.query_params
-        is_same = all((visit.form.get(name) or None) == query.get(name) for name in ("type", *_FIELDS[_kind(visit)]))
-        visit.form = visit.form if is_same else {}
-    names: dict[str, Typed] = {}
+    if visit.is_restored and Proposal.of(visit.form).terms != Proposal.of(visit.request.query_params).terms:
+        visit.form = {}
+    after = visit.number("after") or await _end_of_log(visit)
+    if not visit.get("after") and _is_browser(visit):
+        return visit.redirect(visit.here(after=after))
+    return await _preview(visit, after, has_changed=bool(visit.get("changed")))
 
-    def rehearse(ledger: Ledger) -> tuple[Correction, str]:
-        for field in _terms(visit).keys() & {"player", "into"}:
-            names[field] = ledger.ask(typed_player, visit.need(field))
-        visit.form = {**visit.form, **{field: typed.name for field, typed in names.items()}}
-        # The same verdict, previewed twice with no other in between, gets one id, and so is stored once.
-        id = f"desk-{sha256(orjson.dumps([_event(visit), len(ledger.verdicts().rows)])).hexdigest()[:20]}"
-        return _correction(ledger, _event(visit)), id
+
+async def _preview(visit: LiveVisit, after: int, *, has_changed: bool) -> Response:
+    names: dict[str, Typed] = {}
+    moves = _moves(visit)
+
+    def rehearse(ledger: Ledger) -> dict[str, Any]:
+        for field in _proposal(visit).terms.keys() & {"player", "into", "opponent"}:
+            names[field] = ledger.ask(typed_player, id_for(field, visit.need(field)))
+        visit.form = {**visit.form, **{field: str(typed.name) for field, typed in names.items()}}
+        proposal = _proposal(visit)
+        if stored := proposal.stored_after(ledger, after):  # as when Back is pressed after Confirm
+            return {"stored": ledger.ask(log_lines, [stored.position])[0]}
+        receipt = proposal.preview(ledger, moves)
+        costs = _costs(ledger, proposal, receipt) if moves == EVERY_MOVE else {}
+        return {"receipt": receipt, "correction": receipt.correction, "shown": digest_of(receipt), "costs": costs}
 
     try:
-        correction, id = await visit.run(rehearse, "desk")
+        values = await visit.run(rehearse, "desk")
     except Refused as refusal:
         return await _form(visit, refusal, names)
-    draft = drafts.id_of(visit)
-    address = visit.url("/desk/preview", **_terms(visit), draft=draft)
-    values = {"fields": _with_note(visit), "id": id, "correction": correction, "names": names}
-    return await desk_page(visit, "preview", address=address, draft=draft, **values)
+    proposal, draft = _proposal(visit), drafts.id_of(visit)
+    if "stored" in values:
+        return await desk_page(visit, "confirmed", kind=proposal.kind, **values)
+    address = visit.url("/desk/preview", **proposal.terms, after=after, draft=draft)
+    values |= {"fields": proposal.fields, "names": names, "has_changed": has_changed and moves == EVERY_MOVE}
+    return await desk_page(visit, "preview", address=address, draft=draft, after=after, size=ROWS, **values)
 
 
-def _correction(ledger: Ledger, event: dict[str, Any]) -> Correction:
-    (outcome,) = ledger.writer.append_each([Batch([event], changes=True, limit=ROWS)], dry_run=True)
-    if isinstance(outcome, Refused):
-        raise outcome
-    assert outcome.correction
-    return outcome.correction
+def _costs(ledger: Ledger, proposal: Proposal, own: Receipt) -> dict[str, int | None]:
+    """For each kind of ban for cheating, how many players it would cost a point or more. None if it cannot be given."""
+    if proposal.kind != "ban" or proposal.terms.get("reason") != "cheating":
+        return {}
+    costs: dict[str, int | None] = dict.fromkeys(KINDS_OF_BAN)
+    for games in KINDS_OF_BAN:
+        with suppress(Refused):  # it is milder than a ban in force
+            is_own = games == proposal.terms.get("games", "exact")
+            correction = (own if is_own else proposal.changed(games=games).preview(ledger)).correction
+            costs[games] = correction.lost_a_point if correction and not correction.duplicate else None
+    return costs
 
 
 async def confirm(visit: LiveVisit) -> Response:
-    event, by = _event(visit) | {"id": visit.need("id")}, visit.key.name if visit.key else None
-
-    def record(ledger: Ledger) -> tuple[int, str]:
-        if stored := ledger.append(event, by=by).undoable:
-            return stored[0], "now"
-        retried = [row.position for row in ledger.verdicts().rows if row.id == event["id"]]
-        return retried[0] if retried else _correction(ledger, event).position, "before"
-
+    proposal, shown = _proposal(visit), visit.need("shown")
+    if (after := visit.number("after")) is None:
+        raise Refused(Problem("is missing", "after"))
     try:
-        position, stored = await visit.run(record, "desk")
+        stored = await visit.write(lambda ledger: proposal.store(ledger, after, shown), "desk")
     except Refused as refusal:
         return await _form(visit, refusal)
-    return drafts.forget(visit, visit.redirect(visit.url("/desk/verdict", at=position, stored=stored)))
+    if stored is None:
+        return await send(visit, has_changed=True)
+    if proposal.kind == "adjustment":
+        address = visit.url("/desk/log", player=proposal.terms["player"], type="adjustment", stored=stored.when)
+    else:
+        address = visit.url("/desk/verdict", at=stored.position, stored=stored.when)
+    return drafts.forget(visit, visit.redirect(address))
 
 
 async def verdict(visit: LiveVisit) -> Response:
     """Also of a season, a re-rating or a change of rules."""
     if (position := visit.number("at")) is None:
         raise Refused(Problem("is missing", "at"))
+    name, relation, offset = _moves(visit)
 
     def read(ledger: Ledger) -> dict[str, Any]:
-        correction = ledger.verdict(position, limit=ROWS)
+        correction = ledger.verdict(position, name=name, relation=relation, limit=ROWS + 1, offset=offset)
         (event,), (line,) = ledger.log(after=position - 1, limit=1).rows, ledger.ask(log_lines, [position])
         return {"correction": correction, "event": event, "line": line}
 
-    return await desk_page(visit, "verdict", **await visit.run(read, "desk"))
+    return await desk_page(visit, "verdict", size=ROWS, **await visit.run(read, "desk"))
 
 
 async def verdict_list(visit: LiveVisit) -> Response:
     rows = (await visit.run(lambda ledger: ledger.verdicts(), "read")).rows[::-1]
     offset = visit.offset(ROWS)
     shown = [row.position for row in rows[offset : offset + ROWS]]
-    lines = {line.position: line for line in await visit.run(lambda ledger: ledger.ask(log_lines, shown), "read")}
+    lines = {line.position: line for line in await visit.ask(log_lines, shown)}
     return await desk_page(visit, "verdicts", rows=rows, lines=lines, offset=offset, size=ROWS)
 
 

@@ -3,6 +3,7 @@
 import html
 import re
 
+BROWSER = {"Accept": "text/html"}
 NAMES = ["<script>alert(1)</script>", "a/b?c#d", "Żółć", "李", "..", ".", "a&b=c+d %20\"'", " x ", "W" * 200]
 
 
@@ -17,6 +18,12 @@ def words(response, status=200):
 def hidden_fields(response):
     fields = re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)">', response.text)
     return {name: html.unescape(value) for name, value in fields}
+
+
+def follow(client, response, text):
+    """Opens the page's first link whose text begins so."""
+    address = html.unescape(re.search(f'href="([^"]*)"[^>]*>{text}', response.text)[1])
+    return client.get(address, headers=BROWSER, follow_redirects=True)
 
 
 def signed_in(server, key):

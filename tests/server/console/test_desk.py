@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ledger import Ledger
+from ledger.importers.options import ImportOptions
 from ledger.queries.fair_play.log_lines import log_lines
 from ledger.queries.fair_play.verdicts import ban_reasons
-from tests.server.console.pages import confirm, hidden_fields, preview, words
-from tests.support import draw, match, opening, pool, ratings, win
+from tests.server.console.pages import BROWSER, confirm, follow, hidden_fields, preview, words
+from tests.support import draw, match, pool, ratings, teams, win
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_an_old_confirmation_does_not_bring_a_lifted_ban_back_but_a_new_one_does
 
 def test_a_bans_terms_reach_the_log(site, duel):
     name, winner, loser = duel
-    terms = {"reason": "cheating", "since": "2024-02-01", "keep_wins": "on", "note": '<i>"x" & y'}
+    terms = {"reason": "cheating", "since": "2024-02-01", "games": "keep_wins", "note": '<i>"x" & y'}
     previewed = preview(site.admin, player=loser, **terms)
     assert 'Only from 2024-02-01. Wins against them are kept. “<i>"x" & y”' in words(previewed)
     confirm(site.admin, previewed)
@@ -105,10 +106,14 @@ def test_a_merge_and_its_undo(site, duel):
     ("fields", "cause"),
     [
         ({"player": "nobody", "reason": "cheating"}, "'nobody'"),
-        ({"player": "ana", "reason": "abuse", "keep_wins": "on"}, "Keep wins: is only for cheating"),
+        ({"player": "ana", "reason": "abuse", "games": "refund"}, "Their games: is only for cheating"),
         ({"player": "ana", "reason": "cheating", "since": "soon"}, "Since: 'soon' is not an ISO 8601 time"),
         ({"type": "unban", "player": "ana"}, "'ana' is not banned"),
-        ({"type": "void", "pool": "p", "target": "g0"}, "has no event 'g0'"),
+        ({"type": "void", "pool": "p", "target": "g0"}, "Result: the pool 'p' has no event 'g0'"),
+        ({"type": "undo", "target": "1"}, "both events. Position 1 is a ledger event"),
+        ({"type": "adjustment", "player": "nobody", "pool": "p", "points": "1"}, "no player 'nobody'"),
+        ({"type": "adjustment", "player": "ana", "pool": "p", "points": "nan"}, "Points: must be"),
+        ({"type": "between", "player": "ana", "opponent": "cy"}, "in which 'ana' faced 'cy'"),
         ({"type": "merge", "player": "ana"}, "Into: is missing"),
     ],
 )
@@ -122,15 +127,6 @@ def test_a_refused_verdict_returns_to_its_form(site, fields, cause):
 
 def test_the_desk_stores_verdicts_alone(site):
     assert "Type: must be one of" in words(preview(site.admin, type="guest_left", player="ana"), 422)
-
-
-def test_suspects_come_with_their_evidence(site):
-    openings = [opening(name, 1500, 60, pool="fed") for name in ("booster", "feeder")]
-    site.ledger.append([pool("glicko2", "fed"), *openings, *(win("booster", "feeder", pool="fed") for _ in range(30))])
-    response = site.admin.get("/desk?pool=fed")
-    assert "Scored 30 of 30 against feeder" in words(response)
-    assert "/desk/new?type=ban&amp;player=booster" in response.text
-    assert "Nobody’s results stand out" in words(site.admin.get("/desk?pool=p"))
 
 
 def test_the_log_pages_back_through_every_match(site):
@@ -155,7 +151,7 @@ def test_the_audit_shows_its_head_and_checks_an_earlier_one(site):
     failed = audit("1:" + "0" * 64)
     assert re.search("The audit failed.*was rewritten", failed)
     assert (head in failed, "Keep this line" in failed) == (False, False)
-    assert "must be POSITION:HASH" in audit("abc", 422)
+    assert "An earlier head: must be POSITION:HASH" in audit("abc", 422)
 
 
 def test_undo_takes_back_only_the_one_of_two_bans(site, duel):
@@ -205,6 +201,101 @@ def test_the_log_marks_what_is_void_and_has_the_day_played_and_the_batch(site):
     assert "bo 3 Feb 2024 · marked 1 void" in words(site.admin.get("/desk/struck?player=ana&opponent=bo"))
 
 
+def test_confirm_shows_the_new_preview_if_another_verdict_has_changed_the_consequences(site, duel):
+    _, winner, loser = duel
+    old = preview(site.admin, type="merge", player=loser, into=winner, note="one person")
+    site.ledger.ban(loser, reason="abuse")
+    new = confirm(site.admin, old)
+    assert re.search(f"Nothing was stored.*“one person”.*Closes the account of {winner}", words(new))
+    assert site.ledger.player(winner).status == "active"
+    site.ledger.undo(site.ledger.ban("bo", reason="abuse").position)  # which changes nothing for these two
+    assert "The verdict is stored" in words(confirm(site.admin, new))
+    assert site.ledger.player(winner).status == "closed"
+
+
+def test_back_after_a_void_shows_that_it_is_done(site, duel):
+    previewed = site.admin.get(
+        f"/desk/preview?type=void&pool={duel[0]}&target=g", headers=BROWSER, follow_redirects=True
+    )
+    confirm(site.admin, previewed)
+    assert "This preview has been confirmed The void of" in words(site.admin.get(previewed.url))
+
+
+def test_a_preview_says_what_each_kind_of_ban_would_cost(site, duel):
+    """The winner has 16 points from the cheater, which only the exact ban takes."""
+    name, winner, cheater = duel
+    previewed = preview(site.admin, player=cheater, reason="cheating")
+    assert re.findall(r"(\d+) players? would lose a point or more", words(previewed)) == ["1", "0", "0"]
+    refund = preview(site.admin, **hidden_fields(previewed) | {"games": "refund"})
+    assert "Their opponents are refunded" in words(confirm(site.admin, refund))
+    assert ratings(site.ledger, name) == {winner: 1516}
+    assert "is banned already, for cheating" in words(site.admin.get(f"/desk/new?player={cheater}"))
+    again = preview(site.admin, player=cheater, reason="cheating")
+    assert "Takes the place of an earlier ban" in words(again)
+    confirm(site.admin, again)
+    assert f"The ban of {cheater} for cheating superseded" in words(site.admin.get("/desk/verdicts"))
+
+
+def test_a_doubles_preview_is_paged_and_filtered_and_has_each_ones_games_with_the_cheater(site):
+    games = [teams(("dbl", f"mate{n}"), (f"foe{n}", f"rival{n}"), pool="doubles") for n in range(20)]
+    games += [teams(*[("dbl", "main-mate"), (f"x{n}", f"y{n}")][:: (-1) ** n], pool="doubles") for n in range(4)]
+    for game in games:
+        for seat in game["players"]:
+            seat["team"] = seat["team"][0]
+    site.ledger.append([pool(name="doubles"), *games])
+    first = preview(site.admin, player="dbl", reason="cheating", note="kept")
+    second = follow(site.admin, first, "Next")
+    assert ("1–50 of 69" in words(first), "51–69 of 69" in words(second)) == (True, True)
+    mates = words(follow(site.admin, second, "Teammates"))
+    assert re.findall(r"(\S+) teammate (\d+) games? with the cheater", mates)[0] == ("main-mate", "4")
+    assert mates.count("with the cheater") == 21
+    assert re.findall(r"(\S+) opponent 1 game against", words(site.admin.get(f"{first.url}&q=RIVAL7"))) == ["rival7"]
+    assert "“kept”" in words(confirm(site.admin, second))
+
+
+def test_an_adjustment_is_previewed_and_stored_once_for_each_preview(site, duel):
+    name, winner, _ = duel
+    fields = {"type": "adjustment", "player": winner, "pool": name, "points": "-15"}
+    previewed = preview(site.admin, **fields)
+    assert "goes from 1516.0 to 1501.0" in words(previewed)
+    assert "The adjustment is stored" in words(confirm(site.admin, previewed))
+    assert "stored already" in words(confirm(site.admin, previewed))
+    stored = confirm(site.admin, preview(site.admin, **fields))
+    assert ratings(site.ledger, name)[winner] == 1486
+    assert re.findall(r'class="button"[^>]*>(\w+)…', stored.text.partition("<details")[2]) == ["Void", "Void"]
+
+
+def test_an_import_that_was_taken_back_has_a_button_to_bring_it_back(site, tmp_path):
+    (file := tmp_path / "spring.csv").write_text("date,winner,loser\n2024-03-01,ana,bo")
+    site.ledger.void(batch=site.ledger.import_files([file], ImportOptions(pool="spring", system="elo")).position)
+    log = site.admin.get("/desk/log?pool=spring")
+    assert "The void of the import of spring.csv" in words(log)
+    assert "Bring it back…" in words(log)
+    previewed = follow(site.admin, site.admin.get("/manage/upload"), "Bring back…")
+    assert "The unvoid of the import of spring.csv" in words(confirm(site.admin, previewed))
+    assert ratings(site.ledger, "spring") == {"ana": 1516, "bo": 1484}
+
+
+def test_a_player_is_renamed_and_erased_after_a_preview(site, duel):
+    _, winner, loser = duel
+    assert "New id: 'ana' is another player" in words(site.admin.get(f"/desk/rename?player={winner}&to=ana"), 422)
+    previewed = site.admin.get(f"/desk/rename?player={winner}&to=zed&name=Zed+Doe")
+    assert site.ledger.player(winner).player == winner
+    site.admin.post("/desk/rename", data=hidden_fields(previewed))
+    assert site.ledger.player(winner).player.in_full == "Zed Doe (zed)"
+
+    def erase(previewed):
+        return site.admin.post("/desk/erase", data=hidden_fields(previewed), follow_redirects=True)
+
+    old = site.admin.get("/desk/erase?player=zed+doe")
+    assert f"Erases “ {winner} ”, “ zed ”, “ Zed Doe ”" in words(old)
+    site.ledger.merge(loser, into="zed")
+    assert re.search(f"Nothing was erased.*merged with {loser}, who would be erased too", words(new := erase(old)))
+    assert "The names are erased" in words(erase(new))
+    assert not {"zed", loser} & set(site.ledger.player_names())
+    assert "erased already" in words(erase(new), 422)
+
+
 def test_every_kind_of_event_has_a_line_of_words():
     with Ledger("ledger.db") as ledger:
         visitor = match({}, players=[{"id": "g", "score": 1, "guest": True}, {"id": "a", "score": 0}])
@@ -222,12 +313,12 @@ def test_every_kind_of_event_has_a_line_of_words():
         "the pool p",
         "the pool t",
         "[erased 1] first appears",
-        "b first appears",
-        "[erased 1] beat b",
+        "Ann first appears",
+        "[erased 1] beat Ann",
         "1 vote in t1",
         "[erased 1] leaves",
-        "b gets a display name",
-        "b is renamed",
+        "Ann gets a display name",
+        "Ann is renamed",
         "[erased 1] is erased",
         "the undo of the tick at position 12",
         "the ratings up to position 13 are sealed",
