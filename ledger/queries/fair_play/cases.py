@@ -76,6 +76,7 @@ class EvidenceGame:
 class Evidence(Suspicion):
     pool: str
     played: list[EvidenceGame]
+    accomplices: list[PlayerId]  # the `feeders` that the evidence rests on; the others are only possible ones
 
 
 @dataclass(slots=True)
@@ -119,7 +120,11 @@ def case(snapshots: Snapshots, player: OnePlayer, *, pool: OnlyPool = None, **wh
             own = [finding for finding in findings_of(snapshots, snapshot, each, when) if finding.person == person]
             for finding, row in zip(own, suspicions(snapshot, each, own), strict=True):
                 played = list(_games(Ratings(snapshot, each), finding, row.events))
-                rows.append(Evidence(**vars(row), pool=each.name, played=played))
+                rows.append(
+                    Evidence(
+                        **vars(row), pool=each.name, played=played, accomplices=row.feeders[: len(finding.feeders)]
+                    )
+                )
         rows.sort(key=lambda row: -row.surprise)
         clearings = {key: clearing for key, clearing in _clearings(snapshot).items() if key == person}
         clearing = next(iter(_cleared(snapshot, clearings, {person} if rows else set())), None)

@@ -51,9 +51,8 @@ def _record_against(feeder: PlayerId, evidence: Evidence) -> tuple[float, int]:
 
 
 def _accomplices(evidence: Evidence) -> dict[str, str]:
-    """As fields of the form for a ban. The feeders of other signals are only a guess, and are not offered."""
-    players = evidence.feeders if evidence.signal in ("fed", "throwaways") else evidence.ring[1:]
-    return {f"also_{number}": player for number, player in enumerate(players[:_MOST_BANNED], 1)}
+    """As fields of the form for a ban."""
+    return {f"also_{number}": player for number, player in enumerate(evidence.accomplices[:_MOST_BANNED], 1)}
 
 
 ROUTES = [page("/desk", suspects, "admin"), page("/desk/suspect", suspect, "admin")]

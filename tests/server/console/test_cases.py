@@ -34,7 +34,7 @@ def test_from_the_suspects_to_the_games_and_each_verdict(page, site):
     open_the_case()
     expect(page.locator("circle.exhibit")).to_have_count(30)
     expect(page.locator("#games tbody tr")).to_have_count(30)
-    expect(page.locator(".feeders")).to_contain_text("Gave away 30 of 30 games")
+    expect(page.locator(".feeders")).to_contain_text("Scored 0 of 30 in these games")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
     give("Clear…", "coach and pupil")
