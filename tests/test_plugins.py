@@ -282,7 +282,7 @@ def test_the_server_takes_one_plugin_and_does_without_another(club, packages):
         assert api.get("/v1/pools/p/leaderboard").json()["rows"][0]["rating"] == 100
         refusal = api.get("/v1/pools/gone/leaderboard")
         assert (refusal.status_code, "maps==1.0" in refusal.text) == (422, True)
-        assert "The loser pays the winner" in words(console.get("/leaderboard?pool=p"))
+        assert "The loser pays the winner" in words(console.get("/rules?pool=p"))
         for path in ("/", "/player?id=a"):
             assert "install" in words(console.get(path))
         assert "install" in words(console.get("/leaderboard?pool=gone"), 422)

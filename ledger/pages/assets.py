@@ -11,7 +11,8 @@ from projections.errors import Problem, Refused
 from projections.events.upkeep import COLOUR
 
 _FOLDER = Path(__file__).with_name("static")
-_STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in ("base", "parts", "charts", "club", "desk"))
+_SHEETS = ("base", "parts", "league", "charts", "club", "desk")
+_STYLE = b"\n".join((_FOLDER / f"{name}.css").read_bytes() for name in _SHEETS)
 _ICON = (_FOLDER / "icon.svg").read_text()
 SCRIPT = (_FOLDER / "club.js").read_bytes()
 VERSION = sha256(_STYLE + _ICON.encode() + SCRIPT).hexdigest()[:12]

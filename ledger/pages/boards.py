@@ -1,36 +1,55 @@
-"""The pools, and each one's leaderboard, seasons, tournaments and rules."""
+"""The front page, and each pool's leaderboard, results, seasons, tournaments and rules."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from starlette.responses import Response
 
 from ledger.pages.visit import Visit
+from ledger.queries.boards.game_rows import GameRow
 from ledger.queries.boards.overview import Overview, overview
 from ledger.queries.boards.pools import PoolInfo
-from ledger.queries.boards.seasons import season_names
+from ledger.queries.boards.seasons import Title, last_title, season_names
 from ledger.queries.boards.tournaments import tournament as tournament_table
 from ledger.reader import Reader
+from ledger.snapshots import AsOf
 from projections.systems import SYSTEMS
 
 ROWS = 50
-_POOLS, _LEADERS, _AROUND = 12, 5, 21
+_POOLS, _LEADERS, _LATEST, _RESULTS, _AROUND = 12, 5, 6, 30, 21
 _LONG_BEFORE = timedelta(days=30)
 
 
-async def pools(visit: Visit) -> Response:
+class Table(NamedTuple):
+    """A pool on the front page."""
+
+    info: PoolInfo
+    top: Overview | None = None  # None if the pool cannot be used
+    title: Title | None = None
+    latest: Sequence[GameRow] = ()
+
+
+async def front(visit: Visit) -> Response:
     offset = visit.offset(_POOLS)
 
-    def read(ledger: Reader) -> tuple[list[PoolInfo], list[Overview | None]]:
+    def read(ledger: Reader) -> tuple[list[PoolInfo], list[Table]]:
         every = ledger.pools(**visit.when) if ledger.exists() else []
-        shown = every[offset : offset + _POOLS]
-        return every, [
-            None if each.unavailable else ledger.ask(overview, each.pool, limit=_LEADERS, **visit.when)
-            for each in shown
-        ]
+        return every, [_table(ledger, info, visit.when) for info in every[offset : offset + _POOLS]]
 
-    every, tops = await visit.run(read)
-    cards = list(zip(every[offset:], tops, strict=False))
-    return visit.render("pools", pools=every, cards=cards, systems=SYSTEMS, offset=offset, size=_POOLS)
+    every, tables = await visit.run(read)
+    games = (game for table in tables for game in table.latest)
+    latest = sorted(games, key=lambda game: (game.at, game.position), reverse=True)[:_LATEST]
+    return visit.render("pools", pools=every, tables=tables, latest=latest, offset=offset, size=_POOLS)
+
+
+def _table(ledger: Reader, info: PoolInfo, when: AsOf) -> Table:
+    if info.unavailable:
+        return Table(info)
+    top = ledger.ask(overview, info.pool, limit=_LEADERS, **when)
+    title = ledger.ask(last_title, info.pool, category=top.size.category, **when)
+    has_games = info.results and SYSTEMS[info.system].rates_games
+    return Table(info, top, title, ledger.games(info.pool, limit=_LATEST, **when).rows if has_games else ())
 
 
 async def leaderboard(visit: Visit) -> Response:
@@ -41,6 +60,7 @@ async def leaderboard(visit: Visit) -> Response:
         overview,
         visit.get("pool"),
         category=visit.get("category"),
+        context=visit.get("context"),
         all=bool(visit.get("all")),
         limit=_AROUND if around else size,
         offset=offset,
@@ -64,16 +84,23 @@ async def leaderboard(visit: Visit) -> Response:
     return visit.render("leaderboard", overview=found, board=board, system=SYSTEMS[board.system], **values)
 
 
-async def seasons(visit: Visit) -> Response:
-    found, top = await visit.run(
+async def results(visit: Visit) -> Response:
+    offset = visit.offset(_RESULTS)
+    found, info = await visit.run(
         lambda ledger: (
-            ledger.seasons(visit.get("pool"), **visit.when),
-            ledger.ask(overview, visit.get("pool"), limit=0),
-        ),
-        "costly",
+            ledger.games(visit.get("pool"), context=visit.get("context"), limit=_RESULTS, offset=offset, **visit.when),
+            ledger.rules(visit.get("pool"), **visit.when),
+        )
     )
-    system = SYSTEMS[top.board.system]
-    return visit.render("seasons", found=found, system=system, has_tournaments=top.has_tournaments)
+    values = {"system": SYSTEMS[info.system], "contexts": info.contexts, "offset": offset, "size": _RESULTS}
+    return visit.render("results", found=found, **values)
+
+
+async def seasons(visit: Visit) -> Response:
+    found, info = await visit.run(
+        lambda ledger: (ledger.seasons(visit.get("pool"), **visit.when), ledger.rules(visit.get("pool"))), "costly"
+    )
+    return visit.render("seasons", found=found, system=SYSTEMS[info.system])
 
 
 async def tournaments(visit: Visit) -> Response:
@@ -98,8 +125,5 @@ async def tournament(visit: Visit) -> Response:
 
 
 async def rules(visit: Visit) -> Response:
-    found, top = await visit.run(
-        lambda ledger: (ledger.rules(visit.get("pool"), **visit.when), ledger.ask(overview, visit.get("pool"), limit=0))
-    )
-    values = {"has_tournaments": top.has_tournaments, "offset": visit.offset(ROWS), "size": ROWS}
-    return visit.render("rules", rules=found, system=SYSTEMS[found.system], **values)
+    found = await visit.run(lambda ledger: ledger.rules(visit.get("pool"), **visit.when))
+    return visit.render("rules", rules=found, system=SYSTEMS[found.system], offset=visit.offset(ROWS), size=ROWS)

@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ledger.queries.boards.distribution import Distribution, round_step
 from ledger.queries.hindsight.answers import CurveRow
-from ledger.queries.players.account import Account
+from ledger.queries.players.account import LEAST_MARKED, Account, Mark
 from ledger.queries.players.curve import Point, thinned
+from ledger.queries.players.recent_corrections import RecentCorrection
 from projections.days import moment_of
 
 _PROBES = 48
@@ -35,6 +36,7 @@ class Jump(NamedTuple):
     spot: Spot
     from_y: float
     change: float
+    line: int | None  # of the statement
 
 
 class Probe(NamedTuple):
@@ -84,13 +86,15 @@ def rating_chart(
     account: Account | None,
     season_starts: Mapping[str, datetime] | None = None,
     hindsight: Sequence[CurveRow] = (),
+    recent: Sequence[RecentCorrection] = (),
 ) -> RatingChart:
-    shown, marks = (account.shown, account.marks) if account else ([], [])
-    if shown and curve[-1].place < shown[-1].place:  # the latest results were struck
-        curve = [*curve, curve[-1]._replace(place=shown[-1].place)]
-    every = [*curve, *shown]
-    first, last = min(every, key=lambda point: point.place), curve[-1]
-    x, y = Scale(first.place, last.place), _heights(curve, shown, hindsight)
+    """With no statement, it marks the `recent` corrections."""
+    shown, marks = (account.shown, account.marks) if account else ([], _marks_of(recent))
+    jumps = [mark.point._replace(rating=mark.point.rating - back) for mark in marks for back in (0, mark.change)]
+    if marks and curve[-1].place < (latest := marks[-1].point).place:
+        curve = [*curve, curve[-1]._replace(place=latest.place, at=latest.at)]
+    first, last = min([*curve, *shown, *jumps], key=lambda point: point.place), curve[-1]
+    x, y = Scale(first.place, last.place), _heights(curve, [*shown, *jumps], hindsight)
 
     def spot(point: Point) -> Spot:
         return Spot(x(point.place), y(point.rating), point)
@@ -111,13 +115,24 @@ def rating_chart(
         drawn(
             [*((place, row.high) for place, row in strengths), *((place, row.low) for place, row in strengths[::-1])]
         ),
-        [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change) for mark in marks],
+        [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change, mark.line) for mark in marks],
         _probes([spot(point) for point in curve]),
         spot(last),
         [Tick(x(moment_of(day)), label) for day, label in _dates(first, last)],
         [Tick(y(value), str(value)) for value in range(math.ceil(y.end / step) * step, int(y.start) + 1, step)],
         [Tick(x(moment_of(at)), name) for name, at in (season_starts or {}).items() if first.at < at <= last.at],
     )
+
+
+def _marks_of(recent: Sequence[RecentCorrection]) -> list[Mark]:
+    """One for each day."""
+    marks = []
+    for _, group in groupby(recent, lambda each: each.known.date()):
+        *earlier, last = group
+        change = last.change + sum(each.change for each in earlier)
+        if abs(change) >= LEAST_MARKED:
+            marks.append(Mark(Point(moment_of(last.known), last.known, last.after), change))
+    return marks
 
 
 def _placed(hindsight: Sequence[CurveRow], first: Point) -> list[tuple[int, CurveRow]]:

@@ -1,7 +1,9 @@
-"""A player's page, and the search for one."""
+"""A player's page, their games against another, and the search for one."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from starlette.responses import Response
 
@@ -9,17 +11,23 @@ from ledger.audience import Withheld
 from ledger.pages import all_time
 from ledger.pages.visit import Visit
 from ledger.queries.fair_play.verdicts import VerdictRow
-from ledger.queries.players.account import Account
+from ledger.queries.players.account import LEAST_MARKED, Account
 from ledger.queries.players.account import account as account_of
-from ledger.queries.players.profile import Profile, lost_standings
+from ledger.queries.players.directory import listings
+from ledger.queries.players.lost_standings import lost_standings
+from ledger.queries.players.played import Played, latest_meetings
+from ledger.queries.players.profile import Profile, head_to_head
 from ledger.queries.players.profile import profile as profile_of
+from ledger.queries.players.recent_corrections import RecentCorrection, recent_corrections
 from ledger.reader import Reader
 from ledger.text import folded
 from projections.errors import NotFound, SharedName, Unavailable
-from projections.views.snapshot import PlayerId
+from projections.views.snapshot import CLOSED_ACCOUNT, PlayerId
 
+T = TypeVar("T")
 LINES = 20
 _MATCHES, _RECORDS = 60, 15
+_PUBLISHED_MEETINGS = 5  # with each opponent. A page for each pair would make a site many times larger
 _PUBLISHED_LINES, _PUBLISHED_RECORDS = 50, 100  # a published site has one page for a standing, and no pagers on it
 
 
@@ -30,6 +38,7 @@ class Records(NamedTuple):
     total: int  # that the filter leaves
     offset: int
     size: int
+    meetings: dict[str, list[Played]]  # by opponent, on a published site
 
 
 async def search(visit: Visit) -> Response:
@@ -38,8 +47,9 @@ async def search(visit: Visit) -> Response:
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
     near = [] if names else await _search(visit, text, near=True)
+    found = await visit.ask(listings, names[offset : offset + _MATCHES], **visit.when) if names else []
     values = {"has_more": len(names) > offset + _MATCHES, "offset": offset, "size": _MATCHES}
-    return visit.render("search", text=text, names=names[offset : offset + _MATCHES], near=near, **values)
+    return visit.render("search", text=text, found=found, near=near, **values)
 
 
 async def _search(visit: Visit, text: str, **options: Any) -> list[PlayerId]:
@@ -61,17 +71,20 @@ async def player(visit: Visit) -> Response:
         return visit.render("error", 404, title="Not found", cause=str(error), status=404, near=near)
     account, lost, tab = None, [], visit.get("tab")
     if visit.is_live:  # these two go through the whole pool, which is too much to do for each player in turn
-        lost = await visit.ask(lost_standings, profile.card.player, **visit.when_at(profile.card.position))
+        lost = await _ask_cheaply(visit, lost_standings, profile.card.player, **visit.when)
         if tab == "statement":
             account = await _account(visit, profile, offset)
         elif profile.quick_statement:
             with suppress(Unavailable):  # a busy server still shows the rest
                 account = await _account(visit, profile, offset)
+    is_of_today = all(value is None for value in visit.when.values())
+    recent = await _ask_cheaply(visit, recent_corrections, profile.card.player) if is_of_today else []
     return visit.render(
         "player",
         profile=profile,
         card=profile.card,
         lost=lost,
+        recent=_by_standing(recent),
         account=account,
         hindsight=await all_time.curve(visit, profile),
         opponents=await _records(visit, profile, "opponent"),
@@ -81,6 +94,35 @@ async def player(visit: Visit) -> Response:
         offset=offset,
         size=size,
     )
+
+
+async def _ask_cheaply(visit: Visit, question: Callable[..., list[T] | None], player: str, **when: Any) -> list[T]:
+    """It waits in the lane for replays only if it needs one. A busy server still shows the rest of the page."""
+    with suppress(Unavailable):
+        for may_replay in (False, True):
+            if (found := await visit.ask(question, player, may_replay=may_replay, **when)) is not None:
+                return found
+    return []
+
+
+def _by_standing(recent: list[RecentCorrection]) -> dict[tuple[str, str | None], list[RecentCorrection]]:
+    """Without the standings whose corrections come to nothing, as a ban and its undo do."""
+    found = defaultdict(list)
+    for each in recent:
+        found[each.pool, each.category].append(each)
+    return {key: own for key, own in found.items() if abs(sum(each.change for each in own)) >= LEAST_MARKED}
+
+
+async def versus(visit: Visit) -> Response:
+    names, offset = (visit.need("id"), visit.need("opponent")), visit.offset(LINES)
+    where: dict[str, Any] = {"pool": visit.need("pool"), "category": visit.get("category")}
+
+    def read(ledger: Reader) -> dict[str, Any]:
+        found = ledger.ask(head_to_head, *names, limit=LINES, offset=offset, **where, **visit.when)
+        tallies = ledger.versus(*names, **where, **visit.when_at(found.games.position)).to_dicts()
+        return {"opponent": found.opponent, "games": found.games, "tally": tallies[0] if tallies else None}
+
+    return visit.render("versus", offset=offset, size=LINES, **where, **await visit.run(read))
 
 
 async def _account(visit: Visit, profile: Profile, offset: int) -> Account:
@@ -106,7 +148,12 @@ async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "pa
         rows = found.filter(found[role].is_in(matching))
         size = _RECORDS if visit.is_live else _PUBLISHED_RECORDS
         offset = visit.offset(size, f"{role}s")
-        return Records(found.records(rows.slice(offset, size)), len(rows), offset, size)
+        page = Records(found.records(rows.slice(offset, size)), len(rows), offset, size, {})
+        if role == "opponent" and not visit.is_live:
+            ids = [row[role] for row in page.rows if row[role] != CLOSED_ACCOUNT]
+            terms: dict[str, Any] = {"pool": own.pool, "category": own.category, "limit": _PUBLISHED_MEETINGS}
+            page.meetings.update(ledger.ask(latest_meetings, profile.card.player, opponents=ids, **terms))
+        return page
 
     return await visit.run(read)
 

@@ -16,8 +16,9 @@ class Page(NamedTuple):
 
 
 PAGES = {
-    "/": Page("pools", boards.pools, ("page",)),
-    "/leaderboard": Page("boards", boards.leaderboard, ("pool", "category", "season", "all", "page")),
+    "/": Page("pools", boards.front, ("page",)),
+    "/leaderboard": Page("boards", boards.leaderboard, ("pool", "category", "context", "season", "all", "page")),
+    "/results": Page("boards", boards.results, ("pool", "context")),
     "/all-time": Page("boards", all_time.peaks, ("pool", "category", "page")),
     "/seasons": Page("boards", boards.seasons, ("pool",)),
     "/rules": Page("rules", boards.rules, ("pool", "page")),

@@ -1,6 +1,7 @@
 """The templates, and the words and numbers that they share."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
 from typing import Any
 
@@ -8,6 +9,7 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ledger.pages import assets, charts
+from projections.state.rulebook import FIRST_SEASON
 from projections.views import wording
 from projections.views.snapshot import CLOSED_ACCOUNT
 
@@ -31,6 +33,31 @@ def score(value: float) -> str:
     return "½" if value == 0.5 else f"{value:.2g}"
 
 
+def ordinal(number: int) -> str:
+    suffix = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{suffix}"
+
+
+def scoreline(scores: Sequence[float] | None) -> str:
+    """Such as "11-7". It is empty where the scores say no more than who won."""
+    if not scores or sorted(scores) in ([0, 1], [0.5, 0.5]):
+        return ""
+    return ("-" if min(scores) >= 0 else " to ").join(map(plain, scores))
+
+
+def season(name: str) -> str:
+    return "First season" if name == FIRST_SEASON else name
+
+
+def needs(unlisted: str) -> str:
+    """Why a player has no rank, as the start of a sentence."""
+    return f"Needs {unlisted}" if unlisted[0].isdigit() else sentence(unlisted)
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def plain(value: float) -> str:
     """A parameter, in full and with no exponent."""
     return f"{value:.12f}".rstrip("0").rstrip(".")
@@ -51,11 +78,14 @@ templates = Environment(
     auto_reload=False,
 )
 templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
-templates.filters |= {
-    function.__name__: function
-    for function in (day, moment, change, score, plain, excerpt, wording.whole, wording.decimal, wording.counted)
-} | {
-    "commas": "{:,}".format,
-    "reason_in_words": wording.reason_in_words,
-    "sentence": lambda words: words[:1].upper() + words[1:],
-}
+templates.globals["lowest_rating"] = -math.inf  # where a tier begins that has no lower end
+_FILTERS: list[Callable[..., str]] = [day, moment, change, score, ordinal, scoreline, season, needs, sentence, plain]
+_FILTERS += [
+    excerpt,
+    wording.whole,
+    wording.decimal,
+    wording.counted,
+    wording.protection_in_words,
+    wording.reason_in_words,
+]
+templates.filters |= {function.__name__: function for function in _FILTERS} | {"commas": "{:,}".format}

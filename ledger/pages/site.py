@@ -1,9 +1,8 @@
 """Which files a published site has: the front page, and whatever its links lead to."""
 
-import posixpath
 import re
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
@@ -14,12 +13,12 @@ from starlette.requests import Request
 from ledger.pages import assets
 from ledger.pages.public import PAGES
 from ledger.pages.visit import Visit
+from ledger.queries.players.directory import MainRating, directory
 from ledger.queries.question import QuestionLane
 from ledger.reader import Reader
 from ledger.snapshots import AsOf
 from ledger.text import folded
 from projections.progress import Progress
-from projections.views.snapshot import PlayerId
 
 T = TypeVar("T")
 _ROWS = 1_000  # on a page of a table, so that the browser's own search does for most
@@ -32,6 +31,7 @@ class File(NamedTuple):
 
 
 _DIRECTORY = "players.html"
+_NO_LETTER = "Other"
 FOLDERS = sorted({"static", *(kind.folder for kind in PAGES.values())})
 
 
@@ -40,9 +40,9 @@ class Site:
         self.ledger, self._progress = public, progress
         self.club = public.club()
         self._assets = _assets((self.club.colour or "")[1:].lower())
-        self.players: set[PlayerId] = set()
-        self._main_standings = _main_standings(public)
-        self._paths: dict[tuple[str, str], str] = {}
+        self.players = public.ask(directory)
+        self._main_standings = {str(each.player): _query_for(each.main) for each in self.players if each.main}
+        self._paths: dict[Hashable, str] = {}
         self._waiting: deque[_StaticVisit] = deque()
 
     @property
@@ -52,19 +52,20 @@ class Site:
     def files(self) -> Iterator[File]:
         yield from self._assets.values()
         self.path_of("/", {})
-        for name in self._main_standings:
-            self.path_of("/player", {"id": name})
+        yield File(_DIRECTORY, self._directory())
         while self._waiting:
             visit = self._waiting.popleft()
             yield File(visit.file, _page(visit))
             self._progress("Publishing", len(self._paths) - len(self._waiting), len(self._paths))
-        yield File(_DIRECTORY, self._directory())
 
     def _directory(self) -> bytes:
         """All the players, in place of a search."""
         visit = _StaticVisit(_request("/search", ""), club=self.club, site=self, file=_DIRECTORY)
-        names = sorted(self.players, key=lambda player: (folded(player.name or player), player))
-        return bytes(visit.render("search", text="", names=names, near=[], has_more=False, offset=0, size=1).body)
+        by_initial = defaultdict(list)
+        for each in sorted(self.players, key=lambda each: (folded(each.player.shown), each.player)):
+            by_initial[_initial(each.player.shown)].append(each)
+        letters = sorted(by_initial.items(), key=lambda pair: (pair[0] == _NO_LETTER, pair[0]))
+        return bytes(visit.render("directory", letters=letters, total=len(self.players)).body)
 
     def path_of(self, route: str, query: dict[str, Any]) -> str:
         """The file that stands for an address. A page that is new to the site joins the queue."""
@@ -75,10 +76,8 @@ class Site:
         given = {name: str(query[name]) for name in PAGES[route].fields if query.get(name) not in (None, "")}
         named_by = given
         if route == "/player":
-            if isinstance(query["id"], PlayerId):  # and not a link from the player's page to itself
-                self.players.add(query["id"])
             given, named_by = self._player(given)
-        key = route, urlencode(named_by)
+        key = route, *named_by.items()
         if key not in self._paths:
             self._paths[key] = path = _file_name(route, named_by)
             self._waiting.append(_StaticVisit(_request(route, urlencode(given)), club=self.club, site=self, file=path))
@@ -100,15 +99,14 @@ def _assets(colour: str) -> dict[str, File]:
     }
 
 
-def _main_standings(ledger: Reader) -> dict[str, dict[str, str]]:
-    """For everyone on a board, the pool and the category in which they have the most games."""
-    rows = []
-    for info in (info for info in ledger.pools() if not info.unavailable):
-        rows += [(info.pool, row) for row in ledger.leaderboard(info.pool, all=True).rows]
-    main: dict[str, dict[str, str]] = {}
-    for pool, row in sorted(rows, key=lambda pair: pair[1].games):
-        main[row.player] = {"pool": pool, "category": row.category} if row.category else {"pool": pool}
-    return main
+def _query_for(main: MainRating) -> dict[str, str]:
+    return {"pool": main.pool, "category": main.category} if main.category else {"pool": main.pool}
+
+
+def _initial(name: str) -> str:
+    """Only alphabets with capitals have letters in the index. Other scripts would fill it with thousands."""
+    first = folded(name)[:1]
+    return first.upper() if first.upper() != first else _NO_LETTER
 
 
 def _file_name(route: str, query: dict[str, str]) -> str:
@@ -144,7 +142,7 @@ class _StaticVisit(Visit):
 
     def url(self, path: str, /, **query: Any) -> str:
         """Relative, and to a file, so that the site works under any path and with no server at all."""
-        return posixpath.relpath(f"/{self.site.path_of(path, query)}", posixpath.dirname(f"/{self.file}"))
+        return "../" * self.file.count("/") + self.site.path_of(path, query)
 
 
 def _page(visit: _StaticVisit) -> bytes:

@@ -15,6 +15,7 @@ OnlyContext = Annotated[str | None, Input("Only games in this context, such as a
 OnePlayer = Annotated[str, Input("A player's id or display name.", "PLAYER", example="ana")]
 Limit = Annotated[int | None, Input("The most rows.", least=0)]
 Offset = Annotated[int, Input("How many rows to pass over.", least=0, most=MAX_POSITION)]
+MayReplay = Annotated[bool, Input("Answer even if that takes a replay.", is_costly=True)]
 
 
 def listed(names: Names) -> list[str]:

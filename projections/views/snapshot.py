@@ -1,7 +1,7 @@
 """A state of the ledger, the moment at which it is read, and the names that it leaves to the store."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -93,6 +93,10 @@ class Snapshot:
             self._shared[work_out, pool.key] = work_out(self, pool)
         found: T = self._shared[work_out, pool.key]
         return found
+
+    def sharing(self) -> "Snapshot":
+        """For one answer whose parts each need a whole pool's standings."""
+        return self if self.is_lasting else replace(self, is_lasting=True)
 
     @lazy
     def _shared(self) -> dict[tuple[object, str], Any]:

@@ -173,6 +173,11 @@ class Standings(Ratings):
         if not self.shown[row]:
             return "closed" if self.closed[row] else "guest"
         unmet = [rule for rule, failed in zip(listing_rules(self.system), self.failed, strict=True) if failed[row]]
+        enough_games, placed, *_ = listing_rules(self.system)
+        if enough_games in unmet and placed in unmet:  # each game counts toward both, so the larger number says it all
+            games, season_games = standing[self.system.counted_games], standing["season_games"]
+            needs_more_in_all = self.rules.min_games - games > self.rules.placements - season_games
+            unmet.remove(placed if needs_more_in_all else enough_games)
         told = [rule for rule in unmet if not rule.is_met_by_any_game] or unmet
         return "; ".join(rule.reason(standing, self.rules) for rule in told) or None
 

@@ -229,6 +229,8 @@ def _rule_in_words(rule: events.Event) -> str:
     match rule:
         case events.Season():
             return f"the season {rule.name} of {pool}, from {day_in_words(date_of(rule.day))}"
+        case events.FirstSeason():
+            return f"the name {rule.name} for the first season of {pool}"
         case events.RulesChange():
             changed = [f"{name}={value:g}" for name, value in rule.params.items()]
             changed += [] if rule.tiers is None else ["tiers"]

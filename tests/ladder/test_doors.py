@@ -115,13 +115,13 @@ def test_the_console_shows_seasons_tiers_and_names_as_text(site):
     assert "1 <i>Ana</i> <Gold> bad 1516" in words(board)
     assert "with every later correction. Show it as seen then" in words(board)
     assert "<i>" not in board.text
-    assert 'class="tag level-&lt;Gold&gt;-bad"' in board.text
-    assert "first The start to 1 Apr 2024 <i>Ana</i> 1516 1" in words(public.get("/seasons?pool=p"))
+    assert "<bdi>&lt;Gold&gt; bad</bdi>" in board.text
+    assert "First season The start to 1 Apr 2024 <i>Ana</i> 1516 1" in words(public.get("/seasons?pool=p"))
     page = words(public.get("/player?id=u1"))
     # 1508 beats 1500: 32 × 0.4885 = 15.6
-    assert "spring 1 game, 1–0–0, peak 1524 1 1524 first <Gold> bad 1 game 1 of 2 1516" in page
+    assert "spring 1 game, 1–0–0, peak 1524 1 1524 First season <Gold> bad 1 game 1 of 2 1516" in page
     assert "The season spring begins" in page
-    assert "<i>Ana</i> u1" in words(public.get("/player?id=u3"))
+    assert "<i>Ana</i>" in words(public.get("/player?id=u3"))
     assert "<Gold> bad 1510" in words(public.get("/rules?pool=p"))
 
 

@@ -13,7 +13,7 @@ def test_placements_and_min_games_are_counted_down(ledger):
     ledger.start_season("spring", at="2024-04-01", placements=3)
     ledger.append([opening("c", 1500, at="2024-04-02", games=50), win("a", "b", "2024-04-02")])
     assert standing(ledger, "a").unlisted == "2 more placement games"
-    assert standing(ledger, "b").unlisted == "1 more game; 2 more placement games"
+    assert standing(ledger, "b").unlisted == "2 more placement games"  # which include the 1 that b lacks in all
     assert standing(ledger, "c").unlisted == "3 more placement games"
 
 

@@ -178,7 +178,7 @@ def test_a_closed_or_merged_account_tells_only_its_status_at_any_time(site):
             assert (card["status"], card["reason"], card["merged_into"], card["rows"]) == (status, None, None, [])
             assert (history["total"], history["rows"]) == (0, [])
     page = site.public.get("/player", params={"id": ALT, "position": site.before})
-    assert words(page) == f"{ALT} This account is merged. Go to the pools"
+    assert words(page) == f"{ALT} This account is merged. Go to the tables"
 
 
 def test_an_old_name_is_as_unknown_as_any_other(site):

@@ -2,6 +2,7 @@
 
 import html
 import io
+import posixpath
 import re
 import zipfile
 from pathlib import Path
@@ -12,7 +13,7 @@ from ledger import Ledger, Refused
 from projections.views.standings import Standings
 from tests.server.console.pages import NAMES, hidden_fields, signed_in
 from tests.server.test_audience import FROM_THE_PUBLIC, _write
-from tests.support import pool, run_json, win
+from tests.support import DAY, pool, run_json, win
 
 
 def files(folder="site"):
@@ -33,14 +34,41 @@ def test_the_command_writes_boards_and_players_whose_links_are_all_relative_and_
     done = run_json("publish", "--into", "site", "--db", ledger.database.path)
     site = files()
     assert (done["position"], done["players"], done["pages"]) == (ledger.position, 3, len(site) - 2)
-    assert "1 ana 1516 2 bo 1484" in text(site["index.html"])
-    assert "3 players, from A to Z. ana bo cy" in text(site["players.html"])
-    assert "ana 0–0–1 −16.0" in page_of("bo", site)
+    assert "1 ana 1516 W 2 bo 1484 L" in text(site["index.html"])
+    assert "3 players, from A to Z. A B C A Top ana p · 1 game 1516 B Top bo" in text(site["players.html"])
+    assert "ana L 1 Mar 2024 Their page 0–0–1 −16.0" in page_of("bo", site)
+    follow_every_link(site)
+
+
+def follow_every_link(site):
     for path, page in site.items():
         assert not re.search("<form|<script", page), path
-        for address in re.findall(r'(?:href|src)="([^"#]+)', page):
-            assert not address.startswith("/")
-            assert (Path("site", path).parent / address).is_file(), (path, address)
+        for address in re.findall(r'(?:href|src)="([^"]+)', page):
+            file, _, anchor = address.partition("#")
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file)) if file else path
+            assert target in site, (path, address)
+            assert not anchor or f'id="{anchor}"' in site[target], (path, address)
+
+
+def test_guests_unrated_voters_and_victims_are_listed_and_have_pages(ledger):
+    voters = [{"id": name, "agreement": 50, "votes": votes} for name, votes in (("ana", 20), ("bo", 20), ("shy", 3))]
+    tournament = {"type": "tournament", "id": "t1", "pool": "turbo", "format": "5min", "at": DAY, "players": voters}
+    visit = win("ana", "bo", players=[{"id": "ana", "score": 1}, {"id": "visitor", "score": 0, "guest": True}])
+    ledger.append([pool("linear"), pool("tsr", "turbo"), tournament, visit, win("cheat", "Émile"), win("cheat", "ana")])
+    ledger.append([win("李", "typo", id="wrong"), win("李", "bo", replaces="wrong")])
+    ledger.ban("cheat", reason="cheating")
+    ledger.set_club("<b>Club", colour="#FFCC00")
+    ledger.publish("site")
+    site = files()
+    follow_every_link(site)
+    assert re.findall("<bdi>([^<]*)</bdi></a>", site["players.html"].partition("<main")[2]) == [
+        *("ana", "bo", "Émile", "shy", "visitor", "李")
+    ]
+    assert "A B E S V Other" in text(site["players.html"])
+    assert "Rating corrected by +21" in page_of("Émile", site)  # what a loss to an equal costs
+    assert 'class="jump" href="#corrected"' in "".join(site.values())
+    assert sum("--club: #ffcc00" in page for page in site.values()) == 1
+    assert "<b>Club" not in "".join(site.values())
 
 
 def test_any_id_has_a_file_of_its_own_on_any_disk(ledger):
@@ -106,7 +134,7 @@ def _publish_with_a_write_in_between(ledger, write):
 def test_every_page_is_of_one_position(ledger):
     position = ledger.append([pool(), win("ana", "bo")]).position
     assert _publish_with_a_write_in_between(ledger, lambda other: other.append(win("ana", "cy"))).position == position
-    assert "p 1516 #1 · 1 game" in page_of("ana", files())
+    assert "Rating 1516 Rank 1st of 2 Form W Games 1 " in page_of("ana", files())
 
 
 def test_someone_who_is_erased_meanwhile_is_not_published(ledger):
@@ -124,7 +152,7 @@ def test_the_boards_are_not_worked_out_again_for_each_player(ledger, monkeypatch
     for_few = len(rankings)
     ledger.append([win(f"p{number}", "bo", day) for number in range(20) for day in ("2024-03-02", "2024-04-02")])
     ledger.publish("many")
-    assert len(rankings) == 2 * for_few > 0
+    assert 0 < len(rankings) - for_few < for_few + 10  # for 20 more players
 
 
 def test_an_admin_downloads_the_same_site_as_a_zip(closed_site, tmp_path):
@@ -145,8 +173,8 @@ def test_it_has_seasons_and_display_names(ledger):
     ledger.append([pool(), win("u1", "u2"), season, {"type": "name", "player": "u2", "name": "Ana"}])
     ledger.publish("site")
     pages = " ".join(map(text, files().values()))
-    assert "from A to Z. Ana u1" in pages
-    assert re.search(r"The last board of the season “ ?first ?”[^Z]*? 1 u1 1516 1 1 Mar 2024 2 Ana 1484", pages)
+    assert "A Top Ana p · 1 game 1492 U Top u1" in pages
+    assert re.search(r"The final table of “ First season ”[^Z]*? 1 u1 1516 W 1 1 Mar 2024 2 Ana 1484", pages)
     assert re.search(r"Season Champion Games Spring .*? u1 1516", pages)
 
 

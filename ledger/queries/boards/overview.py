@@ -1,4 +1,4 @@
-"""One category of a pool at a glance: a page of its board, its distribution and its latest tournaments."""
+"""One category of a pool at a glance: a page of its board with each player's trend, and its distribution."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,14 +12,17 @@ from ledger.queries.boards.leaderboard import (
     Leaderboard,
     board_at,
     board_rows,
+    board_standings,
     size_of,
 )
 from ledger.queries.boards.seasons import AsSeen, season_snapshot
+from ledger.queries.boards.trends import Trend, trends_of
 from ledger.queries.players.search import search
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, names_in, person_of
 from projections.views.snapshot import Snapshot
-from projections.views.standings import Standings
+from projections.views.standings import ContextStandings, Standings
+from projections.views.wording import counted
 
 
 @dataclass(slots=True)
@@ -28,7 +31,9 @@ class Overview:
     size: BoardSize  # of that one
     everyone: bool  # whether the unlisted are included
     distribution: Distribution | None
-    has_tournaments: bool
+    trends: list[Trend]  # one for each row
+    tiers: dict[str, float]  # the lowest first
+    why_unranked: str | None  # for players to read, if some have a rating and none has a rank
 
 
 _MOST_MATCHES = 2_000
@@ -40,6 +45,7 @@ def overview(
     pool: str | None = None,
     *,
     category: str | None = None,
+    context: str | None = None,
     all: bool = False,
     limit: int = 50,
     offset: int = 0,
@@ -55,7 +61,7 @@ def overview(
     with season_snapshot(snapshots, pool, season, as_seen, when) as snapshot:
         centre = None if around is None else person_of(snapshot, around)
         among = None if ids is None else _persons(snapshot, ids)
-        return _overview(snapshot, pool_name(pool), category, all, limit, offset, centre, among)
+        return _overview(snapshot.sharing(), pool_name(pool), category, context, all, limit, offset, centre, among)
 
 
 def _persons(snapshot: Snapshot, ids: Sequence[str]) -> list[int]:
@@ -68,23 +74,48 @@ def _overview(
     snapshot: Snapshot,
     pool: str | None,
     category: str | None,
+    context: str | None,
     everyone: bool,
     limit: int,
     offset: int,
     around: int | None,
     among: Collection[int] | None,
 ) -> Overview:
-    standings = snapshot.shared(Standings, snapshot.state.pool(pool))
+    standings = board_standings(snapshot, pool, context)
     sizes = [size_of(standings, index) for index in standings.categories()]
     index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
     size, everyone = sizes[index], everyone or not sizes[index].listed
-    board = board_at(snapshot, pool, size.category, everyone=everyone, limit=limit, offset=offset, around=around)
+    board = board_at(
+        snapshot, pool, size.category, context=context, everyone=everyone, limit=limit, offset=offset, around=around
+    )
     board.categories = sizes
     if among is not None:
         board.rows = _rows_of(standings, index, among, limit)
-    counted = (standings.shown if everyone else standings.listed) & (standings.column("category") == index)
-    spread = distribution(standings.column("rating")[counted])
-    return Overview(board, size, everyone, spread, not standings.system.rates_games)
+    is_counted = (standings.shown if everyone else standings.listed) & (standings.column("category") == index)
+    spread = distribution(standings.column("rating")[is_counted])
+    known = names_in(snapshot).find([row.player for row in board.rows])
+    rows = [standings.rows_of(known[row.player].player)[index] for row in board.rows]
+    trends = trends_of(standings, rows, [row.rank for row in board.rows], context)
+    why_unranked = _why_unranked(standings, index) if size.unlisted and not size.listed else None
+    return Overview(board, size, everyone, spread, trends, standings.tiers, why_unranked)
+
+
+def _why_unranked(standings: Standings, category: int) -> str:
+    if isinstance(standings, ContextStandings):
+        if standings.overall.listed.any():
+            return "Nobody who has a rank has played here yet."
+        standings = standings.overall
+    rows = standings.in_category(category, standings.shown)
+    rules, noun = standings.rules, standings.system.intake.result
+    all_lack_games, all_lack_placements, *_ = (failed[rows].all() for failed in standings.failed)
+    if all_lack_placements:
+        began = standings.pool.rulebook.seasons[standings.season].from_at
+        has_results = standings.pool.timeline.results.count_up_to("at", began - 1) < standings.result_count
+        opening = "The season is under way" if has_results else "The season has just begun"
+        return f"{opening}, and the top spot is open. Play {counted(rules.placements, noun)} in it to get a rank."
+    if all_lack_games:
+        return f"The top spot is open. It takes {counted(rules.min_games, noun)} to get a rank."
+    return f"The top spot is open. It takes a few more {noun}s, or a recent one, to get a rank."
 
 
 def _rows_of(standings: Standings, category: int, players: Collection[int], limit: int) -> list[BoardRow]:

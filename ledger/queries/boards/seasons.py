@@ -75,6 +75,24 @@ def season_names(snapshots: Snapshots, pool: str | None = None, **when: Unpack[A
         return names_of_seasons(snapshot, snapshot.state.pool(pool_name(pool)))
 
 
+@dataclass(slots=True)
+class Title:
+    season: str
+    champions: list[PlayerId]
+
+
+@question("public")
+def last_title(snapshots: Snapshots, pool: str, *, category: str | None, **when: Unpack[AsOf]) -> Title | None:
+    """Who won the latest season that has ended, if anyone did. Unlike `seasons`, it counts no games."""
+    with snapshots.take(**when) as snapshot:
+        found = snapshot.state.pool(pool_name(pool))
+        if not (running := found.rulebook.season_at(snapshot.moment)):
+            return None
+        board = last_board(snapshot, found, running - 1)
+        winners = winners_of(board, board.categories(category)[0])["player"].tolist()
+        return Title(board.season_name, sorted(snapshot.players(winners).values())) if winners else None
+
+
 @contextmanager
 def season_snapshot(
     snapshots: Snapshots, pool: str | None, season: str | None, as_seen: bool, when: AsOf

@@ -98,6 +98,9 @@ def _in_words(snapshot: Snapshot, event: events.Event, names: Mapping[int, str],
             return f"the ratings up to position {event.covers} are sealed"
         case events.ClockRepair():
             return f"the clock is repaired; it was ahead from position {event.first}"
+        case events.Club():
+            changes = [f"{field}: {text or 'none'}" for field, text in event.given.items()]
+            return f"the club's {'; '.join(changes)}"
         case events.Settings():
             return f"days follow {event.timezone}"
     who = ", ".join(names[player] for player in events.players_in(event))

@@ -1,7 +1,7 @@
 """One standing's statement for a reader: a page of its lines, and the course that the rating was seen to take."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from itertools import accumulate, groupby
 from typing import NamedTuple, Unpack
 
@@ -23,7 +23,7 @@ LINES_DRAWN = 5_000  # the latest
 MOST_MARKS = 20
 LEAST_MARKED = 0.5  # points: a smaller correction hardly shows in a rating
 SMALL_POINTS, SMALL_SHARE = 1, 0.1  # a correction is small under either; the share is of the largest beside it
-MOST_LISTED = 10  # of the results that one correction touched
+MOST_LISTED = 200  # of the results that one correction touched
 
 
 class Folded(NamedTuple):
@@ -40,6 +40,7 @@ class Line:
     opponents: list[PlayerId] = field(default_factory=list)
     opponent_count: int = 0
     partners: list[PlayerId] = field(default_factory=list)
+    context: str | None = None
     struck: bool = False  # a later verdict took the result away from this player
     touched: list[StatementRow] = field(default_factory=list)  # the latest results that a correction removed or added
     folded: list[Folded] = field(default_factory=list)  # the latest first
@@ -49,6 +50,7 @@ class Line:
 class Mark:
     point: Point
     change: float
+    line: int | None = None  # its index among all the lines of the statement
 
 
 @dataclass(slots=True)
@@ -91,7 +93,7 @@ def _account(
     if lines:
         _name_players(snapshot, player, lines)
         _find_touched(lines, rows)
-    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows))
+    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows, every))
 
 
 def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:
@@ -129,8 +131,11 @@ def _find_touched(lines: list[Line], rows: list[StatementRow]) -> None:
 def _name_players(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
     pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
-    played = {line.row.position: line for line in lines if line.row.kind in ("game", "tournament")}
+    played = {line.row.position or 0: line for line in lines if line.row.kind in ("game", "tournament")}
     ratings = Ratings(snapshot, pool)
+    games = snapshot.labels.games(position for position, line in played.items() if line.row.kind == "game")
+    for position, game in games.items():
+        played[position].context = game.context
     for result in pool.timeline.at_positions(np.array(list(played), int)):
         line, seats = played[result.position], pool.timeline.seats_at(result)
         sides, is_own = side_numbers(seats, np.array([len(seats)])), np.isin(seats["player"], accounts)
@@ -146,34 +151,54 @@ def _names(snapshot: Snapshot, players: list[int]) -> list[PlayerId]:
     return [names[player] for player in players[:MAX_OPPONENTS_NAMED]]
 
 
-def _course(snapshot: Snapshot, rows: list[StatementRow]) -> tuple[list[Point], list[Mark]]:
-    """A correction has no time of play, so it is drawn after the latest result that was known before it."""
+def _course(snapshot: Snapshot, rows: list[StatementRow], lines: list[Line]) -> tuple[list[Point], list[Mark]]:
+    """A result is drawn at the time of its play, and a marked correction at the time when it was made."""
     opened = [row.kind for row in rows[:2]] == ["start", "opening"]  # nobody saw that start
     rows = _with_corrections_joined(rows[opened:])
-    large = [index for index, row in enumerate(rows) if row.kind == "correction" and abs(row.change) >= LEAST_MARKED]
+    large = [index for index, row in enumerate(rows) if _is_worth_a_mark(snapshot, row)]
     marked = sorted(sorted(large, key=lambda index: -abs(rows[index].change))[:MOST_MARKS])
     first = next((moment_of(row.at) for row in rows if row.at), None)
     if not marked or first is None:
         return [], []
-    moments = np.array(list(accumulate((moment_of(row.at) if row.at else first for row in rows), max)))
+    times = [row.known if index in marked else row.at for index, row in enumerate(rows)]
+    moments = np.array(list(accumulate((moment_of(time) if time else first for time in times), max)))
     places, ratings = spread(moments), np.array([row.after for row in rows])
-    for index in marked:
-        places[index] = places[index - 1]
 
     def point(index: int) -> Point:
-        return Point(int(places[index]), rows[index].known or snapshot.time(moments[index]), rows[index].after)
+        return Point(int(places[index]), snapshot.time(moments[index]), rows[index].after)
 
-    kept = thinned(places[: marked[-1] + 1], ratings[: marked[-1] + 1]).tolist()
-    drawn = sorted({*kept, *marked, *(index - 1 for index in marked)})
-    return [point(index) for index in drawn], [Mark(point(index), rows[index].change) for index in marked]
+    shown = []
+    for index in sorted({*thinned(places[: marked[-1]], ratings[: marked[-1]]).tolist(), *marked}):
+        if index in marked or rows[index].kind == "season":  # the rating stood still until then
+            shown.append(point(index)._replace(rating=rows[index].before))
+        shown.append(point(index))
+    return shown, [Mark(point(index), rows[index].change, _line_of(rows[index], lines)) for index in marked]
+
+
+def _is_worth_a_mark(snapshot: Snapshot, row: StatementRow) -> bool:
+    """The chart of a past day ends before a later correction."""
+    is_later = snapshot.at is not None and row.known is not None and moment_of(row.known) > snapshot.at
+    return row.kind == "correction" and abs(row.change) >= LEAST_MARKED and not is_later
+
+
+def _line_of(correction: StatementRow, latest_first: list[Line]) -> int | None:
+    for index, line in enumerate(latest_first):
+        times = [line.row.known, *(each.known for each in line.folded)]
+        if line.row.kind == "correction" and correction.known in times:
+            return index
+    return None
 
 
 def _with_corrections_joined(rows: list[StatementRow]) -> list[StatementRow]:
-    """Corrections with no result between them share a place on the chart. A ban and its undo leave no mark."""
+    """Corrections of one day with no result between them share a mark. A ban that is undone at once leaves none."""
     joined: list[StatementRow] = []
     for row in rows:
-        if joined and row.kind == joined[-1].kind == "correction":
+        if joined and row.kind == joined[-1].kind == "correction" and _day_known(row) == _day_known(joined[-1]):
             joined[-1] = replace(row, before=joined[-1].before, change=joined[-1].change + row.change)
         else:
             joined.append(row)
     return joined
+
+
+def _day_known(row: StatementRow) -> date | None:
+    return row.known.date() if row.known else None

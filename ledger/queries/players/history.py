@@ -16,7 +16,7 @@ from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of
 from ledger.store.mapper import event_of
-from projections.recorded.timeline import KINDS, OPENING, PLAYED
+from projections.recorded.timeline import GAME, KINDS, OPENING, PLAYED
 from projections.views.game_fields import SHOWN_FIELDS, values_of, with_game_fields
 from projections.views.printing import Printed
 from projections.views.protection import SparedFor
@@ -115,6 +115,7 @@ def history_of(
     category: str | None = None,
     *,
     context: str | None = None,
+    opponent: int | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> History:
@@ -123,6 +124,9 @@ def history_of(
     if (code := context_code(context)) is not None:
         is_in_context = [track.results["context"] == code for track in tracks]
         lines = [line for line in lines if line.is_result and is_in_context[line.track][line.step]]
+    if opponent is not None:
+        steps = [_steps_against(track, opponent) for track in tracks]
+        lines = [line for line in lines if line.is_result and line.step in steps[line.track]]
     stop = max(len(lines) - offset, 0)
     page = lines[0 if limit is None else max(stop - limit, 0) : stop]
     rows = [
@@ -141,6 +145,11 @@ def history_of(
     own = snapshot.player(player)
     names = {str(each): each.name for each in (*met.values(), own) if each.name}
     return History(own, snapshot.as_of, snapshot.state.position, len(lines), rows, names)
+
+
+def _steps_against(track: Track, person: int) -> set[int]:
+    met = meetings(track, np.flatnonzero(track.results["kind"] == GAME))
+    return set(met["step"][(met["person"] == person) & ~met["is_partner"]].tolist())
 
 
 def _lines(track: Track, number: int) -> list[_Line]:

@@ -1,25 +1,44 @@
 """A player's card, with one of their standings in full."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime
-from types import SimpleNamespace
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from ledger.arguments import check_page, pool_name
+from ledger.queries.boards.trends import Trend, trends_of
 from ledger.queries.players.card import Card, CardRow, card_of
 from ledger.queries.players.curve import Point, curve
 from ledger.queries.players.history import History, history_of
 from ledger.queries.players.tracks import tracks_of
 from ledger.queries.question import question
-from ledger.snapshots import AsOf, Snapshots, number_of
-from projections.recorded.timeline import NO_TEAM, PLAYED
-from projections.views.ratings import NOBODY, Ratings, key_of
-from projections.views.snapshot import Snapshot
+from ledger.snapshots import AsOf, Snapshots, number_of, person_of
+from projections.recorded.timeline import GAME, NO_TEAM, PLAYED
+from projections.views.ratings import Ratings, Track
+from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.standings import Standings
+from projections.views.wording import whole
 
 # A statement replays the pool once for each verdict, and makes a line for each of the player's games.
 _QUICK_REPLAYS, _QUICK_LINES = 3_000_000, 10_000
+
+
+class NextTier(NamedTuple):
+    name: str
+    points: int  # that the rating, as it is shown, still lacks
+    percent: float | None  # of the way there from the present tier, if that has a lower end
+
+
+@dataclass(slots=True)
+class Place:
+    """Where a standing is in its pool."""
+
+    listed: int  # how many have a rank in its category
+    trend: Trend
+    tiers: dict[str, float]  # the lowest first
+    next_tier: NextTier | None
 
 
 @dataclass(slots=True)
@@ -32,6 +51,8 @@ class Profile:
     has_partners: bool = False
     last_played: datetime | None = None  # an opening is no game
     season_starts: dict[str, datetime] = field(default_factory=dict)  # in the standing's pool, by name
+    place: Place | None = None
+    record: tuple[int, int, int] | None = None  # wins, draws and losses, if every game was of two sides
 
 
 @question("public")
@@ -48,7 +69,7 @@ def profile(
     """The card, with the curve and a page of the history of one standing: of those asked for, the most played."""
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        return _profile(snapshot, number_of(snapshot, player), pool_name(pool), category, limit, offset)
+        return _profile(snapshot.sharing(), number_of(snapshot, player), pool_name(pool), category, limit, offset)
 
 
 def _profile(
@@ -72,51 +93,60 @@ def _profile(
     in_teams = bool((seats["team"] != NO_TEAM).any())
     seasons = track.ratings.pool.rulebook.seasons[1 : track.ratings.season + 1]
     starts = {season.name: snapshot.time(season.from_at) for season in seasons}
-    return Profile(own, row, curve(track), results, quick and games <= _QUICK_LINES, in_teams, last_played, starts)
+    is_quick = quick and games <= _QUICK_LINES
+    place = _place(track, row)
+    return Profile(own, row, curve(track), results, is_quick, in_teams, last_played, starts, place, _record(track))
+
+
+def _place(track: Track, own: CardRow) -> Place:
+    standings = track.ratings.snapshot.shared(Standings, track.ratings.pool)
+    row = standings.rows_of(int(track.postings["player"][-1]))[track.category]
+    (trend,) = trends_of(standings, [row], [own.rank])
+    listed = len(standings.listed_ratings[track.category])
+    # A tier has to be earned, so to someone who still lacks games, points would promise too much.
+    next_tier = _next_tier(standings.tiers, own.rating) if own.rank or own.level else None
+    return Place(listed, trend, standings.tiers, next_tier)
+
+
+def _next_tier(tiers: dict[str, float], rating: float) -> NextTier | None:
+    shown, lower = int(whole(rating)), -math.inf
+    for name, begins in tiers.items():
+        if begins > shown:
+            percent = None if lower == -math.inf else 100 * (shown - lower) / (begins - lower)
+            return NextTier(name, math.ceil(begins) - shown, percent)
+        lower = begins
+    return None
+
+
+def _record(track: Track) -> tuple[int, int, int] | None:
+    games = track.postings[track.results["kind"] == GAME]
+    if not len(games) or (games["sides"] > 2).any():
+        return None
+    scores = games["score"]
+    return int((scores > 0.5).sum()), int((scores == 0.5).sum()), int((scores < 0.5).sum())
 
 
 @dataclass(slots=True)
-class LostStanding:
-    """One in which verdicts have left no result, so that it is no longer on the card."""
-
-    pool: str
-    category: str | None
-    rating: float  # with which the player would begin again
+class HeadToHead:
+    opponent: PlayerId
+    games: History
 
 
 @question("public")
-def lost_standings(snapshots: Snapshots, player: str, **when: Unpack[AsOf]) -> list[LostStanding]:
-    """The pools and categories in which verdicts took all of the player's results. Each still has a statement."""
+def head_to_head(
+    snapshots: Snapshots,
+    player: str,
+    opponent: str,
+    *,
+    pool: str,
+    category: str | None = None,
+    limit: int = 25,
+    offset: int = 0,
+    **when: Unpack[AsOf],
+) -> HeadToHead:
+    """A page of a player's rated games against another. The cost follows the player's games, not the pool's."""
+    check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        return _lost_standings(snapshot, number_of(snapshot, player))
-
-
-def _lost_standings(snapshot: Snapshot, player: int) -> list[LostStanding]:
-    verdicts, lost = snapshot.state.verdicts, []
-    person = verdicts.person_of(player)
-    for pool in snapshot.state.pools.values() if snapshot.state.decisions.rulings else ():
-        ratings, system = Ratings(snapshot, pool), pool.system
-        empty = np.flatnonzero(ratings.latest(key_of(person, np.array(ratings.categories())))["player"] == NOBODY)
-        if not len(empty):
-            continue
-        for category in sorted(_categories_with_a_verdict(ratings, person).intersection(empty.tolist())):
-            rating = system.shown(ratings.start(person, category).rating)
-            lost.append(LostStanding(pool.name, system.category_name(category), rating))
-    return lost
-
-
-def _categories_with_a_verdict(ratings: Ratings, person: int) -> set[int]:
-    """Those in which one of the person's results is struck, or has a seat that a ban or a merge may have dropped."""
-    verdicts, timeline, book = ratings.snapshot.state.verdicts, ratings.pool.timeline, ratings.pool.rulebook
-    seats = ratings.pool.seats_of(np.array(verdicts.accounts_of(person)))
-    seats = seats[seats < timeline.first_seat(ratings.result_count)]
-    unrated = timeline.results.take(timeline.results_with(seats[ratings.postings_at(seats)["player"] == NOBODY]))
-    categories = set()
-    for result in unrated[~unrated["unrated"]]:
-        players = timeline.seats_at(result)["player"].tolist()
-        is_judged = any(verdicts.governing(player) or player in verdicts.merges for player in players)
-        if is_judged or verdicts.is_struck(result["position"]):
-            # Outside compiled code, a record's `base` is NumPy's own attribute, and not the clock's.
-            game = SimpleNamespace(**{name: result[name] for name in result.dtype.names})
-            categories.add(ratings.system.category_of(game, book.of_result(result)))
-    return categories
+        own, other = person_of(snapshot, player), person_of(snapshot, opponent)
+        games = history_of(snapshot, own, pool_name(pool), category, opponent=other, limit=limit, offset=offset)
+        return HeadToHead(snapshot.player(other), games)

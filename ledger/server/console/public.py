@@ -31,6 +31,7 @@ def _serving(path: str, content_in: Callable[[str | None], bytes], media_type: s
 ROUTES = [
     *(page(path, each.handler, "reader") for path, each in PAGES.items()),
     page("/search", players.search, "reader"),
+    page("/versus", players.versus, "reader"),
 ]
 ASSETS = [
     _serving("/static/console.css", assets.style, "text/css"),

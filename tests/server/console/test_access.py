@@ -37,14 +37,14 @@ def test_the_public_learns_nothing_of_a_ban_but_that_the_account_is_closed(site)
         assert not re.search("secret|cheating|abuse|ban of|/desk", site.nobody.get(address).text), address
         assert not re.search("secret|/desk", site.reader.get(address).text), address
     for name in ("cheat", "rude"):
-        assert words(site.nobody.get(f"/player?id={name}")) == f"{name} This account is closed. Go to the pools"
+        assert words(site.nobody.get(f"/player?id={name}")) == f"{name} This account is closed. Go to the tables"
     assert "“secret-note”" in words(site.admin.get("/desk/verdicts"))
     assert "Ban cheat for cheating, by secret-judge" in words(site.admin.get("/player?id=cheat"))
 
 
 def test_a_limited_key_sees_its_own_pools(site):
     client = signed_in(site.server, site.ledger.create_key("limited", "service", ["crowd"]))
-    assert "in 1 pool" in words(client.get("/"))
+    assert re.findall('aria-label="Leaderboard of ([^"]*)', client.get("/").text) == ["crowd"]
     assert "no pool 'p'" in words(client.get("/leaderboard?pool=p"), 404)
     assert "No rated results" in words(client.get("/player?id=ana"))
 

@@ -13,7 +13,7 @@ from tests.server.test_publish import files, text
 from tests.support import draw, pool, teams, win
 
 # Two who draw on neutral ground stay at 1500. Alone, each has the curvature 1 ÷ 400² + (ln 10 ÷ 400)² ÷ 4 ÷ 0.8.
-DRAWN = "1500 1019 to 1981 1 Mar 2024 1"
+DRAWN = "1 Mar 2024 1500 ±481 1019 to 1981 1 Mar 2024 1"
 
 
 def test_all_time_has_the_peaks_and_says_what_may_mislead(site):
@@ -23,8 +23,8 @@ def test_all_time_has_the_peaks_and_says_what_may_mislead(site):
     response = site.nobody.get("/all-time?pool=greats")
     page = words(response)
     assert "<i>al" not in response.text
-    assert "3 <i>al 1500" in page
-    assert "3 at-bo 1500" in page
+    assert "3 <i>al 1 Mar 2024 1500" in page
+    assert "3 at-bo 1 Mar 2024 1500" in page
     assert "2 groups that never met" in page
     assert "too narrow for players who are mostly in the same team" in page
     assert "cheat" not in page

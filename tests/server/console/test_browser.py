@@ -27,11 +27,12 @@ def find(page, name):
 def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
     ledger.append([pool(), win("ana", "bo", "2024-03-01"), win("cheat", "ana", "2024-03-02")])
     key, before = ledger.create_key("moderator", "admin"), ratings(ledger)
-    rows, standing, line = page.locator("tbody tr"), page.locator(".standing b"), page.locator("polyline.line")
+    rows, standing, line = page.locator("tbody tr"), page.locator(".own-rating"), page.locator("polyline.line")
     with Server(ledger.database.path, "--public") as server:
         page.goto(server.url)
         page.get_by_role("link", name="Leaderboard of p").click()
         expect(rows).to_contain_text(["cheat", "ana", "bo"])
+        page.get_by_text("Look at an earlier day").click()
         page.get_by_label("Day", exact=True).fill("2024-03-02")
         page.get_by_role("button", name="Show").click()
         page.get_by_role("button", name="A day earlier").click()
@@ -43,9 +44,9 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(standing).to_have_text("1499")  # 1516 − 32 × 0.523
         drawn = line.get_attribute("points")
         page.locator("summary", has_text="cheat").click()
-        expect(page.locator("details[open] dd")).to_have_text(["1516.00", "0.523", "0", "1499.26"])
+        expect(page.locator(".line[open] dd")).to_have_text(["1516.00", "0.523", "Loss", "1499.26"])
 
-        page.locator("details[open]").get_by_role("link", name="cheat").click()
+        page.locator(".line[open]").get_by_role("link", name="cheat").click()
         sign_in(page, key)
         page.get_by_role("link", name="Ban…").click()
         page.get_by_label("Note").fill("engine use")
@@ -63,8 +64,10 @@ def test_a_ban_is_previewed_confirmed_seen_and_undone(page, ledger):
         expect(standing).to_have_text("1516")
         assert line.get_attribute("points") != drawn
         expect(page.locator(".jump text")).to_have_text("+16.7")
-        expect(page.locator("summary").first).to_have_text(re.compile(r"Correction\s*ban of an account.*\+16\.7", re.S))
-        expect(page.locator("summary").nth(1)).to_contain_text("no longer counts")
+        expect(page.locator(".line summary").first).to_have_text(
+            re.compile(r"Correction\s*ban of an account.*\+16\.7", re.S)
+        )
+        expect(page.locator(".line summary").nth(1)).to_contain_text("no longer counts")
 
         page.get_by_role("link", name="Fair play").click()
         page.get_by_role("link", name="Verdicts").click()
@@ -115,6 +118,9 @@ def test_every_page_fits_a_phone_in_both_themes(page, site):
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     paths = ["/", "/leaderboard?pool=chess&all=1&date=2024-03-02", "/rules?pool=p", "/tournament?pool=turbo&id=t1"]
     paths += ["/player?id=ana", "/player?id=wes", "/player?id=cheat", "/player?id=fay", "/search?q=n", "/sign-in"]
+    paths += ["/results?pool=p", "/all-time?pool=p", "/versus?pool=p&id=ana&opponent=bo", "/manage/club"]
+    site.ledger.append([pool(name="tiered") | {"tiers": {"W" * 200: 0}}, win("t-1", "t-2", pool="tiered")])
+    paths += ["/leaderboard?pool=tiered", "/player?id=t-1"]
     paths += ["/tournaments?pool=turbo", "/desk", "/desk/new", "/desk/verdicts", "/desk/log", "/desk/audit"]
     # A card hides what overflows it, so each is measured as well as the page.
     widest = "Math.max(...[...document.querySelectorAll('html, .card')].map(e => e.scrollWidth - e.clientWidth))"
@@ -127,17 +133,22 @@ def test_every_page_fits_a_phone_in_both_themes(page, site):
         assert (red > 128) == is_light
 
 
-def test_the_keyboard_reaches_a_results_arithmetic(page, site):
+def test_the_keyboard_reaches_the_charts_values_and_a_results_arithmetic(page, site):
     page.goto(f"{site.server.url}/player?id=bo")
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
     page.keyboard.press("Enter")
-    for _ in range(20):  # through the date control, the standing, its board and the tabs
+    values = []
+    for _ in range(20):  # through the player's board, the jump links, the chart and the tabs
         page.keyboard.press("Tab")
+        for probe in page.locator(".probe:focus").all():
+            expect(probe).to_have_css("opacity", "1")
+            values.append(probe.text_content())
         if page.evaluate("document.activeElement.tagName") == "SUMMARY":
             break
+    assert values == ["1500 · 1 Mar 2024", "1484 · 1 Mar 2024"]
     page.keyboard.press("Enter")
-    expect(page.locator("details[open] dd")).to_have_text(["1500.00", "0.500", "0", "1484.00"])
+    expect(page.locator(".line[open] dd")).to_have_text(["1500.00", "0.500", "Loss", "1484.00"])
 
 
 def test_a_published_site_works_from_a_disk(browser, site, tmp_path):
@@ -146,8 +157,8 @@ def test_a_published_site_works_from_a_disk(browser, site, tmp_path):
     page.goto((tmp_path / "any where/index.html").as_uri())
     page.get_by_role("link", name="Leaderboard of p").click()
     page.get_by_role("link", name="ana").click()
-    expect(page.locator(".standing b")).to_have_text("1516")
-    expect(page.locator(".standing")).to_have_css("border-radius", "12px")
+    expect(page.locator(".own-rating")).to_have_text("1516")
+    expect(page.locator(".hero")).to_have_css("border-radius", "12px")
     assert page.evaluate("document.querySelector('.brand img').naturalWidth") > 0
     assert page.evaluate("document.compatMode") == "CSS1Compat"
     page.close()

@@ -1,5 +1,7 @@
 """The series behind the charts, and where they are drawn."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,8 @@ from ledger.queries.boards.distribution import distribution
 from ledger.queries.players.account import account
 from ledger.queries.players.curve import STRETCHES, spread, thinned
 from ledger.queries.players.profile import profile
+from ledger.store import batch_writer
+from projections.days import moment_of
 from tests.support import loss, opening, pool, standing, win
 
 HOUR = 3_600_000_000
@@ -51,17 +55,20 @@ def test_a_curves_floor_follows_the_peak(ledger):
     assert [point.floor for point in ledger.ask(profile, "ana").curve] == [1400, 1500]
 
 
-def test_a_correction_is_drawn_from_the_rating_that_was_seen_to_the_corrected_one(ledger):
+def test_a_correction_is_drawn_on_its_day_from_the_rating_that_was_seen_to_the_corrected_one(ledger, monkeypatch):
+    monkeypatch.setattr(batch_writer, "now", lambda: moment_of(datetime(2024, 3, 21, tzinfo=UTC)))
     ledger.append([pool(), win("ana", "bo", "2024-03-01"), loss("ana", "cheat", "2024-03-11")])
     ledger.ban("cheat", reason="cheating")
     own = ledger.ask(account, "ana")
-    assert [point.rating for point in own.shown] == pytest.approx([1500, 1516, 1499.264, 1516], abs=0.001)
+    assert [point.rating for point in own.shown] == pytest.approx([1500, 1516, 1499.264, 1499.264, 1516], abs=0.001)
+    assert [point.at.day for point in own.shown] == [1, 1, 11, 21, 21]
+    assert ledger.ask(account, "ana", at="2024-03-20").marks == []
     chart = rating_chart(ledger.ask(profile, "ana").curve, own)
     (jump,) = chart.jumps
     assert (jump.spot.x, jump.spot.y) == (100, chart.last.y)
     # The ratings from 1499.264 to 1516, with 5 points of margin on each side.
     assert (jump.spot.y, jump.from_y) == pytest.approx((100 * 5 / 26.736, 100 * 21.736 / 26.736), abs=0.01)
-    assert [tick.label for tick in chart.dates] == ["1 Mar 2024", "5 Mar", "9 Mar"]
+    assert [tick.label for tick in chart.dates] == ["1 Mar 2024", "8 Mar", "15 Mar"]
     ledger.unban("cheat")
     assert ledger.ask(account, "ana").marks == []
 

@@ -27,11 +27,11 @@ def test_an_arrow_takes_the_view_that_is_chosen(site, page, address):
     page.goto(f"{site.server.url}{address}date=2024-03-03")
     page.get_by_label("As seen then").check()
     page.get_by_role("button", name="A day earlier").click()
-    expect(page.get_by_text("As people saw it on 2 Mar 2024")).to_be_visible()
+    expect(page.get_by_text("As people saw it on 2 Mar 2024").first).to_be_visible()
     assert page.url.endswith(THEN)
     page.get_by_label("Day", exact=True).fill("2024-03-01")
     page.get_by_label("Day", exact=True).press("Enter")
-    expect(page.get_by_text("As people saw it on 1 Mar 2024")).to_be_visible()
+    expect(page.get_by_text("As people saw it on 1 Mar 2024").first).to_be_visible()
 
 
 def test_there_is_no_future(site):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.server.console.pages import words
 from tests.serving import Server
-from tests.support import match, pool, win
+from tests.support import match, opening, pool, win
 
 
 def text(site, address, status=200):
@@ -16,7 +16,7 @@ def text(site, address, status=200):
 
 
 def test_the_pools_show_their_leaders(site):
-    assert "1 ana 1516 2 cy 1500 3 bo 1484" in text(site, "/")
+    assert "1 ana 1516 W 2 cy 1500 D 3 bo 1484 L" in text(site, "/")
 
 
 def test_a_day_as_corrected_and_as_people_saw_it(site):
@@ -25,12 +25,12 @@ def test_a_day_as_corrected_and_as_people_saw_it(site):
     assert "cheat" not in corrected
     seen = words(site.reader.get("/leaderboard?pool=p&date=2024-03-02&view=seen"))
     assert "As people saw it on 2 Mar 2024" in seen
-    assert re.search(r"1 cheat 1517 1 2 Mar 2024 2 cy 1500 1 \d Mar 2024 2 rude 1500 1 \d Mar 2024 4 ana 1499", seen)
+    assert re.search(r"1 cheat 1517 W 1 2 Mar 2024 2 cy 1500 D .* 2 rude 1500 D .* 4 ana 1499 W L 2 ", seen)
 
 
 def test_a_board_links_to_players_on_the_same_day(site):
     board = site.nobody.get("/leaderboard?pool=p&date=2024-03-02&view=seen").text
-    assert "p 1499 #2" in text(site, html.unescape(re.search(r'href="([^"]*id=ana[^"]*)"', board)[1]))
+    assert "Rating 1499 Rank 2nd" in text(site, html.unescape(re.search(r'href="([^"]*id=ana[^"]*)"', board)[1]))
 
 
 def test_a_day_before_anything_was_recorded_offers_the_corrected_view(site):
@@ -59,20 +59,19 @@ def test_provisional_ratings_levels_and_the_distribution(site):
     listed = text(site, "/leaderboard?pool=chess")
     assert "1 wes 1846" in listed
     assert "1652?" not in listed
-    assert "Listed 2 Unlisted 2" in listed
-    assert "is ±291; you are listed at ±110 or less, and each game lowers it 1652? ±291" in text(
-        site, "/leaderboard?pool=chess&all=1"
-    )
+    assert "Ranked 2 Unranked 2" in listed
+    assert "Still settling, and needs more games 1652? ±291" in text(site, "/leaderboard?pool=chess&all=1")
+    assert "is ±291; you are listed at ±110 or less, and each game lowers it" in text(site, "/player?id=new")
     assert "1 lin rook 1850" in text(site, "/leaderboard?pool=lobby&date=2024-03-02")
     assert "1880 to 1884: 4 players" in text(site, "/leaderboard?pool=crowd")
 
 
-def test_a_card_with_its_floor_seeds_and_arithmetic(site):
+def test_a_card_with_its_floor_and_arithmetic(site):
     page = text(site, "/player?id=wes")
     assert "Peak 1846 Floor 1400" in page
-    assert "chess bullet 1846? Seeded start" in page
-    assert "± deviation Floor 1400" in page
-    assert "Before 1843.00 Expected 0.828 Score 1 After 1845.51" in page
+    assert "bullet" not in page
+    assert "How unsure it is Floor 1400" in page
+    assert "Before 1843.00 Expected 0.828 Result Win After 1845.51" in page
     assert "bea 1–0–0 +2.5" in page
 
 
@@ -101,7 +100,7 @@ def test_a_game_of_several_and_a_merged_account(site):
     site.ledger.merge("t-old", into="t-a")
     page = words(site.reader.get("/player?id=t-old"))
     assert "merged into t-a" in page
-    assert "t-b, t-c 1 Mar 2024 +15 1015" in page
+    assert "1st of 3 against t-b, t-c 1 Mar 2024 +15 1015" in page
 
 
 def test_a_tournaments_table_and_a_pools_rules(site):
@@ -114,7 +113,7 @@ def test_a_tournaments_table_and_a_pools_rules(site):
 
 
 def test_search_lists_several_and_goes_to_one(site):
-    assert "new newer" in text(site, "/search?q=NEW")
+    assert "new chess blitz · 1 game 1652? newer chess blitz · 1 game 1348?" in text(site, "/search?q=NEW")
     assert text(site, "/search?q=żół").startswith("Żółć")
     assert "No name holds “<b>”" in text(site, "/search?q=<b>")
 
@@ -162,7 +161,7 @@ def test_an_empty_front_page_leads_to_the_form_and_shows_no_commands(ledger):
         assert ("next=%2Frecord" in first.text, "rating-ledger" in first.text) == (True, False)
         ledger.create_pool("p", "elo")
         ledger.add_game("ana", "bo")
-        assert "1 ana 1516 2 bo 1484" in words(server.client().get("/"))
+        assert "1 ana 1516 W 2 bo 1484 L" in words(server.client().get("/"))
 
 
 def test_a_player_with_100_000_games_has_a_page_of_ordinary_size(ledger):
@@ -173,14 +172,16 @@ def test_a_player_with_100_000_games_has_a_page_of_ordinary_size(ledger):
     with Server(ledger.database.path, "--public") as server:
         for query in ("", "&tab=statement", "&tab=results&page=5000"):
             response = server.client().get(f"/player?id=busy{query}")
-            assert "100,000 games" in words(response)
-            assert response.text.count("<summary>") == 20
+            assert "Games 100,000" in words(response)
+            assert response.text.count('<details class="line') == 20
             assert len(response.content) < 100_000
 
 
-def test_a_categorys_count_is_of_the_rows_that_its_board_shows(site):
-    site.ledger.append([pool("csr", "fresh"), win("f-1", "f-2", pool="fresh", category="blitz")])
-    assert "Blitz 2 " in text(site, "/leaderboard?pool=fresh")
+def test_every_category_counts_those_with_a_rank(site):
+    settled = [opening(name, 1500, 50, pool="fresh", category="rapid") for name in ("f-1", "f-2", "f-3")]
+    site.ledger.append([pool("csr", "fresh"), *settled, win("f-4", "f-5", pool="fresh", category="blitz")])
+    for query in ("", "&all=1", "&category=blitz"):
+        assert "Blitz 0 ranked Rapid 3 ranked" in text(site, f"/leaderboard?pool=fresh{query}")
 
 
 def test_a_void_import_does_not_count(ledger):

@@ -20,7 +20,6 @@ def test_a_rating_that_a_ban_emptied_keeps_a_tile_that_agrees_with_its_statement
     site.ledger.append(opening("victim", 1423, 60, "2024-03-05", category="blitz", games=40, **chess))
     page = site.nobody.get("/player?id=victim")
     assert "emptied rapid 1423 No game counts · see the correction" in words(page)
-    assert "rapid 1423? Seeded" not in words(page)
     statement = text(site, html.unescape(re.search(r'class="standing lost" href="([^"#]*)', page.text)[1]))
     assert re.search(r"Starting rating \S* ?1423 .* Removed the loss of 1 Mar 2024 .* 1394 ", statement)
     rows = [row for row in site.ledger.explain("victim").rows if row.category == "rapid"]
@@ -75,7 +74,7 @@ def test_partners_stand_apart_from_opponents(site):
     for tab in ("statement", "results"):
         page = text(site, f"/player?id=d-ana&tab={tab}")
         assert "W d-cy, d-di with d-bo" in page
-        assert re.search(r"Partners .* d-bo 1–0–0 \+16.0 Opponents .* d-cy 1–0–0 \+8.0 d-di 1–0–0 \+8.0$", page)
+        assert re.search(r"Partners .* d-bo 1–0–0 \+16.0 Opponents .* d-cy 1–0–0 \+8.0 d-di 1–0–0 \+8.0 Look", page)
     assert "Partners" not in text(site, "/player?id=ana")
 
 

@@ -59,7 +59,7 @@ def test_every_address_on_every_page_is_under_the_prefix(prefixed):
 @pytest.mark.parametrize("arrives", [PREFIX, ""], ids=["left on", "taken off"])
 def test_the_proxy_may_take_the_prefix_off_or_not(prefixed, arrives):
     client, admin = prefixed.server.client(), prefixed.server.client(prefixed.key)
-    assert "Pools" in words(client.get(arrives or "/"))
+    assert "Latest results" in words(client.get(arrives or "/"))
     assert client.get(f"{arrives}/v1/players/a%2Fb").json()["player"] == "a/b"
     assert client.get(f"{arrives}/desk").headers["location"] == f"{PREFIX}/sign-in?next=%2Fclub%2Fratings%2Fdesk"
     assert client.get(f"{arrives}/openapi.json").json()["servers"] == [{"url": PREFIX}]
