@@ -196,6 +196,11 @@ class Pool:
         own = seats[np.isin(self.timeline.seats.take(seats)["player"], players)]  # a person may have other accounts
         return np.concatenate([own, self.timeline.seats_of(players, known)])
 
+    def positions_with(self, players: Array) -> Array:
+        """The positions of the results in which one of these players has a seat."""
+        positions: Array = self.timeline.results.take(self.timeline.results_with(self.seats_of(players)))["position"]
+        return positions
+
     def after(self, arrivals: Arrivals, rulebook: Rulebook, shared: Shared, revised: Reviser) -> "Pool":
         added = list(arrivals.games)
         openings = self.inputs.openings

@@ -42,7 +42,7 @@ def games_between(
 
 
 def _as_opponents(timeline: Timeline, one: Array, other: Array) -> Array:
-    seats = [timeline.seats_of(accounts) for accounts in (one, other)]
+    seats = [pool.seats_of(accounts) for accounts in (one, other)]
     shared, own, theirs = np.intersect1d(
         timeline.results_with(seats[0]), timeline.results_with(seats[1]), return_indices=True
     )

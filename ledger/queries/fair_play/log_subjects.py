@@ -32,7 +32,7 @@ def about_accounts(snapshot: Snapshot, accounts: Collection[int]) -> Subject:
         with_tallies = {pool.key for pool in pools if not pool.system.rates_games}
         struck = [each.first for each in decisions if isinstance(each, events.Strike) and each.pool in with_tallies]
         tallies = [row.position for row in names_in(snapshot).log.at_positions(struck) if is_named_by(event_of(row))]
-        played = (pool.timeline.positions_with(np.array(list(accounts))) for pool in pools)
+        played = (pool.positions_with(np.array(list(accounts))) for pool in pools)
         results = union(np.array(tallies, int), *played)
 
     def has_result(first: int, last: int) -> bool:
