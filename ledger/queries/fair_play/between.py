@@ -9,8 +9,9 @@ from ledger.arguments import pool_name
 from ledger.queries.question import question
 from ledger.snapshots import Snapshots, person_of
 from projections.errors import Problem, Refused
-from projections.recorded.timeline import GAME, NO_TEAM, Timeline
+from projections.recorded.timeline import GAME, NO_TEAM
 from projections.records import Array
+from projections.state.pool import Pool
 
 
 @dataclass(slots=True)
@@ -33,7 +34,7 @@ def games_between(
         start = None if since is None else moment_to_read("since", since, state.zone, end_of_day=False)
         found = []
         for each in state.pools.values() if pool is None else [state.recorded_pool(pool_name(pool))]:
-            games = _as_opponents(each.timeline, one, other)
+            games = _as_opponents(each, one, other)
             games = games if start is None else games[games["at"] >= start]
             positions = games["position"][~state.verdicts.are_struck(games["position"])].tolist()
             stamps = snapshot.labels.stamps(positions)
@@ -41,7 +42,8 @@ def games_between(
         return found
 
 
-def _as_opponents(timeline: Timeline, one: Array, other: Array) -> Array:
+def _as_opponents(pool: Pool, one: Array, other: Array) -> Array:
+    timeline = pool.timeline
     seats = [pool.seats_of(accounts) for accounts in (one, other)]
     shared, own, theirs = np.intersect1d(
         timeline.results_with(seats[0]), timeline.results_with(seats[1]), return_indices=True
