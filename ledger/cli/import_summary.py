@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ledger.queries.fair_play.imports import ImportRow
 
 _MOST_NAMES = 20
-_NO_COLUMNS = ("layout", "header", "sheet", "date order", "scores", "not used")
+_NO_COLUMNS = ("layout", "header", "sheet", "date order", "scores", "flags", "remembered", "not used")
 
 
 def show_summary(out: Output, summary: ImportSummary, noun: str) -> None:

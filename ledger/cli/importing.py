@@ -1,26 +1,31 @@
 """The `import` command."""
 
-import shlex
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from ledger.cli.call import Call, DryRun, command
+from ledger.cli.import_columns import choose_columns as choose_on_terminal
 from ledger.cli.import_summary import import_cells, show_summary
 from ledger.cli.questions import Asked, layout
 from ledger.importers.options import (
     ClockUnit,
     DateOrder,
+    FlagMeans,
     ImportOptions,
     InputFormat,
     JoinedNames,
     MirroredRows,
+    NegativeScores,
+    OddTeams,
     Overlap,
+    PlayerIds,
     ScoreOrder,
     ZeroPlace,
 )
-from ledger.importers.questions import Answer, Question
+from ledger.importers.questions import ColumnsQuestion, Question, view_of_table
 from ledger.queries.fair_play.imports import Imports, imports
 
 _READING, _ANSWERS, _AGAIN = "Reading the file", "Answers to an import's questions", "Importing again"
@@ -49,6 +54,12 @@ def import_files(
         list[str] | None,
         _option("A column's header or number, as in white=Weiß. May be repeated.", _READING, metavar="FIELD=HEADER"),
     ] = None,
+    choose_columns: Annotated[
+        bool, _option("Show how each column is read, so that it can be changed.", _READING, "--choose-columns")
+    ] = False,
+    forget_reading: Annotated[
+        bool, _option("Take no columns or answers from earlier files.", _READING, "--forget-reading")
+    ] = False,
     sheet: Annotated[
         list[str] | None, _option("A workbook's sheet. May be repeated.", _READING, metavar="NAME")
     ] = None,
@@ -71,6 +82,14 @@ def import_files(
         MirroredRows | None, _option("How 'Ana beat Bo' and 'Bo lost to Ana' count.", _ANSWERS)
     ] = None,
     joined_names: Annotated[JoinedNames | None, _option("Whether 'Ana & Bo' is two players.", _ANSWERS)] = None,
+    fill_dates: Annotated[bool, _option("A row with no date has the one above it.", _ANSWERS, "--fill-dates")] = False,
+    flag_means: Annotated[FlagMeans | None, _option("The side that a 1 or a yes says has won.", _ANSWERS)] = None,
+    negative_scores: Annotated[NegativeScores | None, _option("What a score of -1 means.", _ANSWERS)] = None,
+    player_ids: Annotated[PlayerIds | None, _option("Whether ids tell the players apart.", _ANSWERS)] = None,
+    odd_teams: Annotated[OddTeams | None, _option("Whether 'Red' and 'Red*' are one team.", _ANSWERS)] = None,
+    uneven_sides: Annotated[
+        bool, _option("It is right that no game has sides of one size.", _ANSWERS, "--uneven-sides")
+    ] = False,
     new_pool: Annotated[
         bool, _option("Create the pool, though its name is like another's.", _ANSWERS, "--new-pool")
     ] = False,
@@ -118,6 +137,14 @@ def import_files(
         zero_place=zero_place,
         mirrored_rows=mirrored_rows,
         joined_names=joined_names,
+        choose_columns=choose_columns,
+        forget_reading=forget_reading,
+        fill_dates=fill_dates,
+        flag_means=flag_means,
+        negative_scores=negative_scores,
+        player_ids=player_ids,
+        odd_teams=odd_teams,
+        uneven_sides=uneven_sides,
         new_pool=new_pool,
         id_prefix=id_prefix,
         dry_run=dry_run,
@@ -137,7 +164,7 @@ def import_files(
         except Question as question:
             if "-" in files or not (sys.stdin.isatty() and sys.stderr.isatty()):
                 raise
-            options = _ask(call, question).applied_to(options)
+            options = _ask(call, question, files, options)
     show_summary(call.out, summary, "opening" if openings else "game")
 
 
@@ -148,15 +175,22 @@ def show_imports(asked: Asked[Imports]) -> None:
     asked.show(lambda: out.table(headers, map(import_cells, rows)) if rows else out.line("No imports."))
 
 
-def _ask(call: Call, question: Question) -> Answer:
+def _ask(call: Call, question: Question, files: list[str], options: ImportOptions) -> ImportOptions:
     call.out.end_progress()
-    call.out.say(question.text)
-    for number, answer in enumerate(question.answers, 1):
-        call.out.say(f"  {number}. {answer.words} ({shlex.join(answer.arguments())})")
-    choice = typer.prompt("Type a number, or press Enter to stop", default=0, show_default=False, err=True)
-    if not 1 <= choice <= len(question.answers):
-        raise typer.Abort
-    return question.answers[int(choice) - 1]
+    table = question.table if isinstance(question, ColumnsQuestion) else None
+    if not (table and options.choose_columns):
+        call.out.say(question.text)
+        answers = [f"{answer.words} ({answer.line})" for answer in question.answers]
+        answers += ["Show the first rows, and say what each column is"] if table else []
+        for number, words in enumerate(answers, 1):
+            call.out.say(f"  {number}. {words}")
+        choice = int(typer.prompt("Type a number, or press Enter to stop", default=0, show_default=False, err=True))
+        if not 1 <= choice <= len(answers):
+            raise typer.Abort
+        if choice <= len(question.answers):
+            return question.answers[choice - 1].applied_to(options)
+    assert table
+    return choose_on_terminal(call.out, table, options, partial(view_of_table, call.ledger.import_files, files))
 
 
 def _columns_from(pairs: list[str]) -> dict[str, str]:

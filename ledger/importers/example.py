@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import tzinfo
 from typing import Any
 
+import polars as pl
+
 from ledger.importers.files.fields import scores_of
+from ledger.importers.files.rows import ParsedFile
+from projections.days import datetime_of
 from projections.views.wording import day_in_words, game_in_words
 
 
@@ -16,13 +20,18 @@ class Side:
     members: list[str] = field(default_factory=list)
 
 
-def in_words(game: Mapping[str, Any], when: datetime, understood: Mapping[str, str]) -> str:
-    """`Brill beat Ashby 101-80, at home, 14 March 2026`, from a row of the frame of games."""
+def example_of(file: ParsedFile, games: pl.DataFrame, zone: tzinfo | None = None) -> str:
+    """`Brill beat Ashby 101-80, at home, 14 March 2026`, of one of the first games. With no `zone` it has no date."""
+    first = games.head(5).to_dicts()
+    if not first:
+        return ""
+    game = min(first, key=lambda game: len(set(scores_of(game))) == 1)  # a draw shows less
     sides = sides_of(game)
-    words = game_in_words([(side.score, side.members) for side in sides], has_scores=not game["places"])
+    named = [(side.score, [file.display_names.get(name, name) for name in side.members]) for side in sides]
     has_seats = len(sides) == 2 and not (game["neutral"] or game["any_order"])
-    seat = seat_in_words(max(sides, key=lambda side: side.score), understood) if has_seats else ""
-    return ", ".join(filter(None, [words, seat, day_in_words(when)]))
+    seat = seat_in_words(max(sides, key=lambda side: side.score), file.understood) if has_seats else ""
+    day = day_in_words(datetime_of(game["at"], zone)) if zone else ""
+    return ", ".join(filter(None, [game_in_words(named, has_scores=not game["places"]), seat, day]))
 
 
 def sides_of(game: Mapping[str, Any]) -> list[Side]:

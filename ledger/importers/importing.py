@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import tzinfo
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,7 +14,7 @@ import polars as pl
 from ledger.admission.text import id_for
 from ledger.importers import advice, own_sheet, remarks
 from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, send
-from ledger.importers.files.rows import MAX_PROBLEMS, ParsedFile, listed
+from ledger.importers.files.rows import MAX_PROBLEMS, EarlierImport, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
 from ledger.importers.options import AUTO, File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
@@ -46,17 +47,20 @@ MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
 def import_files(snapshots: Snapshots, writer: Writer, files: Sequence[File], options: ImportOptions) -> ImportSummary:
     if not files or isinstance(files, str):
         raise Refused(Problem("must be a list of one file or more", "files"))
-    state = Stored(snapshots).state
-    uses_clocks = bool(target_of(state, options).system.categories)
-    return import_parsed(
-        snapshots, writer, read_files(files, options, state.zone, uses_clocks, snapshots.progress), options
-    )
+    zone, uses_clocks, earlier = what_readers_need(Stored(snapshots), options)
+    parsed = read_files(files, options, zone, uses_clocks, snapshots.progress, earlier)
+    return import_parsed(snapshots, writer, parsed, options)
 
 
 def import_frame(snapshots: Snapshots, writer: Writer, frame: Any, name: str, options: ImportOptions) -> ImportSummary:
-    state = Stored(snapshots).state
-    uses_clocks = bool(target_of(state, options).system.categories)
-    return import_parsed(snapshots, writer, read_frame(frame, name, options, state.zone, uses_clocks), options)
+    parsed = read_frame(frame, name, options, *what_readers_need(Stored(snapshots), options))
+    return import_parsed(snapshots, writer, parsed, options)
+
+
+def what_readers_need(stored: Stored, options: ImportOptions) -> tuple[tzinfo, bool, list[EarlierImport]]:
+    """The ledger's time zone, whether the pool uses clocks, and its imports."""
+    target = target_of(stored.state, options)
+    return stored.state.zone, bool(target.system.categories), stored.earlier_imports(target.pool)
 
 
 def import_parsed(
@@ -222,7 +226,8 @@ class Attempt:
         name = source_name(file, self.options.source)
         name = "(erased)" if any(mentions(name, erased) for erased in erased_names) else name
         since, until = file.rows.select(since=pl.min("at"), until=pl.max("at")).row(0)
-        return events.Import(pool=self.target.pool, name=name, digest=file.digest, since=since, until=until, **fields)
+        fields |= {"digest": file.digest, "reading": file.reading, "since": since, "until": until}
+        return events.Import(pool=self.target.pool, name=name, **fields)
 
     def note_names(self, spellings: Spellings) -> None:
         self.summary.new_players = len(set(spellings.new) - spellings.joined.keys())
@@ -265,7 +270,7 @@ def check_rows(files: Sequence[ParsedFile], options: ImportOptions) -> None:
     if invalid > valid and not (options.skip_invalid and (valid or invalid == 1)):
         advice = (
             "Nothing was stored. Most rows are bad, so a column may be taken for something that it is not: "
-            "name the right one with --column FIELD=HEADER, or ignore one with --column FIELD="
+            "--choose-columns shows how each is read"
         )
         raise Refused(*listed(problems_in(files), invalid, advice if invalid > 1 else "Nothing was stored"))
     if invalid and not options.skip_invalid:

@@ -13,7 +13,11 @@ ScoreOrder = Literal["home-first", "away-first"]
 ZeroPlace = Literal["first", "last"]
 MirroredRows = Literal["one-game", "two-games"]
 Overlap = Literal["same", "separate"]
-JoinedNames = Literal["split", "whole"]
+JoinedNames = Literal["split", "whole", "auto"]
+FlagMeans = Literal["first", "second"]
+NegativeScores = Literal["forfeit", "result"]
+PlayerIds = Literal["use", "ignore"]
+OddTeams = Literal["join", "apart"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +48,10 @@ class ImportOptions:
     encoding: str | None = None
     sheets: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
+    choose_columns: bool = False
+    forget_reading: bool = False
     date: str | None = None
+    fill_dates: bool = False
     date_order: DateOrder | None = None
     timezone: str | None = None
     category: str | None = None
@@ -55,6 +62,11 @@ class ImportOptions:
     zero_place: ZeroPlace | None = None
     mirrored_rows: MirroredRows | None = None
     joined_names: JoinedNames | None = None
+    flag_means: FlagMeans | None = None
+    negative_scores: NegativeScores | None = None
+    player_ids: PlayerIds | None = None
+    odd_teams: OddTeams | None = None
+    uneven_sides: bool = False
     exact_names: bool = False
     join_closed: bool = False
 

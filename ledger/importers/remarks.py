@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.example import in_words
-from ledger.importers.files.fields import as_sent, scores_of
+from ledger.importers.example import example_of
+from ledger.importers.files.fields import as_sent
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.files.spilling import pieces_of
 from ledger.importers.reconcile.fingerprints import CLOCK, names_of
@@ -28,10 +28,7 @@ def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSumm
     heads = pl.concat(piece.bottom_k(SAMPLE_ROWS, by="line") for piece in pieces_of(rows))
     head, example = heads.sort("line").head(SAMPLE_ROWS), ""
     if "players" in head:
-        games = head.to_dicts()
-        contents = list(map(as_sent, games))
-        for game in sorted(games, key=lambda game: len(set(scores_of(game))) == 1)[:1]:  # a draw shows less
-            example = in_words(game, datetime_of(game["at"], zone), file.understood)
+        contents, example = list(map(as_sent, head.to_dicts())), example_of(file, head, zone)
     else:
         contents = list(map(given, head.select("player", "category", "rating", *DETAILS).iter_rows(named=True)))
     sample = [

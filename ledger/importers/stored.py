@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from ledger.importers.files.rows import EarlierImport
 from ledger.importers.reconcile.by_hand import TYPED_ID
 from ledger.importers.reconcile.recorded import RecordedGames, games_from
 from ledger.snapshots import Snapshots, names_in
@@ -60,6 +61,16 @@ class Stored:
 
     def _person(self, player: int) -> str:
         return self.names[self.state.verdicts.person_of(player)]
+
+    def earlier_imports(self, pool: str) -> list[EarlierImport]:
+        if not (self._names and (found := self.state.pools.get(pool))):
+            return []
+        decisions = self.state.decisions.standing
+        imports = [each for each in decisions if isinstance(each, events.Import) and each.pool == found.key]
+        names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}
+        return [
+            EarlierImport(each.position, names.get(each.position, ""), each.digest, each.reading) for each in imports
+        ]
 
     def games(self, pool: str, rows: pl.DataFrame | None = None) -> RecordedGames | None:
         """With the `id` and `at` of some rows, only the games that those could be."""

@@ -74,6 +74,11 @@ class ImportSummary:
             if self.created_pool:
                 yield f"Chose {self.choice.rules}{'' if self.choice.is_better else ', the usual default'}."
             yield self.choice.reason
+        for file in self.files:
+            if remembered := file.understood.get("remembered"):
+                yield f"Remembered from an earlier file: {remembered}. --forget-reading reads it afresh."
+            if flags := file.understood.get("flags"):
+                yield f"The flag {flags}."
         for problem in self.invalid:
             yield f"Left out: {problem}"
         yield from outliers_in_words(self.outliers)

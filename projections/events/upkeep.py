@@ -127,3 +127,4 @@ class Import(Naming):
     replaced: int = 0
     voided: int = 0
     restored: int = 0
+    reading: dict[str, str] = {}  # noqa: RUF012  # a table's named columns and answers, which the next one like it takes

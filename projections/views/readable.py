@@ -10,7 +10,7 @@ from projections.events.fields import NOT_STORED, TIME, Field, fields_of
 from projections.state.rulebook import tidy
 from projections.views.snapshot import Snapshot, Stamp
 
-_INTERNAL = ("day", "undated", "order", "commitment", "per_pool", "whole", "edits")
+_INTERNAL = ("day", "undated", "order", "commitment", "per_pool", "whole", "edits", "reading")
 
 
 def readable(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[dict[str, Any]]:

@@ -132,12 +132,6 @@ def test_a_game_that_was_called_off_is_unfinished(read):
     assert read(table("Team 1,Team 2,Result,Winner", "A,B,no result,", "A,B,NC/NC,")).skipped == {"unfinished": 2}
 
 
-def test_a_lone_minus_one_is_pointed_out(read):
-    header = "player1,player2,score1,score2"
-    assert list(read(table(header, "A,B,2,1", "C,D,0,-1")).notes.values()) == [1]
-    assert read(table(header, "A,B,2,-4", "C,D,0,-1")).notes == {}
-
-
 @pytest.mark.parametrize(
     ("text", "orders"),
     [

@@ -66,7 +66,7 @@ def test_a_row_that_the_ledger_refuses_is_found_among_many(ledger, load):
 
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_an_id_that_is_taken_while_an_import_compares_is_a_conflict(db, write, monkeypatch, dry_run):
-    file, append = write("r.csv", f"{WITH_IDS}\ng1,2024-01-01,Ana,Bo,1-0\ng2,2024-01-02,Ana,Bo,1-0"), importing.append
+    file, append = write("r.csv", f"{WITH_IDS}\ng1,2024-01-01,Ana,Bo,1-0\ng2,2024-01-02,Ana,Bo,1-0"), importing.send
     with Ledger(db) as ledger:
         ledger.create_pool("p", "elo")
 
@@ -74,7 +74,7 @@ def test_an_id_that_is_taken_while_an_import_compares_is_a_conflict(db, write, m
             ledger.append(win("Cy", "Di", id="g2"))
             return append(*arguments)
 
-        monkeypatch.setattr(importing, "append", overtaken)
+        monkeypatch.setattr(importing, "send", overtaken)
         with pytest.raises(Conflict, match="line 3: id: conflict: the id 'g2' is recorded"):
             ledger.import_files([file], ImportOptions(dry_run=dry_run))
         assert [row.player for row in ledger.leaderboard().rows] == ["Cy", "Di"]

@@ -133,9 +133,9 @@ def test_a_file_that_was_read_without_its_scores_is_all_duplicates_until_it_is_a
     if erased:
         ledger.erase("Ana")
     before = ratings(ledger)
-    summary = load([*rows, ""], "renamed.csv", header=header)
+    summary = load([*rows, ""], "renamed.csv", header=header, forget_reading=True)
     assert (counts(summary), summary.unfilled) == ((0, 4), {"score": 2, "context": 2, "margin": 1})
-    assert load(rows, header=header, amend=True).replaced == 2
+    assert load(rows, header=header, amend=True, forget_reading=True).replaced == 2
     assert results(standing(ledger)) == [([1, 0], None), ([1, 0], None), ([2, 1], 3), ([3, 0], None)]
     assert [game.get("context") for game in standing(ledger)] == [None, None, "Clay", "Hard"]
     assert (counts(load(rows, header=header, amend=True)), ratings(ledger)) == ((0, 4), before)
@@ -148,7 +148,8 @@ def test_a_file_that_was_read_without_its_scores_is_all_duplicates_until_it_is_a
 def test_a_correction_keeps_what_its_file_has_no_column_for(ledger, load):
     header, rows = "date,home,away,result,court,lead", ["2024-01-05,Ana,Bo,1-0,Clay,4", "2024-01-06,Bo,Cy,1-0,Hard,2"]
     load(rows, header=header, columns={"context": "court", "margin": "lead"})
-    load(changed(changed(rows, 0, ",1-0", ",0-1"), 1, "01-06", "01-07"), header=header, amend=True, source="r.csv")
+    corrected = changed(changed(rows, 0, ",1-0", ",0-1"), 1, "01-06", "01-07")
+    load(corrected, header=header, amend=True, source="r.csv", forget_reading=True)
     assert [(game["context"], game.get("margin")) for game in standing(ledger)] == [("Clay", None), ("Hard", 2)]
 
 

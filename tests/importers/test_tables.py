@@ -202,7 +202,7 @@ def test_neutral(read):
 
 def test_columns_by_header_and_by_number(read):
     german = CLEAN.replace("date,white,black,result", "Tag,Weiß,Schwarz,Ausgang")
-    with pytest.raises(Refused, match=r"'Tag', 'Weiß'.* not recognised.*--column"):
+    with pytest.raises(Refused, match=r"(?s)'Tag', 'Weiß'.* not recognised.*--column"):
         read(german)
     assert read(german, columns={"date": "tag", "white": "Weiß", "player2": "Schwarz", "result": "4"}).games == GAMES
     numbers = {"date": "1", "white": "2", "black": "3", "result": "4", "clock": ""}

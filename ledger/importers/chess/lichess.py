@@ -14,7 +14,7 @@ from ledger.importers.files.names import parse_label, read_names
 from ledger.importers.files.numbers import spelled
 from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
 from ledger.importers.files.scores import DRAW, LOSS, WIN
-from ledger.importers.files.sources import Source
+from ledger.importers.files.sources import JSON_SHAPES, Source
 
 UNFINISHED = ("created", "started", "aborted")
 NO_DRAW = ("noStart", "unknownFinish")  # with no winner, these were never played out
@@ -67,9 +67,11 @@ def cells(source: Source, line: int, content: str) -> dict[str, Any]:
             return {"flaw": f"not JSON: {error.msg}"}
         game = []
     if isinstance(game, list):
-        raise source.refused("NDJSON has one whole game on each line; `jq -c '.[]'` makes that of an array", line)
+        raise source.refused(f"{JSON_SHAPES}. `jq -c '.[]'` puts each game of an array on a line", line)
     if isinstance(game, dict) and "type" in game and "createdAt" not in game:
         raise source.refused("this is an event, not a Lichess game; `append` takes events", line)
+    if isinstance(game, dict) and isinstance(game.get("players"), list):
+        raise source.refused(f"has lists within its records. {JSON_SHAPES}", line)
     try:
         return game_cells(game)
     except ValueError as error:

@@ -12,7 +12,7 @@ import polars as pl
 
 from ledger.importers.files import workbook
 from ledger.importers.files.numbers import spelled
-from ledger.importers.files.sources import Source, check_expansion
+from ledger.importers.files.sources import JSON_SHAPES, Source, check_expansion
 from ledger.importers.files.spilling import gathered
 from projections.errors import suggest
 
@@ -100,7 +100,7 @@ def quoted_rows(
 
 
 def sheet_grids(source: Source, wanted: Sequence[str]) -> dict[str, pl.DataFrame]:
-    """The sheets that are asked for, or else all that are visible."""
+    """Only those that are asked for have rows, or else all that are visible."""
     command = [sys.executable, "-P", workbook.__file__]
     request = orjson.dumps(list(wanted)) + b"\n" + b"".join(source.blocks())
     reader = subprocess.run(command, input=request, capture_output=True, check=False)
@@ -119,7 +119,7 @@ def sheet_grids(source: Source, wanted: Sequence[str]) -> dict[str, pl.DataFrame
     for name, (lines, columns) in book["sheets"].items():
         check_shape(source, len(columns), len(lines), len(reader.stdout))
         grids[name] = grid_of(lines, columns)
-    return grids
+    return grids | {name: grid_of([], []) for name in book["names"] if name not in grids}
 
 
 def grid_of(lines: Sequence[int], columns: Sequence[Sequence[str | None]]) -> pl.DataFrame:
@@ -132,14 +132,18 @@ def records_grid(source: Source) -> pl.DataFrame:
     text = "\n".join(text for _, text in source.texts())
     if text.lstrip().startswith("["):
         records = dict(enumerate(parse_json(source, text, 1), 1))
+    elif text.lstrip().partition("\n")[0].rstrip().endswith(("{", "[", ",")):
+        raise source.refused(f"is one object over many lines. {JSON_SHAPES}")
     else:
         lines = enumerate(text.split("\n"), 1)
         records = {line: parse_json(source, content, line) for line, content in lines if content.strip()}
     keys: dict[str, Any] = {}
     for line, record in records.items():
         if not isinstance(record, dict):
-            raise source.refused('each record must be an object, such as {"winner": "Ana", "loser": "Bo"}', line)
+            raise source.refused(f"each record must be an object. {JSON_SHAPES}", line)
         keys.update(record)
+    if len(records) == 1 and sum(json_text(value) is not None for value in keys.values()) < 2:
+        raise source.refused(f"is one object, and no list of games. {JSON_SHAPES}")
     check_shape(source, len(keys), len(records), len(text))
     columns = [[key, *(json_text(record.get(key)) for record in records.values())] for key in keys]
     return grid_of([0, *records], columns)

@@ -26,12 +26,21 @@ class Skip(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class EarlierImport:
+    position: int
+    name: str  # of its source; empty if that was erased
+    digest: str
+    reading: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     """What a reader needs to know besides the file."""
 
     options: ImportOptions
     zone: tzinfo  # of times that have no offset
     uses_clocks: bool  # whether the pool has a rating for each category
+    earlier: Sequence[EarlierImport] = ()  # the pool's imports that stand, oldest first
 
 
 @dataclass(slots=True)
@@ -48,6 +57,7 @@ class ParsedFile:
     notes: Counter[str] = field(default_factory=Counter)  # remarks for the summary, each with its number of games
     digest: str = ""  # SHA-256, of the unpacked bytes
     display_names: dict[str, str] = field(default_factory=dict)  # by id, for those who turn out to be new players
+    reading: dict[str, str] = field(default_factory=dict)  # as in `events.Import`
 
     def reject(self, problem: Problem) -> None:
         self.invalid += 1
@@ -78,6 +88,7 @@ class ParsedFile:
         self.problems = [*self.problems, *part.problems][:MAX_PROBLEMS]
         self.unplayed += part.unplayed
         self.notes += part.notes
+        self.display_names |= part.display_names
         return part.rows
 
 
@@ -91,7 +102,6 @@ class FileRows:
         self.unused: list[str] = []
         self.about: dict[str, str] = {}  # what else was found out, such as the layout
         self.decisions: dict[str, Any] = {}  # what else was settled by a whole column, and is not shown
-        self.stand_alone = False  # whether each row is a game, whatever the other rows are
         self.notes = Counter[str]()
         self.refill(cells)
 

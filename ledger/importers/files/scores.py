@@ -19,6 +19,7 @@ CALLED_OFF = re.compile(r"(match )?(no result|abandoned|no contest|nc|nc/nc|n/r)
 FORFEIT = re.compile(r"[-+] ?[-/:]? ?[-+]|\+|[01]f ?[-:] ?[01]f?|[01] ?[-:] ?[01] ?\(?f{1,2}\)?|w[/.]?o")
 FORFEIT_WORD = re.compile(r"\b(forfeit(ed)?|walkover|w/o|default(ed)?)\b")
 TWO_SCORES = re.compile(r"(?:\(\d+\) )?(-?[\d.,/ ]+?) ?[-:] ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
+TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
 SETS = re.compile(r"(?:[(\[]?\d{1,2}[-:]\d{1,2}[)\]]?(?:[ ,;/]+|$)){2,}")
 REMARK = re.compile(r"(?<=[^\s(]) ?\([^()]*\)$")
 SIDES = {"white": 1, "w": 1, "home": 1, "h": 1, "first": 1, "black": 2, "b": 2, "away": 2, "a": 2, "second": 2}

@@ -41,7 +41,15 @@ BEGINNINGS: dict[InputFormat, bytes] = {
     "pgn": rb'(?m)^(\xef\xbb\xbf)?\[(Event|White) +"[^"]*"\]\s*\[',
     "trf": rb"(?:^|[\r\n])001 [ \d]{4} .{70}",
 }
+JSON_SHAPES = (
+    "JSON can be read in two shapes: Lichess's games, one on each line, or flat records, one on each line or all in "
+    'one array, such as {"date": "2026-03-14", "winner": "Ana", "loser": "Bo"}'
+)
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError)
+
+
+class NotText(Refused):
+    """The file is not in the encoding in which it was read."""
 
 
 class ZstdFile(io.RawIOBase):
@@ -121,7 +129,8 @@ class Source:
             except UnicodeError as error:
                 line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
                 name = self.encoding.removesuffix("-sig").upper()
-                raise self.refused(f"not {name} text; name its --encoding, such as cp1252 or utf-16", line) from None
+                cause = f"not {name} text; name its --encoding, such as cp1252 or utf-16"
+                raise NotText(Problem(cause, line=line, file=self.name)) from None
             if not following:
                 yield line, text
                 return

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from ledger.importers.files.fields import SEAT_DETAILS
+from ledger.importers.table_view import LIST_FIELDS, UNUSED
 from projections.events import plain_fields
 from projections.systems.csr import CATEGORIES
 
@@ -101,7 +102,7 @@ GAME_FIELDS |= {
     "winner_score": scores("winner", "winning", "w"),
     "loser_score": scores("loser", "losing", "l"),
     "draw": words("draw isdraw drawn tie tied"),
-    "player": PLAYER,
+    "player": [*PLAYER, "owner"],
     "player_partner": words("partner teammate partnername"),
     "opponent_score": scores("opponent", "opp") + words("ga goalsagainst pointsagainst against"),
     "result": words("result outcome res ftr gameresult ergebnis wl"),
@@ -125,6 +126,7 @@ GAME_FIELDS |= {
     "increment": words("increment inc clockincrement"),
     "category": CATEGORY,
 }
+GAME_FIELDS |= {field: [] for field in LIST_FIELDS if field != UNUSED}  # by --column, or by the table's shape
 for declared in plain_fields():
     GAME_FIELDS.setdefault(declared.name, [declared.name.replace("_", "")])
 # The fields that all the seats of a game have in common.

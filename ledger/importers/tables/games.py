@@ -19,41 +19,51 @@ from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.games import finish_games, read_rounds, skip_unfinished
 from ledger.importers.files.names import SPREADSHEET_ERROR, read_labels, simplified
 from ledger.importers.files.numbers import parse_number, spelled
-from ledger.importers.files.rows import SAMPLE, FileRows, ParsedFile, most, trimmed
+from ledger.importers.files.rows import SAMPLE, ParsedFile, most, trimmed
 from ledger.importers.files.scores import parse_flag
 from ledger.importers.questions import Answer
-from ledger.importers.tables.fields import OF_THE_GAME, partners_of
-from ledger.importers.tables.finding import not_recognised
-from ledger.importers.tables.headers import GAMES, OPPONENTS, PAIRINGS, SCORE_OF, SEATS, SIDES, UNIT, layout_of
+from ledger.importers.table_view import base_of
+from ledger.importers.tables.across import join_sets, read_players_across, uncross
+from ledger.importers.tables.contents import is_date, of_kind
+from ledger.importers.tables.headers import (
+    CROSS_TABLE,
+    FINISH,
+    OPPONENTS,
+    PAIRINGS,
+    PLAYER_COLUMNS,
+    SCORE_OF,
+    SEATS,
+    SIDES,
+    UNIT,
+    VERSUS,
+    WINNERS,
+    fields_of,
+    layout_of,
+)
+from ledger.importers.tables.notes import ask_about_blank_dates, fill_dates
 from ledger.importers.tables.plain_fields import read_plain_fields
+from ledger.importers.tables.player_columns import check_no_names_are_unused, check_sides_are_even
+from ledger.importers.tables.player_ids import settle_player_ids
 from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
-from ledger.importers.tables.teams import check_no_partner_is_unused
+from ledger.importers.tables.table_rows import TableRows
 from ledger.importers.tables.two_sides import read_two_sides
 from projections.systems import all_categories
 
-VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 BOUT_LENGTH = r"^([0-4]:\d[1-46-9]|5:00)$"  # as times of day, these would be odd minutes of the night
 FLAG = r"(?i)^([01]([.,]0+)?(e\+0+)?|true|false|yes|no)$"
 
 
-def read_table_games(rows: FileRows) -> ParsedFile:
+def read_table_games(rows: TableRows) -> ParsedFile:
     layout = settle_layout(rows)
-    rows.ignore(*(field for field in rows.headers if field not in fields_of(layout)))
-    check_no_partner_is_unused(rows)
-    check_cells(rows)
-    for name, score in list(SCORE_OF[SIDES].items())[2:]:
-        if rows[score].count() and not rows[name].count():
-            raise rows.refused(f"is the score of no player; --column {score}= ignores it", score)
-    if layout == SEATS:
-        read_seat_rows(rows)
-    elif "place1" in rows or any(rows[field].count() for field in list(SCORE_OF[SIDES])[2:]):
-        read_wide_rows(rows)
-    else:
-        read_two_sides(rows, layout)
+    rows.ignore(*(field for field in rows.headers if base_of(field) not in fields_of(layout)))
+    check_no_names_are_unused(rows, layout)
+    fill_dates(rows)
+    settle_player_ids(rows, layout)
+    read_sides_and_scores(rows, layout)
     skip_unfinished(rows, rows["scores"])
+    check_sides_are_even(rows)
     join_date_and_time(rows)
-    if "date" not in rows and not rows.options.date:
-        raise rows.refused("has no date column; name it with --column date=HEADER, or give all rows one --date")
+    check_dates_are_given(rows)
     dates = read_dates(rows)
     game_ids, from_site = read_ids(rows)
     given = read_clocks(rows) | read_plain_fields(rows)
@@ -76,7 +86,44 @@ def read_table_games(rows: FileRows) -> ParsedFile:
     )
 
 
-def settle_layout(rows: FileRows) -> str:
+def read_sides_and_scores(rows: TableRows, layout: str) -> None:
+    """Leaves a row for each game."""
+    fields = set(map(base_of, rows.used))
+    if "each_set" in fields:
+        join_sets(rows)
+    if layout == CROSS_TABLE:
+        uncross(rows)
+    check_cells(rows)
+    for name, score in list(SCORE_OF[SIDES].items())[2:]:
+        if rows[score].count() and not rows[name].count():
+            raise rows.refused(f"is the score of no player; --column {score}= ignores it", score)
+    is_wide = "place1" in rows or any(rows[field].count() for field in list(SCORE_OF[SIDES])[2:])
+    rows.needs_whole_table |= is_wide or layout not in (SIDES, WINNERS)
+    if layout == SEATS:
+        read_seat_rows(rows)
+    elif layout in (FINISH, PLAYER_COLUMNS):
+        if {"each_place", "each_score"} <= fields:
+            raise rows.refused("the players' columns must all hold places, or all hold scores")
+        read_players_across(rows, min(fields & {"finishers", "each_place", "each_score"}))
+    elif is_wide:
+        read_wide_rows(rows)
+    else:
+        read_two_sides(rows, OPPONENTS if layout == CROSS_TABLE else layout)
+
+
+def check_dates_are_given(rows: TableRows) -> None:
+    if "date" in rows or rows.options.date:
+        ask_about_blank_dates(rows)
+    elif columns := of_kind(rows.spare(), "date"):
+        answers = (Answer(f"On the dates in {column.title}", rows.dismissing(date=column)) for column in columns)
+        raise rows.question(
+            "has no date column. When were the games played? Or give all one --date", None, None, *answers
+        )
+    else:
+        raise rows.refused("has no date column; give all rows one --date")
+
+
+def settle_layout(rows: TableRows) -> str:
     """The headers suggest a layout, and the cells must bear it out."""
     layout = layout_of(rows.headers) or SEATS
     if layout == SIDES and {"player", "opponent"} <= rows.headers.keys() and holds_flags(rows, "player1"):
@@ -86,41 +133,31 @@ def settle_layout(rows: FileRows) -> str:
         layout = OPPONENTS
     rows.about = {"layout": layout} | rows.about
     if layout == PAIRINGS:
-        if not most(rows["game"].str.contains(VERSUS)):
-            raise rows.refused(not_recognised([*rows.headers.values(), *rows.unused], GAMES))
         header = rows.headers.pop("game")
         for seat in (1, 2):
             rows[f"player{seat}"] = trimmed(pl.col("game").str.extract(VERSUS, seat))
             rows.headers[f"player{seat}"] = header
         layout = SIDES
     names = list(SCORE_OF.get(layout, ["player"]))[:2]
-    if all(holds_flags(rows, field) for field in names) or holds_scores(rows, *names):
+    has_names = layout not in (FINISH, PLAYER_COLUMNS)
+    if has_names and (all(holds_flags(rows, field) for field in names) or holds_scores(rows, *names)):
         advice = " ".join(f"--column {field}=HEADER" for field in names)
         raise rows.refused(f"holds marks or scores, not names; say where the names are with {advice}", names[0])
     return layout
 
 
-def holds_flags(rows: FileRows, field: str) -> bool:
+def holds_flags(rows: TableRows, field: str) -> bool:
     return field not in rows.named and most(rows[field].head(SAMPLE).str.normalize("NFKC").str.contains(FLAG))
 
 
-def holds_scores(rows: FileRows, first: str, second: str | None = None) -> bool:
+def holds_scores(rows: TableRows, first: str, second: str | None = None) -> bool:
     """Players may have numbers for names, but they do not play themselves."""
     ours, theirs = rows[first].head(SAMPLE), rows[second or ""].head(SAMPLE)
     are_numbers = pl.concat([ours, theirs]).str.contains(r"^\d+$").all()
     return first not in rows.named and are_numbers and 10 * (ours == theirs).sum() > len(ours)
 
 
-def fields_of(layout: str) -> set[str]:
-    fields = {*OF_THE_GAME, "result", "score", "winner"}
-    if layout == SEATS:
-        return fields | {"game", "player", "player_partner", "place", "side", "team", "share", *SEAT_DETAILS}
-    for name, score in SCORE_OF[layout].items():
-        fields |= {name, score, score.replace("score", "place") if layout == SIDES else name, *partners_of(name)}
-    return fields | ({"draw", "side"} if layout == OPPONENTS else {"draw"})
-
-
-def check_cells(rows: FileRows) -> None:
+def check_cells(rows: TableRows) -> None:
     outcomes = [field for field in rows.headers if "score" in field or field in ("result", "winner", "place", "team")]
 
     def reject(field: str, pattern: str, cause: str) -> None:
@@ -137,17 +174,17 @@ def check_cells(rows: FileRows) -> None:
         cause = "could have a decimal point or a thousands separator; write it without the point"
         for field in scores:
             reject(field, r"^-?[1-9]\d{0,2}\.\d{3}$", cause)
-    if set(written.filter(written.str.contains(r"^[-−]\d")).str.replace(r"^−", "-").str.strip_suffix(".0")) == {"-1"}:
-        marked = rows.evaluate(pl.any_horizontal(pl.col(scores).str.contains("^[-−]1")))
-        remark = "With a score of -1, which some sites write for a forfeit (write w/o there to leave a game out)"
-        rows.note(remark, marked.sum())
 
 
-def join_date_and_time(rows: FileRows) -> None:
+def join_date_and_time(rows: TableRows) -> None:
     """A column called `time` may hold the time of day, the whole date, the time control or the game's length."""
     if "time" in rows and "date" not in rows:
-        rows.rename("time", "date")
-    elif "time" in rows:
+        first = rows["time"].drop_nulls().head(20).to_list()
+        if 2 * sum(map(is_date, first)) >= len(first):
+            rows.rename("time", "date")
+        elif rows.options.date:
+            rows["date"] = pl.lit(rows.options.date)
+    if "time" in rows and "date" in rows:
         times = rows["time"].str.replace(r"^1(899-12-3[01]|904-01-01) ", "")  # a spreadsheet's day for a bare time
         is_length = times.str.contains(r"^(2[5-9]|[3-9]\d):").any() or most(times.str.contains(BOUT_LENGTH))
         if most(times.str.contains(r"^\d+ ?[+|] ?\d+$")) and "clock" not in rows:
@@ -161,7 +198,7 @@ def join_date_and_time(rows: FileRows) -> None:
         rows["date"] = pl.col("date").str.replace(r"([ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)$", "${1}Z")
 
 
-def read_ids(rows: FileRows) -> tuple[pl.Series, pl.Series]:
+def read_ids(rows: TableRows) -> tuple[pl.Series, pl.Series]:
     if not rows.decide("ids", rows["id"].count() > 0):
         return rows.blank, rows.blank.is_not_null()
     rows.reject(rows["id"].is_null(), "id", "is empty, though other rows have one; --column id= ignores the column")
@@ -172,7 +209,7 @@ def read_ids(rows: FileRows) -> tuple[pl.Series, pl.Series]:
     return from_site.fill_null(read_labels(rows, "id")), from_site.is_not_null()
 
 
-def read_clocks(rows: FileRows) -> dict[str, pl.Series]:
+def read_clocks(rows: TableRows) -> dict[str, pl.Series]:
     known = [*CATEGORY_NAMES, *map(str.lower, all_categories())]
     if "category" not in rows.named and not rows["category"].str.to_lowercase().is_in(known).any():
         rows.ignore("category")  # an age group, say
@@ -196,7 +233,7 @@ def read_clocks(rows: FileRows) -> dict[str, pl.Series]:
     return fields
 
 
-def unit_of_clocks(rows: FileRows) -> str | None:
+def unit_of_clocks(rows: TableRows) -> str | None:
     """The unit that the header names. A copy of PGN's TimeControl tag is in seconds, as a base of 300 shows."""
     if "clock" not in rows:
         return None

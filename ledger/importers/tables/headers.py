@@ -5,14 +5,25 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.names import simplified
-from ledger.importers.tables.fields import GAME_FIELDS, MAX_SEATS, OPENING_FIELDS, first_members, partners_of
+from ledger.importers.table_view import LIST_FIELDS, UNUSED, base_of, listed_as
+from ledger.importers.tables.fields import (
+    GAME_FIELDS,
+    MAX_SEATS,
+    OF_THE_GAME,
+    OPENING_FIELDS,
+    first_members,
+    partners_of,
+)
 from projections.errors import Problem, Refused, suggest
 from projections.systems.csr import CATEGORIES
 
 UNIT = re.compile(r"(?:in)?(min(?:ute)?s?|sec(?:ond)?s?)$")
 SIDES, WINNERS, OPPONENTS = "sides", "winner and loser", "player and opponent"
 SEATS, PAIRINGS = "a row for each seat", "both names in one cell"
+FINISH, PLAYER_COLUMNS, CROSS_TABLE = "names in order of finish", "a column for each player", "cross-table"
+VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
 # The columns of names in each layout that has a game a row, each with that of its score.
 SCORE_OF = {
     SIDES: {f"player{seat}": f"score{seat}" for seat in range(1, MAX_SEATS + 1)},
@@ -34,7 +45,7 @@ class Vocabulary:
         known: dict[str, str] = {}
         for field, names in reversed(list(self.fields.items())):
             known |= dict.fromkeys(names, field)
-        known |= {simplified(field): field for field in self.fields}
+        known |= {simplified(field): field for field in (*self.fields, UNUSED)}
         for field in columns:
             if simplified(field) not in known:
                 raise Refused(Problem(f"unknown field {field!r}{suggest(field, self.fields)}", "--column"))
@@ -54,15 +65,51 @@ class Vocabulary:
                     found[field] = likeliest
         if "left" in found and "player2" in found and "player1" not in found:
             found["player1"] = found.pop("left")  # it stands against `right`, and says nothing of leavers
-        return by_position(header, found, named) if self is GAMES else found
+        found = by_position(header, found, named) if self is GAMES else found
+        return {field: column for field, column in found.items() if base_of(field) != UNUSED}
+
+    def assign(self, header: Sequence[str], named: Mapping[str, int | None]) -> dict[str, int]:
+        return self.recognise(without_copy_marks(header), named)
 
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int] | None:
         """The column of each field, if this row is a header that has enough, and all that `columns` asks for."""
-        named = {field: column_of(wanted, header) for field, wanted in columns.items()}
-        if any(wanted and named[field] is None for field, wanted in columns.items()):
+        if (named := resolve(header, columns)) is None:
             return None
-        found = self.recognise(without_copy_marks(header), named)
+        found = self.assign(header, named)
         return found if self.is_enough(found) else None
+
+
+def resolve(header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int | None] | None:
+    """The column of each field that `--column` names, or None for one that it ignores. None if a column is missing."""
+    named: dict[str, int | None] = {}
+    for field, wanted in columns.items():
+        if not wanted:
+            named[field] = None
+        elif field in LIST_FIELDS and (indices := columns_in_list(wanted, header)):
+            named |= listed_as(field, indices)
+        elif (index := column_of(wanted, header)) is not None and field not in LIST_FIELDS:
+            named[field] = index
+        else:
+            return None
+    return named
+
+
+def columns_in_list(wanted: str, header: Sequence[str]) -> list[int]:
+    """Of `Ada,Ben`, `3..6` or `3..`, which runs to the last column. None are found if one is missing."""
+    indices: list[int] = []
+    for part in wanted.split(","):
+        first, is_run, last = (text.strip() for text in re.sub(r"^(\d+)-(\d+)$", r"\1..\2", part).partition(".."))
+        start = column_of(first, header)
+        if not is_run:
+            end = start
+        elif not last or last.isdecimal():
+            end = min(int(last[:9] or len(header)), len(header)) - 1
+        else:
+            end = column_of(last, header)
+        if start is None or end is None:
+            return []
+        indices += range(start, end + 1)
+    return indices
 
 
 def without_copy_marks(header: Sequence[str]) -> list[str]:
@@ -108,8 +155,14 @@ def column_of(wanted: str, header: Sequence[str]) -> int | None:
 
 
 def layout_of(found: Collection[str]) -> str | None:
-    fields = set(found)
-    outcome = fields & {"result", "score", "winner"}
+    fields = set(map(base_of, found))
+    outcome = fields & {"result", "score", "winner", "each_set"}
+    if "finishers" in fields:
+        return FINISH
+    if fields & {"each_place", "each_score"}:
+        return PLAYER_COLUMNS
+    if {"player", "each_opponent"} <= fields:
+        return CROSS_TABLE
     if {"player1", "player2"} <= fields and (outcome or fields & {"score1", "place1"}):
         return SIDES
     if {"winner", "loser"} <= fields:
@@ -119,6 +172,23 @@ def layout_of(found: Collection[str]) -> str | None:
     if "player" in fields and fields & {"id", "game"} and (outcome or fields & {"place", "time"}):
         return SEATS
     return PAIRINGS if "game" in fields and outcome else None
+
+
+def fields_of(layout: str) -> set[str]:
+    """Those for which the layout has a use."""
+    across = {
+        FINISH: ["finishers"],
+        PLAYER_COLUMNS: ["each_place", "each_score"],
+        CROSS_TABLE: ["player", "each_opponent"],
+    }
+    if layout in across:
+        return {*OF_THE_GAME, *across[layout]}
+    fields = {*OF_THE_GAME, "result", "score", "winner"}
+    if layout == SEATS:
+        return fields | {"game", "player", "player_partner", "place", "side", "team", "share", *SEAT_DETAILS}
+    for name, score in SCORE_OF.get(layout, SCORE_OF[SIDES]).items():
+        fields |= {name, score, score.replace("score", "place") if layout == SIDES else name, *partners_of(name)}
+    return fields | {"draw", "each_set"} | {OPPONENTS: {"side"}, PAIRINGS: {"game"}}.get(layout, set())
 
 
 GAMES = Vocabulary(

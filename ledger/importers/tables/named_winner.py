@@ -3,21 +3,21 @@
 import polars as pl
 
 from ledger.importers.files.names import simplified
-from ledger.importers.files.rows import FileRows
-from ledger.importers.files.scores import DRAW, WIN, parse_flag, parse_result, parse_sets
+from ledger.importers.files.scores import DRAW, TWO_NUMBERS, WIN, parse_flag, parse_result, parse_sets
+from ledger.importers.tables.disagreeing import check_agreement
 from ledger.importers.tables.outcomes import (
     LOW_WINS,
-    TWO_NUMBERS,
     WITHOUT_SCORE,
     decide,
     lead,
     read_points,
 )
+from ledger.importers.tables.table_rows import TableRows
 
 RETIRED = r"(?i)\b(ret|retd|rtd|retired|def|dq|dsq|ab[dn]|aban\w*|unfinished)\b"
 
 
-def read_named_winner(rows: FileRows, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
+def read_named_winner(rows: TableRows, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places, as `read_outcome` gives them for other tables."""
     points = read_points(rows, score_fields)
     verdict = winner_or_draw(rows, points)
@@ -34,7 +34,7 @@ def read_named_winner(rows: FileRows, score_fields: list[str]) -> tuple[pl.Serie
     return verdict, no_places
 
 
-def winner_or_draw(rows: FileRows, points: pl.Series) -> pl.Series:
+def winner_or_draw(rows: TableRows, points: pl.Series) -> pl.Series:
     """The named winner won, unless the row is marked as a draw or has a level score."""
     drawn = rows.parse("draw", parse_flag, pl.Boolean).fill_null(False)
     for field in ("result", "score"):
@@ -45,7 +45,7 @@ def winner_or_draw(rows: FileRows, points: pl.Series) -> pl.Series:
     return rows.evaluate(pl.when(drawn).then(pl.lit(DRAW)).otherwise(pl.lit(WIN)))
 
 
-def scores_in(rows: FileRows, field: str, verdict: pl.Series) -> pl.Series:
+def scores_in(rows: TableRows, field: str, verdict: pl.Series) -> pl.Series:
     """The scores and sets that bear the verdict out. A plain score that does not is a fault of its row."""
     cells = rows[field]
     is_retired = cells.str.contains(RETIRED).fill_null(False)
@@ -60,6 +60,7 @@ def scores_in(rows: FileRows, field: str, verdict: pl.Series) -> pl.Series:
     won = lead(verdict)
     ahead = -lead(plain) if rows.decide("the low score wins", low_wins) else lead(plain)
     advice = f"says that the winner lost; if these are not the winner's and the loser's scores, give --column {field}="
+    check_agreement(rows, "winner", field, ahead * won < 0, (lead(sets).fill_null(ahead) * won > 0).sum())
     rows.object_to(ahead * won < 0, field, "'" + cells + f"' {advice}")
     rows.object_to((won == 0) & (ahead != 0), field, "the scores differ, but the game is marked as a draw")
     if low_wins:

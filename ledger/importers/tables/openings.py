@@ -9,15 +9,16 @@ from ledger.importers.files.clocks import parse_category
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.names import read_names
 from ledger.importers.files.numbers import parse_number, plain
-from ledger.importers.files.rows import FileRows, ParsedFile, Skip
+from ledger.importers.files.rows import ParsedFile, Skip
 from ledger.importers.files.scores import UNFINISHED
-from ledger.importers.tables.finding import skip_notes
+from ledger.importers.tables.notes import skip_notes
+from ledger.importers.tables.table_rows import TableRows
 from projections.systems.csr import CATEGORIES
 
 DETAILS = ("deviation", "volatility", "games", "peak")
 
 
-def read_openings(rows: FileRows) -> ParsedFile:
+def read_openings(rows: TableRows) -> ParsedFile:
     if "date" not in rows and not rows.options.date:
         raise rows.refused("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:
@@ -42,7 +43,7 @@ def read_openings(rows: FileRows) -> ParsedFile:
     return rows.finish(values)
 
 
-def a_row_for_each_category(rows: FileRows) -> None:
+def a_row_for_each_category(rows: TableRows) -> None:
     rows.ignore(*DETAILS)  # one figure cannot describe several ratings
     categories = [category for category in CATEGORIES if category in rows]
     kept = [field for field in ("line", "player", "date") if field in rows]
@@ -52,7 +53,7 @@ def a_row_for_each_category(rows: FileRows) -> None:
     )
 
 
-def read_categories(rows: FileRows) -> pl.Series:
+def read_categories(rows: TableRows) -> pl.Series:
     if rows.options.category:
         rows["category"] = rows["category"].fill_null(rows.options.category)
     if "category" not in rows:

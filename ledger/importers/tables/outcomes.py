@@ -7,10 +7,11 @@ import polars as pl
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import plain
-from ledger.importers.files.rows import FileRows, most
+from ledger.importers.files.rows import most
 from ledger.importers.files.scores import (
     DRAW,
     LOSS,
+    TWO_NUMBERS,
     WIN,
     WORDS,
     parse_flag,
@@ -20,25 +21,29 @@ from ledger.importers.files.scores import (
     parse_sets,
 )
 from ledger.importers.questions import Answer
+from ledger.importers.tables.disagreeing import SCORES, check_agreement
+from ledger.importers.tables.flags import FLAGS, LOWERED, flag_words, marks_in, says_yes_or_no
+from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT
 
-TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
 LOW_WINS = "Won by the lower score"
 LEVEL = "With level scores, and decided by the winner or the result"
 WITHOUT_SCORE = "With a retirement, or with sets that do not show the winner, and so stored with no score"
 Sides = dict[str, pl.Series]  # each of the two fields of names, with its members
 
 
-def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
+def read_outcome(rows: TableRows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places because the row's own scores do not give the winner."""
     points = read_points(rows, score_fields)
     has_points = score_fields[1] in rows
     if has_points:
-        check_numbers_beside_scores(rows, points)
+        ignore_league_points(rows)
     fields = [field for field in ("result", "winner") if field in rows]
     if "score" in rows and not (has_points and "score" in score_fields):
         fields.append("score")
     said = read_results(rows, fields, sides, points)
+    if has_points:
+        check_flags_beside_level_scores(rows, said, list(sides), points)
     result, score, winner = (said.get(field, rows.blank) for field in ("result", "score", "winner"))
     if "draw" in rows:
         winner = winner.fill_null(rows.evaluate(pl.when(rows.parse("draw", parse_flag, pl.Boolean)).then(pl.lit(DRAW))))
@@ -49,6 +54,7 @@ def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple
 
     # Two numbers in a cell are the scores if the row has no others. All else says who won.
     disagree = (lead(result) != 0) & (lead(result) != lead(winner))
+    check_agreement(rows, "winner", "result", disagree, (lead(result) == lead(winner)).sum())
     rows.reject(disagree, "winner", f"disagrees with {rows.headers.get('result')}")
     in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
     result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
@@ -59,6 +65,8 @@ def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple
     if rows.decide("the winner's score comes first", winners_first):
         score = turned(score).zip_with(second_won & in_score, score)
     contradicts = (is_sets & (lead(score) * lead(verdict) < 0)).fill_null(False)
+    agreeing = (lead(score) * lead(verdict) > 0).sum()
+    check_agreement(rows, "winner|result", SCORES, contradicts, agreeing, are_bad=False)
     rows.note(WITHOUT_SCORE, contradicts.sum())
     rows["has_no_score"] = contradicts
     score = rows.blank.zip_with(contradicts, score)
@@ -67,7 +75,7 @@ def read_outcome(rows: FileRows, sides: Sides, score_fields: list[str]) -> tuple
     return decide(rows, stored, points, verdict, "winner" if "winner" in rows else "result")
 
 
-def read_points(rows: FileRows, score_fields: list[str]) -> pl.Series:
+def read_points(rows: TableRows, score_fields: list[str]) -> pl.Series:
     """The scores, if each side has a column for its own. One such column alone is taken to hold both."""
     if all(field in rows for field in score_fields):
         return in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0])
@@ -76,7 +84,7 @@ def read_points(rows: FileRows, score_fields: list[str]) -> pl.Series:
     return rows.blank
 
 
-def margins_of_sets(rows: FileRows, scores: pl.Series) -> pl.Series:
+def margins_of_sets(rows: TableRows, scores: pl.Series) -> pl.Series:
     """The first side's lead in games or points, where its scores are the sets that a cell lists."""
     margins = rows.blank.cast(pl.Float64)
     for field in ("score", "result"):
@@ -90,20 +98,30 @@ def margins_of_sets(rows: FileRows, scores: pl.Series) -> pl.Series:
     return rows.evaluate(pl.when(~pl.col("has_no_score")).then(margins)) if "has_no_score" in rows else margins
 
 
-def check_numbers_beside_scores(rows: FileRows, points: pl.Series) -> None:
-    """A `Result` of -3, 0 or 7 is a margin or league points. And where draws have no mark, 0 may only mean "no win"."""
-    for field in [field for field in ("result", "winner") if field in rows]:
+def ignore_league_points(rows: TableRows) -> None:
+    """Beside the scores, a `Result` of -3, 0 or 7 is a margin or league points."""
+    numbers = set(rows["result"].unique().cast(pl.Float64, strict=False).drop_nulls())
+    if not (numbers <= {0, 0.5, 1} or numbers <= {1, 2}):
+        rows.ignore("result")
+
+
+def check_flags_beside_level_scores(
+    rows: TableRows, said: dict[str, pl.Series], sides: list[str], points: pl.Series
+) -> None:
+    """Where draws have no mark, 0 may only mean "no win"."""
+    for field in sorted(said.keys() & {"result", "winner"} & rows.used.keys()):
         numbers = set(rows[field].unique().cast(pl.Float64, strict=False).drop_nulls())
-        rows.decide(f"the {field} has no mark for a draw", numbers <= {0, 1})
-        if field == "result" and not (numbers <= {0, 0.5, 1} or numbers <= {1, 2}):
-            rows.ignore(field)
-        elif numbers <= {0, 1} and (no_win := rows[field].str.contains(r"(?i)^(0|0\.0|false|no)$")).any():
+        if not rows.decide(f"the {field} has no mark for a draw", numbers <= {0, 1}):
+            continue
+        if (no_win := marks_in(rows[field], LOWERED).is_not_null() & ~rows["is_scoreless"]).any():
+            if not says_yes_or_no(rows, rows.used[field], sides):
+                no_win &= (said[field] == LOSS) & (field not in rows.named)
             cause = "could be a loss or a draw, since the scores are level; write L or D"
             rows.reject(no_win & (lead(points) == 0), field, cause)
 
 
 def decide(
-    rows: FileRows, stored: pl.Series, points: pl.Series, verdict: pl.Series, field: str
+    rows: TableRows, stored: pl.Series, points: pl.Series, verdict: pl.Series, field: str
 ) -> tuple[pl.Series, pl.Series]:
     """The verdict decides. Scores must all agree with it, or all run the other way, as in golf."""
     ahead, won = lead(points), lead(verdict)
@@ -112,6 +130,8 @@ def decide(
     if rows.decide("the low score wins", low_wins):
         ahead = -ahead
         rows.note(LOW_WINS, (ahead != 0).sum())
+    scores = f"{SCORES}|result" if field == "winner" else SCORES
+    check_agreement(rows, field, scores, ahead * won < 0, (ahead * won > 0).sum())
     rows.reject(ahead * won < 0, field, disagreement(rows, low_wins))
     rows.reject((won == 0) & (ahead != 0), field, "the scores differ, but the game is marked as a draw")
     rows.note(LEVEL, ((ahead == 0) & (won != 0)).sum())
@@ -120,20 +140,20 @@ def decide(
     return won.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(by_place, stored), by_place
 
 
-def disagreement(rows: FileRows, low_wins: bool) -> str:
+def disagreement(rows: TableRows, low_wins: bool) -> str:
     ignore = " ".join(f"--column {field}=" for field in rows.headers if "score" in field)
     cause = f"says the opposite of the scores, where the {'lower' if low_wins else 'higher'} one wins"
     return f"{cause}; if they are not this game's scores, give {ignore}" if ignore else cause
 
 
-def read_scores(rows: FileRows, first: str, second: str) -> pl.Series:
+def read_scores(rows: TableRows, first: str, second: str) -> pl.Series:
     ours, theirs = rows.parse(first, parse_score), rows.parse(second, parse_score)
     rows.reject(ours.is_null() & theirs.is_not_null(), first, "has no score, though the other player has one")
     rows.reject(theirs.is_null() & ours.is_not_null(), second, "has no score, though the other player has one")
     return ours + " " + theirs
 
 
-def in_order_of_seats(rows: FileRows, scores: pl.Series, field: str) -> pl.Series:
+def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str) -> pl.Series:
     """Where the away side's name comes first, `80-101`, or `Score 1`, may be in either order."""
     order = [name for name in rows.cells.columns if name in ("player1", "player2")]
     if order != ["player2", "player1"] or "home" not in simplified(rows.headers["player1"]):
@@ -149,7 +169,7 @@ def in_order_of_seats(rows: FileRows, scores: pl.Series, field: str) -> pl.Serie
     return turned(scores).zip_with(doubtful, scores) if rows.options.score_order == "away-first" else scores
 
 
-def read_results(rows: FileRows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
+def read_results(rows: TableRows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
     """A cell that cannot be read is a remark, such as `normal`, if the rest of its row says who won."""
     attempts = {field: read_result(rows, field, sides, points) for field in fields}
     known = rows.evaluate(pl.coalesce(points, *(results for results, _ in attempts.values())))
@@ -162,16 +182,17 @@ def read_results(rows: FileRows, fields: list[str], sides: Sides, points: pl.Ser
     return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
 
 
-def read_result(rows: FileRows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
+def read_result(rows: TableRows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
     texts, words = rows[field], result_words(rows, field, *sides)
     is_chess = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
         words = {}
+    if field != "score" and marks_in(texts, FLAGS).count():
+        words |= flag_words(rows, field, words, list(sides), ahead_by_scores(rows, points))
     rows.decide(f"the words of the {field}", words)
     named = rows.blank
     if field == "winner" or texts.str.contains(r"\p{L}").any():
-        ours, theirs = (is_named(texts, rows[side], members) for side, members in sides.items())
-        named = rows.evaluate(pl.when(ours).then(pl.lit(WIN)).when(theirs).then(pl.lit(LOSS)))
+        named = side_named(rows, sides, texts).replace_strict({1: WIN, -1: LOSS}, default=None, return_dtype=pl.String)
 
     def parse(text: str) -> str | None:
         try:
@@ -185,6 +206,26 @@ def read_result(rows: FileRows, field: str, sides: Sides, points: pl.Series) -> 
     return results.fill_null(named), causes
 
 
+def ahead_by_scores(rows: TableRows, points: pl.Series) -> pl.Series:
+    """One cell that has both scores shows nothing if the first is never the lower, since it may be the winner's."""
+    ahead = lead(points)
+    if not points.count() and rows["score"].str.contains(TWO_NUMBERS).any():
+        sets, plain = (rows.attempt(rows["score"], parser)[0] for parser in (parse_sets, parse_result))
+        in_one_cell = lead(sets.fill_null(plain))
+        ahead = in_one_cell if (in_one_cell < 0).any() else ahead
+    return -ahead if rows.options.low_wins else ahead
+
+
+def side_named(rows: TableRows, sides: Sides, texts: pl.Series) -> pl.Series:
+    """1 where a cell names the first side alone, and -1 for the second."""
+    found = []
+    for side, members in sides.items():
+        found.append(is_named(texts, rows[side], members).fill_null(False))
+        if (names := rows[f"name of {side}"]).count():  # the players are known by their ids
+            found[-1] |= is_named(texts, names, names).fill_null(False)
+    return (found[0].cast(pl.Int8) - found[1].cast(pl.Int8)).replace(0, None)
+
+
 def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Series:
     """`Ana`, `Ana won by 5 wickets`, or for a team one of its members, with or without the others."""
     texts = texts.str.to_lowercase().str.replace(r" (won|wins?)( by .*)?$", "")
@@ -195,7 +236,7 @@ def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Serie
     return found
 
 
-def result_words(rows: FileRows, field: str, first: str, second: str) -> dict[str, str]:
+def result_words(rows: TableRows, field: str, first: str, second: str) -> dict[str, str]:
     """What single words and digits mean in this column: `A` is away, or player A; `0` a loss, or beside 2 a draw."""
     words = dict(WORDS)
     for side, result in ((first, WIN), (second, LOSS)):

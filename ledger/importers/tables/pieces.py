@@ -11,7 +11,8 @@ from typing import Any
 import polars as pl
 
 from ledger.importers.files import spilling
-from ledger.importers.files.rows import FileRows, ParsedFile
+from ledger.importers.files.rows import ParsedFile
+from ledger.importers.tables.table_rows import TableRows
 from projections.errors import Refused
 
 
@@ -20,7 +21,7 @@ class NeedsWholeTable(Exception):
 
 
 def read_in_pieces(
-    body: pl.DataFrame, rows_in: Callable[[pl.DataFrame], FileRows], read: Callable[[FileRows], ParsedFile]
+    body: pl.DataFrame, rows_in: Callable[[pl.DataFrame], TableRows], read: Callable[[TableRows], ParsedFile]
 ) -> ParsedFile:
     """`body` is the grid under the header. What one piece would refuse or ask, the whole table may settle."""
 
@@ -29,7 +30,7 @@ def read_in_pieces(
         for piece in spilling.pieces_of(body):
             parsed = read(rows := rows_in(piece))
             for what, value in (rows.decisions | {"understood": parsed.understood}).items():
-                if decided.setdefault(what, value) != value or not rows.stand_alone:
+                if decided.setdefault(what, value) != value or rows.needs_whole_table:
                     raise NeedsWholeTable
             yield parsed
 

@@ -7,10 +7,21 @@ import polars as pl
 
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number, plain, spelled
-from ledger.importers.files.rows import FileRows, most
+from ledger.importers.files.rows import most
 from ledger.importers.files.scores import NO, YES, parse_score
 from ledger.importers.questions import Answer
+from ledger.importers.tables.disagreeing import (
+    SCORES,
+    are_many,
+    check_agreement,
+    columns_for,
+    disagreement_question,
+    titles,
+)
+from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.outcomes import LOW_WINS, disagreement
+from ledger.importers.tables.table_rows import TableRows
+from ledger.importers.tables.witnesses import hear_witnesses_of_seats
 
 DID_NOT_FINISH = r"(?i)^(dn[fsqc]|dnpq|dsq|dq|disq(ualified)?|ret(ired)?|nc|wd|withdrawn|cut|mc|otl|did not \w+)\.?$"
 NO_PLACE = ("r", "d", "w", "f", "n", "e", "\\n", "-", "pu", "ur")  # how tables of races say the same
@@ -20,14 +31,16 @@ OUTCOMES = {
     **dict.fromkeys(("l", "loss", "lost", "lose", "loser", "defeat", "false", "no"), "0"),
     **dict.fromkeys(("d", "draw", "drawn", "t", "tie", "="), "0.5"),
 }
+PLACES = r".*place\d?"  # as a pattern of fields
 LAST = math.inf
 UNPLACED = 1e15  # after all who have a place, and before those who did not finish
 
 
-def read_evidence(rows: FileRows) -> None:
+def read_evidence(rows: TableRows) -> None:
     """Adds `place`, `verdict` (from a result or a winner), `points` (the score) and `scores` (the same as text)."""
     rows.ignore_unless_it_holds("place", parse_place)
     settle_result_column(rows)
+    settle_forfeits(rows, marked_rows(rows, ["score"]))
     rows["verdict"] = read_verdicts(rows)
     decided = rows["verdict"].is_not_null() | rows["place"].is_not_null()
     rows["scores"], causes = rows.attempt(rows["score"], parse_seat_score)
@@ -38,9 +51,20 @@ def read_evidence(rows: FileRows) -> None:
         rows.about["scores"] = "times"
     places = read_places(rows)
     rows["place"] = pl.when(rows["score"].str.contains(DID_NOT_FINISH) & places.is_null()).then(LAST).otherwise(places)
+    if rows.spare():
+        rows["verdict"] = rows["verdict"].fill_null(hear_witnesses_of_seats(rows, is_best(rows)))
 
 
-def settle_result_column(rows: FileRows) -> None:
+def is_best(rows: TableRows) -> pl.Expr:
+    """Whether a seat is first in its game, alone or not. One that has no result may be."""
+    merit = -pl.col("points") if lower_wins(rows) else pl.col("points")
+    for stronger in (pl.col("verdict"), -pl.col("place")):
+        merit = pl.when(stronger.is_not_null().any().over("start")).then(stronger).otherwise(merit)
+    rows["merit"] = merit
+    return (pl.col("merit") == pl.col("merit").max().over("start")).fill_null(True)
+
+
+def settle_result_column(rows: TableRows) -> None:
     """A `Result` of 1, 2, 3 may be places or points."""
     if "result" not in rows or "place" in rows:
         return
@@ -64,7 +88,7 @@ def settle_result_column(rows: FileRows) -> None:
             rows.rename("result", "score")
 
 
-def read_verdicts(rows: FileRows) -> pl.Series:
+def read_verdicts(rows: TableRows) -> pl.Series:
     """1 for a winner, and 0 for a loser. A `winner` column holds a name, or a mark in the winner's row."""
     if "score" in rows or "place" in rows:
         rows.ignore_unless_it_holds("result", parse_verdict)
@@ -72,20 +96,26 @@ def read_verdicts(rows: FileRows) -> pl.Series:
     if "winner" not in rows:
         return verdicts
     winner = pl.col("winner").str.to_lowercase()
-    names = [pl.col(field).str.to_lowercase() for field in ("player", "team", "side") if field in rows]
+    names = [
+        pl.col(field).str.to_lowercase() for field in ("player", "name of player", "team", "side") if field in rows
+    ]
     won = pl.any_horizontal(winner.drop_nulls().first().over("start") == name for name in names).fill_null(False)
-    if rows.evaluate(winner.is_in([*YES, *NO, *OUTCOMES])).all() and "player1" not in rows:
+    numbers_a_team = rows.evaluate(winner.str.contains(r"^\d$") & (winner.n_unique().over("start") == 1)).all()
+    if rows.evaluate(winner.is_in([*YES, *NO, *OUTCOMES])).all() and "player1" not in rows and not numbers_a_team:
         won = winner.is_in([*YES, "w", "win", "won", "winner"]).fill_null(False)
     else:
         nobody = ~won.any().over("start") & ~winner.is_in(["draw", "tie"])
         rows.reject(nobody, "winner", pl.format("'{}' is no player of this game", "winner"))
     marks = rows.evaluate(pl.when(winner.is_not_null().any().over("start")).then(won.cast(pl.Float64)))
+    check_agreement(rows, "winner", "result", (verdicts - marks).abs() == 1, (verdicts == marks).sum())
     rows.reject((verdicts - marks).abs() == 1, "winner", f"says the opposite of {rows.headers.get('result')}")
     return verdicts.fill_null(marks)
 
 
-def read_places(rows: FileRows) -> pl.Series:
+def read_places(rows: TableRows) -> pl.Series:
     places = rows.parse("place", parse_place, pl.Float64)
+    if (places == 0).any():
+        places = without_empty_zeros(rows, places)
     if (zero := places == 0).any():
         if not rows.options.zero_place:
             first = Answer("The winner: places count from 0", {"zero_place": "first"})
@@ -103,7 +133,17 @@ def read_places(rows: FileRows) -> pl.Series:
     return places
 
 
-def rank_sides(rows: FileRows) -> None:
+def without_empty_zeros(rows: TableRows, places: pl.Series) -> pl.Series:
+    """Some programs write 0 for no place: for all of a game's players, or for all but its winner."""
+    rows["ranked"] = places
+    place, verdict = pl.col("ranked"), pl.col("verdict")
+    has_other_word = (verdict.is_not_null() | pl.col("points").is_not_null()).any().over("start")
+    is_unranked = (place == 0).all().over("start") & has_other_word
+    winner_is_ranked = ((place == 1) & (verdict == 1)).any().over("start") & (verdict == 0)
+    return rows.evaluate(pl.when((place == 0) & (is_unranked | winner_is_ranked)).then(None).otherwise(place))
+
+
+def rank_sides(rows: TableRows) -> None:
     """Sets `scores` and `places`. A game keeps its own scores where they give the right order."""
     place, verdict, points = pl.col("place"), pl.col("verdict"), pl.col("points")
     if not rows["points"].count():  # a result's 1, 0.5 and 0 are the scores
@@ -119,10 +159,12 @@ def rank_sides(rows: FileRows) -> None:
         return
 
     rows["verdict"] = pl.when(verdict.is_not_null().any().over("start")).then(verdict.fill_null(0))
+    weigh_places(rows)
     rows["cost"] = points if weigh_scores(rows) else -points
     unplaced = place.is_null()
+    breaks_ties = unplaced | verdict.is_in([0.0, 1.0]).all().over("start")
     rows["order"] = pl.struct(
-        place.fill_null(UNPLACED), pl.when(unplaced).then(-verdict), pl.when(unplaced).then("cost").alias("cost")
+        place.fill_null(UNPLACED), pl.when(breaks_ties).then(-verdict), pl.when(unplaced).then("cost").alias("cost")
     ).rank("dense")
     rows["rank"] = pl.col("order").rank("min").over("start")
     fits = (pl.col("rank") == points.rank("min", descending=True).over("start")).fill_null(False)
@@ -133,22 +175,52 @@ def rank_sides(rows: FileRows) -> None:
     )
 
 
-def lower_wins(rows: FileRows) -> bool:
+def lower_wins(rows: TableRows) -> bool:
     return rows.options.low_wins or "scores" in rows.about
 
 
-def weigh_scores(rows: FileRows) -> bool:
-    """Holds the scores against the places and the verdicts. Returns whether the lower score wins."""
+def first_rows(rows: TableRows, games: pl.Series) -> pl.Series:
+    return rows["start"].is_in(games.implode()) & rows["start"].is_first_distinct()
+
+
+def count_games(sides: pl.DataFrame, *fields: str) -> int:
+    return sides.drop_nulls(fields)["start"].n_unique()
+
+
+def weigh_places(rows: TableRows) -> None:
+    """Holds the places against a winner's mark, and against the scores, of which the highest or the lowest may win."""
+    if not rows["place"].count():
+        return
     sides = rows.cells.with_columns(merit=-pl.col("place"), cost=-pl.col("points"))
-    overruled = games_against(sides, "merit", "cost" if lower_wins(rows) else "points")
-    rows.note("Decided by the places, though the scores say otherwise", len(overruled))
+    if rows["verdict"].count():
+        marked = sides.filter(pl.col("verdict").max().over("start") == 1)
+        against = first_rows(rows, games_against(marked, "merit", "verdict"))
+        check_agreement(rows, PLACES, "result|winner", against, count_games(marked, "merit") - against.sum())
+        field = "winner" if "winner" in rows.headers else "result"
+        rows.object_to(against, field, "marks a winner who does not have the best place")
+    if not (scores := columns_for(rows, SCORES)):
+        return
+    not_high, not_low = games_against(sides, "merit", "points"), games_against(sides, "merit", "cost")
+    rows.note("Decided by the places, though the scores say otherwise", len(not_low if lower_wins(rows) else not_high))
+    against = first_rows(rows, min(not_high, not_low, key=len))
+    along = count_games(sides, "merit", "points") - against.sum()
+    if are_many(against.sum(), along) and "place" in rows.used and "place" not in rows.named:
+        place = rows.used["place"]
+        by_place = Answer(f"By {place.title}", rows.dismissing(place=place), is_as_before=True)
+        by_scores = Answer(f"By {titles(scores)}", rows.dismissing(place))
+        raise disagreement_question(rows, [place], scores, against, along, by_place, by_scores)
+
+
+def weigh_scores(rows: TableRows) -> bool:
+    """Holds the scores against the verdicts, in games with no places. Returns whether the lower score wins."""
+    sides = rows.cells.with_columns(cost=-pl.col("points"))
     sides = sides.filter(pl.col("place").is_null().all().over("start"))
     not_high, not_low = games_against(sides, "verdict", "points"), games_against(sides, "verdict", "cost")
     low_wins = lower_wins(rows) or len(not_high) > len(not_low)
     field = "result" if "result" in rows.headers else "winner"
-    rows.reject(
-        pl.col("start").is_in((not_low if low_wins else not_high).implode()), field, disagreement(rows, low_wins)
-    )
+    against = first_rows(rows, not_low if low_wins else not_high)
+    check_agreement(rows, field, SCORES, against, count_games(sides, "verdict", "points") - against.sum())
+    rows.reject(against, field, disagreement(rows, low_wins))
     drawn = (pl.col("verdict") == 0.5).fill_null(False).all() & (pl.col("points").n_unique() > 1)
     rows.reject(drawn.over("start"), field, "the scores differ, but the game is marked as a draw")
     rows.note(LOW_WINS, sides["start"].n_unique() if low_wins else 0)

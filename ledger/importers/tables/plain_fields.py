@@ -10,16 +10,16 @@ from ledger.importers.files.fields import DTYPES
 from ledger.importers.files.games import parse_variant
 from ledger.importers.files.names import parse_label
 from ledger.importers.files.numbers import parse_number, plain
-from ledger.importers.files.rows import FileRows
 from ledger.importers.files.scores import parse_flag
 from ledger.importers.tables.headers import GAMES
+from ledger.importers.tables.table_rows import TableRows
 from projections.events import plain_fields
 from projections.events.fields import Field
 
 NOTHING = ("-", "?", "na", "n/a", "nan", "null", "\\n")
 
 
-def read_plain_fields(rows: FileRows) -> dict[str, pl.Series]:
+def read_plain_fields(rows: TableRows) -> dict[str, pl.Series]:
     """All but `category`, which is read with the clock."""
     found = {}
     for field in plain_fields():
@@ -32,7 +32,7 @@ def read_plain_fields(rows: FileRows) -> dict[str, pl.Series]:
     return found
 
 
-def read_field(rows: FileRows, column: str, field: Field) -> pl.Series | None:
+def read_field(rows: TableRows, column: str, field: Field) -> pl.Series | None:
     """None if the table has no such column, or if its header promises what its cells do not hold."""
     parser = parse_variant if column == "variant" else partial(parse_value, field=field)
     if column != "neutral":  # that header can mean nothing else

@@ -9,26 +9,31 @@ from ledger.importers.files.fields import SEAT_DETAILS
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import likeness, read_names
 from ledger.importers.files.numbers import parse_number, plain, spelled
-from ledger.importers.files.rows import FileRows, most
+from ledger.importers.files.rows import most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
-from ledger.importers.tables.finding import skip_notes
+from ledger.importers.tables.notes import NOTE, skip_notes, skip_totals_of_teams
 from ledger.importers.tables.places import rank_sides, read_evidence
 from ledger.importers.tables.plain_fields import read_field
+from ledger.importers.tables.table_rows import TableRows
+from ledger.importers.tables.team_labels import settle_odd_labels
 from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
 
 BY_SEAT = ("scores", "places", "teams")
 
 
-def read_seat_rows(rows: FileRows) -> None:
+def read_seat_rows(rows: TableRows) -> None:
     if "game" in rows and ("id" not in rows or rows["id"].is_unique().all()):  # then `id` numbers the rows
         rows.rename("game", "id")
     rows.ignore("game")
     skip_notes(rows, ["player"])
-    for field in ("id", "player"):
-        rows.reject(rows[field].is_null(), field, "is empty")
+    rows.drop_skipped(NOTE)
+    rows.reject(rows["id"].is_null(), "id", "is empty")
     find_games(rows)
+    skip_totals_of_teams(rows)
+    rows.drop_skipped(NOTE)
+    rows.reject(rows["player"].is_null(), "player", "is empty")
     for field in [field for field in ("context", "party") if field in rows]:  # one spelling for all of a game's rows
         rows[field] = pl.col(field).first().over("start", rows.parse(field, likeness).alias("likeness"))
     for field in OF_THE_GAME[2:]:  # such as a runner's time, or a horse's weight
@@ -39,7 +44,7 @@ def read_seat_rows(rows: FileRows) -> None:
     gather_seats(rows)
 
 
-def read_wide_rows(rows: FileRows) -> None:
+def read_wide_rows(rows: TableRows) -> None:
     """`Player 1, Score 1, … Player 4, Score 4`."""
     skip_notes(rows, ["player1", "player2"])
     seats = [seat for seat in range(1, MAX_SEATS + 1) if rows[f"player{seat}"].count() or seat <= 2]
@@ -60,7 +65,7 @@ def read_wide_rows(rows: FileRows) -> None:
     gather_seats(rows)
 
 
-def who_plays_whom(rows: FileRows, count: int) -> Exception:
+def who_plays_whom(rows: TableRows, count: int) -> Exception:
     text = f"{count} players share one result"
     if count % 2:
         return rows.refused(f"{text}; give each a score column, or name partners, as --column player1_partner=HEADER")
@@ -74,7 +79,7 @@ def who_plays_whom(rows: FileRows, count: int) -> Exception:
     return rows.question(f"{text}. Who plays with whom?", None, None, *answers)
 
 
-def find_games(rows: FileRows) -> None:
+def find_games(rows: TableRows) -> None:
     """A `Game` column may name what was played, as `Chess` or `Monaco`. Then the date or the round is needed too."""
 
     def number_games(key: list[str]) -> None:
@@ -105,11 +110,11 @@ def differs(field: str) -> pl.Expr:
     return pl.col(field).min() != pl.col(field).max()
 
 
-def in_games(rows: FileRows, value: pl.Expr) -> pl.Series:
+def in_games(rows: TableRows, value: pl.Expr) -> pl.Series:
     return rows.cells.group_by("start").agg(value.alias("value"))["value"]
 
 
-def gather_seats(rows: FileRows) -> None:
+def gather_seats(rows: TableRows) -> None:
     """A fault in any seat is a fault of its game, which is then named by the line of that seat."""
     shared = [field for field in OF_THE_GAME if field in rows]
     for field in shared:
@@ -124,7 +129,8 @@ def gather_seats(rows: FileRows) -> None:
     if rows["share"].count():
         rows["share"] = for_each_member(pl.col("share"), pl.col("player"))
     read_seat_details(rows)
-    shared += ["objection"] if "objection" in rows else []
+    rows["objection"] = rows["objection"]
+    shared.append("objection")
     join_teammates(rows, shared)
     rows.reject(pl.len().over("start") < 2, "game" if "game" in rows.headers else "id", "no other row has this game")
     rank_sides(rows)
@@ -133,7 +139,7 @@ def gather_seats(rows: FileRows) -> None:
         rows.ignore("party")
 
 
-def read_seat_details(rows: FileRows) -> None:
+def read_seat_details(rows: TableRows) -> None:
     """Such as `left` and `party`. Each cell becomes a list, with a value for each player in its row."""
     size = pl.col("player").str.count_matches(SEPARATOR, literal=True).fill_null(0) + 1
     for column, field in SEAT_DETAILS.items():
@@ -142,11 +148,11 @@ def read_seat_details(rows: FileRows) -> None:
             rows[column] = pl.col(column).repeat_by(size)
 
 
-def joined_details(rows: FileRows) -> list[pl.Expr]:
+def joined_details(rows: TableRows) -> list[pl.Expr]:
     return [pl.col(column).list.explode() for column in SEAT_DETAILS if column in rows]
 
 
-def join_sides(rows: FileRows, shared: list[str]) -> None:
+def join_sides(rows: TableRows, shared: list[str]) -> None:
     sides = rows.with_verdicts().sort("seat", maintain_order=True)
     sides = sides.with_columns(teams=pl.lit(None, pl.String), shares="share")
     has_teams = pl.col("player").str.contains(SEPARATOR, literal=True)
@@ -166,7 +172,7 @@ def join_sides(rows: FileRows, shared: list[str]) -> None:
     reject_repeats(rows, rows["players"])
 
 
-def read_members(rows: FileRows) -> pl.Series:
+def read_members(rows: TableRows) -> pl.Series:
     names = read_names(rows, "player")
     if joined := joined_names(names):
         meets_team = rows.evaluate(pl.lit(names.is_in(list(joined))).sum().over("start") > 1)
@@ -178,7 +184,7 @@ def read_members(rows: FileRows) -> pl.Series:
     return names
 
 
-def join_teammates(rows: FileRows, shared: list[str]) -> None:
+def join_teammates(rows: TableRows, shared: list[str]) -> None:
     """Leaves a row for each side."""
     field = next((field for field in ("team", "side") if field in rows and names_sides(rows, field)), None)
     if not field:
@@ -197,13 +203,14 @@ def join_teammates(rows: FileRows, shared: list[str]) -> None:
     )
 
 
-def names_sides(rows: FileRows, field: str) -> bool:
+def names_sides(rows: TableRows, field: str) -> bool:
     """Whether those with one label in a game play together. Drivers of one team each have a place of their own."""
     rows[field] = rows.parse(field, likeness)
+    rows["outcome"] = pl.coalesce("place", "verdict", "points")
+    settle_odd_labels(rows, field)
     together = rows.evaluate(has_teammates(field))
     if not together.any():
         return False
-    rows["outcome"] = pl.coalesce("place", "verdict", "points")
     apart = rows.evaluate(differs("outcome").over("start", field)).fill_null(False)
     if field in rows.named or not most(apart.filter(together)):
         rows.reject(together & apart, field, "teammates have different scores or places")

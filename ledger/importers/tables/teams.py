@@ -6,17 +6,18 @@ from collections import Counter
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
-from ledger.importers.files.names import parse_name, read_names, simplified
-from ledger.importers.files.rows import FileRows, most
+from ledger.importers.files.names import parse_name, read_names
+from ledger.importers.files.rows import most
 from ledger.importers.questions import Answer
 from ledger.importers.tables.fields import partners_of
+from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT, folded
 
 COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|principe|caicos|miquelon|futuna).*")
 PATH = re.compile(r"\S/\S*\d")  # as maker/model-7b
 
 
-def read_sides(rows: FileRows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
+def read_sides(rows: TableRows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
     """Each side's members, with SEPARATOR between them."""
     names = [read_names(rows, first), read_names(rows, second)]
     if joined := joined_names(pl.concat(names)):
@@ -41,10 +42,10 @@ def joined_names(names: pl.Series) -> dict[str, list[str]]:
 
 
 def are_teams(
-    rows: FileRows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
+    rows: TableRows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
 ) -> bool:
     """Teams meet other teams, and their members turn up elsewhere. `Brighton & Hove` does neither."""
-    if rows.options.joined_names:
+    if rows.options.joined_names in ("split", "whole"):
         return rows.options.joined_names == "split"
     whole = set(names.unique())
     seen = Counter(whole)
@@ -57,7 +58,8 @@ def are_teams(
     regrouped |= {name for name, parts in joined.items() if not whole.isdisjoint(parts)}
     if not (among_teams or regrouped):
         return False
-    if rows.named.issuperset(fields) and len(fields) == 2:  # the documented way to rate fixed pairs
+    are_fixed_pairs = rows.named.issuperset(fields) and len(fields) == 2 and not rows.options.joined_names
+    if are_fixed_pairs:  # the documented way to rate them
         rows.note("With joined names taken as one player, which --joined-names split would part", seats.height // 2)
         return False
     has_known_member = any(seen[part] > 1 for name in among_teams for part in joined[name])
@@ -73,7 +75,7 @@ def are_teams(
     )
 
 
-def split(rows: FileRows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
+def split(rows: TableRows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
     def members(name: str) -> str:
         if not all(joined[name]):
             raise ValueError("lacks a name")
@@ -84,21 +86,13 @@ def split(rows: FileRows, field: str, names: pl.Series, joined: dict[str, list[s
     )
 
 
-def check_no_partner_is_unused(rows: FileRows) -> None:
-    if not any("partner" in field for field in rows.options.columns):
-        for header in rows.unused:
-            if re.search(r"(partner|teammate)\d*(name)?$", simplified(header)):
-                advice = "say whose with --column player1_partner=HEADER, or ignore it with --column player1_partner="
-                raise rows.refused(f"seems to name partners; {advice}", header)
-
-
 def for_each_member(value: pl.Expr, members: pl.Expr) -> pl.Expr:
     """A side's score, place or number, once for each of its members."""
     size = members.str.count_matches(SEPARATOR, literal=True) + 1
     return pl.when(value.is_not_null()).then(value.cast(pl.String).repeat_by(size).list.join(" "))
 
 
-def reject_repeats(rows: FileRows, players: pl.Series) -> None:
+def reject_repeats(rows: TableRows, players: pl.Series) -> None:
     names = players.str.split(SEPARATOR)
     if (names.list.n_unique() < names.list.len()).any():
         twice = names.list.eval(pl.element().filter(pl.element().is_duplicated())).list.first()

@@ -1,36 +1,36 @@
 """Tables in which each row is a game of two sides."""
 
+from functools import partial
+
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR, seat_players
-from ledger.importers.files.rows import FileRows
-from ledger.importers.files.scores import LOSS, WIN, parse_side
+from ledger.importers.files.rows import SAMPLE
+from ledger.importers.files.scores import DRAW, LOSS, TWO_NUMBERS, WIN, parse_side
 from ledger.importers.questions import Answer
-from ledger.importers.tables.finding import skip_notes
+from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES, WINNERS
 from ledger.importers.tables.named_winner import read_named_winner
-from ledger.importers.tables.outcomes import margins_of_sets, read_outcome, turned
+from ledger.importers.tables.notes import skip_notes
+from ledger.importers.tables.outcomes import LEVEL, Sides, lead, margins_of_sets, read_outcome, side_named, turned
+from ledger.importers.tables.table_rows import TableRows
 from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
+from ledger.importers.tables.witnesses import Hearing, check_counts
 
 PLACES = {WIN: "1 2", LOSS: "2 1"}
 
 
-def read_two_sides(rows: FileRows, layout: str) -> None:
+def read_two_sides(rows: TableRows, layout: str) -> None:
     """Adds the columns `players`, `scores`, `places`, `teams` and `any_order`.
 
     `margin_of_sets` is the lead of the side that the row names first, and `is_turned` says that it is seated second.
     """
     first, second = list(SCORE_OF[layout])[:2]
-    rows.stand_alone = layout != OPPONENTS
     skip_notes(rows, [first, second])
     for field in (first, second):
         rows.reject(rows[field].is_null(), field, "names no player")
     ours, theirs = read_sides(rows, first, second)
-    score_fields = list(SCORE_OF[layout].values())[:2]
-    if layout == WINNERS:
-        scores, by_place = read_named_winner(rows, score_fields)
-    else:
-        scores, by_place = read_outcome(rows, {first: ours, second: theirs}, score_fields)
+    scores, by_place = read_who_won(rows, layout, {first: ours, second: theirs})
     rows["margin_of_sets"] = margins_of_sets(rows, scores)
     rows["any_order"] = pl.lit(layout != SIDES)
     if layout == OPPONENTS:
@@ -54,11 +54,41 @@ def read_two_sides(rows: FileRows, layout: str) -> None:
             rows[field] = for_each_member(both[0], pl.lit(ours)) + " " + for_each_member(both[1], pl.lit(theirs))
 
 
-def skip_mirrored_rows(rows: FileRows, ours: pl.Series, theirs: pl.Series, scores: pl.Series, side: pl.Series) -> None:
+def read_who_won(rows: TableRows, layout: str, sides: Sides) -> tuple[pl.Series, pl.Series]:
+    """The two scores, and whether they only stand for places. `is_scoreless` marks rows such as -2 against -2."""
+    score_of = {side: SCORE_OF[layout][side] for side in sides}
+    fields = list(score_of.values())
+    in_one_cell = [field for field in ("score", "result") if field in rows and is_a_pair(rows[field].head(SAMPLE))]
+    marked = marked_rows(rows, dict.fromkeys([*fields, *in_one_cell]))
+    rows["is_scoreless"] = marked & rows[fields[0]].eq_missing(rows[fields[1]]) & rows[fields[0]].is_not_null()
+    settle_forfeits(rows, marked & ~rows["is_scoreless"])
+    scores, by_place = read_named_winner(rows, fields) if layout == WINNERS else read_outcome(rows, sides, fields)
+    if rows.spare():
+        won = lead(scores)
+        if not (fields[1] in rows or in_one_cell or "score" in rows):
+            check_counts(rows, score_of, won)
+        if layout != WINNERS:
+            is_said = rows["result"].is_not_null() & ("result" not in in_one_cell)
+            is_level = (won == 0) & (scores != DRAW) & ~is_said & ("draw" not in rows)
+            settled = Hearing(rows, list(sides), partial(side_named, rows, sides)).settle(won, is_level)
+            if (is_settled := settled.ne_missing(won)).any():
+                rows.note(LEVEL, is_settled.sum())
+                scores = settled.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(is_settled, scores)
+                by_place |= is_settled
+    if rows["is_scoreless"].any():
+        settle_forfeits(rows, rows["is_scoreless"] & (lead(scores) == 0))
+    return scores, by_place
+
+
+def is_a_pair(cells: pl.Series) -> bool:
+    return cells.str.contains(TWO_NUMBERS).any()
+
+
+def skip_mirrored_rows(rows: TableRows, ours: pl.Series, theirs: pl.Series, scores: pl.Series, side: pl.Series) -> None:
     """A table made of each team's own list has every game twice: `Ana, Bo, won` and `Bo, Ana, lost`."""
     if rows.options.mirrored_rows == "two-games":
         return
-    views = pl.DataFrame({"ours": ours, "theirs": theirs, "scores": scores, "side": side, "line": rows["line"]})
+    views = pl.DataFrame({"ours": ours, "theirs": theirs, "scores": scores, "side": side}).with_row_index("row")
     views = views.with_columns(date=rows["date"], id=rows["id"]).filter(scores.is_not_null() & rows.skips.is_null())
     meetings, returns = (views.select("date", *order).hash_rows() for order in (["ours", "theirs"], ["theirs", "ours"]))
     if not meetings.is_in(returns.implode()).any():
@@ -69,15 +99,15 @@ def skip_mirrored_rows(rows: FileRows, ours: pl.Series, theirs: pl.Series, score
     pairs = views.join(mirrors, [*game, "repeat"], nulls_equal=True)
     if pairs.is_empty():
         return
-    single = ~pl.col("line").is_in(pairs["line"].implode())
+    single = ~pl.col("row").is_in(pairs["row"].implode())
     if pairs.height < views.height and not rows["id"].count():
         check_single_rows(rows, views, views.filter(single), mirrors.filter(single), pairs.height)
-    later = pairs.filter(pl.col("line") > pl.col("line_right"))["line"]
-    rows.skip(rows["line"].is_in(later.implode()), "listed from both sides")
+    later = pairs.filter(pl.col("row") > pl.col("row_right"))["row"]
+    rows.skip(pl.int_range(pl.len(), dtype=pl.UInt32).is_in(later.implode()), "listed from both sides")
 
 
 def check_single_rows(
-    rows: FileRows, views: pl.DataFrame, single: pl.DataFrame, mirrors: pl.DataFrame, twice: int
+    rows: TableRows, views: pl.DataFrame, single: pl.DataFrame, mirrors: pl.DataFrame, twice: int
 ) -> None:
     """Rows that have no mirror may only spell a name in another way, as `Corve Utd` against `Corve United`."""
     strangers = single.filter(~pl.col("theirs").is_in(views["ours"].implode()))
@@ -87,7 +117,7 @@ def check_single_rows(
     spellings = near.group_by("theirs").agg(pl.col("theirs_right").mode().min()).sort("theirs")
     text = f"{twice:,} of the {views.height:,} rows are games that seem to be listed from both sides"
     separate = Answer("Every row is a game of its own", {"mirrored_rows": "two-games"})
-    where = rows["line"].is_in(single["line"].implode())
+    where = rows.evaluate(pl.int_range(pl.len(), dtype=pl.UInt32).is_in(single["row"].implode()))
     if spellings.height:
         names = "; ".join(f"{one!r} and {other!r}" for one, other in spellings.head(30).iter_rows())
         text += f", and others differ only in a name: {names}. Give each one spelling in the file. Or is it chance?"

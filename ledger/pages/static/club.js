@@ -30,6 +30,16 @@ for (const input of document.querySelectorAll("[data-most-bytes]")) {
   });
 }
 
+// The example follows the choice of columns. The wait lets the arrow keys pass over other choices.
+let columnsChosen;
+for (const select of document.querySelectorAll(".chooser select")) {
+  select.addEventListener("change", () => {
+    select.form.elements.changed.value = select.name;
+    clearTimeout(columnsChosen);
+    columnsChosen = setTimeout(() => select.form.requestSubmit(), 500);
+  });
+}
+
 // A second click would drop the answer to the first, which may hold a key that is shown only once.
 for (const form of document.querySelectorAll("main form[method=post]")) {
   let sent = -Infinity;

@@ -1,0 +1,135 @@
+"""What a column seems to hold, by its cells and by the words of its header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from ledger.importers.files.dates import parse_moment
+from ledger.importers.files.numbers import parse_number, plain
+from ledger.importers.files.rows import can_parse
+from ledger.importers.files.scores import NO, TWO_NUMBERS, WORDS, YES
+from ledger.importers.tables.columns import Column
+from ledger.importers.tables.fields import words
+from ledger.text import folded
+
+Kind = Literal["nothing", "date", "number", "scores", "word", "name"]
+MOST_LOOKED_AT = 40  # distinct cells
+ABSENT = r"(?i)^([-–—x*./\\]+|n/?a|dn[prs]|abs(ent)?\.?|did not (play|race|start)|none)$"
+TOTAL = r"(?i)^(((grand|sub) ?)?totals?:?|sum|average)$"
+ORDINALS = {
+    **dict.fromkeys(words("first winner gold champion"), 1),
+    **dict.fromkeys(words("second runner silver"), 2),
+    **dict.fromkeys(words("third bronze"), 3),
+    **{word: place for place, word in enumerate(words("fourth fifth sixth seventh eighth ninth tenth"), 4)},
+}
+PLACE_WORDS = words("place placement placing position pos rank finish finisher")
+SCORE_WORDS = words("score points pts goals total")
+COUNTED = {*SCORE_WORDS, *words("games sets wins won legs frames racks rounds maps runs")}
+NO_SCORES = {*words("elo rating rtg mmr rank ranking seed id no number age odds handicap hcp prob diff change")}
+WINNING = r"win|winners?|winning|won|victors?|victory|champ(ion)?|\w+winner"
+LOSING = r"losers?|losing|lost|loss|defeated|beaten"
+ANY_NUMBER = re.compile(r"\d+|[a-k]")
+_KINDS: WeakKeyDictionary[Column, Kind] = WeakKeyDictionary()
+
+
+def kind_of(column: Column) -> Kind:
+    if column not in _KINDS:
+        distinct = list(dict.fromkeys(column.sample))[:MOST_LOOKED_AT]
+        kinds = Counter(kind for kind in map(kind_of_cell, distinct) if kind != "nothing")
+        _KINDS[column] = kinds.most_common(1)[0][0] if kinds else "nothing"
+    return _KINDS[column]
+
+
+def kind_of_cell(cell: str) -> Kind:
+    text = plain(cell)
+    if not text or re.match(rf"{ABSENT}|^(dn[fq]|dsq|dq|ret)$", text):
+        return "nothing"
+    if re.fullmatch(r"[t=]?\d{1,7}(st|nd|rd|th)?=?", text):  # even if it could be a year
+        return "number"
+    if is_date(text):
+        return "date"
+    if can_parse(parse_number, text):
+        return "number"
+    if re.search(TWO_NUMBERS, cell) and not re.match(r"[^\W\d]", text):
+        return "scores"
+    is_word = text in (*WORDS, *YES, *NO) if len(text) > 1 else text in "wld="
+    return "word" if is_word else "name"
+
+
+def is_date(text: str) -> bool:
+    return any(can_parse(partial(parse_moment, order=order), text) for order in ("day-first", "month-first"))
+
+
+def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:
+    return [column for column in columns if kind_of(column) in kinds]
+
+
+def share_among(column: Column, others: Iterable[Column]) -> float:
+    """The part of its cells that the other columns have too, in any row."""
+    known = {folded(cell) for other in others if other is not column for cell in set(other.sample)}
+    counts = Counter(column.sample)
+    return sum(count for cell, count in counts.items() if folded(cell) in known) / max(counts.total(), 1)
+
+
+def repeats_row(column: Column, others: Sequence[Column]) -> bool:
+    """Whether most of its cells repeat another cell of their own row, as a winner's name does."""
+    rows = zip(column.head, *(other.head for other in others if other is not column), strict=True)
+    repeats = sum(bool(own) and own.lower() in map(str.lower, rest) for own, *rest in rows)
+    return 2 * repeats > len(column.sample)
+
+
+def place_in_header(column: Column) -> int | None:
+    """Of `2nd`, `Runner-up` or `Place 2`."""
+    own = [word for word in column.words if word not in (*PLACE_WORDS, "name", "player", "up")]
+    if own and own[0].isdecimal() and own[1:] in ([], ["st"], ["nd"], ["rd"], ["th"]):
+        return int(own[0][:9]) if own[1:] or "player" not in column.words else None
+    return ORDINALS.get(own[0]) if len(own) == 1 else None
+
+
+def are_siblings(first: Column, second: Column) -> bool:
+    """Whether the headers differ only in a number or a letter, as `yellow_1` and `yellow_2` do."""
+    ours, theirs = Counter(first.words), Counter(second.words)
+    differing = (ours - theirs) + (theirs - ours)
+    return bool(ours & theirs and differing) and all(map(ANY_NUMBER.fullmatch, differing))
+
+
+def marks_of(first: Column, second: Column) -> list[tuple[str, str]]:
+    """The words that tell two sides' headers apart, as `home` and `away`."""
+    ours = [word for word in first.words if word not in second.words]
+    theirs = [word for word in second.words if word not in first.words]
+    return list(zip(ours, theirs, strict=False))
+
+
+def pairs_among(columns: Sequence[Column], marks: Collection[tuple[str, str]]) -> list[tuple[Column, Column]]:
+    """The columns whose headers differ only in such marks, as `Games A` and `Games B`."""
+    by_words = {column.words: column for column in columns}
+    return [
+        (column, other)
+        for column in columns
+        for ours, theirs in marks
+        if ours in column.words
+        and (other := by_words.get(tuple(theirs if word == ours else word for word in column.words)))
+    ]
+
+
+def score_pairs(columns: Sequence[Column], first: Column, second: Column) -> list[tuple[Column, Column]]:
+    """The pairs of numbers that could be the scores of these two sides."""
+    pairs = pairs_among(columns, [*marks_of(first, second), ("won", "lost"), ("for", "against")])
+    return [pair for pair in pairs if NO_SCORES.isdisjoint(pair[0].words) and len(of_kind(pair, "number")) == 2]
+
+
+def counts_wins(column: Column) -> bool:
+    """Whether the header says no more than that it counts something of which more is better, and for whom."""
+    others = [word for word in column.words if word not in (*COUNTED, "team", "player", "p")]
+    return not COUNTED.isdisjoint(column.words) and len(others) <= 1
+
+
+def holds_rankings(columns: Sequence[Column]) -> bool:
+    """Whether most rows have numbers from 1 up to, at most, how many they are."""
+    rows = zip(*(column.head for column in columns), strict=True)
+    numbers = [[int(found[1]) for cell in row if (found := re.match(r"[T=]?(\d{1,9})", cell))] for row in rows]
+    filled = list(filter(None, numbers))
+    return 2 * sum(min(row) == 1 and max(row) <= len(columns) for row in filled) > len(filled)

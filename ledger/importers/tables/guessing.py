@@ -1,0 +1,109 @@
+"""Readings that the cells of an unknown table would allow. They are offered, and never taken unasked."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ledger.importers.table_view import base_of
+from ledger.importers.tables import contents
+from ledger.importers.tables.columns import Column
+from ledger.importers.tables.contents import are_siblings, kind_of, of_kind, repeats_row, share_among
+from ledger.importers.tables.disagreeing import titles
+from ledger.importers.tables.headers import fields_of, layout_of
+from ledger.importers.tables.inferring import Fields, Shape, each_of, first_as, team_of
+
+Guesses = Iterator[tuple[str, Fields]]  # the likeliest first, each with a few words for it
+MOST_OUTCOMES = 4
+
+
+def guesses(shape: Shape) -> Guesses:
+    """Each has only the fields that its layout has a use for, since one that is named is never passed over."""
+    dates = {} if "date" in shape.found else first_as("date", of_kind(shape.spare, "date"))
+    for words, more in _layouts(shape):
+        if layout := layout_of(fields := shape.with_fields(dates | more)):
+            wanted = {*map(base_of, more), "date", "game", "player", "place", "score", "result", "score1", "score2"}
+            wanted &= fields_of(layout)
+            yield (
+                words,
+                {field: index for field, index in fields.items() if base_of(field) in wanted or field in shape.said},
+            )
+
+
+def _layouts(shape: Shape) -> Guesses:
+    names = [column for column in shape.names if column.index != shape.found.get("game")]
+    winners = [column for place, column in enumerate(names) if place > 1 and repeats_row(column, names[:place])]
+    names = [column for column in names if column not in winners]
+    recurring = [column for column in names if share_among(column, names)]
+    recurring = [each for each in names if each in recurring or any(map(partial(are_siblings, each), recurring))]
+    untitled = [column for column in names if recurring and column.index >= recurring[0].index and not column.header]
+    players = max(untitled, recurring, key=len) or names
+    seats = list(_seats(shape, names))
+    if len(players) > 1:
+        games = list(_games_in_rows(shape, players, winners))
+        yield from (*games, *seats) if recurring else (*seats, *games)
+        return
+    yield from seats
+    if not seats or len(of_kind(shape.spare, "number")) > 2:
+        own = [column for column in shape.spare if could_be_a_player(column)]
+        if len(own) > 1:
+            if contents.holds_rankings(own):
+                yield "A column for each player, with their places", each_of("each_place", own)
+            yield "A column for each player, with their scores", each_of("each_score", own)
+
+
+def _seats(shape: Shape, names: list[Column]) -> Guesses:
+    """A game's rows stand together, so its column repeats itself, and that of the players does not."""
+    known = shape.found.keys()
+    games = [column for column in shape.spare if len(column.sample) > 1 and column.head[0] == column.head[1]]
+    games.sort(key=lambda column: -len(set(column.sample)))
+    game = {} if known & {"game", "id"} else first_as("game", games)
+    if not (game or known & {"game", "id"}):
+        return
+    outcomes: list[Fields] = [{}] if known & {"place", "score", "result"} else []
+    for column in [] if outcomes else of_kind((each for each in shape.spare if each not in games[:1]), "number"):
+        outcomes += [{"place": column.index}] if "1" in column.sample else []
+        outcomes += [{"score": column.index}]
+    for player in [column for column in names if column not in games][:2]:
+        for outcome in outcomes[:MOST_OUTCOMES]:
+            own = "".join(f", with their {field} in {shape.columns[index].title}" for field, index in outcome.items())
+            yield f"A row for each player, who is in {player.title}{own}", game | {"player": player.index} | outcome
+
+
+def _games_in_rows(shape: Shape, players: list[Column], winners: list[Column]) -> Guesses:
+    half = len(players) // 2
+    numbers = [column for column in of_kind(shape.open, "number") if contents.NO_SCORES.isdisjoint(column.words)]
+    numbers = [column for column in numbers if column.index > players[0].index]
+    if len(numbers) == len(players) > 2:
+        seats = {f"player{seat}": column.index for seat, column in enumerate(players, 1)}
+        yield "Each with a score", seats | {f"score{seat}": column.index for seat, column in enumerate(numbers, 1)}
+    outcomes = _outcomes(shape, contents.score_pairs(numbers, players[0], players[half]), numbers, winners)
+    if len(players) % 2 == 0:
+        sides = team_of("player1", players[:half], all_play=True) | team_of("player2", players[half:], all_play=True)
+        against = f"{titles(players[:half])} against {titles(players[half:])}"
+        for outcome in outcomes[:MOST_OUTCOMES]:
+            by = titles([shape.columns[index] for index in outcome.values()])
+            yield f"{against}, by {by}" if by else against, sides | outcome
+    if len(players) > 2:
+        yield "The names are in order of finish", each_of("finishers", players)
+    elif len(numbers) != 2 and not of_kind(shape.open, "scores", "word") and "place" not in shape.found:
+        yield f"{players[0].title} beat {players[1].title}", {"winner": players[0].index, "loser": players[1].index}
+
+
+def _outcomes(
+    shape: Shape, pairs: list[tuple[Column, Column]], numbers: list[Column], winners: list[Column]
+) -> list[Fields]:
+    """The columns that could say which of two sides won."""
+    outcomes: list[Fields] = [{}] if shape.found.keys() & {"result", "score", "score1", "winner"} else []
+    pairs = pairs or ([(numbers[0], numbers[1])] if len(numbers) > 1 else [])
+    outcomes += [{"score1": ours.index, "score2": theirs.index} for ours, theirs in pairs]
+    results = of_kind(shape.spare, "scores", "word")
+    if len(sets := of_kind(results, "scores")) > 1:
+        outcomes.append(each_of("each_set", sets))
+    outcomes += [{"result": column.index} for column in results[:2]]
+    outcomes += [{"winner": column.index} for column in winners[:1]]
+    return outcomes or [{"result": column.index} for column in numbers]
+
+
+def could_be_a_player(column: Column) -> bool:
+    is_name = re.search(r"[^\W\d]", column.header) and not re.match(contents.TOTAL, column.header)
+    return bool(is_name) and kind_of(column) in ("number", "nothing")

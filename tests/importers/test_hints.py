@@ -1,0 +1,135 @@
+"""Each hint that an import prints is followed as a script's author would follow it: by adding it to the command."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from typer.testing import CliRunner
+
+from ledger import Refused
+from ledger.cli.main import app
+from tests.importers.conftest import order_of
+
+DAY = ("--date", "2026-03-01")
+TWO = "Home,Away,Home score,Away score"
+IVY, JON = "Ivy > Jon", "Jon > Ivy"
+
+
+def first_game(*arguments):
+    command = ["import", "r.csv", "--pool", "p", "--dry-run", "--format", "json", *arguments]
+    summary = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)
+    seats = summary["files"][0]["sample"][0]["players"]
+    return order_of(
+        [(seat["id"], seat.get("score", -seat.get("place", 0)), seat.get("team", seat["id"])) for seat in seats]
+    )
+
+
+def outcomes(*arguments):
+    """The first game under each answer, and under each answer to the questions that follow."""
+    try:
+        return [first_game(*arguments)]
+    except Refused as refusal:
+        printed = str(refusal)
+    hints = [shlex.split(line) for line in re.findall(r"(?m)^  .*?: (--.*)$", printed)]
+    assert hints, printed
+    assert not any(arguments[-len(hint) :] == tuple(hint) for hint in hints), "the same question came again"
+    others = [argument for argument in arguments if argument != "--choose-columns"]
+    return [game for hint in hints if hint != ["--choose-columns"] for game in outcomes(*others, *hint)]
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "expected"),
+    [
+        # Who won
+        ("P1,P2,Winner|Ivy,Jon,0|Kit,Lou,1", DAY, [JON, IVY]),
+        (f"{TWO},Winner|Ivy,Jon,68,72,1|Kit,Lou,75,70,2", DAY, [IVY, JON]),
+        (f"{TWO},home_win|Ivy,Jon,68,71,1|Kit,Lou,75,70,0", DAY, [IVY, IVY, JON]),
+        (f"{TWO},Match winner|Ivy,Jon,3,1,Jon|Kit,Lou,1,4,Kit|Kit,Jon,0,1,Jon", DAY, [JON, IVY]),
+        (f"{TWO},Winner|Ivy,Jon,3,1,Jon|Kit,Lou,1,4,Kit|Kit,Jon,0,1,Jon|Ivy,Kit,2,1,Ivy", DAY, [JON, IVY, "Jon > Kit"]),
+        (f"{TWO},Shoot-out winner|Ivy,Jon,1,1,Jon", DAY, [JON, "Ivy = Jon"]),
+        ("Home,Away,Winner,Home legs,Away legs|Ivy,Jon,Ivy,1,3|Kit,Lou,Kit,0,3|Kit,Jon,Jon,0,3", DAY, [JON, IVY]),
+        (
+            "Game,Player,Place,Winner|1,Ivy,1,no|1,Jon,2,yes|2,Ivy,2,yes|2,Jon,1,no|3,Kit,1,yes|3,Jon,2,no",
+            DAY,
+            [IVY, JON, "Kit > Jon"],
+        ),
+        (
+            "Game,Player,Place,Score|1,Ivy,1,0|1,Jon,2,3|2,Ivy,2,9|2,Jon,1,4|3,Ivy,1,7|3,Jon,2,1|4,Ivy,1,6|4,Jon,2,5",
+            DAY,
+            [IVY, JON],
+        ),
+        (f"{TWO}|Ivy,Jon,0,-1|Jon,Ivy,2,1", DAY, [JON, IVY]),
+        # Who played
+        ("Winner,Loser,Loser_B2|Ivy,Jon,Ivy2|Ivy2,Ivy,Jon", DAY, ["Ivy > Jon & Ivy2", "Ivy > Jon > Ivy2", IVY]),
+        (
+            "red_1,red_2,teal_1,teal_2,Result|Ivy,Kit,Jon,Lou,1-3|Kit,Lou,Ivy,Jon,2-0",
+            (*DAY, "--column", "player2=teal_1"),
+            ["Jon & Lou > Ivy & Kit", "Jon > Ivy & Kit"],
+        ),
+        (
+            "2026-03-01,Ivy,Jon,Kit|2026-03-02,Kit,Ivy,Jon",
+            ("--column", "winner=2", "--column", "loser=3"),
+            ["Ivy > Jon > Kit", "Ivy > Jon & Kit", IVY],
+        ),
+        ("Winner,Winner id,Loser,Loser id|Ivy,1,Jon,2|Jon,2,Ivy,3", DAY, ["1 > 2", IVY]),
+        (
+            "Game,Team,Player,Result|1,Red,Ivy,W|1,<b>Red</b>,Kit,W|1,Teal,Jon,L",
+            DAY,
+            ["Ivy & Kit > Jon", "Ivy = Kit > Jon"],
+        ),
+        # When
+        ("Date,Winner,Loser|2026-03-14,Ivy,Jon|,Jon,Ivy", (), [IVY, IVY]),
+        ("Evening,Winner,Loser|2026-03-14,Ivy,Jon", (), [IVY]),
+        # What the columns are
+        ("Tag,Heim,Gast,Tore H,Tore G|14.03.2026,Ivy,Jon,0,1|15.03.2026,Jon,Kit,0,0", (), [JON]),
+        ("2026-03-14,Ivy & Kit,Jon & Lou,3,1|2026-03-14,Jon & Lou,Ivy & Kit,0,3", (), ["Ivy & Kit > Jon & Lou"]),
+        (",1/20/2026,Ivy,Jon,Kit|,1/27/2026,Kit,Ivy,", (), ["Ivy > Jon > Kit"]),
+        ('Date,Ivy,"Jon, Jr.",Total|2026-03-01,1,2,3|2026-03-02,2,1,3', (), ["Ivy > Jon, Jr.", "Jon, Jr. > Ivy"]),
+        ("Partie,Wer,Punkte|1,Ivy,50|1,Jon,40|2,Ivy,30|2,Jon,45", DAY, [IVY]),
+        ("Date,Winner,Loser,Score|2026-03-14,Ivy,Jon,3-1", ("--choose-columns",), [IVY]),
+    ],
+)
+def test_every_answer_works(write, text, given, expected):
+    write("r.csv", text.replace("|", "\n"))
+    with pytest.raises(Refused):
+        first_game(*given)
+    assert outcomes(*given) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TWO},Winner|Ivy,Jon,1,3,Ivy|Kit,Lou,3,1,Kit",
+        f"{TWO},Match winner|Ivy,Jon,3,1,Jon|Kit,Lou,3,1,Kit",
+        "Winner,Loser,Score|Ivy,Jon,2-3|Kit,Lou,3-1",
+        "Player 1,Player 2,Score 1,Score 2,Score 3|Ivy,Jon,11,9,11",
+        "Id,Winner,Loser|,Ivy,Jon|g2,Kit,Lou",
+    ],
+)
+def test_the_columns_that_a_refusal_names_mend_it(write, text):
+    write("r.csv", text.replace("|", "\n"))
+    with pytest.raises(Refused) as refusal:
+        first_game(*DAY)
+    hint = re.search(r"(--column ('[^']*'|\S*) ?)+", str(refusal.value))[0]
+    assert first_game(*DAY, *shlex.split(hint)) == IVY
+
+
+def test_a_terminal_shows_the_rows_and_the_example_follows_the_choice(ledger, write):
+    arguments = ["import", write("r.csv", "Tag,Eins,Zwei\n2026-03-14,Ivy,Jon\n2026-03-15,Jon,Kit"), "--pool", "p"]
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"2\n3\n19\n2\n21\n\n")  # choose the columns; the third is the winner, and the second the loser
+    done = subprocess.check_output([sys.executable, "-m", "ledger", *arguments], stdin=terminal, stderr=terminal)
+    os.close(terminal)
+    shown = ""
+    with suppress(OSError):  # which is how a terminal ends
+        while piece := os.read(keyboard, 4096):
+            shown += piece.decode(errors="replace")
+    os.close(keyboard)
+    assert re.search(r"2\. Eins +Winner +Ivy \| Jon", shown)
+    assert re.search(r"(?s)example: Ivy beat Jon.*give no game yet.*example: Jon beat Ivy", shown)
+    assert "Jon beat Ivy, 14 March 2026" in done.decode()
