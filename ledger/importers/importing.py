@@ -192,6 +192,8 @@ class Attempt:
         merges = [{"type": "merge", "player": name, "into": into} for name, into in spellings.joined.items()]
         shown = {id: name for file in self.files for id, name in file.display_names.items()}
         namings = [{"type": "name", "player": id, "name": shown[id]} for id in spellings.new if id in shown]
+        known_by_name = stored.numbers({shown[id] for id in spellings.new if id in shown}) if shown else {}
+        summary.look_alikes += [(id, shown[id]) for id in spellings.new if shown.get(id) in known_by_name]
         return [*parts, merges, namings]
 
     def parts_of(self, found: Difference, games: pl.DataFrame, guests: frozenset[str]) -> list[Part]:

@@ -90,6 +90,7 @@ def outcomes(*arguments):
         ("2026-03-14,Ivy & Kit,Jon & Lou,3,1|2026-03-14,Jon & Lou,Ivy & Kit,0,3", (), ["Ivy & Kit > Jon & Lou"]),
         (",1/20/2026,Ivy,Jon,Kit|,1/27/2026,Kit,Ivy,", (), ["Ivy > Jon > Kit"]),
         ('Date,Ivy,"Jon, Jr.",Total|2026-03-01,1,2,3|2026-03-02,2,1,3', (), ["Ivy > Jon, Jr.", "Jon, Jr. > Ivy"]),
+        ("Date,Player,Score|2026-03-14,Ivy,5|2026-03-14,Jon,7|2026-03-21,Ivy,3|2026-03-21,Jon,2", (), [JON]),
         ("Partie,Wer,Punkte|1,Ivy,50|1,Jon,40|2,Ivy,30|2,Jon,45", DAY, [IVY]),
         ("Date,Winner,Loser,Score|2026-03-14,Ivy,Jon,3-1", ("--choose-columns",), [IVY]),
     ],

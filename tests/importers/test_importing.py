@@ -224,7 +224,7 @@ def test_bad_rows_refuse_all_unless_skipped(ledger, load):
     rows = JANUARY + ["2024-01-30,Ana,Bo,oops"] * 60
     with pytest.raises(Refused, match="--skip-invalid"):
         load(rows[:5])
-    with pytest.raises(Refused, match=r"line 55: result: 'oops'.*\n… and 10 more.*--column") as mostly_bad:
+    with pytest.raises(Refused, match=r"line 55: result: 'oops'.*\n… and 10 more.*--choose-columns") as mostly_bad:
         load(rows)
     assert "--skip-invalid" not in str(mostly_bad.value)
     with pytest.raises(Refused, match="Most rows are bad"):

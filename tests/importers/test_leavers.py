@@ -37,9 +37,9 @@ def test_a_games_rows_may_spell_its_map_and_a_party_differently(read):
 
 def test_a_file_that_was_read_without_them_is_a_duplicate_until_it_is_amended(ledger, load):
     load(SEATS, header=HEADER, columns={"left": "", "party": ""})
-    summary = load(SEATS, header=HEADER)
+    summary = load(SEATS, header=HEADER, forget_reading=True)
     assert (counts(summary), summary.unfilled, ratings(ledger)["a"]) == ((0, 1), {"left": 1, "party": 1}, 1484)
-    load(SEATS, header=HEADER, amend=True)
+    load(SEATS, header=HEADER, amend=True, forget_reading=True)
     assert ratings(ledger)["a"] == 1500
 
 

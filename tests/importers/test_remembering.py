@@ -96,3 +96,12 @@ def test_the_log_keeps_no_header(ledger, send):
     send("a.csv", "Date,Ivy,Jon,Kit|2026-03-14,1,2,5", columns={"each_place": "Ivy,Jon", "unused": "Kit"})
     (event,) = (line for line in ledger.export() if b'"topic":"import"' in line)
     assert not any(name in event for name in (b"Ivy", b"Jon", b"Kit"))
+
+
+def test_a_file_that_turns_to_ids_is_not_counted_twice(ledger, send):
+    first = "Date,Winner,Winner id,Loser,Loser id|2026-03-14,Sam,7,Jon,8"
+    send("a.csv", first)
+    with pytest.raises(Question, match=r"it looks like a\.csv"):
+        send("a.csv", f"{first}|2026-03-15,Jon,8,Sam,9", player_ids="use")
+    other = send("b.csv", first.replace("03-14,Sam,7", "03-21,Kit,10"), player_ids="use")
+    assert other.look_alikes == [("8", "Jon")]

@@ -37,10 +37,10 @@ def _layouts(shape: Shape) -> Guesses:
     recurring = [each for each in names if each in recurring or any(map(partial(are_siblings, each), recurring))]
     untitled = [column for column in names if recurring and column.index >= recurring[0].index and not column.header]
     players = max(untitled, recurring, key=len) or names
-    seats = list(_seats(shape, names))
+    seats = [] if recurring else list(_seats(shape, names))
     if len(players) > 1:
-        games = list(_games_in_rows(shape, players, winners))
-        yield from (*games, *seats) if recurring else (*seats, *games)
+        yield from seats
+        yield from _games_in_rows(shape, players, winners)
         return
     yield from seats
     if not seats or len(of_kind(shape.spare, "number")) > 2:
@@ -54,8 +54,9 @@ def _layouts(shape: Shape) -> Guesses:
 def _seats(shape: Shape, names: list[Column]) -> Guesses:
     """A game's rows stand together, so its column repeats itself, and that of the players does not."""
     known = shape.found.keys()
-    games = [column for column in shape.spare if len(column.sample) > 1 and column.head[0] == column.head[1]]
-    games.sort(key=lambda column: -len(set(column.sample)))
+    dates = [shape.columns[shape.found["date"]]] if "date" in known else []
+    games = [column for column in (*shape.spare, *dates) if len(column.sample) > 1 and column.head[0] == column.head[1]]
+    games.sort(key=lambda column: (kind_of(column) == "date", -len(set(column.sample))))
     game = {} if known & {"game", "id"} else first_as("game", games)
     if not (game or known & {"game", "id"}):
         return

@@ -12,6 +12,7 @@ from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
+from ledger.importers.tables.contents import kind_of
 from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
 from ledger.importers.tables.notes import NOTE, skip_notes, skip_totals_of_teams
 from ledger.importers.tables.places import rank_sides, read_evidence
@@ -31,6 +32,8 @@ def read_seat_rows(rows: TableRows) -> None:
     rows.drop_skipped(NOTE)
     rows.reject(rows["id"].is_null(), "id", "is empty")
     find_games(rows)
+    if "date" not in rows and not rows.options.date and "id" in rows.used and kind_of(rows.used["id"]) == "date":
+        rows.rename("id", "date")  # there is one game a day
     skip_totals_of_teams(rows)
     rows.drop_skipped(NOTE)
     rows.reject(rows["player"].is_null(), "player", "is empty")
