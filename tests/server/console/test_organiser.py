@@ -174,7 +174,8 @@ def test_a_season_is_set_for_later_and_taken_back_and_an_empty_pool_removed(site
         assert "taken back" in words(send(site.admin, taking_back, "/manage/pool/season/take-back"))
     assert [row.season for row in site.ledger.seasons(own).rows] == ["first"]
     refused = send(site.admin, settings, "/manage/pool/rules", param_min_games="-1")
-    for page in (preview, settings, taken, taking_back, refused, site.admin.get("/manage/backup")):
+    others = map(site.admin.get, ("/manage", "/manage/new-pool", "/manage/backup", "/manage/keys", "/publish"))
+    for page in (preview, settings, taken, taking_back, refused, *others):
         assert not JARGON.search(words(page, page.status_code))
 
     site.ledger.append(win("ana", "bo", pool=own, id="g"))
@@ -185,3 +186,9 @@ def test_a_season_is_set_for_later_and_taken_back_and_an_empty_pool_removed(site
     for _ in range(2):
         assert "The pool is removed" in words(send(site.admin, settings, "/manage/pool/remove"))
     assert own not in [each.pool for each in site.ledger.pools()]
+
+
+def test_only_an_admin_downloads(site):
+    for path in ("ledger", "results?pool=p", "table?pool=p"):
+        statuses = [client.get(f"/manage/backup/{path}").status_code for client in (site.nobody, site.service)]
+        assert statuses == [303, 403]
