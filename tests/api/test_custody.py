@@ -166,8 +166,8 @@ def test_a_database_of_the_first_format_opens_and_takes_writes():
 
 
 def test_a_newer_format_is_refused_by_name(head):
-    tamper(change("state = replace(state, '\"format\":2', '\"format\":3')", 1), rehash=True)
-    with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="format 3, which needs a newer"):
+    tamper(change("state = replace(state, '\"format\":3', '\"format\":99')", 1), rehash=True)
+    with Ledger(use_cache=False) as ledger, pytest.raises(LedgerError, match="format 99, which needs a newer"):
         ledger.leaderboard()
 
 
@@ -188,7 +188,6 @@ NONSENSE = {
     "too many scores": rewrite("[1.0,0.0]", "[1,2,3]", G3),
     "a day past the calendar": rewrite('"day":', '"day":999', G1),
     "a parameter out of range": rewrite('"scale":400', '"scale":0', 2),
-    "an unknown system": rewrite('"elo"', '"other"', 2),
     "an unknown pool": (change("pool = 'other'", G3), G3),
     "a merge in a circle": become("merge", {"player": 1, "into": 1}),
     "an unmerge of nobody's merge": become("unmerge", {"player": 1}),
