@@ -6,7 +6,7 @@ import pytest
 
 from ledger.importers.options import ImportOptions
 from scripts import simulate as simulator
-from scripts.simulate import simulate, simulate_teams
+from scripts.simulate import simulate, simulate_matched, simulate_teams
 from tests.support import pool, ratings
 
 
@@ -69,3 +69,16 @@ def test_the_team_csv_and_the_events_are_the_same_games(ledger):
     ledger.append(season.events("sent"))
     ledger.import_files(["arena.csv"], ImportOptions(pool="read"))
     assert ratings(ledger, "read") == ratings(ledger, "sent")
+
+
+@pytest.mark.parametrize("team_size", [1, 5])
+def test_a_matched_season_has_what_it_says_is_planted(team_size):
+    season = simulate_matched(4_000, 300, team_size=team_size)
+    assert season.seats.shape == (4_000, 2, team_size)
+    assert all(len(set(game.ravel())) == 2 * team_size for game in season.seats)
+    for kind, player, accomplices in season.cases:
+        if kind == "fed_by_ten":
+            own = np.isin(season.seats, accomplices).any(axis=2)
+            assert own.sum() == 20
+            assert (season.scores[own] == 0).all()
+            assert (season.seats[:, ::-1][own] == player).any(axis=1).all()

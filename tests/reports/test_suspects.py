@@ -1,5 +1,11 @@
-import pytest
+from itertools import combinations
 
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+from scripts.measure_suspects import KINDS, measure, tally
+from scripts.simulate import simulate_matched
 from tests.support import draw, loss, opening, pool, teams, win
 
 BLITZ = {"category": "blitz"}
@@ -93,3 +99,83 @@ def test_in_team_games_a_feeder_is_on_the_other_side_and_a_teammate_is_none(ledg
         ("b", "f", 12, ["f"]),
         ("t", "f", 12, ["f"]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("team_size", "games", "kinds"),
+    [(1, 15_000, KINDS), (5, 6_000, ["newcomer", "fed_by_one", "fed_by_ten"])],  # other kinds hide in so few teams
+)
+def test_most_of_the_planted_are_found_and_few_others(team_size, games, kinds):
+    counts, _ = measure(simulate_matched(games, 300, team_size=team_size, seed=7), "elo")
+    for kind in kinds:
+        assert counts[kind, "flagged"] >= counts[kind, "all"] / 2, kind
+    assert counts["honest", "flagged"] <= 3
+
+
+def test_a_case_counts_as_found_only_by_its_own_signal_with_the_accomplices_named():
+    season = simulate_matched(2_000, 250)
+    heads = [
+        [season.names[each] for each in (player, *others)] for kind, player, others in season.cases if kind == "ring"
+    ]
+    involved = {season.names[each] for _, player, others in season.cases for each in (player, *others)}
+    rows = [
+        {"player": heads[0][0], "signal": "ring", "feeders": heads[0][2:]},
+        {"player": heads[1][0], "signal": "ring", "feeders": heads[1][3:]},
+        {"player": heads[2][0], "signal": "fed", "feeders": heads[2][1:]},
+        {"player": heads[3][1], "signal": "losing_run", "feeders": []},
+        {"player": min(set(season.names) - involved), "signal": "fed", "feeders": []},
+    ]
+    counts = tally(season, rows)
+    assert (counts["ring", "flagged"], counts["ring", "all"], counts["honest", "flagged"]) == (1, 4, 1)
+
+
+def honest_games(pairs, strength, seed=1):
+    luck = np.random.default_rng(seed)
+    for one, other in pairs:
+        chance = 1 / (1 + 10 ** ((strength.get(other, 0) - strength.get(one, 0)) / 400))
+        yield (win if luck.random() < chance else loss)(one, other)
+
+
+@pytest.fixture
+def crowd(ledger):
+    """200 equals, who have each played about 30 games against strangers."""
+    picks = np.random.default_rng(1).integers(0, 200, (3_000, 2))
+    ledger.append([pool(), *honest_games([(f"p{one}", f"p{other}") for one, other in picks if one != other], {})])
+    return ledger
+
+
+def test_a_ring_is_named_whole_with_the_games_that_were_thrown(crowd):
+    members = ["p1", "p2", "p3", "p4"]
+    thrown = [win("p0", member) for member in members * 5]
+    crowd.append([*thrown, *honest_games(list(combinations(members, 2)) * 5, {})])
+    (row,) = crowd.suspects().filter(signal="ring").to_dicts()
+    assert (row["player"], row["ring"][0], sorted(row["ring"][1:])) == ("p0", "p0", members)
+    assert {game["id"] for game in thrown} <= set(row["events"])
+    assert "They also met each other" in row["evidence"]
+
+
+def test_friends_who_meet_as_often_and_play_honestly_are_no_ring(crowd):
+    crowd.append(honest_games(list(combinations(["p0", "p1", "p2", "p3", "p4"], 2)) * 8, {}))
+    assert "ring" not in crowd.suspects()["signal"]
+
+
+def test_accounts_that_play_nobody_else_are_named(crowd):
+    throwaways = [f"t{number}" for number in range(10)]
+    crowd.append(win("p0", name) for name in throwaways * 2)
+    (row,) = crowd.suspects().filter(signal="throwaways").to_dicts()
+    assert (row["player"], row["games"], row["score"], row["feeders"]) == ("p0", 20, 20, throwaways)
+
+
+def test_in_a_club_where_everyone_meets_everyone_nobody_is_a_ring(ledger):
+    strength = {f"p{number}": 50 * number for number in range(12)}
+    ledger.append([pool(), *honest_games(list(combinations(strength, 2)) * 30, strength)])
+    assert not signals(ledger)
+
+
+def test_taking_a_little_at_a_time_changes_nothing(crowd, monkeypatch):
+    whole = crowd.suspects(threshold=0)
+    monkeypatch.setattr("ledger.queries.fair_play.signals.meetings._CELLS_AT_A_TIME", 50_000)
+    monkeypatch.setattr("ledger.queries.fair_play.signals.feeding._HEADS_AT_A_TIME", 7)
+    monkeypatch.setattr("ledger.queries.fair_play.signals.stretches._SEATS_AT_A_TIME", 2_000)
+    assert len(whole) > 2
+    assert_frame_equal(crowd.suspects(threshold=0, position=crowd.position, at="2024-03-02"), whole)

@@ -93,7 +93,9 @@ class Case:
 def cases(snapshots: Snapshots, **when: Unpack[AsOf]) -> Cases:
     """The suspects of every pool, those with new evidence first; and the players who were cleared."""
     with snapshots.take(**when) as snapshot:
-        rows, counts, suspected = [], [], set[int]()
+        rows: list[Suspect] = []
+        counts = []
+        suspected: set[int] = set()
         for pool in _pools(snapshot):
             findings = findings_of(snapshots, snapshot, pool, when)
             suspected.update(finding.person for finding in findings)

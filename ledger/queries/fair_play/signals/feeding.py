@@ -1,7 +1,7 @@
 """Players who are thrown games: by one opponent, by accounts that play nobody else, or by a ring."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -17,11 +17,14 @@ MOSTLY = 0.75  # of the games against a feeder or a ring. Some of their meetings
 FED_GAMES, FED_POINTS, FED_SHARE = 10, 50, 0.5  # so much from one opponent needs no surprise
 DEVOTED = 0.9  # the share of a throwaway's games that are against one player
 MIN_THROWAWAYS = 3
+_A_CROWD = 20  # among fewer players, it is no news that two of them keep meeting
 _ANY_NUMBER_OF_THROWAWAYS = 1.5  # powers of ten that the choice of their number costs
 _THROWN_BY_EACH = np.array([3.0, 6.0, 12.0])  # about how many games each member of a ring may throw
 _AMONG_THEMSELVES = np.array([1.5, 3.0, 6.0, 12.0])  # and play with each other member
-_ANY_SHAPE_OF_RING = 1.3  # powers of ten that the choice of those two, and of its size, costs
+_ANY_SHAPE_OF_RING = 2.0  # powers of ten that the choice of those two, and of its size, costs
 _SHORTLIST, _SEARCHED = 32, 8  # of a player's opponents: all subsets of the most telling few are tried
+_FROM_A_CLOSER_LOOK = 3.0  # powers of ten that completing a set may yet add
+_A_CLUB = 2 / 3  # of their meetings: players who keep so much to themselves
 _HEADS_AT_A_TIME = 2_000
 _RAREST_CIRCLES = 1.5  # powers of ten: at least this share of players are taken to have a circle of honest friends
 _PAIRS = np.array(list(combinations(range(_SEARCHED), 2))).T
@@ -56,10 +59,13 @@ def fed(meetings: Meetings, habits: Habits, threshold: float) -> Iterator[Findin
         if is_one_sided[pair] and seats.change[own].sum() >= FED_POINTS:
             surprise = max(surprise, support - math.log10(opponents[player[pair]]))
             is_most_of_their_gain = len(own) >= FED_GAMES and gains[own].sum() >= FED_SHARE * all_gains[player[pair]]
-        if surprise >= threshold or is_most_of_their_gain:
+        if surprise < threshold and not is_most_of_their_gain:
+            continue
+        met = meetings.among([player[pair], opponent[pair]])
+        keep_meeting = met.times > 2 * met.by_chance  # in a small club, everyone gains most from its weakest member
+        if surprise >= threshold or keep_meeting:
             found = seats.finding("fed", surprise, own, expected, meetings.records(player[pair], feeder))
-            met = meetings.among([player[pair], opponent[pair]])
-            yield replace(found, meetings=met) if too_often[pair] > 0 and met.count > 3 * met.by_chance else found
+            yield replace(found, meetings=met) if keep_meeting and meetings.players >= _A_CROWD else found
 
 
 def throwaways(meetings: Meetings, threshold: float) -> Iterator[Finding]:
@@ -94,17 +100,17 @@ class _Rings:
         self.choice = math.log10(meetings.players)  # what it costs to pick one member
         self.as_friends = self.choice + habits.rarity_of_friends  # the most that one pair's meetings can say
 
-    def with_head(self, head: Array, member: Array) -> Array:
+    def with_head(self, head: Array, member: Array, ring: Sequence[int] = ()) -> Array:
         meetings = self.meetings
         wins, games = cells_of(meetings.scored, head, member), cells_of(meetings.games, head, member)
-        arranged = self.habits.arranged(wins, meetings.wins_by_chance(head, member), _THROWN_BY_EACH)
+        arranged = self.habits.arranged(wins, meetings.wins_by_chance(head, member, ring), _THROWN_BY_EACH)
         honest = meetings.chance(head, member)
         results = wins * np.log10((3 + honest) / 4 / honest) - (games - wins) * math.log10(4)
         powers: Array = np.minimum(arranged, (self.as_friends + results)[:, None])
         return powers
 
-    def among(self, one: Array, other: Array) -> Array:
-        counts, expected = cells_of(self.meetings.met, one, other), self.meetings.by_chance(one, other)
+    def among(self, one: Array, other: Array, ring: Sequence[int] = ()) -> Array:
+        counts, expected = cells_of(self.meetings.met, one, other), self.meetings.by_chance(one, other, ring)
         powers: Array = np.minimum(self.habits.arranged(counts, expected, _AMONG_THEMSELVES), self.as_friends)
         return powers
 
@@ -117,7 +123,7 @@ class _Rings:
     def seeds(self, least: float) -> Iterator[tuple[int, Array]]:
         """For each head, the best set among the opponents who say the most, if it weighs at least so much."""
         head, member, wins = pairs_in(self.meetings.scored)
-        head, member, wins = head[wins > 2], member[wins > 2], wins[wins > 2]
+        head, member, wins = head[wins >= 2], member[wins >= 2], wins[wins >= 2]
         lead = 2 * wins - cells_of(self.meetings.games, head, member)
         listed = np.flatnonzero(lead >= 2)[highest(head[lead >= 2], lead[lead >= 2], _SHORTLIST)]
         head, member = head[listed], member[listed]
@@ -143,13 +149,13 @@ class _Rings:
 
     def completed(self, head: int, members: Array) -> tuple[float, Array]:
         """Adds whoever makes the set weigh more, such as a member who threw few games. Returns its weight too."""
-        with_head = self.with_head(np.full(len(members), head), members).sum(axis=0)
-        among = self.among(*np.array(list(combinations(members, 2))).T).sum(axis=0)
+        with_head, among = self._sums(head, members)
         weight = float(self.weight(with_head, among, len(members)))
         beaten = self.meetings.scored[[head]].indices
         while len(members) < MOST_FEEDERS:
             others = np.setdiff1d(beaten, members)
-            others = others[self.meetings.met[members][:, others].sum(axis=0) >= len(members)]
+            met = sum(cells_of(self.meetings.met, np.full(len(others), each), others) for each in members)
+            others = others[np.argsort(-np.asarray(met), kind="stable")[:_SHORTLIST]]
             if not len(others):
                 break
             heads = with_head + self.with_head(np.full(len(others), head), others)
@@ -159,13 +165,22 @@ class _Rings:
                 break
             weight, with_head, among = float(weights[best]), heads[best], pairs[best]
             members = np.append(members, others[best])
+        ring = [head, *members.tolist()]
+        # Members are each other's common opponents, which makes their meetings look usual. In a small club they are.
+        if self.meetings.share_within(ring) < _A_CLUB:
+            weight = float(self.weight(*self._sums(head, members, ring), len(members)))
         return weight, members
+
+    def _sums(self, head: int, members: Array, ring: Sequence[int] = ()) -> tuple[Array, Array]:
+        one, other = np.array(list(combinations(members, 2))).T
+        with_head = self.with_head(np.full(len(members), head), members, ring)
+        return with_head.sum(axis=0), self.among(one, other, ring).sum(axis=0)
 
 
 def rings(meetings: Meetings, habits: Habits, threshold: float) -> Iterator[Finding]:
     """Friends meet too often as well, so the head's results must also be unlikely. A ring has only one head."""
     search, found = _Rings(meetings, habits), []
-    for head, seed in search.seeds(min(threshold, 0) - 2):
+    for head, seed in search.seeds(min(threshold, 0) - _FROM_A_CLOSER_LOOK):
         weight, members = search.completed(head, seed)
         support, own, expected = meetings.thrown_to(head, members)
         surprise = min(weight, support + min(habits.rarity_of_friends, _RAREST_CIRCLES))

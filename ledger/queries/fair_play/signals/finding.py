@@ -20,7 +20,7 @@ class Feeder(NamedTuple):
 class Excess(NamedTuple):
     """How often some players met each other."""
 
-    count: int
+    times: int
     by_chance: float
 
 

@@ -18,8 +18,9 @@ _AT_RANDOM = 0.1  # the share of meetings that are taken to follow no pattern
 _MOST_OPPONENTS = 2_000  # of one player that are looked at. A bot may have met everyone
 _CELLS_AT_A_TIME = 2_000_000
 _SAMPLE = 3_000  # meetings
+_SHARPNESSES = (1.0, 1.25, 1.5, 1.75, 2.0)
 _LEAST_UNEVENNESS = 0.05
-_UNEVENNESS_IF_ARRANGED = 0.1
+_UNEVENNESS_IF_ARRANGED = 0.05
 _ANY_NUMBER = np.array([6.0, 12.0, 24.0, 48.0, 96.0])  # of games that two players may arrange
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)  # for averaging over a normal distribution
 
@@ -46,10 +47,11 @@ class Meetings:
         self._chances = self.table(expit(seats.odds.gap))
         self._precision = np.append(0.0, np.cumsum(seats.odds.fitted * (1 - seats.odds.fitted)))  # summed up to a seat
         self._share_in_evidence = np.bincount(seats.player, seats.is_evidence) / seats.games
-        self._totals = self.met.sum(axis=1)
+        self._totals = self.met.sum(axis=1, dtype=float)
         self._opponents = _thinned(self.met)
         self._shares = self._opponents @ sparse.diags_array(1 / np.maximum(self._totals, 1))
         self._shares.sort_indices()
+        self._sharpness, self._scale = self._fitted_sharpness() if self.met.nnz else (1.0, 1.0)
 
     def table(self, values: Array) -> sparse.csr_array:
         """The sums of a value that each seat has."""
@@ -60,27 +62,61 @@ class Meetings:
         sums.sort_indices()
         return sums
 
-    def by_chance(self, one: Array, other: Array) -> Array:
+    def by_chance(self, one: Array, other: Array, apart_from: Sequence[int] = ()) -> Array:
         """How often each pair would meet, going by how often each of the two meets the other's opponents.
 
         That follows whatever brings players together: their ratings, their region or club, and when they play.
+        Opponents who are under the same suspicion can be left out.
         """
+        affinity = self._affinity(one, other, apart_from)
+        expected: Array = self._at_random(one, other) * self._scale * affinity**self._sharpness
+        return expected
+
+    def sample(self) -> tuple[Array, Array, Array]:
+        """Meetings, evenly spaced among all: the two players of each, and how often those met."""
+        met = self.met
+        picked = np.cumsum(met.data, dtype=float).searchsorted(np.linspace(1, self._totals.sum(), _SAMPLE))
+        return met.indptr.searchsorted(picked, "right") - 1, met.indices[picked], met.data[picked]
+
+    def _fitted_sharpness(self) -> tuple[float, float]:
+        """An affinity that goes through a third player is blurred. This is the power of it that best tells real
+        meetings from random pairs, and the factor that then keeps the number of meetings right."""
+        one, other, _ = self.sample()
+        strangers = np.random.default_rng(0).permutation(one)
+        of_real = np.log(self._affinity(one, other)).mean()
+        of_random = self._affinity(one, strangers)[one != strangers]
+        scales = {power: float(of_random.mean() / (of_random**power).mean()) for power in _SHARPNESSES}
+        return max(scales.items(), key=lambda pair: pair[0] * of_real + math.log(pair[1]))
+
+    def _at_random(self, one: Array, other: Array) -> Array:
+        meetings: Array = self._totals[one] * self._totals[other] / self._totals.sum()
+        return meetings
+
+    def _affinity(self, one: Array, other: Array, apart_from: Sequence[int] = ()) -> Array:
+        """How many times as much as a random pair these have of opponents in common."""
         through_others = np.zeros(len(one))
         sizes = np.diff(self._opponents.indptr)
         batches = np.cumsum(sizes[one] + sizes[other]) // _CELLS_AT_A_TIME
         for some in np.split(np.arange(len(one)), np.flatnonzero(np.diff(batches)) + 1) if len(one) else ():
             through_others[some] = self._opponents[one[some]].multiply(self._shares[other[some]]).sum(axis=1)
-        at_random = self._totals[one] * self._totals[other] / self._totals.sum()
-        expected: Array = (1 - _AT_RANDOM) * through_others + _AT_RANDOM * at_random
-        return expected
+        for opponent in apart_from:
+            column = np.full(len(one), opponent)
+            through_others -= cells_of(self._opponents, one, column) * cells_of(self._shares, other, column)
+        affinity: Array = (1 - _AT_RANDOM) * through_others / self._at_random(one, other) + _AT_RANDOM
+        return affinity
+
+    def share_within(self, players: Sequence[int]) -> float:
+        """How much of these players' meetings are with each other."""
+        return 2 * self.among(players).times / float(self._totals[list(players)].sum())
 
     def among(self, players: Sequence[int]) -> Excess:
         one, other = np.array(list(combinations(players, 2))).T
         return Excess(int(cells_of(self.met, one, other).sum()), float(self.by_chance(one, other).sum()))
 
-    def wins_by_chance(self, player: Array, opponent: Array) -> Array:
+    def wins_by_chance(self, player: Array, opponent: Array, apart_from: Sequence[int] = ()) -> Array:
         """How many wins chance would bring, among the games that are evidence. The pairs must have met."""
-        wins: Array = self.by_chance(player, opponent) * self.chance(player, opponent) * self._share_in_evidence[player]
+        meetings = self.by_chance(player, opponent, apart_from)
+        wins: Array = meetings * self.chance(player, opponent) * self._share_in_evidence[player]
         return wins
 
     def chance(self, player: Array, opponent: Array) -> Array:
@@ -142,16 +178,14 @@ class Habits:
     """How unevenly a pool's honest players meet. Where many have a friend or a rival, to meet often says little."""
 
     def __init__(self, meetings: Meetings) -> None:
-        met = meetings.met
-        picked = np.cumsum(met.data, dtype=float).searchsorted(np.linspace(1, met.data.sum(dtype=float), _SAMPLE))
-        one, other = met.indptr.searchsorted(picked, "right") - 1, met.indices[picked]
-        counts, expected = met.data[picked], meetings.by_chance(one, other)
+        one, other, counts = meetings.sample()
+        expected = meetings.by_chance(one, other)
         # Were meetings Poisson, the pair of a random meeting would have as many further ones as any pair has in all.
         is_ordinary = counts <= 3 * expected + 4
         ratio = (counts - 1)[is_ordinary].sum() / max(expected[is_ordinary].sum(), 1)
         self.unevenness = max(float(ratio) - 1, _LEAST_UNEVENNESS)
 
-        one, other, counts = pairs_in(met)
+        one, other, counts = pairs_in(meetings.met)
         share = cells_of(meetings.table(meetings.seats.score), one, other) / counts
         is_contested = (counts >= MIN_GAMES) & (abs(share - 0.5) < ONE_SIDED - 0.5)
         closest = np.flatnonzero(is_contested)[highest(one[is_contested], counts[is_contested], 3)]

@@ -37,7 +37,7 @@ def _near_perfect(seats: Seats) -> Iterator[Finding]:
         np.bincount(seats.player, seats.is_evidence * values) for values in (1, seats.score, seats.live_expected)
     )
     is_perfect = (games >= PERFECT_GAMES) & (score >= PERFECT_SCORE * games) & (score >= expected + PERFECT_SURPLUS)
-    for player in np.flatnonzero(is_perfect):
+    for player in np.flatnonzero(is_perfect).tolist():
         own = seats.of(player)
         own = own[seats.is_evidence[own]]
         honest = seats.live_expected[own]

@@ -50,7 +50,6 @@ class Seats:
     games: Array
     head_start: Array  # how far above the usual their rating began
     has_opening: Array
-    is_judged: Array  # false once they are banned for cheating
     # For each seat:
     player: Array
     posting: Array
@@ -59,7 +58,7 @@ class Seats:
     change: Array
     live_expected: Array
     side: Array  # in a game of two sides, 2 × its index among those, and 1 more for the second side; or NO_SIDE
-    is_evidence: Array  # false for what a clearing covers
+    is_evidence: Array  # false for what a clearing covers, and for a player who is banned for cheating
     odds: Odds
 
     spread: float  # of the players' strengths
@@ -126,7 +125,6 @@ def seats_of(ratings: Ratings) -> Seats | None:
         games=games,
         head_start=head_start[firsts],
         has_opening=np.isin(person, opened),
-        is_judged=is_judged,
         player=player[order],
         posting=posting[order],
         day=day[order],

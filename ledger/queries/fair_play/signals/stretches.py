@@ -4,7 +4,6 @@ An honest player's strength is unknown, and wanders. A hidden Markov model follo
 once backward and once forward. That gives the odds of every stretch against all the games before and after it.
 """
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,13 +14,15 @@ from ledger.queries.fair_play.signals.seats import DRIFT, SUREST, Seats
 from projections.records import Array, spans, starts
 
 HELP = (400, 800)  # in points: what misconduct may add to a strength
-FAR_ABOVE = (2.5, 6.0)  # in spreads above the mean: where a strong player's new account lies
+FAR_ABOVE = (3.0, 6.0)  # in spreads above the mean: where a strong player's new account lies
 FIRST_GAMES = 100  # those of a new account that are shown
+_FEWEST_LATE = 0.1  # the share of the players who are taken to have joined late, at least
 _HELP_GOES_ON = 0.997  # the chance, after each game
-_HAS_ENDED = 0.2  # a stretch that is over had its choice of ends, and counts only so much
+_HAS_ENDED = 0.1  # a stretch that is over had its choice of ends, and counts only so much
 _DRIFT_A_GAME = 3.0  # in points, beside that of the days
 _PACES = (0.25, 0.5, 1.0, 2.0)  # how many times as fast as is usual a pool's strengths may wander
 _DOUBT_OF_A_PACE = 2.0  # what each doubling or halving must add to the log-likelihood
+_MOST_SAY = 2.0  # the most that one player counts against a pace
 _JUMP = 70.0  # a strength wanders by occasional jumps of about this size
 _MOST_JUMPS = 16  # between two games
 _GRID = np.arange(-1500.0, 2401.0, 60.0)
@@ -68,9 +69,11 @@ def stretches(seats: Seats, threshold: float) -> Iterator[Finding]:
 
 
 def _pace(seats: Seats, players: Array) -> float:
-    """The one that fits a sample of these players best."""
+    """The one that fits a sample of these players best. No one has much say, or the cheaters would set the pace."""
     careers = _Careers(seats, players[:: seats.games[players].sum() // _SEATS_AT_A_TIME + 1])
-    return max(_PACES, key=lambda pace: careers.backward(pace) - _DOUBT_OF_A_PACE * abs(math.log2(pace)))
+    fits = np.array([careers.backward(pace) for pace in _PACES])
+    votes = (fits - fits.max(axis=0)).clip(min=-_MOST_SAY).sum(axis=1)
+    return _PACES[int(np.argmax(votes - _DOUBT_OF_A_PACE * abs(np.log2(_PACES))))]
 
 
 class _Careers:
@@ -103,17 +106,18 @@ class _Careers:
         likelihood[partial] = chances**scores * (1 - chances) ** (1 - scores)
         return likelihood
 
-    def backward(self, pace: float) -> float:
-        """Fills in `jumps` and `later`. Returns the log-likelihood of all the games, if all are honest."""
+    def backward(self, pace: float) -> Array:
+        """Fills in `jumps` and `later`. Returns the log-likelihood of each player's games, if they are honest."""
         self.jumps = (pace**2 * self.usual_jumps).clip(0, _MOST_JUMPS)
-        total = 0.0
+        totals = np.zeros(len(self.players))
         for turn, next_turn in zip(self.turns[-2::-1], self.turns[:0:-1], strict=True):
             later = self.likelihood[next_turn] * self.later[next_turn]
             factors = later.sum(axis=1, keepdims=True)
-            total += np.log(factors).sum()
+            totals[: len(later)] += np.log(factors[:, 0])
             self.later[turn][: len(later)] = _wandered(later / factors, self.jumps[next_turn], _AFTER_A_JUMP.T)
         first = self.turns[0]
-        return float(total + np.log((self.prior * self.likelihood[first] * self.later[first]).sum(axis=1)).sum())
+        totals += np.log((self.prior * self.likelihood[first] * self.later[first]).sum(axis=1))
+        return totals
 
     def far_above(self) -> Array:
         """Each player's odds of having begun far above the field."""
@@ -128,7 +132,7 @@ class _Careers:
         helped = np.stack([self._likelihood(help) for help in HELP], axis=1)
         # Help is as likely to begin at any game, once there is something to hold it against.
         has_past = (own - seats.first[player] >= MIN_GAMES) | seats.has_opening[player]
-        begins = (seats.is_evidence[own] & has_past) / np.bincount(seats.player, seats.is_evidence)[player] / len(HELP)
+        begins = (seats.is_evidence[own] & has_past) / np.bincount(seats.player, seats.is_evidence)[player]
         goes_on = seats.is_evidence[own] * _HELP_GOES_ON
         is_lost = _are_lost(seats)
         continues_run = is_lost[own] & is_lost[own - 1] & (own > seats.first[player])
@@ -183,7 +187,7 @@ def _powers_of_ten(odds: Array) -> Array:
 
 def _helped(seats: Seats, endings: _Endings, threshold: float) -> Iterator[Finding]:
     surprises = _powers_of_ten(np.maximum.reduceat(endings.helped, seats.first))
-    for player in np.flatnonzero(surprises >= threshold):
+    for player in np.flatnonzero(surprises >= threshold).tolist():
         own = seats.of(player)
         own = own[seats.is_evidence[own]]
         if len(own) < MIN_GAMES:
@@ -211,9 +215,12 @@ def _best_stretch(values: Array) -> tuple[float, int, int]:
 
 
 def _new_accounts(seats: Seats, far_above: Array, threshold: float) -> Iterator[Finding]:
-    surprises = _powers_of_ten(far_above)
+    """Where few players have joined as late, there were few chances for an honest one to be so strong."""
+    joined = seats.posting[seats.first]
+    as_late = 1 - np.sort(joined).searchsorted(joined // 2) / len(joined)
+    surprises = _powers_of_ten(far_above / np.maximum(as_late, _FEWEST_LATE))
     is_new = ~seats.has_opening & seats.is_evidence[seats.first] & (seats.games >= MIN_GAMES)
-    for player in np.flatnonzero(is_new & (surprises >= threshold)):
+    for player in np.flatnonzero(is_new & (surprises >= threshold)).tolist():
         own = seats.of(player)[:FIRST_GAMES]
         own = own[seats.is_evidence[own]]
         yield seats.finding("new_account", surprises[player], own, seats.chances(own, 0.0))
