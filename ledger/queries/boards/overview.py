@@ -20,6 +20,7 @@ from ledger.queries.boards.trends import Trend, trends_of
 from ledger.queries.players.search import search
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, names_in, person_of
+from projections.errors import NotFound
 from projections.views.snapshot import Snapshot
 from projections.views.standings import ContextStandings, Standings
 from projections.views.wording import counted
@@ -93,8 +94,10 @@ def _overview(
         board.rows = _rows_of(standings, index, among, limit)
     is_counted = (standings.shown if everyone else standings.listed) & (standings.column("category") == index)
     spread = distribution(standings.column("rating")[is_counted])
-    known = names_in(snapshot).find([row.player for row in board.rows])
-    rows = [standings.rows_of(known[row.player].player)[index] for row in board.rows]
+    persons = _persons(snapshot, [row.player for row in board.rows])
+    if len(persons) < len(board.rows):
+        raise NotFound("a player was renamed or erased just now; try again")
+    rows = [standings.rows_of(person)[index] for person in persons]
     trends = trends_of(standings, rows, [row.rank for row in board.rows], context)
     why_unranked = _why_unranked(standings, index) if size.unlisted and not size.listed else None
     return Overview(board, size, everyone, spread, trends, standings.tiers, why_unranked)

@@ -1,14 +1,16 @@
 """Players in a list, each with the rating in which they have the most games."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
 
 from ledger.queries.question import question
-from ledger.snapshots import AsOf, Snapshots, names_in
+from ledger.snapshots import AsOf, Snapshots, person_of
 from projections import events
+from projections.errors import NotFound
 from projections.recorded.positions import Positions
 from projections.records import Array, union
 from projections.state.pool import Pool
@@ -36,8 +38,10 @@ class Listing:
 def listings(snapshots: Snapshots, players: Sequence[PlayerId], **when: Unpack[AsOf]) -> list[Listing]:
     """For the players that a search has found, in the same order."""
     with snapshots.take(**when) as snapshot:
-        known = names_in(snapshot).find(players)
-        persons = {id: snapshot.state.verdicts.person_of(each.player) for id, each in known.items()}
+        persons = {}
+        for player in players:
+            with suppress(NotFound):  # the account may have been closed at that time
+                persons[player] = person_of(snapshot, player)
         ratings = _main_ratings(snapshot, union(np.array(list(persons.values()), int)))
         return [Listing(player, ratings.get(persons.get(player, 0))) for player in players]
 

@@ -119,7 +119,7 @@ def _add_causes(snapshot: Snapshot, rows: list[StatementRow], ending_at: dict[in
         if row.position is None:
             row.cause = "other corrections and late results"
         elif (run := ending_at.get(row.position)) and run.first < run.last and run.sort == RULING:
-            row.cause = "a batch of verdicts"
+            row.cause = "many decisions at once"
             row.event = None  # a verdict's id may name the accused
         elif run and run.first < run.last:
             row.cause = "results that arrived late" + (f", up to {row.event}" if row.event else "")

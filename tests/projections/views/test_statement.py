@@ -121,5 +121,5 @@ def test_each_verdict_of_a_batch_is_named_unless_there_are_too_many(ledger, monk
     ledger.void("g2", "g1")
     assert lines(ledger, "a")[3:] == [("correction: void of g2", -15.26), ("correction: void of g1", -16)]
     monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
-    assert lines(ledger, "a")[3:] == [("correction: a batch of verdicts", -31.26)]
+    assert lines(ledger, "a")[3:] == [("correction: many decisions at once", -31.26)]
     assert len(lines(ledger, "a", complete=True)) == 5

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from ledger.audience import seen_by
+from ledger.pages.charts import rating_chart
 from ledger.pages.rendering import ordinal
 from ledger.queries.boards.overview import overview
 from ledger.queries.players import profile, recent_corrections
@@ -232,3 +233,13 @@ def test_the_organiser_names_the_club_and_the_first_season(site, page):
     colours = page.locator(".banner").evaluate("e => [getComputedStyle(e).backgroundColor, getComputedStyle(e).color]")
     assert colours == ["rgb(255, 238, 0)", "rgb(0, 0, 0)"]
     assert "2023/24" in page.locator(".pool").first.inner_text()
+
+
+def test_with_no_statement_a_recent_correction_still_has_its_ring(ledger):
+    ledger.append([pool(), loss("victim", "cheat"), draw("victim", "b")])
+    ledger.ban("cheat", reason="cheating")
+    recent = ledger.ask(recent_corrections.recent_corrections, "victim", may_replay=True)
+    chart = rating_chart(ledger.ask(profile.profile, "victim").curve, None, recent=recent)
+    (jump,) = chart.jumps
+    assert (jump.spot.x, jump.spot.point.at.date()) == (100, ledger.today())
+    assert jump.change == pytest.approx(15.26, abs=0.01)  # 1500, where it was 1484 + 32 × 0.023
