@@ -95,10 +95,18 @@ def correction(
 
     rows = []
     for index, player, category, rank_before, rank_after, was, now, direct, against, beside in moves.tolist():
-        ratings = pools[index].was.system.shown(was), pools[index].now.system.shown(now)
-        standing = place(index, player, category)
-        meetings = _relation(against > 0, beside > 0), beside, against
-        rows.append(Move(*standing, *ratings, direct, rank_before or None, rank_after or None, *meetings))
+        move = Move(
+            *place(index, player, category),
+            before=pools[index].was.system.shown(was),
+            after=pools[index].now.system.shown(now),
+            direct=direct,
+            rank_before=rank_before or None,
+            rank_after=rank_after or None,
+            relation=_relation(against > 0, beside > 0),
+            games_with=beside,
+            games_against=against,
+        )
+        rows.append(move)
     return Correction(
         old.position if dry_run else new.position,
         dry_run,

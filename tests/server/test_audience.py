@@ -106,6 +106,8 @@ def _posts(ledger, players):
         "/v1/pools/{pool}/balance": [{"players": [name, "bo", "new"]} for name in players],
         "/v1/players/{id}/rename": [],
         "/v1/players/{id}/erase": [],
+        "/v1/players/{id}/void": [],
+        "/v1/verdicts/{position}/undo": [],
     }
     for path, operations in create_app(ledger, public=True).openapi()["paths"].items():
         if "post" in operations and path != "/v1/events":
