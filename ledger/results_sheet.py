@@ -17,7 +17,7 @@ def _header_of(field: Field) -> str:
     return words.replace("_", " ").capitalize()
 
 
-GAME_ID, DATE, TIME, PLAYER, DISPLAY_NAME = OWN_HEADERS = ("Game ID", "Date", "Time", "Player", "Display name")
+OWN_HEADERS = ("Game ID", "Date", "Time", "Player", "Display name")
 FIELDS = {
     _header_of(field): field
     for field in fields_of(Game)
@@ -35,6 +35,7 @@ def as_cell(text: str) -> str:
 
 
 def from_cell(cell: str) -> str:
+    cell = cell.lstrip()
     return cell[1:] if cell.startswith("'") and _needs_apostrophe(cell) else cell.strip()
 
 

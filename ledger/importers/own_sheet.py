@@ -13,7 +13,8 @@ from ledger.admission.text import clean_id
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.fields import DTYPES, column_for
 from ledger.importers.files.games import SEPARATOR, finish_games
-from ledger.importers.files.grids import OVERFLOW
+from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW
+from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number
 from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
 from ledger.importers.files.scores import parse_flag
@@ -24,25 +25,40 @@ from projections.events.fields import Field
 
 LAYOUT = "the results sheet of a ledger"
 _OWN_FIELDS = dict(zip(sheet.OWN_HEADERS, ("id", "date", "time", "player", "name"), strict=True))
-_FIELD_OF = _OWN_FIELDS | {header: field.name for header, field in sheet.FIELDS.items()}
-_NEEDED = {*sheet.OWN_HEADERS, "Score", "Place", "Team", "Neutral"}
+_FIELD_OF = {simplified(header): field for header, field in _OWN_FIELDS.items()}
+_FIELD_OF |= {simplified(header): field.name for header, field in sheet.FIELDS.items()}
+_NEEDED = {*_OWN_FIELDS.values(), "scores", "places", "teams", "neutral"}
 
 
 def is_own_sheet(grid: pl.DataFrame) -> bool:
-    return grid.height > 0 and set(grid.row(0)) >= _NEEDED
+    return _header_row(grid) is not None
+
+
+def _header_row(grid: pl.DataFrame) -> int | None:
+    """Someone may have put a title above it."""
+    if grid.width < len(_NEEDED):
+        return None
+    for number, cells in enumerate(grid.head(HEAD_ROWS).drop("line").iter_rows()):
+        if {_field_of(cell) for cell in cells} >= _NEEDED:
+            return number
+    return None
+
+
+def _field_of(header: str | None) -> str:
+    return _FIELD_OF.get(simplified(header or ""), "")
 
 
 def read_own_sheet(name: str, grid: pl.DataFrame, settings: Settings) -> ParsedFile:
     rows = _seats_in(name, grid, settings)
-    for field in ("id", "player"):
-        rows.reject(rows[field].is_null(), field, "is empty")
-    for field in ("id", "player", "name"):
-        rows[field] = rows.parse(field, _text)
+    for column in ("id", "player"):
+        rows.reject(rows[column].is_null(), column, "is empty")
+    for column in ("id", "player", "name"):
+        rows[column] = rows.parse(column, _text)
     declared = [field for field in sheet.FIELDS.values() if rows[field.name].count()]
     for field in declared:
         rows[field.name] = rows.parse(field.name, partial(_value, field=field), DTYPES[field.kind])
     rows["date"] = pl.when(pl.col("date").is_not_null()).then(
-        pl.concat_str("date", "time", separator="T", ignore_nulls=True)
+        pl.concat_str(trimmed(pl.col("date", "time")), separator="T", ignore_nulls=True)
     )
     display_names = dict(rows.cells.select("player", "name").drop_nulls().iter_rows())
     _gather_games(rows, declared)
@@ -55,20 +71,21 @@ def read_own_sheet(name: str, grid: pl.DataFrame, settings: Settings) -> ParsedF
 
 
 def _seats_in(name: str, grid: pl.DataFrame, settings: Settings) -> FileRows:
+    grid = grid.slice(_header_row(grid) or 0)
     header = grid.drop("line", OVERFLOW, strict=False).row(0, named=True)
-    columns = {_FIELD_OF[text]: column for column, text in header.items() if text in _FIELD_OF}
+    columns = {_field_of(text): column for column, text in header.items() if _field_of(text)}
     cells = {
         field: pl.when(trimmed(pl.col(column)).is_not_null()).then(column)
         for field, column in (columns | ({OVERFLOW: OVERFLOW} if OVERFLOW in grid.columns else {})).items()
     }
     is_no_seat = pl.all_horizontal(pl.col(list(columns)).is_null()) | (
-        pl.col("id").eq_missing(sheet.GAME_ID) & pl.col("date").eq_missing(sheet.DATE)
+        pl.col("id").eq_missing(header[columns["id"]]) & pl.col("date").eq_missing(header[columns["date"]])
     )
     seats = grid.select("line", **cells).filter(~is_no_seat)
     used = {field: header[column] for field, column in columns.items() if seats[field].count()}
     rows = FileRows(name, seats, settings, used | {field: text for text, field in _OWN_FIELDS.items()})
     rows.about["layout"] = LAYOUT
-    rows.unused = [text for text in header.values() if text and text not in _FIELD_OF]
+    rows.unused = [text for text in header.values() if text and not _field_of(text)]
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")
     return rows
 

@@ -94,7 +94,9 @@ def test_a_sheet_that_a_spreadsheet_saved_again_is_the_same(club):
         year, month, day = row[1].split("-")
         row[1], row[5] = f"{day}.{month}.{year}", row[5].replace("11.5", "11,5")
     saved = io.StringIO()
-    csv.writer(saved, delimiter=";").writerows([*rows, [""] * len(rows[0])])
+    csv.writer(saved, delimiter=";").writerows(
+        [["Our results"], [cell.upper() for cell in rows[0]], *rows[1:], [""] * len(rows[0])]
+    )
     assert imported(club, saved.getvalue().encode(), date_order="day-first").duplicates == len(AWKWARD) + 5
 
 

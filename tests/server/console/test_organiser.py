@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.server.console.pages import signed_in, words
-from tests.server.console.test_club import games, record, send
+from tests.server.console.test_club import games, record, send, upload
 from tests.support import opening, pool, ratings, win
 
 JARGON = re.compile(r"\b(position|batch|Gaussian|seeded start|[a-z]+_[a-z]+)\b")
@@ -186,6 +186,15 @@ def test_a_season_is_set_for_later_and_taken_back_and_an_empty_pool_removed(site
     for _ in range(2):
         assert "The pool is removed" in words(send(site.admin, settings, "/manage/pool/remove"))
     assert own not in [each.pool for each in site.ledger.pools()]
+
+
+def test_the_results_that_were_downloaded_upload_as_the_same_games(site, own):
+    site.ledger.create_pool("first home", "elo")
+    site.ledger.add_game("=Ola & Bye", "ana & bo", score="11-7", pool="first home")
+    sheet = site.admin.get("/manage/backup/results", params={"pool": "first home"}).content
+    assert "Nothing in this file is new" in words(upload(site.admin, "first home", sheet))
+    send(site.admin, upload(site.admin, own, sheet), "/manage/upload", confirm="1")
+    assert latest(site, own).result == "=Ola & Bye beat ana & bo 11-7"
 
 
 def test_only_an_admin_downloads(site):
