@@ -71,3 +71,12 @@ def test_the_example_follows_a_drop_down_on_a_phone(site, own, page):  # noqa: F
     expect(page.get_by_text("Jon beat Ivy 5-3")).to_be_visible()
     expect(page.get_by_label("Other", exact=True)).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_table_with_no_header_and_one_of_ratings(site, own):  # noqa: F811
+    asked = upload(site.admin, own, b"2024-03-14,Ivy,Jon,Kit\n2024-03-15,Kit,Ivy,\n")
+    assert chosen(asked) == ["date", "finishers", "finishers", "finishers"]
+    assert "Add 2 games" in words(send(site.admin, asked, "/manage/upload", use_columns="1"))
+    asked = upload(site.admin, own, b"Date,Name,Rating\n2024-01-01,Ivy,1600\n")
+    preview = send(site.admin, asked, "/manage/upload", openings="on")
+    assert ("Add 1 starting rating" in words(preview), chosen(preview)) == (True, ["date", "player", "rating"])
