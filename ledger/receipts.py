@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ledger.admission.admitted import Admitted
+from ledger.admission.admitted import MOST_LISTED, Admitted
 from ledger.admission.batch import Batch
 from ledger.admission.outliers import Outlier
 from ledger.corrections.correction import Correction, correction
@@ -13,10 +13,16 @@ from ledger.store.transaction import Transaction
 from projections import events
 from projections.errors import Refused
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import Change, SentResult, Unrated, changes_by, unrated_among, with_leavers
+from projections.views.changes import (
+    Change,
+    SentResult,
+    Unrated,
+    changes_by,
+    unrated_among,
+    unrated_in_runs,
+    with_leavers,
+)
 from projections.views.snapshot import Labels, Snapshot, Stamp
-
-_MOST_SEARCHED = 1_000  # results, for notable changes
 
 
 @dataclass(slots=True)
@@ -55,6 +61,8 @@ def receipts_for(
         for result in own.results:
             made.changes += changes.get(result.turn.position, ()) if batch.changes or batch.notable_changes else ()
             made.unrated += [unrated[result.turn.position]] if result.turn.position in unrated else ()
+        if own.runs:
+            made.unrated += unrated_in_runs(state(), own.runs)
         if own.states:
             made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit, among=batch.moves)
         elif own.repeats and batch.changes:
@@ -73,7 +81,7 @@ def _to_rate(batch: Batch, own: Admitted, state: LedgerState) -> list[SentResult
     """The results whose `changes` the caller wants."""
     if batch.changes:
         return own.results
-    if not batch.notable_changes or len(own.results) > _MOST_SEARCHED:
+    if not batch.notable_changes or own.runs or len(own.results) > MOST_LISTED:
         return []
     tiered = {pool.key for pool in state.pools.values() if pool.rulebook.has_tiers}
     unusual = with_leavers(state, own.results)

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 # What stands between teammates' names.
 JOINT = re.compile(r"(?i) [&+/] | and |(?<=\S\S) ?[&+/] ?(?=\S\S)")  # not the & of Texas A&M
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBER = re.compile("[0-9]+")
 _NEAR = 0.72  # the share of letters that two spellings have in common: one slip in four letters is still near
 _MOST_NEAR = 8
 _UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
@@ -35,6 +37,15 @@ def folded(name: str) -> str:
         letters = unicodedata.normalize("NFKD", name).translate(_UNACCENTED)
         name = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
     return "".join(name.split())
+
+
+def likeness_key(name: str) -> int:
+    """A number that names share if they differ only in case, width, accents, spacing, doubled letters or word order.
+
+    Others may share it too. It is stored, so it must stay as it is.
+    """
+    text = folded(name if name.isascii() else unicodedata.normalize("NFKC", name)).replace(",", "")
+    return zlib.crc32(" ".join(sorted({*text, *_NUMBER.findall(text)})).encode()) >> 1
 
 
 def spelt_like(text: str, names: Iterable[str]) -> list[str]:

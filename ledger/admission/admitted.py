@@ -11,17 +11,20 @@ from projections import events
 from projections.events.runs import Games
 from projections.recorded.timeline import Turn
 from projections.state.ledger_state import LedgerState
-from projections.views.changes import SentResult
+from projections.views.changes import SentResult, SentRun
 
+MOST_LISTED = 1_000  # results, whose changes a receipt may have without being asked
 _ON_TIMELINE = events.Game | events.Tournament | events.GuestLeft | events.Opening | events.Adjustment
 
 
 @dataclass
 class Admitted:
     lists_results: bool
+    lists_changes: bool
     appended: int = 0
     duplicates: int = 0
     results: list[SentResult] = field(default_factory=list)  # new ones and retries alike
+    runs: list[SentRun] = field(default_factory=list)  # more new games, which are too many to list one by one
     undoable: list[int] = field(default_factory=list)
     days: DaysPlayed = field(default_factory=DaysPlayed)
     outliers: list[Outlier] = field(default_factory=list)
@@ -44,7 +47,10 @@ class Admitted:
         self.appended += len(games)
         self.corrects |= games.terms[0].replaces is not None
         self.days.add_games(games)
-        self._note_results(rows, games.moments, games.terms[0].order)
+        if self.lists_results and not self.lists_changes and len(games) > MOST_LISTED:
+            self.runs.append(SentRun(games.pool, rows[0].position, games.ids))
+        else:
+            self._note_results(rows, games.moments, games.terms[0].order)
 
     def note_retry(self, stored: events.Event, row: LogRow) -> None:
         self.duplicates += 1

@@ -6,13 +6,15 @@ from itertools import chain, groupby, islice
 from typing import Any, Literal, NamedTuple
 
 from ledger.admission.commands import Clock, read_command
+from ledger.admission.game_runs import read_run
 from ledger.store.recorder import Recorder
 from projections import events
 from projections.errors import Conflict, Problem, Refused
 from projections.events.runs import Games
 from projections.recorded.decisions import Decisions
 
-CHUNK = 2_000
+CHUNK = 8_000
+_READ_AS_A_RUN = 16  # games, or more
 MAX_PROBLEMS = 20
 Read = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
@@ -103,9 +105,9 @@ def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) ->
     """Checks the form of each command. A refusal lists the chunk's first faults, and not just one."""
     commands: list[Read] = []
     problems: list[Problem] = []
-    for line, sent in enumerate(chunk, first_line):
+    for line, sent in _with_runs_read(chunk, first_line, clock):
         try:
-            commands.append(batch.read(sent, clock))
+            commands.append(sent.games if type(sent) is _ReadRun else batch.read(sent, clock))
         except Refused as refusal:
             problems += (replace(problem, line=line) for problem in refusal.problems)
             if len(problems) >= MAX_PROBLEMS:
@@ -113,6 +115,26 @@ def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) ->
     if problems:
         raise Refused(*problems)
     return _in_runs(commands)
+
+
+class _ReadRun(NamedTuple):
+    games: Games[str]
+
+
+def _with_runs_read(chunk: list[Any], line: int, clock: Clock) -> Iterator[tuple[int, Any]]:
+    """What was sent, with its line. Many sound games of one pool in a row come as one item."""
+    for pool, own in groupby(chunk, _pool_of_game):
+        alike = list(own)
+        if pool and len(alike) >= _READ_AS_A_RUN and (games := read_run(alike, clock)):
+            yield line, _ReadRun(games)
+        else:
+            yield from enumerate(alike, line)
+        line += len(alike)
+
+
+def _pool_of_game(sent: Any) -> str | None:
+    is_game = type(sent) is dict and sent.get("type") == "game" and type(sent.get("pool")) is str
+    return sent["pool"] if is_game else None
 
 
 def _in_runs(commands: list[Any]) -> list[Read]:

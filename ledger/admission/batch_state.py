@@ -1,6 +1,7 @@
 """What a command is decided against: a state of the ledger, and what the events admitted since have changed."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ class BatchState:
         self._verdicts: Verdicts | None = None
         self._pools: dict[str, PoolRules] = {}  # by name
         self._latest_results: dict[str, int] = {}  # by key
-        self._newcomers: dict[int, events.Player] = {}
+        self._new_guests: set[int] = set()  # in every pool
         self._guests: set[tuple[str, int]] = set()
         self.is_outdated = False  # something was taken back, and only `undo` may be decided until there is a new state
         self.in_doubt = Positions()  # the events of which `state` may be wrong about whether they are taken back
@@ -78,10 +79,8 @@ class BatchState:
 
     def is_guest(self, player: int, name: str) -> bool:
         """Whether a player is a guest in the pool of this name."""
-        if player in self._newcomers:
-            everywhere = self._newcomers[player].guest
-        else:
-            everywhere = player <= len(self.state.players) and bool(self.state.players[player - 1]["guest"])
+        is_new = player > len(self.state.players)
+        everywhere = player in self._new_guests if is_new else self.state.players[player - 1]["guest"]
         if everywhere or (name, player) in self._guests:
             return True
         return name in self.state.pools and player in self.state.pools[name].players.own_guests.column("player")
@@ -91,6 +90,10 @@ class BatchState:
 
     def time(self, moment: int) -> str:
         return datetime_of(int(moment), self.state.zone).isoformat(" ", "seconds")
+
+    def enter_players(self, players: Sequence[events.Player]) -> None:
+        self.players = players[-1].player
+        self._new_guests.update(player.player for player in players if player.guest)
 
     def enter_games(self, games: Games, position: int) -> None:
         """Takes note of games that have been admitted, from this position on. A replacement comes alone."""
@@ -102,9 +105,6 @@ class BatchState:
         """The same for any other event."""
         name = events.pool_name(event.pool)
         match event:
-            case events.Player():
-                self.players = event.player
-                self._newcomers[event.player] = event
             case events.Tournament():
                 self._enter_result(event.pool, event.at)
             case events.Guest():

@@ -199,13 +199,17 @@ def _id(place: str, value: object) -> str:
         refuse(place, str(error))
 
 
+def moment_from(value: object, clock: Clock) -> int:
+    """A time with no offset is local. In an hour that comes twice, it is the first. Raises ValueError."""
+    when = clean_time(value)
+    return moment_of(when if when.tzinfo else when.replace(tzinfo=clock.zone))
+
+
 def _moment(place: str, value: object, clock: Clock) -> int:
-    """A time with no offset is local. In an hour that comes twice, it is the first."""
     try:
-        when = clean_time(value)
+        return moment_from(value, clock)
     except ValueError as error:
         refuse(place, str(error))
-    return moment_of(when if when.tzinfo else when.replace(tzinfo=clock.zone))
 
 
 def _object(place: str, value: Any) -> Mapping[Any, Any]:

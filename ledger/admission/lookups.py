@@ -19,10 +19,11 @@ POOL_ID = "@pool"
 class Lookups:
     """For one batch."""
 
-    def __init__(self, names: Names, no_pool_key: str) -> None:
+    def __init__(self, names: Names, no_pool_key: str, *, has_players: bool) -> None:
         self.names = names
         self.log = names.log
         self._no_pool_key = no_pool_key
+        self._has_players = has_players  # from before the batch. A ledger's first import need look up no name
         # By pool key and id: those that the chunk names or adds.
         self.rows: defaultdict[str, dict[str | None, LogRow]] = defaultdict(dict)
         self.numbers: dict[str, int] = {}  # of the players that the batch has named so far
@@ -44,7 +45,8 @@ class Lookups:
             if id := POOL_ID if type(command) is events.NewPool else command.id:
                 ids[command.pool].append(id)
         self._fetch_rows(ids, current)
-        self._fetch_numbers(players, current)
+        if self._has_players:
+            self._fetch_numbers(players, current)
         if named:
             stored = self.names.labels_of([self.numbers.get(name, 0) for name in named])
             self.labels = {row.player or 0: row.name for row in stored} | self.labels
@@ -52,9 +54,7 @@ class Lookups:
     def note(self, event: events.Event, row: LogRow) -> None:
         """Lets later commands refer to an event that has been admitted."""
         self.rows[row.pool][row.id] = row
-        if type(event) is events.Player:
-            self.numbers[event.name] = event.player
-        elif type(event) is events.DisplayName:
+        if type(event) is events.DisplayName:
             self.labels[event.player] = event.name
 
     def note_games(self, games: Games, rows: Sequence[LogRow]) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+import msgspec
 from pydantic_core import from_json
 
 from projections.errors import Problem, Refused
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
+_decode = msgspec.json.Decoder().decode
 
 
 def parse_json(text: bytes, line: int | None = None) -> Any:
@@ -34,14 +36,23 @@ class JsonLines(Iterable[Any]):
                 self._blank_lines.append(number)
                 continue
             try:
-                yield parse_json(text, number)
-            except Refused as refusal:
-                raise UnreadableLine(*refusal.problems) from None
+                event = _decode(text)
+            except (ValueError, RecursionError):
+                event = _with_explanation(text, number)
+            yield event
 
     def line_of(self, event: int) -> int:
         for blank in self._blank_lines:
             event += blank <= event
         return event
+
+
+def _with_explanation(text: bytes, line: int) -> Any:
+    """For a line that the quicker parser has refused."""
+    try:
+        return parse_json(text, line)
+    except Refused as refusal:
+        raise UnreadableLine(*refusal.problems) from None
 
 
 class UnreadableLine(Refused):

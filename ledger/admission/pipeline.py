@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -29,6 +30,8 @@ from projections.errors import Refused
 from projections.events.runs import Games
 from projections.views.snapshot import Snapshot
 
+_BULK_GAMES = 1_000
+
 
 class Admission:
     """Admits one batch. Afterwards, `current` is what the next batch of the commit begins with."""
@@ -38,9 +41,9 @@ class Admission:
         self.writer = writer
         self.current = current
         self.batch = batch
-        self.lookups = Lookups(transaction.names, no_pool_key(batch.pools))
+        self.lookups = Lookups(transaction.names, no_pool_key(batch.pools), has_players=current.players > 0)
         self.resolver = Resolver(self.lookups, Origin(writer.now, writer.last_recorded, tuple(batch.pools)))
-        self.admitted = Admitted(lists_results=not isinstance(batch, ImportBatch))
+        self.admitted = Admitted(lists_results=not isinstance(batch, ImportBatch), lists_changes=batch.changes)
         self._line = 1  # of the command whose turn it is
         self._to_review: list[Line] = []
 
@@ -99,8 +102,9 @@ class Admission:
             self._catch_up()
         if any(map(needs_its_own_turn, run.terms)):
             return False
-        # A run's new players are stored before all its games. Only in an import is that as good as each in turn.
-        if not isinstance(self.batch, ImportBatch) and not all(name in self.lookups.numbers for name in run.players):
+        # A run's new players are stored before all its games. Where few games are sent, each comes with their own.
+        is_bulk = isinstance(self.batch, ImportBatch) or len(run) >= _BULK_GAMES
+        if not is_bulk and not all(name in self.lookups.numbers for name in run.players):
             return False
         new_ids = set(run.ids).difference(self.lookups.rows[self.current.pool(run.pool).key])
         return len(new_ids) == len(run)
@@ -129,8 +133,12 @@ class Admission:
     def _store(self, command: Command, decided: Sequence[Any]) -> None:
         """The command's own event comes last, after such as enrol its players."""
         *others, own = decided
-        for event in others:
-            self._store_event(event)
+        for kind, alike in groupby(others, type):
+            if kind is events.Player:
+                self._store_players(list(alike))
+            else:
+                for event in alike:
+                    self._store_event(event)
         if isinstance(own, Games):
             self.admitted.note_games(own, self._store_games(own))
             return
@@ -148,6 +156,11 @@ class Admission:
         self.current.enter(event, row.position)
         self.lookups.note(event, row)
         return row
+
+    def _store_players(self, players: list[events.Player]) -> None:
+        self.writer.add_players(players)
+        self.current.enter_players(players)
+        self.lookups.numbers.update((player.name, player.player) for player in players)
 
     def _store_games(self, games: Games) -> list[LogRow]:
         rows = self.writer.add_games(games)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date, datetime, time, tzinfo
+from typing import Any
 
 from projections.days import day_number, end_of, moment_of
 from projections.errors import Problem, Refused
@@ -32,10 +33,12 @@ def clean_id(value: object) -> str:
     return str(value)  # plain text, also of a PlayerId
 
 
-def clean_ids(ids: list[str]) -> list[str]:
+def clean_ids(ids: list[Any]) -> list[str]:
     """The same for many, and sooner if all are plain."""
+    if set(map(type, ids)) != {str}:
+        return list(map(clean_id, ids))
     text = "".join(ids)
-    are_plain = text.isascii() and text.isprintable() and max(map(len, ids), default=0) <= MAX_ID_LENGTH
+    are_plain = text.isascii() and text.isprintable() and max(map(len, ids)) <= MAX_ID_LENGTH
     return ids if are_plain and all(map(str.strip, ids)) else list(map(clean_id, ids))
 
 

@@ -1,6 +1,6 @@
 """What an import reads from a ledger."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
@@ -23,6 +23,8 @@ from projections.records import Array, find, union
 from projections.state.pool import Pool
 
 PAGE = 50_000
+_INDEXED_FROM_FORMAT = 3
+_ALWAYS_LOOKED_UP = 1_000  # names
 OPENINGS = {"id": pl.String, "player": pl.String, "category": pl.String, "at": pl.Int64, "void": pl.Boolean}
 
 
@@ -32,6 +34,7 @@ class Stored:
     def __init__(self, snapshots: Snapshots) -> None:
         self.state, self.progress = snapshots.follower.empty, snapshots.progress
         self._names: Names | None = None
+        self._looked_up = 0
         if snapshots.database.exists():
             with snapshots.take() as snapshot:
                 self.state, self._names = snapshot.state, names_in(snapshot)
@@ -41,26 +44,48 @@ class Stored:
         return self._names.everyone() if self._names else []
 
     @cached_property
-    def names(self) -> dict[int, str]:
-        """Every player's present name or placeholder."""
+    def _all_names(self) -> dict[int, str]:
         present = dict(self._everyone)
         return {player: present.get(player) or placeholder(player) for player in range(1, len(self.state.players) + 1)}
+
+    def _will_look_up(self, wanted: Collection[object]) -> bool:
+        """Counts these as looked up, and says if that is still quicker than reading every name once."""
+        self._looked_up += len(wanted)
+        return self._looked_up <= max(len(self.state.players) // 8, _ALWAYS_LOOKED_UP)
+
+    def names(self, players: Iterable[int]) -> dict[int, str]:
+        """Their present names or placeholders."""
+        wanted = set(players)
+        if self._names and self._will_look_up(wanted):
+            return self._names.names(wanted)
+        return {player: self._all_names[player] for player in wanted}
+
+    def names_like(self, names: Collection[str]) -> dict[int, str]:
+        """The present names that may be other spellings of these, and some that are not; the oldest player's first."""
+        if not (self._names and self._will_look_up(names) and self.state.format >= _INDEXED_FROM_FORMAT):
+            return self._all_names
+        alike = self.names(player for player in self._names.alike(names) if player <= len(self.state.players))
+        return dict(sorted(alike.items()))
 
     def numbers(self, names: Collection[str]) -> dict[str, int]:
         """Of those that are known, as names or aliases."""
         players = range(1, len(self.state.players) + 1)
-        if len(names) > len(players) // 8:  # reading all is then quicker than looking each up
-            found = {name: player for player, name in chain(self._everyone, self.names.items())}
+        if self._names and self._will_look_up(names):
+            found = {name: known.player for name, known in self._names.find(names).items()}
         else:
-            found = {name: known.player for name, known in self._names.find(names).items()} if self._names else {}
-        return {name: found[name] for name in names if found.get(name, 0) in players}
+            found = {name: player for player, name in chain(self._everyone, self._all_names.items())}
+        return {name: found[name] for name in names if found.get(name, 0) in players} if found else {}
 
     def people(self, names: Collection[str]) -> dict[str, str]:
         """For each known name, the present name of the account that is rated for it."""
-        return {name: self._person(player) for name, player in self.numbers(names).items()}
+        numbers = self.numbers(names)
+        persons = self._persons(numbers.values())
+        return {name: persons[player] for name, player in numbers.items()}
 
-    def _person(self, player: int) -> str:
-        return self.names[self.state.verdicts.person_of(player)]
+    def _persons(self, players: Iterable[int]) -> dict[int, str]:
+        persons = {player: self.state.verdicts.person_of(player) for player in players}
+        names = self.names(persons.values())
+        return {player: names[person] for player, person in persons.items()}
 
     def earlier_imports(self, pool: str) -> list[EarlierImport]:
         if not (self._names and (found := self.state.pools.get(pool))):
@@ -77,7 +102,7 @@ class Stored:
         assert self._names
         key = self.state.pool(pool).key
         positions = None if rows is None else self._bearing_on(rows, self.state.pool(pool))
-        pages = [games_from(page, self._person) for page in self._pages(key, ("state", "id", "recorded"), positions)]
+        pages = [games_from(page, self._persons) for page in self._pages(key, ("state", "id", "recorded"), positions)]
         imports = [each for each in self.state.decisions.all if isinstance(each, events.Import) and each.pool == key]
         names = {row.position: row.name for row in self._names.labels_at([each.position for each in imports])}
         return RecordedGames(pages, imports, names, self.state) if pages else None
@@ -130,9 +155,11 @@ class Stored:
         results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
         positions = results["position"].tolist()
         stamps, categories = self._names.stamps(positions), {code_of(name): name for name in found.system.categories}
+        players = found.timeline.seats.take(results["first"])["player"].tolist()
+        names = self.names(players)
         columns = {
             "id": [stamps[position].id for position in positions],
-            "player": [self.names[player] for player in found.timeline.seats.take(results["first"])["player"].tolist()],
+            "player": [names[player] for player in players],
             "category": [categories.get(code) for code in results["category"].tolist()],
             "at": results["at"].tolist(),
             "void": self.state.verdicts.are_struck(results["position"]).tolist(),

@@ -41,6 +41,7 @@ class BatchWriter:
         return Head(self.position, self.hash, self.recorded)
 
     def add(self, event: events.Event) -> LogRow:
+        """Any event but a game or a player."""
         self._upgrade(needs_event=not isinstance(event, events.Settings))
         if isinstance(event, events.Naming):
             event = self._committed_to_name(event)
@@ -48,6 +49,15 @@ class BatchWriter:
         (row,) = rows = self._chained(event.topic, event.pool, [id], [state_text(event)])
         self._remember([event], rows)
         return row
+
+    def add_players(self, players: Sequence[events.Player]) -> None:
+        self._upgrade(needs_event=True)
+        committed = []
+        for position, player, salt in zip(count(self.position + 1), players, self._salts):
+            self._names.append(NameRow(position, player.player, player.name, salt, player.guest))
+            committed.append(replace(player, name="", commitment=commitment(salt, player.name)))
+        states = list(map(state_text, committed))
+        self._remember(committed, self._chained(events.Player.topic, "", [None] * len(players), states))
 
     def add_games(self, games: Games) -> list[LogRow]:
         self._upgrade(needs_event=True)
@@ -108,9 +118,7 @@ class BatchWriter:
 
     def _committed_to_name(self, event: events.Naming) -> events.Event:
         position, salt = self.position + 1, next(self._salts)
-        if isinstance(event, events.Player):
-            self._names.append(NameRow(position, event.player, event.name, salt, event.guest))
-        elif isinstance(event, events.Rename):
+        if isinstance(event, events.Rename):
             guest = bool(self._state.players[event.player - 1]["guest"])
             self._names.append(NameRow(position, event.player, event.name, salt, guest))
         else:

@@ -11,9 +11,10 @@ from sqlalchemy import Table, bindparam, delete, select
 from ledger.store import schema
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
-from ledger.store.schema import LABELS, NAMES
+from ledger.store.schema import LABELS, LIKENESSES, NAMES
 from ledger.store.session import Session, typed
 from ledger.store.statements import OneOf, PreparedSql
+from ledger.text import likeness_key
 from projections.events import Game
 from projections.views.snapshot import Stamp
 
@@ -36,7 +37,10 @@ _LABELS_AT = PreparedSql(_LABELS.where(OneOf(LABELS.c.position, "positions")))
 _LABELS_BETWEEN = PreparedSql(
     _LABELS.where(LABELS.c.position > bindparam("after"), LABELS.c.position <= bindparam("last"))
 )
-_FORGET = {table: PreparedSql(delete(table).where(OneOf(table.c.player, "players"))) for table in (NAMES, LABELS)}
+_ALIKE = PreparedSql(select(LIKENESSES.c.player).where(OneOf(LIKENESSES.c.likeness, "keys")))
+_ERASABLE = (NAMES, LIKENESSES, LABELS)
+_FORGET = {table: PreparedSql(delete(table).where(OneOf(table.c.player, "players"))) for table in _ERASABLE}
+_FORGET_LIKENESSES = PreparedSql(delete(LIKENESSES))
 _FORGET_LABELS = PreparedSql(delete(LABELS).where(OneOf(LABELS.c.position, "positions")))
 
 
@@ -77,6 +81,11 @@ class Names:
         found = {name: Known(player, bool(guest)) for name, player, guest in checked}
         numbers = [int(match[1]) for name in names if name not in found and (match := PLACEHOLDER.fullmatch(name))]
         return found | {placeholder(player): Known(player, None) for player in self.erased(numbers)}
+
+    def alike(self, names: Collection[str]) -> set[int]:
+        """Players who may have another spelling of one of these names. It needs a ledger of format 3."""
+        rows = self.session.run(_ALIKE, keys=list(set(map(likeness_key, names))))
+        return {player for (player,) in typed(rows, tuple[int], LIKENESSES)}
 
     def erased(self, players: Collection[int]) -> set[int]:
         """Those of the numbers that have no name. The caller knows whether they were ever given out."""
@@ -156,6 +165,7 @@ class Names:
 
     def add(self, rows: Sequence[NameRow]) -> None:
         self.session.insert(NAMES, rows)
+        self._add_likenesses((row.player, row.name) for row in rows)
 
     def label_rows(self) -> list[LabelRow]:
         """Like those of the next two methods, they come oldest first."""
@@ -171,11 +181,15 @@ class Names:
         self.session.insert(LABELS, rows)
 
     def upgrade_tables(self) -> None:
-        """Inside a write transaction. Format 1 has no table of labels, and format 2 no index of their text."""
+        """Inside a write transaction. Format 1 has no table of labels, and format 2 no index of names or labels."""
         if self.session.has_table(LABELS):
             schema.add_indexes(self.session, LABELS)
         else:
             schema.create(self.session, LABELS)
+        if not self.session.has_table(LIKENESSES):
+            schema.create(self.session, LIKENESSES)
+        self.session.run(_FORGET_LIKENESSES)  # those of a restored ledger, to which an older release may have added
+        self._add_likenesses(self.everyone())
 
     def forget(self, players: Collection[int]) -> None:
         """Deletes their names and labels. The bytes stay in the database's files until `scrub`."""
@@ -191,7 +205,10 @@ class Names:
         self.session.driver.scrub(self._tables())
 
     def _tables(self) -> list[Table]:
-        return [NAMES, LABELS] if self.session.has_table(LABELS) else [NAMES]
+        return list(filter(self.session.has_table, _ERASABLE))
+
+    def _add_likenesses(self, named: Iterable[tuple[int, str]]) -> None:
+        self.session.insert(LIKENESSES, [(player, likeness_key(name)) for player, name in named])
 
     def _by_player(self, statement: PreparedSql, **values: object) -> dict[int, str]:
         return dict(typed(self.session.run(statement, **values), tuple[int, str], NAMES))

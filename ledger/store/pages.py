@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from ledger.store.errors import Damaged
 from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
+from projections.events import Player
+from projections.events.codec import events_in
 from projections.recorded.timeline import GAMES, Results, games_from
 from projections.records import starts
 from projections.state.ledger_state import Page
@@ -29,9 +33,9 @@ def read_page(log: Recorder, after: int, last: int) -> Page:
         read(log, page, chunks)
     except (ValueError, OverflowError) as error:
         for chunk in chunks:
-            for row in log.rows(*chunk, topics=["game"]):
-                event_of(row)  # slow, but it can say which game
-        raise Damaged(f"a game after position {after} cannot be read") from error
+            for row in log.rows(*chunk, topics=["game", "player"]):
+                event_of(row)  # slow, but it can say which event
+        raise Damaged(f"an event after position {after} cannot be read") from error
     if len(page.events) + len(page.players) + sum(map(len, page.all_games())) != last - after:
         raise Damaged(f"events are missing between positions {after} and {last}")
     return page
@@ -49,11 +53,22 @@ def _read_many(log: Recorder, page: Page, chunks: Chunks) -> None:
         for after, last in chunks:
             if lines := log.lines(("state", "pool"), after, last, topics=["game"]):
                 parsing.append(parsers.submit(_games_in, lines))
-            if not lines or lines["position"].count(b"\n") + 1 < last - after:
-                page.add([event_of(row) for row in log.rows(after, last, except_topic="game")])
+            missing = last - after - (lines["position"].count(b"\n") + 1 if lines else 0)
+            players = _players_in(log.lines(("state",), after, last, topics=["player"])) if missing else []
+            page.players += players
+            if len(players) < missing:
+                page.add([event_of(row) for row in log.rows(after, last, except_topics=["game", "player"])])
     for parsed in parsing:
         for pool, games in parsed.result().items():
             page.games.setdefault(pool, []).append(games)
+
+
+def _players_in(lines: Mapping[str, bytes] | None) -> list[Player]:
+    if lines is None:
+        return []
+    positions = map(int, lines["position"].split())
+    stored = zip(positions, events_in(Player, lines["state"]), strict=True)
+    return [replace(player, position=position) for position, player in sorted(stored, key=itemgetter(0))]
 
 
 def lines_as_frame(lines: Mapping[str, bytes]) -> "pl.DataFrame":

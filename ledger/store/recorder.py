@@ -19,7 +19,7 @@ import msgspec
 from eventsourcing.persistence import ApplicationRecorder, Notification, StoredEvent, Subscription
 from eventsourcing.utils import resolve_topic
 from msgspec.structs import astuple
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, not_, select
 
 from ledger.store.chain import Head
 from ledger.store.errors import REPLACED, Damaged, DatabaseFault
@@ -97,7 +97,7 @@ _STAMPS = PreparedSql(
 )
 _FILTERS = {
     "topics": OneOf(_column.topic, "topics"),
-    "except_topic": _column.topic != bindparam("except_topic"),
+    "except_topics": not_(OneOf(_column.topic, "except_topics")),
     "pool": _IN_POOL,
     "id": _column.id == bindparam("id"),
     "state_like": _column.state.like(bindparam("state_like")),
@@ -192,7 +192,7 @@ class Recorder(ApplicationRecorder):
         last: int = END,
         *,
         topics: Collection[str] = (),
-        except_topic: str | None = None,
+        except_topics: Collection[str] = (),
         pool: str | None = None,
         id: str | None = None,
         state_like: str | None = None,
@@ -202,7 +202,7 @@ class Recorder(ApplicationRecorder):
         """Those with `after < position <= last` that pass every filter that is given, in order of position."""
         filters = _given(
             topics=list(topics) or None,
-            except_topic=except_topic,
+            except_topics=list(except_topics) or None,
             pool=pool,
             id=id,
             state_like=state_like,

@@ -31,6 +31,13 @@ NAMES = Table(
     Column("salt", Text, nullable=False),
     Column("guest", Boolean, nullable=False),
 )
+# For each row of NAMES, the name's `likeness_key`, by which an import finds other spellings. Format 3 added it.
+LIKENESSES = Table(
+    "ledger_likenesses",
+    _metadata,
+    Column("player", Integer, nullable=False),
+    Column("likeness", Integer, nullable=False, index=True),
+)
 # Other text that must be erasable: display names, and the names of imported files. Format 1 has no such table.
 LABELS = Table(
     "ledger_labels",
@@ -72,7 +79,7 @@ WEBHOOKS = Table(
     Column("failures", BigInteger, nullable=False),
     Column("error", Text),
 )
-TABLES = (EVENTS, NAMES, LABELS, KEYS, SIGN_INS)  # those of a new ledger; its first webhook adds WEBHOOKS
+TABLES = (EVENTS, NAMES, LIKENESSES, LABELS, KEYS, SIGN_INS)  # of a new ledger; its first webhook adds WEBHOOKS
 
 # The id leads. Otherwise a planner that takes a pool for small, as it does a new one, scans all of the pool.
 # It is plain SQL because a partial Index imports both dialects, which would slow every command's start.
@@ -95,6 +102,7 @@ _AFTER_CREATING = {
     ],
     # The planner's statistics would keep sample names after an erasure.
     ("postgresql", NAMES): ["ALTER TABLE ledger_names ALTER name SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
+    ("postgresql", LIKENESSES): ["ALTER TABLE ledger_likenesses ALTER likeness SET STATISTICS 0"],
     ("postgresql", LABELS): ["ALTER TABLE ledger_labels ALTER text SET STATISTICS 0, ALTER salt SET STATISTICS 0"],
 }
 _CLEAR_LOG = {

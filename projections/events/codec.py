@@ -33,6 +33,12 @@ def event_from(topic: str, values: Mapping[str, Any]) -> Event:
     return event
 
 
+def events_in(kind: type[E], states: bytes) -> list[E]:
+    """Many stored events of one type, from a line of JSON for each. They lack the row's columns."""
+    found: list[E] = msgspec.json.Decoder(_stored_type(kind.topic)).decode_lines(states)
+    return found
+
+
 def command_from(kind: type[E], values: Mapping[str, Any]) -> E:
     """An event that still has ids where the log will have numbers. Raises msgspec.ValidationError."""
     command: E = msgspec.convert(values, command_type(kind))

@@ -1,5 +1,6 @@
 """What became of the results that a caller sent: the ratings that they gave, or why they gave none."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,6 +31,14 @@ class SentResult(NamedTuple):
     pool: str  # its key, which names no pool if the result is for all of them
     id: str
     turn: Turn
+
+
+class SentRun(NamedTuple):
+    """New games of one pool, at positions that follow one another."""
+
+    pool: str  # its key
+    first: int
+    ids: Sequence[str]
 
 
 @dataclass  # orjson writes one with slots four times as slowly
@@ -130,6 +139,19 @@ def with_leavers(state: LedgerState, sent: Sequence[SentResult]) -> set[int]:
         seats = pool.timeline.seats.take(spans(results["first"], results["count"]))
         positions.update(np.repeat(results["position"], results["count"])[seats["left"] | seats["protected"]].tolist())
     return positions
+
+
+def unrated_in_runs(state: LedgerState, runs: Sequence[SentRun]) -> list[Unrated]:
+    """The same for runs that are in order of position. It makes no object for a game that is rated."""
+    unrated = {}
+    for pool in filter(None, map(state.pool_with_key, {run.pool for run in runs})):
+        for part in pool.timeline.results.parts(pool.timeline.first_recorded_after(runs[0].first - 1)):
+            for game in _doubtful(pool, part[(part["kind"] == GAME) & (part["position"] >= runs[0].first)]):
+                position = int(game["position"])
+                run = runs[bisect_right(runs, position, key=lambda run: run.first) - 1]
+                if position - run.first < len(run.ids) and (reason := why_unrated(pool, game)):
+                    unrated[position] = Unrated(run.ids[position - run.first], pool.name, reason)
+    return [unrated[position] for position in sorted(unrated)]
 
 
 def why_unrated(pool: Pool, game: Record) -> str | None:

@@ -3,7 +3,9 @@
 import pytest
 
 from ledger.importers.questions import Question
+from ledger.store.names import Names
 from tests.importers.club import counts
+from tests.postgres import execute
 from tests.support import ratings
 
 
@@ -45,3 +47,17 @@ def test_a_join_into_a_closed_or_guest_account_is_a_question(ledger, load, accou
         load(wins("mal", day="06"), "later.csv")
     assert load(wins("mal", day="06"), "later.csv", exact_names=True, dry_run=True).joined == []
     assert load(wins("mal", day="06"), "later.csv", join_closed=True).joined == [("mal", "Mal")]
+
+
+def test_a_few_new_names_are_compared_without_reading_every_name(ledger, load, monkeypatch):
+    load(wins("Ana Lee", "Zoë 12", *(f"Player {number}" for number in range(40))))
+    monkeypatch.setattr(Names, "everyone", None)
+    summary = load(wins("ＡＮＡ  lee", "Lee, Anna", "zoe12", "Zoë 21", day="06"), "later.csv")
+    assert summary.joined == [("ＡＮＡ  lee", "Ana Lee")]
+    assert summary.look_alikes == [("Lee, Anna", "Ana Lee"), ("zoe12", "Zoë 12")]
+
+
+def test_an_erasure_leaves_no_key_of_the_name(ledger, load):
+    load(wins("Ana Lee"))
+    ledger.erase("Ana Lee")
+    assert execute("ledger.db", "SELECT player FROM ledger_likenesses") == [(2,)]

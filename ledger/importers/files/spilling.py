@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import polars as pl
 
 MEMORY_ROWS = 1_000_000
+_ALIGNMENT = 64  # bytes, as Arrow asks
 
 
 def gathered(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -42,12 +44,50 @@ def on_disk(frame: pl.DataFrame) -> pl.DataFrame:
 
     The file has no name, so nothing can overwrite it, and it goes with the frame. With nowhere to write, it stays.
     """
-    import pyarrow  # Polars' own reader would copy the file into memory
-
     empty = {column.name: pl.lit(None, column.dtype) for column in frame if not column.count()}
-    with suppress(OSError, pl.exceptions.ComputeError), TemporaryFile() as file:
-        frame.drop(empty).write_ipc(file)
-        data = pyarrow.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        mapped = pl.DataFrame(pyarrow.ipc.open_file(data).read_all().to_reader())
-        return mapped.with_columns(**empty).select(frame.columns)
+    with suppress(OSError), TemporaryFile() as file:
+        written = {column.name: list(_written(column, file)) for column in frame.drop(empty)}
+        file.write(bytes(_ALIGNMENT))  # an empty file cannot be mapped
+        file.flush()
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        columns = (pl.concat(pl.Series(name, chunk.over(data)) for chunk in own) for name, own in written.items())
+        return pl.DataFrame(columns).with_columns(**empty).select(frame.columns)
     return frame
+
+
+class _Chunk(NamedTuple):
+    """An Arrow array whose buffers are in a file. Polars maps no files itself, but takes such an array as it is."""
+
+    schema: Any
+    length: int
+    null_count: int
+    offset: int
+    buffers: list[slice | None]
+    children: list["_Chunk"]
+
+    def over(self, data: memoryview) -> Any:
+        import nanoarrow
+
+        buffers = [place and data[place] for place in self.buffers]
+        children = [child.over(data) for child in self.children]
+        return nanoarrow.c_array_from_buffers(
+            self.schema, self.length, buffers, self.null_count, self.offset, children, "none"
+        )
+
+
+def _written(column: pl.Series, file: IO[bytes]) -> Iterator[_Chunk]:
+    import nanoarrow
+
+    # A piece of a column of text holds on to the whole column's buffers. Its copy has only its own.
+    copy = pl.read_ipc(column.to_frame().write_ipc(None).getvalue()).to_series()
+    return (_chunk(array, file) for array in nanoarrow.c_array_stream(copy))
+
+
+def _chunk(array: Any, file: IO[bytes]) -> _Chunk:
+    places: list[slice | None] = []
+    for buffer, address in zip(array.view().buffers, array.buffers, strict=True):
+        file.write(bytes(-file.tell() % _ALIGNMENT))
+        start = file.tell()
+        places.append(slice(start, start + file.write(buffer)) if address else None)
+    children = [_chunk(child, file) for child in array.children]
+    return _Chunk(array.schema.modify(), array.length, array.null_count, array.offset, places, children)

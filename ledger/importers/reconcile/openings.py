@@ -20,8 +20,9 @@ def as_recorded(openings: pl.DataFrame, recorded: pl.DataFrame, stored: Stored, 
     players = dict(recorded.select("id", "player").iter_rows())
     standing = {(player, category, at): id for id, player, category, at, void in recorded.iter_rows() if not void}
     numbers, seats = stored.numbers(openings["player"].to_list()), []
+    present = stored.names(numbers.values())
     for id, name, category, at in openings.select("id", "player", "category", "at").iter_rows():
-        player = players.get(id) or (stored.names[numbers[name]] if name in numbers else name)
+        player = players.get(id) or (present[numbers[name]] if name in numbers else name)
         own = next(f"{id}~{n}" for n in count(2) if f"{id}~{n}" not in players) if amend and id in players else id
         seats.append((standing.get((player, category, at), own), player))
     return openings.with_columns(pl.DataFrame(seats, {"id": pl.String, "player": pl.String}, orient="row"))

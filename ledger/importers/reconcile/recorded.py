@@ -18,12 +18,12 @@ GONE_NOTE = "no longer in the table that it was imported from"
 STATE = GAMES.json_schema()
 
 
-def games_from(rows: pl.DataFrame, person_of: Callable[[int], str]) -> pl.DataFrame:
+def games_from(rows: pl.DataFrame, persons_of: Callable[[list[int]], dict[int, str]]) -> pl.DataFrame:
     """`rows` has the log's `position`, `state`, `id` and `recorded`."""
     state = pl.col("state").str.json_decode(pl.Struct(STATE))
     states = rows.select("id", "position", state, batch=pl.col("recorded").cast(pl.Int64))
     states, id = states.unnest("state"), pl.col("id")
-    people = {player: person_of(player) for player in states["players"].explode().unique()}
+    people = persons_of(states["players"].explode().unique().to_list())
     kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
     correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)
     fields = {

@@ -46,16 +46,17 @@ def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, option
     fresh = [name for name in names if name not in known or known[name] in as_new] if as_new else found.new
     if options.exact_names or not fresh:
         return found
-    wanted = set(map(spelling, fresh))
-    alike = {player: name for player, name in stored.names.items() if spelling(name) in wanted}
+    spellings = list(map(spelling, fresh))
+    wanted = set(spellings)
+    alike = {player: name for player, name in stored.names_like(fresh).items() if spelling(name) in wanted}
     as_new |= leftovers_among(alike, stored.state)
     people: dict[str, dict[int, str]] = defaultdict(dict)  # for each of those spellings, the persons who have it
     for player, name in alike.items():
         if player not in as_new:
             people[spelling(name)].setdefault(verdicts.person_of(player), name)
     first: dict[str, str] = {}
-    for name in fresh:
-        persons = people.get(spelt := spelling(name), {})
+    for name, spelt in zip(fresh, spellings, strict=True) if people or len(wanted) < len(fresh) else ():
+        persons = people.get(spelt, {})
         into = next(iter(persons.values())) if persons else first.setdefault(spelt, name)
         if into != name and len(persons) <= 1:
             found.joined[name] = into
@@ -98,8 +99,11 @@ def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions)
 def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
     """Each new name that was not joined, with one that differs only in accents, doubled letters or word order."""
     new = {name: likenesses(name) for name in (*found.new, *found.revived) if name not in found.joined}
+    known = [name for name in stored.names_like(new).values() if name not in new] if new else []
     first = dict.fromkeys(chain.from_iterable(new.values()), "")  # the first name with each of those likenesses
-    for name in chain((name for name in stored.names.values() if name not in new), new) if new else ():
+    if not known and len(first) == sum(map(len, new.values())):
+        return []
+    for name in chain(known, new):
         for likeness in new.get(name) or likenesses(name):
             if first.get(likeness) == "":
                 first[likeness] = name
@@ -110,5 +114,7 @@ def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
 
 
 def likenesses(name: str) -> tuple[str, ...]:
+    if name.isascii() and " " not in name and "," not in name:  # a quicker way to the same, for a plain id
+        return (DOUBLED.sub("", name.lower()),)
     words = [DOUBLED.sub("", folded(word)) for word in name.replace(",", " ").split()]
     return ("".join(words), " ".join(sorted(words))) if len(words) > 1 else tuple(words)
