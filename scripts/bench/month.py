@@ -41,5 +41,5 @@ def month(rig: Rig) -> None:
         report("one append", f"median {median:.1f} ms, p99 {p99:.1f} ms; {own_megabytes(server.pid):,.0f} MB")
         first, *others = server.post(more_games(site, 21, late_share=1))
         report("an append that is an hour late", f"the first {first:.2f} s, and then {np.median(others):.2f} s")
-        long_replays(rig, site, server, late_game=rig.games // 2)
+        long_replays(site, server, megabytes=3000, late_game=rig.games // 2)
     _show("audit", *cost_of("audit", "--db", db))

@@ -63,8 +63,9 @@ class Site(NamedTuple):
 
 
 class Rig:
-    def __init__(self, games: int, folder: Path, postgres: str | None, stack: ExitStack) -> None:
+    def __init__(self, games: int, folder: Path, kept: Path, postgres: str | None, stack: ExitStack) -> None:
         self.games, self.folder, self.postgres, self.stack = games, folder, postgres, stack
+        self.kept = kept  # for ledgers that later runs use again
         self._seasons: dict[int, tuple[Season, Path]] = {}
         self._sites: dict[tuple[int, bool, str], Site] = {}
         os.environ["XDG_CACHE_HOME"] = str(folder)

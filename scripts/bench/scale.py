@@ -22,6 +22,7 @@ from scripts.bench.serving import Server, more_games, serving, with_newcomer
 AT_SCALE = 10_000_000
 _MILLION = 1_000_000
 _SAMPLING_SECONDS = 0.02
+USUAL_APPENDS = 5_000  # that come before a long replay
 SETTLING_SECONDS = 8  # for the server to move what is new into its cache
 
 
@@ -87,24 +88,24 @@ def import_memory(rig: Rig) -> None:
 def busy(rig: Rig) -> None:
     site = rig.site(rig.games)
     with serving(rig, site.db) as server:
-        long_replays(rig, site, server)
+        long_replays(site, server, megabytes=_target(rig, 1000))
 
 
-def long_replays(rig: Rig, site: Site, server: Server, *, late_game: int = 0) -> None:
+def long_replays(site: Site, server: Server, *, megabytes: float, late_game: int = 0) -> None:
     """A ban of someone active from the first day, and then a newcomer's game that is dated like the `late_game`."""
     late = next(site.season.events("p")) | {"id": "late", "at": site.season.frame(late_game, late_game + 1)["time"][0]}
     ban = {"type": "ban", "player": site.season.cheaters[0], "reason": "cheating"}
-    _while_appending(rig, site, server, "a ban", ban)
-    _while_appending(rig, site, server, "a very late result", with_newcomer(late))
+    while_appending(site, server, "a ban", ban, megabytes=megabytes)
+    while_appending(site, server, "a very late result", with_newcomer(late), megabytes=megabytes)
 
 
-def _while_appending(rig: Rig, site: Site, server: Server, what: str, event: dict[str, Any]) -> None:
+def while_appending(site: Site, server: Server, what: str, event: dict[str, Any], *, megabytes: float) -> None:
     """One client appends without a pause, first alone and then for as long as another's event takes."""
     games = iter(more_games(site, 200_000, newcomers_share=0.01))
-    usual, during = server.post([next(games) for _ in range(5_000)]), []
+    usual, during = server.post([next(games) for _ in range(USUAL_APPENDS)]), []
     with ThreadPoolExecutor() as threads, sampling(server.pid) as samples:
         replaying = threads.submit(server.post, [orjson.dumps(event)])
-        while not replaying.done():
+        while not (during and replaying.done()):
             during += server.post([next(games) for _ in range(50)])
     time.sleep(SETTLING_SECONDS)
     afterwards = own_megabytes(server.pid)
@@ -113,7 +114,7 @@ def _while_appending(rig: Rig, site: Site, server: Server, what: str, event: dic
     report(f"appends during {what}, p99 ÷ the usual", figures, p99 / usual_p99, most=10)
     report("the longest of those, in seconds", "", max(during), most=1)
     figures = f"{afterwards:,.0f} MB afterwards"
-    report("a server's own memory at its peak meanwhile, MB", figures, max(samples), most=_target(rig, 1000))
+    report("a server's own memory at its peak meanwhile, MB", figures, max(samples), most=megabytes)
 
 
 def many_pools(rig: Rig) -> None:

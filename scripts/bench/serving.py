@@ -32,7 +32,8 @@ class Server(NamedTuple):
         return self.call([("POST /v1/events", body) for body in bodies], clients)
 
     def request(self, line: str, body: bytes) -> bytes:
-        head = f"{line} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
+        head = f"{line} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+        head += f"Authorization: Bearer {self.key}\r\n" if self.key else ""
         return f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
 
     def call(self, requests: list[tuple[str, bytes]], clients: int = 1, *, status: int = 200) -> list[float]:
@@ -74,17 +75,17 @@ def _started(rig: Rig, command: list[str], key: str = "") -> Iterator[Server]:
 
 
 @contextmanager
-def serving(rig: Rig, db: str) -> Iterator[Server]:
+def serving(rig: Rig, db: str, *options: str) -> Iterator[Server]:
     with Ledger(db) as ledger:
         key = ledger.create_key(f"bench-{next(_numbers)}", "admin")
-    with _started(rig, [*COMMAND, "serve", "--db", db, "--port", "0"], key) as server:
+    with _started(rig, [*COMMAND, "serve", "--db", db, "--port", "0", *options], key) as server:
         yield server
 
 
 def more_games(site: Site, how_many: int, *, late_share: float = 0, newcomers_share: float = 0) -> list[bytes]:
     """Games that go on from the ledger's last at the season's pace, so an hour holds as many as it did before."""
     with Ledger(site.db) as ledger:
-        last = ledger.leaderboard(limit=0).last_result or datetime.now(UTC)
+        last = ledger.leaderboard("p", limit=0).last_result or datetime.now(UTC)
     pace, dice, games = timedelta(days=365) / len(site.season), np.random.default_rng(next(_numbers)), []
     are_late, have_newcomers = (dice.permutation(how_many) < each * how_many for each in (late_share, newcomers_share))
     for number, game in enumerate(islice(site.season.events("p"), how_many)):
