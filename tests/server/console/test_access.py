@@ -144,5 +144,5 @@ def test_signing_out_of_a_session_that_has_ended(site, cookie_is_kept):
     site.ledger.api_keys.sign_out(client.cookies["ledger_session"])
     if not cookie_is_kept:
         client.cookies.clear()
-    assert "Pools" in words(client.post("/sign-out", data=fields, follow_redirects=True))
+    assert "Latest results" in words(client.post("/sign-out", data=fields, follow_redirects=True))
     assert "ledger_session" not in client.cookies
