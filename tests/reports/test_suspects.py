@@ -166,6 +166,11 @@ def test_accounts_that_play_nobody_else_are_named(crowd):
     assert (row["player"], row["games"], row["score"], row["feeders"]) == ("p0", 20, 20, throwaways)
 
 
+def test_a_trainer_whose_pupils_play_nobody_else_and_sometimes_win_is_not_fed(crowd):
+    crowd.append(honest_games([("trainer", f"pupil{number}") for number in range(100)] * 2, {"trainer": 100}))
+    assert "trainer" not in crowd.suspects()["player"]
+
+
 def test_in_a_club_where_everyone_meets_everyone_nobody_is_a_ring(ledger):
     strength = {f"p{number}": 50 * number for number in range(12)}
     ledger.append([pool(), *honest_games(list(combinations(strength, 2)) * 30, strength)])
@@ -177,5 +182,6 @@ def test_taking_a_little_at_a_time_changes_nothing(crowd, monkeypatch):
     monkeypatch.setattr("ledger.queries.fair_play.signals.meetings._CELLS_AT_A_TIME", 50_000)
     monkeypatch.setattr("ledger.queries.fair_play.signals.feeding._HEADS_AT_A_TIME", 7)
     monkeypatch.setattr("ledger.queries.fair_play.signals.stretches._SEATS_AT_A_TIME", 2_000)
+    monkeypatch.setattr("ledger.queries.fair_play.signals.seats._RESULTS_AT_A_TIME", 700)
     assert len(whole) > 2
     assert_frame_equal(crowd.suspects(threshold=0, position=crowd.position, at="2024-03-02"), whole)

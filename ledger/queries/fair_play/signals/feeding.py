@@ -17,6 +17,7 @@ MOSTLY = 0.75  # of the games against a feeder or a ring. Some of their meetings
 FED_GAMES, FED_POINTS, FED_SHARE = 10, 50, 0.5  # so much from one opponent needs no surprise
 DEVOTED = 0.9  # the share of a throwaway's games that are against one player
 MIN_THROWAWAYS = 3
+_MOST_LOSE = 2 / 3
 _A_CROWD = 20  # among fewer players, it is no news that two of them keep meeting
 _ANY_NUMBER_OF_THROWAWAYS = 1.5  # powers of ten that the choice of their number costs
 _THROWN_BY_EACH = np.array([3.0, 6.0, 12.0])  # about how many games each member of a ring may throw
@@ -71,9 +72,13 @@ def fed(meetings: Meetings, habits: Habits, threshold: float) -> Iterator[Findin
 def throwaways(meetings: Meetings, threshold: float) -> Iterator[Finding]:
     """Many people try one game and leave, so a player's count of such accounts is held against everyone else's."""
     seats = meetings.seats
-    player, opponent, scored = pairs_in(meetings.scored)
-    is_devoted = (scored >= DEVOTED * seats.games[opponent]) & ~seats.has_opening[opponent]
+    player, opponent, games = pairs_in(meetings.games)
+    is_devoted = (games >= DEVOTED * seats.games[opponent]) & ~seats.has_opening[opponent]
     player, opponent = player[is_devoted], opponent[is_devoted]
+    has_lost = cells_of(meetings.scored, player, opponent) >= DEVOTED * seats.games[opponent]
+    # A club's trainer or a site's bot also has many opponents who play nobody else, but those do not all lose.
+    has_lost &= (np.bincount(player, has_lost) >= _MOST_LOSE * np.bincount(player))[player]
+    player, opponent = player[has_lost], opponent[has_lost]
     surprises = np.full(meetings.players, -np.inf)
     for least in (1, 2):  # to lose twice to one player, and to play nobody else, is far rarer than once
         counts = np.bincount(player, seats.games[opponent] >= least, meetings.players)

@@ -42,7 +42,7 @@ class Meetings:
         self._first = starts(self._played)
 
         self.met = self.table(np.ones(len(seats.score)))
-        self.games = self.table(seats.is_evidence)
+        self.games = self.met if seats.is_evidence.all() else self.table(seats.is_evidence)
         self.scored = self.table(seats.is_evidence * seats.score)
         self._chances = self.table(expit(seats.odds.gap))
         self._precision = np.append(0.0, np.cumsum(seats.odds.fitted * (1 - seats.odds.fitted)))  # summed up to a seat
@@ -216,6 +216,8 @@ def _log_chance(counts: Array, mean: Array, unevenness: float) -> Array:
 
 def _thinned(met: sparse.csr_array) -> sparse.csr_array:
     """Of a row with too many opponents, every so manyth stands for the rest."""
+    if np.diff(met.indptr).max() <= _MOST_OPPONENTS:
+        return met
     one, other, counts = pairs_in(met)
     stride = np.ceil(np.diff(met.indptr) / _MOST_OPPONENTS).astype(int)[one]
     kept = other % stride == 0

@@ -17,8 +17,8 @@ from ledger.queries.hindsight.games import Games
 from projections.days import day_of, start_of
 from projections.recorded.timeline import GAME, OPENING, PLAYED, side_numbers
 from projections.records import Array, starts
+from projections.state.ledger_state import LedgerState
 from projections.views.ratings import NOBODY, Ratings
-from projections.views.snapshot import Snapshot
 
 PER_POINT = math.log(10) / 400  # a gap in points, times this, is the log of the odds
 DRIFT = 4.0  # of an honest player's strength: points, times the root of the days
@@ -28,6 +28,7 @@ _DAYS_A_STRENGTH = 60  # the fit gives a player one strength for so many days
 _USUAL_SPREAD, _LEAST_SPREAD, _MOST_SPREAD = 250.0, 120.0, 450.0
 _PLAYERS_FOR_A_SPREAD = 30  # the usual spread counts as much as this many players do
 _SPREAD_FITS = 4
+_RESULTS_AT_A_TIME = 50_000
 
 
 class Odds(NamedTuple):
@@ -78,46 +79,31 @@ class Seats:
         return chances.clip(1 - SUREST, SUREST)
 
 
+class _Rated(NamedTuple):
+    """What is needed of each rated seat, in order of play."""
+
+    person: Array
+    posting: Array
+    day: Array
+    score: Array
+    side_score: Array  # as it was sent
+    before: Array
+    change: Array
+    expected: Array
+    side: Array
+    part: Array  # how much of the player's strength counts in the gap between the sides
+    neutral: Array
+    is_evidence: Array
+
+
 def seats_of(ratings: Ratings) -> Seats | None:
     """None if nothing has been rated."""
-    results, recorded = ratings.pool.timeline.slice(0, ratings.result_count)
-    postings = ratings.postings()
-    result = np.repeat(np.arange(len(results)), results["count"])
-    is_rated = postings["player"] != NOBODY
-    posting = np.flatnonzero(is_rated & np.isin(results["kind"], PLAYED)[result])
-    if not len(posting):
+    rated, opened = _rated(ratings)
+    if not len(rated.person):
         return None
-    person, firsts, player, games = np.unique(
-        postings["player"][posting], return_index=True, return_inverse=True, return_counts=True
-    )
-    opened = postings["player"][is_rated & (results["kind"] == OPENING)[result]]
-    team = starts(results["count"])[result] + side_numbers(recorded, results["count"]) - 1
-    # Luck grows with the root of a side's size, so that is how much less each member matters.
-    part = recorded["share"] / np.sqrt(np.bincount(team, recorded["share"] ** 2))[team]
-    result, score, before = result[posting], postings["score"][posting], postings["before"][posting]
-    side = _sides(result, team[posting], results["kind"] == GAME)
-    day = results["day"][result]
-
-    # Races and tournaments are not fitted: there, the pool's own ratings say how strong the others were.
-    head_start = before - np.median(before[firsts])
-    expected = postings["expected"][posting].clip(1 - SUREST, SUREST)
-    gap = logit(expected)
-    odds = Odds(gap - PER_POINT * head_start, np.full(len(gap), PER_POINT), gap, expected.copy(), np.zeros(len(gap)))
-    spread = _USUAL_SPREAD
-    if len(duel := np.flatnonzero(side != NO_SIDE)):
-        duel = duel[np.argsort(side[duel], kind="stable")]
-        duels = _duels(side[duel], player[duel], part[posting[duel]], recorded["score"][posting[duel]], day[duel])
-        spread = _spread(duels)
-        advantage = getattr(ratings.rules, "advantage", 0) * ~results["neutral"][result[duel]]
-        for column, fitted in zip(odds, _odds(duels, spread, advantage), strict=True):
-            column[duel] = fitted
-
-    verdicts = ratings.snapshot.state.verdicts
-    cheaters = [closed for closed in verdicts.closed.tolist() if verdicts.governing(closed)]
-    is_judged = ~np.isin(person, cheaters)
-    is_evidence = is_judged[player] & ~_are_cleared(
-        ratings.snapshot, recorded["player"][posting], results["at"][result], results["position"][result]
-    )
+    person, firsts, player, games = np.unique(rated.person, return_index=True, return_inverse=True, return_counts=True)
+    head_start = rated.before - np.median(rated.before[firsts])
+    odds, spread = _all_odds(rated, player, head_start, getattr(ratings.rules, "advantage", 0))
     order = np.argsort(player, kind="stable")
     return Seats(
         person=person,
@@ -126,33 +112,93 @@ def seats_of(ratings: Ratings) -> Seats | None:
         head_start=head_start[firsts],
         has_opening=np.isin(person, opened),
         player=player[order],
-        posting=posting[order],
-        day=day[order],
-        score=score[order],
-        change=(postings["rating"][posting] - before)[order],
-        live_expected=expected[order],
-        side=side[order],
-        is_evidence=is_evidence[order],
+        posting=rated.posting[order],
+        day=rated.day[order],
+        score=rated.score[order],
+        change=rated.change[order],
+        live_expected=rated.expected[order],
+        side=rated.side[order],
+        is_evidence=rated.is_evidence[order],
         odds=Odds(*(column[order] for column in odds)),
         spread=spread,
     )
 
 
-def _are_cleared(snapshot: Snapshot, accounts: Array, moments: Array, positions: Array) -> Array:
-    """Whether each seat was played before its account was cleared."""
-    state = snapshot.state
-    if not state.verdicts.clearings:
-        return np.zeros(len(accounts), bool)
-    position, moment, midnight = np.full((3, len(state.players) + 1), np.iinfo(np.int64).min)
-    for account, clearing in state.verdicts.clearings.items():
-        repairs = [each for each in state.decisions.repairs if each.first <= clearing.position < each.position]
-        position[account] = clearing.position
-        moment[account] = min(each.recorded for each in (clearing, *repairs))  # the clock may have been ahead
-        midnight[account] = start_of(day_of(int(moment[account]), state.zone), state.zone)
-    # A game with a bare date is at the start of its day. If it came after a clearing of that day, it may well be later.
-    is_later = (moments >= moment[accounts]) | (moments == midnight[accounts])
-    are_cleared: Array = ~(is_later & (positions > position[accounts]))
-    return are_cleared
+def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
+    """Also the persons who have an opening. Whole rows are large, so they are read some at a time."""
+    parts, opened = [], []
+    sides_so_far = 0
+    verdicts = ratings.snapshot.state.verdicts
+    cheaters = [closed for closed in verdicts.closed.tolist() if verdicts.governing(closed)]
+    clearings = _Clearings(ratings.snapshot.state)
+    for start in range(0, max(ratings.result_count, 1), _RESULTS_AT_A_TIME):
+        stop = min(start + _RESULTS_AT_A_TIME, ratings.result_count)
+        (results, recorded), postings = ratings.pool.timeline.slice(start, stop), ratings.postings(start, stop)
+        result = np.repeat(np.arange(len(results)), results["count"])
+        team = starts(results["count"])[result] + side_numbers(recorded, results["count"]) - 1
+        # Luck grows with the root of a side's size, so that is how much less each member matters.
+        part = recorded["share"] / np.sqrt(np.bincount(team, recorded["share"] ** 2))[team]
+        is_rated = postings["player"] != NOBODY
+        opened.append(postings["player"][is_rated & (results["kind"] == OPENING)[result]])
+        own = np.flatnonzero(is_rated & np.isin(results["kind"], PLAYED)[result])
+        result, person, before = result[own], postings["player"][own], postings["before"][own]
+        side = _sides(result, team[own], results["kind"] == GAME)
+        are_cleared = clearings.cover(recorded["player"][own], results["at"][result], results["position"][result])
+        parts.append(
+            _Rated(
+                person=person,
+                posting=own + ratings.pool.timeline.first_seat(start),
+                day=results["day"][result],
+                score=postings["score"][own],
+                side_score=recorded["score"][own],
+                before=before,
+                change=postings["rating"][own] - before,
+                expected=postings["expected"][own].clip(1 - SUREST, SUREST),
+                side=np.where(side == NO_SIDE, NO_SIDE, side + sides_so_far),
+                part=part[own],
+                neutral=results["neutral"][result],
+                is_evidence=~are_cleared & ~np.isin(person, cheaters),
+            )
+        )
+        sides_so_far += int(side.max(initial=NO_SIDE)) + 1
+    return _Rated(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(opened)
+
+
+def _all_odds(rated: _Rated, player: Array, head_start: Array, advantage: float) -> tuple[Odds, float]:
+    """Also the spread. In races and tournaments, the pool's own ratings say how strong the others were."""
+    fitted, spread = [], _USUAL_SPREAD
+    duel = np.flatnonzero(rated.side != NO_SIDE)
+    duel = duel[np.argsort(rated.side[duel], kind="stable")]
+    if len(duel):
+        duels = _duels(rated.side[duel], player[duel], rated.part[duel], rated.side_score[duel], rated.day[duel])
+        spread = _spread(duels)
+        fitted = list(_odds(duels, spread, advantage * ~rated.neutral[duel]))
+    gap = logit(rated.expected)
+    odds = Odds(
+        gap - PER_POINT * head_start, np.full(len(gap), PER_POINT), gap, rated.expected.copy(), np.zeros(len(gap))
+    )
+    for column, of_duels in zip(odds, fitted, strict=False):
+        column[duel] = of_duels
+    return odds, spread
+
+
+class _Clearings:
+    """When each account was last cleared, by its number."""
+
+    def __init__(self, state: LedgerState) -> None:
+        self._position, self._moment, self._midnight = np.full((3, len(state.players) + 1), np.iinfo(np.int64).min)
+        for account, clearing in state.verdicts.clearings.items():
+            repairs = [each for each in state.decisions.repairs if each.first <= clearing.position < each.position]
+            moment = min(each.recorded for each in (clearing, *repairs))  # the clock may have been ahead
+            self._position[account] = clearing.position
+            self._moment[account] = moment
+            self._midnight[account] = start_of(day_of(moment, state.zone), state.zone)
+
+    def cover(self, accounts: Array, moments: Array, positions: Array) -> Array:
+        """A game with a bare date is at the start of its day. On the day of a clearing, it goes by its position."""
+        is_later = (moments >= self._moment[accounts]) | (moments == self._midnight[accounts])
+        are_covered: Array = ~(is_later & (positions > self._position[accounts]))
+        return are_covered
 
 
 def _sides(result: Array, team: Array, is_game: Array) -> Array:
