@@ -120,8 +120,12 @@ def _gather_games(rows: FileRows, declared: Sequence[Field]) -> None:
     has_all = [pl.col(field).is_not_null().all().over("id") for field in outcomes]
     has_any = [pl.col(field).is_not_null().any().over("id") for field in outcomes]
     is_decided = (pl.sum_horizontal(has_all) == 1) & (pl.sum_horizontal(has_any) == 1) if outcomes else pl.lit(False)
-    is_readable = pl.lit(rows.faults).is_null().all().over("id")
-    rows.reject(is_readable & ~is_decided, None, "give every player of a game a score, or else every player a place")
+    rows["is_readable"] = rows.faults.is_null()
+    rows.reject(
+        pl.col("is_readable").all().over("id") & ~is_decided,
+        None,
+        "give every player of a game a score, or else every player a place",
+    )
     of_seats = [field for field in declared if field.container]
     seats = rows.with_verdicts().with_columns(
         pl.col(field.name).fill_null(field.sent.absent) for field in of_seats if field.sent.absent is not None

@@ -110,6 +110,13 @@ def test_a_damaged_row_is_named(club, old, new, cause):
     assert not Path("new.db").exists()
 
 
+def test_a_long_sheet_is_read(ledger):
+    """At this length, work that grows with rows times games overflows Polars."""
+    rows = (f"g{game},2024-03-01,,p{seat},,{seat},,," for game in range(50_000) for seat in range(2))
+    content = "\n".join(["Game ID,Date,Time,Player,Display name,Score,Place,Team,Neutral", *rows])
+    assert imported(ledger, content.encode(), dry_run=True).appended == 50_000
+
+
 def test_the_table_has_only_the_columns_that_say_something(ledger):
     ledger.append([pool(), win("=ana", "bo")])
     assert b"".join(ledger.table_sheet()).decode("utf-8-sig").splitlines() == [
