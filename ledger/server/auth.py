@@ -84,7 +84,7 @@ class GuardedRoute(APIRoute):
         ):
             handle = self.endpoint  # FastAPI has nothing to read or serialise for it
         queries = [param for param in get_flat_params(self.dependant) if isinstance(param.field_info, Query)]
-        lists = [param.alias for param in queries if list in map(get_origin, types_in(param.field_info.annotation))]
+        lists = [param.alias for param in queries if _is_list(param.field_info.annotation)]
         known = [param.alias for param in queries]
         known += [parameter["name"] for parameter in described.get("parameters", ())]
 
@@ -124,6 +124,10 @@ class GuardedRoute(APIRoute):
             return response
 
         return shared if access == "public" else guarded
+
+
+def _is_list(annotation: Any) -> bool:
+    return any(get_origin(kind) is list for kind in types_in(annotation))
 
 
 def _secret_of(request: Request) -> str | None:
