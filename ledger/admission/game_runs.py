@@ -30,12 +30,13 @@ def _run_of(sent: Sequence[dict[str, Any]], clock: Clock) -> Games[str]:
     known: dict[bytes, int] = {}
     names = []
     for game in sent:
-        shape = {**game, "id": None, "at": game.get("at") is None, "players": []}
         if type(game["players"]) not in (list, tuple):
             raise TypeError
+        nameless = []
         for seat in game["players"]:
             names.append(seat["id"])
-            shape["players"].append({**seat, "id": None})
+            nameless.append({**seat, "id": None})
+        shape = {**game, "id": None, "at": game.get("at") is None, "players": nameless}
         # Unlike a comparison, the bytes tell 1 from true.
         terms_of.append(index := known.setdefault(marshal.dumps(shape, _WITHOUT_REFERENCES), len(terms)))
         if index == len(terms):

@@ -130,8 +130,8 @@ class Journal:
             is_last[part["index"][is_rated]] = True
             is_last[previous[previous != NONE]] = False
         lasts = self.postings.take(np.flatnonzero(is_last))
-        lasts = ByKey(read_only(lasts.take(np.argsort(keys_of(lasts)))))
-        return Latest.empty(self.postings.first(0)).settling(lasts, index)
+        lasts = read_only(lasts.take(np.argsort(keys_of(lasts))))
+        return Latest.empty(self.postings.first(0)).settling(ByKey(lasts), index)
 
     def _rewound(self, index: int) -> Latest:
         settled = self.latest.settled

@@ -98,7 +98,8 @@ class Settled:
 
     def fill(self, keys: Array, found: Array) -> None:
         stored, levels = self._levels()
-        for level in (stored, *levels):
+        stored.fill(keys, found)
+        for level in levels:
             level.fill(keys, found)
 
     def parts(self, *newer: ByKey, start: int = 0) -> Iterator[ByKey]:

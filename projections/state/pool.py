@@ -193,8 +193,9 @@ class Pool:
         seats = union(*(journal.chain(standing)["index"] for standing in standings), *unrated, np.zeros(0, int))
         known = self.timeline.first_seat(same_results)
         seats = seats[seats < known]
-        own = seats[np.isin(self.timeline.seats.take(seats)["player"], players)]  # a person may have other accounts
-        return np.concatenate([own, self.timeline.seats_of(players, known)])
+        if any(len(made_from.verdicts.accounts_of(person)) > 1 for person in persons.tolist()):
+            seats = seats[np.isin(self.timeline.seats.take(seats)["player"], players)]
+        return np.concatenate([seats, self.timeline.seats_of(players, known)])
 
     def positions_with(self, players: Array) -> Array:
         """The positions of the results in which one of these players has a seat."""

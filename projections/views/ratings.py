@@ -149,7 +149,7 @@ class Ratings:
         rows, calendar = copied(postings), self.pool.rulebook.calendar
         for season in union(postings["season"]).tolist():
             own = postings["season"] == season
-            columns = _Columns(rows, own)
+            columns: Record = _Columns(rows, own)
             bring_forward(columns, columns.as_of.astype(int), season, self.snapshot.day, self.season, calendar)
             columns.write_back()
         return rows

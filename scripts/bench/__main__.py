@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.bench import commands, crowds, hindsight, month, scale, serving, soak, teams
+from scripts.bench import commands, conditions, crowds, hindsight, month, scale, serving, soak, teams
 from scripts.bench.rig import Rig
 
-ON_REQUEST = (crowds.crowd_board, crowds.crowd_replays, crowds.install, month.month)
+ON_REQUEST = (crowds.crowd_board, crowds.crowd_replays, crowds.install, conditions.conditions, month.month)
 # Those that add games to the ledgers come last.
 MEASURES = {
     measure.__name__: measure

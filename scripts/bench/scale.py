@@ -102,7 +102,8 @@ def long_replays(site: Site, server: Server, *, megabytes: float, late_game: int
 def while_appending(site: Site, server: Server, what: str, event: dict[str, Any], *, megabytes: float) -> None:
     """One client appends without a pause, first alone and then for as long as another's event takes."""
     games = iter(more_games(site, 200_000, newcomers_share=0.01))
-    usual, during = server.post([next(games) for _ in range(USUAL_APPENDS)]), []
+    usual = server.post([next(games) for _ in range(USUAL_APPENDS)])
+    during: list[float] = []
     with ThreadPoolExecutor() as threads, sampling(server.pid) as samples:
         replaying = threads.submit(server.post, [orjson.dumps(event)])
         while not (during and replaying.done()):

@@ -1,6 +1,7 @@
 """The events that may have changed a person's rating after they saw it: verdicts, late results and changes of rules."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -30,12 +31,13 @@ class Disturbance(NamedTuple):
     sort: int
 
 
-def disturbances(
-    snapshot: Snapshot, person: int, pools: list[Pool], *, complete: bool
-) -> tuple[list[Disturbance], int]:
-    """Those in these pools since the person's first result; and the position of the latest that was left out, or 0."""
-    accounts = accounts_ever_of(snapshot, person)
-    orders = [_Order(pool.timeline, pool.seats_of(accounts), -number) for number, pool in enumerate(pools, 1)]
+def disturbances(snapshot: Snapshot, seats: Mapping[Pool, Array], *, complete: bool) -> tuple[list[Disturbance], int]:
+    """Those since a person's first result, in the pools in which they have these seats.
+
+    It also returns the position of the latest that was left out, or 0.
+    """
+    pools = list(seats)
+    orders = [_Order(pool.timeline, seats[pool], -number) for number, pool in enumerate(pools, 1)]
     first_known = min((order.first_known for order in orders), default=snapshot.state.position)
     rulings = _rulings(snapshot, pools, complete)
     late = [order.marks_of_late(first_known) for order in orders]
@@ -122,7 +124,7 @@ class _Order:
         return positions
 
     def _marks(self, is_wanted: Array) -> Array:
-        return joined([np.zeros(0, _MARK), *map(self._marks_in, np.flatnonzero(is_wanted))])
+        return joined([np.zeros(0, _MARK), *map(self._marks_in, np.flatnonzero(is_wanted).tolist())])
 
     def _marks_in(self, segment: int) -> Array:
         start = segment * segments.SEGMENT_ROWS

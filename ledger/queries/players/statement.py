@@ -75,12 +75,12 @@ def statement_of(snapshot: Snapshot, player: int, pool: str | None, *, complete:
     person = state.verdicts.person_of(player)
     accounts = accounts_ever_of(snapshot, person)
     pools = state.pools.values() if pool is None else [state.pool(pool)]
-    played = [each for each in pools if len(each.seats_of(accounts))]
+    seats = {each: own for each in pools if len(own := each.seats_of(accounts))}
 
-    found, last_left_out = disturbances(snapshot, person, played, complete=complete)
+    found, last_left_out = disturbances(snapshot, seats, complete=complete)
     ending_at = {each.last: each for each in found}
     stops = {state.position, *ending_at, *(each.first - 1 for each in found)}
-    sights, cut_short_at = rewind(snapshot, person, played, stops, complete=complete)
+    sights, cut_short_at = rewind(snapshot, person, list(seats), stops, complete=complete)
 
     lines: list[Entry] = []
     totals = []

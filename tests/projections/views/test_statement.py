@@ -1,6 +1,7 @@
 from pytest import approx
 
 from ledger.queries.players import disturbances
+from tests.machine.tiny import make_segments_tiny
 from tests.support import opening, pool, win
 
 
@@ -123,3 +124,13 @@ def test_each_verdict_of_a_batch_is_named_unless_there_are_too_many(ledger, monk
     monkeypatch.setattr(disturbances, "MAX_DISTURBANCES", 1)
     assert lines(ledger, "a")[3:] == [("correction: many decisions at once", -31.26)]
     assert len(lines(ledger, "a", complete=True)) == 5
+
+
+def test_late_results_in_far_segments_are_corrections_of_their_own(ledger, monkeypatch):
+    make_segments_tiny(monkeypatch)
+    ledger.append([pool(), win("a", "b", "2024-03-05")])
+    for day, late in (("06", "01"), ("07", "02")):
+        ledger.append([win(f"x{day}{number}", "y", f"2024-03-{day}") for number in range(12)])
+        ledger.append(win("b", f"z{day}", f"2024-03-{late}", id=f"late{late}"))
+    causes = [row.cause for row in ledger.explain("a").rows if row.kind == "correction"]
+    assert causes == ["the game late01 arrived late", "the game late02 arrived late"]
