@@ -64,6 +64,7 @@ def outcomes(*arguments):
             [IVY, JON],
         ),
         (f"{TWO}|Ivy,Jon,0,-1|Jon,Ivy,2,1", DAY, [JON, IVY]),
+        (f"{TWO},Sieger|Ivy,Jon,1,1,Jon" + "|Kit,Lou,2,0,Kit|Kit,Lou,0,2,Lou" * 4, DAY, [JON, "Ivy = Jon"]),
         # Who played
         ("Winner,Loser,Loser_B2|Ivy,Jon,Ivy2|Ivy2,Ivy,Jon", DAY, ["Ivy > Jon & Ivy2", "Ivy > Jon > Ivy2", IVY]),
         (

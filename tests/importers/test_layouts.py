@@ -14,6 +14,7 @@ def sheet(read):
     ("text", "orders"),
     [
         ("1st,2nd,3rd,4th|Ivy,Jon,Kit,Lou|Kit,Ivy,,", ["Ivy > Jon > Kit > Lou", "Kit > Ivy"]),
+        ("3rd,2nd,1st|Ivy,Jon,Kit", ["Kit > Jon > Ivy"]),
         ("Race,Winner,Runner-up,Third|Hill,Ivy,Jon,Kit", ["Ivy > Jon > Kit"]),
         ("Track,Ivy Place,Jon Place,Kit Place|Bay,2,DNF,1|Bay,DNR,1,2", ["Kit > Ivy > Jon", "Jon > Kit"]),
         ("Ivy's score,Jon's score,Kit's score|5,9,|4,4,1", ["Jon > Ivy", "Ivy = Jon > Kit"]),
@@ -49,6 +50,11 @@ def test_layouts(sheet, text, orders):
 def test_cross_tables(sheet, text):
     found = sheet(text)
     assert (found.orders, found.problems) == (["Ivy > Jon", "Kit > Ivy", "Jon > Kit"], [])
+
+
+def test_a_player_whose_column_holds_remarks_is_not_dropped(sheet):
+    found = sheet("Ivy Place,Jon Place,Kit Place|ill,1,2|ill,2,1|1,2,3")
+    assert (found.orders, len(found.problems)) == (["Ivy > Jon > Kit"], 2)
 
 
 def test_the_halves_of_a_cross_table_must_agree(sheet):

@@ -11,7 +11,7 @@ from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import TWO_NUMBERS
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.columns import Column
-from ledger.importers.tables.contents import ABSENT, PLACE_WORDS, SCORE_WORDS, TOTAL, of_kind
+from ledger.importers.tables.contents import ABSENT, PLACE_WORDS, SCORE_WORDS, TOTAL, of_kind, place_in_header
 from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.notes import NOTE, skip_notes
 from ledger.importers.tables.places import OUTCOMES
@@ -71,7 +71,7 @@ def read_players_across(rows: TableRows, field: str) -> None:
     cells = cells.unpivot(list(columns), index=[name for name in cells.columns if name not in columns])
     cells = cells.filter(pl.col("value").is_not_null() | (pl.col("is_empty") & pl.col("line").is_first_distinct()))
     if field == "finishers":
-        places = {name: str(place) for place, name in enumerate(columns, 1)}
+        places = {name: str(place) for place, name in enumerate(in_order_of_finish(columns), 1)}
         own = {"player": pl.col("value"), "place": pl.col("variable").replace(places)}
     else:
         players = dict(zip(columns, players_in_headers(rows, list(columns.values()), field), strict=True))
@@ -79,6 +79,12 @@ def read_players_across(rows: TableRows, field: str) -> None:
     rows.refill(cells.with_columns(**own).drop("variable", "value", "is_empty").sort("line", maintain_order=True))
     rows.named.add("place")  # so that nothing is doubted about it
     gather_seats(rows)
+
+
+def in_order_of_finish(columns: dict[str, Column]) -> list[str]:
+    """From left to right, unless each header says its place."""
+    places = {name: place_in_header(column) or 0 for name, column in columns.items()}
+    return sorted(places, key=places.__getitem__) if all(places.values()) else list(columns)
 
 
 def players_in_headers(rows: TableRows, columns: Sequence[Column], field: str) -> list[str]:

@@ -36,10 +36,13 @@ _KINDS: WeakKeyDictionary[Column, Kind] = WeakKeyDictionary()
 
 
 def kind_of(column: Column) -> Kind:
+    """That of most of its cells."""
     if column not in _KINDS:
-        distinct = list(dict.fromkeys(column.sample))[:MOST_LOOKED_AT]
-        kinds = Counter(kind for kind in map(kind_of_cell, distinct) if kind != "nothing")
-        _KINDS[column] = kinds.most_common(1)[0][0] if kinds else "nothing"
+        kinds = Counter[Kind]()
+        for cell, count in Counter(column.sample).most_common(MOST_LOOKED_AT):
+            kinds[kind_of_cell(cell)] += count
+        del kinds["nothing"]
+        _KINDS[column] = max(kinds, key=lambda kind: (kinds[kind], kind != "name"), default="nothing")
     return _KINDS[column]
 
 

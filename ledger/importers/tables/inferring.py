@@ -52,7 +52,7 @@ class Shape:
             rows = [row for row, name in enumerate(column.head) if name and not re.match(contents.TOTAL, name)]
             names = {folded(column.head[row]) for row in rows}
             later = self.columns[column.index + 1 :]
-            run = [other for other in later if folded(other.header) in names]
+            run = [other for other in self.columns if other is not column and folded(other.header) in names]
             if not 2 * len(run) > len(rows) > 1:
                 runs = (later[start : start + len(rows)] for start in range(len(later) - len(rows) + 1))
                 run = next((list(each) for each in runs if has_empty_diagonal(each, rows)), [])
@@ -62,11 +62,11 @@ class Shape:
 
     def finishers(self) -> Fields:
         columns = [column for column in of_kind(self.open, "name", "nothing") if contents.place_in_header(column)]
-        places = [contents.place_in_header(column) for column in columns]
-        is_in_order = len(of_kind(columns, "name")) > 1 and places == list(range(1, len(columns) + 1))
+        places = sorted(contents.place_in_header(column) or 0 for column in columns)
+        has_each_place = len(of_kind(columns, "name")) > 1 and places == list(range(1, len(columns) + 1))
         # Under bare numbers, or First and Second, the names may only be in the order of their seats.
         says_finish = any(column.has_word("st|nd|gold|runner|third|place|pos(ition)?|rank") for column in columns)
-        return each_of("finishers", columns) if is_in_order and says_finish else {}
+        return each_of("finishers", columns) if has_each_place and says_finish else {}
 
     def winner_and_loser(self) -> Fields:
         winners = [column for column in self.names if column.has_word(contents.WINNING)]
@@ -117,12 +117,11 @@ class Shape:
         """`Ada Place, Ben Place`, in a table that names its players nowhere else."""
         if self.found.keys() & {"player1", "player2", "opponent", "loser"}:
             return {}
-        numbers = of_kind(self.open, "number", "scores", "nothing")
-        places = with_a_word_of(numbers, contents.PLACE_WORDS)
+        places, scores = (with_a_word_of(self.open, words) for words in (contents.PLACE_WORDS, contents.SCORE_WORDS))
         if places and contents.holds_rankings(places):
             return each_of("each_place", places)
-        has_other_names = "player" in self.found or of_kind(self.spare, "name")
-        return {} if has_other_names else each_of("each_score", with_a_word_of(numbers, contents.SCORE_WORDS))
+        has_other_names = "player" in self.found or any(each not in scores for each in of_kind(self.spare, "name"))
+        return {} if has_other_names else each_of("each_score", scores)
 
 
 def first_as(field: str, columns: Sequence[Column]) -> Fields:
@@ -172,11 +171,11 @@ def set_columns(columns: Sequence[Column]) -> Fields:
 
 
 def with_a_word_of(columns: Sequence[Column], words: Collection[str]) -> list[Column]:
-    """Two or more whose headers have one of these words before or after a name."""
+    """Those whose headers have one of these words before or after a name, if several do, and most hold numbers."""
     own = []
     for column in columns:
         name = "".join(word for word in column.words if word not in words)
         is_name = len(name) > 1 and name not in KNOWN_SIDES and not re.match(contents.TOTAL, name)
         if is_name and (column.words[0] in words or column.words[-1] in words):
             own.append(column)
-    return own if len(own) > 1 else []
+    return own if len(own) > 1 and 2 * len(of_kind(own, "number", "scores", "nothing")) > len(own) else []

@@ -48,9 +48,9 @@ def settle_player_ids(rows: TableRows, layout: str) -> None:
 
 
 def goes_with_players(ids: pl.Series, names: pl.Series) -> bool:
-    """Whether ids recur, each time beside the same name. A game's id would stand beside several."""
+    """Whether ids recur beside the same name. A game's id stands beside several, and once beside each."""
     pairs = pl.DataFrame({"id": ids, "name": names}).drop_nulls()
-    return pairs["id"].n_unique() == pairs.n_unique() < pairs.height
+    return pairs.n_unique() < min(2 * pairs["id"].n_unique(), pairs.height)
 
 
 def id_column(rows: TableRows, field: str, names: Column) -> Column | None:
@@ -71,7 +71,9 @@ def id_column(rows: TableRows, field: str, names: Column) -> Column | None:
 
 
 def ask_about_namesakes(rows: TableRows, seats: pl.DataFrame, ids: list[Column]) -> None:
-    seats = seats.with_columns(spelling=pl.col("name").str.to_lowercase())
+    seats = seats.with_columns(
+        spelling=pl.col("name").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    )
     namesakes = seats.filter(pl.col("id").n_unique().over("spelling") > 1)
     if namesakes.height:
         own = namesakes.filter(spelling=namesakes["spelling"][0]).unique("id", keep="first", maintain_order=True)

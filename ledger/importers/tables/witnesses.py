@@ -4,11 +4,13 @@ Who won a game of two sides is 1 for the first, -1 for the second, and 0 for nei
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import SupportsInt
 
 import polars as pl
 
+from ledger.importers.files.rows import SAMPLE
 from ledger.importers.files.scores import NO, WORDS, YES
 from ledger.importers.questions import Answer, Question
 from ledger.importers.tables import contents
@@ -20,6 +22,7 @@ from ledger.importers.tables.flags import (
     FLAGS,
     LEADS,
     LOWERED,
+    MOST_SPELLINGS,
     RAISED,
     code_of,
     leads_by,
@@ -61,7 +64,8 @@ class Hearing:
 
     def settle(self, won: pl.Series, is_level: pl.Series) -> pl.Series:
         """Who won. That differs from `won` only where the scores are level, and no word says that it is a draw."""
-        rows = self.rows
+        rows, settled = self.rows, won
+        won = won.set(rows.skips.is_not_null(), None)  # a row of totals is no evidence
         for column in rows.spare():
             if not column.sample or is_about_another_matter(column) or (says := self.testimony(column, won)) is None:
                 continue
@@ -75,17 +79,17 @@ class Hearing:
             if plainly_says_who_won(column, self.names):
                 object_to_witness(rows, column, says * won < 0)
             if "winner" not in rows.used and "winner" not in rows.declined:
-                won = says.zip_with(self.tie_breaks(column, says, is_level), won)
-        return won
+                settled = says.zip_with(self.tie_breaks(column, says, is_level & rows.skips.is_null()), settled)
+        return settled
 
     def testimony(self, column: Column, won: pl.Series) -> pl.Series | None:
         """Who won, by a column of flags, names or results. None for any other."""
-        if self.holds_flags(column):
-            marks = marks_in(self.rows.cells_of(column), {*map(mark_of, set(column.sample)), *FLAGS})
+        if flags := self.flags_in(column):
+            marks = marks_in(self.rows.cells_of(column), flags)
             code = self.stated_code(column)
             code = code if set(marks.unique().drop_nulls()) <= code.keys() else code_of(marks, won)
             return leads_by(self.rows.decide(f"the flags of {column.label}", code), marks)
-        if contents.repeats_row(column, self.players):
+        if contents.repeats_row(column, self.players) and (column.has_word(OUTCOME) or self.leans(column, won)):
             return self.side_named(self.rows.cells_of(column)) * (-1 if column.has_word(LOSING) else 1)
         if column.has_word(OUTCOME) and contents.kind_of(column) == "scores":
             cells = self.rows.cells_of(column)
@@ -94,9 +98,23 @@ class Hearing:
                 return cells.replace_strict(leads, default=None, return_dtype=pl.Int8)
         return None
 
-    def holds_flags(self, column: Column) -> bool:
-        distinct = set(column.sample)
-        return len(distinct) <= 3 and set(map(mark_of, distinct)) <= {*FLAGS, *self.stated_code(column)}
+    def leans(self, column: Column, won: pl.Series) -> bool:
+        """Whether its first cells mostly name the winner, or mostly the loser. Most columns can be left at that."""
+        rows = zip(column.head, *(side.head for side in self.names), won.head(SAMPLE), strict=False)
+        agreements = [((cell in sides[:1]) - (cell in sides[1:])) * (lead or 0) for cell, *sides, lead in rows]
+        return 2 * abs(sum(agreements)) >= sum(map(abs, agreements))
+
+    def flags_in(self, column: Column) -> set[str]:
+        """Its marks, if it holds up to three, and little else but a total or a slip."""
+        counts = Counter(column.sample)
+        if len(counts) > MOST_SPELLINGS:
+            return set()
+        known = {*FLAGS, *self.stated_code(column)}
+        flags = set(
+            list(dict.fromkeys(mark for text, _ in counts.most_common() if (mark := mark_of(text)) in known))[:3]
+        )
+        others = sum(count for text, count in counts.items() if mark_of(text) not in flags)
+        return flags if others <= min(2, counts.total() // 4) else set()
 
     def stated_code(self, column: Column) -> dict[str, int]:
         """The marks that cannot be read the other way: words such as `home`, and a flag under `home_win`."""
