@@ -8,7 +8,6 @@ from ledger.cli.call import Call
 from ledger.cli.questions import Asked, layout, note_the_rest
 from ledger.cli.struck import Struck, show_struck
 from ledger.queries.analysis import comparing
-from ledger.queries.fair_play.suspects import suspects
 from ledger.queries.frames import pl
 from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players import records
@@ -114,22 +113,6 @@ def versus(asked: Asked["Report"], struck: Struck = False) -> None:
             call.out.table(("When", "Pool", "Category", "Score>", "Expected>", "Points>", "Event"), games, "Latest")
 
     asked.show(tables)
-
-
-@layout(suspects)
-def show_suspects(asked: Asked["Report"]) -> None:
-    out, found = asked.call.out, asked.answer
-
-    def table() -> None:
-        cells = []
-        for row in found.records(found[: asked.limit]):
-            signal, dates = row["signal"].replace("_", " "), (row["first"].date(), row["last"].date())
-            cells.append((row["player"], signal, decimal(row["surprise"]), row["evidence"], *dates))
-        out.table(("Player", "Signal", "Surprise>", "Evidence", "From", "To"), cells, found.heading)
-        note_the_rest(asked.call, len(cells), len(found))
-        out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
-
-    asked.show(table)
 
 
 @layout(hindsight)

@@ -11,13 +11,11 @@ from ledger.cli.corrections import show_correction, show_effect
 from ledger.cli.events import show_receipt
 from ledger.cli.questions import Asked, layout
 from ledger.corrections.correction import Correction
-from ledger.queries.fair_play.cases import Case, Cases, Clearing, case, cases
-from ledger.queries.fair_play.evidence import SIGNALS
 from ledger.queries.fair_play.verdicts import VerdictList, ban_reasons, verdict, verdicts
 from ledger.queries.players.search import player_meant
 from ledger.writes.fair_play import VerdictOptions
 from projections.events import REASONS, Reason
-from projections.views.wording import counted, decimal, short_time, signed
+from projections.views.wording import counted, decimal, short_time
 
 Players = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
@@ -190,55 +188,6 @@ def merge(
 def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = False, limit: Limit = None) -> None:
     """Undo the merge of this account into another."""
     show_correction(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
-
-
-@layout(cases)
-def show_cases(asked: Asked[Cases]) -> None:
-    out, found = asked.call.out, asked.answer
-
-    def tables() -> None:
-        cells = []
-        for row in found.rows:
-            marks = "yes" if row.new else None, "yes" if row.closed else None
-            signals = "; ".join(dict.fromkeys(SIGNALS[each.signal] for each in row.evidence))
-            cells.append((row.player, row.pool, *marks, decimal(row.surprise), signals))
-        out.table(("Player", "Pool", "New", "Closed", "Surprise>", "Evidence"), cells)
-        for pool in found.pools:
-            out.line(f"{pool.pool}: {counted(pool.suspects, 'suspect')}, {pool.new:,} with new evidence.")
-        for clearing in found.cleared:
-            out.line(_clearing_in_words(clearing))
-        out.line("`rating-ledger case PLAYER` shows the games." if found.rows else "Nobody stands out.")
-
-    asked.show(tables)
-
-
-@layout(case)
-def show_case(asked: Asked[Case]) -> None:
-    out, found = asked.call.out, asked.answer
-
-    def tables() -> None:
-        if found.clearing:
-            out.line(_clearing_in_words(found.clearing))
-        for row in found.rows:
-            out.line(f"{found.player.in_full}, in {row.pool}. {row.evidence}")
-            cells = []
-            for game in row.played:
-                opponents = ", ".join(opponent.shown for opponent in game.opponents)
-                figures = f"{game.score:.2g}", decimal(game.expected, 2), signed(game.change)
-                cells.append((short_time(game.at), game.event, opponents, *figures))
-            out.table(("When", "Id", "Against", "Score>", "Expected>", "Change>"), cells)
-            out.line()
-        out.line(
-            "Results alone prove nothing." if found.rows else f"There is no evidence against {found.player.in_full}."
-        )
-
-    asked.show(tables)
-
-
-def _clearing_in_words(clearing: Clearing) -> str:
-    back = ", and is a suspect again" if clearing.is_back else ""
-    words = f"{clearing.player.in_full} was cleared by {clearing.by} on {short_time(clearing.recorded)}{back}"
-    return f"{words}: {clearing.note}" if clearing.note else f"{words}."
 
 
 @layout(verdict)

@@ -24,6 +24,7 @@ for _module in (
     "games",
     "publish",
     "fair_play",
+    "cases",
     "telling",
     "rebuild",
     "matchups",

@@ -132,7 +132,8 @@ def _in_words(row: Suspicion, finding: Finding, players: Mapping[int, PlayerId])
     sentences = [f"{what}, {when}, where {measure} {row.expected:.1f}: {row.change:+.0f} points{floor}."]
     if meetings := finding.meetings:
         who = "They also met each other" if row.signal == "ring" else "The two met"
-        sentences.append(f"{who} {counted(meetings.times, 'time')}, where chance would give {meetings.by_chance:.1f}.")
+        usual = f"{meetings.by_chance:.1f}" if meetings.by_chance >= 0.1 else "under 0.1"
+        sentences.append(f"{who} {counted(meetings.times, 'time')}, where chance would give {usual}.")
     if finding.possible_feeders:
         records = (_record_in_words(each, players) for each in finding.possible_feeders)
         sentences.append(f"Possible feeders: {', '.join(records)}.")

@@ -1,0 +1,77 @@
+"""The tables of suspects and their cases."""
+
+from typing import TYPE_CHECKING
+
+from ledger.cli.questions import Asked, layout, note_the_rest
+from ledger.queries.fair_play.cases import Case, Cases, Clearing, case, cases
+from ledger.queries.fair_play.evidence import SIGNALS
+from ledger.queries.fair_play.suspects import suspects
+from projections.views.wording import counted, decimal, short_time, signed
+
+if TYPE_CHECKING:
+    from ledger.queries.report import Report
+
+
+@layout(suspects)
+def show_suspects(asked: Asked["Report"]) -> None:
+    out, found = asked.call.out, asked.answer
+
+    def table() -> None:
+        cells = []
+        for row in found.records(found[: asked.limit]):
+            signal, new = row["signal"].replace("_", " "), "yes" if row["new"] else None
+            cells.append((row["player"], signal, decimal(row["surprise"]), new, row["evidence"]))
+        out.table(("Player", "Signal", "Surprise>", "New", "Evidence"), cells, found.heading)
+        note_the_rest(asked.call, len(cells), len(found))
+        out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
+
+    asked.show(table)
+
+
+@layout(cases)
+def show_cases(asked: Asked[Cases]) -> None:
+    out, found = asked.call.out, asked.answer
+
+    def tables() -> None:
+        cells = []
+        for row in found.rows:
+            marks = "yes" if row.new else None, "yes" if row.closed else None
+            signals = "; ".join(dict.fromkeys(SIGNALS[each.signal] for each in row.evidence))
+            cells.append((row.player, row.pool, *marks, decimal(row.surprise), signals))
+        out.table(("Player", "Pool", "New", "Closed", "Surprise>", "Evidence"), cells)
+        for pool in found.pools:
+            out.line(f"{pool.pool}: {counted(pool.suspects, 'suspect')}, {pool.new:,} with new evidence.")
+        for clearing in found.cleared:
+            out.line(_clearing_in_words(clearing))
+        out.line("`rating-ledger case PLAYER` shows the games." if found.rows else "Nobody stands out.")
+
+    asked.show(tables)
+
+
+@layout(case)
+def show_case(asked: Asked[Case]) -> None:
+    out, found = asked.call.out, asked.answer
+
+    def tables() -> None:
+        if found.clearing:
+            out.line(_clearing_in_words(found.clearing))
+        for row in found.rows:
+            out.line(f"{found.player.in_full}, in {row.pool}. {row.evidence}")
+            cells = []
+            for game in row.played:
+                opponents = ", ".join(opponent.shown for opponent in game.opponents)
+                figures = f"{game.score:.2g}", decimal(game.expected, 2), signed(game.change)
+                cells.append((short_time(game.at), game.event, opponents, *figures))
+            out.table(("When", "Id", "Against", "Score>", "Expected>", "Change>"), cells)
+            out.line()
+        out.line(
+            "Results alone prove nothing." if found.rows else f"There is no evidence against {found.player.in_full}."
+        )
+
+    asked.show(tables)
+
+
+def _clearing_in_words(clearing: Clearing) -> str:
+    back = ", and is a suspect again" if clearing.is_back else ""
+    words = f"{clearing.player.in_full} was cleared by {clearing.by} on {short_time(clearing.recorded)}{back}"
+    return f"{words}: {clearing.note}" if clearing.note else f"{words}."
