@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from ledger.arguments import pool_name
-from ledger.queries.fair_play.evidence import SIGNALS, THRESHOLD, Suspicion, findings_of, suspicions
+from ledger.queries.fair_play.evidence import THRESHOLD, Suspicion, findings_of, suspicions
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import OnePool
 from ledger.queries.question import Input, question
@@ -16,7 +16,6 @@ from projections.errors import Problem, Refused
 if TYPE_CHECKING:
     from ledger.queries.report import Report
 
-__all__ = ["SIGNALS", "Suspects", "suspects"]
 Threshold = Annotated[float | None, Input("The least surprise, by default 2. Lower finds more.")]
 
 

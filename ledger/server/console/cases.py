@@ -7,7 +7,7 @@ from starlette.responses import Response
 from ledger.application import Ledger
 from ledger.pages.evidence_chart import evidence_chart
 from ledger.queries.fair_play.cases import Evidence, case, cases
-from ledger.queries.fair_play.suspects import SIGNALS
+from ledger.queries.fair_play.evidence import SIGNALS
 from ledger.queries.players.careers import careers
 from ledger.server.console.desk import ROWS, desk_page
 from ledger.server.console.pages import page
