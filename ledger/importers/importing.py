@@ -270,11 +270,12 @@ def problems_in(files: Sequence[ParsedFile]) -> list[Problem]:
 def check_rows(files: Sequence[ParsedFile], options: ImportOptions) -> None:
     invalid, valid = sum(file.invalid for file in files), sum(file.rows.height for file in files)
     if invalid > valid and not (options.skip_invalid and (valid or invalid == 1)):
+        is_misread = invalid > 1 and bool(files[0].reading)  # only a table has one
         advice = (
             "Nothing was stored. Most rows are bad, so a column may be taken for something that it is not: "
             "--choose-columns shows how each is read"
         )
-        raise Refused(*listed(problems_in(files), invalid, advice if invalid > 1 else "Nothing was stored"))
+        raise Refused(*listed(problems_in(files), invalid, advice if is_misread else "Nothing was stored"))
     if invalid and not options.skip_invalid:
         advice = "Nothing was stored. Mend the file, or leave such rows out with --skip-invalid"
         raise Refused(*listed(problems_in(files), invalid, advice))

@@ -19,6 +19,7 @@ DETAILS = ("deviation", "volatility", "games", "peak")
 
 
 def read_openings(rows: TableRows) -> ParsedFile:
+    rows.needs_whole_table = True
     if "date" not in rows and not rows.options.date:
         raise rows.refused("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:

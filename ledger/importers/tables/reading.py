@@ -107,7 +107,7 @@ def read_grid(name: str, sheet: str, grid: pl.DataFrame, settings: Settings, mem
     for each in unasked:
         others = " or ".join(answer.line for answer in each.answers if not answer.is_as_before)
         remark = f"Read as when it was first imported, though that is now a question ({each.problems[0].cause})"
-        parsed.notes[f"{remark}; for another answer, give {others}"] = parsed.rows.height
+        parsed.notes[f"{remark}; give {others}, or --forget-reading to be asked"] = parsed.rows.height
     if memory.recalled:
         parsed.understood = parsed.understood | {"remembered": ", ".join(memory.recalled)}
     parsed.reading = reading_of(first, options, parsed.understood.get("date order") or settings.options.date_order)

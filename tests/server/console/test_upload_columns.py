@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.server.console.pages import words
+from tests.server.console.pages import confirm, words
 from tests.server.console.test_club import own, send, upload  # noqa: F401
 from tests.support import ratings
 
@@ -80,3 +80,14 @@ def test_a_table_with_no_header_and_one_of_ratings(site, own):  # noqa: F811
     asked = upload(site.admin, own, b"Date,Name,Rating\n2024-01-01,Ivy,1600\n")
     preview = send(site.admin, asked, "/manage/upload", openings="on")
     assert ("Add 1 starting rating" in words(preview), chosen(preview)) == (True, ["date", "player", "rating"])
+
+
+def test_an_upload_is_taken_back_with_its_edits(site, own):  # noqa: F811
+    read = upload(site.admin, own, b"Id,Date,Winner,Loser\ng1,2024-03-14,Ivy,Jon\n")
+    send(site.admin, read, "/manage/upload", confirm="1")
+    batch = site.ledger.imports(pool=own).rows[0].position
+    site.ledger.edit_game("g1", [{"id": "Jon", "score": 1}, {"id": "Ivy", "score": 0}], pool=own)
+    refused = site.admin.get("/desk/preview", params={"type": "void", "batch": batch})
+    assert 'name="with_edits" checked' in refused.text
+    confirm(site.admin, send(site.admin, refused, "/desk/preview", batch=str(batch), with_edits="on"))
+    assert ratings(site.ledger, own) == {}
