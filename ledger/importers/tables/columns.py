@@ -34,6 +34,11 @@ class Column:
         return list(filter(None, self.head))
 
     @cached_property
+    def spellings(self) -> Counter[str]:
+        """Of its sample, without case, accents and spacing."""
+        return Counter(map(folded, self.sample))
+
+    @cached_property
     def words(self) -> tuple[str, ...]:
         """Of its header. `P1Score` has p, 1 and score."""
         parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.header[:100].replace("'s", ""))

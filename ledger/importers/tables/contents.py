@@ -13,7 +13,6 @@ from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import NO, TWO_NUMBERS, WORDS, YES
 from ledger.importers.tables.columns import Column
 from ledger.importers.tables.fields import words
-from ledger.text import folded
 
 Kind = Literal["nothing", "date", "number", "scores", "word", "name"]
 MOST_LOOKED_AT = 40  # distinct cells
@@ -72,9 +71,9 @@ def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:
 
 def share_among(column: Column, others: Iterable[Column]) -> float:
     """The part of its cells that the other columns have too, in any row."""
-    known = {folded(cell) for other in others if other is not column for cell in set(other.sample)}
-    counts = Counter(column.sample)
-    return sum(count for cell, count in counts.items() if folded(cell) in known) / max(counts.total(), 1)
+    own = column.spellings
+    shared = {cell for other in others if other is not column for cell in own.keys() & other.spellings.keys()}
+    return sum(own[cell] for cell in shared) / max(own.total(), 1)
 
 
 def repeats_row(column: Column, others: Sequence[Column]) -> bool:

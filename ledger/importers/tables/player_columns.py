@@ -13,6 +13,7 @@ from ledger.importers.tables.fields import partners_of
 from ledger.importers.tables.headers import FINISH, WINNERS, fields_of
 from ledger.importers.tables.table_rows import TableRows
 
+MOST_ASKED_ABOUT = 40  # columns, at a time
 NAME_FIELD = r"(player\d?|opponent|loser)(_partner\d*)?|winner_partner\d*|finishers"
 PARTNER = r"(partner|teammate)\d*(name)?$"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
@@ -28,7 +29,7 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     players = list(used.values())
     strays: list[Column] = []
     for column in rows.spare() if players else []:
-        if names_players(rows, column, players, strays):
+        if len(strays) < MOST_ASKED_ABOUT and names_players(rows, column, players, strays):
             strays.append(column)
     if not strays:
         return
