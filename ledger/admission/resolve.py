@@ -1,7 +1,7 @@
 """Step one: from the ids in a command to the log's numbers. It looks things up, and changes nothing."""
 
 from collections.abc import Sequence
-from itertools import compress, repeat
+from itertools import compress, count, repeat
 from operator import not_
 from typing import Any, NamedTuple
 
@@ -108,10 +108,12 @@ class Resolver:
         """Adds those that have no number to the newcomers."""
         numbers = list(map(self.lookups.numbers.get, names, repeat(0)))
         if 0 in numbers:
-            free = {name: number for number, name in enumerate(newcomers, current.players + 1)}
-            for index, name in compress(enumerate(names), map(not_, numbers)):
-                numbers[index] = free.setdefault(name, current.players + len(free) + 1)
-            newcomers[:] = free
+            unknown = list(map(not_, numbers))
+            strangers = list(compress(names, unknown))
+            newcomers[:] = dict.fromkeys([*newcomers, *strangers])
+            free = dict(zip(newcomers, count(current.players + 1)))
+            for index, name in zip(compress(count(), unknown), strangers, strict=True):
+                numbers[index] = free[name]
         return tuple(numbers)
 
     def _key(self, sent: events.Event, current: BatchState) -> str:

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from projections import events
-from projections.engine.by_key import key_of
 from projections.engine.journal import Journal
 from projections.events.columns import Layout
 from projections.recorded.players import GUEST, Players
@@ -25,71 +23,15 @@ from projections.recorded.timeline import (
 )
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, record_type, records, union
-from projections.state.replay import Inputs, load_loop, pairs_of, replay
+from projections.state.pending import PendingJournal, first_difference
+from projections.state.replay import Inputs, load_loop, pairs_of
 from projections.state.revision import Revision
 from projections.state.rulebook import Rulebook
 from projections.systems.base import Intake, System
 
 _OPENINGS = Layout(events.Opening)
 _ADJUSTMENTS = Layout(events.Adjustment)
-_POSTINGS_A_SEGMENT = 2  # following this many takes as long as reading a segment of seats
 OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
-
-
-class PendingJournal:
-    """A journal that is worked out when it is first read. It keeps what is still right of an earlier journal.
-
-    So storing an event replays nothing, and a read replays only the pool that it asks about.
-    """
-
-    def __init__(self, journal: Journal, made_from: Inputs, same_results: int) -> None:
-        self._known = journal, made_from, same_results  # how many results the two timelines begin with alike
-        self._lock = Lock()
-        self.replayed = 0  # seats
-
-    def revised(self, same_results: int) -> "PendingJournal":
-        journal, made_from, same = self._known
-        return PendingJournal(journal, made_from, min(same, same_results))
-
-    def offer(self, journal: Journal, made_from: Inputs, same_results: int) -> None:
-        with self._lock:
-            self._known = journal, made_from, same_results
-
-    def start_for(self, inputs: Inputs) -> int:
-        """The index of the first result that is still to be rated."""
-        _, made_from, same = self._known
-        return _first_difference(made_from, inputs, same)
-
-    def rated_so_far(self) -> tuple[Journal, Inputs, int]:
-        """A journal that takes no replay, what it was made from, and how many results that has in common with these."""
-        return self._known
-
-    def of(self, inputs: Inputs) -> Journal:
-        if self._known[1] is not inputs:
-            with self._lock:
-                if self._known[1] is not inputs:
-                    journal = replay(inputs, self._known[0], start := self.start_for(inputs))
-                    self.replayed = inputs.timeline.seats_from(start)
-                    self._known = journal, inputs, len(inputs.timeline)
-        return self._known[0]
-
-
-def _first_difference(old: Inputs, new: Inputs, same_results: int) -> int:
-    """The index of the first result that may be rated otherwise."""
-    start = same_results
-    if new.rulebook is not old.rulebook and (turn := new.rulebook.first_difference(old.rulebook)):
-        start = min(start, new.timeline.index_of(turn))
-    if new.verdicts is old.verdicts:
-        return start
-    if len(players := new.verdicts.players_treated_otherwise(old.verdicts)):
-        start = new.timeline.first(start).first_with(players)
-    if positions := new.verdicts.positions_treated_otherwise(old.verdicts):
-        results = new.timeline.results.first(start)
-        earliest = new.timeline.first_recorded_after(positions.edges[0] - 1)
-        for found in results.where(lambda rows: positions.has_each(rows["position"]), earliest):
-            if len(found):
-                return int(found[0])
-    return start
 
 
 class Shared(NamedTuple):
@@ -169,33 +111,18 @@ class Pool:
 
     def standings_to_fetch(self, seats: int) -> int:
         """About how many settled standings are read from their segments to rate this many seats."""
-        latest = self.pending.rated_so_far()[0].latest
-        return min(seats * BLOCK_ROWS, len(latest.settled)) if latest.is_large else 0
+        settled = self.pending.settled
+        return min(seats * BLOCK_ROWS, len(settled)) if settled.is_large else 0
 
     @property
     def standings_to_write(self) -> int:
         """About how many the next save will write anew, as it does when more results have become settled."""
-        settled = self.pending.rated_so_far()[0].latest.settled
+        settled = self.pending.settled
         return len(settled) if settled.cut != self.timeline.settled_seats else 0
 
     def seats_of(self, players: Array) -> Array:
         """The indices of these players' seats, rated or not. It follows their postings, and takes no replay."""
-        journal, made_from, same_results = self.pending.rated_so_far()
-        segments = len(self.timeline.seats.sealed)
-        if len(players) > segments:
-            return self.timeline.seats_of(players)
-        categories = len(made_from.rulebook.system.categories) or 1
-        persons = union(made_from.verdicts.accounts(players)["person"])
-        standings = journal.latest.get(key_of(persons[:, None], np.arange(categories)).ravel())
-        if standings["games"].sum() > _POSTINGS_A_SEGMENT * segments:
-            return self.timeline.seats_of(players)
-        unrated = (part["index"][np.isin(part["player"], players)] for part in journal.unrated.parts())
-        seats = union(*(journal.chain(standing)["index"] for standing in standings), *unrated, np.zeros(0, int))
-        known = self.timeline.first_seat(same_results)
-        seats = seats[seats < known]
-        if any(len(made_from.verdicts.accounts_of(person)) > 1 for person in persons.tolist()):
-            seats = seats[np.isin(self.timeline.seats.take(seats)["player"], players)]
-        return np.concatenate([seats, self.timeline.seats_of(players, known)])
+        return self.pending.seats_of(players, self.timeline)
 
     def positions_with(self, players: Array) -> Array:
         """The positions of the results in which one of these players has a seat."""
@@ -242,7 +169,7 @@ class Pool:
         """Whether the two pools are sure to have the same rules and ratings. It tells without a replay."""
         ours, theirs = self.inputs, other.inputs
         is_alike = ours.timeline is theirs.timeline and ours.rulebook == theirs.rulebook
-        return is_alike and _first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
+        return is_alike and first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
 
     def compile(self) -> None:
         """Loads the system's loop, which the first append would otherwise wait for."""

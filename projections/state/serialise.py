@@ -15,7 +15,8 @@ from projections.recorded.segments import Rows, Shelf
 from projections.recorded.timeline import Timeline
 from projections.records import Array
 from projections.state.ledger_state import LedgerState
-from projections.state.pool import PendingJournal, Pool
+from projections.state.pending import PendingJournal
+from projections.state.pool import Pool
 
 NextRows = Callable[[np.dtype[Any]], Rows]
 

@@ -9,7 +9,7 @@ from ledger import Ledger, NotFound, Refused
 from ledger.audience import seen_by
 from ledger.corrections import moves
 from ledger.queries.fair_play import corrections
-from projections.state import pool as pools
+from projections.state import pending
 from scripts.simulate import simulate_teams
 from tests.ladder.test_doors import cli, said
 from tests.support import draw, opening, pool, ratings, teams, win
@@ -166,13 +166,13 @@ def test_a_page_that_takes_long_ends_early_and_still_gets_on(ledger, eventful, m
 
 
 def test_following_it_from_the_start_does_not_replay_for_each_call(ledger, eventful, monkeypatch):
-    replayed, replay = [], pools.replay
+    replayed, replay = [], pending.replay
 
     def counting(inputs, journal, start):
         replayed.append(len(inputs.timeline) - start)
         return replay(inputs, journal, start)
 
-    monkeypatch.setattr(pools, "replay", counting)
+    monkeypatch.setattr(pending, "replay", counting)
     assert len(followed(ledger, 2)) > 50
     assert 120 <= sum(replayed) < 3 * 120  # one pass, the voids' few games, and the ban
     replayed.clear()

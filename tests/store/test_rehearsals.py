@@ -17,7 +17,7 @@ from ledger.store import rehearsal
 from ledger.store.rehearsal import Postponed
 from ledger.writer import Batch
 from projections.recorded.timeline import Timeline
-from projections.state import pool as pool_module
+from projections.state import pending
 from projections.state.draft import HeadStart
 from projections.state.serialise import rows_in
 from projections.systems import SYSTEMS
@@ -34,7 +34,7 @@ def replays(monkeypatch):
     """Makes ten games a long replay, and notes how many results each replay rates or each revision moves."""
     monkeypatch.setattr(rehearsal, "LONG_SEATS", 20)
     monkeypatch.setattr(rehearsal, "SHARED_SEATS", 0)
-    sizes, replay, extended = [], pool_module.replay, Timeline.extended
+    sizes, replay, extended = [], pending.replay, Timeline.extended
 
     def replaying(inputs, journal, start):
         sizes.append(len(inputs.timeline) - start)
@@ -44,7 +44,7 @@ def replays(monkeypatch):
         sizes.append(len(results.rows))
         return extended(timeline, results)
 
-    monkeypatch.setattr(pool_module, "replay", replaying)
+    monkeypatch.setattr(pending, "replay", replaying)
     monkeypatch.setattr(Timeline, "extended", extending)
     return sizes
 
@@ -279,14 +279,14 @@ def test_a_game_that_takes_the_position_of_a_void_one_in_the_draft_can_be_voided
 
 def test_the_review_of_an_undo_does_not_replay_under_the_lock(ledger, monkeypatch, replays):
     ledger.append([*HISTORY, LAST])
-    ban, replay, sizes_under_the_lock = ledger.ban("cheat", reason="cheating"), pool_module.replay, [0]
+    ban, replay, sizes_under_the_lock = ledger.ban("cheat", reason="cheating"), pending.replay, [0]
 
     def noting(inputs, journal, start):
         if ledger.writer._write_lock.locked():
             sizes_under_the_lock.append(len(inputs.timeline) - start)
         return replay(inputs, journal, start)
 
-    monkeypatch.setattr(pool_module, "replay", noting)
+    monkeypatch.setattr(pending, "replay", noting)
     ledger.undo(ban.position)
     assert (ratings(ledger)["a"], max(sizes_under_the_lock)) == (1484, 0)
 
