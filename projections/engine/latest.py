@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -48,9 +49,8 @@ class Latest:
         return self._recent.overlaid(self._newest).present()
 
     def parts(self) -> Iterator[Array]:
-        """Every standing's latest posting, in order of key, a few thousand at a time. The first part is empty."""
-        yield self._newest.rows[:0]
-        yield from (part.rows for part in self.settled.parts(self.unsettled))
+        """Every standing's latest posting, in order of key: in a large pool, a few thousand at a time."""
+        return chain([self._newest.rows[:0]], self._parts()) if self.is_large else iter([self._whole])
 
     def all(self) -> Array:
         return read_only(joined(list(self.parts())))
@@ -87,6 +87,13 @@ class Latest:
         """Like `updated`, and then every standing is settled. `cut` is the end of the journal."""
         settled = self.settled.changed(self.unsettled, cut).changed(postings, cut)
         return Latest.of(settled, self._newest.rows[:0])
+
+    def _parts(self) -> Iterator[Array]:
+        return (part.rows for part in self.settled.parts(self.unsettled))
+
+    @lazy
+    def _whole(self) -> Array:
+        return read_only(joined([self._newest.rows[:0], *self._parts()]))
 
     @lazy
     def _unsettled_players(self) -> Array:
