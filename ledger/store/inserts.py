@@ -1,13 +1,15 @@
 """A transaction's inserts, which are held back until its next query or its commit."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from sqlalchemy import Table
 
 Row = tuple[Any, ...]
 _MANY = 1_000  # rows
+_MOST_RUNNING = 4  # large inserts: enough for each table that one chunk of a batch adds to
 
 
 class Inserts:
@@ -17,14 +19,14 @@ class Inserts:
         self._insert = insert
         self._waiting: dict[Table, list[Row]] = {}
         self._thread: ThreadPoolExecutor | None = None
-        self._running: Future[None] | None = None
+        self._running: deque[Future[None]] = deque()
 
     def add(self, table: Table, rows: Sequence[Row]) -> None:
         self._waiting.setdefault(table, []).extend(rows)
         if len(self._waiting[table]) >= _MANY:
-            self._wait()
+            self._wait(leaving=_MOST_RUNNING - 1)
             self._thread = self._thread or ThreadPoolExecutor(1, "inserts")
-            self._running = self._thread.submit(self._run, self._take())
+            self._running.append(self._thread.submit(self._run, self._take()))
 
     def finish(self) -> None:
         """Returns when every row is in, or raises the database's error."""
@@ -44,7 +46,9 @@ class Inserts:
         for table, rows in inserts.items():
             self._insert(table, rows)
 
-    def _wait(self) -> None:
-        if self._running:
-            self._running.result()
-            self._running = None
+    def _wait(self, leaving: int = 0) -> None:
+        while len(self._running) > leaving:
+            if self._running[0].exception():
+                wait(self._running)  # so that nothing else uses the connection when the caller hears of it
+            self._running[0].result()
+            self._running.popleft()

@@ -28,7 +28,7 @@ from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
 # Rows in one INSERT. A thread has to win back the interpreter's lock after each statement, so the fewer the better.
-_GROUP_SIZES = (4_000, 100, 10)
+_GROUP_SIZES = (4_000, 1_000, 200, 40, 8)
 _RETRY_SECONDS = 0.01
 _CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
 _Identity = tuple[int, int] | None  # a file's device and inode, if there is such a file
