@@ -31,7 +31,7 @@ class Origin(NamedTuple):
     pools: tuple[str, ...] = ()  # those that a limited key may write to
 
 
-class PoolRules(NamedTuple):
+class KeyedRules(NamedTuple):
     key: str
     rulebook: Rulebook
 
@@ -43,7 +43,7 @@ class BatchState:
         self.state = state
         self.players = len(state.players)
         self._verdicts: Verdicts | None = None
-        self._pools: dict[str, PoolRules] = {}  # by name
+        self._pools: dict[str, KeyedRules] = {}  # by name
         self._latest_results: dict[str, int] = {}  # by key
         self._new_guests: set[int] = set()  # in every pool
         self._guests: set[tuple[str, int]] = set()
@@ -54,12 +54,12 @@ class BatchState:
     def verdicts(self) -> Verdicts:
         return self._verdicts or self.state.verdicts
 
-    def find_pool(self, name: str) -> PoolRules | None:
+    def find_pool(self, name: str) -> KeyedRules | None:
         if name not in self._pools and (pool := self.state.pools.get(name)):
-            self._pools[name] = PoolRules(pool.key, pool.rulebook)
+            self._pools[name] = KeyedRules(pool.key, pool.rulebook)
         return self._pools.get(name)
 
-    def pool(self, name: str) -> PoolRules:
+    def pool(self, name: str) -> KeyedRules:
         if (pool := self._pools.get(name) or self.find_pool(name)) is None:
             hint = suggest(name, {**self.state.pools, **self._pools}) or "; a pool event creates one"
             refuse("pool", f"there is no pool {name!r}{hint}")
@@ -110,11 +110,11 @@ class BatchState:
             case events.Guest():
                 self._guests.add((name, event.player))
             case events.NewPool():
-                self._pools[name] = PoolRules(event.pool, Rulebook.of(event))
+                self._pools[name] = KeyedRules(event.pool, Rulebook.of(event))
             case events.RulesChange() | events.Season() | events.FirstSeason() | events.Rerate():
                 pool = self.find_pool(name)
                 assert pool
-                self._pools[name] = PoolRules(event.pool, pool.rulebook.after([_at(event, position)]))
+                self._pools[name] = KeyedRules(event.pool, pool.rulebook.after([_at(event, position)]))
             case events.Strike(pool=""):  # of a whole batch
                 self.is_outdated = True
                 self.in_doubt.add(1, position)

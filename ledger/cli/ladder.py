@@ -21,7 +21,7 @@ from ledger.cli.call import (
 from ledger.cli.corrections import show_correction
 from ledger.cli.output import Output
 from ledger.cli.questions import Asked, layout
-from ledger.queries.boards.club import Club, club
+from ledger.queries.boards.club import ClubDetails, club
 from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
 from ledger.queries.players.search import player_meant
 from projections.views.wording import listed, short_time, whole
@@ -138,10 +138,10 @@ def set_club(
 
 
 @layout(club)
-def show_club(asked: Asked[Club]) -> None:
+def show_club(asked: Asked[ClubDetails]) -> None:
     asked.show(lambda: _show_club(asked.call.out, asked.answer))
 
 
-def _show_club(out: Output, found: Club) -> None:
+def _show_club(out: Output, found: ClubDetails) -> None:
     for field, text in asdict(found).items():
         out.line(f"{field.capitalize()}: {text or 'none'}")

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 import typer
 
 from ledger.cli.call import GROUPS, Call, Limit, Panel, app, as_usage, command
-from ledger.queries.question import QUESTIONS, REQUIRED, Column, Parameter, Question, mark_of, types_in
+from ledger.queries.question import QUESTIONS, REQUIRED, Parameter, Question, TableColumn, mark_of, types_in
 from projections.views.wording import decimal, short_time
 
 A = TypeVar("A")
@@ -89,7 +89,7 @@ def _columns(row_type: type, rows: Sequence[dict[str, Any]]) -> tuple[list[str],
     # Where there may be several kinds of row, these are of the first kind whose fields they have.
     row_type = next(kind for kind in types_in(row_type) if not rows or get_type_hints(kind).keys() <= rows[0].keys())
     for name, annotation in get_type_hints(row_type, include_extras=True).items():
-        column = mark_of(annotation, Column) or Column(name.replace("_", " ").capitalize())
+        column = mark_of(annotation, TableColumn) or TableColumn(name.replace("_", " ").capitalize())
         values = [row[name] for row in rows]
         says_nothing = name == "pool" and "system" not in rows[0] and len(set(values)) == 1 if rows else True
         if column.heading is None or says_nothing:

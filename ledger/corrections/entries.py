@@ -19,16 +19,16 @@ _position_of = attrgetter("position")
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
+class CorrectionCause:
     type: CauseType
     reason: events.Reason | None = None  # of a ban, or of its lifting
 
 
 @dataclass(frozen=True)
-class Entry:
+class FeedEntry:
     """Verdicts with one cause that came in one batch, such as the bans of a ring. Each standing has one net move."""
 
-    cause: Cause
+    cause: CorrectionCause
     decisions: list[Decision]  # other events may lie between them, such as an import's new games
     accused: frozenset[int]  # the players whom any verdict of the batch names
 
@@ -41,15 +41,15 @@ class Entry:
         return self.decisions[-1].position
 
 
-def cause_of(decision: Decision) -> Cause | None:
+def cause_of(decision: Decision) -> CorrectionCause | None:
     """None for a decision that corrects no rating, such as a season, or a ban for abuse."""
     match decision:
         case events.Ban(reason="cheating") | events.Unban(reason="cheating" | None):
-            return Cause(cast(CauseType, decision.topic), decision.reason)
+            return CorrectionCause(cast(CauseType, decision.topic), decision.reason)
         case events.Strike() | events.Merge() | events.Unmerge() | events.Undo() | events.Rerate():
-            return Cause(cast(CauseType, decision.topic))
+            return CorrectionCause(cast(CauseType, decision.topic))
         case Replacement():
-            return Cause("replace")
+            return CorrectionCause("replace")
     return None
 
 
@@ -58,7 +58,7 @@ def verdicts_after(state: LedgerState, position: int) -> Iterator[Decision]:
     return filter(cause_of, _between(state, position, state.position))
 
 
-def entries_after(state: LedgerState, log: Recorder, position: int) -> Iterator[Entry]:
+def entries_after(state: LedgerState, log: Recorder, position: int) -> Iterator[FeedEntry]:
     """Those whose position is a later one, oldest first."""
     while following := next(verdicts_after(state, position), None):
         first, last = log.batch_with(following.position, state.position, state.decisions.repairs)
@@ -74,19 +74,19 @@ def _between(state: LedgerState, after: int, last: int) -> Iterator[Decision]:
     return (decisions[index] for index in range(start, stop))
 
 
-def _entries_in(batch: Sequence[Decision]) -> list[Entry]:
+def _entries_in(batch: Sequence[Decision]) -> list[FeedEntry]:
     verdicts = (decision for decision in batch if isinstance(decision, events.Verdict))
     accused = frozenset(player for verdict in verdicts for player in events.players_in(verdict))
-    entries: list[Entry] = []
+    entries: list[FeedEntry] = []
     for decision in batch:
         if cause := cause_of(decision):
             if not entries or not _continues(entries[-1], cause, decision):
-                entries.append(Entry(cause, [], accused))
+                entries.append(FeedEntry(cause, [], accused))
             entries[-1].decisions.append(decision)
     return entries
 
 
-def _continues(entry: Entry, cause: Cause, decision: Decision) -> bool:
+def _continues(entry: FeedEntry, cause: CorrectionCause, decision: Decision) -> bool:
     """What follows an undo or a re-rating may make no sense without it, so an event between two of those parts them."""
     if cause.type in ("undo", "rerate") and decision.position != entry.position + 1:
         return False

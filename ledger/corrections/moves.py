@@ -16,7 +16,7 @@ import numpy as np
 
 from ledger.corrections.comparison import Comparison, may_be_rated_otherwise
 from ledger.corrections.correction import either_side
-from ledger.corrections.entries import Entry, verdicts_after
+from ledger.corrections.entries import FeedEntry, verdicts_after
 from ledger.store.follower import advanced, pages_between
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
@@ -71,7 +71,7 @@ class KeptMoves:
         self._bookmarks: dict[str, _Bookmark] = {}  # under the hash of the verdict that comes next
         self._working = Lock()
 
-    def of(self, entry: Entry, latest: LedgerState, names: Names, progress: Progress) -> Moves:
+    def of(self, entry: FeedEntry, latest: LedgerState, names: Names, progress: Progress) -> Moves:
         """`latest` is the whole ledger, since a verdict in one pool can move the day, and so ratings in another."""
         log = names.log
         hash = _hash_at(log, entry.position)
@@ -126,7 +126,7 @@ def _rated(state: LedgerState) -> LedgerState:
     return state
 
 
-def _with_other_events(state: LedgerState, entry: Entry, log: Recorder, progress: Progress) -> LedgerState:
+def _with_other_events(state: LedgerState, entry: FeedEntry, log: Recorder, progress: Progress) -> LedgerState:
     """Adds the events that lie between an entry's verdicts, so that what those did is not put down to it."""
     own = {decision.position for decision in entry.decisions}
     if len(own) > entry.position - entry.first:
@@ -145,7 +145,7 @@ def _without(page: Page, positions: set[int]) -> Page:
     return rest
 
 
-def _moves(entry: Entry, old: LedgerState, new: LedgerState, names: Names) -> Moves:
+def _moves(entry: FeedEntry, old: LedgerState, new: LedgerState, names: Names) -> Moves:
     before, after = either_side(old, new, names, entry.decisions)
     accused = _accused(entry, old.verdicts, new.verdicts)
     moves = Moves([], [])
@@ -173,7 +173,7 @@ def _rows(before: Snapshot, old_pool: Pool, after: Snapshot, pool: Pool) -> Arra
     return rows
 
 
-def _accused(entry: Entry, old: Verdicts, new: Verdicts) -> list[int]:
+def _accused(entry: FeedEntry, old: Verdicts, new: Verdicts) -> list[int]:
     """Those whom a row would give away: closed accounts, and both ends of a merge, also of one that is taken back."""
     named = entry.accused | {player for player, _ in old.merges.items() ^ new.merges.items()}
     accused: list[int] = []

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from xxhash import xxh3_128
 
-from ledger.exports.holdings import Held
+from ledger.exports.holdings import HeldTable
 from ledger.exports.tables import SCHEMAS, could_be
 from ledger.store.file_access import keep_mode
 from ledger.text import for_spreadsheet
@@ -34,16 +34,16 @@ class FileTarget:
         self._written: dict[str, str] = {}  # each new file's state, by its checksum
         self._removed: list[Path] = []
 
-    def held(self) -> list[Held]:
+    def held(self) -> list[HeldTable]:
         written, found = set(self.paths.values()), []
         for path, checksum in self._own.items():
             columns = _scan(path).collect_schema().names()
             for table in (table for table in SCHEMAS if could_be(table, columns)):
                 state = self._listed[checksum] or None
-                found.append(Held(table, str(path), state, path in written, partial(_pools_besides, path)))
+                found.append(HeldTable(table, str(path), state, path in written, partial(_pools_besides, path)))
         return found
 
-    def remove(self, held: Held) -> None:
+    def remove(self, held: HeldTable) -> None:
         self._removed.append(Path(held.place))
 
     def write(self, table: str, frames: Iterable[pl.DataFrame], state: str) -> str:

@@ -12,7 +12,7 @@ from projections.views.snapshot import Snapshot
 _MOST_NAMED = 5
 
 
-class Held(NamedTuple):
+class HeldTable(NamedTuple):
     """A table that a rebuild made."""
 
     table: str
@@ -31,7 +31,7 @@ def state_of(snapshot: Snapshot) -> str:
     return xxh3_64_hexdigest(repr((position, recorded, snapshot.moment, names)).encode())
 
 
-def check_nothing_is_lost(held: Sequence[Held], tables: Collection[str], pool: str | None, state: str) -> None:
+def check_nothing_is_lost(held: Sequence[HeldTable], tables: Collection[str], pool: str | None, state: str) -> None:
     for each in held:
         if each.table not in tables:
             continue

@@ -10,7 +10,7 @@ import polars as pl
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
-from ledger.exports.holdings import Held
+from ledger.exports.holdings import HeldTable
 from ledger.exports.tables import SCHEMAS, could_be
 from ledger.store.database import LOCK_TIMEOUT
 from ledger.store.file_access import create_private
@@ -71,10 +71,10 @@ class DatabaseTarget:
                 raise Refused(Problem(f"{cause}; drop it, or name another database", "into"))
         _STATES.create(connection, checkfirst=True)
 
-    def held(self) -> list[Held]:
+    def held(self) -> list[HeldTable]:
         states = {row.name: row.state for row in self.connection.execute(_STATES.select())}
         return [
-            Held(table, self.place, states.get(table), table in self.tables, partial(self._pools_besides, table))
+            HeldTable(table, self.place, states.get(table), table in self.tables, partial(self._pools_besides, table))
             for table in self.existing
         ]
 
@@ -82,7 +82,7 @@ class DatabaseTarget:
         column = _definition(table).c.pool
         return list(self.connection.scalars(sql.select(column).where(column != pool).distinct()))
 
-    def remove(self, held: Held) -> None:
+    def remove(self, held: HeldTable) -> None:
         _definition(held.table).drop(self.connection)
         self.connection.execute(_STATES.delete().where(_STATES.c.name == held.table))
 

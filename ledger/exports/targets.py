@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 import polars as pl
 
 from ledger.exports.file_target import FORMATS, into_files
-from ledger.exports.holdings import Held
+from ledger.exports.holdings import HeldTable
 from ledger.exports.sql_target import into_database
 from ledger.exports.tables import SCHEMAS
 from ledger.store import cache
@@ -22,10 +22,10 @@ _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 class Target(Protocol):
-    def held(self) -> list[Held]:
+    def held(self) -> list[HeldTable]:
         """The tables that earlier rebuilds left here."""
 
-    def remove(self, held: Held) -> None: ...
+    def remove(self, held: HeldTable) -> None: ...
 
     def write(self, table: str, frames: Iterable[pl.DataFrame], state: str) -> str:
         """Returns where the table will be."""

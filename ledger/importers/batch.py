@@ -19,7 +19,7 @@ from projections.errors import Conflict, Problem, Refused
 OVERTAKING = ("import", "pool", "void", "unvoid", "undo", "erase", "rename", "merge", "unmerge", "ledger")
 
 
-class Overtaken(Conflict):
+class ImportOvertaken(Conflict):
     """The ledger changed while an import compared its rows with it."""
 
 
@@ -48,7 +48,7 @@ def send(to: Callable[[ImportBatch], T], parts: list[Part], pool: str, seen: int
 
     def check(log: Recorder) -> None:
         if any(events.pool_name(row.pool) in ("", pool) for row in log.rows(seen, topics=OVERTAKING)):
-            raise Overtaken(Problem("other imports keep changing this pool; try again when they have ended"))
+            raise ImportOvertaken(Problem("other imports keep changing this pool; try again when they have ended"))
 
     own = (part.commands(first) if isinstance(part, FromRows) else part for first, part in numbered(parts))
     commands = chain.from_iterable(own)
@@ -56,7 +56,7 @@ def send(to: Callable[[ImportBatch], T], parts: list[Part], pool: str, seen: int
     try:
         batch = ImportBatch(list(commands) if total <= MOST_HELD else commands, total=total, check=check)
         return to(batch)
-    except Overtaken:
+    except ImportOvertaken:
         raise
     except Refused as refusal:
         raise traced(refusal, parts, options) from None

@@ -13,7 +13,7 @@ import polars as pl
 
 from ledger.admission.text import id_for
 from ledger.importers import advice, own_sheet, remarks
-from ledger.importers.batch import FromRows, Overtaken, Part, RowsLeftOut, send
+from ledger.importers.batch import FromRows, ImportOvertaken, Part, RowsLeftOut, send
 from ledger.importers.files.rows import MAX_PROBLEMS, EarlierImport, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
 from ledger.importers.options import AUTO, File, ImportOptions
@@ -28,7 +28,7 @@ from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with
 from ledger.importers.reconcile.recorded import GONE_NOTE
 from ledger.importers.reconcile.sources import source_name
 from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.importers.summary import ImportSummary
 from ledger.queries.analysis.choosing import Choice, choose_rules
 from ledger.queries.analysis.rerating import rulebook_for
@@ -47,17 +47,17 @@ MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
 def import_files(snapshots: Snapshots, writer: Writer, files: Sequence[File], options: ImportOptions) -> ImportSummary:
     if not files or isinstance(files, str):
         raise Refused(Problem("must be a list of one file or more", "files"))
-    zone, uses_clocks, earlier = what_readers_need(Stored(snapshots), options)
+    zone, uses_clocks, earlier = what_readers_need(StoredLedger(snapshots), options)
     parsed = read_files(files, options, zone, uses_clocks, snapshots.progress, earlier)
     return import_parsed(snapshots, writer, parsed, options)
 
 
 def import_frame(snapshots: Snapshots, writer: Writer, frame: Any, name: str, options: ImportOptions) -> ImportSummary:
-    parsed = read_frame(frame, name, options, *what_readers_need(Stored(snapshots), options))
+    parsed = read_frame(frame, name, options, *what_readers_need(StoredLedger(snapshots), options))
     return import_parsed(snapshots, writer, parsed, options)
 
 
-def what_readers_need(stored: Stored, options: ImportOptions) -> tuple[tzinfo, bool, list[EarlierImport]]:
+def what_readers_need(stored: StoredLedger, options: ImportOptions) -> tuple[tzinfo, bool, list[EarlierImport]]:
     """The ledger's time zone, whether the pool uses clocks, and its imports."""
     target = target_of(stored.state, options)
     return stored.state.zone, bool(target.system.categories), stored.earlier_imports(target.pool)
@@ -70,21 +70,21 @@ def import_parsed(
     if options.source is not None:
         id_for("--source", options.source)
     if own_sheets := [file for file in files if file.understood.get("layout") == own_sheet.LAYOUT]:
-        own_sheet.with_names_for_the_erased(own_sheets, Stored(snapshots))
+        own_sheet.with_names_for_the_erased(own_sheets, StoredLedger(snapshots))
         options = replace(options, exact_names=options.exact_names or len(own_sheets) == len(files))
     choice = None
     for _ in range(MAX_ATTEMPTS):
-        with suppress(Overtaken, RowsLeftOut):
+        with suppress(ImportOvertaken, RowsLeftOut):
             if options.system == AUTO:
-                choice = Attempt(Stored(snapshots), files, options).choose(writer)
+                choice = ImportAttempt(StoredLedger(snapshots), files, options).choose(writer)
                 options = replace(options, system=choice.system)
-            return Attempt(Stored(snapshots), files, options).run(writer, choice)
+            return ImportAttempt(StoredLedger(snapshots), files, options).run(writer, choice)
     cause = f"the ledger refused over {MAX_ATTEMPTS} rows, or kept changing; nothing was stored"
     raise Refused(*problems_in(files), Problem(cause))
 
 
-class Attempt:
-    def __init__(self, stored: Stored, files: list[ParsedFile], options: ImportOptions) -> None:
+class ImportAttempt:
+    def __init__(self, stored: StoredLedger, files: list[ParsedFile], options: ImportOptions) -> None:
         self.stored, self.files, self.options, self.zone = stored, files, options, stored.state.zone
         self.target = target = target_of(stored.state, options)
         self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)

@@ -16,10 +16,10 @@ from ledger.importers.files.games import SEPARATOR, finish_games
 from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number
-from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
+from ledger.importers.files.rows import FileRows, ParsedFile, ReadSettings, trimmed
 from ledger.importers.files.scores import parse_flag
 from ledger.importers.reconcile.fingerprints import names_of, renamed
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.store.names import PLACEHOLDER
 from projections.events.fields import Field
 
@@ -48,7 +48,7 @@ def _field_of(header: str | None) -> str:
     return _FIELD_OF.get(simplified(header or ""), "")
 
 
-def read_own_sheet(name: str, grid: pl.DataFrame, settings: Settings) -> ParsedFile:
+def read_own_sheet(name: str, grid: pl.DataFrame, settings: ReadSettings) -> ParsedFile:
     rows = _seats_in(name, grid, settings)
     for column in ("id", "player"):
         rows.reject(rows[column].is_null(), column, "is empty")
@@ -70,7 +70,7 @@ def read_own_sheet(name: str, grid: pl.DataFrame, settings: Settings) -> ParsedF
     return replace(parsed, rows=games.select(parsed.rows.columns), display_names=display_names)
 
 
-def _seats_in(name: str, grid: pl.DataFrame, settings: Settings) -> FileRows:
+def _seats_in(name: str, grid: pl.DataFrame, settings: ReadSettings) -> FileRows:
     grid = grid.slice(_header_row(grid) or 0)
     header = grid.drop("line", OVERFLOW, strict=False).row(0, named=True)
     columns = {_field_of(text): column for column, text in header.items() if _field_of(text)}
@@ -140,7 +140,7 @@ def _gather_games(rows: FileRows, declared: Sequence[Field]) -> None:
     rows.refill(games.with_columns(pl.when(each.list.drop_nulls().list.len() > 0).then(each) for each in given))
 
 
-def with_names_for_the_erased(files: Sequence[ParsedFile], stored: Stored) -> None:
+def with_names_for_the_erased(files: Sequence[ParsedFile], stored: StoredLedger) -> None:
     """A placeholder, such as `[erased 3]`, is known only to the ledger that erased them. Elsewhere it is Erased 3."""
     for file in files:
         placeholders = [name for name in names_of(file.rows) if PLACEHOLDER.fullmatch(name)]

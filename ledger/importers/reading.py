@@ -16,7 +16,7 @@ from ledger.importers.chess.lichess import read_lichess
 from ledger.importers.chess.pgn import read_pgn
 from ledger.importers.chess.trf import read_trf
 from ledger.importers.files.grids import frame_grid
-from ledger.importers.files.rows import EarlierImport, ParsedFile, Settings
+from ledger.importers.files.rows import EarlierImport, ParsedFile, ReadSettings
 from ledger.importers.files.sources import NotText, Source, open_sources
 from ledger.importers.options import File, ImportOptions
 from ledger.importers.tables.asking import NO_COLUMNS
@@ -52,7 +52,7 @@ def read_files(
     return parsed
 
 
-def read_file(file: File, settings: Settings, progress: Progress) -> list[ParsedFile]:
+def read_file(file: File, settings: ReadSettings, progress: Progress) -> list[ParsedFile]:
     sources = open_sources(file, settings.options, partial(progress, f"Reading {Path(str(file)).name}"))
     return [parsed for source in sources for parsed in read_source(source, settings)]
 
@@ -69,7 +69,7 @@ def read_frame(
 
 def settings_from(
     options: ImportOptions, zone: tzinfo, uses_clocks: bool, earlier: Sequence[EarlierImport]
-) -> Settings:
+) -> ReadSettings:
     try:
         b"text".decode(options.encoding or "utf-8", "ignore")
     except (LookupError, UnicodeError):
@@ -78,10 +78,10 @@ def settings_from(
         if name not in (known := available_timezones()):
             raise Refused(Problem(f"unknown time zone {name!r}{suggest(name, sorted(known))}", "--timezone"))
         zone = ZoneInfo(name)
-    return Settings(options, zone, uses_clocks, () if options.forget_reading else earlier)
+    return ReadSettings(options, zone, uses_clocks, () if options.forget_reading else earlier)
 
 
-def read_source(source: Source, settings: Settings) -> Iterable[ParsedFile]:
+def read_source(source: Source, settings: ReadSettings) -> Iterable[ParsedFile]:
     is_flat_json = source.format == "ndjson" and not re.search(rb'"players"\s*:\s*[{\[]', source.beginning)
     if is_flat_json or source.format not in CHESS_READERS:
         grids = grids_of(source, settings.options)

@@ -11,7 +11,7 @@ from ledger.importers.files.fields import as_sent
 from ledger.importers.files.rows import ParsedFile
 from ledger.importers.files.spilling import pieces_of
 from ledger.importers.reconcile.fingerprints import CLOCK, names_of
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.importers.summary import FileSummary
 from ledger.importers.tables.openings import DETAILS
 from ledger.store.recorder import END
@@ -42,7 +42,7 @@ def given(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def before_openings(games: pl.DataFrame, stored: Stored, pool: str) -> int:
+def before_openings(games: pl.DataFrame, stored: StoredLedger, pool: str) -> int:
     """How many of the games are older than an opening of one of their players, in their category."""
     openings = stored.openings(pool).filter(~pl.col("void"))
     if openings.is_empty():

@@ -28,7 +28,7 @@ _ALWAYS_LOOKED_UP = 1_000  # names
 OPENINGS = {"id": pl.String, "player": pl.String, "category": pl.String, "at": pl.Int64, "void": pl.Boolean}
 
 
-class Stored:
+class StoredLedger:
     """The ledger as it was when an import began to compare. There may be no ledger yet."""
 
     def __init__(self, snapshots: Snapshots) -> None:

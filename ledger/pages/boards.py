@@ -21,7 +21,7 @@ _POOLS, _LEADERS, _LATEST, _RESULTS, _AROUND = 12, 5, 6, 30, 21
 _LONG_BEFORE = timedelta(days=30)
 
 
-class Table(NamedTuple):
+class PoolCard(NamedTuple):
     """A pool on the front page."""
 
     info: PoolInfo
@@ -33,7 +33,7 @@ class Table(NamedTuple):
 async def front(visit: Visit) -> Response:
     offset = visit.offset(_POOLS)
 
-    def read(ledger: Reader) -> tuple[list[PoolInfo], list[Table]]:
+    def read(ledger: Reader) -> tuple[list[PoolInfo], list[PoolCard]]:
         every = ledger.pools(**visit.when) if ledger.exists() else []
         return every, [_table(ledger, info, visit.when) for info in every[offset : offset + _POOLS]]
 
@@ -43,13 +43,13 @@ async def front(visit: Visit) -> Response:
     return visit.render("pools", pools=every, tables=tables, latest=latest, offset=offset, size=_POOLS)
 
 
-def _table(ledger: Reader, info: PoolInfo, when: AsOf) -> Table:
+def _table(ledger: Reader, info: PoolInfo, when: AsOf) -> PoolCard:
     if info.unavailable:
-        return Table(info)
+        return PoolCard(info)
     top = ledger.ask(overview, info.pool, limit=_LEADERS, **when)
     title = ledger.ask(last_title, info.pool, category=top.size.category, **when)
     has_games = info.results and SYSTEMS[info.system].rates_games
-    return Table(info, top, title, ledger.games(info.pool, limit=_LATEST, **when).rows if has_games else ())
+    return PoolCard(info, top, title, ledger.games(info.pool, limit=_LATEST, **when).rows if has_games else ())
 
 
 async def leaderboard(visit: Visit) -> Response:

@@ -21,7 +21,7 @@ _MOST_REACH = 150  # points either side of the hindsight curve, for which its ba
 _MARGIN = 0.06  # of the ratings' range, above and below
 
 
-class Tick(NamedTuple):
+class AxisTick(NamedTuple):
     place: float
     label: str
 
@@ -67,9 +67,9 @@ class RatingChart:
     jumps: list[Jump]
     probes: list[Probe]
     last: Spot
-    dates: list[Tick]
-    ratings: list[Tick]
-    seasons: list[Tick]  # where each began
+    dates: list[AxisTick]
+    ratings: list[AxisTick]
+    seasons: list[AxisTick]  # where each began
 
 
 @dataclass(slots=True)
@@ -118,9 +118,9 @@ def rating_chart(
         [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change, mark.line) for mark in marks],
         _probes([spot(point) for point in curve]),
         spot(last),
-        [Tick(x(moment_of(day)), label) for day, label in _dates(first, last)],
-        [Tick(y(value), str(value)) for value in range(math.ceil(y.end / step) * step, int(y.start) + 1, step)],
-        [Tick(x(moment_of(at)), name) for name, at in (season_starts or {}).items() if first.at < at <= last.at],
+        [AxisTick(x(moment_of(day)), label) for day, label in _dates(first, last)],
+        [AxisTick(y(value), str(value)) for value in range(math.ceil(y.end / step) * step, int(y.start) + 1, step)],
+        [AxisTick(x(moment_of(at)), name) for name, at in (season_starts or {}).items() if first.at < at <= last.at],
     )
 
 
@@ -187,7 +187,7 @@ def _dates(first: Point, last: Point) -> list[tuple[datetime, str]]:
     return inside
 
 
-def histogram(spread: Distribution) -> tuple[list[Bar], list[Tick]]:
+def histogram(spread: Distribution) -> tuple[list[Bar], list[AxisTick]]:
     low, width, high = spread.low, spread.width, spread.low + spread.width * len(spread.counts)
     x, y = Scale(low, high), Scale(0, max(spread.counts))
     bars = [
@@ -195,4 +195,4 @@ def histogram(spread: Distribution) -> tuple[list[Bar], list[Tick]]:
         for start, count in zip(range(low, high, width), spread.counts, strict=True)
     ]
     step = round_step(max(width, (high - low) / 5))
-    return bars, [Tick(x(value), str(value)) for value in range(-(-low // step) * step, high + 1, step)]
+    return bars, [AxisTick(x(value), str(value)) for value in range(-(-low // step) * step, high + 1, step)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledger.pages.charts import Scale, Tick
+from ledger.pages.charts import AxisTick, Scale
 from ledger.queries.boards.distribution import round_step
 from ledger.queries.fair_play.cases import EvidenceGame
 from ledger.queries.players.careers import Career
@@ -20,7 +20,7 @@ from projections.days import datetime_of
 _MARGIN = 0.08  # of the ratings' range, above and below
 
 
-class Mark(NamedTuple):
+class GameMark(NamedTuple):
     x: float
     y: float
     game: EvidenceGame
@@ -30,8 +30,8 @@ class EvidenceChart(NamedTuple):
     category: str | None
     results: int
     line: str  # SVG points
-    marks: list[Mark]
-    ratings: list[Tick]
+    marks: list[GameMark]
+    ratings: list[AxisTick]
     first: datetime
     last: datetime
 
@@ -43,7 +43,7 @@ def evidence_chart(career: Career, games: Sequence[EvidenceGame]) -> EvidenceCha
     by_position = {game.position: game for game in games}
     marks = {}  # of those that would cover each other, one is drawn
     for step in np.flatnonzero(np.isin(career.positions, list(by_position))).tolist():
-        mark = Mark(x(step), y(ratings[step]), by_position[int(career.positions[step])])
+        mark = GameMark(x(step), y(ratings[step]), by_position[int(career.positions[step])])
         marks[round(mark.x, 1), round(mark.y)] = mark
     gap = round_step((y.start - y.end) / 6)
     return EvidenceChart(
@@ -51,7 +51,9 @@ def evidence_chart(career: Career, games: Sequence[EvidenceGame]) -> EvidenceCha
         results=len(ratings),
         line=" ".join(f"{x(step):g},{y(ratings[step]):g}" for step in thinned(steps, career.ratings).tolist()),
         marks=list(marks.values()),
-        ratings=[Tick(y(value), str(value)) for value in range(math.ceil(y.end / gap) * gap, int(y.start) + 1, gap)],
+        ratings=[
+            AxisTick(y(value), str(value)) for value in range(math.ceil(y.end / gap) * gap, int(y.start) + 1, gap)
+        ],
         first=datetime_of(int(career.moments[0]), career.zone),
         last=datetime_of(int(career.moments[-1]), career.zone),
     )

@@ -15,7 +15,7 @@ from ledger.queries.players.account import LEAST_MARKED, Account
 from ledger.queries.players.account import account as account_of
 from ledger.queries.players.directory import listings
 from ledger.queries.players.lost_standings import lost_standings
-from ledger.queries.players.played import Played, latest_meetings
+from ledger.queries.players.played import PlayedGame, latest_meetings
 from ledger.queries.players.profile import Profile, head_to_head
 from ledger.queries.players.profile import profile as profile_of
 from ledger.queries.players.recent_corrections import RecentCorrection, recent_corrections
@@ -31,14 +31,14 @@ _PUBLISHED_MEETINGS = 5  # with each opponent. A page for each pair would make a
 _PUBLISHED_LINES, _PUBLISHED_RECORDS = 50, 100  # a published site has one page for a standing, and no pagers on it
 
 
-class Records(NamedTuple):
+class RecordsPage(NamedTuple):
     """A page of the record against each opponent, or beside each partner."""
 
     rows: list[dict[str, Any]]
     total: int  # that the filter leaves
     offset: int
     size: int
-    meetings: dict[str, list[Played]]  # by opponent, on a published site
+    meetings: dict[str, list[PlayedGame]]  # by opponent, on a published site
 
 
 async def search(visit: Visit) -> Response:
@@ -133,12 +133,12 @@ async def _account(visit: Visit, profile: Profile, offset: int) -> Account:
     )
 
 
-async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "partner"]) -> Records | None:
+async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "partner"]) -> RecordsPage | None:
     """The query's `opponent` is part of a name, and its `opponents` is the page. For partners it is the same."""
     if (own := profile.standing) is None:
         return None
 
-    def read(ledger: Reader) -> Records | None:
+    def read(ledger: Reader) -> RecordsPage | None:
         records = ledger.versus if role == "opponent" else ledger.partners
         when = visit.when_at(profile.card.position)
         if not len(found := records(profile.card.player, pool=own.pool, category=own.category, **when)):
@@ -148,7 +148,7 @@ async def _records(visit: Visit, profile: Profile, role: Literal["opponent", "pa
         rows = found.filter(found[role].is_in(matching))
         size = _RECORDS if visit.is_live else _PUBLISHED_RECORDS
         offset = visit.offset(size, f"{role}s")
-        page = Records(found.records(rows.slice(offset, size)), len(rows), offset, size, {})
+        page = RecordsPage(found.records(rows.slice(offset, size)), len(rows), offset, size, {})
         if role == "opponent" and not visit.is_live:
             ids = [row[role] for row in page.rows if row[role] != CLOSED_ACCOUNT]
             terms: dict[str, Any] = {"pool": own.pool, "category": own.category, "limit": _PUBLISHED_MEETINGS}

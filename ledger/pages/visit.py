@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from ledger.admission.text import FIRST_YEAR, LAST_YEAR
 from ledger.pages import assets
 from ledger.pages.rendering import templates
-from ledger.queries.boards.club import Club
+from ledger.queries.boards.club import ClubDetails
 from ledger.queries.question import QUESTIONS, QuestionLane
 from ledger.reader import Reader
 from ledger.snapshots import AsOf, Snapshots
@@ -39,7 +39,7 @@ class Visit(ABC):
     key: Key | None = None
     form: Mapping[str, str] = field(default_factory=dict)
     today: dt.date | None = None  # known on the pages that can show a past date, and on no others
-    club: Club = field(default_factory=Club)  # blank for a visitor who may read nothing
+    club: ClubDetails = field(default_factory=ClubDetails)  # blank for a visitor who may read nothing
     is_live: ClassVar[bool] = False  # a published site is not: it has no forms, dates or statements
 
     @abstractmethod

@@ -40,7 +40,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """Marks a field of a row for the command's table, where its name and plain value would not do."""
 
     heading: str | None  # None leaves it out
@@ -176,7 +176,7 @@ def question(
 
 
 def mark_of(annotation: Any, kind: type) -> Any:
-    """The Input or Column in an annotation, or None."""
+    """The Input or TableColumn in an annotation, or None."""
     marks = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
     return next((mark for mark in reversed(marks) if isinstance(mark, kind)), None)
 

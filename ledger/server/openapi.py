@@ -58,7 +58,9 @@ def complete(app: FastAPI) -> None:
     components = document["components"]
     schemas = components["schemas"]
     details, sendable = TypeAdapter(ProblemDetails).json_schema(ref_template=_SCHEMAS + "{model}"), event_schemas()
-    schemas |= details.pop("$defs") | {"ProblemDetails": details} | sendable
+    added = details.pop("$defs") | {"ProblemDetails": details} | sendable
+    assert not added.keys() & schemas.keys(), "two classes have one name, so one's schema would replace the other's"
+    schemas |= added
     schemas["Event"] = {"oneOf": [{"$ref": f"{_SCHEMAS}{name}"} for name in sendable]}
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     for name, example in _ANSWERS.items():

@@ -21,7 +21,7 @@ PATIENCE = 30.0  # seconds that a fork waits for other threads
 _HOLD_BACK_SECONDS = 0.25
 
 
-class Pool(Protocol):
+class Closable(Protocol):
     @property
     def in_use(self) -> bool: ...
 
@@ -32,7 +32,7 @@ class ForkGuard(ContextDecorator):
     """`with no_fork:` or `@no_fork` marks work that a fork by another thread has to wait for. Such blocks may nest."""
 
     def __init__(self) -> None:
-        self._pools: WeakSet[Pool] = WeakSet()
+        self._pools: WeakSet[Closable] = WeakSet()
         self._changed = Condition()
         self._depths: dict[int, int] = {}  # by thread
         self._forks_waiting = 0
@@ -40,7 +40,7 @@ class ForkGuard(ContextDecorator):
         self.lost_polars = False  # Polars' threads stay behind in the parent, so in the child it would hang
         self.unsafe = False  # whether this process has inherited connections, which it must leave alone
 
-    def watch(self, pool: Pool) -> None:
+    def watch(self, pool: Closable) -> None:
         with self._changed:
             self._pools.add(pool)
 

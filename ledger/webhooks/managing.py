@@ -13,7 +13,7 @@ import orjson
 
 from ledger.admission.commands import refuse
 from ledger.admission.text import id_for
-from ledger.corrections.entries import Cause, verdicts_after
+from ledger.corrections.entries import CorrectionCause, verdicts_after
 from ledger.queries.fair_play.corrections import CorrectionRow
 from ledger.store.batch_writer import now
 from ledger.store.recorder import Recorder
@@ -132,7 +132,9 @@ def send_sample(writer: Writer, name: str) -> int:
 
     webhook = _named(writer, name)
     pool = [*webhook.pools, *writer.current().pools, "sample"][0]
-    row = CorrectionRow(0, Cause("ban", "cheating"), PlayerId("sample-player"), pool, None, 1484.0, 1500.0, True)
+    row = CorrectionRow(
+        0, CorrectionCause("ban", "cheating"), PlayerId("sample-player"), pool, None, 1484.0, 1500.0, True
+    )
     return Post(webhook, Message(f"test_{secrets.token_hex(16)}", datetime.now(UTC), {"rows": [row]})).send()
 
 

@@ -11,7 +11,7 @@ from ledger.importers import importing
 from ledger.importers.files import sources, spilling
 from ledger.importers.options import ImportOptions
 from ledger.importers.reconcile import commands
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from projections.days import DAY
 from tests.support import win
 
@@ -35,7 +35,7 @@ def test_rows_with_ids_are_compared_only_with_the_games_that_they_could_be(ledge
 
     def read(*days):
         rows = pl.DataFrame({"id": [f"g{day}" for day in days], "at": [(19_722 + day) * DAY for day in days]})
-        return [id[:10] for id in Stored(ledger.snapshots).games("p", rows).versions["id"]]
+        return [id[:10] for id in StoredLedger(ledger.snapshots).games("p", rows).versions["id"]]
 
     assert read(2, 4, 9) == ["g2", "g4", "g2~2"]
     assert read(2, 32) == ["g1", "g2", "g3", "g4", "g5", "g2~2", "2024-02-01"]  # that row may be the game with no id

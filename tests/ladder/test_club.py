@@ -7,18 +7,18 @@ import pytest
 
 from ledger import Ledger, Refused
 from ledger.pages.colours import contrast, style_for
-from ledger.queries.boards.club import Club
+from ledger.queries.boards.club import ClubDetails
 from tests.support import pool, run, run_json, win
 
 
 def test_what_is_left_out_stays_and_an_empty_text_removes(ledger):
-    assert ledger.club() == Club()
+    assert ledger.club() == ClubDetails()
     ledger.set_club("Riverside", tagline="Tuesdays", colour="#0B7A4B")
     ledger.append({"type": "club", "tagline": ""})
     ledger.close()
     for use_cache in (True, False):
         with Ledger(ledger.database.path, use_cache=use_cache) as again:
-            assert again.club() == Club("Riverside", None, "#0B7A4B")
+            assert again.club() == ClubDetails("Riverside", None, "#0B7A4B")
 
 
 @pytest.mark.parametrize(

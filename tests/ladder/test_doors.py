@@ -35,7 +35,7 @@ def test_a_ladder_is_run_from_the_command_line():
     position = json.loads(cli(*start, "--format", "json"))["position"]
     assert "first 2024-04-01 1 =Ana() (u1) 1516 spring 2024-04-01 still running 0" in said("season", "list")
     assert "Nobody is listed: 2 of 2 have yet to finish the season's 2 placement games." in said("leaderboard")
-    assert "1 u1 =Ana() 1516 1 Gold" in said("leaderboard", "--season", "first")
+    assert "1 u1 =Ana() 1516 1 2024-03-01 Gold" in said("leaderboard", "--season", "first")
     rows = csv.DictReader(cli("leaderboard", "--season", "first", "--as-seen", "--format", "csv").splitlines())
     assert [row["name"] for row in rows] == ["'=Ana()", ""]
     card = said("player", "u1")

@@ -172,7 +172,7 @@ def test_it_shows_what_was_known_at_a_position(ledger):
     [
         ("r.db", {"tables": "standing"}, "did you mean 'standings'"),
         ("r.db", {"tables": ""}, "no table"),
-        ("r.db", {"tables": "games", "every": "day"}, "only to the table standings"),
+        ("r.db", {"tables": "games", "every": "day"}, "only to the tables standings and contexts"),
         ("r.db", {"every": "monthly"}, "did you mean 'month'"),
         ("r.db", {"pool": "q"}, "no pool 'q'"),
         ("r.db", {"at": "yesterday"}, "ISO 8601"),

@@ -21,7 +21,8 @@ from ledger.writer import Writer
 
 def gated(plain):
     def method(self, *arguments, **options):
-        if "'slow'" in repr((arguments, options)):
+        is_first_step = not callable(arguments[0]) or arguments[0].__name__ in ("profile", "statement", "tournament")
+        if is_first_step and "'slow'" in repr((arguments, options)):
             with open("begun", "a") as file:
                 file.write("x")
             while not pathlib.Path("open").exists():
@@ -161,7 +162,7 @@ def test_a_search_has_pages(site):
     page = ok(site.other.get("/v1/players?q=many&limit=2&offset=3"))
     assert [row["player"] for row in page["rows"]] == ["many13", "many14"]
     first, second = (words(site.nobody.get(f"/search?q=many&page={number}")) for number in (1, 2))
-    assert ("many69 Page 1 Next" in first, "many70" in first, "many70" in second) == (True, False, True)
+    assert ("many69" in first and "Page 1 Next" in first, "many70" in first, "many70" in second) == (True, False, True)
 
 
 def test_tables_pools_and_rules_have_pages(site):

@@ -229,7 +229,7 @@ def test_the_past_as_it_was_known(ledger):
     ledger.void(batch=first)
     assert ratings(ledger) == {}
     assert ratings(ledger, position=first) == ratings(ledger, known_at=recorded) == {"a": 1516, "b": 1484}
-    assert [row["type"] for row in ledger.log(player="b").rows] == ["player", "game"]
+    assert [row["type"] for row in ledger.log(player="b").rows] == ["player", "game", "void"]
 
 
 def test_an_erased_name_is_gone_and_the_chain_holds(ledger, db):

@@ -12,7 +12,7 @@ from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, parse_variant, seat_players, skip_unfinished
 from ledger.importers.files.names import parse_label, read_names
 from ledger.importers.files.numbers import spelled
-from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
+from ledger.importers.files.rows import FileRows, ParsedFile, ReadSettings, trimmed
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import JSON_SHAPES, Source
 
@@ -25,7 +25,7 @@ SCHEMA = pl.Schema(
 )
 
 
-def read_lichess(source: Source, settings: Settings) -> ParsedFile:
+def read_lichess(source: Source, settings: ReadSettings) -> ParsedFile:
     return ParsedFile.joined(read_games(FileRows(source.name, games, settings, {})) for games in blocks_of(source))
 
 

@@ -19,7 +19,7 @@ from ledger.importers.files.games import (
     skip_unfinished,
 )
 from ledger.importers.files.names import read_names
-from ledger.importers.files.rows import FileRows, ParsedFile, Settings
+from ledger.importers.files.rows import FileRows, ParsedFile, ReadSettings
 from ledger.importers.files.scores import parse_result
 from ledger.importers.files.sources import Source
 from projections.background import made_ahead
@@ -34,7 +34,7 @@ MAX_VARIATION_DEPTH = 100
 PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 
 
-def read_pgn(source: Source, settings: Settings) -> ParsedFile:
+def read_pgn(source: Source, settings: ReadSettings) -> ParsedFile:
     blocks = made_ahead(split_games(source, TAGS))
     parsed = ParsedFile.joined(read_games(FileRows(source.name, games.tags, settings, {}), games) for games in blocks)
     if not parsed.rows["from_site"].all():

@@ -11,7 +11,7 @@ from ledger.importers.files.clocks import clock_fields, read_clock_column
 from ledger.importers.files.dates import read_dates
 from ledger.importers.files.games import finish_games, seat_players, skip_unfinished
 from ledger.importers.files.names import read_names
-from ledger.importers.files.rows import FileRows, ParsedFile, Settings
+from ledger.importers.files.rows import FileRows, ParsedFile, ReadSettings
 from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
 
@@ -27,7 +27,7 @@ SCHEMA = pl.Schema(
 
 
 @dataclass(frozen=True, slots=True)
-class Pairing:
+class RoundPairing:
     line: int
     name: str | None
     opponent: int  # 0 for none
@@ -35,7 +35,7 @@ class Pairing:
     result: str
 
 
-def read_trf(source: Source, settings: Settings) -> ParsedFile:
+def read_trf(source: Source, settings: ReadSettings) -> ParsedFile:
     lines = "\n".join(text for _, text in source.texts()).split("\n")
     tournament = {text[:3]: text for text in lines}
     if PLAYER not in tournament:
@@ -87,7 +87,7 @@ def rounds_in(line: str) -> list[str]:
     return [line[start : start + ROUND_WIDTH].ljust(ROUND_WIDTH) for start in starts]
 
 
-def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], Pairing]:
+def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], RoundPairing]:
     """By player and round."""
     pairings, numbers, names = {}, set(), set()
     for line, text in enumerate(lines, 1):
@@ -104,11 +104,11 @@ def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], Pairi
             if not (match := PAIRING.fullmatch(cell.upper())):
                 raise source.refused(f"round {round}: {cell.strip()!r} is not an opponent, a colour and a result", line)
             opponent = int(match["opponent"].replace(" ", "0"))
-            pairings[int(number), round] = Pairing(line, name or None, opponent, match["colour"], match["result"])
+            pairings[int(number), round] = RoundPairing(line, name or None, opponent, match["colour"], match["result"])
     return pairings
 
 
-def games_of(source: Source, pairings: dict[tuple[int, int], Pairing]) -> Iterator[dict[str, object]]:
+def games_of(source: Source, pairings: dict[tuple[int, int], RoundPairing]) -> Iterator[dict[str, object]]:
     """Each game is in both its players' lines, which must agree."""
     for (player, round), ours in pairings.items():
         if not ours.opponent:

@@ -24,7 +24,7 @@ CLOCK_FACE = re.compile(r"(?<![\d:/])([0-4]):([0-5]\d)(?::00)?(?!\d)")
 SECONDS = re.compile(r"(\d+) ?(?:se[ckg]|s\b|''|\")")
 
 
-class Calendar(NamedTuple):
+class TournamentDates(NamedTuple):
     """One reading of a tournament's dates. What is missing or cannot be read is None."""
 
     start: date | None
@@ -46,12 +46,12 @@ class Calendar(NamedTuple):
         return (self.rounds.get(1, self.start), *self.rounds.values())
 
 
-def read_calendar(rows: FileRows, start: str, end: str, rounds: Mapping[int, str]) -> Calendar:
+def read_calendar(rows: FileRows, start: str, end: str, rounds: Mapping[int, str]) -> TournamentDates:
     """The format has YY/MM/DD, but programs write other orders too. The rounds must fit the tournament's dates."""
     given = rows.options.date_order
     orders: list[DateOrder | None] = [None, given] if given else [None, "day-first", "month-first"]
     readings = {
-        (outer, inner): Calendar(
+        (outer, inner): TournamentDates(
             day_in(start, outer), day_in(end, outer), {round: day_in(text, inner) for round, text in rounds.items()}
         )
         for outer, inner in product(orders, orders)

@@ -34,7 +34,7 @@ class EarlierImport:
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ReadSettings:
     """What a reader needs to know besides the file."""
 
     options: ImportOptions
@@ -95,7 +95,7 @@ class ParsedFile:
 class FileRows:
     """A frame of trimmed text, null where blank, with a `line` column. The first verdict on a row stands."""
 
-    def __init__(self, name: str, cells: pl.DataFrame, settings: Settings, headers: Mapping[str, str]) -> None:
+    def __init__(self, name: str, cells: pl.DataFrame, settings: ReadSettings, headers: Mapping[str, str]) -> None:
         self.name, self.settings, self.options = name, settings, settings.options
         self.headers = dict(headers)  # of each field's column, as the file spells them
         self.named: set[str] = set()  # the fields that `--column` gave

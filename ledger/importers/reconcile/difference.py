@@ -19,7 +19,7 @@ from ledger.importers.reconcile.fingerprints import (
     without,
 )
 from ledger.importers.reconcile.pairing import Pairing
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 
 IS_CHANGED = pl.col("changes") != ""
 FILLS_IN = pl.col("fills") != ""
@@ -47,7 +47,7 @@ class Difference:
     unfilled: dict[str, int] = field(default_factory=dict)  # what --amend would fill in, and in how many games
 
 
-def difference_of(found: Pairing, accounted: pl.Series, stored: Stored) -> Difference:
+def difference_of(found: Pairing, accounted: pl.Series, stored: StoredLedger) -> Difference:
     versions, options = found.recorded.versions, found.options
     both = beside(found.rows.join(found.pairs.drop("line"), "index", maintain_order="left"), versions, found.unread)
     stays_void = pl.col("void_was") & (~pl.col("taken_back_was") | options.keep_void)
@@ -116,7 +116,7 @@ def clashes_among(changed: pl.DataFrame, found: Pairing) -> pl.DataFrame:
     return both.filter((is_another & ~is_misread).all().over("index")).unique("index", keep="last").sort("index")
 
 
-def lost_results(found: Pairing, stored: Stored) -> pl.Series:
+def lost_results(found: Pairing, stored: StoredLedger) -> pl.Series:
     """The games whose rows have an id, and no result now. A fixture that only has the same number is not one."""
     versions = found.recorded.versions
     if not found.file.unplayed:

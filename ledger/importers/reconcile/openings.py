@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.importers.tables.openings import DETAILS
 from projections.days import datetime_of
 
 
-def as_recorded(openings: pl.DataFrame, recorded: pl.DataFrame, stored: Stored, amend: bool) -> pl.DataFrame:
+def as_recorded(openings: pl.DataFrame, recorded: pl.DataFrame, stored: StoredLedger, amend: bool) -> pl.DataFrame:
     """A row that is recorded gets that opening's id and player, whatever has become of the name since.
 
     With `amend`, one whose opening is void gets a new id.

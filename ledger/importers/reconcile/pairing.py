@@ -22,7 +22,7 @@ from ledger.importers.reconcile.fingerprints import (
 )
 from ledger.importers.reconcile.recorded import RecordedGames
 from ledger.importers.reconcile.sources import Sources, as_equal, redated
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.importers.tables.headers import GAMES
 
 SEATS = pl.col("people")
@@ -32,7 +32,12 @@ class Pairing:
     """Each step pairs some of the rows that are `left` with games."""
 
     def __init__(
-        self, file: ParsedFile, rows: pl.DataFrame, recorded: RecordedGames, stored: Stored, options: ImportOptions
+        self,
+        file: ParsedFile,
+        rows: pl.DataFrame,
+        recorded: RecordedGames,
+        stored: StoredLedger,
+        options: ImportOptions,
     ) -> None:
         self.file, self.recorded, self.options = file, recorded, options
         self.sources = Sources(recorded, file, options)

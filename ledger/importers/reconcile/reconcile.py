@@ -26,7 +26,7 @@ from ledger.importers.reconcile.fingerprints import (
 )
 from ledger.importers.reconcile.pairing import Pairing
 from ledger.importers.reconcile.recorded import RecordedGames
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from projections.errors import Conflict, Problem
 from projections.views.wording import counted
 
@@ -89,7 +89,7 @@ def differences(
     files: Sequence[ParsedFile],
     frames: list[pl.DataFrame],
     recorded: RecordedGames | None,
-    stored: Stored,
+    stored: StoredLedger,
     options: ImportOptions,
 ) -> tuple[list[Difference], int]:
     """Also returns how many rows were taken as the same games as another file's."""

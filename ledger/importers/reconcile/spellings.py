@@ -11,7 +11,7 @@ import polars as pl
 from ledger.admission.batch_state import BatchState
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
-from ledger.importers.stored import Stored
+from ledger.importers.stored import StoredLedger
 from ledger.text import folded
 from projections import events
 from projections.errors import Problem
@@ -34,7 +34,7 @@ def spelling(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, options: ImportOptions) -> Spellings:
+def join_spellings(names: list[str], games: pl.DataFrame, stored: StoredLedger, options: ImportOptions) -> Spellings:
     """`names` are those of the games to add or restore, in order of first appearance. `games` are all the files'."""
     known, verdicts = stored.numbers(names), stored.state.verdicts
     found = Spellings(known, [name for name in names if name not in known])
@@ -65,7 +65,7 @@ def join_spellings(names: list[str], games: pl.DataFrame, stored: Stored, option
     return found
 
 
-def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Stored) -> dict[str, str]:
+def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: StoredLedger) -> dict[str, str]:
     """Two spellings that meet in a game are two players."""
     if not joined:
         return joined
@@ -78,7 +78,7 @@ def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Store
     return {name: into for name, into in joined.items() if name not in met}
 
 
-def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions) -> frozenset[str]:
+def guests_among(joined: dict[str, str], stored: StoredLedger, options: ImportOptions) -> frozenset[str]:
     """Asks before it puts games under a closed account or a guest's."""
     numbers, facts, guests = stored.numbers(set(joined.values())), BatchState(stored.state), set()
     for name, into in joined.items():
@@ -96,7 +96,7 @@ def guests_among(joined: dict[str, str], stored: Stored, options: ImportOptions)
     return frozenset(guests)
 
 
-def look_alikes(found: Spellings, stored: Stored) -> list[tuple[str, str]]:
+def look_alikes(found: Spellings, stored: StoredLedger) -> list[tuple[str, str]]:
     """Each new name that was not joined, with one that differs only in accents, doubled letters or word order."""
     new = {name: likenesses(name) for name in (*found.new, *found.revived) if name not in found.joined}
     known = [name for name in stored.names_like(new).values() if name not in new] if new else []

@@ -10,7 +10,7 @@ from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import TWO_NUMBERS
 from ledger.importers.table_view import base_of
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import ABSENT, PLACE_WORDS, SCORE_WORDS, TOTAL, of_kind, place_in_header
 from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.notes import NOTE, skip_notes
@@ -25,7 +25,7 @@ AFTER_A_NAME = rf"(?:['’]s)?(?:[\W_]+|(?-i:(?<=[a-z])(?=[A-Z])))(?:{LIST_WORD}
 AROUND_A_NAME = re.compile(f"(?i){BEFORE_A_NAME}|{AFTER_A_NAME}")
 
 
-def take_list(rows: TableRows, field: str) -> dict[str, Column]:
+def take_list(rows: TableRows, field: str) -> dict[str, FileColumn]:
     """The field's columns, by their names in `rows`. The summary shows them as one."""
     columns = {name: column for name, column in rows.used.items() if base_of(name) == field}
     titles = [rows.headers.pop(name) for name in columns]
@@ -81,13 +81,13 @@ def read_players_across(rows: TableRows, field: str) -> None:
     gather_seats(rows)
 
 
-def in_order_of_finish(columns: dict[str, Column]) -> list[str]:
+def in_order_of_finish(columns: dict[str, FileColumn]) -> list[str]:
     """From left to right, unless each header says its place."""
     places = {name: place_in_header(column) or 0 for name, column in columns.items()}
     return sorted(places, key=places.__getitem__) if all(places.values()) else list(columns)
 
 
-def players_in_headers(rows: TableRows, columns: Sequence[Column], field: str) -> list[str]:
+def players_in_headers(rows: TableRows, columns: Sequence[FileColumn], field: str) -> list[str]:
     """Without a word such as `Place`, if every header has one."""
     if nameless := [column for column in columns if column.sample and not column.header]:
         raise rows.refused(f"{nameless[0].title} has no player's name in its header", field)
@@ -119,7 +119,7 @@ def uncross(rows: TableRows) -> None:
     rows.dismissed = {column.index for column in rows.table}  # totals and places are about no one game
 
 
-def opponents_in(rows: TableRows, columns: Sequence[Column], names: Sequence[str]) -> list[str]:
+def opponents_in(rows: TableRows, columns: Sequence[FileColumn], names: Sequence[str]) -> list[str]:
     """The headers name the players, or else the columns are in the order of the rows."""
     by_spelling = {folded(name): name for name in names}
     spelt = [by_spelling.get(folded(column.header)) for column in columns]

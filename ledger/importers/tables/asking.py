@@ -8,11 +8,11 @@ import polars as pl
 
 from ledger.importers.example import example_of
 from ledger.importers.files.grids import HEAD_ROWS
-from ledger.importers.files.rows import SAMPLE, Settings
+from ledger.importers.files.rows import SAMPLE, ReadSettings
 from ledger.importers.questions import Answer, ColumnsQuestion, Question
 from ledger.importers.table_view import UNUSED, TableView, base_of
 from ledger.importers.tables.contents import kind_of_cell
-from ledger.importers.tables.finding import Table, find_table, head, likely_header, unknown_table, vocabulary_for
+from ledger.importers.tables.finding import FoundTable, find_table, head, likely_header, unknown_table, vocabulary_for
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.guessing import guesses
 from ledger.importers.tables.headers import GAMES, OPENINGS, resolve
@@ -28,7 +28,7 @@ MOST_GUESSES = 8
 MOST_QUESTIONS = 8  # that a trial answers for itself
 
 
-def view_of(table: Table, fields: Mapping[str, int], example: str = "") -> TableView:
+def view_of(table: FoundTable, fields: Mapping[str, int], example: str = "") -> TableView:
     columns = table.columns[:MOST_COLUMNS_SHOWN]
     while columns and not (columns[-1].header or columns[-1].sample):
         columns = columns[:-1]
@@ -45,7 +45,7 @@ def view_of(table: Table, fields: Mapping[str, int], example: str = "") -> Table
     )
 
 
-def trial(grid: pl.DataFrame, table: Table, settings: Settings) -> TableView:
+def trial(grid: pl.DataFrame, table: FoundTable, settings: ReadSettings) -> TableView:
     """Reads the first rows, taking the first answer to each question that leaves the fields as they are."""
     options = replace(settings.options, date=settings.options.date or "2000-01-01")
     for _ in range(0 if options.openings else MOST_QUESTIONS):
@@ -66,7 +66,7 @@ def trial(grid: pl.DataFrame, table: Table, settings: Settings) -> TableView:
     return view_of(table, table.fields)
 
 
-def keeps_fields(answer: Answer, table: Table) -> bool:
+def keeps_fields(answer: Answer, table: FoundTable) -> bool:
     named = resolve(table.header, answer.options.get("columns", {})) or {}
     only_dismisses = all(
         base_of(field) == UNUSED and index not in table.fields.values() for field, index in named.items()
@@ -81,13 +81,13 @@ def answer_for(words: str, view: TableView) -> Answer:
     return Answer(f"{words} ({view.example})" if view.example else words, options)
 
 
-def ask_for_columns(file: str, grid: pl.DataFrame, table: Table, settings: Settings) -> ColumnsQuestion:
+def ask_for_columns(file: str, grid: pl.DataFrame, table: FoundTable, settings: ReadSettings) -> ColumnsQuestion:
     view = trial(grid, table, settings)
     problem = Problem("what is in each column? Edit this line, and give it in place of --choose-columns", file=file)
     return ColumnsQuestion(problem, view, answer_for("As it is read now", view))
 
 
-def not_found(file: str, grid: pl.DataFrame, settings: Settings) -> Refused:
+def not_found(file: str, grid: pl.DataFrame, settings: ReadSettings) -> Refused:
     """Why `find_table` found none: a refusal, or the question what the columns are."""
     options = settings.options
     vocabulary, named = vocabulary_for(options)

@@ -14,7 +14,7 @@ from ledger.text import folded
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class FileColumn:
     index: int
     header: str
     label: str  # what `--column` takes for it: its header if that is clear, and otherwise its number
@@ -48,11 +48,13 @@ class Column:
         return any(re.fullmatch(pattern, word) for word in self.words)
 
 
-def columns_of(header: Sequence[str], body: pl.DataFrame) -> list[Column]:
+def columns_of(header: Sequence[str], body: pl.DataFrame) -> list[FileColumn]:
     counts = Counter(map(simplified, header))
     columns = []
     for index, text in enumerate(header):
         is_unique = counts[simplified(text)] == 1 and re.search(r"[^\W\d]", text)
         fits_in_a_list = not re.search(r",|\.\.|\.$", text) and text.isprintable() and len(text) <= 100
-        columns.append(Column(index, text, text if is_unique and fits_in_a_list else str(index + 1), body[str(index)]))
+        columns.append(
+            FileColumn(index, text, text if is_unique and fits_in_a_list else str(index + 1), body[str(index)])
+        )
     return columns

@@ -11,7 +11,7 @@ from ledger.importers.files.dates import parse_moment
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import NO, TWO_NUMBERS, WORDS, YES
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.fields import words
 
 Kind = Literal["nothing", "date", "number", "scores", "word", "name"]
@@ -31,10 +31,10 @@ NO_SCORES = {*words("elo rating rtg mmr rank ranking seed id no number age odds 
 WINNING = r"win|winners?|winning|won|victors?|victory|champ(ion)?|\w+winner"
 LOSING = r"losers?|losing|lost|loss|defeated|beaten"
 ANY_NUMBER = re.compile(r"\d+|[a-k]")
-_KINDS: WeakKeyDictionary[Column, Kind] = WeakKeyDictionary()
+_KINDS: WeakKeyDictionary[FileColumn, Kind] = WeakKeyDictionary()
 
 
-def kind_of(column: Column) -> Kind:
+def kind_of(column: FileColumn) -> Kind:
     """That of most of its cells."""
     if column not in _KINDS:
         kinds = Counter[Kind]()
@@ -65,25 +65,25 @@ def is_date(text: str) -> bool:
     return any(can_parse(partial(parse_moment, order=order), text) for order in ("day-first", "month-first"))
 
 
-def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:
+def of_kind(columns: Iterable[FileColumn], *kinds: Kind) -> list[FileColumn]:
     return [column for column in columns if kind_of(column) in kinds]
 
 
-def share_among(column: Column, others: Iterable[Column]) -> float:
+def share_among(column: FileColumn, others: Iterable[FileColumn]) -> float:
     """The part of its cells that the other columns have too, in any row."""
     own = column.spellings
     shared = {cell for other in others if other is not column for cell in own.keys() & other.spellings.keys()}
     return sum(own[cell] for cell in shared) / max(own.total(), 1)
 
 
-def repeats_row(column: Column, others: Sequence[Column]) -> bool:
+def repeats_row(column: FileColumn, others: Sequence[FileColumn]) -> bool:
     """Whether most of its cells repeat another cell of their own row, as a winner's name does."""
     rows = zip(column.head, *(other.head for other in others if other is not column), strict=True)
     repeats = sum(bool(own) and own.lower() in map(str.lower, rest) for own, *rest in rows)
     return 2 * repeats > len(column.sample)
 
 
-def place_in_header(column: Column) -> int | None:
+def place_in_header(column: FileColumn) -> int | None:
     """Of `2nd`, `Runner-up` or `Place 2`."""
     own = [word for word in column.words if word not in (*PLACE_WORDS, "name", "player", "up")]
     if own and own[0].isdecimal() and own[1:] in ([], ["st"], ["nd"], ["rd"], ["th"]):
@@ -91,21 +91,23 @@ def place_in_header(column: Column) -> int | None:
     return ORDINALS.get(own[0]) if len(own) == 1 else None
 
 
-def are_siblings(first: Column, second: Column) -> bool:
+def are_siblings(first: FileColumn, second: FileColumn) -> bool:
     """Whether the headers differ only in a number or a letter, as `yellow_1` and `yellow_2` do."""
     ours, theirs = Counter(first.words), Counter(second.words)
     differing = (ours - theirs) + (theirs - ours)
     return bool(ours & theirs and differing) and all(map(ANY_NUMBER.fullmatch, differing))
 
 
-def marks_of(first: Column, second: Column) -> list[tuple[str, str]]:
+def marks_of(first: FileColumn, second: FileColumn) -> list[tuple[str, str]]:
     """The words that tell two sides' headers apart, as `home` and `away`."""
     ours = [word for word in first.words if word not in second.words]
     theirs = [word for word in second.words if word not in first.words]
     return list(zip(ours, theirs, strict=False))
 
 
-def pairs_among(columns: Sequence[Column], marks: Collection[tuple[str, str]]) -> list[tuple[Column, Column]]:
+def pairs_among(
+    columns: Sequence[FileColumn], marks: Collection[tuple[str, str]]
+) -> list[tuple[FileColumn, FileColumn]]:
     """The columns whose headers differ only in such marks, as `Games A` and `Games B`."""
     by_words = {column.words: column for column in columns}
     return [
@@ -117,19 +119,21 @@ def pairs_among(columns: Sequence[Column], marks: Collection[tuple[str, str]]) -
     ]
 
 
-def score_pairs(columns: Sequence[Column], first: Column, second: Column) -> list[tuple[Column, Column]]:
+def score_pairs(
+    columns: Sequence[FileColumn], first: FileColumn, second: FileColumn
+) -> list[tuple[FileColumn, FileColumn]]:
     """The pairs of numbers that could be the scores of these two sides."""
     pairs = pairs_among(columns, [*marks_of(first, second), ("won", "lost"), ("for", "against")])
     return [pair for pair in pairs if NO_SCORES.isdisjoint(pair[0].words) and len(of_kind(pair, "number")) == 2]
 
 
-def counts_wins(column: Column) -> bool:
+def counts_wins(column: FileColumn) -> bool:
     """Whether the header says no more than that it counts something of which more is better, and for whom."""
     others = [word for word in column.words if word not in (*COUNTED, "team", "player", "p")]
     return not COUNTED.isdisjoint(column.words) and len(others) <= 1
 
 
-def holds_rankings(columns: Sequence[Column]) -> bool:
+def holds_rankings(columns: Sequence[FileColumn]) -> bool:
     """Whether most rows have numbers from 1 up to, at most, how many they are."""
     rows = zip(*(column.head for column in columns), strict=True)
     numbers = [[int(found[1]) for cell in row if (found := re.match(r"[T=]?(\d{1,9})", cell))] for row in rows]

@@ -8,7 +8,7 @@ import polars as pl
 
 from ledger.importers.questions import Answer, Question
 from ledger.importers.table_view import base_of
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.table_rows import TableRows
 
 SCORES = r".*score\d?|each_set"  # as patterns of fields
@@ -20,11 +20,11 @@ def are_many(against: SupportsInt, along: SupportsInt) -> bool:
     return int(against) >= 2 and 5 * int(against) > int(along)
 
 
-def columns_for(rows: TableRows, fields: str) -> list[Column]:
+def columns_for(rows: TableRows, fields: str) -> list[FileColumn]:
     return [column for field, column in rows.used.items() if re.fullmatch(fields, base_of(field))]
 
 
-def titles(columns: Sequence[Column]) -> str:
+def titles(columns: Sequence[FileColumn]) -> str:
     return " and ".join(column.title for column in columns)
 
 
@@ -44,8 +44,8 @@ def check_agreement(
 
 def disagreement_question(
     rows: TableRows,
-    ours: Sequence[Column],
-    theirs: Sequence[Column],
+    ours: Sequence[FileColumn],
+    theirs: Sequence[FileColumn],
     against: pl.Series,
     along: SupportsInt,
     *answers: Answer,

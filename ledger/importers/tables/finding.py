@@ -11,7 +11,7 @@ from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW
 from ledger.importers.files.rows import SAMPLE
 from ledger.importers.options import ImportOptions
 from ledger.importers.table_view import HEADED_BY_PLAYERS, base_of
-from ledger.importers.tables.columns import Column, columns_of
+from ledger.importers.tables.columns import FileColumn, columns_of
 from ledger.importers.tables.contents import kind_of_cell
 from ledger.importers.tables.headers import (
     GAMES,
@@ -28,9 +28,9 @@ from ledger.importers.tables.inferring import Shape, set_columns
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class FoundTable:
     above: int  # how many rows precede the data
-    columns: list[Column]  # with their first cells
+    columns: list[FileColumn]  # with their first cells
     fields: dict[str, int]  # the column of each
     said: dict[str, int | None]  # those that the user gave, with None for one that is not wanted
     by_headers: bool = True  # or else by its shape
@@ -63,7 +63,7 @@ def is_by_number(vocabulary: Vocabulary, columns: Mapping[str, str]) -> bool:
     return all(re.fullmatch(r"\d[\d,. -]*", header) for header in given.values()) and vocabulary.is_enough(set(given))
 
 
-def find_table(grid: pl.DataFrame, options: ImportOptions) -> Table | None:
+def find_table(grid: pl.DataFrame, options: ImportOptions) -> FoundTable | None:
     """By the user's word, by known headers, or else by the table's shape."""
     vocabulary, named = vocabulary_for(options)
     rows = head(grid)
@@ -82,7 +82,7 @@ def find_table(grid: pl.DataFrame, options: ImportOptions) -> Table | None:
     return None
 
 
-def holds_pairings(column: Column) -> bool:
+def holds_pairings(column: FileColumn) -> bool:
     return 2 * sum(bool(re.match(VERSUS, cell[:500])) for cell in column.sample) > len(column.sample)
 
 
@@ -93,7 +93,7 @@ def table_at(
     fields: dict[str, int],
     named: Mapping[str, str],
     by_headers: bool = True,
-) -> Table:
+) -> FoundTable:
     """A table of two sides that has no other scores may have a column for each set."""
     columns = columns_of(header, grid.slice(above, SAMPLE))
     said = resolve(header, named) or {}
@@ -101,17 +101,17 @@ def table_at(
     if layout_of(fields) in (SIDES, WINNERS) and not has_scores:
         taken = {*fields.values(), *said.values()}
         fields = fields | set_columns([column for column in columns if column.index not in taken])
-    return Table(above, columns, fields, said, by_headers)
+    return FoundTable(above, columns, fields, said, by_headers)
 
 
-def unknown_table(grid: pl.DataFrame, options: ImportOptions) -> Table | None:
+def unknown_table(grid: pl.DataFrame, options: ImportOptions) -> FoundTable | None:
     """With the few fields that its likeliest header gives. None if no row has the columns that the user has named."""
     vocabulary, named = vocabulary_for(options)
     rows = head(grid)
     for above, header in (likely_header(rows)[:2], *enumerate(rows, 1)):
         if (said := resolve(header, named)) is not None:
             columns = columns_of(header, grid.slice(above, SAMPLE))
-            return Table(above, columns, vocabulary.assign(header, said), said, by_headers=False)
+            return FoundTable(above, columns, vocabulary.assign(header, said), said, by_headers=False)
     return None
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from ledger.importers.files.numbers import plain
 from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS
 from ledger.importers.questions import Answer, Question
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import LOSING, marks_of
 from ledger.importers.tables.table_rows import TableRows
 
@@ -50,14 +50,14 @@ def code_of(marks: pl.Series, ahead: pl.Series) -> dict[str, int]:
     return level | {sides[0]: -1, sides[-1]: 1}
 
 
-def side_in_header(rows: TableRows, column: Column, sides: Sequence[str]) -> int:
+def side_in_header(rows: TableRows, column: FileColumn, sides: Sequence[str]) -> int:
     """1 if a header such as `home_win` says that its flag is raised for the first side, -1 for the second, else 0."""
     marks = marks_of(*(rows.used[side] for side in sides)) if set(sides) <= rows.used.keys() else []
     side = sum((ours in column.words) - (theirs in column.words) for ours, theirs in marks[:1])
     return -side if column.has_word(LOSING) else side
 
 
-def says_yes_or_no(rows: TableRows, column: Column, sides: Sequence[str]) -> bool:
+def says_yes_or_no(rows: TableRows, column: FileColumn, sides: Sequence[str]) -> bool:
     """Under `Won` or `home_win`, a 0 only says that one side did not win. Under `Winner`, it may name a side."""
     return bool(side_in_header(rows, column, sides)) or not column.has_word(r"\w*winner|victor")
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from ledger.importers.table_view import base_of
 from ledger.importers.tables import contents
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import are_siblings, kind_of, of_kind, repeats_row, share_among
 from ledger.importers.tables.disagreeing import titles
 from ledger.importers.tables.headers import fields_of, layout_of
@@ -51,7 +51,7 @@ def _layouts(shape: Shape) -> Guesses:
             yield "A column for each player, with their scores", each_of("each_score", own)
 
 
-def _seats(shape: Shape, names: list[Column]) -> Guesses:
+def _seats(shape: Shape, names: list[FileColumn]) -> Guesses:
     """A game's rows stand together, so its column repeats itself, and that of the players does not."""
     known = shape.found.keys()
     dates = [shape.columns[shape.found["date"]]] if "date" in known else []
@@ -70,7 +70,7 @@ def _seats(shape: Shape, names: list[Column]) -> Guesses:
             yield f"A row for each player, who is in {player.title}{own}", game | {"player": player.index} | outcome
 
 
-def _games_in_rows(shape: Shape, players: list[Column], winners: list[Column]) -> Guesses:
+def _games_in_rows(shape: Shape, players: list[FileColumn], winners: list[FileColumn]) -> Guesses:
     half = len(players) // 2
     numbers = [column for column in of_kind(shape.open, "number") if contents.NO_SCORES.isdisjoint(column.words)]
     numbers = [column for column in numbers if column.index > players[0].index]
@@ -91,7 +91,7 @@ def _games_in_rows(shape: Shape, players: list[Column], winners: list[Column]) -
 
 
 def _outcomes(
-    shape: Shape, pairs: list[tuple[Column, Column]], numbers: list[Column], winners: list[Column]
+    shape: Shape, pairs: list[tuple[FileColumn, FileColumn]], numbers: list[FileColumn], winners: list[FileColumn]
 ) -> list[Fields]:
     """The columns that could say which of two sides won."""
     outcomes: list[Fields] = [{}] if shape.found.keys() & {"result", "score", "score1", "winner"} else []
@@ -105,6 +105,6 @@ def _outcomes(
     return outcomes or [{"result": column.index} for column in numbers]
 
 
-def could_be_a_player(column: Column) -> bool:
+def could_be_a_player(column: FileColumn) -> bool:
     is_name = re.search(r"[^\W\d]", column.header) and not re.match(contents.TOTAL, column.header)
     return bool(is_name) and kind_of(column) in ("number", "nothing")

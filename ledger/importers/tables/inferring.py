@@ -7,7 +7,7 @@ from itertools import combinations
 
 from ledger.importers.table_view import UNUSED, base_of, listed_as
 from ledger.importers.tables import contents
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import kind_of, kind_of_cell, of_kind, repeats_row
 from ledger.importers.tables.fields import OF_THE_GAME, SIDE_WORDS, partners_of
 from ledger.importers.tables.headers import PAIRINGS, SCORE_OF, layout_of
@@ -22,7 +22,7 @@ KNOWN_SIDES = {word for side in SIDE_WORDS.values() for word in side}
 class Shape:
     """`found` are the fields that the headers give. `said` are the user's, with None for one that is not wanted."""
 
-    def __init__(self, columns: Sequence[Column], found: Fields, said: Mapping[str, int | None]) -> None:
+    def __init__(self, columns: Sequence[FileColumn], found: Fields, said: Mapping[str, int | None]) -> None:
         self.columns = columns
         self.found = found
         self.said = said
@@ -92,12 +92,17 @@ class Shape:
                 return self.teams(ours, theirs) | outcome
         return {}
 
-    def teams(self, ours: Column, theirs: Column) -> Fields:
+    def teams(self, ours: FileColumn, theirs: FileColumn) -> Fields:
         pairs = contents.pairs_among(self.names, contents.marks_of(ours, theirs)) or [(ours, theirs)]
         return team_of("player1", [pair[0] for pair in pairs]) | team_of("player2", [pair[1] for pair in pairs])
 
     def outcome(
-        self, ours: Column, theirs: Column, first: str = "player1", second: str = "player2", marks_only: bool = False
+        self,
+        ours: FileColumn,
+        theirs: FileColumn,
+        first: str = "player1",
+        second: str = "player2",
+        marks_only: bool = False,
     ) -> Fields:
         """With `marks_only`, only what bears out that these two columns are the sides."""
         pairs = contents.score_pairs(self.open, ours, theirs)
@@ -124,27 +129,27 @@ class Shape:
         return {} if has_other_names else each_of("each_score", scores)
 
 
-def first_as(field: str, columns: Sequence[Column]) -> Fields:
+def first_as(field: str, columns: Sequence[FileColumn]) -> Fields:
     return {field: columns[0].index} if columns else {}
 
 
-def each_of(field: str, columns: Sequence[Column]) -> Fields:
+def each_of(field: str, columns: Sequence[FileColumn]) -> Fields:
     return listed_as(field, (column.index for column in columns))
 
 
-def has_empty_diagonal(run: Sequence[Column], rows: Sequence[int]) -> bool:
+def has_empty_diagonal(run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
     if len(rows) < 3 or any(kind_of_cell(column.head[row]) != "nothing" for column, row in zip(run, rows, strict=True)):
         return False
     return 2 * len(of_kind(run, "number", "scores", "word")) > len(run) and not of_kind(run, "name", "date")
 
 
-def team_of(side: str, columns: Sequence[Column], all_play: bool = False) -> Fields:
+def team_of(side: str, columns: Sequence[FileColumn], all_play: bool = False) -> Fields:
     """The first column, and as its partners those that have nearly its header."""
     partners = [column for column in columns[1:] if all_play or contents.are_siblings(column, columns[0])]
     return {side: columns[0].index} | dict(zip(partners_of(side), (each.index for each in partners), strict=False))
 
 
-def scores_in(pairs: Sequence[tuple[Column, Column]], first: str, second: str) -> Fields:
+def scores_in(pairs: Sequence[tuple[FileColumn, FileColumn]], first: str, second: str) -> Fields:
     """Only if there is one pair to choose."""
     pairs = [pair for pair in pairs if contents.counts_wins(pair[0])] or pairs
     if len(pairs) != 1:
@@ -153,12 +158,12 @@ def scores_in(pairs: Sequence[tuple[Column, Column]], first: str, second: str) -
     return {score_of[first]: pairs[0][0].index, score_of[second]: pairs[0][1].index}
 
 
-def set_number(column: Column) -> str | None:
+def set_number(column: FileColumn) -> str | None:
     found = SET_NUMBER.search(" ".join(column.words))
     return found[1] or found[2] if found else None
 
 
-def set_columns(columns: Sequence[Column]) -> Fields:
+def set_columns(columns: Sequence[FileColumn]) -> Fields:
     """`Set 1, Set 2`, each with both scores, or two columns for each set."""
     sets = defaultdict(list)
     for column in columns:
@@ -170,7 +175,7 @@ def set_columns(columns: Sequence[Column]) -> Fields:
     return each_of("each_set", own) if is_regular and any(column.sample for column in own) else {}
 
 
-def with_a_word_of(columns: Sequence[Column], words: Collection[str]) -> list[Column]:
+def with_a_word_of(columns: Sequence[FileColumn], words: Collection[str]) -> list[FileColumn]:
     """Those whose headers have one of these words before or after a name, if several do, and most hold numbers."""
     own = []
     for column in columns:

@@ -7,7 +7,7 @@ from ledger.importers.files.names import simplified
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of, listing
 from ledger.importers.tables import contents
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.disagreeing import titles
 from ledger.importers.tables.fields import partners_of
 from ledger.importers.tables.headers import FINISH, WINNERS, fields_of
@@ -19,7 +19,7 @@ PARTNER = r"(partner|teammate)\d*(name)?$"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
 
 
-def name_columns(rows: TableRows, layout: str) -> dict[str, Column]:
+def name_columns(rows: TableRows, layout: str) -> dict[str, FileColumn]:
     fields = NAME_FIELD + ("|winner" if layout == WINNERS else "")
     return {field: column for field, column in rows.used.items() if re.fullmatch(fields, base_of(field))}
 
@@ -27,7 +27,7 @@ def name_columns(rows: TableRows, layout: str) -> dict[str, Column]:
 def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     used = name_columns(rows, layout)
     players = list(used.values())
-    strays: list[Column] = []
+    strays: list[FileColumn] = []
     for column in rows.spare() if players else []:
         if len(strays) < MOST_ASKED_ABOUT and names_players(rows, column, players, strays):
             strays.append(column)
@@ -51,11 +51,11 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     raise rows.question(f"seems to name {what} too, and is not used. Who are they?", titles(strays), None, *answers)
 
 
-def is_partner(column: Column) -> bool:
+def is_partner(column: FileColumn) -> bool:
     return bool(re.search(PARTNER, simplified(column.header)))
 
 
-def names_players(rows: TableRows, column: Column, players: list[Column], strays: list[Column]) -> bool:
+def names_players(rows: TableRows, column: FileColumn, players: list[FileColumn], strays: list[FileColumn]) -> bool:
     """`strays` are the unused columns to its left that do."""
     if is_partner(column):
         return not any("partner" in field for field in rows.declined)
@@ -72,7 +72,7 @@ def names_players(rows: TableRows, column: Column, players: list[Column], strays
     return share > (0.25 if is_beside else 0.75) and len(players) > 1
 
 
-def shape_of(column: Column) -> set[tuple[int, bool]]:
+def shape_of(column: FileColumn) -> set[tuple[int, bool]]:
     """How many words its cells have, and whether they begin with a capital."""
     return {(len(cell.split()), cell[0].isupper()) for cell in column.sample}
 
@@ -81,9 +81,9 @@ def side_of(field: str) -> str:
     return field.partition("_partner")[0]
 
 
-def as_partners(used: dict[str, Column], strays: Sequence[Column], layout: str) -> dict[str, Column]:
+def as_partners(used: dict[str, FileColumn], strays: Sequence[FileColumn], layout: str) -> dict[str, FileColumn]:
     """Each goes with the side whose header is most like its own, or else with the nearest on its left."""
-    partners: dict[str, Column] = {}
+    partners: dict[str, FileColumn] = {}
     for stray in strays:
         likeness = {
             field: (

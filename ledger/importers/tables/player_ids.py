@@ -6,7 +6,7 @@ import polars as pl
 
 from ledger.importers.files.names import NOBODY, parse_label, read_names, simplified
 from ledger.importers.questions import Answer
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.disagreeing import titles
 from ledger.importers.tables.fields import words
 from ledger.importers.tables.player_columns import name_columns
@@ -53,10 +53,10 @@ def goes_with_players(ids: pl.Series, names: pl.Series) -> bool:
     return pairs.n_unique() < min(2 * pairs["id"].n_unique(), pairs.height)
 
 
-def id_column(rows: TableRows, field: str, names: Column) -> Column | None:
+def id_column(rows: TableRows, field: str, names: FileColumn) -> FileColumn | None:
     """`winner_id` beside `winner_name`, or a bare `ID` that goes with the players."""
 
-    def whose(column: Column) -> set[str]:
+    def whose(column: FileColumn) -> set[str]:
         own = column.words if len(column.words) != 1 else [column.words[0].removesuffix("id").removesuffix("name")]
         return set(own) - OF_ANY_PLAYER - {""}
 
@@ -70,7 +70,7 @@ def id_column(rows: TableRows, field: str, names: Column) -> Column | None:
     return None
 
 
-def ask_about_namesakes(rows: TableRows, seats: pl.DataFrame, ids: list[Column]) -> None:
+def ask_about_namesakes(rows: TableRows, seats: pl.DataFrame, ids: list[FileColumn]) -> None:
     seats = seats.with_columns(
         spelling=pl.col("name").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
     )

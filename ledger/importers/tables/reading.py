@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from ledger.importers.files.grids import csv_grid, parquet_grid, records_grid, sheet_grids
-from ledger.importers.files.rows import ParsedFile, Settings
+from ledger.importers.files.rows import ParsedFile, ReadSettings
 from ledger.importers.files.sources import Source
 from ledger.importers.options import ImportOptions
 from ledger.importers.own_sheet import is_own_sheet, read_own_sheet
 from ledger.importers.questions import Answer, Question
 from ledger.importers.tables.asking import NO_COLUMNS, ask_for_columns, not_found
-from ledger.importers.tables.finding import Table, find_table, is_by_number, vocabulary_for
+from ledger.importers.tables.finding import FoundTable, find_table, is_by_number, vocabulary_for
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.openings import read_openings
 from ledger.importers.tables.pieces import read_in_pieces
@@ -36,7 +36,9 @@ def grids_of(source: Source, options: ImportOptions) -> dict[str, pl.DataFrame]:
     return {"": csv_grid(source, lambda row: by_name and vocabulary.match(row, columns) is not None)}
 
 
-def read_tables(file: str, digest: str, grids: Mapping[str, pl.DataFrame], settings: Settings) -> Iterator[ParsedFile]:
+def read_tables(
+    file: str, digest: str, grids: Mapping[str, pl.DataFrame], settings: ReadSettings
+) -> Iterator[ParsedFile]:
     options = settings.options
     own = [grid for grid in grids.values() if is_own_sheet(grid)]
     if len(own) == 1 and not (options.openings or options.columns or options.sheets):
@@ -56,7 +58,7 @@ def read_tables(file: str, digest: str, grids: Mapping[str, pl.DataFrame], setti
 
 
 def sheets_to_read(
-    file: str, digest: str, grids: Mapping[str, pl.DataFrame], settings: Settings
+    file: str, digest: str, grids: Mapping[str, pl.DataFrame], settings: ReadSettings
 ) -> tuple[list[str], bool]:
     """Also returns whether they were chosen by name."""
     options = settings.options
@@ -85,7 +87,7 @@ def sheets_to_read(
     raise Question(Problem(text, file=file), *answers, Answer("All of them", {"sheets": usable}))
 
 
-def read_grid(name: str, sheet: str, grid: pl.DataFrame, settings: Settings, memory: Memory) -> ParsedFile:
+def read_grid(name: str, sheet: str, grid: pl.DataFrame, settings: ReadSettings, memory: Memory) -> ParsedFile:
     """Answers from memory the questions that it can."""
     options = memory.options
     zone = ZoneInfo(options.timezone) if options.timezone else settings.zone
@@ -114,7 +116,7 @@ def read_grid(name: str, sheet: str, grid: pl.DataFrame, settings: Settings, mem
     return parsed
 
 
-def read_table(name: str, sheet: str, grid: pl.DataFrame, table: Table, settings: Settings) -> ParsedFile:
+def read_table(name: str, sheet: str, grid: pl.DataFrame, table: FoundTable, settings: ReadSettings) -> ParsedFile:
     about = {"header": f"line {line}"} if any(table.header) and (line := grid["line"][table.above - 1]) else {}
     about |= {"sheet": sheet} if sheet else {}
     read = read_openings if settings.options.openings else read_table_games

@@ -20,10 +20,10 @@ from ledger.importers.files.rows import SAMPLE, EarlierImport
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.table_view import HEADED_BY_PLAYERS, UNUSED, base_of, listing
-from ledger.importers.tables.columns import Column, columns_of
+from ledger.importers.tables.columns import FileColumn, columns_of
 from ledger.importers.tables.contents import kind_of, place_in_header
 from ledger.importers.tables.fields import words
-from ledger.importers.tables.finding import Table, head, likely_header, vocabulary_for
+from ledger.importers.tables.finding import FoundTable, head, likely_header, vocabulary_for
 from ledger.importers.tables.guessing import could_be_a_player
 from ledger.importers.tables.headers import resolve
 from ledger.importers.tables.inferring import set_number
@@ -42,16 +42,16 @@ def mark_of(text: str) -> str:
     return "#" + xxh3_64_hexdigest(simplified(text).encode())[:6]
 
 
-def marks_of(columns: Sequence[Column]) -> list[str]:
+def marks_of(columns: Sequence[FileColumn]) -> list[str]:
     return [column.label if column.label.isdecimal() else mark_of(column.header) for column in columns]
 
 
-def kinds_of(columns: Sequence[Column]) -> str:
+def kinds_of(columns: Sequence[FileColumn]) -> str:
     """Such as `date name`, which tells one table with no header from another."""
     return " ".join(kind for kind, _ in groupby(kind for kind in map(kind_of, columns) if kind != "nothing"))
 
 
-def reading_of(table: Table, options: ImportOptions, date_order: str | None) -> dict[str, str]:
+def reading_of(table: FoundTable, options: ImportOptions, date_order: str | None) -> dict[str, str]:
     """What `Import.reading` keeps."""
     marks = marks_of(table.columns)
     private = {index for name, index in table.fields.items() if base_of(name) in HEADED_BY_PLAYERS}
@@ -135,7 +135,7 @@ def applied(reading: Mapping[str, str], columns: dict[str, str], options: Import
 
 def columns_like(
     reading: Mapping[str, str], grid: pl.DataFrame, rows: list[list[str]], marked_rows: list[set[str]]
-) -> list[Column]:
+) -> list[FileColumn]:
     """The table's columns, under the row that is most like the remembered header."""
     known = set(reading["header"].split())
     shared = [len(known & marks) for marks in marked_rows]
@@ -147,7 +147,7 @@ def columns_like(
 
 
 def columns_again(
-    reading: Mapping[str, str], table: list[Column], options: ImportOptions, is_own: bool
+    reading: Mapping[str, str], table: list[FileColumn], options: ImportOptions, is_own: bool
 ) -> dict[str, str] | None:
     """The remembered `--column` values for this table. None if it is not like the one that they were for."""
     known = set(reading["header"].split())
@@ -169,7 +169,7 @@ def columns_again(
     return columns if is_same or "kinds" in reading or (is_own and 2 * shared > len(known)) else None
 
 
-def continues(name: str, column: Column) -> bool:
+def continues(name: str, column: FileColumn) -> bool:
     """Whether a column that is new this time belongs to a field that takes many: a new player, or a longer match."""
     if name == "finishers":
         return kind_of(column) == "name" and (not column.header or bool(place_in_header(column)))

@@ -7,29 +7,34 @@ from typing import Any
 import polars as pl
 
 from ledger.importers.files.grids import OVERFLOW
-from ledger.importers.files.rows import FileRows, ParsedFile, Settings, trimmed
+from ledger.importers.files.rows import FileRows, ParsedFile, ReadSettings, trimmed
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import UNUSED, base_of, listing
-from ledger.importers.tables.columns import Column, columns_of
-from ledger.importers.tables.finding import Table, vocabulary_for
+from ledger.importers.tables.columns import FileColumn, columns_of
+from ledger.importers.tables.finding import FoundTable, vocabulary_for
 
 
 class TableRows(FileRows):
     """`said` has the column that the user gave for a field, or None if the field is not wanted."""
 
     def __init__(
-        self, name: str, cells: pl.DataFrame, settings: Settings, table: list[Column], said: Mapping[str, int | None]
+        self,
+        name: str,
+        cells: pl.DataFrame,
+        settings: ReadSettings,
+        table: list[FileColumn],
+        said: Mapping[str, int | None],
     ) -> None:
         super().__init__(name, cells, settings, {})
         self.table, self.said, self._lines = table, said, cells["line"]
-        self.used: dict[str, Column] = {}
+        self.used: dict[str, FileColumn] = {}
         self.declined = {field for field, index in said.items() if index is None}
         self.dismissed = {index for field, index in said.items() if base_of(field) == UNUSED and index is not None}
         self.needs_whole_table = False  # some rows depend on others, so it cannot be read in pieces
         self.display_names: dict[str, str] = {}
         self._dropped = Counter[str]()
 
-    def use(self, field: str, column: Column) -> None:
+    def use(self, field: str, column: FileColumn) -> None:
         self.used[field], self.headers[field] = column, column.title
 
     def rename(self, field: str, to: str) -> None:
@@ -47,17 +52,17 @@ class TableRows(FileRows):
             self._dropped[reason] += int(dropped.sum())
             self.refill(self.with_verdicts().filter(~dropped))
 
-    def spare(self) -> list[Column]:
+    def spare(self) -> list[FileColumn]:
         """The columns that no field has taken, and that the user has not ruled out."""
         closed = self.dismissed | {column.index for column in self.used.values()}
         return [column for column in self.table if column.index not in closed]
 
-    def cells_of(self, column: Column) -> pl.Series:
+    def cells_of(self, column: FileColumn) -> pl.Series:
         """A cell for each of the rows as they are now, such as seats."""
         cells = pl.select(trimmed(pl.lit(column.untrimmed))).to_series()
         return cells if self["line"].equals(self._lines) else cells.gather(self._lines.search_sorted(self["line"]))
 
-    def dismissing(self, *columns: Column, **instead: Column) -> dict[str, Any]:
+    def dismissing(self, *columns: FileColumn, **instead: FileColumn) -> dict[str, Any]:
         """The options under which these columns are not used, and those `instead` are read as their fields."""
         indices = {column.index for column in columns}
         taken = indices | {column.index for column in instead.values()}
@@ -75,7 +80,9 @@ class TableRows(FileRows):
         return parsed
 
 
-def rows_in(name: str, settings: Settings, table: Table, about: dict[str, str], grid: pl.DataFrame) -> TableRows:
+def rows_in(
+    name: str, settings: ReadSettings, table: FoundTable, about: dict[str, str], grid: pl.DataFrame
+) -> TableRows:
     """`grid` is what stands under the header, or a piece of that. The fields keep the order of the file's columns."""
     header = table.header
     fields = dict(sorted(table.fields.items(), key=lambda item: item[1]))

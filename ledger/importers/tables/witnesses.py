@@ -14,7 +14,7 @@ from ledger.importers.files.rows import SAMPLE
 from ledger.importers.files.scores import NO, WORDS, YES
 from ledger.importers.questions import Answer, Question
 from ledger.importers.tables import contents
-from ledger.importers.tables.columns import Column
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import LOSING, WINNING
 from ledger.importers.tables.disagreeing import OUTCOMES, SCORES, are_many, columns_for, disagreement_question, titles
 from ledger.importers.tables.fields import words
@@ -43,11 +43,11 @@ FEWEST_STEADY = 8  # games that must point one way before a column with any head
 WON = (*YES, "w", "win", "won", "winner")
 
 
-def is_about_another_matter(column: Column) -> bool:
+def is_about_another_matter(column: FileColumn) -> bool:
     return bool(re.search(ANOTHER_MATTER, " ".join(column.words)))
 
 
-def plainly_says_who_won(column: Column, sides: Sequence[Column] = ()) -> bool:
+def plainly_says_who_won(column: FileColumn, sides: Sequence[FileColumn] = ()) -> bool:
     """As `set winner` and `home_win` do, but not `shootout_winner`."""
     known = {*FILLERS, *(word for side in sides for word in side.words)}
     is_plain = all(word in known or re.fullmatch(OUTCOME, word) for word in column.words)
@@ -82,7 +82,7 @@ class Hearing:
                 settled = says.zip_with(self.tie_breaks(column, says, is_level & rows.skips.is_null()), settled)
         return settled
 
-    def testimony(self, column: Column, won: pl.Series) -> pl.Series | None:
+    def testimony(self, column: FileColumn, won: pl.Series) -> pl.Series | None:
         """Who won, by a column of flags, names or results. None for any other."""
         if flags := self.flags_in(column):
             marks = marks_in(self.rows.cells_of(column), flags)
@@ -98,13 +98,13 @@ class Hearing:
                 return cells.replace_strict(leads, default=None, return_dtype=pl.Int8)
         return None
 
-    def leans(self, column: Column, won: pl.Series) -> bool:
+    def leans(self, column: FileColumn, won: pl.Series) -> bool:
         """Whether its first cells mostly name the winner, or mostly the loser. Most columns can be left at that."""
         rows = zip(column.head, *(side.head for side in self.names), won.head(SAMPLE), strict=False)
         agreements = [((cell in sides[:1]) - (cell in sides[1:])) * (lead or 0) for cell, *sides, lead in rows]
         return 2 * abs(sum(agreements)) >= sum(map(abs, agreements))
 
-    def flags_in(self, column: Column) -> set[str]:
+    def flags_in(self, column: FileColumn) -> set[str]:
         """Its marks, if it holds up to three, and little else but a total or a slip."""
         counts = Counter(column.sample)
         if len(counts) > MOST_SPELLINGS:
@@ -116,7 +116,7 @@ class Hearing:
         others = sum(count for text, count in counts.items() if mark_of(text) not in flags)
         return flags if others <= min(2, counts.total() // 4) else set()
 
-    def stated_code(self, column: Column) -> dict[str, int]:
+    def stated_code(self, column: FileColumn) -> dict[str, int]:
         """The marks that cannot be read the other way: words such as `home`, and a flag under `home_win`."""
         code = {word: LEADS[result] for word, result in WORDS.items() if word not in FLAGS}
         if len(self.names) == 2:
@@ -128,7 +128,7 @@ class Hearing:
             code |= dict.fromkeys(RAISED, side) | dict.fromkeys(LOWERED, -side)
         return code
 
-    def tie_breaks(self, column: Column, says: pl.Series, is_level: pl.Series) -> pl.Series:
+    def tie_breaks(self, column: FileColumn, says: pl.Series, is_level: pl.Series) -> pl.Series:
         """The rows with level scores that this column decides."""
         rows = self.rows
         decides = (is_level & (says != 0)).fill_null(False)
@@ -202,14 +202,14 @@ def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
     return verdicts
 
 
-def object_to_witness(rows: TableRows, column: Column, against: pl.Series) -> None:
+def object_to_witness(rows: TableRows, column: FileColumn, against: pl.Series) -> None:
     ignore = Answer("", rows.dismissing(column))
     rows.object_to(
         against, column.title, f"says that another side won; if it is about something else, give {ignore.line}"
     )
 
 
-def contradiction(rows: TableRows, spare: dict[str, Column], against: pl.Series, along: SupportsInt) -> Question:
+def contradiction(rows: TableRows, spare: dict[str, FileColumn], against: pl.Series, along: SupportsInt) -> Question:
     """The question for spare columns that often disagree with the result. Each could be read as its field."""
     columns = list(spare.values())
     has_named_winner = "loser" in rows.used

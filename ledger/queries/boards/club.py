@@ -7,16 +7,16 @@ from ledger.snapshots import Snapshots
 
 
 @dataclass(slots=True)
-class Club:
+class ClubDetails:
     name: str | None = None
     tagline: str | None = None  # a line of text for the front page
     colour: str | None = None  # such as "#0b7a4b"
 
 
 @question("public", route="/v1/club", command="club show")
-def club(snapshots: Snapshots) -> Club:
+def club(snapshots: Snapshots) -> ClubDetails:
     """The name, the line of text and the colour that the pages have."""
     if not snapshots.database.exists():
-        return Club()
+        return ClubDetails()
     with snapshots.take() as snapshot:
-        return Club(**snapshot.state.decisions.club)
+        return ClubDetails(**snapshot.state.decisions.club)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Unpack
 
 from ledger.queries.boards.counting import played_among
-from ledger.queries.question import Column, question
+from ledger.queries.question import TableColumn, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
@@ -26,12 +26,12 @@ class SystemInfo:
 class PoolInfo:
     pool: str
     system: str
-    categories: Annotated[list[str], Column(None)]
+    categories: Annotated[list[str], TableColumn(None)]
     players: int
     results: int  # games and tournaments that are not void, rated or not
-    first_result: Annotated[datetime | None, Column("First")]
-    last_result: Annotated[datetime | None, Column("Last")]
-    unavailable: Annotated[str | None, Column(None)] = None  # why, if its plug-in is missing or has changed
+    first_result: Annotated[datetime | None, TableColumn("First")]
+    last_result: Annotated[datetime | None, TableColumn("Last")]
+    unavailable: Annotated[str | None, TableColumn(None)] = None  # why, if its plug-in is missing or has changed
 
 
 def systems() -> list[SystemInfo]:

@@ -10,7 +10,7 @@ import numpy as np
 from ledger.admission.text import id_for
 from ledger.arguments import check_page, pool_name
 from ledger.queries.parameters import Limit, Offset, OnePool
-from ledger.queries.question import Column, Input, question
+from ledger.queries.question import Input, TableColumn, question
 from ledger.snapshots import AsOf, Snapshots, names_in
 from projections.engine.seating import is_banned
 from projections.errors import NotFound
@@ -34,12 +34,12 @@ class TournamentRow:
     votes: int
     team: str | None  # wins-draws-losses, like `field`
     field: str | None
-    before: Annotated[float | None, Column("Before", whole)]
-    after: Annotated[float | None, Column("After", whole)]
-    deviation: Annotated[float | None, Column("RD", whole)]
-    top_ups: Annotated[int, Column(None)]
+    before: Annotated[float | None, TableColumn("Before", whole)]
+    after: Annotated[float | None, TableColumn("After", whole)]
+    deviation: Annotated[float | None, TableColumn("RD", whole)]
+    top_ups: Annotated[int, TableColumn(None)]
     tokens: int
-    unrated: Annotated[str | None, Column("Not rated")]  # why not
+    unrated: Annotated[str | None, TableColumn("Not rated")]  # why not
 
 
 @dataclass(slots=True, repr=False)

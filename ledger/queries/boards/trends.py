@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ledger.queries.players.played import Played, played_in
+from ledger.queries.players.played import PlayedGame, played_in
 from projections.days import end_of
 from projections.events.columns import code_of
 from projections.recorded.timeline import GAME
@@ -24,7 +24,7 @@ _WEEK = 7  # days
 
 @dataclass(slots=True)
 class Trend:
-    form: list[Played]  # the latest games of the season, oldest first
+    form: list[PlayedGame]  # the latest games of the season, oldest first
     season_games: int
     climbed: int = 0  # places, in a week; under 0 for a fall
     is_new: bool = False  # has a rank, and had none a week ago
@@ -57,9 +57,9 @@ def trends_of(board: Standings, rows: list[int], ranks: list[int | None], contex
     return trends
 
 
-def _forms(board: Standings, standings: Array, context: str | None) -> list[list[Played]]:
+def _forms(board: Standings, standings: Array, context: str | None) -> list[list[PlayedGame]]:
     """Follows all the standings' postings backwards together, one step at a time."""
-    forms: list[list[Played]] = [[] for _ in standings]
+    forms: list[list[PlayedGame]] = [[] for _ in standings]
     if not board.system.rates_games or not forms:
         return forms
     owners, indices = np.arange(len(standings)), standings["index"]

@@ -73,7 +73,7 @@ class EvidenceGame:
 
 
 @dataclass
-class Evidence(Suspicion):
+class CaseEvidence(Suspicion):
     pool: str
     played: list[EvidenceGame]
     accomplices: list[PlayerId]  # the `feeders` that the evidence rests on; the others are only possible ones
@@ -86,7 +86,7 @@ class Case:
     closed: bool
     clearing: Clearing | None
     total: int
-    rows: list[Evidence]  # the most surprising first
+    rows: list[CaseEvidence]  # the most surprising first
 
 
 @question("admin", route="/v1/cases", command="cases", lane="desk")
@@ -123,7 +123,7 @@ def case(snapshots: Snapshots, player: OnePlayer, *, pool: OnlyPool = None, **wh
             for finding, row in zip(own, suspicions(snapshot, each, own), strict=True):
                 played = list(_games(Ratings(snapshot, each), finding, row.events))
                 rows.append(
-                    Evidence(
+                    CaseEvidence(
                         **vars(row), pool=each.name, played=played, accomplices=row.feeders[: len(finding.feeders)]
                     )
                 )

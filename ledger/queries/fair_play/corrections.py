@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from ledger.arguments import check_page, pool_name
-from ledger.corrections.entries import Cause, Entry, entries_after
+from ledger.corrections.entries import CorrectionCause, FeedEntry, entries_after
 from ledger.corrections.moves import PoolMoves
 from ledger.queries.parameters import Limit, Offset, OnlyPool
 from ledger.queries.question import Input, question
@@ -23,7 +23,7 @@ After = Annotated[int, Input("Only those after this position.", "POSITION", leas
 @dataclass(slots=True)
 class CorrectionRow:
     position: int  # of the verdict; or of the last one, if several were given together
-    cause: Cause
+    cause: CorrectionCause
     player: PlayerId
     pool: str
     category: str | None
@@ -101,7 +101,7 @@ def _fault_in(state: LedgerState, pools: list[str]) -> str | None:
 
 
 def _rows(
-    snapshot: Snapshot, entry: Entry, pools: list[PoolMoves], offset: int, limit: int | None
+    snapshot: Snapshot, entry: FeedEntry, pools: list[PoolMoves], offset: int, limit: int | None
 ) -> list[CorrectionRow]:
     rows: list[CorrectionRow] = []
     for pool, system_before, system, moves in pools:

@@ -13,7 +13,7 @@ from ledger.kept import Worked
 from ledger.queries.frames import names_of, pl, report
 from ledger.queries.hindsight.games import games_by_category
 from ledger.queries.parameters import OnePool, numbers_from
-from ledger.queries.question import Column, Input, question
+from ledger.queries.question import Input, TableColumn, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.errors import Forbidden, Problem, Refused
 from projections.progress import Progress, silent
@@ -67,7 +67,9 @@ class StrengthRow:
 
 @dataclass
 class ConstantStrengthRow(StrengthRow):
-    ahead: Annotated[float | None, Column("Ahead", percent)]  # the chance of being stronger than the next row's player
+    ahead: Annotated[
+        float | None, TableColumn("Ahead", percent)
+    ]  # the chance of being stronger than the next row's player
 
 
 @dataclass

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ledger.queries.hindsight.games import Games
+from ledger.queries.hindsight.games import FittedGames
 from ledger.queries.hindsight.likelihood import Likelihood
 from projections.errors import Problem, Refused
 from projections.progress import Progress, silent
@@ -48,7 +48,7 @@ class Fit:
     has_teams: bool
 
 
-def fit(games: Games, drift: float, spread: float, progress: Progress = silent) -> Fit:
+def fit(games: FittedGames, drift: float, spread: float, progress: Progress = silent) -> Fit:
     """With no drift, each player has one strength, and its day is that of their last game."""
     game_of = np.repeat(np.repeat(np.arange(len(games.day)), games.sides), games.members)
     persons, player_of, game_counts = np.unique(games.person, return_inverse=True, return_counts=True)

@@ -12,7 +12,7 @@ from projections.views.ratings import NOBODY, Ratings
 _SEATS_AT_A_TIME = 262_144
 
 
-class Games(NamedTuple):
+class FittedGames(NamedTuple):
     """Games in order of time, their sides in order of listing, and the sides' rated members."""
 
     # For each game:
@@ -28,10 +28,10 @@ class Games(NamedTuple):
     part: Array  # how much of the side they are. Stand-ins make up what is missing from 1
 
 
-def games_by_category(ratings: Ratings) -> dict[int, Games]:
+def games_by_category(ratings: Ratings) -> dict[int, FittedGames]:
     """The games that the pool rates up to the moment. A category that has none is left out."""
     timeline = ratings.pool.timeline
-    parts: dict[int, list[Games]] = {}
+    parts: dict[int, list[FittedGames]] = {}
     start = 0
     while start < ratings.result_count:
         stop = timeline.results.count_up_to("first", timeline.first_seat(start) + _SEATS_AT_A_TIME)
@@ -39,10 +39,12 @@ def games_by_category(ratings: Ratings) -> dict[int, Games]:
         for category, games in _games_between(ratings, start, stop):
             parts.setdefault(category, []).append(games)
         start = stop
-    return {category: Games(*map(np.concatenate, zip(*parts[category], strict=True))) for category in sorted(parts)}
+    return {
+        category: FittedGames(*map(np.concatenate, zip(*parts[category], strict=True))) for category in sorted(parts)
+    }
 
 
-def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[int, Games]]:
+def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[int, FittedGames]]:
     """The journal says who was rated, and in which category. Only a `refund` ban counts otherwise here."""
     results, seats = ratings.pool.timeline.slice(start, stop)
     postings = ratings.postings(start, stop)
@@ -65,7 +67,7 @@ def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[in
             indices, sides = _runs(result_of[side_names])
             own = (results[name][indices] for name in ("day", "weight", "neutral"))
             score = seats["score"][chosen[starts(members)]]
-            yield category, Games._make([*own, sides, score, members, postings["player"][chosen], part[chosen]])
+            yield category, FittedGames._make([*own, sides, score, members, postings["player"][chosen], part[chosen]])
 
 
 def _runs(ordered: Array) -> tuple[Array, Array]:

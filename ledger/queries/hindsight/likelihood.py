@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ledger.queries.hindsight.games import Games
+from ledger.queries.hindsight.games import FittedGames
 from projections.records import Array, starts
 
 _PER_POINT = math.log(10) / 400  # a gap in points, times this, is the log of the odds
@@ -22,7 +22,7 @@ _CELLS_AT_A_TIME = 250_000  # of larger games' tables of pairs, which bounds the
 class Likelihood:
     """`measure` it at some strengths. The other methods then describe its curvature there."""
 
-    def __init__(self, games: Games, unknown_of: Array, unknowns: int) -> None:
+    def __init__(self, games: FittedGames, unknown_of: Array, unknowns: int) -> None:
         """`unknown_of` says which of the unknowns is each member's strength."""
         ends = np.concatenate([[0], np.cumsum(games.members)])
         sides = sparse.csr_array((games.part, unknown_of, ends), (len(games.score), unknowns))

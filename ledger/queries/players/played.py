@@ -17,7 +17,7 @@ from projections.views.ratings import Ratings
 
 
 @dataclass(slots=True)
-class Played:
+class PlayedGame:
     day: date
     score: float  # this and the rest are as in a history
     scores: list[float] | None
@@ -25,7 +25,7 @@ class Played:
     side_count: int
 
 
-def played_in(ratings: Ratings, postings: Array) -> list[Played]:
+def played_in(ratings: Ratings, postings: Array) -> list[PlayedGame]:
     """For postings of games."""
     timeline = ratings.pool.timeline
     results = timeline.results.take(postings["result"])
@@ -33,7 +33,7 @@ def played_in(ratings: Ratings, postings: Array) -> list[Played]:
         ["own_score", "other_score", "has_scores", "place", "side_count"]
     ]
     return [
-        Played(date_of(day), score, [own, other] if has_scores and side_count == 2 else None, place, side_count)
+        PlayedGame(date_of(day), score, [own, other] if has_scores and side_count == 2 else None, place, side_count)
         for day, score, (own, other, has_scores, place, side_count) in zip(
             results["day"].tolist(), postings["score"].tolist(), outcomes.tolist(), strict=True
         )
@@ -43,7 +43,7 @@ def played_in(ratings: Ratings, postings: Array) -> list[Played]:
 @question("public")
 def latest_meetings(
     snapshots: Snapshots, player: str, *, pool: str, category: str | None, limit: int, opponents: list[str]
-) -> dict[str, list[Played]]:
+) -> dict[str, list[PlayedGame]]:
     """For each of these opponents, by id, the player's latest games against them, the latest first."""
     with snapshots.take() as snapshot:
         (track,) = tracks_of(snapshot, number_of(snapshot, player), pool_name(pool), category)

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ledger.corrections.entries import Entry, cause_of, entries_after
+from ledger.corrections.entries import FeedEntry, cause_of, entries_after
 from ledger.corrections.moves import Moves, PoolMoves
 from ledger.queries.parameters import MayReplay
 from ledger.queries.question import question
@@ -48,7 +48,7 @@ class RecentCorrection:
 @dataclass
 class _Recent:
     since: int  # a moment
-    entries: list[tuple[Entry, int]]  # oldest first, each with the moment at which it was recorded
+    entries: list[tuple[FeedEntry, int]]  # oldest first, each with the moment at which it was recorded
     moves: dict[int, Moves] = field(default_factory=dict)  # by position, as far as they have been needed
 
 
@@ -91,7 +91,7 @@ def _recent(snapshots: Snapshots, seen: Snapshot) -> _Recent:
     return recent
 
 
-def _entries_since(state: LedgerState, names: Names, since: int) -> list[tuple[Entry, int]]:
+def _entries_since(state: LedgerState, names: Names, since: int) -> list[tuple[FeedEntry, int]]:
     positions = [decision.position for decision in state.decisions.all if cause_of(decision)][-_MOST_VERDICTS:]
     recorded = {position: stamp.recorded for position, stamp in names.stamps(positions).items()}
     batches = sorted({moment for moment in recorded.values() if moment >= since})[-_MOST_BATCHES:]
@@ -125,7 +125,7 @@ def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[in
     return np.concatenate(positions), met
 
 
-def _bears_on(entry: Entry, results: Array, met: set[int]) -> bool:
+def _bears_on(entry: FeedEntry, results: Array, met: set[int]) -> bool:
     """An undo or a re-rating may bear on anyone."""
     struck = Positions()
     for decision in entry.decisions:
@@ -138,7 +138,7 @@ def _bears_on(entry: Entry, results: Array, met: set[int]) -> bool:
     return is_for_anyone or not met.isdisjoint(entry.accused) or bool(struck.has_each(results).any())
 
 
-def _own(pool: PoolMoves, person: int, entry: Entry, known: datetime) -> list[RecentCorrection]:
+def _own(pool: PoolMoves, person: int, entry: FeedEntry, known: datetime) -> list[RecentCorrection]:
     return [
         RecentCorrection(
             pool.pool,

@@ -10,7 +10,7 @@ from ledger.arguments import context_code, pool_name
 from ledger.queries.frames import categories_of, frame_of, pl, report, times_of
 from ledger.queries.parameters import Category, OnePlayer, OnlyContext, OnlyPool
 from ledger.queries.players.tracks import meetings, tracks_of
-from ledger.queries.question import Column, Input, question
+from ledger.queries.question import Input, TableColumn, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.errors import Problem, Refused
 from projections.recorded.timeline import GAME
@@ -28,12 +28,12 @@ Opponent = Annotated[str | None, Input("By default, each opponent.", "OPPONENT",
 @dataclass
 class _Tally:
     games: int
-    wins: Annotated[int, Column("Won")]
-    draws: Annotated[int, Column("Drawn")]
-    losses: Annotated[int, Column("Lost")]
+    wins: Annotated[int, TableColumn("Won")]
+    draws: Annotated[int, TableColumn("Drawn")]
+    losses: Annotated[int, TableColumn("Lost")]
     score: float
     expected: float | None
-    change: Annotated[float, Column("Points", signed)]
+    change: Annotated[float, TableColumn("Points", signed)]
     first: datetime
     last: datetime
 
@@ -41,13 +41,13 @@ class _Tally:
 @dataclass
 class _Against:
     pool: str
-    opponent: Annotated[PlayerId, Column("Against")]
+    opponent: Annotated[PlayerId, TableColumn("Against")]
 
 
 @dataclass
 class _Beside:
     pool: str
-    partner: Annotated[PlayerId, Column("With")]
+    partner: Annotated[PlayerId, TableColumn("With")]
 
 
 @dataclass

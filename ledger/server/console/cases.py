@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.pages.evidence_chart import evidence_chart
-from ledger.queries.fair_play.cases import Evidence, case, cases
+from ledger.queries.fair_play.cases import CaseEvidence, case, cases
 from ledger.queries.fair_play.evidence import SIGNALS
 from ledger.queries.players.careers import careers
 from ledger.server.console.desk import ROWS, desk_page
@@ -44,13 +44,13 @@ async def suspect(visit: LiveVisit) -> Response:
     return await desk_page(visit, "suspect", signals=SIGNALS, size=ROWS, **await visit.run(read, "desk"))
 
 
-def _record_against(feeder: PlayerId, evidence: Evidence) -> tuple[float, int]:
+def _record_against(feeder: PlayerId, evidence: CaseEvidence) -> tuple[float, int]:
     """The suspect's score, and of how many games."""
     scores = [game.score for game in evidence.played if feeder in game.opponents]
     return sum(scores), len(scores)
 
 
-def _accomplices(evidence: Evidence) -> dict[str, str]:
+def _accomplices(evidence: CaseEvidence) -> dict[str, str]:
     """As fields of the form for a ban."""
     return {f"also_{number}": player for number, player in enumerate(evidence.accomplices[:_MOST_BANNED], 1)}
 

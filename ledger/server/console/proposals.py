@@ -34,7 +34,7 @@ _ACCOMPLICE = re.compile(r"also_[0-9]{1,3}")  # a ban's further players, each in
 _MOST_TRIES = 3
 
 
-class Stored(NamedTuple):
+class Confirmed(NamedTuple):
     position: int  # of its first event
     when: Literal["now", "before"]
 
@@ -71,14 +71,14 @@ class Proposal:
         batch = Batch(self._events(ledger), changes=True, limit=ROWS + 1, moves=moves)
         return ledger.writer.append_built(batch, dry_run=True)
 
-    def stored_after(self, ledger: Ledger, position: int) -> Stored | None:
+    def stored_after(self, ledger: Ledger, position: int) -> Confirmed | None:
         """Whether the desk has stored this since that position. With no note, any note will do."""
         for row in ledger.log(after=position, types=["void" if self.kind == "between" else self.kind]).rows:
             if row.get("id", "").startswith(self._stem) and self.note in (None, row.get("note")):
-                return Stored(row["position"], "before")
+                return Confirmed(row["position"], "before")
         return None
 
-    def store(self, ledger: Ledger, after: int, shown: str) -> Stored | None:
+    def store(self, ledger: Ledger, after: int, shown: str) -> Confirmed | None:
         """For a preview that was opened `after` a position, and had the digest `shown`.
 
         If something was decided since, and the preview is no longer the same, it stores nothing and gives None.
@@ -94,10 +94,10 @@ class Proposal:
             except Overtaken:
                 is_new = False
             if stored := self.stored_after(ledger, after):
-                return Stored(stored.position, "now" if is_new else "before")
+                return Confirmed(stored.position, "now" if is_new else "before")
             preview = self.preview(ledger)
             if preview.correction and preview.correction.duplicate:
-                return Stored(preview.correction.position, "before")
+                return Confirmed(preview.correction.position, "before")
             if digest_of(preview) != shown:
                 break
             previewed_at = preview.position

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ledger.queries.fair_play.signals.finding import MIN_GAMES, Feeder, Finding
-from ledger.queries.fair_play.signals.meetings import ONE_SIDED, Habits, Meetings, cells_of, highest, pairs_in
+from ledger.queries.fair_play.signals.meetings import ONE_SIDED, MeetingHabits, Meetings, cells_of, highest, pairs_in
 from projections.records import Array
 
 MOST_FEEDERS = 10
@@ -40,7 +40,7 @@ def nearly_always_lose_to(meetings: Meetings, player: int) -> tuple[Feeder, ...]
     return tuple(each for each in records if each.score >= ONE_SIDED * each.games)[:MOST_FEEDERS]
 
 
-def fed(meetings: Meetings, habits: Habits, threshold: float) -> Iterator[Finding]:
+def fed(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterator[Finding]:
     """The results must be unlikely among all the player's opponents; or among friends, if the two meet too often."""
     seats = meetings.seats
     player, opponent, games = pairs_in(meetings.games)
@@ -99,7 +99,7 @@ def throwaways(meetings: Meetings, threshold: float) -> Iterator[Finding]:
 class _Rings:
     """Weighs sets of a head's opponents: the head beats each too often, and they meet each other too often."""
 
-    def __init__(self, meetings: Meetings, habits: Habits) -> None:
+    def __init__(self, meetings: Meetings, habits: MeetingHabits) -> None:
         self.meetings = meetings
         self.habits = habits
         self.choice = math.log10(meetings.players)  # what it costs to pick one member
@@ -182,7 +182,7 @@ class _Rings:
         return with_head.sum(axis=0), self.among(one, other, ring).sum(axis=0)
 
 
-def rings(meetings: Meetings, habits: Habits, threshold: float) -> Iterator[Finding]:
+def rings(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterator[Finding]:
     """Friends meet too often as well, so the head's results must also be unlikely. A ring has only one head."""
     search, found = _Rings(meetings, habits), []
     for head, seed in search.seeds(min(threshold, 0) - _FROM_A_CLOSER_LOOK):

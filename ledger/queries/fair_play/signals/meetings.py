@@ -174,7 +174,7 @@ class Meetings:
         return doubt * (self.seats.score[own] - fitted).mean() * (len(own) - 1), doubt
 
 
-class Habits:
+class MeetingHabits:
     """How unevenly a pool's honest players meet. Where many have a friend or a rival, to meet often says little."""
 
     def __init__(self, meetings: Meetings) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ledger.queries.fair_play.signals.feeding import fed, nearly_always_lose_to, rings, throwaways
 from ledger.queries.fair_play.signals.finding import Finding
-from ledger.queries.fair_play.signals.meetings import Habits, Meetings
+from ledger.queries.fair_play.signals.meetings import MeetingHabits, Meetings
 from ledger.queries.fair_play.signals.seats import Seats, seats_of
 from ledger.queries.fair_play.signals.stretches import stretches, support
 from projections.views.ratings import Ratings
@@ -24,7 +24,7 @@ def findings_in(ratings: Ratings, threshold: float) -> list[Finding]:
     gains = [finding for finding in found if finding.signal != "losing_run"]
     meetings = Meetings(seats)
     if meetings.games.nnz:
-        habits = Habits(meetings)
+        habits = MeetingHabits(meetings)
         gains += [*fed(meetings, habits, threshold), *throwaways(meetings, threshold)]
         gains += rings(meetings, habits, threshold)
         gains = [_with_possible_feeders(meetings, finding) for finding in gains]

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal
 from ledger.queries.hindsight.fitting import Fit, fit
-from ledger.queries.hindsight.games import Games
+from ledger.queries.hindsight.games import FittedGames
 from projections.days import day_of, start_of
 from projections.recorded.timeline import GAME, OPENING, PLAYED, side_numbers
 from projections.records import Array, starts
@@ -210,16 +210,18 @@ def _sides(result: Array, team: Array, is_game: Array) -> Array:
     return sides
 
 
-def _duels(side: Array, player: Array, part: Array, score: Array, day: Array) -> Games:
+def _duels(side: Array, player: Array, part: Array, score: Array, day: Array) -> FittedGames:
     """From seats in order of side."""
     members = np.bincount(side)
     leaders = starts(members)
     count = len(members) // 2
     days = day[leaders[::2]] // _DAYS_A_STRENGTH * _DAYS_A_STRENGTH
-    return Games(days, np.ones(count), np.ones(count, bool), np.full(count, 2), score[leaders], members, player, part)
+    return FittedGames(
+        days, np.ones(count), np.ones(count, bool), np.full(count, 2), score[leaders], members, player, part
+    )
 
 
-def _spread(duels: Games) -> float:
+def _spread(duels: FittedGames) -> float:
     """How widely this pool's strengths lie, by MacKay's updates. A few far outliers do not widen it."""
     spread = _USUAL_SPREAD
     timeless = duels._replace(day=np.zeros_like(duels.day))
@@ -231,7 +233,7 @@ def _spread(duels: Games) -> float:
     return spread
 
 
-def _odds(duels: Games, spread: float, advantage: Array) -> Odds:
+def _odds(duels: FittedGames, spread: float, advantage: Array) -> Odds:
     """For each member of the duels. A game is taken out of a strength by one step of Newton's method."""
     side = np.repeat(np.arange(len(duels.members)), duels.members)
     game, sign = side // 2, 1 - 2 * (side % 2)
