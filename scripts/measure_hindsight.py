@@ -14,7 +14,7 @@ import polars as pl
 from ledger import Ledger
 from ledger.importers.options import ImportOptions
 
-_FIRST_DAY = date(2015, 1, 1)
+_FIRST_DAY = date(2005, 1, 1)
 _SPREAD = 200  # of the strengths on the first day
 _DRIFT = 4
 
