@@ -20,6 +20,7 @@ from ledger.store.forking import no_fork
 from ledger.store.mapper import event_of
 from ledger.store.names import Names
 from ledger.store.recorder import Recorder
+from ledger.store.segments import forget_recent_reads
 from projections import events
 from projections.days import datetime_of
 from projections.engine.forecasting import Forecaster
@@ -27,6 +28,7 @@ from projections.errors import NotFound, Problem, Refused, SharedName, UnknownPl
 from projections.progress import Progress
 from projections.state.ledger_state import LedgerState
 from projections.systems.plugins import PluginFailed
+from projections.views.ratings import NOBODY, Ratings
 from projections.views.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -110,8 +112,9 @@ class Snapshots:
                     pool.compile()
                     if pool.system.expect:
                         Forecaster(pool.system, np.asarray(pool.rulebook.records.epochs)).load()
-                    pool.rate()
+                    Ratings(snapshot, pool).latest(np.array([NOBODY]))  # replays, and loads a small pool's standings
         self.follower.save()
+        forget_recent_reads()
         release_memory()
 
     @no_fork

@@ -48,6 +48,7 @@ class Held(NamedTuple):
     postings: Array  # the first stays blank
     slots: Array  # by an account's `row` and the category, the index of its posting, or 0 if it has none
     used: Array  # one number: how many of the postings are
+    rated: Array  # one number: how many seats of this stretch have been
 
 
 class Scratch(NamedTuple):
@@ -343,3 +344,4 @@ def _post(
                 standings.slots[row, after.category] = standings.used[0]
                 standings.used[0] += 1
             standings.postings[standings.slots[row, after.category]] = after
+            standings.rated[0] += 1

@@ -119,7 +119,7 @@ class _Run:
         earlier = stretch.first_seat - stretch.past.first
         if earlier:
             as_bytes(past.postings)[:earlier] = as_bytes(self._postings.slice(past.first))
-        noted = 0
+        noted = self._standings.rated[0] = 0
         if not rulebook.system.fault:  # otherwise its postings stay blank
             scratch = _scratch(rulebook, stretch.seats.dtype, stretch.most_seats)
             loop = compiled_loop(loop_for, rulebook.system, room_for(len(rulebook.contexts)))
@@ -127,7 +127,8 @@ class _Run:
                 noted = loop(stretch, self._accounts, rulebook.records, self._standings, scratch, pairs)
         postings = past.postings[earlier:]
         self._postings = self._postings.extended(postings)
-        if len(blank := np.flatnonzero(postings["player"] == NOBODY)):
+        if self._standings.rated[0] < len(postings):
+            blank = np.flatnonzero(postings["player"] == NOBODY)
             unrated = np.empty(len(blank), UNRATED_SEAT)
             unrated["index"] = stretch.first_seat + blank
             unrated["player"] = stretch.seats["player"][blank]
@@ -142,7 +143,7 @@ class _Run:
         return Journal(self._postings, self._latest.updated(self._posted()), self.closings, self._unrated)
 
     def _posted(self) -> ByKey:
-        postings, slots, _ = self._standings
+        postings, slots, *_ = self._standings
         in_order = slots[slots != 0]
         return ByKey(read_only(postings.take(in_order[postings["index"][in_order] >= self._first_seat])))
 
@@ -159,7 +160,7 @@ def _held(journal: Journal, persons: Array, categories: int) -> Held:
         slots.ravel()[start * categories + present] = np.arange(used, used + len(present))
         as_bytes(postings)[used : used + len(present)] = as_bytes(fetched)[present]
         used += len(present)
-    return Held(postings, slots, np.array([used]))
+    return Held(postings, slots, np.array([used]), np.array([0]))
 
 
 def accounts_of(numbers: Array, verdicts: Verdicts, players: Players) -> tuple[Array, Array]:
