@@ -1,4 +1,4 @@
-"""Checks of a log that need no replay: positions, hashes, ids and the table of names. An audit and a restore share them."""
+"""Checks of a log that need no replay: positions, hashes, ids and names. An audit and a restore share them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
