@@ -6,12 +6,14 @@ from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from threading import Lock
 from typing import IO, Any
 
 from ledger.admission.admitted import Admitted
 from ledger.admission.batch import Batch, ImportBatch, held_if_few
 from ledger.admission.batch_state import BatchState
+from ledger.admission.lookups import SharedLookups
 from ledger.admission.pipeline import Admission
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
@@ -201,13 +203,15 @@ class Writer:
     ) -> tuple[list[Admitted | Refused], BatchState]:
         outcomes: list[Admitted | Refused] = []
         current = BatchState(transaction.lagging_state)
+        held = (batch.events for batch in batches if len(batches) > 1 and isinstance(batch.events, Sequence))
+        shared = SharedLookups(transaction.names, chain.from_iterable(held), current)
         for batch in batches:
             try:
                 if isinstance(batch, ImportBatch):
                     batch.check(transaction.log)
                 batch.check_preview(current.state.decisions)
                 with transaction.batch(self.author(batch.by)) as writer:
-                    admission = Admission(transaction, writer, current, batch)
+                    admission = Admission(transaction, writer, current, batch, shared)
                     admitted = admission.run()
             except Refused as refusal:
                 outcomes.append(without_frames(refusal))

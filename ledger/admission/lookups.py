@@ -16,10 +16,37 @@ from projections.events.runs import Games
 POOL_ID = "@pool"
 
 
+class SharedLookups:
+    """A commit may hold dozens of senders' games. This asks about them all at once, so that no batch need ask.
+
+    It only spares queries: a batch looks up for itself whatever is not here.
+    """
+
+    def __init__(self, names: Names, sent: Iterable[Any], current: BatchState) -> None:
+        players: set[str] = set()
+        self.free_ids: defaultdict[str, set[str]] = defaultdict(set)  # by pool key. Each serves the first who asks
+        for game in sent:
+            match game:
+                case {"type": "game", "pool": str(name), "id": id, "players": list(seats)} if _is_plain(id):
+                    if pool := current.find_pool(name):
+                        self.free_ids[pool.key].add(id)
+                    players.update(seat["id"] for seat in seats if isinstance(seat, dict) and _is_plain(seat.get("id")))
+        for key, ids in self.free_ids.items():
+            ids.difference_update(row.id for row in names.log.with_ids(key, list(ids)))
+        found = names.find(players) if players else {}
+        self.numbers = {name: known.player for name, known in found.items() if 1 <= known.player <= current.players}
+
+
+def _is_plain(id: object) -> bool:
+    """Whether a database can be asked about it, although its form has not been checked."""
+    return isinstance(id, str) and id.isprintable()
+
+
 class Lookups:
     """For one batch."""
 
-    def __init__(self, names: Names, no_pool_key: str, *, has_players: bool) -> None:
+    def __init__(self, names: Names, shared: SharedLookups, no_pool_key: str, *, has_players: bool) -> None:
+        self._shared = shared
         self.names = names
         self.log = names.log
         self._no_pool_key = no_pool_key
@@ -74,7 +101,11 @@ class Lookups:
         self.rows = defaultdict(dict)
         for name, own in ids.items():
             for key in self._keys_of(name, current) if own else ():
-                self.rows[key] = {row.id: row for row in self.log.with_ids(key, own)}
+                free = self._shared.free_ids[key]
+                if not free.issuperset(own):
+                    self.rows[key] = {row.id: row for row in self.log.with_ids(key, own)}
+                if free:
+                    free.difference_update(own)
                 self.rows[key] |= {id: before[key][id] for id in before[key].keys() & own}
 
     def _keys_of(self, name: str, current: BatchState) -> Iterable[str]:
@@ -84,7 +115,10 @@ class Lookups:
         return {pool.key if pool else name, *current.undone_keys(name)}
 
     def _fetch_numbers(self, players: list[str], current: BatchState) -> None:
-        for name, (player, guest) in self.names.find(set(filterfalse(self.numbers.__contains__, players))).items():
+        if shared := self._shared.numbers:
+            self.numbers.update((name, shared[name]) for name in players if name in shared)
+        wanted = set(filterfalse(self.numbers.__contains__, players))
+        for name, (player, guest) in self.names.find(wanted).items() if wanted else ():
             if 1 <= player <= current.players:
                 self.numbers[name] = player
             elif guest is not None:  # an event that named such a number would stay for good

@@ -17,7 +17,7 @@ from ledger.admission.batch_state import BatchState, Origin
 from ledger.admission.commands import Clock
 from ledger.admission.decide import check_ids, decide, needs_whole_state
 from ledger.admission.decide.verdicts import in_force_already
-from ledger.admission.lookups import Lookups
+from ledger.admission.lookups import Lookups, SharedLookups
 from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
 from ledger.admission.retries import check_retry
 from ledger.admission.review import Line, calls_for_review, reads_ratings, review, review_with_ratings
@@ -36,12 +36,14 @@ _BULK_GAMES = 1_000
 class Admission:
     """Admits one batch. Afterwards, `current` is what the next batch of the commit begins with."""
 
-    def __init__(self, transaction: Transaction, writer: BatchWriter, current: BatchState, batch: Batch) -> None:
+    def __init__(
+        self, transaction: Transaction, writer: BatchWriter, current: BatchState, batch: Batch, shared: SharedLookups
+    ) -> None:
         self.transaction = transaction
         self.writer = writer
         self.current = current
         self.batch = batch
-        self.lookups = Lookups(transaction.names, no_pool_key(batch.pools), has_players=current.players > 0)
+        self.lookups = Lookups(transaction.names, shared, no_pool_key(batch.pools), has_players=current.players > 0)
         self.resolver = Resolver(self.lookups, Origin(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted(lists_results=not isinstance(batch, ImportBatch), lists_changes=batch.changes)
         self._line = 1  # of the command whose turn it is

@@ -1,6 +1,7 @@
 import pytest
 
-from ledger import Conflict, Refused
+from ledger import Conflict, Ledger, Refused
+from ledger.store.recorder import Recorder
 from ledger.writer import Batch
 from tests.support import loss, match, opening, pool, ratings, win
 
@@ -93,3 +94,19 @@ def test_batches_that_share_a_commit_fail_alone_and_see_each_other(ledger):
     assert ledger.player_names() == list("abcd")
     assert [row["by"] for row in ledger.log(types=["game"]).rows] == ["key1", "key3"]
     assert ledger.audit().ok
+
+
+def test_the_games_of_one_commit_are_looked_up_together_and_still_see_each_other(db, monkeypatch):
+    with Ledger(db) as ledger:
+        ledger.append([pool(), win("a", "b", id="old")])
+        asked, with_ids = [], Recorder.with_ids
+        monkeypatch.setattr(Recorder, "with_ids", lambda *given: asked.append(given[-1]) or with_ids(*given))
+        ledger.writer.append_each([Batch([win("a", "b")]) for _ in range(8)])
+        assert [len(ids) for ids in asked] == [8]
+
+        sent = [win("a", "b", id="old"), win("a", "c", id="g"), win("a", "c", id="g"), win("c", "b", id="g")]
+        sent += [win("c", "b"), win("a\0", "b", id="\0"), {"type": "game", "pool": "p", "id": [], "players": [1]}]
+        outcomes = ledger.writer.append_each([Batch([game]) for game in sent])
+        told = [type(each).__name__ if isinstance(each, Exception) else each.appended for each in outcomes]
+        assert told == [0, 1, 0, "Conflict", 1, "Refused", "Refused"]
+        assert (set(ratings(ledger)), ledger.audit().problems) == ({"a", "b", "c"}, [])
