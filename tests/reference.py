@@ -175,7 +175,7 @@ class Verdicts:
             case Unmerge():
                 self.merged_into.pop(event.player, None)
             case Void():
-                for position in range(event.first, event.last + 1):
+                for position in (*range(event.first, event.last + 1), *event.edits):
                     self.voided_by[position] = event
             case Unvoid(lifts=None):
                 for position in range(event.first, event.last + 1):

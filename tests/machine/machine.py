@@ -189,7 +189,8 @@ class Machine:
 
     def void_batch(self):
         if self.batches:
-            self.take_back(self.sender.event("void", batch=self.sender.pick(self.batches[-3:])), "void of a batch")
+            batch = self.sender.pick(self.batches[-3:])
+            self.take_back(self.sender.event("void", batch=batch, with_edits=batch % 2 == 0), "void of a batch")
 
     def unvoid_batch(self):
         if voided := [command["batch"] for command in self.sender.stored if "batch" in command]:
