@@ -45,9 +45,10 @@ def results(name):
 
 
 @pytest.mark.timeout(900)
-def test_systems_that_were_compiled_apart_give_the_same_bits_in_either_order_of_loading(ledger):
-    for name in SYSTEMS:
-        ledger.append([pool(name, name), *results(name)])
+def test_systems_that_were_compiled_apart_give_the_same_bits_in_either_order_of_loading():
+    with Ledger(use_cache=False) as ledger:  # saving a cache would compile them all here too
+        for name in SYSTEMS:
+            ledger.append([pool(name, name), *results(name)])
     # `make test` names an empty folder, and runs this test first, so that the others need not compile it all again.
     rate_there = partial(rate, NUMBA_CACHE_DIR=os.environ.get("KEEP_MACHINE_CODE_IN") or str(Path("numba").absolute()))
     apart = {}
@@ -56,7 +57,7 @@ def test_systems_that_were_compiled_apart_give_the_same_bits_in_either_order_of_
             apart |= boards
             assert compiled == 1
     assert rate_there(*SYSTEMS) == (apart, 0)
-    assert rate_there(*reversed(SYSTEMS)) == (apart, 0)
+    assert rate_there(*reversed(list(SYSTEMS))) == (apart, 0)
 
 
 def test_damaged_machine_code_is_compiled_again(ledger):
