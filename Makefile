@@ -38,7 +38,7 @@ test-lowest: .venv/installed-test ## Run some tests on the lowest versions that 
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) httpx playwright pytest pytest-timeout pytest-xdist xlsxwriter
-	NUMBA_CACHE_DIR="$$PWD/$(LOWEST)/machine-code" PYTHONDONTWRITEBYTECODE= \
+	NUMBA_CACHE_DIR="$$PWD/$(MACHINE_CODE)" PYTHONDONTWRITEBYTECODE= \
 		$(LOWEST)/bin/pytest $(IN_PARALLEL) --quiet $(LOWEST_TESTS)
 
 lint: .venv/installed-test ## Run ruff, mypy and import-linter

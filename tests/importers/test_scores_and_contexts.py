@@ -179,6 +179,7 @@ def test_histories_and_the_games_table_show_contexts_and_margins(ledger, load):
 
 
 def test_a_new_bayes_pool_lists_the_32_most_frequent_contexts(ledger, load):
+    ledger.snapshots.follower.cache = None  # saving it would compile a loop for 32 contexts, which takes long
     maps = ["rare", *(f"map {number:02}" for number in range(32) for _ in range(2)), "map 31"]
     rows = [f"2024-01-05,Ana,Bo,,{name}" for name in maps]
     summary = load(rows, header=WINNERS, system="bayes")

@@ -43,7 +43,7 @@ def test_a_ladder_is_run_from_the_command_line():
     assert card.endswith("p first 1 1 of 2 1516 Gold")
     assert "=Ana() (u1) 0 0.50 1500.0 -16.0 1484.0 2024-04-01 (the season spring begins)" in said("history", "u2")
     cli("undo", position)
-    assert "u1 1516.0 1510.0 -6.0" in said("rerate", "--param", "k=20", "--note", "calmer")
+    assert "=Ana() (u1) 1516.0 1510.0 -6.0" in said("rerate", "--param", "k=20", "--note", "calmer")
     cli("rules", "set", "--tier", "Top=1505")
     rules = said("rules", "show")
     assert all(part in rules for part in ("Tiers: Top from 1505", "Rated anew from the start", "elo k=20", "calmer"))

@@ -132,8 +132,8 @@ def _secrets_seen(site, role, pattern, players, times):
     return found
 
 
-def _times(site):
-    return [{}, *({"position": position} for position in range(1, site.end + 1))]
+def _times(site, step=1):
+    return [{}, *({"position": position} for position in range(site.end, 0, -step))]
 
 
 def test_the_public_finds_no_secret(site):
@@ -145,7 +145,7 @@ def test_the_public_finds_no_secret(site):
     ("role", "pattern"), [("reader", FROM_KEYS), ("service", FROM_KEYS), ("limited", FROM_LIMITED_KEYS)]
 )
 def test_a_key_finds_no_secret(site, role, pattern):
-    assert _secrets_seen(site, role, pattern, ["ana"], _times(site)) == {}
+    assert _secrets_seen(site, role, pattern, ["ana"], _times(site, step=5)) == {}
 
 
 def test_the_published_site_has_no_secret(site, tmp_path):

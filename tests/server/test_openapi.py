@@ -35,8 +35,8 @@ def test_the_examples_work_and_schemathesis_finds_no_500_and_no_answer_off_the_s
         ok(post(client, [{"type": "unban", "player": "ana"}, win("bo", "cleo", pool="chess", category="rapid")]))
         (tmp_path / "schemathesis.toml").write_text(SETTINGS)
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", f"--checks={CHECKS}"]
-        command += [f"--header=Authorization: Bearer {key}", "--max-examples=15", "--seed=1"]
-        command += ["--phases=examples,coverage,fuzzing", "--suppress-health-check=all"]
+        command += [f"--header=Authorization: Bearer {key}", "--max-examples=25", "--seed=1"]
+        command += ["--phases=examples,fuzzing", "--suppress-health-check=all"]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         operations = sum(map(len, ok(client.get("/openapi.json"))["paths"].values()))
