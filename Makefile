@@ -6,8 +6,10 @@ MACHINE_CODE := .venv/machine-code
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # The rules, the write path, the reads, the importers, one route, and the state machine on one system.
-QUICK_TESTS := tests/admission tests/api tests/importers tests/ladder tests/projections/systems tests/projections/views \
-	tests/server/test_events.py tests/store/test_contract.py 'tests/test_invariants.py::test_invariants[elo]'
+QUICK_TESTS := tests/admission tests/api/test_custody.py tests/api/test_fair_play.py tests/api/test_taking_back.py \
+	tests/importers/test_pgn.py tests/importers/test_tables.py tests/ladder tests/projections/systems \
+	tests/projections/views tests/server/test_events.py tests/store/test_contract.py \
+	'tests/test_invariants.py::test_invariants[weng-lin]'
 # Between them, these call every dependency.
 LOWEST_TESTS := tests/cli/test_output.py tests/importers/test_sources.py tests/reports/test_plots.py \
 	tests/reports/test_rebuild.py tests/reports/test_backtest.py::test_tune_keeps_parameters_within_each_other_s_bounds \
