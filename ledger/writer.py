@@ -107,9 +107,7 @@ class Writer:
     def _dry_run(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
         """Admits batches and rolls them back. What they would do is worked out after the lock is released."""
         with self.transaction(dry_run=True, rehearsal=rehearsal) as transaction:
-            players = len(transaction.lagging_state.players)
-            outcomes, current = self._admit_each(transaction, batches)
-            names = DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
+            outcomes, names = self._admit_on_trial(transaction, batches)
             are_imports = all(isinstance(batch, ImportBatch) for batch in batches)  # whose receipts need no state
             state = transaction.state if are_imports else transaction.later_state()
         return receipts_for(batches, outcomes, state, names, transaction.first_head.position, dry_run=True)
@@ -117,12 +115,18 @@ class Writer:
     def snapshot_after(self, batch: Batch) -> Snapshot:
         """The ledger as a batch would leave it. Nothing is stored."""
         with self.transaction(dry_run=True) as transaction:
-            players = len(transaction.lagging_state.players)
-            outcomes, current = self._admit_each(transaction, [batch])
+            outcomes, names = self._admit_on_trial(transaction, [batch])
             if isinstance(outcomes[0], Refused):
                 raise type(outcomes[0])(*outcomes[0].problems)
-            names = DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
             return Snapshot(transaction.state(), names)
+
+    def _admit_on_trial(
+        self, transaction: Transaction, batches: Sequence[Batch]
+    ) -> tuple[list[Admitted | Refused], DryRunNames]:
+        """For a dry run. The names include those of its new players, which the rollback will remove."""
+        players = len(transaction.lagging_state.players)
+        outcomes, current = self._admit_each(transaction, batches)
+        return outcomes, DryRunNames(self.database, transaction, range(players + 1, current.players + 1))
 
     def _store(self, batches: Sequence[Batch], rehearsal: Rehearsal) -> list[Receipt | Refused]:
         with self.transaction(rehearsal=rehearsal) as transaction:

@@ -33,7 +33,7 @@ class SharedLookups:
                     players.update(seat["id"] for seat in seats if isinstance(seat, dict) and _is_plain(seat.get("id")))
         for key, ids in self.free_ids.items():
             ids.difference_update(row.id for row in names.log.with_ids(key, list(ids)))
-        found = names.find(players) if players else {}
+        found = names.find(players)
         self.numbers = {name: known.player for name, known in found.items() if 1 <= known.player <= current.players}
 
 
@@ -118,7 +118,7 @@ class Lookups:
         if shared := self._shared.numbers:
             self.numbers.update((name, shared[name]) for name in players if name in shared)
         wanted = set(filterfalse(self.numbers.__contains__, players))
-        for name, (player, guest) in self.names.find(wanted).items() if wanted else ():
+        for name, (player, guest) in self.names.find(wanted).items():
             if 1 <= player <= current.players:
                 self.numbers[name] = player
             elif guest is not None:  # an event that named such a number would stay for good

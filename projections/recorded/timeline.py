@@ -144,10 +144,6 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.results)
 
-    @lazy
-    def last_turn(self) -> Turn | None:
-        return Turn.of(self.results[len(self) - 1]) if len(self) else None
-
     @property
     def settled_results(self) -> int:
         """How many results are far enough from the end for their standings to be kept in segments.
