@@ -10,9 +10,12 @@ from standardwebhooks import Webhook
 
 
 class Receiver:
-    """It gives its `answers` in turn, and then 204. One is a status, "hang", "drip", "drop" or "garbage"."""
+    """It gives its `answers` in turn, and then 204. One is a status, "hang", "drip", "drop" or "garbage".
 
-    def __init__(self, *answers, port=0):
+    Until it is entered it refuses connections, and holds its port so that no other server can take it.
+    """
+
+    def __init__(self, *answers):
         self.answers, self.calls, self.secret = list(answers), [], None
         self._closing = Event()
         receiver = self
@@ -27,11 +30,12 @@ class Receiver:
             def log_message(self, *_):
                 pass
 
-        self.server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-        self.port = self.server.server_port
-        self.url = f"http://127.0.0.1:{self.port}/hook?token=hush"
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        self.server.server_bind()
+        self.url = f"http://127.0.0.1:{self.server.server_port}/hook?token=hush"
 
     def __enter__(self):
+        self.server.server_activate()
         Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
         return self
 

@@ -1,5 +1,6 @@
 """A real server, in a process of its own, on a free port of the loopback address."""
 
+import faulthandler
 import os
 import re
 import signal
@@ -18,7 +19,9 @@ def eventually(condition, what="the condition"):
     """The first true value of a condition that is asked again and again."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        if time.monotonic() > deadline:
+            faulthandler.dump_traceback(sys.__stderr__)  # shows a thread that is stuck
+            raise AssertionError(f"gave up waiting for {what}")
         time.sleep(0.02)
     return value
 

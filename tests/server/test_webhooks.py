@@ -96,8 +96,8 @@ def test_pauses_double_up_to_five_minutes(monkeypatch):
 def test_one_that_hangs_or_is_down_delays_no_other_and_comes_back(ledger, monkeypatch):
     monkeypatch.setattr(posting, "ANSWER_SECONDS", 1000)
     ledger.append([pool(), pool(name="q")])
-    with Receiver() as down:
-        subscribe(ledger, down, name="down")
+    down = Receiver()
+    subscribe(ledger, down, name="down")
     with Receiver("hang") as hanging, Receiver() as limited, sending(ledger):
         subscribe(ledger, hanging, name="hanging")
         cheat(ledger, "mal", "a")
@@ -109,10 +109,9 @@ def test_one_that_hangs_or_is_down_delays_no_other_and_comes_back(ledger, monkey
         assert [webhook.behind for webhook in ledger.webhooks()] == [2, 2, 0]
         with pytest.raises(Unavailable, match=r"still behind after 0\.1 s: the connection failed: Connection refused"):
             ledger.wait_for_webhook("down", timeout=0.1)
-        with Receiver(port=down.port) as back:
-            back.secret = down.secret
+        with down:
             ledger.wait_for_webhook("down")
-        assert [row["player"] for row in back.rows()] == ["a", "b"]
+        assert [row["player"] for row in down.rows()] == ["a", "b"]
         ledger.remove_webhook("hanging")
         ledger.wait_for_webhook(subscribe(ledger, hanging, name="hanging", after=0))
 
