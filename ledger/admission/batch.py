@@ -16,7 +16,7 @@ from projections.recorded.decisions import Decisions
 CHUNK = 8_000
 _READ_AS_A_RUN = 16  # games, or more
 MAX_PROBLEMS = 20
-Read = events.Event | Games[str]  # a command whose form is checked
+WellFormed = events.Event | Games[str]  # a command whose form is checked
 CORRECTIONS = events.Verdict | events.Season | events.Rerate
 _CORRECTING = {topic for topic, kind in events.TOPICS.items() if issubclass(kind, CORRECTIONS)}
 MOST_HELD = 20_000  # events of a stream or an import, which are kept in case they must be admitted again
@@ -67,7 +67,7 @@ class Batch:
         if self.previewed_at is not None and decisions.all and decisions.all[-1].position > self.previewed_at:
             raise Overtaken(Problem("something else was decided since the preview"))
 
-    def read(self, sent: Any, clock: Clock) -> Read:
+    def read(self, sent: Any, clock: Clock) -> WellFormed:
         return read_command(sent, clock)
 
 
@@ -77,7 +77,7 @@ class ImportBatch(Batch):
 
     check: Callable[[Recorder], None]  # runs first, under the write lock, and may refuse the batch
 
-    def read(self, sent: Any, clock: Clock) -> Read:
+    def read(self, sent: Any, clock: Clock) -> WellFormed:
         """The importer has checked the form of the commands that it built itself."""
         return sent if isinstance(sent, events.Event | Games) else read_command(sent, clock)
 
@@ -101,9 +101,9 @@ def chunks_of(commands: Iterable[Any]) -> Iterator[list[Any]]:
                 yield chunk
 
 
-def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) -> list[Read]:
+def read_chunk(chunk: list[Any], first_line: int, clock: Clock, batch: Batch) -> list[WellFormed]:
     """Checks the form of each command. A refusal lists the chunk's first faults, and not just one."""
-    commands: list[Read] = []
+    commands: list[WellFormed] = []
     problems: list[Problem] = []
     for line, sent in _with_runs_read(chunk, first_line, clock):
         try:
@@ -137,9 +137,9 @@ def _pool_of_game(sent: Any) -> str | None:
     return sent["pool"] if is_game else None
 
 
-def _in_runs(commands: list[Any]) -> list[Read]:
+def _in_runs(commands: list[Any]) -> list[WellFormed]:
     """Joins the games of one pool that follow one another into one command."""
-    runs: list[Read] = []
+    runs: list[WellFormed] = []
     for pool, own in groupby(commands, lambda sent: sent.pool if type(sent) is events.Game else None):
         alike = list(own)
         runs += alike if pool is None else [Games.of(alike)]

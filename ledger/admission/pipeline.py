@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ledger.admission.admitted import Admitted
-from ledger.admission.batch import Batch, ImportBatch, Read, chunks_of, read_chunk
+from ledger.admission.batch import Batch, ImportBatch, WellFormed, chunks_of, read_chunk
 from ledger.admission.batch_state import BatchState, Origin
 from ledger.admission.commands import Clock
 from ledger.admission.decide import check_ids, decide, needs_whole_state
@@ -20,7 +20,7 @@ from ledger.admission.decide.verdicts import in_force_already
 from ledger.admission.lookups import Lookups, SharedLookups
 from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
 from ledger.admission.retries import check_retry
-from ledger.admission.review import Line, calls_for_review, reads_ratings, review, review_with_ratings
+from ledger.admission.review import EventAtLine, calls_for_review, reads_ratings, review, review_with_ratings
 from ledger.store.batch_writer import BatchWriter
 from ledger.store.mapper import event_of
 from ledger.store.recorder import LogRow
@@ -47,7 +47,7 @@ class Admission:
         self.resolver = Resolver(self.lookups, Origin(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted(lists_results=not isinstance(batch, ImportBatch), lists_changes=batch.changes)
         self._line = 1  # of the command whose turn it is
-        self._to_review: list[Line] = []
+        self._to_review: list[EventAtLine] = []
 
     def run(self) -> Admitted:
         earlier = self.current.state
@@ -68,7 +68,7 @@ class Admission:
         self.admitted.outliers = self.admitted.days.outliers(earlier, self.current.verdicts)
         return self.admitted
 
-    def _read(self, chunk: list[Any]) -> list[Read]:
+    def _read(self, chunk: list[Any]) -> list[WellFormed]:
         """The chunk's commands, with the ids and the players that they name looked up."""
         commands = read_chunk(chunk, self._line, Clock(self.writer.now, self.current.state.zone), self.batch)
         self.lookups.fetch(commands, self.current)
@@ -77,7 +77,7 @@ class Admission:
             self.transaction.progress("Storing events", self._line - 1, self.batch.total)
         return commands
 
-    def _admit(self, sent: Read) -> None:
+    def _admit(self, sent: WellFormed) -> None:
         """If it refuses, it has changed nothing."""
         ids = sent.ids if isinstance(sent, Games) else [sent.id]
         check_ids(ids)
@@ -111,7 +111,7 @@ class Admission:
         new_ids = set(run.ids).difference(self.lookups.rows[self.current.pool(run.pool).key])
         return len(new_ids) == len(run)
 
-    def _resolve(self, sent: Read) -> Command:
+    def _resolve(self, sent: WellFormed) -> Command:
         if isinstance(sent, events.Undo):
             if sent.target > self.transaction.head.position:
                 self.writer.flush()  # it takes back an event of this very batch

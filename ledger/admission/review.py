@@ -17,7 +17,7 @@ from projections.views.ratings import Ratings
 from projections.views.snapshot import Snapshot
 
 _MOST_NAMED = 5
-Line = tuple[int, events.Event]  # an admitted event with its position, and its line in the batch
+EventAtLine = tuple[int, events.Event]  # an admitted event with its position, and its line in the batch
 
 
 def calls_for_review(event: events.Event, *, is_limited: bool) -> bool:
@@ -28,7 +28,7 @@ def calls_for_review(event: events.Event, *, is_limited: bool) -> bool:
     return isinstance(event, events.RulesChange) or (is_limited and isinstance(event, events.DisplayName))
 
 
-def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pools: Sequence[str]) -> None:
+def review(before: LedgerState, after: Snapshot, lines: Sequence[EventAtLine], own_pools: Sequence[str]) -> None:
     """The checks that take no replay. They come first, since a ledger that fails them may not replay at all."""
     changes = {event.pool: line for line, event in lines if isinstance(event, events.RulesChange)}
     for key, line in changes.items():
@@ -39,14 +39,14 @@ def review(before: LedgerState, after: Snapshot, lines: Sequence[Line], own_pool
         _check_names(before, named, own_pools)
 
 
-def reads_ratings(after: LedgerState, lines: Sequence[Line]) -> bool:
+def reads_ratings(after: LedgerState, lines: Sequence[EventAtLine]) -> bool:
     """Whether `review_with_ratings` will need a replay, as it does only to check openings."""
     if any(isinstance(event, events.Opening) for _, event in lines):
         return True
     return _is_as_if_never(_undoing(lines)) and any(len(pool.inputs.openings) for pool in after.pools.values())
 
 
-def review_with_ratings(before: LedgerState, after: Snapshot, lines: Sequence[Line]) -> None:
+def review_with_ratings(before: LedgerState, after: Snapshot, lines: Sequence[EventAtLine]) -> None:
     """The checks that may take a replay."""
     if _is_as_if_never(undoing := _undoing(lines)):
         _refuse_misfits(no_longer_admissible(Snapshot(before, after.labels), after), undoing[0])
@@ -55,11 +55,11 @@ def review_with_ratings(before: LedgerState, after: Snapshot, lines: Sequence[Li
             _check_opening(after, event, line)
 
 
-def _undoing(lines: Sequence[Line]) -> list[Line]:
+def _undoing(lines: Sequence[EventAtLine]) -> list[EventAtLine]:
     return [(line, event) for line, event in lines if isinstance(event, events.Verdict)]
 
 
-def _is_as_if_never(undoing: Sequence[Line]) -> bool:
+def _is_as_if_never(undoing: Sequence[EventAtLine]) -> bool:
     """Whether any of them leaves the ledger that never had some event. The unvoid of one result does not."""
     return any(not isinstance(event, events.Unvoid) or event.lifts for _, event in undoing)
 
@@ -72,7 +72,7 @@ def _check_rules(state: LedgerState, key: str, line: int) -> None:
         raise Refused(*(replace(problem, line=line) for problem in refusal.problems)) from None
 
 
-def _refuse_misfits(found: Misfits, first: Line) -> None:
+def _refuse_misfits(found: Misfits, first: EventAtLine) -> None:
     if misfits := sorted(found.items()):
         line, event = first
         named = [f"position {position}, {what}" for position, what in misfits[:_MOST_NAMED]]

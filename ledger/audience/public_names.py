@@ -13,13 +13,13 @@ from projections.events import Game
 from projections.recorded.verdicts import Verdicts
 from projections.views.snapshot import CLOSED_ACCOUNT, Snapshot, Stamp
 
-Status = Literal["closed", "merged"]
+HiddenAs = Literal["closed", "merged"]
 
 
 class Withheld(NotFound):
     """A read named an account of which the public may know only its status."""
 
-    def __init__(self, player: str, status: Status) -> None:
+    def __init__(self, player: str, status: HiddenAs) -> None:
         super().__init__(f"the account {player!r} is {status}")
         self.player, self.status = player, status
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
 import typer
 
 from ledger.cli.asking import can_ask, choose
-from ledger.cli.output import Format, Output
+from ledger.cli.output import Output, OutputFormat
 from ledger.queries.parameters import numbers_from
 from projections.errors import LedgerError, NotFound, Refused, SharedName, Unavailable, UnknownPlayer
 
@@ -32,7 +32,7 @@ Db = Annotated[
         metavar="PATH|URL", help="The ledger. Else RATING_LEDGER_DB, else ledger.db.", rich_help_panel=_COMMON
     ),
 ]
-FormatOption = Annotated[Format | None, typer.Option(help="By default, table.", rich_help_panel=_COMMON)]
+FormatOption = Annotated[OutputFormat | None, typer.Option(help="By default, table.", rich_help_panel=_COMMON)]
 _By = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Who is recorded as doing it. By default, you.", rich_help_panel=_COMMON),

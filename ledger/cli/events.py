@@ -12,7 +12,7 @@ from projections.views.wording import counted, protection_in_words, short_time
 if TYPE_CHECKING:
     from ledger.writer import Receipt
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
+LinesFile = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
 _IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}
 _MOST_SEATS_SHOWN = 6
 _MOST_REMARKS_SHOWN = 10
@@ -62,7 +62,7 @@ def show_level_changes(call: Call, receipt: "Receipt") -> None:
 
 
 @command("Events", writes=True)
-def append(call: Call, file: File, dry_run: DryRun = False) -> None:
+def append(call: Call, file: LinesFile, dry_run: DryRun = False) -> None:
     """Append events, one JSON object on each line: all of them, or none."""
     show_receipt(call, call.ledger.append_lines(opened(call, file), dry_run=dry_run), dry_run=dry_run)
 

@@ -15,12 +15,12 @@ from projections.views.snapshot import PlayerId
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-Format = Literal["table", "json", "csv"]
+OutputFormat = Literal["table", "json", "csv"]
 _WIDTH_OF_A_PIPE = 10_000  # nothing is wrapped or cut for a file or another program
 
 
 class Output:
-    def __init__(self, format: Format) -> None:
+    def __init__(self, format: OutputFormat) -> None:
         self.format = format
         self._bar: Progress | None = None
         self._tasks: dict[str, TaskID] = {}

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 import typer
 
 from ledger.cli.call import GROUPS, Call, Limit, Panel, app, as_usage, command
-from ledger.queries.question import QUESTIONS, REQUIRED, Parameter, Question, TableColumn, mark_of, types_in
+from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter, TableColumn, mark_of, types_in
 from projections.views.wording import decimal, short_time
 
 A = TypeVar("A")
@@ -23,7 +23,7 @@ class Asked(Generic[A]):
     """A question as it was put on the command line. It is answered when its answer is first needed."""
 
     call: Call
-    question: Question
+    question: DeclaredQuestion
     arguments: dict[str, Any]
     limit: int | None
 
@@ -134,7 +134,7 @@ def add_commands() -> None:
             _add_command(question, *question.command.rpartition(" ")[::2])
 
 
-def _add_command(question: Question, group: str, name: str) -> None:
+def _add_command(question: DeclaredQuestion, group: str, name: str) -> None:
     show, writes = _LAYOUTS.get(question.function, (Asked.show, False))
     further = [] if show is Asked.show else list(inspect.signature(show).parameters.values())[1:]
 

@@ -28,7 +28,7 @@ from projections.views.wording import (
     results_in_words,
 )
 
-Kind = Literal[
+ConsequenceKind = Literal[
     "strikes",
     "restores",
     "drops",
@@ -54,7 +54,7 @@ _FEW = 5  # this many of anything are always named, and more results than this a
 
 @dataclass(slots=True)
 class Consequence:
-    kind: Kind
+    kind: ConsequenceKind
     text: str
     count: int = 1  # of the results, players or verdicts that it is about
     players: list[PlayerId] = field(default_factory=list)  # those whom the text names as its subject
@@ -98,7 +98,7 @@ def _of_results(pool: Comparison, most: int | None) -> Iterator[Consequence]:
     yield from _results("recounts", "Counts the votes again in", lost, lost.recounted)
 
 
-def _of_whole_results(kind: Kind, surplus: Surplus) -> Iterator[Consequence]:
+def _of_whole_results(kind: ConsequenceKind, surplus: Surplus) -> Iterator[Consequence]:
     verb, pool = kind.capitalize(), surplus.own.pool
     yield from _results(kind, verb, surplus, surplus.struck, source=_sources(surplus))
     yield from _results(kind, verb, surplus, surplus.banned[~surplus.are_partly_banned])
@@ -107,7 +107,7 @@ def _of_whole_results(kind: Kind, surplus: Surplus) -> Iterator[Consequence]:
 
 
 def _results(
-    kind: Kind, action: str, surplus: Surplus, results: Array, most: int | None = _FEW, source: str = ""
+    kind: ConsequenceKind, action: str, surplus: Surplus, results: Array, most: int | None = _FEW, source: str = ""
 ) -> Iterator[Consequence]:
     pool, snapshot = surplus.own.pool, surplus.own.snapshot
     if most is not None and len(results) > most:
@@ -148,7 +148,7 @@ def _of_teammates(after: Snapshot, pools: Sequence[Comparison], most: int | None
 
 def _of_accounts(before: LedgerState, after: Snapshot, most: int | None) -> Iterator[Consequence]:
     old, new = before.verdicts, after.state.verdicts
-    groups = defaultdict[tuple[Kind, str, str], list[int]](list)
+    groups = defaultdict[tuple[ConsequenceKind, str, str], list[int]](list)
     banned = {*old.bans, *new.bans} if old is not new else set()
     for account in sorted(
         {account for player in banned for each in (old, new) for account in each.accounts_of(player)}
@@ -175,7 +175,7 @@ def _of_decisions(old: LedgerState, after: Snapshot, most: int | None) -> Iterat
     was, now = _holding(old), _holding(after.state)
     lapsed = [was[position] for position in sorted(was.keys() - now.keys())]
     superseded = {each.position for each in lapsed if (superseding_ban(after.state, each) or 0) > old.position}
-    groups: list[tuple[Kind, str, list[Decision]]] = [
+    groups: list[tuple[ConsequenceKind, str, list[Decision]]] = [
         ("lifts", "No longer in force", [each for each in lapsed if each.position not in superseded]),
         ("supersedes", "Takes the place of an earlier ban", [each for each in lapsed if each.position in superseded]),
         ("reinstates", "In force again", [now[at] for at in sorted(now.keys() - was.keys()) if at <= old.position]),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from ledger.arguments import pool_name
 from ledger.queries.frames import pl
 from ledger.queries.hindsight.answers import hindsight
-from ledger.queries.parameters import Names, listed
+from ledger.queries.parameters import OneOrSeveral, listed
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.errors import NotFound, Problem, Refused
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def plot_rating(
     snapshots: Snapshots,
-    players: Names,
+    players: OneOrSeveral,
     into: str | os.PathLike[str],
     *,
     pool: str | None = None,
@@ -61,7 +61,13 @@ def plot_calibration(snapshots: Snapshots, backtest: "Report", into: str | os.Pa
 
 
 def plot_hindsight(
-    snapshots: Snapshots, /, into: str | os.PathLike[str], players: Names = (), *, limit: int = 30, **options: Any
+    snapshots: Snapshots,
+    /,
+    into: str | os.PathLike[str],
+    players: OneOrSeveral = (),
+    *,
+    limit: int = 30,
+    **options: Any,
 ) -> "Report":
     """Draws some players' hindsight curves, or else the intervals of the board's first `limit`, and returns the rows.
 

@@ -21,7 +21,7 @@ from projections.views.snapshot import Snapshot
 
 _GAMES_AT_A_TIME = 2_000
 _TABLE_HEADERS = ("Category", "Rank", "Player", "Display name", "Rating", "Deviation", "Games", "Tier", "Last played")
-Row = Sequence[Any]
+SheetRow = Sequence[Any]
 
 
 def results_sheet(snapshots: Snapshots, pool: str | None = None) -> Iterator[bytes]:
@@ -56,7 +56,7 @@ def table_sheet(snapshots: Snapshots, pool: str | None = None) -> Iterator[bytes
     return _as_csv([_TABLE_HEADERS[column] for column in used], [[[_cell(row[each]) for each in used] for row in rows]])
 
 
-def _as_csv(header: Row, pages: Iterable[Iterable[Row]]) -> Iterator[bytes]:
+def _as_csv(header: SheetRow, pages: Iterable[Iterable[SheetRow]]) -> Iterator[bytes]:
     yield BOM_UTF8  # without which Excel reads accents in another encoding
     for rows in chain([[header]], pages):
         text = io.StringIO()
@@ -64,7 +64,7 @@ def _as_csv(header: Row, pages: Iterable[Iterable[Row]]) -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-def _seats_by_page(snapshot: Snapshot, pool: Pool) -> Iterator[list[Row]]:
+def _seats_by_page(snapshot: Snapshot, pool: Pool) -> Iterator[list[SheetRow]]:
     names, verdicts, results = names_in(snapshot), snapshot.state.verdicts, pool.timeline.results
     for start in range(0, len(results), _GAMES_AT_A_TIME):
         page = results.slice(start, min(start + _GAMES_AT_A_TIME, len(results)))
@@ -74,7 +74,7 @@ def _seats_by_page(snapshot: Snapshot, pool: Pool) -> Iterator[list[Row]]:
         players = set(chain.from_iterable(seated.values()))
         ids, display_names = names.names(players), names.display_names(players)
         cells = {player: (as_cell(ids[player]), _cell(display_names.get(player))) for player in players}
-        rows: list[Row] = []
+        rows: list[SheetRow] = []
         for position in positions:
             game = games[position]
             own = (_cell(game.id), *_date_and_time(snapshot.time(game.at)))

@@ -14,7 +14,7 @@ from projections.views.wording import day_in_words, game_in_words
 
 
 @dataclass(slots=True)
-class Side:
+class ExampleSide:
     score: float
     is_first: bool
     members: list[str] = field(default_factory=list)
@@ -34,14 +34,14 @@ def example_of(file: ParsedFile, games: pl.DataFrame, zone: tzinfo | None = None
     return ", ".join(filter(None, [game_in_words(named, has_scores=not game["places"]), seat, day]))
 
 
-def sides_of(game: Mapping[str, Any]) -> list[Side]:
-    sides: dict[str, Side] = {}
+def sides_of(game: Mapping[str, Any]) -> list[ExampleSide]:
+    sides: dict[str, ExampleSide] = {}
     for name, score, team in zip(game["players"], scores_of(game), game["teams"] or game["players"], strict=True):
-        sides.setdefault(team, Side(score, is_first=not sides)).members.append(name)
+        sides.setdefault(team, ExampleSide(score, is_first=not sides)).members.append(name)
     return list(sides.values())
 
 
-def seat_in_words(side: Side, understood: Mapping[str, str]) -> str:
+def seat_in_words(side: ExampleSide, understood: Mapping[str, str]) -> str:
     header = (understood.get("side") or understood.get("player1") or understood.get("layout", "")).lower()
     if "home" in header or "venue" in header:
         return "at home" if side.is_first else "away"

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ledger.pages.site import FOLDERS, File
+from ledger.pages.site import FOLDERS, SiteFile
 from projections.errors import Problem, Refused
 
 _DRAFT = ".rating-ledger-draft"
 
 
-def marked(file: File) -> bytes:
+def marked(file: SiteFile) -> bytes:
     return _mark(file.path) + file.content
 
 
@@ -31,7 +31,7 @@ def _is_ours(folder: Path, path: str) -> bool:
         return opened.read(len(mark)) == mark
 
 
-def replace_site(folder: Path, files: Iterable[File]) -> int:
+def replace_site(folder: Path, files: Iterable[SiteFile]) -> int:
     """Nothing changes until every file is ready. Returns how many of an earlier site's files it removed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)

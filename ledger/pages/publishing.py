@@ -10,7 +10,7 @@ from typing import IO
 
 from ledger.audience import frozen_for_the_public
 from ledger.pages import folder
-from ledger.pages.site import File, Site
+from ledger.pages.site import Site, SiteFile
 from ledger.reader import Reader
 from projections.errors import NotFound, Unavailable
 
@@ -35,7 +35,7 @@ def into_folder(ledger: Reader, into: str | os.PathLike[str]) -> Published:
 
 
 def into_zip(ledger: Reader, archive: IO[bytes]) -> Published:
-    def write(files: Iterable[File]) -> int:
+    def write(files: Iterable[SiteFile]) -> int:
         archive.seek(0)
         archive.truncate()
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
@@ -46,7 +46,7 @@ def into_zip(ledger: Reader, archive: IO[bytes]) -> Published:
     return _published(ledger, write)
 
 
-def _published(ledger: Reader, write: Callable[[Iterable[File]], int]) -> Published:
+def _published(ledger: Reader, write: Callable[[Iterable[SiteFile]], int]) -> Published:
     """Ratings are pinned to one position. Names have none, so a change of one means a new start."""
     for _ in range(_ATTEMPTS):
         public, snapshot = frozen_for_the_public(ledger)
@@ -59,7 +59,7 @@ def _published(ledger: Reader, write: Callable[[Iterable[File]], int]) -> Publis
     raise Unavailable("players were being renamed or erased all the while; try again")
 
 
-def _with_names_unchanged(files: Iterable[File], ledger: Reader, position: int) -> Iterable[File]:
+def _with_names_unchanged(files: Iterable[SiteFile], ledger: Reader, position: int) -> Iterable[SiteFile]:
     def check() -> None:
         if ledger.log(after=position, types=("rename", "erase"), limit=1).rows:
             raise _Outdated

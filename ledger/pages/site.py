@@ -25,7 +25,7 @@ _ROWS = 1_000  # on a page of a table, so that the browser's own search does for
 _SLUG_LENGTH = 40
 
 
-class File(NamedTuple):
+class SiteFile(NamedTuple):
     path: str  # from the site's root
     content: bytes
 
@@ -49,13 +49,13 @@ class Site:
     def page_count(self) -> int:
         return len(self._paths) + 1  # and the directory
 
-    def files(self) -> Iterator[File]:
+    def files(self) -> Iterator[SiteFile]:
         yield from self._assets.values()
         self.path_of("/", {})
-        yield File(_DIRECTORY, self._directory())
+        yield SiteFile(_DIRECTORY, self._directory())
         while self._waiting:
             visit = self._waiting.popleft()
-            yield File(visit.file, _page(visit))
+            yield SiteFile(visit.file, _page(visit))
             self._progress("Publishing", len(self._paths) - len(self._waiting), len(self._paths))
 
     def _directory(self) -> bytes:
@@ -90,12 +90,12 @@ class Site:
         return (main, {"id": name}) if query in (main, {"id": name}) else (query, query)
 
 
-def _assets(colour: str) -> dict[str, File]:
+def _assets(colour: str) -> dict[str, SiteFile]:
     """By route."""
     version = assets.VERSION + colour
     return {
-        "/static/console.css": File(f"static/console-{version}.css", assets.style(colour)),
-        "/static/icon.svg": File(f"static/icon-{version}.svg", assets.icon(colour)),
+        "/static/console.css": SiteFile(f"static/console-{version}.css", assets.style(colour)),
+        "/static/icon.svg": SiteFile(f"static/icon-{version}.svg", assets.icon(colour)),
     }
 
 

@@ -7,7 +7,7 @@ from ledger.queries.question import Input
 from projections.errors import Problem, Refused
 from projections.events.fields import MAX_POSITION
 
-Names = str | Sequence[str]  # one, or several
+OneOrSeveral = str | Sequence[str]  # one, or several
 OnePool = Annotated[str | None, Input("Needed only if there are several pools.", example="chess")]
 OnlyPool = Annotated[str | None, Input("Only this pool.", example="chess")]
 Category = Annotated[str | None, Input("Only this category, such as blitz.", example="blitz")]
@@ -18,7 +18,7 @@ Offset = Annotated[int, Input("How many rows to pass over.", least=0, most=MAX_P
 MayReplay = Annotated[bool, Input("Answer even if that takes a replay.", is_costly=True)]
 
 
-def listed(names: Names) -> list[str]:
+def listed(names: OneOrSeveral) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -55,7 +55,7 @@ class Parameter(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class DeclaredQuestion:
     function: Callable[..., Any]
     role: Asker  # the least that may ask it
     route: str | None = None  # such as "/v1/pools/{pool}/rules". In "/v1/players/{id}", the id is its `player`
@@ -149,7 +149,7 @@ class Question:
         return self.on_public_pages or order.index(asker) >= order.index(self.role)
 
 
-QUESTIONS: dict[Callable[..., Any], Question] = {}
+QUESTIONS: dict[Callable[..., Any], DeclaredQuestion] = {}
 
 
 def question(
@@ -164,10 +164,10 @@ def question(
     is_paged: bool = True,
     options: Sequence[Parameter] = (),
 ) -> Callable[[F], F]:
-    """Declares a question, with the fields of Question. The function stays a plain function."""
+    """Declares a question, with the fields of DeclaredQuestion. The function stays a plain function."""
 
     def declare(function: F) -> F:
-        QUESTIONS[function] = Question(
+        QUESTIONS[function] = DeclaredQuestion(
             function, role, route, command, lane, report, on_public_pages, method, is_paged, options
         )
         return function

@@ -22,7 +22,7 @@ from ledger.store.keys import Key, Role
 from projections.errors import Forbidden, Problem, Refused, Unavailable, suggest
 
 T = TypeVar("T")
-Access = Role | Literal["none", "public"]  # "public" is a reader, or with --public anyone
+RouteAccess = Role | Literal["none", "public"]  # "public" is a reader, or with --public anyone
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ class Caller:
             401, cause if self.secret is None else "the key is unknown or revoked", {"WWW-Authenticate": "Bearer"}
         )
 
-    def require(self, access: Access) -> None:
+    def require(self, access: RouteAccess) -> None:
         if self.key is None:
             if not (access == "public" and self.service.public):
                 raise self.turned_away()
@@ -148,7 +148,7 @@ def new_router(tag: str) -> APIRouter:
     return APIRouter(route_class=GuardedRoute, tags=[tag])
 
 
-def needs(access: Access, model: Any = None, **openapi: Any) -> dict[str, Any]:
+def needs(access: RouteAccess, model: Any = None, **openapi: Any) -> dict[str, Any]:
     """The options of a route. Its `model` only describes the answer, which is serialised as it is."""
     security: list[dict[str, list[str]]] = [] if access == "none" else [{"key": []}]
     return {"response_model": model, "openapi_extra": {"x-role": access, "security": security} | openapi}

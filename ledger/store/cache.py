@@ -22,7 +22,7 @@ import orjson
 from xxhash import xxh3_128
 
 from ledger.store.database import Database
-from ledger.store.file_access import Access
+from ledger.store.file_access import FileAccess
 from ledger.store.segments import STAGING, KeptSegment, Remake, kept, saved_segment, sweep, write_segment, write_whole
 from projections.engine.source_code import files_digest
 from projections.events import NewPool, Rerate
@@ -138,9 +138,9 @@ class Cache:
         return self._in_use.setdefault((name, dtype), saved_segment(self._folder, name, dtype, remake))
 
     @contextmanager
-    def _turn(self, *, wait: bool = False) -> Iterator[Access]:
+    def _turn(self, *, wait: bool = False) -> Iterator[FileAccess]:
         """One process saves at a time, so whatever it finds half written was left by one that was killed."""
-        access = Access.like(self._ledger) if self._ledger else Access.private_in(self.path.parent)
+        access = FileAccess.like(self._ledger) if self._ledger else FileAccess.private_in(self.path.parent)
         access.make_folder(self.path.parent)
         if not os.access(self.path.parent, os.W_OK):
             raise PermissionError(self.path.parent)
@@ -158,7 +158,7 @@ class Cache:
         finally:
             os.close(descriptor)
 
-    def _write_segments(self, state: LedgerState, access: Access, *, is_committed: bool) -> list[Rows]:
+    def _write_segments(self, state: LedgerState, access: FileAccess, *, is_committed: bool) -> list[Rows]:
         parts, remake = list(rows_in(state)), partial(self._remake, state.position)
         for rows in parts:
             for segment in map(kept, rows.sealed):
@@ -168,7 +168,7 @@ class Cache:
                     self._in_use[segment.name, rows.dtype] = segment
         return parts
 
-    def _write_file(self, saved: Saved, parts: list[Rows], access: Access) -> None:
+    def _write_file(self, saved: Saved, parts: list[Rows], access: FileAccess) -> None:
         state = saved.state
         header = {
             "code": _code_digest(),

@@ -28,7 +28,7 @@ def make_private(descriptor: int) -> None:
             os.fchmod(descriptor, PRIVATE)
 
 
-class Access(NamedTuple):
+class FileAccess(NamedTuple):
     """The owner, group and mode for new files. With them, what `sudo` writes stays usable by the ledger's own user."""
 
     owner: int
@@ -36,14 +36,14 @@ class Access(NamedTuple):
     mode: int
 
     @staticmethod
-    def like(file: Path) -> "Access":
+    def like(file: Path) -> "FileAccess":
         status = file.stat()
-        return Access(status.st_uid, status.st_gid, status.st_mode & 0o666 | PRIVATE)
+        return FileAccess(status.st_uid, status.st_gid, status.st_mode & 0o666 | PRIVATE)
 
     @staticmethod
-    def private_in(folder: Path) -> "Access":
+    def private_in(folder: Path) -> "FileAccess":
         """For whoever owns the folder, or else the nearest one above it that exists."""
-        return Access.like(next(each for each in (folder, *folder.parents) if each.exists()))._replace(mode=PRIVATE)
+        return FileAccess.like(next(each for each in (folder, *folder.parents) if each.exists()))._replace(mode=PRIVATE)
 
     def apply(self, descriptor: int) -> None:
         with suppress(OSError):  # only root may give a file away, and some disks have no owners or modes

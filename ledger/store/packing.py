@@ -18,7 +18,7 @@ _ENTRY = Struct("<IIQ")
 _HEAD_BYTES = _BLOCKS * _ENTRY.size
 _MOST_BYTES = 2**20  # of a block, whatever a damaged head says
 _LAYOUT = 3  # seeds a name, so that a file of another layout has another name
-Read = Callable[[int, int], bytes | memoryview]  # like os.pread, it takes a size and a start
+ReadBytes = Callable[[int, int], bytes | memoryview]  # like os.pread, it takes a size and a start
 
 
 def name_of(rows: Array) -> str:
@@ -42,12 +42,12 @@ def unpacked(data: bytes, name: str) -> bytes:
     return b"".join(_blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS)))
 
 
-def unpacked_block(read: Read, name: str, number: int) -> bytes:
+def unpacked_block(read: ReadBytes, name: str, number: int) -> bytes:
     """The same for one block, which is all that it reads."""
     return _blocks(read, name, [number])[0]
 
 
-def _blocks(read: Read, name: str, numbers: Iterable[int]) -> list[bytes]:
+def _blocks(read: ReadBytes, name: str, numbers: Iterable[int]) -> list[bytes]:
     head, blocks = bytes(read(_HEAD_BYTES, 0)).ljust(_HEAD_BYTES), []
     for number in numbers:
         start, size, checksum = _ENTRY.unpack_from(head, number * _ENTRY.size)

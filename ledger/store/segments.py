@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ledger.store.file_access import Access
+from ledger.store.file_access import FileAccess
 from ledger.store.packing import name_of, packed, unpacked, unpacked_block
 from projections.recorded.segments import BLOCK_ROWS, Segment, in_memory
 from projections.records import Array
@@ -197,14 +197,14 @@ def kept(segment: Segment) -> KeptSegment:
     return segment
 
 
-def write_segment(folder: Path, segment: KeptSegment, access: Access) -> None:
+def write_segment(folder: Path, segment: KeptSegment, access: FileAccess) -> None:
     """Unless it is there. One that this process cannot read, as another user may have left it, is replaced."""
     if not os.access(f"{folder}/{segment.name}", os.R_OK):
         access.make_folder(folder)
         write_whole(folder / segment.name, [segment.packed()], access)
 
 
-def write_whole(path: Path, pieces: Iterable[Any], access: Access) -> None:
+def write_whole(path: Path, pieces: Iterable[Any], access: FileAccess) -> None:
     """Whoever opens the path gets the old file or the new one. A crash may tear it, which its checksum then shows."""
     with NamedTemporaryFile(dir=path.parent, prefix=path.name + STAGING, delete=False) as file:
         try:

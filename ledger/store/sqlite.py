@@ -20,7 +20,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
-from ledger.store.file_access import PRIVATE, Access, create_private
+from ledger.store.file_access import PRIVATE, FileAccess, create_private
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, ProcessLock, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -111,7 +111,7 @@ class _FileLock(ProcessLock):
         if self._descriptor is None:
             try:
                 self._descriptor = os.open(self._path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, PRIVATE)
-                Access.like(self._ledger).apply(self._descriptor)
+                FileAccess.like(self._ledger).apply(self._descriptor)
             except OSError as error:
                 raise DatabaseFault(f"{self._path} cannot be opened: {error.strerror}", DOWN) from error
         if _locked(self._descriptor, self._path):

@@ -8,7 +8,7 @@ import pytest
 
 from ledger import Ledger
 from ledger.store import cache, follower, pages, segments
-from ledger.store.file_access import Access
+from ledger.store.file_access import FileAccess
 from projections.recorded.segments import SEGMENT_ROWS, in_memory
 from projections.state.serialise import rows_in
 from tests.machine.tiny import make_segments_tiny
@@ -163,7 +163,7 @@ def test_a_read_that_another_process_has_overtaken_does_not_go_back_to_the_start
 @pytest.mark.parametrize(("damaged", "is_remade"), [(None, False), (4_000, False), (1_030, True)])
 def test_a_few_rows_are_read_and_checked_without_the_rest_of_their_segment(tmp_path, damaged, is_remade):
     rows, remade = np.random.default_rng(1).integers(2**63, size=SEGMENT_ROWS), []  # which do not compress
-    segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), Access.private_in(tmp_path))
+    segments.write_segment(tmp_path, segment := segments.KeptSegment(in_memory(rows)), FileAccess.private_in(tmp_path))
     file = tmp_path / segment.name
     if damaged:
         assert rows[damaged].tobytes() in file.read_bytes()

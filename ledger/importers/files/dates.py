@@ -46,7 +46,7 @@ DATE_ORDERS = (
 )
 
 
-class Moment(NamedTuple):
+class WrittenDate(NamedTuple):
     written: datetime  # naive unless the text has an offset
     partial: bool = False
 
@@ -123,12 +123,12 @@ def date_order(rows: FileRows, texts: pl.Series) -> DateOrder:
     return order
 
 
-def parse_moment(text: str, order: DateOrder | None) -> Moment:
+def parse_moment(text: str, order: DateOrder | None) -> WrittenDate:
     text = WEEKDAY.sub("", text[:100].lower())
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}(\.0)?", text):  # Unix time, in seconds or milliseconds
-        return Moment(EPOCH + timedelta(seconds=float(text) / (1000 if float(text) > 1e11 else 1)))
+        return WrittenDate(EPOCH + timedelta(seconds=float(text) / (1000 if float(text) > 1e11 else 1)))
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
-        return Moment(SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
+        return WrittenDate(SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
     clock = WITH_TIME.fullmatch(text)
     year, month, day = parse_day(clock["day"] if clock else text, order)
     try:
@@ -138,7 +138,7 @@ def parse_moment(text: str, order: DateOrder | None) -> Moment:
     if clock and (clock["utc"] or clock["sign"]):
         offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
         written = written.replace(tzinfo=UTC) + (offset if clock["sign"] == "-" else -offset)
-    return Moment(written, not (month and day))
+    return WrittenDate(written, not (month and day))
 
 
 def parse_time(clock: re.Match[str]) -> time:

@@ -14,7 +14,7 @@ from ledger.importers.files.scores import NO, TWO_NUMBERS, WORDS, YES
 from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.fields import words
 
-Kind = Literal["nothing", "date", "number", "scores", "word", "name"]
+ContentKind = Literal["nothing", "date", "number", "scores", "word", "name"]
 MOST_LOOKED_AT = 40  # distinct cells
 ABSENT = r"(?i)^([-–—x*./\\]+|n/?a|dn[prs]|abs(ent)?\.?|did not (play|race|start)|none)$"
 TOTAL = r"(?i)^(((grand|sub) ?)?totals?:?|sum|average)$"
@@ -31,13 +31,13 @@ NO_SCORES = {*words("elo rating rtg mmr rank ranking seed id no number age odds 
 WINNING = r"win|winners?|winning|won|victors?|victory|champ(ion)?|\w+winner"
 LOSING = r"losers?|losing|lost|loss|defeated|beaten"
 ANY_NUMBER = re.compile(r"\d+|[a-k]")
-_KINDS: WeakKeyDictionary[FileColumn, Kind] = WeakKeyDictionary()
+_KINDS: WeakKeyDictionary[FileColumn, ContentKind] = WeakKeyDictionary()
 
 
-def kind_of(column: FileColumn) -> Kind:
+def kind_of(column: FileColumn) -> ContentKind:
     """That of most of its cells."""
     if column not in _KINDS:
-        kinds = Counter[Kind]()
+        kinds = Counter[ContentKind]()
         for cell, count in Counter(column.sample).most_common(MOST_LOOKED_AT):
             kinds[kind_of_cell(cell)] += count
         del kinds["nothing"]
@@ -45,7 +45,7 @@ def kind_of(column: FileColumn) -> Kind:
     return _KINDS[column]
 
 
-def kind_of_cell(cell: str) -> Kind:
+def kind_of_cell(cell: str) -> ContentKind:
     text = plain(cell)
     if not text or re.match(rf"{ABSENT}|^(dn[fq]|dsq|dq|ret)$", text):
         return "nothing"
@@ -65,7 +65,7 @@ def is_date(text: str) -> bool:
     return any(can_parse(partial(parse_moment, order=order), text) for order in ("day-first", "month-first"))
 
 
-def of_kind(columns: Iterable[FileColumn], *kinds: Kind) -> list[FileColumn]:
+def of_kind(columns: Iterable[FileColumn], *kinds: ContentKind) -> list[FileColumn]:
     return [column for column in columns if kind_of(column) in kinds]
 
 

@@ -10,9 +10,9 @@ from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.contents import are_siblings, kind_of, of_kind, repeats_row, share_among
 from ledger.importers.tables.disagreeing import titles
 from ledger.importers.tables.headers import fields_of, layout_of
-from ledger.importers.tables.inferring import Fields, Shape, each_of, first_as, team_of
+from ledger.importers.tables.inferring import FieldColumns, Shape, each_of, first_as, team_of
 
-Guesses = Iterator[tuple[str, Fields]]  # the likeliest first, each with a few words for it
+Guesses = Iterator[tuple[str, FieldColumns]]  # the likeliest first, each with a few words for it
 MOST_OUTCOMES = 4
 
 
@@ -60,7 +60,7 @@ def _seats(shape: Shape, names: list[FileColumn]) -> Guesses:
     game = {} if known & {"game", "id"} else first_as("game", games)
     if not (game or known & {"game", "id"}):
         return
-    outcomes: list[Fields] = [{}] if known & {"place", "score", "result"} else []
+    outcomes: list[FieldColumns] = [{}] if known & {"place", "score", "result"} else []
     for column in [] if outcomes else of_kind((each for each in shape.spare if each not in games[:1]), "number"):
         outcomes += [{"place": column.index}] if "1" in column.sample else []
         outcomes += [{"score": column.index}]
@@ -92,9 +92,9 @@ def _games_in_rows(shape: Shape, players: list[FileColumn], winners: list[FileCo
 
 def _outcomes(
     shape: Shape, pairs: list[tuple[FileColumn, FileColumn]], numbers: list[FileColumn], winners: list[FileColumn]
-) -> list[Fields]:
+) -> list[FieldColumns]:
     """The columns that could say which of two sides won."""
-    outcomes: list[Fields] = [{}] if shape.found.keys() & {"result", "score", "score1", "winner"} else []
+    outcomes: list[FieldColumns] = [{}] if shape.found.keys() & {"result", "score", "score1", "winner"} else []
     pairs = pairs or ([(numbers[0], numbers[1])] if len(numbers) > 1 else [])
     outcomes += [{"score1": ours.index, "score2": theirs.index} for ours, theirs in pairs]
     results = of_kind(shape.spare, "scores", "word")

@@ -13,7 +13,7 @@ from ledger.importers.tables.fields import OF_THE_GAME, SIDE_WORDS, partners_of
 from ledger.importers.tables.headers import PAIRINGS, SCORE_OF, layout_of
 from ledger.text import folded
 
-Fields = dict[str, int]  # the column of each
+FieldColumns = dict[str, int]  # the column of each
 SET_NUMBER = re.compile(r"\b(?:set|game|leg|frame|map|s|g) (\d+)\b|\b(\d+) (?:st|nd|rd|th) (?:set|game|leg)\b")
 MOST_NAME_COLUMNS = 40  # that are compared with each other
 KNOWN_SIDES = {word for side in SIDE_WORDS.values() for word in side}
@@ -22,7 +22,7 @@ KNOWN_SIDES = {word for side in SIDE_WORDS.values() for word in side}
 class Shape:
     """`found` are the fields that the headers give. `said` are the user's, with None for one that is not wanted."""
 
-    def __init__(self, columns: Sequence[FileColumn], found: Fields, said: Mapping[str, int | None]) -> None:
+    def __init__(self, columns: Sequence[FileColumn], found: FieldColumns, said: Mapping[str, int | None]) -> None:
         self.columns = columns
         self.found = found
         self.said = said
@@ -32,21 +32,21 @@ class Shape:
         self.spare = [column for column in self.open if column.index not in found.values()]
         self.names = of_kind(self.open, "name")[:MOST_NAME_COLUMNS]
 
-    def with_fields(self, more: Fields) -> Fields:
+    def with_fields(self, more: FieldColumns) -> FieldColumns:
         """What the user has said stands."""
         closed = set(map(base_of, self.said))
         taken = set(self.said.values())
         more = {field: index for field, index in more.items() if base_of(field) not in closed and index not in taken}
         return {field: index for field, index in self.found.items() if index not in more.values()} | more
 
-    def inferred(self) -> Fields | None:
+    def inferred(self) -> FieldColumns | None:
         for infer in (self.cross_table, self.finishers, self.winner_and_loser, self.sides, self.player_columns):
             more = infer()
             if more and layout_of(fields := self.with_fields(more)) not in (None, PAIRINGS):
                 return fields
         return None
 
-    def cross_table(self) -> Fields:
+    def cross_table(self) -> FieldColumns:
         """Each player has a row and a column, and they cross in a cell that holds no result."""
         for column in self.names:
             rows = [row for row, name in enumerate(column.head) if name and not re.match(contents.TOTAL, name)]
@@ -60,7 +60,7 @@ class Shape:
                 return {"player": column.index} | each_of("each_opponent", run)
         return {}
 
-    def finishers(self) -> Fields:
+    def finishers(self) -> FieldColumns:
         columns = [column for column in of_kind(self.open, "name", "nothing") if contents.place_in_header(column)]
         places = sorted(contents.place_in_header(column) or 0 for column in columns)
         has_each_place = len(of_kind(columns, "name")) > 1 and places == list(range(1, len(columns) + 1))
@@ -68,7 +68,7 @@ class Shape:
         says_finish = any(column.has_word("st|nd|gold|runner|third|place|pos(ition)?|rank") for column in columns)
         return each_of("finishers", columns) if has_each_place and says_finish else {}
 
-    def winner_and_loser(self) -> Fields:
+    def winner_and_loser(self) -> FieldColumns:
         winners = [column for column in self.names if column.has_word(contents.WINNING)]
         losers = [column for column in self.names if column.has_word(contents.LOSING)]
         if not (winners and losers) or repeats_row(winners[0], self.names):
@@ -77,7 +77,7 @@ class Shape:
         pairs = contents.score_pairs(self.spare, winners[0], losers[0])
         return fields | scores_in([pair for pair in pairs if contents.counts_wins(pair[0])], "winner", "loser")
 
-    def sides(self) -> Fields:
+    def sides(self) -> FieldColumns:
         """Two sides, and columns whose headers tell them apart by the same words: `red_1`, `red_score`."""
         for layout in SCORE_OF.values():
             first, second = list(layout)[:2]
@@ -92,7 +92,7 @@ class Shape:
                 return self.teams(ours, theirs) | outcome
         return {}
 
-    def teams(self, ours: FileColumn, theirs: FileColumn) -> Fields:
+    def teams(self, ours: FileColumn, theirs: FileColumn) -> FieldColumns:
         pairs = contents.pairs_among(self.names, contents.marks_of(ours, theirs)) or [(ours, theirs)]
         return team_of("player1", [pair[0] for pair in pairs]) | team_of("player2", [pair[1] for pair in pairs])
 
@@ -103,7 +103,7 @@ class Shape:
         first: str = "player1",
         second: str = "player2",
         marks_only: bool = False,
-    ) -> Fields:
+    ) -> FieldColumns:
         """With `marks_only`, only what bears out that these two columns are the sides."""
         pairs = contents.score_pairs(self.open, ours, theirs)
         pairs = [pair for pair in pairs if pair[0].words != ours.words]
@@ -118,7 +118,7 @@ class Shape:
         fields = set_columns(self.spare) or scores_in(pairs, first, second)
         return fields or first_as("winner", winners if len(winners) == 1 else [])
 
-    def player_columns(self) -> Fields:
+    def player_columns(self) -> FieldColumns:
         """`Ada Place, Ben Place`, in a table that names its players nowhere else."""
         if self.found.keys() & {"player1", "player2", "opponent", "loser"}:
             return {}
@@ -129,11 +129,11 @@ class Shape:
         return {} if has_other_names else each_of("each_score", scores)
 
 
-def first_as(field: str, columns: Sequence[FileColumn]) -> Fields:
+def first_as(field: str, columns: Sequence[FileColumn]) -> FieldColumns:
     return {field: columns[0].index} if columns else {}
 
 
-def each_of(field: str, columns: Sequence[FileColumn]) -> Fields:
+def each_of(field: str, columns: Sequence[FileColumn]) -> FieldColumns:
     return listed_as(field, (column.index for column in columns))
 
 
@@ -143,13 +143,13 @@ def has_empty_diagonal(run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
     return 2 * len(of_kind(run, "number", "scores", "word")) > len(run) and not of_kind(run, "name", "date")
 
 
-def team_of(side: str, columns: Sequence[FileColumn], all_play: bool = False) -> Fields:
+def team_of(side: str, columns: Sequence[FileColumn], all_play: bool = False) -> FieldColumns:
     """The first column, and as its partners those that have nearly its header."""
     partners = [column for column in columns[1:] if all_play or contents.are_siblings(column, columns[0])]
     return {side: columns[0].index} | dict(zip(partners_of(side), (each.index for each in partners), strict=False))
 
 
-def scores_in(pairs: Sequence[tuple[FileColumn, FileColumn]], first: str, second: str) -> Fields:
+def scores_in(pairs: Sequence[tuple[FileColumn, FileColumn]], first: str, second: str) -> FieldColumns:
     """Only if there is one pair to choose."""
     pairs = [pair for pair in pairs if contents.counts_wins(pair[0])] or pairs
     if len(pairs) != 1:
@@ -163,7 +163,7 @@ def set_number(column: FileColumn) -> str | None:
     return found[1] or found[2] if found else None
 
 
-def set_columns(columns: Sequence[FileColumn]) -> Fields:
+def set_columns(columns: Sequence[FileColumn]) -> FieldColumns:
     """`Set 1, Set 2`, each with both scores, or two columns for each set."""
     sets = defaultdict(list)
     for column in columns:

@@ -29,10 +29,10 @@ from ledger.text import JOINT
 LOW_WINS = "Won by the lower score"
 LEVEL = "With level scores, and decided by the winner or the result"
 WITHOUT_SCORE = "With a retirement, or with sets that do not show the winner, and so stored with no score"
-Sides = dict[str, pl.Series]  # each of the two fields of names, with its members
+SideColumns = dict[str, pl.Series]  # each of the two fields of names, with its members
 
 
-def read_outcome(rows: TableRows, sides: Sides, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
+def read_outcome(rows: TableRows, sides: SideColumns, score_fields: list[str]) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places because the row's own scores do not give the winner."""
     points = read_points(rows, score_fields)
     has_points = score_fields[1] in rows
@@ -169,7 +169,7 @@ def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str) -> pl.Seri
     return turned(scores).zip_with(doubtful, scores) if rows.options.score_order == "away-first" else scores
 
 
-def read_results(rows: TableRows, fields: list[str], sides: Sides, points: pl.Series) -> dict[str, pl.Series]:
+def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points: pl.Series) -> dict[str, pl.Series]:
     """A cell that cannot be read is a remark, such as `normal`, if the rest of its row says who won."""
     attempts = {field: read_result(rows, field, sides, points) for field in fields}
     known = rows.evaluate(pl.coalesce(points, *(results for results, _ in attempts.values())))
@@ -182,7 +182,7 @@ def read_results(rows: TableRows, fields: list[str], sides: Sides, points: pl.Se
     return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
 
 
-def read_result(rows: TableRows, field: str, sides: Sides, points: pl.Series) -> tuple[pl.Series, pl.Series]:
+def read_result(rows: TableRows, field: str, sides: SideColumns, points: pl.Series) -> tuple[pl.Series, pl.Series]:
     texts, words = rows[field], result_words(rows, field, *sides)
     is_chess = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
@@ -216,7 +216,7 @@ def ahead_by_scores(rows: TableRows, points: pl.Series) -> pl.Series:
     return -ahead if rows.options.low_wins else ahead
 
 
-def side_named(rows: TableRows, sides: Sides, texts: pl.Series) -> pl.Series:
+def side_named(rows: TableRows, sides: SideColumns, texts: pl.Series) -> pl.Series:
     """1 where a cell names the first side alone, and -1 for the second."""
     found = []
     for side, members in sides.items():

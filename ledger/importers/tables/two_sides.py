@@ -12,7 +12,7 @@ from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES, WINNERS
 from ledger.importers.tables.named_winner import read_named_winner
 from ledger.importers.tables.notes import skip_notes
-from ledger.importers.tables.outcomes import LEVEL, Sides, lead, margins_of_sets, read_outcome, side_named, turned
+from ledger.importers.tables.outcomes import LEVEL, SideColumns, lead, margins_of_sets, read_outcome, side_named, turned
 from ledger.importers.tables.table_rows import TableRows
 from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
 from ledger.importers.tables.witnesses import Hearing, check_counts
@@ -54,7 +54,7 @@ def read_two_sides(rows: TableRows, layout: str) -> None:
             rows[field] = for_each_member(both[0], pl.lit(ours)) + " " + for_each_member(both[1], pl.lit(theirs))
 
 
-def read_who_won(rows: TableRows, layout: str, sides: Sides) -> tuple[pl.Series, pl.Series]:
+def read_who_won(rows: TableRows, layout: str, sides: SideColumns) -> tuple[pl.Series, pl.Series]:
     """The two scores, and whether they only stand for places. `is_scoreless` marks rows such as -2 against -2."""
     score_of = {side: SCORE_OF[layout][side] for side in sides}
     fields = list(score_of.values())

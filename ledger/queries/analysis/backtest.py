@@ -14,7 +14,7 @@ from ledger.arguments import pool_name, start_moment
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.analysis.scoring import BINS, Score, Trial
 from ledger.queries.frames import pl, report
-from ledger.queries.parameters import Category, Names, OnePool, listed, names_from
+from ledger.queries.parameters import Category, OneOrSeveral, OnePool, listed, names_from
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import Problem, Refused, suggest
@@ -51,8 +51,8 @@ def _values(text: str) -> list[float]:
     return [float(low + number * step) for number in range(int(steps) + 1)]
 
 
-Systems = Annotated[
-    Names,
+SystemNames = Annotated[
+    OneOrSeveral,
     Input(
         "The systems to compare. By default, the pool's own.",
         "A,B",
@@ -61,7 +61,7 @@ Systems = Annotated[
         read=names_from,
     ),
 ]
-Values = Annotated[
+GridValues = Annotated[
     Grid | None,
     Input(
         "Values to try: k=16,24,32, or k=10:50:5 for a range. Repeatable.",
@@ -71,7 +71,9 @@ Values = Annotated[
         read=grid_from,
     ),
 ]
-Since = Annotated[When | None, Input("Earlier games are rated, but not scored.", "T", flags=("--from",), query="from")]
+ScoredSince = Annotated[
+    When | None, Input("Earlier games are rated, but not scored.", "T", flags=("--from",), query="from")
+]
 
 
 @dataclass
@@ -121,9 +123,9 @@ def backtest(
     snapshots: Snapshots,
     pool: OnePool = None,
     *,
-    systems: Systems = (),
-    params: Values = None,
-    since: Since = None,
+    systems: SystemNames = (),
+    params: GridValues = None,
+    since: ScoredSince = None,
     category: Category = None,
     **when: Unpack[AsOf],
 ) -> "Report":

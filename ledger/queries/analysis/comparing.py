@@ -10,7 +10,7 @@ from ledger.admission.text import When, moment_to_read
 from ledger.arguments import pool_name
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.frames import categories_of, frame_of, pl, report
-from ledger.queries.parameters import Category, Names, OnePool, listed, numbers_from
+from ledger.queries.parameters import Category, OneOrSeveral, OnePool, listed, numbers_from
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections import events
@@ -110,7 +110,7 @@ def what_if(
         Sequence[str] | None,
         Input("A context that the pool would list. Repeatable.", flags=("--context",), query="context"),
     ] = None,
-    without: Annotated[Names, Input("A player to leave out. Repeatable.", "PLAYER")] = (),
+    without: Annotated[OneOrSeveral, Input("A player to leave out. Repeatable.", "PLAYER")] = (),
     category: Category = None,
     **when: Unpack[AsOf],
 ) -> "Report":

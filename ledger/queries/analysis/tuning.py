@@ -16,7 +16,7 @@ from ledger.queries.analysis.optimising import Values
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
 from ledger.queries.analysis.scoring import Trial
 from ledger.queries.frames import pl, report
-from ledger.queries.parameters import Names, OnePool, listed, names_from
+from ledger.queries.parameters import OneOrSeveral, OnePool, listed, names_from
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
 from projections.errors import NotFound, Problem, Refused
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 HOLDOUT = 0.2
 ALL = "all"
 Searched = Annotated[
-    Names, Input("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from)
+    OneOrSeveral,
+    Input("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from),
 ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ledger.admission.text import id_for
 from ledger.arguments import check_page, pool_name
-from ledger.queries.boards.seasons import AsSeen, Season, season_snapshot
+from ledger.queries.boards.seasons import AsSeen, SeasonName, season_snapshot
 from ledger.queries.parameters import Category, Limit, Offset, OnePool
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, person_of
@@ -74,7 +74,7 @@ def leaderboard(
     limit: Limit = None,
     offset: Offset = 0,
     around: Around = None,
-    season: Season = None,
+    season: SeasonName = None,
     as_seen: AsSeen = False,
     **when: Unpack[AsOf],
 ) -> Leaderboard:

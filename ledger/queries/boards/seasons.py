@@ -57,7 +57,7 @@ class SeasonList(Printed):
     rows: list[SeasonRow]  # oldest first
 
 
-Season = Annotated[str | None, Input("That season's last board, as corrected.", "NAME")]
+SeasonName = Annotated[str | None, Input("That season's last board, as corrected.", "NAME")]
 AsSeen = Annotated[bool, Input("With a season: as people saw it then.", is_costly=True)]
 
 

@@ -15,7 +15,7 @@ from projections.state.ledger_state import LedgerState
 from projections.views.snapshot import Snapshot
 from projections.views.wording import counted, day_in_words, decisions_in_words, game_in_words, span_in_words
 
-Status = Literal["void", "replaced", "taken back", "superseded", "no longer in force"]
+EventStatus = Literal["void", "replaced", "taken back", "superseded", "no longer in force"]
 RESULTS = events.Game | events.Tally | events.Tournament | events.Opening | events.Adjustment
 
 
@@ -23,7 +23,7 @@ RESULTS = events.Game | events.Tally | events.Tournament | events.Opening | even
 class LogLine:
     position: int
     words: str
-    status: Status | None  # None while it stands
+    status: EventStatus | None  # None while it stands
     can_undo: bool
     batch: tuple[int, int] | None = None  # the first and last position of a result's batch, unless it came alone
 
@@ -60,7 +60,7 @@ def _lines(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[LogLine]:
     return lines
 
 
-def _status(state: LedgerState, event: events.Event, holding: set[int]) -> Status | None:
+def _status(state: LedgerState, event: events.Event, holding: set[int]) -> EventStatus | None:
     position = event.position
     if isinstance(event, RESULTS):
         return (

@@ -32,7 +32,7 @@ from projections.errors import suggest
 from projections.views.ratings import NOBODY, Ratings
 
 MAX_BALANCED = 100
-Players = Annotated[Sequence[str], Input("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
+Everyone = Annotated[Sequence[str], Input("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
 Parties = Annotated[Sequence[Sequence[str]], Input("Parties, each of which stays on one side.")]
 
 
@@ -53,7 +53,7 @@ class Balance:
 def balance(
     snapshots: Snapshots,
     /,
-    players: Players,
+    players: Everyone,
     *,
     sides: Annotated[int, Input("How many sides.")] = 2,
     together: Parties = (),

@@ -26,7 +26,7 @@ from ledger.queries.forecasts.entrants import (
 from ledger.queries.forecasts.lineups import Lineups, Outlook
 from ledger.queries.forecasts.terms import TERM_OPTIONS, terms_and_time
 from ledger.queries.frames import categories_of, pl, report
-from ledger.queries.parameters import Category, Names, OnePool
+from ledger.queries.parameters import Category, OneOrSeveral, OnePool
 from ledger.queries.question import Input, question
 from ledger.snapshots import Snapshots, number_of
 from ledger.text import JOINT
@@ -47,9 +47,11 @@ if TYPE_CHECKING:
 MAX_SIDES = 50
 _BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
 _BY_PLACE = "A win is first place and a loss is last place, with the other sides in the order that is expected of them."
-First = Annotated[Names, Input('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)]
-Second = Annotated[Names, Input("The other side.", "B", example="bo", given_as=str)]
-Others = Annotated[Names, Input("More sides, as in a race.", "[C]...", is_argument=True, query="other")]
+First = Annotated[
+    OneOrSeveral, Input('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)
+]
+Second = Annotated[OneOrSeveral, Input("The other side.", "B", example="bo", given_as=str)]
+Others = Annotated[OneOrSeveral, Input("More sides, as in a race.", "[C]...", is_argument=True, query="other")]
 
 
 @dataclass
@@ -119,7 +121,7 @@ def predict(
         return _prediction(snapshot.state.pool(pool_name(pool)), typed, list(map(len, sides)), category, terms)
 
 
-def _members(snapshot: Snapshot, field: str, side: Names) -> list[str]:
+def _members(snapshot: Snapshot, field: str, side: OneOrSeveral) -> list[str]:
     """A name that is known is one player, even "Trinidad and Tobago"."""
     if isinstance(side, str) and len(side) <= MAX_ID_LENGTH:
         with suppress(NotFound):

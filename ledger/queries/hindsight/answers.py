@@ -41,7 +41,7 @@ _SCHEMA: dict[str, Any] = {
 }
 
 Constant = Annotated[bool, Input("Each player has one strength, as an engine does.")]
-Drift = Annotated[float, Input("How far a strength wanders in a day, in points.", "D", least=0, most=_MOST_DRIFT)]
+DailyDrift = Annotated[float, Input("How far a strength wanders in a day, in points.", "D", least=0, most=_MOST_DRIFT)]
 Spread = Annotated[float, Input("How far newcomers are from 1500, in points.", "S", least=1, most=_MOST_SPREAD)]
 Anchors = Annotated[
     Mapping[str, float] | None,
@@ -107,7 +107,7 @@ def hindsight(
     peaks: Annotated[bool, Input("Each player's best day, in place of their last.")] = False,
     player: Annotated[str | None, Input("This player's curve.", "PLAYER")] = None,
     constant: Constant = False,
-    drift: Drift = DRIFT,
+    drift: DailyDrift = DRIFT,
     spread: Spread = SPREAD,
     anchor: Anchors = None,
     category: Annotated[str | None, Input("By default, the one with the most games.")] = None,

@@ -32,7 +32,7 @@ class NextTier(NamedTuple):
 
 
 @dataclass(slots=True)
-class Place:
+class PlaceInPool:
     """Where a standing is in its pool."""
 
     listed: int  # how many have a rank in its category
@@ -51,7 +51,7 @@ class Profile:
     has_partners: bool = False
     last_played: datetime | None = None  # an opening is no game
     season_starts: dict[str, datetime] = field(default_factory=dict)  # in the standing's pool, by name
-    place: Place | None = None
+    place: PlaceInPool | None = None
     record: tuple[int, int, int] | None = None  # wins, draws and losses, if every game was of two sides
 
 
@@ -98,14 +98,14 @@ def _profile(
     return Profile(own, row, curve(track), results, is_quick, in_teams, last_played, starts, place, _record(track))
 
 
-def _place(track: Track, own: CardRow) -> Place:
+def _place(track: Track, own: CardRow) -> PlaceInPool:
     standings = track.ratings.snapshot.shared(Standings, track.ratings.pool)
     row = standings.rows_of(int(track.postings["player"][-1]))[track.category]
     (trend,) = trends_of(standings, [row], [own.rank])
     listed = len(standings.listed_ratings[track.category])
     # A tier has to be earned, so to someone who still lacks games, points would promise too much.
     next_tier = _next_tier(standings.tiers, own.rating) if own.rank or own.level else None
-    return Place(listed, trend, standings.tiers, next_tier)
+    return PlaceInPool(listed, trend, standings.tiers, next_tier)
 
 
 def _next_tier(tiers: dict[str, float], rating: float) -> NextTier | None:

@@ -51,7 +51,7 @@ class _Beside:
 
 
 @dataclass
-class Record(_Tally, _Against):
+class OpponentRecord(_Tally, _Against):
     pass
 
 
@@ -66,7 +66,7 @@ class Records:
     position: int
     player: PlayerId
     total: int
-    rows: list[Record]
+    rows: list[OpponentRecord]
 
 
 @dataclass
@@ -105,7 +105,7 @@ def versus(
             games = games.filter(person=other)
             about |= {"opponent": snapshot.player(other), "latest": _latest(snapshot, games)}
         order = [-pl.col("games"), pl.col("opponent"), pl.col("pool")]
-        return report(_tallies(games, "opponent"), snapshot, of=Record, order=order, **about)
+        return report(_tallies(games, "opponent"), snapshot, of=OpponentRecord, order=order, **about)
 
 
 @question("reader", route="/v1/players/{id}/partners", command="partners", report=PartnerRecords, on_public_pages=True)

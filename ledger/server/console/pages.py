@@ -17,12 +17,12 @@ from ledger.server.console.visit import LiveVisit
 from ledger.server.problems import problem_for, told
 from projections.errors import Forbidden, LedgerError, NotFound, Problem
 
-Access = Literal["anyone", "reader", "key", "scorer", "admin"]  # with --public, anyone is a reader
+PageAccess = Literal["anyone", "reader", "key", "scorer", "admin"]  # with --public, anyone is a reader
 Handler = Callable[[LiveVisit], Awaitable[Response]]
 _TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong", 503: "The ledger is busy"}
 
 
-def page(path: str, handler: Handler, access: Access, method: Literal["GET", "POST"] = "GET") -> Route:
+def page(path: str, handler: Handler, access: PageAccess, method: Literal["GET", "POST"] = "GET") -> Route:
     async def endpoint(request: Request) -> Response:
         request.scope["route"] = route  # for the log and the metrics: FastAPI notes only its own kind of route
         visit = LiveVisit(request)
@@ -50,7 +50,7 @@ def page(path: str, handler: Handler, access: Access, method: Literal["GET", "PO
     return route
 
 
-async def _to_sign_in(visit: LiveVisit, access: Access) -> Response:
+async def _to_sign_in(visit: LiveVisit, access: PageAccess) -> Response:
     """A form whose session has ended becomes a draft, if its address names the page to go `back` to.
 
     After signing in, that page shows it filled in. It is never sent unseen, since it may be from another site.

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, create_model
 
 from ledger.application import Ledger
 from ledger.arguments import check_fields
-from ledger.queries.question import QUESTIONS, REQUIRED, Parameter, Question
+from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter
 from ledger.server import limits
 from ledger.server.auth import GuardedRoute, caller_of, needs
 from ledger.server.bodies import body_of, json_in
@@ -35,7 +35,7 @@ def router() -> APIRouter:
     return routes
 
 
-def _endpoint(question: Question) -> Any:
+def _endpoint(question: DeclaredQuestion) -> Any:
     async def endpoint(request: Request, **given: Any) -> Response:
         arguments = question.arguments_from(given) | given.get("when", {})
         body = await body_of(request) if question.method == "POST" else None
@@ -64,7 +64,7 @@ def _endpoint(question: Question) -> Any:
     return endpoint
 
 
-def _declared(question: Question, parameter: Parameter) -> tuple[Any, Any]:
+def _declared(question: DeclaredQuestion, parameter: Parameter) -> tuple[Any, Any]:
     """The annotation and the default that FastAPI needs."""
     name, kind, default, about = parameter
     assert question.route
@@ -77,7 +77,7 @@ def _declared(question: Question, parameter: Parameter) -> tuple[Any, Any]:
     return Annotated[kind, Query(alias=about.query, **terms)], default
 
 
-def _in_body(question: Question) -> list[Parameter]:
+def _in_body(question: DeclaredQuestion) -> list[Parameter]:
     return [
         each
         for each in question.parameters
@@ -85,7 +85,7 @@ def _in_body(question: Question) -> list[Parameter]:
     ]
 
 
-def _arguments_in(question: Question, body: bytes) -> dict[str, Any]:
+def _arguments_in(question: DeclaredQuestion, body: bytes) -> dict[str, Any]:
     """A null is as good as left out. One that is needed and missing is passed as None, for the question to refuse."""
     parameters = _in_body(question)
     check_fields(None, sent := json_in(body), [each.name for each in parameters])
@@ -96,7 +96,7 @@ def _arguments_in(question: Question, body: bytes) -> dict[str, Any]:
     }
 
 
-def _body_schema(question: Question) -> dict[str, Any]:
+def _body_schema(question: DeclaredQuestion) -> dict[str, Any]:
     """As a part of the route's OpenAPI operation."""
     if not (parameters := _in_body(question)):
         return {}
@@ -111,17 +111,17 @@ def _body_schema(question: Question) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema, "example": example}}}}
 
 
-def _is_cut(question: Question) -> bool:
+def _is_cut(question: DeclaredQuestion) -> bool:
     return question.is_paged and question.row_type is not None and not question.pages_itself
 
 
-def _model(question: Question) -> Any:
+def _model(question: DeclaredQuestion) -> Any:
     if get_origin(question.answer_type) is list:
         return create_model(question.name.title().replace("_", ""), total=int, rows=question.answer_type)
     return question.answer_type
 
 
-def _page(question: Question, found: Any, limit: int, offset: int) -> Any:
+def _page(question: DeclaredQuestion, found: Any, limit: int, offset: int) -> Any:
     if isinstance(found, list):
         return {"total": len(found), "rows": found[offset : offset + limit]}
     if not question.report:

@@ -24,8 +24,8 @@ class ShortTeam(Refused):
         self.sides = sides
 
 
-Question = NewPlayers | SharedName | OddDate | ShortTeam
-QUESTIONS = (NewPlayers, SharedName, OddDate, ShortTeam)
+Doubt = NewPlayers | SharedName | OddDate | ShortTeam
+DOUBTS = (NewPlayers, SharedName, OddDate, ShortTeam)
 
 
 def meant(visit: LiveVisit) -> dict[str, str]:
@@ -44,7 +44,7 @@ def near_names(ledger: Ledger, name: str) -> dict[str, str]:
     return {player: player.shown for player in ledger.search(name, limit=_NEAR_NAMES, near=True)}
 
 
-async def ask_about(visit: LiveVisit, question: Question) -> Response:
+async def ask_about(visit: LiveVisit, question: Doubt) -> Response:
     def offers(ledger: Ledger) -> dict[str, dict[str, str]]:
         if isinstance(question, SharedName):
             names = ledger.display_names(question.ids)

@@ -178,7 +178,7 @@ async def save(visit: LiveVisit) -> Response:
         return await form(visit)
     try:
         address = await visit.write(lambda ledger: _store(ledger, visit))
-    except asking.QUESTIONS as question:
+    except asking.DOUBTS as question:
         return await asking.ask_about(visit, question)
     except Refused as refusal:
         return await form(visit, refusal)

@@ -10,7 +10,7 @@ from ledger.queries.forecasts.balance import MAX_BALANCED
 from ledger.server.console import drafts
 from ledger.server.console.club import asking, forms
 from ledger.server.console.club.recording import MOST_ROWS
-from ledger.server.console.club.rounds import Round, Sides
+from ledger.server.console.club.rounds import NamedSides, Round
 from ledger.server.console.pages import page
 from ledger.server.console.visit import LiveVisit
 from ledger.text import folded
@@ -70,7 +70,7 @@ def _games(visit: LiveVisit, round: Round, *, has_teams: bool) -> list[dict[str,
     ]
 
 
-def _wins(visit: LiveVisit, round: Round, sides: Sides) -> list[str]:
+def _wins(visit: LiveVisit, round: Round, sides: NamedSides) -> list[str]:
     """For each side, the form that records its win, and then leads back to the round."""
     if not visit.may_record or len(sides) > MOST_ROWS:
         return []
@@ -79,7 +79,7 @@ def _wins(visit: LiveVisit, round: Round, sides: Sides) -> list[str]:
     return [visit.url("/record", **terms, **fields, next=_address_of(visit, round)) for fields in filled_in]
 
 
-def _form_for(sides: Sides) -> dict[str, Any]:
+def _form_for(sides: NamedSides) -> dict[str, Any]:
     """The first side has won. Of three or more, the others' places have yet to be chosen."""
     rows = max(map(len, sides))
     if len(sides) > 2 or rows > MOST_ROWS:

@@ -14,7 +14,7 @@ from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
 
 
-class Kind(NamedTuple):
+class PoolKind(NamedTuple):
     title: str
     examples: str
     system: str
@@ -23,10 +23,10 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "singles": Kind("One against one", "Table tennis, chess, squash, darts, pool", "elo", {}, "singles"),
-    "doubles": Kind("Doubles or teams", "Padel, table football, five-a-side", "bayes", {"min_games": 0}, "doubles"),
-    "finish": Kind("Several players at once", "Board games, races, poker", "bayes", {"min_games": 0}, "finish"),
-    "chess": Kind(
+    "singles": PoolKind("One against one", "Table tennis, chess, squash, darts, pool", "elo", {}, "singles"),
+    "doubles": PoolKind("Doubles or teams", "Padel, table football, five-a-side", "bayes", {"min_games": 0}, "doubles"),
+    "finish": PoolKind("Several players at once", "Board games, races, poker", "bayes", {"min_games": 0}, "finish"),
+    "chess": PoolKind(
         "Chess at several speeds",
         "Separate ratings for blitz, rapid and so on",
         "csr",
@@ -47,7 +47,7 @@ def create(ledger: Ledger, visit: LiveVisit) -> str:
     name = id_for("name", (visit.get("pool") or "").strip())
     kind = KINDS.get(visit.get("kind") or "")
     if visit.get("kind") == "other":
-        kind = Kind("", "", visit.need("system"), {}, "singles")
+        kind = PoolKind("", "", visit.need("system"), {}, "singles")
     if kind is None:
         raise Refused(Problem("choose what is played"))
     # The same pool again is a double click, and is stored once.

@@ -127,7 +127,7 @@ async def record(visit: LiveVisit) -> Response:
         return await form(visit)
     try:
         id = await visit.write(lambda ledger: _store(ledger, visit, mode))
-    except asking.QUESTIONS as question:
+    except asking.DOUBTS as question:
         return await asking.ask_about(visit, question)
     except Refused as refusal:
         return await form(visit, refusal)

@@ -11,7 +11,7 @@ from ledger.queries.forecasts.balance import MAX_BALANCED
 from ledger.text import folded
 from projections.errors import Problem, Refused
 
-Sides = list[list[str]]
+NamedSides = list[list[str]]
 _LATEST_GAMES = 200  # more than an evening has
 _EVENING = timedelta(hours=6)
 
@@ -33,12 +33,12 @@ class Round:
     def where(self) -> dict[str, Any]:
         return {"pool": self.pool, "category": self.category, "position": self.position}
 
-    def teams(self, count: int, players: list[str] | None = None) -> Sides:
+    def teams(self, count: int, players: list[str] | None = None) -> NamedSides:
         if len(players := players or self.players) < count:
             raise Refused(Problem(f"{count} teams take at least {count} players"))
         return self.ledger.balance(players, sides=count, neutral=True, context=self.context, **self.where).sides
 
-    def singles(self) -> list[Sides]:
+    def singles(self) -> list[NamedSides]:
         """Neighbours in rating play each other. Of those who may sit out, it is the one who leaves the least gaps."""
         ratings, played = self._ratings(), self._played()
         choices = [list(ratings)]
@@ -52,7 +52,7 @@ class Round:
         best = min(choices, key=gaps)
         return [[[first], [second]] for first, second in zip(best[::2], best[1::2], strict=True)]
 
-    def doubles(self) -> list[Sides]:
+    def doubles(self) -> list[NamedSides]:
         """Each four who are neighbours in rating share a table. Those who have played the most sit out."""
         if len(self.players) < 4:
             raise Refused(Problem("doubles take at least 4 players"))
@@ -61,7 +61,7 @@ class Round:
         ranked = [name for name in self._ratings() if name in seated]
         return [self.teams(2, ranked[first : first + 4]) for first in range(0, len(ranked), 4)]
 
-    def results(self, games: list[Sides]) -> list[GameRow | None]:
+    def results(self, games: list[NamedSides]) -> list[GameRow | None]:
         """For each game, the latest of the same players that was recorded since the round was made, by anyone."""
         since = [row for row in self.ledger.games(self.pool, limit=_LATEST_GAMES).rows if row.position > self.position]
         recorded = {frozenset(map(folded, _players_in(row))): row for row in reversed(since)}
