@@ -3,7 +3,10 @@ GAMES ?= 1000000
 BIN := .venv/bin
 LOWEST := .venv/lowest
 MACHINE_CODE := .venv/machine-code
-IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+# Containers often set this. Every process would then compile the libraries' source anew.
+unexport PYTHONDONTWRITEBYTECODE
+# Many tests wait for a server or a disk, so the whole suite is quickest with one process more than there are cores.
+PROCESSES ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count(), 4) + 1)')
 
 # The rules, the write path, the reads, the importers, one route, and the state machine on one system.
 QUICK_TESTS := tests/admission tests/api/test_custody.py tests/api/test_fair_play.py tests/api/test_taking_back.py \
@@ -16,7 +19,7 @@ LOWEST_TESTS := tests/cli/test_output.py tests/importers/test_sources.py tests/r
 	tests/server/test_clients.py tests/server/test_events.py tests/store/test_event_log.py tests/store/test_scratch.py \
 	tests/server/console/test_club.py::test_a_files_fault_offers_the_setting_that_mends_it
 
-.PHONY: help demo serve quick test test-lowest lint format bench docs clean
+.PHONY: help demo serve quick machine-code test test-lowest lint format bench docs clean
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -28,20 +31,24 @@ serve: .venv/installed ## Open the console on the demo's ledger (PORT=8000)
 	@$(BIN)/python -m scripts.demo --serve $(or $(PORT),8000)
 
 quick: .venv/installed-test ## Run the tests that find most faults, in about a minute
-	$(BIN)/pytest $(IN_PARALLEL) --quiet --exitfirst -k 'not postgres' $(QUICK_TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet --exitfirst \
+		-k 'not postgres' $(QUICK_TESTS)
 
 # One test compiles each system in a process of its own. It goes first, and the rest use what it compiled.
-test: .venv/installed-test ## Run all the tests
+machine-code: .venv/installed-test
 	rm -rf $(MACHINE_CODE)
 	KEEP_MACHINE_CODE_IN="$$PWD/$(MACHINE_CODE)" $(BIN)/pytest --quiet -k compiled_apart tests/projections/test_machine_code.py
-	NUMBA_CACHE_DIR="$$PWD/$(MACHINE_CODE)" $(BIN)/pytest $(IN_PARALLEL) -k 'not compiled_apart'
 
-test-lowest: .venv/installed-test ## Run some tests on the lowest versions that pyproject.toml allows
+test: machine-code ## Run all the tests
+	NUMBA_CACHE_DIR="$$PWD/$(MACHINE_CODE)" \
+		$(BIN)/pytest --numprocesses $(PROCESSES) --dist worksteal -k 'not compiled_apart'
+
+test-lowest: machine-code ## Run some tests on the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres]'
-	$(BIN)/uv pip install --quiet --python $(LOWEST) httpx playwright pytest pytest-timeout pytest-xdist xlsxwriter
-	NUMBA_CACHE_DIR="$$PWD/$(MACHINE_CODE)" PYTHONDONTWRITEBYTECODE= \
-		$(LOWEST)/bin/pytest $(IN_PARALLEL) --quiet $(LOWEST_TESTS)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) httpx playwright pytest pytest-timeout xlsxwriter
+	cp -R $(MACHINE_CODE) $(LOWEST)/machine-code
+	NUMBA_CACHE_DIR="$$PWD/$(LOWEST)/machine-code" $(LOWEST)/bin/pytest --quiet $(LOWEST_TESTS)
 
 lint: .venv/installed-test ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -74,5 +81,6 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv, with the extra [$*]. This takes a minute, once."
-	@$(BIN)/pip install --quiet --editable '.[$*]'
+	@$(BIN)/pip install --quiet uv
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[$*]'
 	@touch $@ .venv/installed
