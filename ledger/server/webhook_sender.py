@@ -1,9 +1,11 @@
 """Sending the webhooks. Every server watches them, and the one that holds the sender's lock sends.
 
-Each webhook that is behind has one job in the scheduler, on a thread of its own. The job sends until the webhook has
-caught up, or fails and is scheduled again. So a webhook's messages stay in order, and it holds up no other.
+The watch gives a job to each webhook that is behind and has none. The job runs on a thread of its own, and sends until
+the webhook has caught up or a message fails. So a webhook's messages stay in order, and it holds up no other. Only the
+watch schedules, so however a job ends, another follows for as long as the webhook is behind.
 """
 
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event, Lock, Thread
@@ -28,7 +30,7 @@ LONGEST_PAUSE = timedelta(minutes=5)
 
 def pause_after(failures: int) -> timedelta:
     """It doubles with each failure in a row."""
-    return min(FIRST_PAUSE * (1 << min(failures - 1, 20)), LONGEST_PAUSE)
+    return min(FIRST_PAUSE * (1 << min(failures - 1, 20)), LONGEST_PAUSE) if failures else timedelta()
 
 
 class WebhookSender:
@@ -40,9 +42,10 @@ class WebhookSender:
             executors={"default": ThreadPoolExecutor(MOST_WEBHOOKS)},
             job_defaults={"misfire_grace_time": None},
         )
-        self._role = ledger.database.driver.sender_lock()
-        self._asking_for_role = Lock()
+        self._sender_lock = ledger.database.driver.sender_lock()
+        self._using_sender_lock = Lock()
         self._with_job: set[str] = set()  # the webhooks' ids
+        self._failures: Counter[str] = Counter()  # this server's in a row, so one that takes over has short pauses
         self._posts: dict[str, Post] = {}  # those that are under way
         self._stopping = Event()
 
@@ -56,12 +59,12 @@ class WebhookSender:
         self._scheduler.shutdown(wait=False)
         for post in list(self._posts.values()):
             post.give_up()
-        with self._asking_for_role:
-            self._role.release()
+        with self._using_sender_lock:
+            self._sender_lock.release()
 
     def _is_sender(self) -> bool:
-        with self._asking_for_role:
-            return not self._stopping.is_set() and self._role.hold()
+        with self._using_sender_lock:
+            return not self._stopping.is_set() and self._sender_lock.hold()
 
     def _watch(self) -> None:
         """It is no job of the scheduler, which goes by the wall clock and would stand still if that were set back."""
@@ -69,7 +72,7 @@ class WebhookSender:
         while not self._stopping.wait(LOOK_SECONDS):
             try:
                 self._look()
-            except Exception as error:
+            except BaseException as error:  # a panic in Polars is no Exception
                 if not is_failing and not self._stopping.is_set():
                     is_internal = not isinstance(error, LedgerError)
                     log.error("webhooks have to wait", extra={"fields": {"error": str(error)}}, exc_info=is_internal)
@@ -87,25 +90,24 @@ class WebhookSender:
         if behind and self._is_sender():
             for id in set(behind) - self._with_job:
                 self._with_job.add(id)
-                self._scheduler.add_job(self._catch_up, args=[id, 0])
+                due = datetime.now(UTC) + pause_after(self._failures[id])
+                self._scheduler.add_job(self._catch_up, "date", [id], run_date=due)
         for job in self._scheduler.get_jobs():
             if job.next_run_time > datetime.now(UTC) + LONGEST_PAUSE:  # the clock was set back
                 with suppress(JobLookupError):
                     job.modify(next_run_time=datetime.now(UTC))
 
-    def _catch_up(self, id: str, failures: int) -> None:
-        """`failures` counts this server's in a row, so one that takes over begins again with short pauses."""
+    def _catch_up(self, id: str) -> None:
         webhook = None
         try:
             recorder = WebhookRecorder(self._ledger.database.session())
             while self._is_sender() and (webhook := recorder.get(id)) and self._send_next(recorder, webhook):
-                failures = 0
-        except Exception as error:
+                del self._failures[id]
+        except BaseException as error:
+            self._failures[id] += 1
             if not self._stopping.is_set():
-                pause = pause_after(failures + 1)
-                self._note_failure(webhook, error, pause)
-                self._scheduler.add_job(self._catch_up, "date", [id, failures + 1], run_date=datetime.now(UTC) + pause)
-        else:
+                self._note_failure(webhook, error, pause_after(self._failures[id]))
+        finally:
             self._with_job.discard(id)
 
     def _send_next(self, recorder: WebhookRecorder, webhook: StoredWebhook) -> bool:
@@ -126,7 +128,7 @@ class WebhookSender:
             log.info("a webhook works again", extra={"fields": {"webhook": webhook.name}})
         return True
 
-    def _note_failure(self, webhook: StoredWebhook | None, error: Exception, pause: timedelta) -> None:
+    def _note_failure(self, webhook: StoredWebhook | None, error: BaseException, pause: timedelta) -> None:
         is_internal = not isinstance(error, LedgerError)
         cause = "an internal error; the server's log has the cause" if is_internal else str(error)
         fields = {"webhook": webhook and webhook.name, "error": cause, "pause_seconds": pause.total_seconds()}

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -90,7 +91,8 @@ def test_rows_come_in_order_through_every_kind_of_failure(ledger, monkeypatch, c
 
 def test_pauses_double_up_to_five_minutes(monkeypatch):
     monkeypatch.undo()
-    assert [pause_after(failures).total_seconds() for failures in (1, 2, 3, 9, 10, 10**6)] == [1, 2, 4, 256, 300, 300]
+    pauses = [pause_after(failures).total_seconds() for failures in (0, 1, 2, 3, 9, 10, 10**6)]
+    assert pauses == [0, 1, 2, 4, 256, 300, 300]
 
 
 def test_one_that_hangs_or_is_down_delays_no_other_and_comes_back(ledger, monkeypatch):
@@ -114,6 +116,28 @@ def test_one_that_hangs_or_is_down_delays_no_other_and_comes_back(ledger, monkey
         assert [row["player"] for row in down.rows()] == ["a", "b"]
         ledger.remove_webhook("hanging")
         ledger.wait_for_webhook(subscribe(ledger, hanging, name="hanging", after=0))
+
+
+@pytest.mark.parametrize("parts", [["status_of"], ["next_due"], ["next_due", "WebhookSender._note_failure"]], ids=str)
+def test_no_internal_error_loses_a_webhook(ledger, monkeypatch, parts):
+    """Each part fails once: in the watch, in a job, and in a job whose failure then cannot be noted."""
+
+    def fail_once(part):
+        path, plain = f"{webhook_sender.__name__}.{part}", attrgetter(part)(webhook_sender)
+
+        def failing(*_):
+            monkeypatch.setattr(path, plain)
+            raise BaseException("as a panic in Polars is")
+
+        monkeypatch.setattr(path, failing)
+
+    for part in parts:
+        fail_once(part)
+    ledger.append(pool())
+    cheat(ledger, "mal", "a")
+    with Receiver() as receiver, sending(ledger):
+        ledger.wait_for_webhook(subscribe(ledger, receiver, after=0))
+    assert [row["player"] for row in receiver.rows()] == ["a"]
 
 
 def test_a_large_correction_goes_in_parts_and_another_sender_goes_on_in_the_middle(db):
