@@ -30,7 +30,7 @@ class FeedEntry:
 
     cause: CorrectionCause
     decisions: list[Decision]  # other events may lie between them, such as an import's new games
-    accused: frozenset[int]  # the players whom any verdict of the batch names
+    banned: frozenset[int]  # by any verdict of the batch, also a later one
 
     @property
     def first(self) -> int:
@@ -75,13 +75,12 @@ def _between(state: LedgerState, after: int, last: int) -> Iterator[Decision]:
 
 
 def _entries_in(batch: Sequence[Decision]) -> list[FeedEntry]:
-    verdicts = (decision for decision in batch if isinstance(decision, events.Verdict))
-    accused = frozenset(player for verdict in verdicts for player in events.players_in(verdict))
+    banned = frozenset(decision.player for decision in batch if isinstance(decision, events.Ban))
     entries: list[FeedEntry] = []
     for decision in batch:
         if cause := cause_of(decision):
             if not entries or not _continues(entries[-1], cause, decision):
-                entries.append(FeedEntry(cause, [], accused))
+                entries.append(FeedEntry(cause, [], banned))
             entries[-1].decisions.append(decision)
     return entries
 

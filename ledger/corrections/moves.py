@@ -174,9 +174,8 @@ def _rows(before: Snapshot, old_pool: Pool, after: Snapshot, pool: Pool) -> Arra
 
 
 def _accused(entry: FeedEntry, old: Verdicts, new: Verdicts) -> list[int]:
-    """Those whom a row would give away: closed accounts, and both ends of a merge, also of one that is taken back."""
-    named = entry.accused | {player for player, _ in old.merges.items() ^ new.merges.items()}
+    """Those who get no row: accounts that are closed or merged away on either side, or that the same batch bans."""
     accused: list[int] = []
     for verdicts in (old, new):
-        accused += [*verdicts.closed, *verdicts.merges, *map(verdicts.person_of, named)]
+        accused += [*verdicts.closed, *verdicts.merges, *map(verdicts.person_of, entry.banned)]
     return accused

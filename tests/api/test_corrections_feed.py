@@ -96,9 +96,26 @@ def test_the_accused_are_never_named(ledger):
     ledger.unban("m")
     ledger.append([{"type": "void", "pool": "p", "target": "g"}, {"type": "ban", "player": "m", "reason": "abuse"}])
     rows = told(ledger)
-    assert {row[1] for row in rows} == set("tabc")
+    assert {row[1] for row in rows} == set("tabcy")
     assert {row[0] for row in rows} == {"ban", "undo", "merge", "unmerge", "unban", "void"}
     assert rows[:3] == [("ban", "t", 1516, 1516, True), ("ban", "a", 1484, 1500, True), ("ban", "b", 1484, 1500, True)]
+
+
+def test_the_account_that_remains_after_a_merge_is_told_unless_the_same_batch_bans_its_person(ledger):
+    ledger.append([pool(), win("old", "a"), draw("main", "b")])
+    ledger.merge("old", into="main")  # at 1516, main now loses 0.7 by the draw
+    assert ("merge", "main", 1500, 1515.3, True) in told(ledger)
+    end = ledger.unmerge("old").position
+    assert ("unmerge", "main", 1515.3, 1500, True) in told(ledger)
+    ban = {"type": "ban", "player": "old", "reason": "cheating"}
+    ledger.append([{"type": "merge", "player": "old", "into": "main"}, ban])
+    assert {row[1] for row in told(ledger, end)} == {"a", "b"}
+
+
+def test_a_player_who_is_cleared_in_the_same_batch_is_told(ledger):
+    ledger.append([pool(), win("a", "b", id="g")])
+    ledger.append([{"type": "clear", "player": "a"}, {"type": "void", "pool": "p", "target": "g"}])
+    assert told(ledger) == [("void", "a", 1516, 1500, True), ("void", "b", 1484, 1500, True)]
 
 
 def test_rows_stay_the_same_but_for_names(ledger):
