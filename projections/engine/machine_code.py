@@ -1,7 +1,8 @@
-"""Makes Numba's disk cache safe: whatever happens to it costs a compilation, and never changes a rating."""
+"""Changes to Numba: a disk cache whose faults cost a compilation and never change a rating, and two shortcuts."""
 
 import ctypes
 import logging
+import operator
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,9 +10,10 @@ from hashlib import sha256
 from typing import Any
 
 from llvmlite import binding
-from numba.core import caching, config, serialize, types
+from numba.core import caching, cgutils, config, serialize, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
+from numba.extending import lower_builtin
 
 
 def _layout_as_symbol(record: Any) -> tuple[str, tuple[str]]:
@@ -67,6 +69,23 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 def keep_on_disk(dispatcher: Any, system: str) -> None:
     with suppress(RuntimeError):  # Numba finds no folder that it can write to
         dispatcher._cache = _Cache(dispatcher.py_func, system)
+
+
+@lower_builtin(operator.setitem, types.Array, types.Integer, types.Record)  # type: ignore[untyped-decorator]
+def _copy_row(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """`rows[index] = row` as one block of memory. Numba would load and store each byte, which is slow to compile."""
+    from numba.np.arrayobj import setitem_array
+
+    rows_type, index_type, row_type = signature.args
+    if rows_type.ndim != 1 or rows_type.dtype != row_type:
+        setitem_array(context, builder, signature, arguments)
+        return
+    rows = context.make_array(rows_type)(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], index_type, types.intp)
+    target = cgutils.get_item_pointer(
+        context, builder, rows_type, rows, [index], wraparound=True, boundscheck=context.enable_boundscheck
+    )
+    cgutils.raw_memmove(builder, target, arguments[2], cgutils.intp_t(1), row_type.size)
 
 
 def call_exp_directly() -> None:
