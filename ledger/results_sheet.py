@@ -17,7 +17,7 @@ def _header_of(field: Field) -> str:
     return words.replace("_", " ").capitalize()
 
 
-OWN_HEADERS = ("Game ID", "Date", "Time", "Player", "Display name")
+OWN_HEADERS = ("Game ID", "Date", "Time", "Player", "Display name", "Guest")
 FIELDS = {
     _header_of(field): field
     for field in fields_of(Game)

@@ -5,8 +5,10 @@ import io
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
+
+import numpy as np
 
 from ledger.arguments import pool_name
 from ledger.queries.boards.leaderboard import leaderboard
@@ -71,9 +73,13 @@ def _seats_by_page(snapshot: Snapshot, pool: Pool) -> Iterator[list[SheetRow]]:
         positions = page["position"][(page["kind"] == GAME) & ~verdicts.are_struck(page["position"])].tolist()
         games = names.games(positions)
         seated = {position: _people_in(snapshot, game) for position, game in games.items()}
-        players = set(chain.from_iterable(seated.values()))
+        players = list(set(chain.from_iterable(seated.values())))
         ids, display_names = names.names(players), names.display_names(players)
-        cells = {player: (as_cell(ids[player]), _cell(display_names.get(player))) for player in players}
+        guests = set(compress(players, pool.players.are_guests(np.array(players, int))))
+        cells = {
+            player: (as_cell(ids[player]), _cell(display_names.get(player)), "yes" if player in guests else "")
+            for player in players
+        }
         rows: list[SheetRow] = []
         for position in positions:
             game = games[position]

@@ -188,7 +188,8 @@ class ImportAttempt:
 
         own = [(each, in_order(games.filter(file=file))) for file, each in enumerate(found)]
         own.sort(key=lambda pair: pair[1].select("at", "round").head(1).rows())
-        parts = [part for each, rows in own for part in self.parts_of(each, rows, spellings.guests)]
+        guests = spellings.guests.union(*(file.guests.intersection(spellings.new) for file in self.files))
+        parts = [part for each, rows in own for part in self.parts_of(each, rows, guests)]
         merges = [{"type": "merge", "player": name, "into": into} for name, into in spellings.joined.items()]
         shown = {id: name for file in self.files for id, name in file.display_names.items()}
         namings = [{"type": "name", "player": id, "name": shown[id]} for id in spellings.new if id in shown]

@@ -24,10 +24,10 @@ from ledger.store.names import PLACEHOLDER
 from projections.events.fields import Field
 
 LAYOUT = "the results sheet of a ledger"
-_OWN_FIELDS = dict(zip(sheet.OWN_HEADERS, ("id", "date", "time", "player", "name"), strict=True))
+_OWN_FIELDS = dict(zip(sheet.OWN_HEADERS, ("id", "date", "time", "player", "name", "guest"), strict=True))
 _FIELD_OF = {simplified(header): field for header, field in _OWN_FIELDS.items()}
 _FIELD_OF |= {simplified(header): field.name for header, field in sheet.FIELDS.items()}
-_NEEDED = {*_OWN_FIELDS.values(), "scores", "places", "teams", "neutral"}
+_NEEDED = {"id", "date", "time", "player", "name", "scores", "places", "teams", "neutral"}
 
 
 def is_own_sheet(grid: pl.DataFrame) -> bool:
@@ -61,13 +61,15 @@ def read_own_sheet(name: str, grid: pl.DataFrame, settings: ReadSettings) -> Par
         pl.concat_str(trimmed(pl.col("date", "time")), separator="T", ignore_nulls=True)
     )
     display_names = dict(rows.cells.select("player", "name").drop_nulls().iter_rows())
+    rows["guest"] = rows.parse("guest", lambda cell: parse_flag(cell.strip()), pl.Boolean)
+    guests = set(rows.cells.filter("guest")["player"].drop_nulls())
     _gather_games(rows, declared)
     given = {field.name: column_for(field, rows[field.name]) for field in declared}
     # The fields join their games afterwards, so that nothing is inferred from them, as "unrated" is from a variant.
     parsed = finish_games(rows, read_dates(rows), rows["player"], rows.blank, id=rows["id"])
     values = rows.cells.select(pl.col("line").cast(pl.Int64)).with_columns(**given)
     games = parsed.rows.drop(list(given)).join(values, "line", maintain_order="left")
-    return replace(parsed, rows=games.select(parsed.rows.columns), display_names=display_names)
+    return replace(parsed, rows=games.select(parsed.rows.columns), display_names=display_names, guests=guests)
 
 
 def _seats_in(name: str, grid: pl.DataFrame, settings: ReadSettings) -> FileRows:
@@ -147,3 +149,4 @@ def with_names_for_the_erased(files: Sequence[ParsedFile], stored: StoredLedger)
         known = stored.numbers(placeholders)
         strangers = {name: name.strip("[]").capitalize() for name in placeholders if name not in known}
         file.rows = file.rows.with_columns(renamed(pl.col("players"), strangers))
+        file.guests = {strangers.get(name, name) for name in file.guests}

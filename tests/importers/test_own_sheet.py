@@ -88,11 +88,20 @@ def test_imported_edited_void_merged_and_erased_games_are_not_doubled(ledger):
         assert imported(ledger, content.replace(b",bo,", b",%b," % name, 1), amend=True).replaced == 1
 
 
+def test_a_guest_stays_one_and_so_their_game_still_rates_nobody(ledger):
+    visit = game("visit", {"id": "visitor", "guest": True, "score": 11}, {"id": "ana", "score": 2})
+    ledger.append([pool("bayes"), win("ana", "bo"), visit])
+    with Ledger("new.db") as new:
+        imported(new, sheet_of(ledger))
+        assert new.player("visitor").status == "guest"
+        assert ratings(new) == ratings(ledger)
+
+
 def test_a_sheet_that_a_spreadsheet_saved_again_is_the_same(club):
     rows = list(csv.reader(io.StringIO(sheet_of(club).decode("utf-8-sig"))))
     for row in rows[1:]:
         year, month, day = row[1].split("-")
-        row[1], row[5] = f"{day}.{month}.{year}", row[5].replace("11.5", "11,5")
+        row[1], row[6] = f"{day}.{month}.{year}", row[6].replace("11.5", "11,5")
     saved = io.StringIO()
     csv.writer(saved, delimiter=";").writerows(
         [["Our results"], [cell.upper() for cell in rows[0]], *rows[1:], [""] * len(rows[0])]

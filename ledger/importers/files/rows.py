@@ -57,6 +57,7 @@ class ParsedFile:
     notes: Counter[str] = field(default_factory=Counter)  # remarks for the summary, each with its number of games
     digest: str = ""  # SHA-256, of the unpacked bytes
     display_names: dict[str, str] = field(default_factory=dict)  # by id, for those who turn out to be new players
+    guests: set[str] = field(default_factory=set)  # likewise
     reading: dict[str, str] = field(default_factory=dict)  # as in `events.Import`
 
     def reject(self, problem: Problem) -> None:
@@ -89,6 +90,7 @@ class ParsedFile:
         self.unplayed += part.unplayed
         self.notes += part.notes
         self.display_names |= part.display_names
+        self.guests |= part.guests
         return part.rows
 
 
