@@ -6,12 +6,16 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ledger import Ledger, LedgerError, Refused
+from projections.state.rulebook import Rulebook
 from projections.systems import plugins
+from projections.systems.elo import ELO
+from projections.systems.params import points
 from tests import test_invariants
 from tests.server.console.pages import signed_in, words
 from tests.serving import Server
@@ -54,6 +58,7 @@ SYSTEM = System(
     step=step,
     weigh=weigh_lone_players,
     expect=expect,
+    extras={"lead": lambda standing, rules: standing.rating - rules.start},
 )
 """,
     "maps_change": """
@@ -163,6 +168,7 @@ def test_a_ninth_category_is_its_players_own(packages, ledger):
         ("c", "map7"): 105,
         ("a", "map7"): 95,
     }
+    assert [row.extras for row in ledger.player("a").rows] == [{"lead": -5}, {"lead": 5}]
     for wrong, cause in [({"category": "blitz"}, "must be 'map0'"), ({"clock": {"base": 60}}, "is needed in maps")]:
         with pytest.raises(Refused, match=cause):
             ledger.append(win("a", "b", **wrong))
@@ -301,6 +307,10 @@ def test_the_server_takes_one_plugin_and_does_without_another(club, packages):
         ('name="maps"', 'name="elo"', "another system called 'elo'"),
         ("@compiled\ndef step", "def step", "must be marked @compiled"),
         (", *listing()", "", "lacks the parameters active_days, min_games"),
+        ('f"map{number}"', 'f"Map{number}"', "must be in lower case"),
+        ('f"map{number}"', '"map"', "the category 'map' is declared twice"),
+        ('"pace", 10', '"placements", 10', "a parameter cannot be called 'placements'"),
+        ("max_seats=2", 'fields=[("games", "i4")]', "a field cannot be called 'games'"),
         ("from maps_change", "from absent", "No module named 'absent'"),
     ],
 )
@@ -311,6 +321,14 @@ def test_a_broken_plugin_is_named_and_harms_no_other(packages, ledger, old, new,
     with pytest.raises(Refused, match=f"`maps==1.0` cannot be loaded: .*{cause}"):
         ledger.create_pool("p", "maps")
     ledger.create_pool("p", "stakes")
+
+
+def test_no_parameter_can_take_a_name_that_the_rules_have_already():
+    own = vars(Rulebook(ELO, {}).seasons[0]).keys() - ELO.defaults.keys()
+    assert len(own) > 5
+    for name in own:
+        with pytest.raises(ValueError, match="cannot be called"):
+            replace(ELO, params=(*ELO.params, points(name, 1, "")))
 
 
 def test_a_step_that_does_not_compile_is_blamed_and_spares_the_other_pools(packages, caplog):

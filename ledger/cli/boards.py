@@ -86,6 +86,9 @@ def _card(out: Output, card: Card) -> None:
             for row in card.rows
         ),
     )
+    for row in card.rows:
+        if extras := [f"{name} {value}" for name, value in row.extras.items() if value is not None]:
+            out.line(f"{' '.join(filter(None, [row.pool, row.category]))}: {', '.join(extras)}")
     if not card.rows:
         out.line("No rated results.")
     for each in card.not_yet_rated:

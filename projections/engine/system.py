@@ -30,6 +30,11 @@ _SAY_NOTHING_OF_RATINGS = (
     *("summary", "params", "tuned", "version", "package", "fault", "revises_the_past", "scale", "decays"),
     *("listing_rules", "counted_games", "active_day", "tiers", "extras", "why_not_rated"),
 )
+# What `rules` has beside a system's parameters: see Rulebook.epochs and Rulebook.seasons.
+_IN_ALL_RULES = (
+    *("from_at", "from_order", "from_day", "tiers"),
+    *("name", "position", "placements", "lost", "of", "season_deviation"),
+)
 Numbers = TypeVar("Numbers", float, Array)
 
 # A side is the seats from `first` up to `end`. The fields after `score` are working room for a step.
@@ -205,7 +210,7 @@ class System:
     active_day: str = "day"  # and the one that `active_days` goes by
     tiers: Callable[[Rules], Mapping[str, float]] | None = None  # of a pool that names none of its own
     why_not_rated: Callable[[Record, Rules], str] | None = None  # what a card says of a seat that does not qualify
-    # What a card shows besides the rating, by name, each from (standing, rules).
+    # What a card shows besides the rating, by name: each a number, text or None, from (standing, rules).
     extras: Mapping[str, Callable[[Record, Rules], Any]] = field(default_factory=dict)
 
     # The registry fills these in.
@@ -218,6 +223,11 @@ class System:
             raise ValueError(f"a system's name is up to 60 letters, digits and hyphens, which {self.name!r} is not")
         if len(self.categories) > MAX_CATEGORIES:
             raise ValueError(f"{self.name} has {len(self.categories)} categories, and the most is {MAX_CATEGORIES}")
+        if any(category != category.lower() for category in self.categories):
+            raise ValueError(f"the categories of {self.name} must be in lower case")
+        _require_unused("category", self.categories, ())
+        _require_unused("parameter", [param.name for param in self.params], _IN_ALL_RULES)
+        _require_unused("field", [name for name, _ in self.fields], [name for name, _ in POSTING_FIELDS])
         if not is_compiled(self.step):
             raise ValueError(f"the step of {self.name} must be marked @compiled")
         if lacking := {"start", "min_games", "active_days", *(self.tuned or ())} - self.defaults.keys():
@@ -281,6 +291,14 @@ class System:
         self.check_each(given)
         self.check_together(values := self.defaults | dict(given))
         return values
+
+
+def _require_unused(noun: str, names: Sequence[str], reserved: Sequence[str]) -> None:
+    for name in names:
+        if name in reserved:
+            raise ValueError(f"a {noun} cannot be called {name!r}, which the ledger itself uses")
+        if names.count(name) > 1:
+            raise ValueError(f"the {noun} {name!r} is declared twice")
 
 
 def _as_named_by_the_game(system: System) -> Callable[[Record, Rules], int]:

@@ -55,6 +55,7 @@ class CardRow:
     season_losses: int | None = None
     season_peak: float | None = None  # the highest rating that the player brought to a game in it, or left one with
     contexts: list[ContextRow] = field(default_factory=list)  # those played in, the strongest first
+    extras: dict[str, int | float | str | None] = field(default_factory=dict)  # what a plug-in's system adds
 
 
 @dataclass(slots=True)
@@ -155,6 +156,7 @@ def _rows(standings: Standings, person: int) -> list[CardRow]:
 
 def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str | None, *, seeded: bool) -> CardRow:
     system = standings.system
+    extras = {name: np.asarray(extra(standing, standings.rules)).item() for name, extra in system.extras.items()}
     return CardRow(
         standings.pool.name,
         system.name,
@@ -169,7 +171,9 @@ def _row(standings: Standings, standing: Record, rank: int | None, unlisted: str
         seeded,
         None if seeded else date_of(standing.day),
         standings.levels(np.array([standing]))[0],
-        **{name: extra(standing, standings.rules) for name, extra in system.extras.items()},
+        peak=extras.pop("peak", None),
+        floor=extras.pop("floor", None),
+        extras=extras,
     )
 
 
