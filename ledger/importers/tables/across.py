@@ -10,8 +10,15 @@ from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import TWO_NUMBERS
 from ledger.importers.table_view import base_of
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.contents import ABSENT, PLACE_WORDS, SCORE_WORDS, TOTAL, of_kind, place_in_header
+from ledger.importers.tables.columns import (
+    ABSENT,
+    PLACE_WORDS,
+    SCORE_WORDS,
+    TOTAL,
+    FileColumn,
+    of_kind,
+    place_in_header,
+)
 from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.notes import NOTE, skip_notes
 from ledger.importers.tables.places import OUTCOMES

@@ -11,7 +11,7 @@ from ledger.importers.files.grids import HEAD_ROWS
 from ledger.importers.files.rows import SAMPLE, ReadSettings
 from ledger.importers.questions import Answer, ColumnsQuestion, Question
 from ledger.importers.table_view import UNUSED, TableView, base_of
-from ledger.importers.tables.contents import kind_of_cell
+from ledger.importers.tables.columns import kind_of_cell
 from ledger.importers.tables.finding import FoundTable, find_table, head, likely_header, unknown_table, vocabulary_for
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.guessing import guesses

@@ -11,8 +11,7 @@ from ledger.importers.files.grids import HEAD_ROWS, OVERFLOW
 from ledger.importers.files.rows import SAMPLE
 from ledger.importers.options import ImportOptions
 from ledger.importers.table_view import HEADED_BY_PLAYERS, base_of
-from ledger.importers.tables.columns import FileColumn, columns_of
-from ledger.importers.tables.contents import kind_of_cell
+from ledger.importers.tables.columns import FileColumn, columns_of, kind_of_cell
 from ledger.importers.tables.headers import (
     GAMES,
     OPENINGS,

@@ -8,8 +8,7 @@ import polars as pl
 from ledger.importers.files.numbers import plain
 from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS
 from ledger.importers.questions import Answer, Question
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.contents import LOSING, marks_of
+from ledger.importers.tables.columns import LOSING, FileColumn, marks_of
 from ledger.importers.tables.table_rows import TableRows
 
 RAISED = ("1", "true", "yes", "y")

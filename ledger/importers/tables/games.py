@@ -24,7 +24,7 @@ from ledger.importers.files.scores import parse_flag
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.across import join_sets, read_players_across, uncross
-from ledger.importers.tables.contents import is_date, of_kind
+from ledger.importers.tables.columns import is_date, of_kind
 from ledger.importers.tables.headers import (
     CROSS_TABLE,
     FINISH,
@@ -42,8 +42,7 @@ from ledger.importers.tables.headers import (
 )
 from ledger.importers.tables.notes import ask_about_blank_dates, fill_dates
 from ledger.importers.tables.plain_fields import read_plain_fields
-from ledger.importers.tables.player_columns import check_no_names_are_unused, check_sides_are_even
-from ledger.importers.tables.player_ids import settle_player_ids
+from ledger.importers.tables.players import check_no_names_are_unused, check_sides_are_even, settle_player_ids
 from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
 from ledger.importers.tables.table_rows import TableRows
 from ledger.importers.tables.two_sides import read_two_sides

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from ledger.importers.table_view import base_of
-from ledger.importers.tables import contents
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.contents import are_siblings, kind_of, of_kind, repeats_row, share_among
-from ledger.importers.tables.disagreeing import titles
+from ledger.importers.tables.columns import (
+    NO_SCORES,
+    TOTAL,
+    FileColumn,
+    are_siblings,
+    holds_rankings,
+    of_kind,
+    repeats_row,
+    score_pairs,
+    share_among,
+)
+from ledger.importers.tables.evidence import titles
 from ledger.importers.tables.headers import fields_of, layout_of
 from ledger.importers.tables.inferring import FieldColumns, Shape, each_of, first_as, team_of
 
@@ -46,7 +54,7 @@ def _layouts(shape: Shape) -> Guesses:
     if not seats or len(of_kind(shape.spare, "number")) > 2:
         own = [column for column in shape.spare if could_be_a_player(column)]
         if len(own) > 1:
-            if contents.holds_rankings(own):
+            if holds_rankings(own):
                 yield "A column for each player, with their places", each_of("each_place", own)
             yield "A column for each player, with their scores", each_of("each_score", own)
 
@@ -56,7 +64,7 @@ def _seats(shape: Shape, names: list[FileColumn]) -> Guesses:
     known = shape.found.keys()
     dates = [shape.columns[shape.found["date"]]] if "date" in known else []
     games = [column for column in (*shape.spare, *dates) if len(column.sample) > 1 and column.head[0] == column.head[1]]
-    games.sort(key=lambda column: (kind_of(column) == "date", -len(set(column.sample))))
+    games.sort(key=lambda column: (column.kind == "date", -len(set(column.sample))))
     game = {} if known & {"game", "id"} else first_as("game", games)
     if not (game or known & {"game", "id"}):
         return
@@ -72,12 +80,12 @@ def _seats(shape: Shape, names: list[FileColumn]) -> Guesses:
 
 def _games_in_rows(shape: Shape, players: list[FileColumn], winners: list[FileColumn]) -> Guesses:
     half = len(players) // 2
-    numbers = [column for column in of_kind(shape.open, "number") if contents.NO_SCORES.isdisjoint(column.words)]
+    numbers = [column for column in of_kind(shape.open, "number") if NO_SCORES.isdisjoint(column.words)]
     numbers = [column for column in numbers if column.index > players[0].index]
     if len(numbers) == len(players) > 2:
         seats = {f"player{seat}": column.index for seat, column in enumerate(players, 1)}
         yield "Each with a score", seats | {f"score{seat}": column.index for seat, column in enumerate(numbers, 1)}
-    outcomes = _outcomes(shape, contents.score_pairs(numbers, players[0], players[half]), numbers, winners)
+    outcomes = _outcomes(shape, score_pairs(numbers, players[0], players[half]), numbers, winners)
     if len(players) % 2 == 0:
         sides = team_of("player1", players[:half], all_play=True) | team_of("player2", players[half:], all_play=True)
         against = f"{titles(players[:half])} against {titles(players[half:])}"
@@ -106,5 +114,5 @@ def _outcomes(
 
 
 def could_be_a_player(column: FileColumn) -> bool:
-    is_name = re.search(r"[^\W\d]", column.header) and not re.match(contents.TOTAL, column.header)
-    return bool(is_name) and kind_of(column) in ("number", "nothing")
+    is_name = re.search(r"[^\W\d]", column.header) and not re.match(TOTAL, column.header)
+    return bool(is_name) and column.kind in ("number", "nothing")

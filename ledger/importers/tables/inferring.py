@@ -6,9 +6,24 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
 from ledger.importers.table_view import UNUSED, base_of, listed_as
-from ledger.importers.tables import contents
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.contents import kind_of, kind_of_cell, of_kind, repeats_row
+from ledger.importers.tables.columns import (
+    LOSING,
+    PLACE_WORDS,
+    SCORE_WORDS,
+    TOTAL,
+    WINNING,
+    FileColumn,
+    are_siblings,
+    counts_wins,
+    holds_rankings,
+    kind_of_cell,
+    marks_of,
+    of_kind,
+    pairs_among,
+    place_in_header,
+    repeats_row,
+    score_pairs,
+)
 from ledger.importers.tables.fields import OF_THE_GAME, SIDE_WORDS, partners_of
 from ledger.importers.tables.headers import PAIRINGS, SCORE_OF, layout_of
 from ledger.text import folded
@@ -49,7 +64,7 @@ class Shape:
     def cross_table(self) -> FieldColumns:
         """Each player has a row and a column, and they cross in a cell that holds no result."""
         for column in self.names:
-            rows = [row for row, name in enumerate(column.head) if name and not re.match(contents.TOTAL, name)]
+            rows = [row for row, name in enumerate(column.head) if name and not re.match(TOTAL, name)]
             names = {folded(column.head[row]) for row in rows}
             later = self.columns[column.index + 1 :]
             run = [other for other in self.columns if other is not column and folded(other.header) in names]
@@ -61,21 +76,21 @@ class Shape:
         return {}
 
     def finishers(self) -> FieldColumns:
-        columns = [column for column in of_kind(self.open, "name", "nothing") if contents.place_in_header(column)]
-        places = sorted(contents.place_in_header(column) or 0 for column in columns)
+        columns = [column for column in of_kind(self.open, "name", "nothing") if place_in_header(column)]
+        places = sorted(place_in_header(column) or 0 for column in columns)
         has_each_place = len(of_kind(columns, "name")) > 1 and places == list(range(1, len(columns) + 1))
         # Under bare numbers, or First and Second, the names may only be in the order of their seats.
         says_finish = any(column.has_word("st|nd|gold|runner|third|place|pos(ition)?|rank") for column in columns)
         return each_of("finishers", columns) if has_each_place and says_finish else {}
 
     def winner_and_loser(self) -> FieldColumns:
-        winners = [column for column in self.names if column.has_word(contents.WINNING)]
-        losers = [column for column in self.names if column.has_word(contents.LOSING)]
+        winners = [column for column in self.names if column.has_word(WINNING)]
+        losers = [column for column in self.names if column.has_word(LOSING)]
         if not (winners and losers) or repeats_row(winners[0], self.names):
             return {}
         fields = team_of("winner", winners) | team_of("loser", losers)
-        pairs = contents.score_pairs(self.spare, winners[0], losers[0])
-        return fields | scores_in([pair for pair in pairs if contents.counts_wins(pair[0])], "winner", "loser")
+        pairs = score_pairs(self.spare, winners[0], losers[0])
+        return fields | scores_in([pair for pair in pairs if counts_wins(pair[0])], "winner", "loser")
 
     def sides(self) -> FieldColumns:
         """Two sides, and columns whose headers tell them apart by the same words: `red_1`, `red_score`."""
@@ -85,7 +100,7 @@ class Shape:
                 ours, theirs = self.columns[self.found[first]], self.columns[self.found[second]]
                 return self.outcome(ours, theirs, first, second)
         for ours, theirs in combinations(self.names, 2):
-            marks = contents.marks_of(ours, theirs)
+            marks = marks_of(ours, theirs)
             if len(marks) == 1 and (outcome := self.outcome(ours, theirs, marks_only=True)):
                 if self.found.get("player1") == theirs.index:  # the away side is named first
                     return self.teams(theirs, ours) | self.outcome(theirs, ours, marks_only=True)
@@ -93,7 +108,7 @@ class Shape:
         return {}
 
     def teams(self, ours: FileColumn, theirs: FileColumn) -> FieldColumns:
-        pairs = contents.pairs_among(self.names, contents.marks_of(ours, theirs)) or [(ours, theirs)]
+        pairs = pairs_among(self.names, marks_of(ours, theirs)) or [(ours, theirs)]
         return team_of("player1", [pair[0] for pair in pairs]) | team_of("player2", [pair[1] for pair in pairs])
 
     def outcome(
@@ -105,10 +120,10 @@ class Shape:
         marks_only: bool = False,
     ) -> FieldColumns:
         """With `marks_only`, only what bears out that these two columns are the sides."""
-        pairs = contents.score_pairs(self.open, ours, theirs)
+        pairs = score_pairs(self.open, ours, theirs)
         pairs = [pair for pair in pairs if pair[0].words != ours.words]
-        marks = {word for mark in contents.marks_of(ours, theirs) for word in mark}
-        winners = [column for column in self.open if column.has_word(contents.WINNING) and column not in (ours, theirs)]
+        marks = {word for mark in marks_of(ours, theirs) for word in mark}
+        winners = [column for column in self.open if column.has_word(WINNING) and column not in (ours, theirs)]
         if marks_only:
             by_mark = [column for column in winners if column.sample and marks >= set(map(folded, column.sample))]
             marked = [pair for pair in pairs if marks & set(pair[0].words)]
@@ -122,8 +137,8 @@ class Shape:
         """`Ada Place, Ben Place`, in a table that names its players nowhere else."""
         if self.found.keys() & {"player1", "player2", "opponent", "loser"}:
             return {}
-        places, scores = (with_a_word_of(self.open, words) for words in (contents.PLACE_WORDS, contents.SCORE_WORDS))
-        if places and contents.holds_rankings(places):
+        places, scores = (with_a_word_of(self.open, words) for words in (PLACE_WORDS, SCORE_WORDS))
+        if places and holds_rankings(places):
             return each_of("each_place", places)
         has_other_names = "player" in self.found or any(each not in scores for each in of_kind(self.spare, "name"))
         return {} if has_other_names else each_of("each_score", scores)
@@ -145,13 +160,13 @@ def has_empty_diagonal(run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
 
 def team_of(side: str, columns: Sequence[FileColumn], all_play: bool = False) -> FieldColumns:
     """The first column, and as its partners those that have nearly its header."""
-    partners = [column for column in columns[1:] if all_play or contents.are_siblings(column, columns[0])]
+    partners = [column for column in columns[1:] if all_play or are_siblings(column, columns[0])]
     return {side: columns[0].index} | dict(zip(partners_of(side), (each.index for each in partners), strict=False))
 
 
 def scores_in(pairs: Sequence[tuple[FileColumn, FileColumn]], first: str, second: str) -> FieldColumns:
     """Only if there is one pair to choose."""
-    pairs = [pair for pair in pairs if contents.counts_wins(pair[0])] or pairs
+    pairs = [pair for pair in pairs if counts_wins(pair[0])] or pairs
     if len(pairs) != 1:
         return {}
     score_of = next(layout for layout in SCORE_OF.values() if first in layout)
@@ -167,7 +182,7 @@ def set_columns(columns: Sequence[FileColumn]) -> FieldColumns:
     """`Set 1, Set 2`, each with both scores, or two columns for each set."""
     sets = defaultdict(list)
     for column in columns:
-        if (number := set_number(column)) and kind_of(column) in ("scores", "number", "nothing"):
+        if (number := set_number(column)) and column.kind in ("scores", "number", "nothing"):
             sets[number].append(column)
     own = [column for each in sets.values() for column in each]
     width = 1 if of_kind(own, "scores") else 2
@@ -180,7 +195,7 @@ def with_a_word_of(columns: Sequence[FileColumn], words: Collection[str]) -> lis
     own = []
     for column in columns:
         name = "".join(word for word in column.words if word not in words)
-        is_name = len(name) > 1 and name not in KNOWN_SIDES and not re.match(contents.TOTAL, name)
+        is_name = len(name) > 1 and name not in KNOWN_SIDES and not re.match(TOTAL, name)
         if is_name and (column.words[0] in words or column.words[-1] in words):
             own.append(column)
     return own if len(own) > 1 and 2 * len(of_kind(own, "number", "scores", "nothing")) > len(own) else []

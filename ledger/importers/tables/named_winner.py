@@ -4,7 +4,7 @@ import polars as pl
 
 from ledger.importers.files.names import simplified
 from ledger.importers.files.scores import DRAW, TWO_NUMBERS, WIN, parse_flag, parse_result, parse_sets
-from ledger.importers.tables.disagreeing import check_agreement
+from ledger.importers.tables.evidence import check_agreement
 from ledger.importers.tables.outcomes import (
     LOW_WINS,
     WITHOUT_SCORE,

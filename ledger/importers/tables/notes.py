@@ -7,7 +7,7 @@ import polars as pl
 from ledger.importers.files.grids import OVERFLOW
 from ledger.importers.files.rows import most
 from ledger.importers.questions import Answer
-from ledger.importers.tables.contents import TOTAL, kind_of_cell
+from ledger.importers.tables.columns import TOTAL, kind_of_cell
 from ledger.importers.tables.table_rows import TableRows
 
 NOT_A_NAME = rf"{TOTAL}|^[-=_*: ]+$"

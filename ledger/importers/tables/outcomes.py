@@ -21,7 +21,7 @@ from ledger.importers.files.scores import (
     parse_sets,
 )
 from ledger.importers.questions import Answer
-from ledger.importers.tables.disagreeing import SCORES, check_agreement
+from ledger.importers.tables.evidence import SCORES, check_agreement
 from ledger.importers.tables.flags import FLAGS, LOWERED, flag_words, marks_in, says_yes_or_no
 from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT

@@ -10,18 +10,18 @@ from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import most
 from ledger.importers.files.scores import NO, YES, parse_score
 from ledger.importers.questions import Answer
-from ledger.importers.tables.disagreeing import (
+from ledger.importers.tables.evidence import (
     SCORES,
     are_many,
     check_agreement,
     columns_for,
     disagreement_question,
+    hear_witnesses_of_seats,
     titles,
 )
 from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.outcomes import LOW_WINS, disagreement
 from ledger.importers.tables.table_rows import TableRows
-from ledger.importers.tables.witnesses import hear_witnesses_of_seats
 
 DID_NOT_FINISH = r"(?i)^(dn[fsqc]|dnpq|dsq|dq|disq(ualified)?|ret(ired)?|nc|wd|withdrawn|cut|mc|otl|did not \w+)\.?$"
 NO_PLACE = ("r", "d", "w", "f", "n", "e", "\\n", "-", "pu", "ur")  # how tables of races say the same

@@ -1,14 +1,16 @@
 """From a file's grids to what each holds: which sheets are read, and in which way."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 from pathlib import PurePath
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from ledger.importers.files import spilling
 from ledger.importers.files.grids import csv_grid, parquet_grid, records_grid, sheet_grids
 from ledger.importers.files.rows import ParsedFile, ReadSettings
 from ledger.importers.files.sources import Source
@@ -19,10 +21,13 @@ from ledger.importers.tables.asking import NO_COLUMNS, ask_for_columns, not_foun
 from ledger.importers.tables.finding import FoundTable, find_table, is_by_number, vocabulary_for
 from ledger.importers.tables.games import read_table_games
 from ledger.importers.tables.openings import read_openings
-from ledger.importers.tables.pieces import read_in_pieces
 from ledger.importers.tables.remembering import Memory, mark_of, reading_of, recall
 from ledger.importers.tables.table_rows import rows_in
 from projections.errors import Problem, Refused
+
+
+class NeedsWholeTable(Exception):
+    pass
 
 
 def grids_of(source: Source, options: ImportOptions) -> dict[str, pl.DataFrame]:
@@ -120,4 +125,20 @@ def read_table(name: str, sheet: str, grid: pl.DataFrame, table: FoundTable, set
     about = {"header": f"line {line}"} if any(table.header) and (line := grid["line"][table.above - 1]) else {}
     about |= {"sheet": sheet} if sheet else {}
     read = read_openings if settings.options.openings else read_table_games
-    return read_in_pieces(grid.slice(table.above), partial(rows_in, name, settings, table, about), read)
+    body = grid.slice(table.above)
+
+    def pieces() -> Iterator[ParsedFile]:
+        """Much is decided from a whole column, such as whether the low score wins. So pieces will do only if each row
+        is a game of its own, and every piece leads to the same decisions."""
+        decided: dict[str, Any] = {}
+        for piece in spilling.pieces_of(body):
+            parsed = read(rows := rows_in(name, settings, table, about, piece))
+            for what, value in (rows.decisions | {"understood": parsed.understood}).items():
+                if decided.setdefault(what, value) != value or rows.needs_whole_table:
+                    raise NeedsWholeTable
+            yield parsed
+
+    if body.height > spilling.MEMORY_ROWS:
+        with suppress(NeedsWholeTable, Refused):  # what one piece would refuse or ask, the whole table may settle
+            return ParsedFile.joined(pieces())
+    return read(rows_in(name, settings, table, about, body))

@@ -20,8 +20,7 @@ from ledger.importers.files.rows import SAMPLE, EarlierImport
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.table_view import HEADED_BY_PLAYERS, UNUSED, base_of, listing
-from ledger.importers.tables.columns import FileColumn, columns_of
-from ledger.importers.tables.contents import kind_of, place_in_header
+from ledger.importers.tables.columns import FileColumn, columns_of, place_in_header
 from ledger.importers.tables.fields import words
 from ledger.importers.tables.finding import FoundTable, head, likely_header, vocabulary_for
 from ledger.importers.tables.guessing import could_be_a_player
@@ -48,7 +47,7 @@ def marks_of(columns: Sequence[FileColumn]) -> list[str]:
 
 def kinds_of(columns: Sequence[FileColumn]) -> str:
     """Such as `date name`, which tells one table with no header from another."""
-    return " ".join(kind for kind, _ in groupby(kind for kind in map(kind_of, columns) if kind != "nothing"))
+    return " ".join(kind for kind, _ in groupby(column.kind for column in columns if column.kind != "nothing"))
 
 
 def reading_of(table: FoundTable, options: ImportOptions, date_order: str | None) -> dict[str, str]:
@@ -172,9 +171,9 @@ def columns_again(
 def continues(name: str, column: FileColumn) -> bool:
     """Whether a column that is new this time belongs to a field that takes many: a new player, or a longer match."""
     if name == "finishers":
-        return kind_of(column) == "name" and (not column.header or bool(place_in_header(column)))
+        return column.kind == "name" and (not column.header or bool(place_in_header(column)))
     if name == "each_set":
-        return kind_of(column) == "scores" or bool(set_number(column))
+        return column.kind == "scores" or bool(set_number(column))
     if name == "each_opponent":
-        return bool(column.header) and kind_of(column) != "name"
+        return bool(column.header) and column.kind != "name"
     return name in HEADED_BY_PLAYERS and could_be_a_player(column)

@@ -12,14 +12,19 @@ from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
-from ledger.importers.tables.contents import kind_of
 from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
 from ledger.importers.tables.notes import NOTE, skip_notes, skip_totals_of_teams
 from ledger.importers.tables.places import rank_sides, read_evidence
 from ledger.importers.tables.plain_fields import read_field
 from ledger.importers.tables.table_rows import TableRows
-from ledger.importers.tables.team_labels import settle_odd_labels
-from ledger.importers.tables.teams import are_teams, for_each_member, joined_names, reject_repeats, split
+from ledger.importers.tables.teams import (
+    are_teams,
+    for_each_member,
+    joined_names,
+    reject_repeats,
+    settle_odd_labels,
+    split,
+)
 
 BY_SEAT = ("scores", "places", "teams")
 
@@ -32,7 +37,7 @@ def read_seat_rows(rows: TableRows) -> None:
     rows.drop_skipped(NOTE)
     rows.reject(rows["id"].is_null(), "id", "is empty")
     find_games(rows)
-    if "date" not in rows and not rows.options.date and "id" in rows.used and kind_of(rows.used["id"]) == "date":
+    if "date" not in rows and not rows.options.date and "id" in rows.used and rows.used["id"].kind == "date":
         rows.rename("id", "date")  # there is one game a day
     skip_totals_of_teams(rows)
     rows.drop_skipped(NOTE)

@@ -8,6 +8,7 @@ from ledger.importers.files.games import SEPARATOR, seat_players
 from ledger.importers.files.rows import SAMPLE
 from ledger.importers.files.scores import DRAW, LOSS, TWO_NUMBERS, WIN, parse_side
 from ledger.importers.questions import Answer
+from ledger.importers.tables.evidence import Hearing, check_counts
 from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES, WINNERS
 from ledger.importers.tables.named_winner import read_named_winner
@@ -15,7 +16,6 @@ from ledger.importers.tables.notes import skip_notes
 from ledger.importers.tables.outcomes import LEVEL, SideColumns, lead, margins_of_sets, read_outcome, side_named, turned
 from ledger.importers.tables.table_rows import TableRows
 from ledger.importers.tables.teams import for_each_member, read_sides, reject_repeats
-from ledger.importers.tables.witnesses import Hearing, check_counts
 
 PLACES = {WIN: "1 2", LOSS: "2 1"}
 

@@ -1,6 +1,7 @@
-"""Columns that no field has taken may say who won too. Each is held against the result, over the whole file.
+"""All that says who won must agree. A disagreement in a few rows is a slip, and in many a question.
 
-Who won a game of two sides is 1 for the first, -1 for the second, and 0 for neither.
+Columns that no field has taken are heard too. Who won a game of two sides is 1 for the first, -1 for the second, and 0
+for neither.
 """
 
 import re
@@ -13,10 +14,8 @@ import polars as pl
 from ledger.importers.files.rows import SAMPLE
 from ledger.importers.files.scores import NO, WORDS, YES
 from ledger.importers.questions import Answer, Question
-from ledger.importers.tables import contents
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.contents import LOSING, WINNING
-from ledger.importers.tables.disagreeing import OUTCOMES, SCORES, are_many, columns_for, disagreement_question, titles
+from ledger.importers.table_view import base_of
+from ledger.importers.tables.columns import LOSING, WINNING, FileColumn, counts_wins, marks_of, repeats_row, score_pairs
 from ledger.importers.tables.fields import words
 from ledger.importers.tables.flags import (
     FLAGS,
@@ -33,6 +32,8 @@ from ledger.importers.tables.flags import (
 )
 from ledger.importers.tables.table_rows import TableRows
 
+SCORES = r".*score\d?|each_set"  # as patterns of fields
+OUTCOMES = rf"{SCORES}|result|winner|.*place\d?"
 OUTCOME = f"{WINNING}|{LOSING}|result|outcome"
 FILLERS = words("set match game is has was did who the of side team player p name flag index id code final overall")
 ANOTHER_MATTER = (
@@ -41,6 +42,46 @@ ANOTHER_MATTER = (
 )
 FEWEST_STEADY = 8  # games that must point one way before a column with any header is taken to say who won
 WON = (*YES, "w", "win", "won", "winner")
+
+
+def are_many(against: SupportsInt, along: SupportsInt) -> bool:
+    """Whether so many games disagree that a column may be misread."""
+    return int(against) >= 2 and 5 * int(against) > int(along)
+
+
+def columns_for(rows: TableRows, fields: str) -> list[FileColumn]:
+    return [column for field, column in rows.used.items() if re.fullmatch(fields, base_of(field))]
+
+
+def titles(columns: Sequence[FileColumn]) -> str:
+    return " and ".join(column.title for column in columns)
+
+
+def check_agreement(
+    rows: TableRows, ours: str, theirs: str, against: pl.Series, along: SupportsInt, *, are_bad: bool = True
+) -> None:
+    """For two fields that are both read, given as patterns. `are_bad` says that the rows `against` are rejected."""
+    first, second = columns_for(rows, ours), columns_for(rows, theirs)
+    against = against & rows.skips.is_null()
+    if are_many(against.sum(), along) and first and second and not (are_bad and rows.options.skip_invalid):
+        names_players = "loser" in rows.used  # then earlier releases passed a single score over
+        answers = [Answer(f"By {titles(first)}", rows.dismissing(*second), is_as_before=names_players)]
+        answers += [] if names_players else [Answer(f"By {titles(second)}", rows.dismissing(*first))]
+        answers += [Answer("Those rows are slips, so leave them out", {"skip_invalid": True})] if are_bad else []
+        raise disagreement_question(rows, first, second, against, along, *answers)
+
+
+def disagreement_question(
+    rows: TableRows,
+    ours: Sequence[FileColumn],
+    theirs: Sequence[FileColumn],
+    against: pl.Series,
+    along: SupportsInt,
+    *answers: Answer,
+) -> Question:
+    count = int(against.sum())
+    text = f"disagrees with {titles(theirs)} in {count:,} of {count + int(along):,} games. How is the winner told?"
+    return rows.question(text, titles(ours), against, *answers)
 
 
 def is_about_another_matter(column: FileColumn) -> bool:
@@ -74,7 +115,7 @@ class Hearing:
             if not (column.has_word(OUTCOME) or (is_steady and says.drop_nulls().n_unique() > 1)):
                 continue
             if are_many(against, along) or against > along:
-                field = "result" if contents.kind_of(column) == "scores" else "winner"
+                field = "result" if column.kind == "scores" else "winner"
                 raise contradiction(rows, {field: column}, says * won < 0, along)
             if plainly_says_who_won(column, self.names):
                 object_to_witness(rows, column, says * won < 0)
@@ -89,9 +130,9 @@ class Hearing:
             code = self.stated_code(column)
             code = code if set(marks.unique().drop_nulls()) <= code.keys() else code_of(marks, won)
             return leads_by(self.rows.decide(f"the flags of {column.label}", code), marks)
-        if contents.repeats_row(column, self.players) and (column.has_word(OUTCOME) or self.leans(column, won)):
+        if repeats_row(column, self.players) and (column.has_word(OUTCOME) or self.leans(column, won)):
             return self.side_named(self.rows.cells_of(column)) * (-1 if column.has_word(LOSING) else 1)
-        if column.has_word(OUTCOME) and contents.kind_of(column) == "scores":
+        if column.has_word(OUTCOME) and column.kind == "scores":
             cells = self.rows.cells_of(column)
             leads = {text: lead_in(text) for text in cells.unique().drop_nulls()}
             if -1 in leads.values():  # or the winner's score comes first
@@ -120,7 +161,7 @@ class Hearing:
         """The marks that cannot be read the other way: words such as `home`, and a flag under `home_win`."""
         code = {word: LEADS[result] for word, result in WORDS.items() if word not in FLAGS}
         if len(self.names) == 2:
-            for marks in (*contents.marks_of(*self.names), [side.header.lower() for side in self.names]):
+            for marks in (*marks_of(*self.names), [side.header.lower() for side in self.names]):
                 code |= {mark: lead for mark, lead in zip(marks, (1, -1), strict=True) if mark not in FLAGS}
         if column.has_word(LOSING):
             code = {mark: -lead for mark, lead in code.items()}
@@ -162,8 +203,8 @@ def check_counts(rows: TableRows, score_of: dict[str, str], won: pl.Series) -> N
     """
     if rows.options.low_wins or not score_of.keys() <= rows.used.keys():
         return
-    for pair in contents.score_pairs(rows.spare(), *(rows.used[side] for side in score_of)):
-        if contents.counts_wins(pair[0]):
+    for pair in score_pairs(rows.spare(), *(rows.used[side] for side in score_of)):
+        if counts_wins(pair[0]):
             ours, theirs = (rows.cells_of(column).cast(pl.Float64, strict=False).fill_nan(None) for column in pair)
             agreement = (ours - theirs).sign() * won
             if are_many((agreement < 0).sum(), along := (agreement > 0).sum()):
@@ -177,7 +218,7 @@ def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
     own = [pl.col(field).str.to_lowercase() for field in ("player", "name of player", "team", "side") if field in rows]
     for column in rows.spare():
         is_mark = all(text.lower() in (*WON, *NO, *WORDS, "loser") for text in set(column.sample))
-        if not (plainly_says_who_won(column) and (is_mark or contents.kind_of(column) == "name")):
+        if not (plainly_says_who_won(column) and (is_mark or column.kind == "name")):
             continue
         if column.has_word(LOSING) or not column.sample:
             continue

@@ -1,15 +1,17 @@
-"""Whether the columns that are read as players name all who played."""
+"""Whether the columns that are read as players name all who played, and whether ids are needed to tell them apart."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from ledger.importers.files.names import simplified
+import polars as pl
+
+from ledger.importers.files.names import NOBODY, parse_label, read_names, simplified
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of, listing
-from ledger.importers.tables import contents
-from ledger.importers.tables.columns import FileColumn
-from ledger.importers.tables.disagreeing import titles
-from ledger.importers.tables.fields import partners_of
+from ledger.importers.tables.columns import FileColumn, are_siblings, place_in_header, repeats_row, share_among
+from ledger.importers.tables.evidence import titles
+from ledger.importers.tables.fields import partners_of, words
 from ledger.importers.tables.headers import FINISH, WINNERS, fields_of
 from ledger.importers.tables.table_rows import TableRows
 
@@ -17,6 +19,8 @@ MOST_ASKED_ABOUT = 40  # columns, at a time
 NAME_FIELD = r"(player\d?|opponent|loser)(_partner\d*)?|winner_partner\d*|finishers"
 PARTNER = r"(partner|teammate)\d*(name)?$"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
+ID_WORDS = {*words("id uid uuid licence license")}
+OF_ANY_PLAYER = {*ID_WORDS, *words("name player p user username member fide uscf ecf account full")}
 
 
 def name_columns(rows: TableRows, layout: str) -> dict[str, FileColumn]:
@@ -37,7 +41,7 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     if partners := as_partners(used, strays, layout):
         with_whom = (f"{column.title} plays with {used[side_of(field)].title}" for field, column in partners.items())
         answers.append(Answer(", and ".join(with_whom), rows.dismissing(**partners)))
-    has_twin = any(is_partner(stray) or contents.are_siblings(stray, each) for stray in strays for each in players)
+    has_twin = any(is_partner(stray) or are_siblings(stray, each) for stray in strays for each in players)
     if layout == FINISH or (layout == WINNERS and len(players) == 2):
         finishers = listing([column.label for column in rows.table], (each.index for each in (*players, *strays)))
         columns = {field: "" for field in rows.named if field not in fields_of(FINISH) or field in used}
@@ -45,7 +49,7 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
         answers.insert(
             len(answers) if has_twin else 0, Answer("The names are in order of finish", {"columns": columns})
         )
-    is_aside = not has_twin and all(stray.header and not contents.place_in_header(stray) for stray in strays)
+    is_aside = not has_twin and all(stray.header and not place_in_header(stray) for stray in strays)
     answers.append(Answer("They did not play", rows.dismissing(*strays), is_as_before=is_aside))
     what = "partners" if is_partner(strays[0]) else "players"
     raise rows.question(f"seems to name {what} too, and is not used. Who are they?", titles(strays), None, *answers)
@@ -59,14 +63,14 @@ def names_players(rows: TableRows, column: FileColumn, players: list[FileColumn]
     """`strays` are the unused columns to its left that do."""
     if is_partner(column):
         return not any("partner" in field for field in rows.declined)
-    if column.has_word(NOT_A_PLAYER) or contents.kind_of(column) != "name" or contents.repeats_row(column, players):
+    if column.has_word(NOT_A_PLAYER) or column.kind != "name" or repeats_row(column, players):
         return False
     is_beside = any(abs(column.index - other.index) == 1 for other in (*players, *strays))
-    if any(contents.are_siblings(column, other) for other in players):
+    if any(are_siblings(column, other) for other in players):
         return True
-    if is_beside and len(players) > 1 and contents.place_in_header(column):
+    if is_beside and len(players) > 1 and place_in_header(column):
         return True
-    share = contents.share_among(column, [*players, *strays])
+    share = share_among(column, [*players, *strays])
     if is_beside and not column.header:  # a note would not look like the names beside it
         return share > 0 or shape_of(column) <= set().union(*map(shape_of, players))
     return share > (0.25 if is_beside else 0.75) and len(players) > 1
@@ -87,7 +91,7 @@ def as_partners(used: dict[str, FileColumn], strays: Sequence[FileColumn], layou
     for stray in strays:
         likeness = {
             field: (
-                contents.are_siblings(stray, column),
+                are_siblings(stray, column),
                 len({*stray.words} & {*column.words}),
                 column.index < stray.index,
                 -abs(column.index - stray.index),
@@ -122,3 +126,73 @@ def check_sides_are_even(rows: TableRows) -> None:
 def sizes_in(teams: str) -> list[int]:
     labels = teams.split()
     return [labels.count(label) for label in dict.fromkeys(labels)]
+
+
+def settle_player_ids(rows: TableRows, layout: str) -> None:
+    """Where the ids are to be used, they take the names' place, and the names become display names."""
+    names = {field: column for field, column in name_columns(rows, layout).items() if column.sample}
+    if (
+        "player" in names
+        and "game" in rows
+        and "id" not in rows.named
+        and goes_with_players(rows["id"], rows["player"])
+    ):
+        rows.ignore("id")
+    ids = {field: found for field, column in names.items() if (found := id_column(rows, field, column))}
+    if not ids or len(ids) < len(names) or rows.options.player_ids == "ignore":
+        return
+    cells = {field: rows.cells_of(column).str.strip_suffix(".0") for field, column in ids.items()}
+    seats = pl.concat(pl.DataFrame({"line": rows["line"], "id": cells[field], "name": rows[field]}) for field in ids)
+    seats = seats.drop_nulls().group_by("id", "name").agg(first=pl.min("line"), last=pl.max("line")).sort("first", "id")
+    seats = seats.filter(~pl.col("name").str.to_lowercase().is_in(list(NOBODY)))
+    if not rows.options.player_ids:
+        rows.needs_whole_table = True  # a name's two ids may be far apart
+        ask_about_namesakes(rows, seats, list(ids.values()))
+        return
+    for field, column in ids.items():
+        read_names(rows, field)  # a bye is a bye, whatever its id
+        rows[f"name of {field}"] = rows[field]
+        rows[field] = cells[field].zip_with(cells[field].is_not_null() & rows[field].is_not_null(), rows[field])
+        rows.use(f"id of {field}", column)
+    for id, name in seats.sort("last").select("id", "name").iter_rows():
+        with suppress(ValueError):  # its row is rejected
+            rows.display_names[parse_label(id)] = parse_label(name)
+
+
+def goes_with_players(ids: pl.Series, names: pl.Series) -> bool:
+    """Whether ids recur beside the same name. A game's id stands beside several, and once beside each."""
+    pairs = pl.DataFrame({"id": ids, "name": names}).drop_nulls()
+    return pairs.n_unique() < min(2 * pairs["id"].n_unique(), pairs.height)
+
+
+def id_column(rows: TableRows, field: str, names: FileColumn) -> FileColumn | None:
+    """`winner_id` beside `winner_name`, or a bare `ID` that goes with the players."""
+
+    def whose(column: FileColumn) -> set[str]:
+        own = column.words if len(column.words) != 1 else [column.words[0].removesuffix("id").removesuffix("name")]
+        return set(own) - OF_ANY_PLAYER - {""}
+
+    for column in rows.spare():
+        if column.sample and (ID_WORDS & set(column.words) or simplified(column.header).endswith("id")):
+            if not set(column.words) <= ID_WORDS:
+                if whose(column) == whose(names):
+                    return column
+            elif field == "player" and goes_with_players(rows.cells_of(column), rows[field]):
+                return column
+    return None
+
+
+def ask_about_namesakes(rows: TableRows, seats: pl.DataFrame, ids: list[FileColumn]) -> None:
+    seats = seats.with_columns(
+        spelling=pl.col("name").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    )
+    namesakes = seats.filter(pl.col("id").n_unique().over("spelling") > 1)
+    if namesakes.height:
+        own = namesakes.filter(spelling=namesakes["spelling"][0]).unique("id", keep="first", maintain_order=True)
+        raise rows.question(
+            f"{own['name'][0]!r} has the ids {own['id'][0]} and {own['id'][1]}. Are they two players?",
+            titles(ids),
+            rows["line"] == own["first"][1],
+            Answer("Yes: know all players by their ids, and show their names", {"player_ids": "use"}),
+            Answer("No: one name is one player", {"player_ids": "ignore"}, is_as_before=True),
+        )
