@@ -67,6 +67,7 @@ docs: .venv/installed-test ## Write the files that are made from the code again
 	$(BIN)/python -m scripts.systems_page
 	$(BIN)/python -m scripts.typed_inputs
 	$(BIN)/python -m scripts.python_page
+	$(BIN)/python -m scripts.command_index
 
 clean: ## Remove what the other commands made
 	rm -rf .venv .demo .bench dist

@@ -17,7 +17,6 @@ from ledger.keys import Keys
 from ledger.reader import MethodOver, Reader
 from ledger.snapshots import Snapshots
 from ledger.store.database import LOCK_TIMEOUT, Database
-from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
 from ledger.webhooks import managing as webhook_managing
 from ledger.writer import Writer
@@ -52,8 +51,8 @@ class Ledger(Reader):
         """
         self.database = database = Database(db, lock_timeout)
         self.progress = progress
-        self._follower = follower = Follower(database, self._report, use_cache=use_cache)
-        super().__init__(Snapshots(database, follower, self._report))
+        super().__init__(Snapshots.open(database, self._report, use_cache=use_cache))
+        self._follower = follower = self.snapshots.follower
         self.writer: Writer = Writer(database, follower, self._report, by)
         self.api_keys: Keys = Keys(database, self.writer)
         self.custody: Custody = Custody(database, follower, self._report)
@@ -64,10 +63,7 @@ class Ledger(Reader):
 
     def close(self) -> None:
         """Saves the cache, and closes the connections."""
-        if not no_fork.unsafe:
-            with no_fork:
-                self._follower.save()
-                self.database.close()
+        self.snapshots.close()
 
     def __enter__(self) -> Self:
         return self

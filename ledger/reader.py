@@ -94,8 +94,7 @@ class Reader:
         **kwargs: Arguments.kwargs,
     ) -> Answer:
         """Answers any of the questions in `ledger.queries`, also one that has no method here."""
-        with no_fork:
-            return question(self.snapshots, *args, **kwargs)
+        return self.snapshots.ask(question, *args, **kwargs)
 
     # The log
     today = _read(Snapshots.today)

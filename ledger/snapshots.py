@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -51,6 +51,21 @@ class Snapshots:
     lenses: tuple[Lens, ...] = ()  # each read sees its snapshot through these, in order
     kept: Kept = field(default_factory=Kept)
     moves: KeptMoves = field(default_factory=KeptMoves)
+
+    @staticmethod
+    def open(database: Database, progress: Progress, *, use_cache: bool = True) -> "Snapshots":
+        return Snapshots(database, Follower(database, progress, use_cache=use_cache), progress)
+
+    def close(self) -> None:
+        """Saves the cache, and closes the connections."""
+        if not no_fork.unsafe:
+            with no_fork:
+                self.follower.save()
+                self.database.close()
+
+    def ask(self, question: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+        with no_fork:
+            return question(self, *args, **kwargs)
 
     def seen_through(self, lens: Lens) -> "Snapshots":
         return replace(self, lenses=(*self.lenses, lens))

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts import python_page, systems_page
+from ledger.cli.index import INDEX_FILE
+from scripts import command_index, python_page, systems_page
 from tests.serving import Server
 from tests.support import lines, pool, run, run_json, win
 
@@ -63,6 +64,10 @@ def test_the_python_reference_is_made_from_the_code():
     page = python_page.PAGE.read_text(encoding="utf-8")
     assert python_page.page() == page, "run `make docs`"
     assert "history(player, *, pool=None, category=None" in page
+
+
+def test_the_index_of_commands_is_made_from_the_code():
+    assert command_index.text() == INDEX_FILE.read_text(encoding="utf-8"), "run `python -m scripts.command_index`"
 
 
 def test_the_tutorial_runs():

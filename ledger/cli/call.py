@@ -1,8 +1,9 @@
-"""What all commands share: the app, the common options, and the Call that carries them."""
+"""What all commands share: their registry, the options that several have, and the Call that carries them."""
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
@@ -10,43 +11,23 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Literal, TypeVar
 import typer
 
 from ledger.cli.asking import can_ask, choose
-from ledger.cli.output import Output, OutputFormat
+from ledger.cli.common_options import At, By, Db, FormatOption, KnownAt, Position
+from ledger.cli.output import Output
 from ledger.queries.parameters import numbers_from
+from ledger.snapshots import AsOf, Snapshots
+from ledger.store.database import Database
 from projections.errors import LedgerError, NotFound, Refused, SharedName, Unavailable, UnknownPlayer
 
 if TYPE_CHECKING:
     from ledger.application import Ledger
-    from ledger.snapshots import AsOf
 
 C = TypeVar("C", bound=Callable[Concatenate["Call", ...], None])
 Panel = Literal["Events", "Ratings", "Fair play", "Analysis", "Audit", "Setup"]
 TABLE_ROWS = 20
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+registry = typer.Typer()  # of the commands that have been imported
 GROUPS: dict[str, typer.Typer] = {}  # of subcommands, such as "season"
 
-_COMMON, _TIME = "Common options", "Time"
-Db = Annotated[
-    str | None,
-    typer.Option(
-        metavar="PATH|URL", help="The ledger. Else RATING_LEDGER_DB, else ledger.db.", rich_help_panel=_COMMON
-    ),
-]
-FormatOption = Annotated[OutputFormat | None, typer.Option(help="By default, table.", rich_help_panel=_COMMON)]
-_By = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="Who is recorded as doing it. By default, you.", rich_help_panel=_COMMON),
-]
-_At = Annotated[
-    str | None,
-    typer.Option(metavar="T", help="As things stood then, with all that is known now.", rich_help_panel=_TIME),
-]
-_KnownAt = Annotated[
-    str | None, typer.Option(metavar="T", help="With only what had been recorded by then.", rich_help_panel=_TIME)
-]
-_Position = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="With only the events up to this one.", rich_help_panel=_TIME)
-]
 Pool = Annotated[str | None, typer.Option(help="Needed only if there are several pools.")]
 Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id or display name.")]
 Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
@@ -64,36 +45,50 @@ Note = Annotated[str | None, typer.Option(help="Why. It is permanent, so leave n
 class Call:
     db: str | None
     by: str | None
-    when: "AsOf"
+    when: AsOf
     out: Output
     stack: ExitStack
+    _has_warned: bool = False
 
     @cached_property
     def ledger(self) -> "Ledger":
         from ledger.application import Ledger
 
         ledger = self.stack.enter_context(Ledger(self.db, by=self.by, progress=self.out.progress))
-        self.stack.push(lambda _, error, __: self._warn_of_the_clock(ledger, error))
+        self.stack.push(lambda _, error, __: self._warn_of_the_clock(ledger.snapshots, error))
         return ledger
 
-    def _warn_of_the_clock(self, ledger: "Ledger", error: BaseException | None) -> None:
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        """All that a question needs. A Ledger takes longer to import than most questions do to answer."""
+        snapshots = self.stack.enter_context(closing(Snapshots.open(Database(self.db), self.out.progress)))
+        self.stack.push(lambda _, error, __: self._warn_of_the_clock(snapshots, error))
+        return snapshots
+
+    def _warn_of_the_clock(self, snapshots: Snapshots, error: BaseException | None) -> None:
         """At the end of every command, where it is seen, and where a repair has already put it right."""
-        if not isinstance(error, Unavailable):
+        if not isinstance(error, Unavailable) and not self._has_warned:
             with suppress(LedgerError):  # the command itself reports a ledger that cannot be read
-                if (fault := ledger.clock_fault()) and fault not in str(error):
+                if (fault := snapshots.clock_fault()) and fault not in str(error):
                     self.out.say(f"Warning: {fault}.")
+                    self._has_warned = True
 
     def limit(self, limit: int | None) -> int | None:
         return TABLE_ROWS if limit is None and self.out.format == "table" else limit
 
 
 def command(
-    panel: Panel | None, name: str | None = None, *, timed: bool = False, writes: bool = False, group: typer.Typer = app
+    panel: Panel | None,
+    name: str | None = None,
+    *,
+    timed: bool = False,
+    writes: bool = False,
+    group: typer.Typer = registry,
 ) -> Callable[[C], C]:
     """Registers a function that takes a Call. It gains --db and --format, the time options if it is `timed`, and
     --by if it `writes`."""
-    shared: dict[str, Any] = {"at": _At, "known_at": _KnownAt, "position": _Position} if timed else {}
-    shared |= {"db": Db, "format": FormatOption} | ({"by": _By} if writes else {})
+    shared: dict[str, Any] = {"at": At, "known_at": KnownAt, "position": Position} if timed else {}
+    shared |= {"db": Db, "format": FormatOption} | ({"by": By} if writes else {})
 
     def register(function: C) -> C:
         @wraps(function)
@@ -150,8 +145,16 @@ def _with_first_replaced(options: dict[str, Any], old: str, new: str) -> dict[st
 
 def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
     GROUPS[name] = group = typer.Typer(no_args_is_help=True)
-    app.add_typer(group, name=name, help=help, rich_help_panel=panel)
+    registry.add_typer(group, name=name, help=help, rich_help_panel=panel)
     return group
+
+
+def built(name: str) -> Any:
+    """The command or group with this name, or None. Typer would build all that are registered."""
+    alone = copy(registry)
+    alone.registered_commands = [each for each in registry.registered_commands if each.name == name]
+    alone.registered_groups = [each for each in registry.registered_groups if each.name == name]
+    return typer.main.get_group(alone).commands.get(name)
 
 
 def parameters_from(pairs: list[str] | None, example: str = "k=24") -> dict[str, float]:

@@ -1,44 +1,20 @@
-"""The entry point. Each module of commands registers its own, in the order in which the help lists them."""
+"""The entry point, and how errors end a command."""
 
 import gc
 import io
 import logging
 import os
 import sys
-from copy import copy
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from ledger.cli.call import Db, FormatOption, app
-from ledger.cli.questions import add_commands
+from ledger.cli.common_options import Db, FormatOption
+from ledger.cli.index import IndexedCommands
 from ledger.text import for_terminal
 from projections.errors import LedgerError
 
-for _module in (
-    "add",
-    "events",
-    "importing",
-    "boards",
-    "games",
-    "publish",
-    "fair_play",
-    "cases",
-    "telling",
-    "rebuild",
-    "matchups",
-    "analysis",
-    "backtest",
-    "plots",
-    "custody",
-    "setup",
-    "ladder",
-    "serve",
-):
-    import_module(f"ledger.cli.{_module}")
-import_module("ledger.application")  # which imports every question
-add_commands()
+app = typer.Typer(cls=IndexedCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _print_version(wanted: bool) -> None:
@@ -61,16 +37,6 @@ def options(
     """
 
 
-def _app_for(first_words: list[str]) -> typer.Typer:
-    """Typer builds every command before it runs one, which takes longer than a short read."""
-    named = [each for each in app.registered_commands if [each.name] == first_words]
-    if not named:
-        return app
-    narrowed = copy(app)
-    narrowed.registered_commands, narrowed.registered_groups = named, []
-    return narrowed
-
-
 def main() -> None:
     # Each query gives up the interpreter's lock, and by default waits 5 ms to get it back from a thread that computes.
     sys.setswitchinterval(0.0005)
@@ -81,7 +47,7 @@ def main() -> None:
     notices.setLevel(logging.INFO)
     try:
         try:
-            _app_for(sys.argv[1:2])()
+            app()
         finally:
             sys.stdout.flush()
             gc.freeze()  # or the interpreter would search every module for cycles on its way out

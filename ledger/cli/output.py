@@ -5,17 +5,17 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import orjson
 
+from ledger.cli.common_options import OutputFormat
 from ledger.text import for_spreadsheet, for_terminal, json_for_terminal
 from projections.views.snapshot import PlayerId
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-OutputFormat = Literal["table", "json", "csv"]
 _WIDTH_OF_A_PIPE = 10_000  # nothing is wrapped or cut for a file or another program
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
 import typer
 
-from ledger.cli.call import GROUPS, Call, Limit, Panel, app, as_usage, command
+from ledger.cli.call import GROUPS, Call, Limit, Panel, as_usage, command, registry
 from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter, TableColumn, mark_of, types_in
 from projections.views.wording import decimal, short_time
 
@@ -29,7 +29,7 @@ class Asked(Generic[A]):
 
     @cached_property
     def answer(self) -> A:
-        found: A = self.question.ask(self.call.ledger, {**self.arguments, **self.call.when})
+        found: A = self.question.ask(self.call.snapshots, {**self.arguments, **self.call.when})
         return found
 
     def show(self, as_table: Callable[[], object] | None = None, rows: Any = None) -> None:
@@ -128,9 +128,10 @@ def layout(function: Callable[..., Any], *, writes: bool = False) -> Callable[[L
     return register
 
 
-def add_commands() -> None:
+def add_commands(first_word: str | None = None) -> None:
+    """For the questions that have been imported: all, or those whose command begins so."""
     for question in QUESTIONS.values():
-        if question.command:
+        if question.command and first_word in (None, question.command.split()[0]):
             _add_command(question, *question.command.rpartition(" ")[::2])
 
 
@@ -151,8 +152,9 @@ def _add_command(question: DeclaredQuestion, group: str, name: str) -> None:
     first = inspect.Parameter("call", inspect.Parameter.POSITIONAL_ONLY)
     ask.__signature__ = inspect.Signature([first, *own.values()])  # type: ignore[attr-defined]
     ask.__doc__ = question.help
+    ask.__module__ = (question.function if show is Asked.show else show).__module__  # for the index
     panel = None if group else _PANELS.get(question.subject, "Analysis")
-    command(panel, name, timed=question.is_timed, writes=writes, group=GROUPS[group] if group else app)(ask)
+    command(panel, name, timed=question.is_timed, writes=writes, group=GROUPS[group] if group else registry)(ask)
 
 
 def _declared(parameter: Parameter) -> inspect.Parameter:

@@ -165,7 +165,8 @@ def test_help_and_a_warm_read_import_nothing_heavy(club, call):
         for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     }
     assert "typer" in imported
-    assert not imported & {"numba", "polars", "fastapi", "matplotlib"}
+    assert not imported & {"numba", "polars", "fastapi", "matplotlib", "ledger.reader", "ledger.writer"}
+    assert call != "--help" or not imported & {"numpy", "sqlalchemy"}
 
 
 def test_long_work_shows_progress_only_on_a_terminal():
