@@ -20,6 +20,11 @@ def pool_name(pool: str | None) -> str | None:
     return None if pool is None else id_for("pool", pool)
 
 
+def pool_names(pools: Iterable[str]) -> list[str]:
+    """Each once, in order. A text is one name, and not its letters."""
+    return sorted({id_for("pool", pool) for pool in ([pools] if isinstance(pools, str) else pools)})
+
+
 def context_code(context: str | None) -> int | None:
     """What a timeline has for the games of this context."""
     return None if context is None else code_of(id_for("context", context))

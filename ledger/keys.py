@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from ledger.admission.text import id_for
+from ledger.arguments import pool_names
 from ledger.store import keys
 from ledger.store.database import Database
 from ledger.store.forking import no_fork
@@ -14,7 +15,6 @@ from ledger.store.keys import ROLES, Key, Role
 from ledger.store.session import Session
 from ledger.writer import Writer
 from projections.errors import Problem, Refused, suggest
-from projections.events import TOPICS
 
 FIRST_ADMIN = "organiser"
 GRANTABLE = ("adjustment", "opening", "void")  # an admin's events that a service's key can be allowed
@@ -23,10 +23,6 @@ GRANTABLE = ("adjustment", "opening", "void")  # an admin's events that a servic
 def secret_from(private: str, occasion: str) -> str:
     """A key that follows from a caller's own random secret, so that a caller who missed the answer can get it again."""
     return f"rl_{hmac.new(private.encode(), occasion.encode(errors='replace'), 'sha256').hexdigest()}"
-
-
-def _pools_of(pools: Sequence[str]) -> list[str]:
-    return sorted({id_for("pool", pool) for pool in pools})
 
 
 class Keys:
@@ -48,13 +44,13 @@ class Keys:
             raise Refused(Problem("only a scorer's or a service's key can be limited to pools", "pool"))
         if may and role != "service":
             raise Refused(Problem("only a service's key can be allowed more events", "may"))
-        grantable = [kind for kind in GRANTABLE if kind in TOPICS]
+        may = [may] if isinstance(may, str) else may
         for kind in may:
-            if kind not in grantable:
-                raise Refused(Problem(f"must be one of {', '.join(grantable)}, and not {kind!r}", "may"))
+            if kind not in GRANTABLE:
+                raise Refused(Problem(f"must be one of {', '.join(GRANTABLE)}, and not {kind!r}", "may"))
         secret = secret or f"rl_{secrets.token_urlsafe(32)}"
         with self._writing() as session:
-            keys.create(session, name, role, _pools_of(pools), secret, sorted(set(may)))
+            keys.create(session, name, role, pool_names(pools), secret, sorted(set(may)))
         return secret
 
     def invite_scorer(self, name: str, pools: Sequence[str] = (), *, code: str | None = None) -> str:
@@ -65,7 +61,7 @@ class Keys:
         """
         code = code or secrets.token_urlsafe(32)
         with self._writing() as session:
-            keys.invite_scorer(session, id_for("name", name), _pools_of(pools), code)
+            keys.invite_scorer(session, id_for("name", name), pool_names(pools), code)
         return code
 
     @no_fork

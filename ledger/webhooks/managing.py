@@ -13,6 +13,7 @@ import orjson
 
 from ledger.admission.commands import refuse
 from ledger.admission.text import id_for
+from ledger.arguments import pool_names
 from ledger.corrections.entries import CorrectionCause, verdicts_after
 from ledger.queries.fair_play.corrections import CorrectionRow
 from ledger.store.batch_writer import now
@@ -57,7 +58,7 @@ def add(
     that signs the messages, which is not shown again.
     """
     _check_url(url)
-    pools = sorted({id_for("pool", pool) for pool in ([pools] if isinstance(pools, str) else pools)})
+    pools = pool_names(pools)
     with writer.beside_the_log() as transaction:
         state = transaction.lagging_state
         for pool in pools:

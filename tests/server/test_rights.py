@@ -65,3 +65,10 @@ def test_a_service_may_adjust_only_if_its_key_says_so(closed_site, own_pool):
 def test_other_rights_cannot_be_given(ledger, role, may, cause):
     with pytest.raises(Refused, match=cause):
         ledger.create_key("k", role, may=[may])
+
+
+def test_one_pool_or_right_need_not_be_in_a_list(ledger):
+    ledger.create_key("k", "service", "arena", may="void")
+    ledger.invite_scorer("s", "arena")
+    keys = ledger.keys()
+    assert [(key.pools, key.may) for key in keys] == [(["arena"], ["void"]), (["arena"], [])]
