@@ -192,7 +192,7 @@ class Custody:
         self.database.require()
         ledger = self.database.path or Path("ledger")
         path = Path(into or ledger.parent)
-        if path.is_dir():
+        if path.is_dir() or os.fspath(into or "").endswith(os.sep):
             ending = ".db" if self.database.path else ".jsonl.gz"
             path /= f"{ledger.stem}-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}{ending}"
         if not path.parent.is_dir():

@@ -42,6 +42,8 @@ def test_a_backup_has_what_is_still_in_the_write_ahead_log_and_the_keys(ledger):
     for taken in (made["file"], "ledger.db"):
         with pytest.raises(LedgerError, match="replaces nothing"):
             ledger.backup(taken)
+    with pytest.raises(LedgerError, match="there is no folder backups"):
+        ledger.backup("backups/")
 
 
 @pytest.mark.parametrize("name", ["copy.db", "copy.jsonl.gz"])
