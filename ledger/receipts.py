@@ -64,7 +64,9 @@ def receipts_for(
         if own.runs:
             made.unrated += unrated_in_runs(state(), own.runs)
         if own.states:
-            made.correction = correction(*own.states, labels, dry_run=dry_run, limit=batch.limit, among=batch.moves)
+            made.correction = correction(
+                *own.states, labels, dry_run=dry_run, limit=batch.limit, among=batch.moves, only_pools=batch.pools
+            )
         elif own.repeats and batch.changes:
             made.correction = Correction(
                 own.repeats, dry_run, 0, 0, 0, 0, [], [], duplicate=True, positions=[own.repeats]

@@ -1,6 +1,6 @@
 """One pool before and after a verdict: which results count differently, and what that does to each standing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -207,13 +207,13 @@ def _occurrences(keys: Array, among: Array) -> Array:
     return counts
 
 
-def comparisons(before: Snapshot, after: Snapshot) -> list[Comparison]:
+def comparisons(before: Snapshot, after: Snapshot, only_pools: Collection[str]) -> list[Comparison]:
     """Compares the pools that may differ, except one whose plug-in is not at hand to rate it on both sides."""
     found: list[Comparison] = []
     are_closed_alike = np.array_equal(before.state.verdicts.closed, after.state.verdicts.closed)
     for pool in after.state.pools.values():
         old_pool = before.state.counterpart(pool)
-        if pool.system.fault or old_pool.system.fault:
+        if pool.system.fault or old_pool.system.fault or (only_pools and pool.name not in only_pools):
             continue
         if not are_closed_alike or may_be_rated_otherwise(before, old_pool, after, pool):
             found.append(Comparison(Standings(before, old_pool), Standings(after, pool), len(found)))

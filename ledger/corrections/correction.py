@@ -1,6 +1,6 @@
 """Whom a verdict moves: the difference between two states of the ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -74,11 +74,12 @@ def correction(
     dry_run: bool,
     limit: int | None,
     among: MoveFilter = EVERY_MOVE,
+    only_pools: Collection[str] = (),
 ) -> Correction:
     """Accounts that are closed or merged away on either side are the verdict's subjects, and have no Move."""
     decided = [each for each in new.decisions.all[len(old.decisions.all) :] if isinstance(each, Ruling | PoolRule)]
     before, after = either_side(old, new, labels, decided)
-    pools = comparisons(before, after)
+    pools = comparisons(before, after, only_pools)
     pairs = joined([np.empty(0, PAIR), *(pool.pairs for pool in pools)])
     subjects = [*old.verdicts.closed, *old.verdicts.merges, *new.verdicts.closed, *new.verdicts.merges]
     others = ~np.isin(pairs["player"], subjects)

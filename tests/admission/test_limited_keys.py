@@ -4,7 +4,7 @@ import pytest
 
 from ledger import Ledger, Refused
 from ledger.writer import Batch
-from tests.support import match, pool, ratings, win
+from tests.support import match, opening, pool, ratings, win
 
 
 def limited(ledger, *events, pools=("lobby",)):
@@ -56,3 +56,12 @@ def test_it_takes_no_id_that_an_admin_may_need(ledger):
     assert ledger.append({"type": "ban", "id": "case-1", "player": "lobby-host", "reason": "abuse"}).appended == 1
     assert limited(ledger, leaving).duplicates == 1
     assert ledger.player("g").rows[0].rating == 1500
+
+
+def test_its_void_tells_of_no_move_in_another_pool(ledger):
+    """The void of the latest game moves the day back, and so gives back a day's decay in the pool d."""
+    ledger.append([pool("decay-elo", "d"), opening("hidden", 500, pool="d"), win("x", "y", "2024-03-02", id="g")])
+    void = Batch([{"type": "void", "pool": "p", "target": "g"}], "server", changes=True, pools=["p"])
+    (receipt,) = ledger.writer.append_each([void])
+    assert ratings(ledger, "d") == {"hidden": 500}
+    assert ({row.player for row in receipt.correction.rows}, receipt.correction.moved) == ({"x", "y"}, 2)
