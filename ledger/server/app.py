@@ -10,15 +10,14 @@ from starlette.routing import Route
 from ledger.application import Ledger
 from ledger.server import console, docs_page, openapi
 from ledger.server.console import publishing
-from ledger.server.middleware import Middleware, is_api
-from ledger.server.prefix import Prefix, checked
+from ledger.server.middleware import Middleware, Prefix, checked_prefix, is_api
 from ledger.server.problems import problem_for
 from ledger.server.routes import events, feeds, oversight, players, questions
 from ledger.server.service import Service
 
 
 def create_app(ledger: Ledger, *, public: bool, prefix: str = "") -> FastAPI:
-    prefix = checked(prefix)
+    prefix = checked_prefix(prefix)
     service = Service(ledger, public=public, prefix=prefix)
     app = FastAPI(
         title="Rating Ledger",

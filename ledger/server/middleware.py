@@ -1,6 +1,8 @@
 """What every request passes through: the path prefix, the limit on forms, the metrics and the log."""
 
+import re
 import time
+from collections.abc import Collection
 from functools import cache
 
 from fastapi import Request
@@ -11,13 +13,43 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ledger.server import limits
 from ledger.server.logs import log_request
 from ledger.server.metrics import Metrics
-from ledger.server.prefix import Prefix
+from projections.errors import Problem, Refused
 
 _PROBES = ("/healthz", "/metrics")
+_PREFIX = re.compile(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*")
 
 
 def is_api(path: str) -> bool:
     return path.startswith("/v1/") or path in ("/v1", "/openapi.json", *_PROBES)
+
+
+def checked_prefix(prefix: str) -> str:
+    """With a slash at the start and none at the end. The root is the empty text."""
+    path = f"/{prefix.strip('/')}".rstrip("/")
+    if not _PREFIX.fullmatch(path):
+        raise Refused(Problem("must be a path of letters, digits and dashes, such as /ratings", "prefix"))
+    return path
+
+
+class Prefix:
+    """A path such as /ratings, behind a proxy that takes it off the requests or leaves it on.
+
+    Routes never see it. Whatever writes an address puts it back.
+    """
+
+    def __init__(self, path: str, routes: Collection[str]) -> None:
+        first = path.split("/")[1] if path else None
+        if any(route.startswith(f"/{first}/") for route in routes):
+            # With /desk, nothing would say whether /desk/log had lost its prefix already.
+            raise Refused(Problem(f"cannot start with /{first}, as some of the server's own addresses do", "prefix"))
+        self._path, self._is_a_route = path, path in routes
+
+    def take_off(self, scope: Scope) -> None:
+        if not self._path:
+            return
+        if scope["path"].startswith(f"{self._path}/") or (scope["path"] == self._path and not self._is_a_route):
+            scope["path"] = scope["path"].removeprefix(self._path) or "/"
+            scope["raw_path"] = scope["raw_path"].removeprefix(self._path.encode()) or b"/"
 
 
 class Middleware:

@@ -13,16 +13,17 @@ from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
 from ledger.server.midnight import Midnight
 from ledger.server.sign_outs import SignOuts
-from ledger.server.waiting_room import WaitingRoom
 from ledger.server.webhook_sender import WebhookSender
-from ledger.server.write_queues import WriteQueues
+from ledger.server.write_queues import WaitingRoom, WriteQueues
 from ledger.store.keys import Key
 
 
 class Service:
     def __init__(self, ledger: Ledger, *, public: bool, prefix: str) -> None:
         self.ledger, self.public, self.prefix = ledger, public, prefix
-        self.metrics, self.lanes, self.log_watch = Metrics(), Lanes(), LogWatch(ledger)
+        self.metrics = Metrics()
+        self.lanes = Lanes()
+        self.log_watch = LogWatch(ledger)
         self.writer = WriteQueues(ledger, self.log_watch, self.metrics)
         self.waiting_room = WaitingRoom()
         self.sign_outs = SignOuts(ledger, self.lanes)

@@ -1,11 +1,13 @@
-"""The one writer. Whatever arrives during a commit shares the next one."""
+"""Posted events, from their arrival to their commit. Whatever arrives during a commit shares the next one."""
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ledger.application import Ledger
 from ledger.server import limits
@@ -13,6 +15,40 @@ from ledger.server.log_watch import LogWatch
 from ledger.server.metrics import Metrics
 from ledger.writer import Batch, Postponed, Receipt
 from projections.errors import Refused, Unavailable, without_frames
+
+
+class Requester(NamedTuple):
+    """A key's dry runs have a share of their own, so they never crowd out its writes."""
+
+    key: str
+    dry_run: bool
+
+
+class WaitingRoom:
+    """It bounds how much of each key's posted events the server holds at once. For use on the event loop only."""
+
+    def __init__(self) -> None:
+        self._calls: Counter[Requester] = Counter()
+        self._bytes: Counter[Requester] = Counter()
+
+    def check(self, requester: Requester, size: int) -> None:
+        if (
+            self._calls[requester] >= limits.WAITING_WRITES
+            or self._bytes[requester] + size > limits.WAITING_BYTES
+            or self._bytes.total() + size > limits.ALL_WAITING_BYTES
+        ):
+            raise Unavailable("too many writes are waiting, and this one was not stored")
+
+    @contextmanager
+    def place(self, requester: Requester, size: int) -> Iterator[None]:
+        self.check(requester, size)
+        self._calls[requester] += 1
+        self._bytes[requester] += size
+        try:
+            yield
+        finally:
+            self._calls[requester] -= 1
+            self._bytes[requester] -= size
 
 
 class Revoked(Exception):

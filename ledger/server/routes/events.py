@@ -1,6 +1,6 @@
 """Posting events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
@@ -10,13 +10,12 @@ from pydantic import BaseModel, Field
 from ledger.admission.outliers import Outlier
 from ledger.audience import receipt_for
 from ledger.corrections.consequences import Consequence
-from ledger.corrections.correction import Move
+from ledger.corrections.correction import Correction, Move
 from ledger.server import event_permissions, limits, openapi
 from ledger.server.auth import Caller, caller_of, needs, new_router
 from ledger.server.bodies import body_of, declared_size, json_in
 from ledger.server.problems import answer
-from ledger.server.waiting_room import Requester
-from ledger.server.write_queues import Revoked, Write
+from ledger.server.write_queues import Requester, Revoked, Write
 from ledger.writer import Batch, Receipt
 from projections.errors import Refused
 from projections.views.changes import Change, Unrated
@@ -81,10 +80,10 @@ async def append(request: Request) -> Response:
     key, room = caller.key, caller.service.waiting_room
     assert key
     options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
-    sender = Requester(key.name, options.dry_run)
-    room.check(sender, declared_size(request))
+    requester = Requester(key.name, options.dry_run)
+    room.check(requester, declared_size(request))
     body = await body_of(request)
-    with room.place(sender, len(body)):
+    with room.place(requester, len(body)):
         events = _events_in(body)
         await event_permissions.check_events(caller.service, key, events)
         batch = Batch(events, key.name, changes=True, limit=options.limit, pools=key.pools)
@@ -121,12 +120,19 @@ def _events_in(body: bytes) -> list[Any]:
 
 
 def _acknowledgement(receipt: Receipt, dry_run: bool) -> Acknowledgement:
-    counts = receipt.appended, receipt.duplicates, receipt.position
-    remarks = receipt.unrated, receipt.outliers, receipt.undoable
-    done = Acknowledgement(*counts, dry_run, [*receipt.changes], None, *remarks)
-    if correction := receipt.correction:
-        done.changes += correction.rows
-        moves = correction.moved, correction.gained, correction.lost, correction.reranked
-        words = correction.consequences, correction.subject
-        done.correction = CorrectionCounts(*moves, correction.duplicate, *words, correction.lost_a_point)
-    return done
+    correction = receipt.correction
+    return Acknowledgement(
+        appended=receipt.appended,
+        duplicates=receipt.duplicates,
+        position=receipt.position,
+        dry_run=dry_run,
+        changes=[*receipt.changes, *(correction.rows if correction else ())],
+        correction=_counts_of(correction) if correction else None,
+        unrated=receipt.unrated,
+        outliers=receipt.outliers,
+        undoable=receipt.undoable,
+    )
+
+
+def _counts_of(correction: Correction) -> CorrectionCounts:
+    return CorrectionCounts(*(getattr(correction, field.name) for field in fields(CorrectionCounts)))

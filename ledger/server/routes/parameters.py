@@ -15,8 +15,6 @@ Limit = Annotated[int, Query(ge=0, le=limits.PAGE, description="The most rows.")
 Offset = Annotated[int, Query(ge=0, le=MAX_POSITION, description="How many rows to pass over.")]
 Position = Annotated[int | None, Query(ge=1, le=MAX_POSITION, description="With only the events up to this one.")]
 Pool = Annotated[str, Path(description="The pool's name, percent-encoded.", examples=["chess"])]
-OnlyPool = Annotated[str | None, Query(description="Only this pool.", examples=["chess"])]
-Category = Annotated[str | None, Query(description="Only this category.", examples=["blitz"])]
 
 
 async def _when(
