@@ -79,7 +79,7 @@ class LogWatch:
             self._ledger.writer.current()
         except Unavailable:  # the other watch reports that, and sees sooner when it is over
             return None
-        except Exception as error:
+        except BaseException as error:  # a panic in Polars is no Exception
             return str(error) or repr(error)
         return None
 

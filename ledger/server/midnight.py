@@ -59,10 +59,11 @@ class Midnight:
         try:
             if self._ledger.exists() and self._is_clock_sound():  # a tick would create the ledger
                 pause = min(self._tick(), pause)
-        except Exception as error:
+        except BaseException as error:  # a panic in Polars is no Exception, and must not end the ticks for good
             if not self._is_failing and not self._is_stopped:
-                fields, is_ours = {"error": str(error)}, not isinstance(error, LedgerError)
-                log.error("the tick failed, and will be tried again", extra={"fields": fields}, exc_info=is_ours)
+                fields = {"error": str(error)}
+                is_internal = not isinstance(error, LedgerError)
+                log.error("the tick failed, and will be tried again", extra={"fields": fields}, exc_info=is_internal)
             self._is_failing = True
         else:
             self._is_failing = False
