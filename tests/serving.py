@@ -54,8 +54,9 @@ class Server:
 
     @property
     def log(self):
-        """What the process has written since it last started."""
-        return self._log.read_text()
+        """What the process has written since it last started, without a line that it is still writing."""
+        written = self._log.read_bytes()
+        return written[: written.rfind(b"\n") + 1].decode()
 
     def start(self):
         """Returns once it serves. A second start takes the port of the first."""

@@ -66,8 +66,9 @@ def test_the_api_page():
 
 
 def test_the_ranked_page():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
+    holder = socket.socket()  # it refuses connections, and keeps the port from other tests until the receiver starts
+    holder.bind(("127.0.0.1", 0))
+    port = str(holder.getsockname()[1])
     (program,), (printed,) = (blocks(DOCS / "ranked.md", kind) for kind in ("python receiver", "text"))
     Path("receiver.py").write_text(program.replace("9000", port))
 
@@ -75,6 +76,7 @@ def test_the_ranked_page():
         if script != "python receiver.py\n":
             return shell(script.replace("9000", port))
         environment = os.environ | {"SECRET": shell("printf %s $SECRET")}
+        holder.close()
         receiver = subprocess.Popen([sys.executable, "receiver.py"], env=environment, stdout=subprocess.PIPE, text=True)
         try:
             with Ledger("ledger.db") as ledger:
@@ -84,7 +86,7 @@ def test_the_ranked_page():
         assert receiver.communicate()[0] == printed
         return ""
 
-    with ExitStack() as stack:
+    with holder, ExitStack() as stack:
         assert follow("ranked.md", stack, with_receiver) == 8
 
 

@@ -53,11 +53,10 @@ def cheat(ledger, name, *victims, pool="p"):
     return ledger.ban(name, reason="cheating").position
 
 
-def test_rows_come_in_order_through_every_kind_of_failure(ledger, monkeypatch, caplog):
-    monkeypatch.setattr(posting, "ANSWER_SECONDS", 0.5)
+def test_rows_come_in_order_through_every_kind_of_failure(ledger, caplog):
     ledger.append(pool())
     cheat(ledger, "earlier", "x")
-    with Receiver(500, 307, "drop", "garbage", 204, "hang", "drip", 410) as receiver, sending(ledger):
+    with Receiver(500, 307, "drop", "garbage", 204, 410) as receiver, sending(ledger):
         name = subscribe(ledger, receiver)
         first, second = cheat(ledger, "mal", "a"), cheat(ledger, "mel", "b")
         ledger.wait_for_webhook(name)
@@ -69,7 +68,7 @@ def test_rows_come_in_order_through_every_kind_of_failure(ledger, monkeypatch, c
         | {"category": None, "before": 1484, "after": 1500, "direct": True},
     )
     ids, calls = receiver.ids(), receiver.calls
-    assert (ids, len({call.body for call in calls})) == ([ids[0]] * 5 + [ids[-1]] * 4, 2)
+    assert (ids, len({call.body for call in calls})) == ([ids[0]] * 5 + [ids[-1]] * 2, 2)
     assert ids[0] != ids[-1]
     assert {call.path for call in calls} == {"/hook?token=hush"}
     assert all(later.time - one.time >= 0.02 * 2**n for n, (one, later) in enumerate(pairwise(calls[:5])))
@@ -79,14 +78,24 @@ def test_rows_come_in_order_through_every_kind_of_failure(ledger, monkeypatch, c
         "the receiver answered 307, and no redirect is followed",
         "the connection failed: it was closed with no answer",
         "the receiver's answer is not HTTP",
-        "the receiver did not answer in time",
-        "the receiver did not answer in time",
         "the receiver answered 410",
     ]
     (listed,) = ledger.webhooks()
     assert (listed.position, listed.behind, listed.failures, listed.error) == (second, 0, 0, None)
     with pytest.raises(WebhookVerificationError):
         Webhook(ledger.add_webhook(receiver.url).secret).verify(calls[0].body, calls[0].headers)
+
+
+def test_a_receiver_that_hangs_or_drips_is_given_up_and_tried_again(ledger, monkeypatch, caplog):
+    """On a busy machine a sound answer may be late too, so the tries are not counted."""
+    monkeypatch.setattr(posting, "ANSWER_SECONDS", 0.3)
+    ledger.append(pool())
+    cheat(ledger, "mal", "a")
+    with Receiver("hang", "drip") as receiver, sending(ledger):
+        ledger.wait_for_webhook(subscribe(ledger, receiver, after=0))
+    assert ({row["player"] for row in receiver.rows()}, len(set(receiver.ids()))) == ({"a"}, 1)
+    failures = {record.fields["error"] for record in caplog.records if "failed" in record.message}
+    assert failures == {"the receiver did not answer in time"}
 
 
 def test_pauses_double_up_to_five_minutes(monkeypatch):
