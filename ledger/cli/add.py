@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ledger.cli.asking import Yes, can_ask, choose, confirm
-from ledger.cli.call import Call, DryRun, Pool, command
+from ledger.cli.call import Call, DryRun, PoolOption, command
 from ledger.cli.events import show_level_changes, show_outliers, show_receipt
 from projections.errors import SharedName
 from projections.views.wording import decimal, signed
@@ -24,7 +24,7 @@ def add(
         str | None, typer.Argument(metavar="[SCORE]", help="The winner's points first, such as 11-7.")
     ] = None,
     draw: Annotated[bool, typer.Option("--draw", help="Nobody won.")] = False,
-    pool: Pool = None,
+    pool: PoolOption = None,
     category: Annotated[str | None, typer.Option(help="Such as blitz, in a pool that has categories.")] = None,
     context: Annotated[str | None, typer.Option(help="Such as a surface, a map or a mode.")] = None,
     first: Annotated[str | None, typer.Option(metavar="NAME", help="Who had White, or was at home.")] = None,

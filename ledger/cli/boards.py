@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ledger.cli.output import Output
-from ledger.cli.questions import Asked, layout
+from ledger.cli.questions import Asked, layout, table_for
 from ledger.cli.struck import Struck, show_struck
 from ledger.queries.boards.leaderboard import BoardRow, Leaderboard, leaderboard
 from ledger.queries.boards.tournaments import TournamentTable, tournament
@@ -66,12 +66,8 @@ def _rating(row: BoardRow | CardRow) -> str:
     return f"{whole(row.rating)}?" if row.provisional else whole(row.rating)
 
 
-@layout(card)
-def show_card(asked: Asked[Card]) -> None:
-    asked.show(lambda: _card(asked.call.out, asked.answer))
-
-
-def _card(out: Output, card: Card) -> None:
+@table_for(card)
+def show_card(out: Output, card: Card) -> None:
     status = f"{card.status} for {card.reason}" if card.reason else card.status
     status += f", into {card.merged_into.in_full}" if card.merged_into else ""
     who = f"{card.name} ({card.player}, {status})" if card.name else f"{card.player} ({status})"
@@ -85,12 +81,11 @@ def _card(out: Output, card: Card) -> None:
             )
             for row in card.rows
         ),
+        nothing="No rated results.",
     )
     for row in card.rows:
         if extras := [f"{name} {value}" for name, value in row.extras.items() if value is not None]:
             out.line(f"{' '.join(filter(None, [row.pool, row.category]))}: {', '.join(extras)}")
-    if not card.rows:
-        out.line("No rated results.")
     for each in card.not_yet_rated:
         out.line(f"Not rated in {each.pool}: {each.reason}.")
     _contexts(out, card)
@@ -141,7 +136,8 @@ def _history(out: Output, found: History, ids: bool) -> None:
     def named(players: list[PlayerId]) -> str:
         return ", ".join(player.in_full for player in players)
 
-    several, cells = len({row.pool for row in found.rows}) > 1, []
+    has_several_pools = len({row.pool for row in found.rows}) > 1
+    cells = []
     for row in found.rows:
         what = named(row.opponents) or f"({row.kind.replace('_', ' ')})"
         if row.opponent_count > _MOST_OPPONENTS_SHOWN:
@@ -152,7 +148,7 @@ def _history(out: Output, found: History, ids: bool) -> None:
             what = f"(the season {row.season} begins)"
         score = None if row.score is None else f"{row.score:.2g}"
         amounts = decimal(row.expected, 2), decimal(row.before), signed(row.after - row.before), decimal(row.after)
-        place = short_time(row.at), row.pool if several else None, row.category, row.context
+        place = short_time(row.at), row.pool if has_several_pools else None, row.category, row.context
         more = decimal(row.context_rating), protection_in_words(row) or row.note, row.event if ids else None
         cells.append((*place, named(row.partners), what, score, *amounts, *more))
     headers = (
@@ -171,21 +167,15 @@ def _history(out: Output, found: History, ids: bool) -> None:
         "Remark",
         "Event",
     )
-    out.table(headers, cells, f"{named([found.player])} as of {short_time(found.as_of) or 'the start'}")
-    if found.total > len(found.rows) or not found.total:
-        out.line(
-            f"The latest {len(found.rows)} of {found.total:,}; --limit shows more."
-            if found.total
-            else "No rated results."
-        )
+    out.table(headers, cells, f"{found.player.in_full} as of {short_time(found.as_of) or 'the start'}")
+    if found.total > len(found.rows):
+        out.line(f"The latest {len(found.rows)} of {found.total:,}; --limit shows more.")
+    elif not found.total:
+        out.line("No rated results.")
 
 
-@layout(statement)
-def show_statement(asked: Asked[Statement]) -> None:
-    asked.show(lambda: _statement(asked.call.out, asked.answer))
-
-
-def _statement(out: Output, statement: Statement) -> None:
+@table_for(statement)
+def show_statement(out: Output, statement: Statement) -> None:
     out.line(f"Statement for {statement.player.in_full} as of {short_time(statement.as_of) or 'the start'}")
     for total in statement.totals:
         out.line()

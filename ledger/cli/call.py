@@ -1,6 +1,5 @@
 """What all commands share: their registry, the options that several have, and the Call that carries them."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from copy import copy
@@ -14,6 +13,7 @@ from ledger.cli.asking import can_ask, choose
 from ledger.cli.common_options import At, By, Db, FormatOption, KnownAt, Position
 from ledger.cli.output import Output
 from ledger.queries.parameters import numbers_from
+from ledger.queries.question import REQUIRED, further_parameters, set_parameters
 from ledger.snapshots import AsOf, Snapshots
 from ledger.store.database import Database
 from projections.errors import LedgerError, NotFound, Refused, SharedName, Unavailable, UnknownPlayer
@@ -28,9 +28,8 @@ TABLE_ROWS = 20
 registry = typer.Typer()  # of the commands that have been imported
 GROUPS: dict[str, typer.Typer] = {}  # of subcommands, such as "season"
 
-Pool = Annotated[str | None, typer.Option(help="Needed only if there are several pools.")]
-Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id or display name.")]
-Category = Annotated[str | None, typer.Option(help="Only this category, such as blitz.")]
+PoolOption = Annotated[str | None, typer.Option(help="Needed only if there are several pools.")]
+PlayerArgument = Annotated[str, typer.Argument(metavar="PLAYER", help="A player's id or display name.")]
 Limit = Annotated[int | None, typer.Option(min=0, help=f"The most rows. By default {TABLE_ROWS} in a table, else all.")]
 Params = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=NUMBER", help="May be repeated.")]
 Contexts = Annotated[
@@ -93,21 +92,16 @@ def command(
     def register(function: C) -> C:
         @wraps(function)
         def run(invocation: typer.Context, **options: Any) -> None:
-            given, before_command = {key: options.pop(key) for key in shared}, invocation.find_root().params
+            given = {key: options.pop(key) for key in shared}
+            before_command = invocation.find_root().params
             when: Any = {key: given[key] for key in ("at", "known_at", "position") if timed}
             with ExitStack() as stack:
                 out = stack.enter_context(Output(given["format"] or before_command["format"] or "table"))
                 call = Call(given["db"] or before_command["db"], given.get("by"), when, out, stack)
                 _with_names_settled(function, call, options)
 
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters = [
-            inspect.Parameter("invocation", keyword, annotation=typer.Context),
-            *(own.replace(kind=keyword) for own in list(inspect.signature(function).parameters.values())[1:]),
-            *(inspect.Parameter(key, keyword, default=None, annotation=kind) for key, kind in shared.items()),
-        ]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        common = {key: (kind, None) for key, kind in shared.items()}
+        set_parameters(run, {"invocation": (typer.Context, REQUIRED)} | further_parameters(function) | common)
         group.command(name or function.__name__.replace("_", "-"), rich_help_panel=panel)(run)
         return function
 

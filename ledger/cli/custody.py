@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ledger.cli.call import Call, Pool, command
+from ledger.cli.call import Call, PoolOption, command
 from ledger.cli.events import opened
 from ledger.store.file_access import make_private
 from projections.errors import Problem, Refused
@@ -56,7 +56,7 @@ def export(
     results: Annotated[
         bool, typer.Option("--results", help="Only a pool's games, as CSV that `import` reads.")
     ] = False,
-    pool: Pool = None,
+    pool: PoolOption = None,
 ) -> None:
     """Write the whole log and its names to standard output, as JSON Lines."""
     if pool and not results:

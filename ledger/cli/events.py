@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 LinesFile = Annotated[str, typer.Argument(metavar="FILE", help="A file of JSON Lines, or - for standard input.")]
 _IN_OTHER_COLUMNS = {"position", "type", "pool", "id", "at", "recorded", "by", "hash"}
+_PLAYER_FIELDS = ("player", "into")
 _MOST_SEATS_SHOWN = 6
 _MOST_REMARKS_SHOWN = 10
 
@@ -110,12 +111,11 @@ def log(
     page = call.ledger.log(
         **filters, types=type or (), after=after or 0, limit=call.limit(limit), latest=after is None, **call.when
     )
-    call.out.show(
-        page, lambda: _show_events(call, page.rows) if page.rows else call.out.line("No such events."), page.rows
-    )
+    call.out.show(page, lambda: _show_events(call, page.rows), page.rows)
 
 
 def _show_events(call: Call, rows: list[dict[str, Any]]) -> None:
+    names = call.ledger.display_names(id for row in rows for id in _ids_in(row))
     cells = (
         (
             row["position"],
@@ -123,20 +123,30 @@ def _show_events(call: Call, rows: list[dict[str, Any]]) -> None:
             row["type"],
             row.get("pool"),
             row.get("id"),
-            _details(row),
+            _details(row, names),
             row["by"],
         )
         for row in rows
     )
-    call.out.table(("Position>", "When", "Type", "Pool", "Id", "Details", "By"), cells)
+    call.out.table(("Position>", "When", "Type", "Pool", "Id", "Details", "By"), cells, nothing="No such events.")
 
 
-def _details(row: dict[str, Any]) -> str:
+def _ids_in(row: dict[str, Any]) -> list[str]:
+    seats = row.get("players", ())[:_MOST_SEATS_SHOWN]
+    return [*(seat["id"] for seat in seats), *(row[field] for field in _PLAYER_FIELDS if field in row)]
+
+
+def _details(row: dict[str, Any], names: dict[str, str]) -> str:
+    def in_full(id: str) -> str:
+        return f"{names[id]} ({id})" if names.get(id, id) != id else id
+
     parts: list[str] = []
     for name, value in row.items():
         if name == "players":
-            seats = [f"{seat['id']} {seat['score']:g}" if "score" in seat else seat["id"] for seat in value]
+            seats = [in_full(seat["id"]) + (f" {seat['score']:g}" if "score" in seat else "") for seat in value]
             parts.insert(0, ", ".join(seats) if len(seats) <= _MOST_SEATS_SHOWN else counted(len(seats), "player"))
+        elif name in _PLAYER_FIELDS:
+            parts.append(f"{name}: {in_full(value)}")
         elif name == "votes":
             parts.append(counted(len(value), "vote"))
         elif isinstance(value, dict):

@@ -1,21 +1,23 @@
 """Commands for verdicts, and for players' names."""
 
+from collections.abc import Callable
+from functools import wraps
 from shlex import quote
-from typing import Annotated
+from typing import Annotated, Any, Concatenate, Unpack
 
 import typer
 
 from ledger.cli.asking import Yes, can_ask, choose, confirm
-from ledger.cli.call import Call, DryRun, Limit, Note, Player, Pool, command
-from ledger.cli.corrections import show_correction, show_effect
+from ledger.cli.call import Call, DryRun, Limit, Note, PlayerArgument, PoolOption, command
+from ledger.cli.corrections import show_correction
 from ledger.cli.events import show_receipt
-from ledger.cli.questions import Asked, layout
 from ledger.corrections.correction import Correction
-from ledger.queries.fair_play.verdicts import VerdictList, ban_reasons, verdict, verdicts
+from ledger.queries.fair_play.verdicts import ban_reasons
 from ledger.queries.players.search import player_meant
+from ledger.queries.question import REQUIRED, further_parameters, set_parameters
 from ledger.writes.fair_play import VerdictOptions
-from projections.events import REASONS, Reason
-from projections.views.wording import counted, decimal, short_time
+from projections.events import Reason
+from projections.views.wording import counted, decimal
 
 PlayerIds = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
@@ -26,7 +28,19 @@ WholeBatch = Annotated[
 ]
 
 
-@command("Fair play", writes=True)
+def _verdict(give: Callable[Concatenate[Call, ...], Correction]) -> None:
+    """Registers a command that gives a verdict. It gains --note, --dry-run and --limit, and shows whom it moves."""
+
+    @wraps(give)
+    def run(call: Call, limit: int | None, **options: Any) -> None:
+        show_correction(call, give(call, limit=call.limit(limit), **options))
+
+    shared = {"note": (Note, None), "dry_run": (DryRun, False), "limit": (Limit, None)}
+    set_parameters(run, {"call": (Call, REQUIRED)} | further_parameters(give) | shared)
+    command("Fair play", writes=True)(run)
+
+
+@_verdict
 def ban(
     call: Call,
     players: PlayerIds,
@@ -36,32 +50,18 @@ def ban(
     refund: Annotated[
         bool, typer.Option("--refund", help="Keep the games of two sides, and give opponents back what they lost.")
     ] = False,
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Close accounts. For cheating, every rating becomes what it would be had they never played."""
-    show_correction(
-        call,
-        call.ledger.ban(
-            *players,
-            reason=reason,
-            since=since,
-            keep_wins=keep_wins,
-            refund=refund,
-            note=note,
-            dry_run=dry_run,
-            limit=call.limit(limit),
-        ),
-    )
+    return call.ledger.ban(*players, reason=reason, since=since, keep_wins=keep_wins, refund=refund, **options)
 
 
 @command("Fair play", writes=True)
 def adjust(
     call: Call,
-    player: Player,
+    player: PlayerArgument,
     points: Annotated[float, typer.Option(metavar="N", help="The points to add. A penalty is negative.")],
-    pool: Pool = None,
+    pool: PoolOption = None,
     category: Annotated[str | None, typer.Option(help="Which rating, in a pool that has several.")] = None,
     at: Annotated[str | None, typer.Option(metavar="T", help="When it takes effect. By default, now.")] = None,
     id: Annotated[str | None, typer.Option(help="An id of your own, so that a retry stores nothing.")] = None,
@@ -79,24 +79,22 @@ def adjust(
         call.out.say(f"It moves nothing: {player} has no rating there at that time.")
 
 
-@command("Fair play", writes=True)
+@_verdict
 def unban(
     call: Call,
     players: PlayerIds,
     reason: Annotated[Reason | None, typer.Option(help="Which bans to lift, if there are several.")] = None,
     all: Annotated[bool, typer.Option("--all", help="Lift every ban, whatever its reason.")] = False,
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Lift a player's bans for one reason, and restore every rating exactly."""
     if not (reason or all) and len(players) == 1 and can_ask():
         reasons = call.ledger.ask(ban_reasons, players[0])
         if len(reasons) > 1:
             answer = choose(f"{players[0]} is banned for {' and '.join(reasons)}. Lift which?", [*reasons, "all"])
-            reason, all = next((each for each in REASONS if each == answer), None), answer == "all"
-    lifted = call.ledger.unban(*players, reason=reason, all=all, note=note, dry_run=dry_run, limit=call.limit(limit))
-    show_correction(call, lifted)
+            reason = next((each for each in reasons if each == answer), None)
+            all = answer == "all"
+    return call.ledger.unban(*players, reason=reason, all=all, **options)
 
 
 @command("Fair play", writes=True)
@@ -105,7 +103,7 @@ def clear(call: Call, players: PlayerIds, note: Note = None, dry_run: DryRun = F
     show_receipt(call, call.ledger.clear(*players, note=note, dry_run=dry_run), dry_run=dry_run)
 
 
-@command("Fair play", writes=True)
+@_verdict
 def undo(
     call: Call,
     positions: Annotated[
@@ -114,22 +112,19 @@ def undo(
     batch: Annotated[
         int | None, typer.Option(min=1, metavar="POSITION", help="All the verdicts that were given with this one.")
     ] = None,
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Take back a verdict, change of rules, re-rating, season, tick, undo or empty pool, as if it had never come."""
     if not positions and batch is None:
         raise typer.BadParameter("give a position, or --batch")
-    undone = call.ledger.undo(*positions or (), batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit))
-    show_correction(call, undone)
+    return call.ledger.undo(*positions or (), batch=batch, **options)
 
 
-@command("Fair play", writes=True)
+@_verdict
 def void(
     call: Call,
     ids: Targets = None,
-    pool: Pool = None,
+    pool: PoolOption = None,
     batch: WholeBatch = None,
     with_edits: Annotated[
         bool, typer.Option("--with-edits", help="Also strike the games that have replaced the batch's.")
@@ -138,75 +133,49 @@ def void(
         tuple[str, str] | None, typer.Option(metavar="A B", help="All the games in which these two were opponents.")
     ] = None,
     since: Annotated[str | None, typer.Option(metavar="T", help="With --between: spare the earlier games.")] = None,
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Strike a game, tally, tournament or opening, the games between two players, or a whole import."""
     if not ids and batch is None and between is None:
         raise typer.BadParameter("give an event's id, --batch or --between")
-    options: VerdictOptions = {"note": note, "dry_run": dry_run, "limit": call.limit(limit)}
-    struck = call.ledger.void(
+    return call.ledger.void(
         *ids or (), pool=pool, batch=batch, with_edits=with_edits, between=between, since=since, **options
     )
-    show_correction(call, struck)
 
 
-@command("Fair play", writes=True)
+@_verdict
 def unvoid(
     call: Call,
     ids: Targets = None,
-    pool: Pool = None,
+    pool: PoolOption = None,
     batch: WholeBatch = None,
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Bring back what was void."""
     if not ids and batch is None:
         raise typer.BadParameter("give an event's id, or --batch")
-    restored = call.ledger.unvoid(
-        *ids or (), pool=pool, batch=batch, note=note, dry_run=dry_run, limit=call.limit(limit)
-    )
-    show_correction(call, restored)
+    return call.ledger.unvoid(*ids or (), pool=pool, batch=batch, **options)
 
 
-@command("Fair play", writes=True)
+@_verdict
 def merge(
     call: Call,
-    player: Player,
+    player: PlayerArgument,
     into: Annotated[str, typer.Option(metavar="PLAYER", help="The account that remains.")],
-    note: Note = None,
-    dry_run: DryRun = False,
-    limit: Limit = None,
-) -> None:
+    **options: Unpack[VerdictOptions],
+) -> Correction:
     """Rate one person's two accounts, or two spellings, as one."""
-    show_correction(call, call.ledger.merge(player, into=into, note=note, dry_run=dry_run, limit=call.limit(limit)))
+    return call.ledger.merge(player, into=into, **options)
 
 
-@command("Fair play", writes=True)
-def unmerge(call: Call, player: Player, note: Note = None, dry_run: DryRun = False, limit: Limit = None) -> None:
+@_verdict
+def unmerge(call: Call, player: PlayerArgument, **options: Unpack[VerdictOptions]) -> Correction:
     """Undo the merge of this account into another."""
-    show_correction(call, call.ledger.unmerge(player, note=note, dry_run=dry_run, limit=call.limit(limit)))
-
-
-@layout(verdict)
-def show_verdict(asked: Asked[Correction]) -> None:
-    show_effect(asked.call, asked.answer)
-
-
-@layout(verdicts)
-def show_verdicts(asked: Asked[VerdictList]) -> None:
-    out, cells = asked.call.out, []
-    for row in asked.answer.rows:
-        holds = "yes" if row.in_force else "undone" if row.taken_back else "no"
-        cells.append((row.position, short_time(row.recorded), row.subject, row.terms, holds, row.by, row.note))
-    headers = ("Position>", "Recorded", "Verdict", "Terms", "In force", "By", "Note")
-    asked.show(lambda: out.table(headers, cells) if cells else out.line("No verdicts."))
+    return call.ledger.unmerge(player, **options)
 
 
 @command("Fair play", writes=True)
-def rename(call: Call, old: Player, new: Annotated[str, typer.Argument(help="Their new id.")]) -> None:
+def rename(call: Call, old: PlayerArgument, new: Annotated[str, typer.Argument(help="Their new id.")]) -> None:
     """Give a player a new id. Their history stays, and so does the old id, as an alias."""
     renamed = call.ledger.rename(call.ledger.ask(player_meant, old), new)
     call.out.show(renamed, lambda: call.out.line(f"{old} is now {renamed.player}."))

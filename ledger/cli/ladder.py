@@ -12,15 +12,15 @@ from ledger.cli.call import (
     Limit,
     Note,
     Params,
-    Player,
-    Pool,
+    PlayerArgument,
+    PoolOption,
     command,
     parameters_from,
     subcommands,
 )
 from ledger.cli.corrections import show_correction
 from ledger.cli.output import Output
-from ledger.cli.questions import Asked, layout
+from ledger.cli.questions import Asked, layout, table_for
 from ledger.queries.boards.club import ClubDetails, club
 from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
 from ledger.queries.players.search import player_meant
@@ -34,7 +34,7 @@ _club = subcommands("Setup", "club", "The name, the line of text and the colour 
 def start_season(
     call: Call,
     name: Annotated[str, typer.Argument(help='The season\'s name, such as "2026 Q2".')],
-    pool: Pool = None,
+    pool: PoolOption = None,
     at: Annotated[
         str | None, typer.Option(metavar="T", help="When it begins: by default now, or a day up to a year ahead.")
     ] = None,
@@ -62,19 +62,15 @@ def start_season(
 
 @command(None, "name-first", writes=True, group=_season)
 def name_first_season(
-    call: Call, name: Annotated[str, typer.Argument(help='Such as "2025/26".')], pool: Pool = None
+    call: Call, name: Annotated[str, typer.Argument(help='Such as "2025/26".')], pool: PoolOption = None
 ) -> None:
     """Name the first season: the time before any other began."""
     answer = {"season": name, "position": call.ledger.name_first_season(name, pool=pool).position}
     call.out.show(answer, lambda: call.out.line(f"The first season is called {name}."))
 
 
-@layout(seasons)
-def show_seasons(asked: Asked[SeasonList]) -> None:
-    asked.show(lambda: _seasons(asked.call.out, asked.answer))
-
-
-def _seasons(out: Output, found: SeasonList) -> None:
+@table_for(seasons)
+def show_seasons(out: Output, found: SeasonList) -> None:
     cells = []
     for row in found.rows:
         dates = short_time(row.began), short_time(row.ended) or ("to come" if row.to_come else "still running")
@@ -94,7 +90,7 @@ def _champion(row: SeasonRow) -> str:
 @command("Setup", writes=True)
 def rerate(
     call: Call,
-    pool: Pool = None,
+    pool: PoolOption = None,
     system: Annotated[str | None, typer.Option(help="By default, the pool's own.")] = None,
     param: Params = None,
     contexts: Contexts = None,
@@ -116,7 +112,9 @@ def rerate(
 
 
 @command("Setup", "name", writes=True)
-def set_name(call: Call, player: Player, name: Annotated[str, typer.Argument(help="It need not be unique.")]) -> None:
+def set_name(
+    call: Call, player: PlayerArgument, name: Annotated[str, typer.Argument(help="It need not be unique.")]
+) -> None:
     """Give a player a display name, which is shown in place of their id."""
     player = call.ledger.ask(player_meant, player)
     receipt = call.ledger.set_name(player, name)

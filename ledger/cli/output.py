@@ -49,8 +49,10 @@ class Output:
     def line(self, text: str = "") -> None:
         print(for_terminal(text))
 
-    def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-        """A header that ends in ">" is aligned to the right. A column with nothing in it is left out."""
+    def table(
+        self, headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, *, nothing: str = ""
+    ) -> None:
+        """A header that ends in ">" is aligned right, and an empty column is left out. `nothing` stands for no rows."""
         from rich import box
         from rich.console import Console
         from rich.table import Table
@@ -70,6 +72,8 @@ class Output:
             table.add_row(*(Text(row[index]) for index in kept))
         if cells:
             console.print(table)
+        elif nothing:
+            self.line(nothing)
 
     def say(self, message: str) -> None:
         """A message, which is no part of the result."""

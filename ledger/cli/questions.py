@@ -1,6 +1,5 @@
-"""A command for each question that declares one. Its table follows from its rows, unless it is given a `layout`."""
+"""A command for each question that declares one. Its table follows from its rows, unless it has a `layout`."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,18 @@ from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 import typer
 
 from ledger.cli.call import GROUPS, Call, Limit, Panel, as_usage, command, registry
-from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter, TableColumn, mark_of, types_in
+from ledger.cli.output import Output
+from ledger.queries.question import (
+    QUESTIONS,
+    REQUIRED,
+    DeclaredQuestion,
+    Parameter,
+    TableColumn,
+    further_parameters,
+    mark_of,
+    set_parameters,
+    types_in,
+)
 from projections.views.wording import decimal, short_time
 
 A = TypeVar("A")
@@ -47,7 +57,8 @@ class Asked(Generic[A]):
         """A column for each field of the rows, under a title that says whose they are."""
         found: Any = self.answer
         if self.question.report:
-            about, rows = found.about | {"total": len(found)}, found.records(found[: self.limit])
+            about = found.about | {"total": len(found)}
+            rows = found.records(found[: self.limit])
         else:
             about = {} if isinstance(found, list) else _fields(found)
             rows = [_fields(row) for row in about.get("rows", found)]
@@ -61,8 +72,8 @@ class Asked(Generic[A]):
 def show_report(call: Call, report: Any, as_table: Callable[[], object], rows: Any = None) -> None:
     """JSON has what is `about` the report, and these of its rows: by default all."""
     rows = report if rows is None else rows
-    records = [] if call.out.format == "table" else rows.to_dicts()
-    call.out.show(report.plain_about() | {"rows": records}, as_table, records, rows.columns)
+    answer = report.as_json(rows.clear() if call.out.format == "table" else rows)
+    call.out.show(answer, as_table, answer["rows"], rows.columns)
     for note in report.about.get("notes", ()):
         call.out.say(note)
 
@@ -91,8 +102,8 @@ def _columns(row_type: type, rows: Sequence[dict[str, Any]]) -> tuple[list[str],
     for name, annotation in get_type_hints(row_type, include_extras=True).items():
         column = mark_of(annotation, TableColumn) or TableColumn(name.replace("_", " ").capitalize())
         values = [row[name] for row in rows]
-        says_nothing = name == "pool" and "system" not in rows[0] and len(set(values)) == 1 if rows else True
-        if column.heading is None or says_nothing:
+        is_one_pool = name == "pool" and len(set(values)) == 1 and "system" not in rows[0]  # unless it lists pools
+        if column.heading is None or is_one_pool:
             continue
         headings.append(column.heading + (">" if types_in(annotation)[0] in (int, float) else ""))
         cells.append([None if value is None else (column.format or _plain)(value) for value in values])
@@ -128,6 +139,19 @@ def layout(function: Callable[..., Any], *, writes: bool = False) -> Callable[[L
     return register
 
 
+def table_for(function: Callable[..., A]) -> Callable[[Callable[[Output, A], None]], None]:
+    """A layout that only draws the table. JSON and CSV stay as they follow from the question."""
+
+    def register(draw: Callable[[Output, A], None]) -> None:
+        def show(asked: Asked[A]) -> None:
+            asked.show(lambda: draw(asked.call.out, asked.answer))
+
+        show.__module__ = draw.__module__  # for the index
+        layout(function)(show)
+
+    return register
+
+
 def add_commands(first_word: str | None = None) -> None:
     """For the questions that have been imported: all, or those whose command begins so."""
     for question in QUESTIONS.values():
@@ -137,31 +161,30 @@ def add_commands(first_word: str | None = None) -> None:
 
 def _add_command(question: DeclaredQuestion, group: str, name: str) -> None:
     show, writes = _LAYOUTS.get(question.function, (Asked.show, False))
-    further = [] if show is Asked.show else list(inspect.signature(show).parameters.values())[1:]
+    further = {} if show is Asked.show else further_parameters(show)
 
     def ask(call: Call, **given: Any) -> None:
         limit = call.limit(given.get("limit")) if question.is_paged else None
         with as_usage():
             arguments = question.arguments_from(given | {"limit": limit})
-        show(Asked(call, question, arguments, limit), **{each.name: given[each.name] for each in further})
+        show(Asked(call, question, arguments, limit), **{option: given[option] for option in further})
 
     own = {each.name: _declared(each) for each in question.parameters}
     if question.pages_itself or (question.report and question.is_paged):
-        own["limit"] = inspect.Parameter("limit", inspect.Parameter.KEYWORD_ONLY, annotation=Limit, default=None)
-    own |= {each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in further}
-    first = inspect.Parameter("call", inspect.Parameter.POSITIONAL_ONLY)
-    ask.__signature__ = inspect.Signature([first, *own.values()])  # type: ignore[attr-defined]
+        own["limit"] = Limit, None
+    set_parameters(ask, {"call": (Call, REQUIRED)} | own | further)
     ask.__doc__ = question.help
     ask.__module__ = (question.function if show is Asked.show else show).__module__  # for the index
     panel = None if group else _PANELS.get(question.subject, "Analysis")
     command(panel, name, timed=question.is_timed, writes=writes, group=GROUPS[group] if group else registry)(ask)
 
 
-def _declared(parameter: Parameter) -> inspect.Parameter:
+def _declared(parameter: Parameter) -> tuple[Any, Any]:
+    """The annotation and the default that Typer needs."""
     name, kind, default, about = parameter
     terms: dict[str, Any] = {"help": about.help, "metavar": about.metavar, "min": about.least, "max": about.most}
     if about.is_argument or (default is REQUIRED and not about.flags):
         how = typer.Argument(**terms)
     else:
         how = typer.Option(*(about.flags or [f"--{name.replace('_', '-')}"]), **terms)
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, how], default=default)
+    return Annotated[kind, how], default

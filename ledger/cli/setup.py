@@ -1,26 +1,25 @@
-"""Commands that set up a ledger, its pools, their rules, and keys."""
+"""Commands that set up a ledger, its pools and their rules."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from ledger.cli.call import Call, Contexts, Note, Params, Pool, command, parameters_from, subcommands
+from ledger.cli.call import Call, Contexts, Note, Params, PoolOption, command, parameters_from, subcommands
 from ledger.cli.events import show_receipt
 from ledger.cli.output import Output
-from ledger.cli.questions import Asked, layout
+from ledger.cli.questions import Asked, layout, table_for
 from ledger.queries.boards.pools import PoolInfo, pools
 from ledger.queries.boards.rules import PoolRules, rules
+from projections.systems import system_named
 from projections.views.wording import short_time
 
 _pool = subcommands("Setup", "pool", "Create a pool.")
 _rules = subcommands("Setup", "rules", "Show or change a pool's rules.")
-_key = subcommands("Setup", "key", "Create, list and revoke API keys.")
 Tiers = Annotated[
     list[str] | None,
     typer.Option("--tier", metavar="NAME=RATING", help="A tier, and the rating at which it begins. May be repeated."),
 ]
-KeyName = Annotated[str, typer.Argument(help="The key's name, which is recorded with its events.")]
 
 
 @command("Setup", writes=True)
@@ -63,8 +62,6 @@ def show_pools(asked: Asked[list[PoolInfo]]) -> None:
 @command("Setup")
 def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only this system.")] = None) -> None:
     """List the rating systems, with their parameters and defaults."""
-    from projections.systems import system_named
-
     rows = [info for info in call.ledger.systems() if name is None or info.system == system_named(name).name]
 
     def tables() -> None:
@@ -78,12 +75,8 @@ def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only th
     call.out.show({"rows": rows}, tables, [{"system": info.system} | vars(p) for info in rows for p in info.params])
 
 
-@layout(rules)
-def show_rules(asked: Asked[PoolRules]) -> None:
-    asked.show(lambda: _show_rules(asked.call.out, asked.answer))
-
-
-def _show_rules(out: Output, rules: PoolRules) -> None:
+@table_for(rules)
+def show_rules(out: Output, rules: PoolRules) -> None:
     title = f"{rules.pool} ({rules.system}) as of {short_time(rules.as_of) or 'the start'}"
     out.table(("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title)
     if rules.tiers:
@@ -122,7 +115,7 @@ def set_rules(
     param: Params = None,
     tier: Tiers = None,
     no_tiers: Annotated[bool, typer.Option("--no-tiers", help="Remove the pool's tiers.")] = False,
-    pool: Pool = None,
+    pool: PoolOption = None,
     at: Annotated[str | None, typer.Option(metavar="T", help="From when. By default, now.")] = None,
     note: Note = None,
 ) -> None:
@@ -133,67 +126,3 @@ def set_rules(
     if not params and tiers is None:
         raise typer.BadParameter("give at least one NAME=NUMBER, or --tier")
     show_receipt(call, call.ledger.set_rules(params, tiers=tiers, pool=pool, at=at, note=note))
-
-
-KeyPools = Annotated[list[str] | None, typer.Option(help="Limit a scorer or a service to this pool. May be repeated.")]
-
-
-@command(None, "create", writes=True, group=_key)
-def create_key(
-    call: Call,
-    name: KeyName,
-    role: Annotated[
-        Literal["reader", "scorer", "service", "admin"], typer.Option(help="Each includes those before it.")
-    ],
-    pool: KeyPools = None,
-    may: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TYPE", help="Let a service also send adjustment, opening or void. May be repeated."),
-    ] = None,
-) -> None:
-    """Create an API key. It is shown once."""
-    key = call.ledger.create_key(name, role, pool or (), may=may or ())
-    call.out.show({"key": key, "name": name, "role": role}, lambda: call.out.line(key))
-    call.out.say("Keep it now: only its hash is stored.")
-
-
-@command(None, "invite", writes=True, group=_key)
-def invite_scorer(
-    call: Call,
-    name: KeyName,
-    url: Annotated[str, typer.Option(help="The address at which the scorer reaches the server.")],
-    pool: KeyPools = None,
-) -> None:
-    """Print a link that gives a scorer their key. It works once, within a week."""
-    link = f"{url.rstrip('/')}/welcome?code={call.ledger.invite_scorer(name, pool or ())}"
-    call.out.show({"link": link, "name": name}, lambda: call.out.line(link))
-
-
-@command(None, "list", group=_key)
-def list_keys(call: Call) -> None:
-    """List the keys, without their secrets."""
-    from ledger.store.keys import Key
-
-    rows = call.ledger.keys()
-    cells = (
-        (
-            key.name,
-            f"{key.role} (invited)" if key.invited else key.role,
-            ", ".join(key.pools),
-            ", ".join(key.may),
-            short_time(key.created),
-            short_time(key.revoked),
-        )
-        for key in rows
-    )
-    headers = ("Name", "Role", "Pools", "May also send", "Created (UTC)", "Revoked (UTC)")
-    call.out.show(
-        {"rows": rows}, lambda: call.out.table(headers, cells) if rows else call.out.line("No keys."), rows, Key
-    )
-
-
-@command(None, "revoke", group=_key)
-def revoke_key(call: Call, name: KeyName) -> None:
-    """Revoke a key. It stops working at once, on every server."""
-    call.ledger.revoke_key(name)
-    call.out.show({"revoked": name}, lambda: call.out.line(f"The key {name} is revoked."))

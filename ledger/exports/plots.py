@@ -52,7 +52,8 @@ def save(draw: Callable[[Figure, Report], str], rows: Report, path: Path) -> Non
 
 def rating(figure: Figure, rows: Report) -> str:
     players = _players_in(rows)
-    parts, drawn = rows.partition_by("category", as_dict=True), {}
+    parts = rows.partition_by("category", as_dict=True)
+    drawn = {}
     panels = _panels(figure, len(parts), sharey=True)
     for axes, ((category,), part) in zip(panels, parts.items(), strict=True):
         for (player,), line in part.partition_by("player", as_dict=True).items():
@@ -61,9 +62,10 @@ def rating(figure: Figure, rows: Report) -> str:
         axes.set_ylabel("Rating")
         axes.margins(x=0.01)
     _mark_dates(panels[-1])
+    names = [for_terminal(rows.players["player"][player].shown) for player in drawn]
     if len(players) > 1:
-        figure.legend(drawn.values(), map(for_terminal, drawn), loc="outside lower center", ncols=min(len(drawn), 5))
-    whose = players[0] if len(players) == 1 else "Ratings"
+        figure.legend(drawn.values(), names, loc="outside lower center", ncols=min(len(drawn), 5))
+    whose = names[0] if len(players) == 1 else "Ratings"
     return f"{whose} over time" if rows["deviation"].has_nulls() else f"{whose} over time, with a band of ±2 RD"
 
 

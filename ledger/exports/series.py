@@ -17,12 +17,16 @@ from projections.views.standings import Standings
 
 
 def ratings_over_time(snapshot: Snapshot, pool: Pool, persons: Sequence[int], category: str | None) -> Report:
+    players = snapshot.players(persons)
     lines = []
     for person in dict.fromkeys(persons):
+        player = players[person]
         if not (tracks := tracks_of(snapshot, person, pool.name, category)):
-            raise NotFound(f"{snapshot.name(person)!r} has no rated results in {category or pool.name}")
-        lines += [_line(track).select(pl.lit(snapshot.name(person)).alias("player"), pl.all()) for track in tracks]
-    return report(pl.concat(lines), snapshot, pool)
+            raise NotFound(f"{player.shown!r} has no rated results in {category or pool.name}")
+        lines += [_line(track).select(pl.lit(str(player)).alias("player"), pl.all()) for track in tracks]
+    rows = report(pl.concat(lines), snapshot, pool)
+    rows.players = {"player": {player: player for player in players.values()}}
+    return rows
 
 
 def _line(track: Track) -> pl.DataFrame:

@@ -3,6 +3,8 @@
 A question is a function whose first parameter is Snapshots. Each parameter that is annotated with an Input is offered
 on the command line and over HTTP, and so are the two kinds of time if it takes `**when`. The first paragraph of its
 docstring is its help. It answers with a dataclass that has `rows`, with a list, or with a Report.
+
+One that declares no route and no command is a part of a page or of a write. It is declared only to say who may ask it.
 """
 
 import inspect
@@ -98,11 +100,9 @@ class DeclaredQuestion:
         found = []
         for each in self.signature.parameters.values():
             if about := mark_of(each.annotation, Input):
-                default = each.default if each.default is REQUIRED or isinstance(each.default, int | float) else None
-                default = None if each.kind is each.VAR_POSITIONAL else default
-                found.append(
-                    Parameter(each.name, about.given_as or _as_given(each.annotation, default), default, about)
-                )
+                default = _default_offered(each)
+                kind = about.given_as or _as_given(each.annotation, default)
+                found.append(Parameter(each.name, kind, default, about))
         return [*found, *self.options]
 
     @property
@@ -175,6 +175,25 @@ def question(
     return declare
 
 
+Keywords = dict[str, tuple[Any, Any]]  # each parameter's annotation and default, by name
+
+
+def further_parameters(function: Callable[..., Any]) -> Keywords:
+    """Those after its first, apart from any `**options`."""
+    further = list(inspect.signature(function).parameters.values())[1:]
+    return {each.name: (each.annotation, each.default) for each in further if each.kind is not each.VAR_KEYWORD}
+
+
+def set_parameters(function: Callable[..., Any], parameters: Keywords) -> None:
+    """Makes a function that takes any keywords seem to take these. Typer and FastAPI both go by its signature."""
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        for name, (annotation, default) in parameters.items()
+    ]
+    function.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    function.__annotations__ = {each.name: each.annotation for each in keywords}
+
+
 def mark_of(annotation: Any, kind: type) -> Any:
     """The Input or TableColumn in an annotation, or None."""
     marks = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
@@ -186,6 +205,12 @@ def types_in(annotation: Any) -> list[Any]:
     kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
     options = get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind]
     return [option for option in options if option is not NoneType]
+
+
+def _default_offered(parameter: inspect.Parameter) -> Any:
+    """Help shows a default that is a number or a flag. Any other is left to the function."""
+    is_kept = parameter.default is REQUIRED or isinstance(parameter.default, int | float)
+    return parameter.default if is_kept and parameter.kind is not parameter.VAR_POSITIONAL else None
 
 
 def _as_given(annotation: Any, default: Any) -> Any:

@@ -1,6 +1,6 @@
 """What an analysis returns. Importing this imports Polars, so a question makes one with `frames.report`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -28,9 +28,19 @@ class Report(pl.DataFrame):
         other.players = self.players
         return other
 
-    def plain_about(self) -> dict[str, Any]:
-        """With each frame in it as a list of rows, for JSON."""
-        return {name: each.to_dicts() if isinstance(each, pl.DataFrame) else each for name, each in self.about.items()}
+    def as_json(self, rows: pl.DataFrame) -> dict[str, Any]:
+        """What is `about` it, with these of its rows. Where those have players, `names` has their display names."""
+        found = {name: each.to_dicts() if isinstance(each, pl.DataFrame) else each for name, each in self.about.items()}
+        if self.players:
+            found["names"] = {str(player): player.name for player in self._players_in(rows) if player.name}
+        return found | {"rows": rows.to_dicts()}
+
+    def _players_in(self, rows: pl.DataFrame) -> Iterator[PlayerId]:
+        yield from (each for each in self.about.values() if isinstance(each, PlayerId))
+        for column, players in self.players.items():
+            if column in rows:
+                ids = rows[column].list.explode() if rows[column].dtype == pl.List else rows[column]
+                yield from (players[id] for id in ids.drop_nulls())
 
     def records(self, rows: pl.DataFrame | None = None) -> list[dict[str, Any]]:
         """Some of its rows, by default all, with each id as a PlayerId. A frame can hold only the ids themselves."""

@@ -1,11 +1,15 @@
 """A display name works wherever a player is shown or typed. An id wins over it, and a shared one is a question."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from ledger import NotFound, Refused
 from ledger.audience import seen_by
+from ledger.cli.main import app
 from tests.server.console.pages import words
 from tests.serving import Server
 from tests.support import match, pool, run, win
@@ -18,6 +22,10 @@ def named(ledger):
     for id, name in {"u1": "Ben", "u2": "Zoë", "u3": "Sam", "u4": "Sam"}.items():
         ledger.set_name(id, name)
     return ledger
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
 
 
 def test_a_read_and_a_verdict_take_a_display_name(named):
@@ -70,6 +78,13 @@ def test_the_public_learns_nothing_from_a_closed_or_merged_namesake(named):
 def test_a_command_takes_a_name_and_offers_a_near_one(named):
     assert "Zoë (u2)" in run("partners", "Ben").stdout
     assert "there is no player 'Zoe'; did you mean 'Zoë'?" in run("player", "Zoe", status=1).stderr
+
+
+def test_the_log_a_plot_and_an_analysis_have_the_names(named):
+    assert "Ben (u1) 1, Zoë (u2) 0" in command("log")
+    assert json.loads(command("partners", "Ben", "--format", "json"))["names"] == {"u1": "Ben", "u2": "Zoë"}
+    named.plot_rating(["Zoë", "u3"], "ratings.svg")
+    assert all(name in Path("ratings.svg").read_text(encoding="utf-8") for name in ("Zoë", "Sam (u3)"))
 
 
 def test_a_page_shows_an_id_only_where_two_names_clash(named):

@@ -51,6 +51,7 @@ class Diff:
     pool: str
     system: str
     since: datetime
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[DiffRow]
 
@@ -77,6 +78,7 @@ class WhatIf:
     params: dict[str, float]
     without: list[PlayerId]
     notes: list[str]
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[WhatIfRow]
 

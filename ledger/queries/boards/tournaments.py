@@ -68,7 +68,7 @@ class TournamentList:
     rows: list[TournamentEntry]  # the latest first
 
 
-@question("public", route="/v1/pools/{pool}/tournaments")
+@question("public", route="/v1/pools/{pool}/tournaments", command="tournaments")
 def tournaments(
     snapshots: Snapshots, pool: OnePool = None, *, limit: Limit = None, offset: Offset = 0, **when: Unpack[AsOf]
 ) -> TournamentList:

@@ -81,6 +81,7 @@ class Prediction:
     newcomers: list[str]
     closed: list[str]
     notes: list[str]
+    names: dict[str, str]  # the display names, by id
     rows: list[Stake]
 
 

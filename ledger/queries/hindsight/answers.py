@@ -95,6 +95,7 @@ class Hindsight:
     games: int
     groups: int
     notes: list[str]  # what a reader must know so as not to be misled
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[ConstantStrengthRow | StrengthRow | CurveRow]
 

@@ -101,7 +101,10 @@ def history(
     offset: Offset = 0,
     **when: Unpack[AsOf],
 ) -> History:
-    """A player's rated results, oldest first. `limit` and `offset` count back from the latest."""
+    """A player's rated results, oldest first.
+
+    `limit` and `offset` count back from the latest.
+    """
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
         number = number_of(snapshot, player)

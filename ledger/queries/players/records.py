@@ -65,6 +65,7 @@ class Records:
     as_of: datetime | None
     position: int
     player: PlayerId
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[OpponentRecord]
 
@@ -74,6 +75,7 @@ class PartnerRecords:
     as_of: datetime | None
     position: int
     player: PlayerId
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[PartnerRecord]
 

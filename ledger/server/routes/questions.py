@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, create_model
 
 from ledger.application import Ledger
 from ledger.arguments import check_fields
-from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter
+from ledger.queries.question import QUESTIONS, REQUIRED, DeclaredQuestion, Parameter, set_parameters
 from ledger.server import limits
 from ledger.server.auth import GuardedRoute, caller_of, needs
 from ledger.server.bodies import body_of, json_in
@@ -58,9 +58,7 @@ def _endpoint(question: DeclaredQuestion) -> Any:
         taken["limit"] = Limit, limits.DEFAULT_PAGE
     if question.is_timed:
         taken["when"] = When, REQUIRED
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    parameters = [inspect.Parameter(name, keyword, annotation=kind, default=d) for name, (kind, d) in taken.items()]
-    endpoint.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    set_parameters(endpoint, taken)
     return endpoint
 
 
@@ -112,6 +110,7 @@ def _body_schema(question: DeclaredQuestion) -> dict[str, Any]:
 
 
 def _is_cut(question: DeclaredQuestion) -> bool:
+    """Whether the route cuts a page out of the whole answer."""
     return question.is_paged and question.row_type is not None and not question.pages_itself
 
 
@@ -126,5 +125,5 @@ def _page(question: DeclaredQuestion, found: Any, limit: int, offset: int) -> An
         return {"total": len(found), "rows": found[offset : offset + limit]}
     if not question.report:
         return replace(found, rows=found.rows[offset : offset + limit])
-    whole = found.plain_about() | {"total": len(found), "rows": found.slice(offset, limit).to_dicts()}
+    whole = found.as_json(found.slice(offset, limit)) | {"total": len(found)}
     return {field.name: whole.get(field.name) for field in fields(question.report)}
