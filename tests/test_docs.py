@@ -48,10 +48,11 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_layout_is_the_trees():
-    paths = re.findall(r"`((?:ledger|projections|scripts|tests)/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
+def test_the_files_that_the_manual_names_exist():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    paths = re.findall(r"`((?:ledger|projections|scripts|tests)/[\w/.]*)`", manual)
     assert len(paths) > 20
-    assert [path for path in paths if not (ROOT / path).exists()] == []
+    assert {path for path in paths if not (ROOT / path).exists()} == {"ledger/queries/boards/busiest.py"}  # an example
 
 
 def test_the_systems_page_is_made_by_the_product():
