@@ -147,7 +147,7 @@ def _without(page: Page, positions: set[int]) -> Page:
 
 def _moves(entry: FeedEntry, old: LedgerState, new: LedgerState, names: Names) -> Moves:
     before, after = either_side(old, new, names, entry.decisions)
-    accused = _accused(entry, old.verdicts, new.verdicts)
+    withheld = _withheld(entry, old.verdicts, new.verdicts)
     moves = Moves([], [])
     for name, pool in sorted(new.pools.items()):
         old_pool = old.counterpart(pool)
@@ -157,7 +157,7 @@ def _moves(entry: FeedEntry, old: LedgerState, new: LedgerState, names: Names) -
         if rows is None:
             moves.unrated.append(name)
         else:
-            moves.pools.append(PoolMoves(name, old_pool.system, pool.system, rows[~np.isin(rows["player"], accused)]))
+            moves.pools.append(PoolMoves(name, old_pool.system, pool.system, rows[~np.isin(rows["player"], withheld)]))
     return moves
 
 
@@ -173,9 +173,9 @@ def _rows(before: Snapshot, old_pool: Pool, after: Snapshot, pool: Pool) -> Arra
     return rows
 
 
-def _accused(entry: FeedEntry, old: Verdicts, new: Verdicts) -> list[int]:
+def _withheld(entry: FeedEntry, old: Verdicts, new: Verdicts) -> list[int]:
     """Those who get no row: accounts that are closed or merged away on either side, or that the same batch bans."""
-    accused: list[int] = []
+    withheld: list[int] = []
     for verdicts in (old, new):
-        accused += [*verdicts.closed, *verdicts.merges, *map(verdicts.person_of, entry.banned)]
-    return accused
+        withheld += [*verdicts.closed, *verdicts.merges, *map(verdicts.person_of, entry.banned)]
+    return withheld
