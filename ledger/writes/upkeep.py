@@ -74,10 +74,11 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None, dry_r
 
 
 def erase(writer: Writer, player: str, *, by: str | None = None, dry_run: bool = False) -> Erased:
-    """Removes a person's names and salts for good: aliases, merged accounts and files named after them too.
-    No rating moves.
+    """Removes a person's names for good: aliases, merged accounts and files named after them too. No rating moves.
 
-    It succeeds only once they are gone from the database's files too. A dry run lists the names, and removes nothing.
+    It asks nothing. The answer has the `other_accounts` that go too, and what the player was `banned_for`: an erased id
+    is free to play again. A dry run has both, with the `names`, and removes nothing. An erasure succeeds only once the
+    names are gone from the database's files.
     """
     writer.database.require()
     with writer.transaction() as transaction:

@@ -62,7 +62,10 @@ async def rename(
 
 @router.post("/v1/players/{id}/erase", **needs("admin", Erased))
 async def erase(request: Request, player: Player, dry_run: DryRun = False) -> Response:
-    """Removes a person's ids and display names for good. It cannot be undone. A dry run lists them."""
+    """Removes a person's ids and display names for good, with those of merged accounts. It cannot be undone.
+
+    A banned player's id is then free to play again. To look first, read a dry run's `other_accounts` and `banned_for`.
+    """
     return await _write(request, lambda ledger, by: ledger.erase(player, by=by, dry_run=dry_run))
 
 
