@@ -252,6 +252,7 @@ def test_without_its_plugin_only_that_pool_fails(club, packages):
             copy.restore(io.BytesIO(b"".join(ledger.export())))
             copy.rerate("p", system="elo")
             assert ratings(copy) == {"a": 1516, "b": 1484}
+    assert "Warning: the pool 'p' cannot be used" in run("history", "a").stderr
     install_stakes(packages)
     with Ledger() as ledger:
         assert ratings(ledger) == {"a": 107, "b": 93}

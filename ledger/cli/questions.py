@@ -40,7 +40,15 @@ class Asked(Generic[A]):
     @cached_property
     def answer(self) -> A:
         found: A = self.question.ask(self.call.snapshots, {**self.arguments, **self.call.when})
+        if self.question.is_timed and "pool" not in self.arguments:
+            self._warn_of_pools_left_out()
         return found
+
+    def _warn_of_pools_left_out(self) -> None:
+        with self.call.snapshots.take() as latest:
+            for name, pool in latest.state.pools.items():
+                if cause := pool.rulebook.why_unavailable(name):
+                    self.call.out.say(f"Warning: {cause}")
 
     def show(self, as_table: Callable[[], object] | None = None, rows: Any = None) -> None:
         """In the format that was asked for. Of a Report, JSON and CSV have these `rows`, or else up to the limit."""

@@ -54,9 +54,6 @@ def _tiers_from(pairs: list[str] | None) -> dict[str, float] | None:
 @layout(pools)
 def show_pools(asked: Asked[list[PoolInfo]]) -> None:
     asked.show(lambda: asked.table("No pools."))
-    for pool in asked.answer:
-        if pool.unavailable:
-            asked.call.out.say(f"Warning: {pool.unavailable}")
 
 
 @command("Setup")
