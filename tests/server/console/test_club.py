@@ -158,7 +158,7 @@ def test_an_edit_is_stored_once_and_a_stale_one_is_refused(site, own):
     fields = {"player_1": "ana", "score_1": "0", "player_2": "cy", "score_2": "1", "played": "2024-03-01"}
     for _ in range(2):
         assert "Corrected for 1 Mar 2024" in words(send(site.admin, form, "/record/edit", **fields))
-    assert "already replaced" in words(send(site.admin, form, "/record/edit", **fields | {"score_1": "1"}), 422)
+    assert "was edited already" in words(send(site.admin, form, "/record/edit", **fields | {"score_1": "1"}), 422)
     assert (ratings(site.ledger, own), len(games(site.ledger, own))) == ({"cy": 1516, "ana": 1484}, 2)
 
 

@@ -222,7 +222,7 @@ def test_the_organiser_names_the_club_and_the_first_season(site, page):
     position = site.ledger.position
     for _ in range(2):
         assert site.admin.post("/manage/club", data=form | typed).status_code == 303
-        site.admin.post("/manage/club/first-season", data=form | {"pool": "p", "season": "2023/24"})
+        site.admin.post("/manage/pool/season/name-first", data=form | {"pool": "p", "season": "2023/24"})
     assert site.ledger.position == position + 2
     assert site.nobody.get("/v1/club").json() == typed
     assert site.nobody.get("/static/console.css?colour=000000;}*{").status_code == 422

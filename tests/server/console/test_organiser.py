@@ -55,6 +55,21 @@ def test_mending_a_name_in_edit_renames_the_player_and_stores_no_game(site, own)
     assert latest(site, own).result == "José maría beat Zoë 3-1"
 
 
+def test_the_links_of_a_game_that_was_edited_or_voided_since_say_so(site, own):
+    site.ledger.append([win("ana", "bo", pool=own, id="void"), win("ana", "bo", pool=own, id="edited")])
+    site.ledger.void("void", pool=own)
+    edit(site, own, score_1="11", score_2="7")
+    for path in ("/record/edit", "/record/void"):
+        for game, heading in (("void", "This game is void already"), ("edited", "This game was edited already")):
+            assert words(site.admin.get(path, params={"pool": own, "game": game}), 422).startswith(heading)
+
+
+def test_names_are_offered_in_order_of_the_alphabet_whatever_their_accents(site, own):
+    site.ledger.append([win("Zed", "Émile", pool=own), win("dee", "Fay", pool=own)])
+    page = site.admin.get("/matchups", params={"pool": own, "afresh": 1})
+    assert "Who is here? dee Émile Fay Zed" in words(page)
+
+
 def test_a_spelling_that_is_another_players_id_means_that_player(site, own):
     site.ledger.append([win("KIM", "bo", "2024-02-01", pool=own), win("kim", "bo", pool=own)])
     assert "Corrected" in words(edit(site, own, player_1="KIM"))

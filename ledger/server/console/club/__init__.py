@@ -10,7 +10,6 @@ from ledger.server.console.club import (
     new_pool,
     recording,
     seasons,
-    taking_back,
     tuning,
     uploading,
     welcome,
@@ -19,7 +18,6 @@ from ledger.server.console.club import (
 _MODULES = (
     welcome,
     backups,
-    taking_back,
     recording,
     editing,
     matchups,

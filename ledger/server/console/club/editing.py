@@ -1,4 +1,7 @@
-"""Editing a game: its players, sides and result. A name whose spelling is mended is mended everywhere."""
+"""Putting a game right: editing its players, sides and result, or voiding it.
+
+A name whose spelling is mended is mended everywhere.
+"""
 
 import secrets
 from dataclasses import dataclass, field
@@ -53,7 +56,16 @@ def _sides_of(game: dict[str, Any]) -> list[_Side]:
     return [*sides, _Side(place=len(sides) + 1)]
 
 
+async def _outdated(visit: LiveVisit) -> Response | None:
+    """The page for a game that has been edited or voided since its link was made, as after pressing Back."""
+    game = await visit.run(lambda ledger: ledger.game(visit.need("game"), pool=visit.need("pool")), "read")
+    return visit.render("club/outdated_game", 422, game=game) if game.struck in ("void", "replaced") else None
+
+
 async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
+    if outdated := await _outdated(visit):
+        return outdated
+
     def read(ledger: Ledger) -> dict[str, Any]:
         game = _game(ledger, visit)
         _, pool = forms.pools_of_games(ledger, game["pool"])
@@ -185,4 +197,34 @@ async def save(visit: LiveVisit) -> Response:
     return drafts.forget(visit, visit.redirect(address))
 
 
-ROUTES = [page("/record/edit", form, "admin"), page("/record/edit", save, "admin", "POST")]
+async def preview_void(visit: LiveVisit) -> Response:
+    if outdated := await _outdated(visit):
+        return outdated
+
+    def rehearse(ledger: Ledger) -> dict[str, Any]:
+        game = ledger.game(visit.need("game"), pool=visit.need("pool"))
+        correction = ledger.void(visit.need("game"), pool=game.pool, dry_run=True, limit=forms.ROWS)
+        return {"game": game, "correction": correction}
+
+    return visit.render("club/void", **await visit.write(rehearse, "desk"))
+
+
+async def void(visit: LiveVisit) -> Response:
+    """Also brings back a game that was voided by mistake. A double click finds that there is nothing left to do."""
+    id, pool = visit.need("game"), visit.need("pool")
+
+    def store(ledger: Ledger) -> None:
+        is_void = ledger.game(id, pool=pool).struck == "void"
+        if is_void == bool(visit.get("bring_back")):
+            (ledger.unvoid if is_void else ledger.void)(id, pool=pool, limit=0)
+
+    await visit.write(store, "desk")
+    return visit.redirect(visit.url("/record/games", pool=pool, game=id))
+
+
+ROUTES = [
+    page("/record/edit", form, "admin"),
+    page("/record/edit", save, "admin", "POST"),
+    page("/record/void", preview_void, "admin"),
+    page("/record/void", void, "admin", "POST"),
+]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ledger.application import Ledger
 from ledger.queries.boards.pools import PoolInfo
 from ledger.server.console.visit import LiveVisit
+from ledger.text import folded
 from projections.errors import Problem, Refused
 from projections.systems import SYSTEMS
 
@@ -55,4 +56,4 @@ def players_in(ledger: Ledger, pools: list[PoolInfo]) -> dict[str, str | None]:
         if len(names) < MOST_NAMES:
             rows = ledger.leaderboard(each.pool, all=True, limit=MOST_NAMES - len(names)).rows
             names |= {row.player: row.name for row in rows}
-    return dict(sorted(names.items(), key=lambda pair: (pair[1] or pair[0]).casefold()))
+    return dict(sorted(names.items(), key=lambda pair: folded(pair[1] or pair[0])))

@@ -1,4 +1,4 @@
-"""The list of pools, and one pool's tiers and rules."""
+"""The list of pools, and one pool's page: its tiers, its rules, and removing it while it is empty."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -12,6 +12,7 @@ from ledger.server.console.club import forms
 from ledger.server.console.pages import page
 from ledger.server.console.visit import LiveVisit
 from projections.errors import Problem, Refused
+from projections.state.rulebook import FIRST_SEASON
 from projections.systems import SYSTEMS
 from projections.systems.params import LISTING_PARAMS
 
@@ -35,6 +36,7 @@ async def settings(visit: LiveVisit, refusal: Refused | None = None) -> Response
 
     values = await visit.run(read, "read")
     values |= {"system": SYSTEMS[values["rules"].system], "listing": LISTING_PARAMS, "tiers": _tiers(values["rules"])}
+    values["unnamed_season"] = FIRST_SEASON
     values["labels"] = _LABELS | {each.name: each.meaning for each in values["system"].params}
     return visit.render("club/pool", 422 if refusal else 200, refusal=refusal, **values)
 
@@ -88,9 +90,19 @@ async def save_rules(visit: LiveVisit) -> Response:
     return await _save(visit, changes, "rules")
 
 
+async def remove_pool(visit: LiveVisit) -> Response:
+    def store(ledger: Ledger) -> None:
+        if any(each.pool == visit.need("pool") for each in ledger.pools()):  # or else it is a double click
+            ledger.undo(ledger.rules(visit.need("pool")).rows[0].position, limit=0)
+
+    await visit.write(store, "desk")
+    return visit.redirect(visit.url("/manage", removed=1))
+
+
 ROUTES = [
     page("/manage", pools, "admin"),
     page("/manage/pool", settings, "admin"),
+    page("/manage/pool/remove", remove_pool, "admin", "POST"),
     page("/manage/pool/tiers", save_tiers, "admin", "POST"),
     page("/manage/pool/rules", save_rules, "admin", "POST"),
 ]

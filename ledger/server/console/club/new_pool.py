@@ -42,8 +42,8 @@ def time_zones() -> list[str]:
     return ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))]
 
 
-def create(ledger: Ledger, visit: LiveVisit) -> str:
-    """Sets the time zone, if the form asked for it, and creates the pool. Returns where to go next."""
+def create(ledger: Ledger, visit: LiveVisit) -> None:
+    """Sets the time zone, if the form asked for it, and creates the pool."""
     name = id_for("name", (visit.get("pool") or "").strip())
     kind = KINDS.get(visit.get("kind") or "")
     if visit.get("kind") == "other":
@@ -56,9 +56,14 @@ def create(ledger: Ledger, visit: LiveVisit) -> str:
     if "timezone" in visit.form:
         ledger.init(visit.need("timezone"))
     ledger.create_pool(name, kind.system, kind.params)
-    if visit.get("kind") == "other":
-        return visit.url("/manage/pool", pool=name)
-    return visit.url("/record", pool=name, mode=kind.mode)
+
+
+def next_page(visit: LiveVisit) -> str:
+    """Where the form leads: to recording the first game, or to the rules of a system that was chosen by name."""
+    name = (visit.get("pool") or "").strip()
+    if kind := KINDS.get(visit.get("kind") or ""):
+        return visit.url("/record", pool=name, mode=kind.mode)
+    return visit.url("/manage/pool", pool=name)
 
 
 def choices(ledger: Ledger) -> dict[str, object]:
@@ -74,9 +79,10 @@ async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
 
 async def submit(visit: LiveVisit) -> Response:
     try:
-        return visit.redirect(await visit.write(lambda ledger: create(ledger, visit)))
+        await visit.write(lambda ledger: create(ledger, visit))
     except Refused as refusal:
         return await form(visit, refusal)
+    return visit.redirect(next_page(visit))
 
 
 ROUTES = [page("/manage/new-pool", form, "admin"), page("/manage/new-pool", submit, "admin", "POST")]

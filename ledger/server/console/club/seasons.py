@@ -1,4 +1,4 @@
-"""Starting a season: a preview of whom it moves, and the confirmation."""
+"""Starting a season and taking one back, each with a preview of whom it moves; and naming the first."""
 
 from typing import Any
 
@@ -6,11 +6,13 @@ from starlette.responses import Response
 
 from ledger.application import Ledger
 from ledger.corrections.correction import Correction
+from ledger.queries.boards.seasons import season_names
 from ledger.server.console.club import forms
 from ledger.server.console.club.managing import settings
 from ledger.server.console.pages import page
 from ledger.server.console.visit import LiveVisit
-from projections.errors import Problem, Refused
+from projections.errors import NotFound, Problem, Refused
+from projections.state.rulebook import FIRST_SEASON
 
 
 def _start(ledger: Ledger, visit: LiveVisit, *, dry_run: bool) -> Correction:
@@ -45,4 +47,47 @@ async def confirm(visit: LiveVisit) -> Response:
     return visit.redirect(visit.url("/manage/pool", pool=visit.need("pool"), saved="season"))
 
 
-ROUTES = [page("/manage/pool/season", preview, "admin"), page("/manage/pool/season", confirm, "admin", "POST")]
+def _beginning_of_season(ledger: Ledger, visit: LiveVisit) -> int | None:
+    """The position of the event that began it."""
+    rows = ledger.seasons(visit.need("pool")).rows
+    return next((row.position for row in rows if row.season == visit.need("season")), None)
+
+
+async def preview_taking_back(visit: LiveVisit) -> Response:
+    def rehearse(ledger: Ledger) -> dict[str, Any]:
+        if (position := _beginning_of_season(ledger, visit)) is None:
+            raise NotFound("there is no such season to take back")
+        return {"correction": ledger.undo(position, dry_run=True, limit=forms.ROWS)}
+
+    return visit.render("club/take_back_season", **await visit.write(rehearse, "desk"))
+
+
+async def take_back(visit: LiveVisit) -> Response:
+    def store(ledger: Ledger) -> None:
+        if position := _beginning_of_season(ledger, visit):  # or else it is a double click
+            ledger.undo(position, limit=0)
+
+    await visit.write(store, "desk")
+    return visit.redirect(visit.url("/manage/pool", pool=visit.need("pool"), saved="taken back"))
+
+
+async def name_first(visit: LiveVisit) -> Response:
+    def store(ledger: Ledger) -> None:
+        name = visit.form.get("season", "").strip() or FIRST_SEASON
+        if name != ledger.ask(season_names, visit.need("pool"))[0]:  # or else it is a double click
+            ledger.name_first_season(name, pool=visit.need("pool"))
+
+    try:
+        await visit.write(store)
+    except Refused as refusal:
+        return await settings(visit, refusal)
+    return visit.redirect(visit.url("/manage/pool", pool=visit.need("pool"), saved="season"))
+
+
+ROUTES = [
+    page("/manage/pool/season", preview, "admin"),
+    page("/manage/pool/season", confirm, "admin", "POST"),
+    page("/manage/pool/season/take-back", preview_taking_back, "admin"),
+    page("/manage/pool/season/take-back", take_back, "admin", "POST"),
+    page("/manage/pool/season/name-first", name_first, "admin", "POST"),
+]

@@ -36,21 +36,21 @@ async def accept(visit: LiveVisit) -> Response:
     if not (own_secret := cookies.read(visit.request, "ledger_welcome")):
         return await form(visit)
 
-    def set_up(ledger: Ledger) -> tuple[str | None, str]:
+    def set_up(ledger: Ledger) -> str | None:
         """The pool comes first, so that a mistake in the form does not cost the link."""
-        address = visit.url("/record")
         if "pool" in visit.form and ledger.api_keys.is_invited(code):
-            address = new_pool.create(ledger.acting_as(FIRST_ADMIN), visit)
-        return ledger.api_keys.accept_invitation(code, own_secret), address
+            new_pool.create(ledger.acting_as(FIRST_ADMIN), visit)
+        return ledger.api_keys.accept_invitation(code, own_secret)
 
     try:
-        secret, address = await visit.with_keys(set_up)
+        secret = await visit.with_keys(set_up)
     except Refused as refusal:
         return await form(visit, refusal)
     key = await visit.with_keys(lambda ledger: ledger.api_keys.authenticate(secret)) if secret else None
     if key is None:
         return visit.render("club/spent_link", 403)
     visit.key = key
+    address = new_pool.next_page(visit) if "pool" in visit.form else visit.url("/record")
     return await signing_in.begin_session(visit, visit.render("club/first_key", secret=secret, address=address))
 
 
