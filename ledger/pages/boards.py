@@ -35,15 +35,15 @@ async def front(visit: Visit) -> Response:
 
     def read(ledger: Reader) -> tuple[list[PoolInfo], list[PoolCard]]:
         every = ledger.pools(**visit.when) if ledger.exists() else []
-        return every, [_table(ledger, info, visit.when) for info in every[offset : offset + _POOLS]]
+        return every, [_card(ledger, info, visit.when) for info in every[offset : offset + _POOLS]]
 
-    every, tables = await visit.run(read)
-    games = (game for table in tables for game in table.latest)
+    every, cards = await visit.run(read)
+    games = (game for card in cards for game in card.latest)
     latest = sorted(games, key=lambda game: (game.at, game.position), reverse=True)[:_LATEST]
-    return visit.render("pools", pools=every, tables=tables, latest=latest, offset=offset, size=_POOLS)
+    return visit.render("pools", pools=every, cards=cards, latest=latest, offset=offset, size=_POOLS)
 
 
-def _table(ledger: Reader, info: PoolInfo, when: AsOf) -> PoolCard:
+def _card(ledger: Reader, info: PoolInfo, when: AsOf) -> PoolCard:
     if info.unavailable:
         return PoolCard(info)
     top = ledger.ask(overview, info.pool, limit=_LEADERS, **when)

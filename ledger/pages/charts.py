@@ -17,6 +17,7 @@ from ledger.queries.players.recent_corrections import RecentCorrection
 from projections.days import moment_of
 
 _PROBES = 48
+_LABEL_WIDTH = 12  # percent
 _MOST_REACH = 150  # points either side of the hindsight curve, for which its band is given room
 _MARGIN = 0.06  # of the ratings' range, above and below
 
@@ -37,6 +38,7 @@ class Jump(NamedTuple):
     from_y: float
     change: float
     line: int | None  # of the statement
+    has_label: bool
 
 
 class Probe(NamedTuple):
@@ -90,14 +92,20 @@ def rating_chart(
 ) -> RatingChart:
     """With no statement, it marks the `recent` corrections."""
     shown, marks = (account.shown, account.marks) if account else ([], _marks_of(recent))
-    jumps = [mark.point._replace(rating=mark.point.rating - back) for mark in marks for back in (0, mark.change)]
+    ring_ends = [mark.point._replace(rating=mark.point.rating - back) for mark in marks for back in (0, mark.change)]
     if marks and curve[-1].place < (latest := marks[-1].point).place:
         curve = [*curve, curve[-1]._replace(place=latest.place, at=latest.at)]
-    first, last = min([*curve, *shown, *jumps], key=lambda point: point.place), curve[-1]
-    x, y = Scale(first.place, last.place), _heights(curve, [*shown, *jumps], hindsight)
+    first, last = min([*curve, *shown, *ring_ends], key=lambda point: point.place), curve[-1]
+    x, y = Scale(first.place, last.place), _heights(curve, [*shown, *ring_ends], hindsight)
 
     def spot(point: Point) -> Spot:
         return Spot(x(point.place), y(point.rating), point)
+
+    def jump(mark: Mark) -> Jump:
+        """Of rings so near that their labels would overlap, the largest correction has one."""
+        near = (other for other in marks if abs(x(other.point.place) - x(mark.point.place)) <= _LABEL_WIDTH)
+        has_label = max(near, key=lambda other: abs(other.change)) is mark
+        return Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change, mark.line, has_label)
 
     def drawn(pairs: Iterable[tuple[int, float]]) -> str:
         return " ".join(f"{x(place):g},{y(rating):g}" for place, rating in pairs)
@@ -115,7 +123,7 @@ def rating_chart(
         drawn(
             [*((place, row.high) for place, row in strengths), *((place, row.low) for place, row in strengths[::-1])]
         ),
-        [Jump(spot(mark.point), y(mark.point.rating - mark.change), mark.change, mark.line) for mark in marks],
+        [jump(mark) for mark in marks],
         _probes([spot(point) for point in curve]),
         spot(last),
         [AxisTick(x(moment_of(day)), label) for day, label in _dates(first, last)],

@@ -18,7 +18,7 @@ from ledger.queries.players.lost_standings import lost_standings
 from ledger.queries.players.played import PlayedGame, latest_meetings
 from ledger.queries.players.profile import Profile, head_to_head
 from ledger.queries.players.profile import profile as profile_of
-from ledger.queries.players.recent_corrections import RecentCorrection, recent_corrections
+from ledger.queries.players.recent_corrections import RECENT_DAYS, RecentCorrection, recent_corrections
 from ledger.reader import Reader
 from ledger.text import folded
 from projections.errors import NotFound, SharedName, Unavailable
@@ -27,7 +27,7 @@ from projections.views.snapshot import CLOSED_ACCOUNT, PlayerId
 T = TypeVar("T")
 LINES = 20
 _MATCHES, _RECORDS = 60, 15
-_PUBLISHED_MEETINGS = 5  # with each opponent. A page for each pair would make a site many times larger
+_PUBLISHED_MEETINGS = 100  # with each opponent, on the player's own page: one for each pair would be far too many
 _PUBLISHED_LINES, _PUBLISHED_RECORDS = 50, 100  # a published site has one page for a standing, and no pagers on it
 
 
@@ -39,6 +39,14 @@ class RecordsPage(NamedTuple):
     offset: int
     size: int
     meetings: dict[str, list[PlayedGame]]  # by opponent, on a published site
+
+
+class Announcement(NamedTuple):
+    """Recent corrections, in groups that are each of one standing. Those for late results have a group of their own."""
+
+    main: list[RecentCorrection]  # oldest first
+    others: list[list[RecentCorrection]]
+    line: int | None  # of the statement, for the latest of the main group
 
 
 async def search(visit: Visit) -> Response:
@@ -77,14 +85,12 @@ async def player(visit: Visit) -> Response:
         elif profile.quick_statement:
             with suppress(Unavailable):  # a busy server still shows the rest
                 account = await _account(visit, profile, offset)
-    is_of_today = all(value is None for value in visit.when.values())
-    recent = await _ask_cheaply(visit, recent_corrections, profile.card.player) if is_of_today else []
     return visit.render(
         "player",
         profile=profile,
         card=profile.card,
         lost=lost,
-        recent=_by_standing(recent),
+        announcement=await _announcement(visit, profile, account),
         account=account,
         hindsight=await all_time.curve(visit, profile),
         opponents=await _records(visit, profile, "opponent"),
@@ -105,12 +111,25 @@ async def _ask_cheaply(visit: Visit, question: Callable[..., list[T] | None], pl
     return []
 
 
-def _by_standing(recent: list[RecentCorrection]) -> dict[tuple[str, str | None], list[RecentCorrection]]:
-    """Without the standings whose corrections come to nothing, as a ban and its undo do."""
-    found = defaultdict(list)
+async def _announcement(visit: Visit, profile: Profile, account: Account | None) -> Announcement | None:
+    """A group that comes to nothing, as a ban and its undo do, is left out. The page's own standing comes first."""
+    if any(value is not None for value in visit.when.values()):
+        return None
+    recent = await _ask_cheaply(visit, recent_corrections, profile.card.player)
+    if account and visit.today:
+        recent += [each for each in account.late if (visit.today - each.known.date()).days <= RECENT_DAYS]
+    grouped = defaultdict(list)
     for each in recent:
-        found[each.pool, each.category].append(each)
-    return {key: own for key, own in found.items() if abs(sum(each.change for each in own)) >= LEAST_MARKED}
+        grouped[each.pool, each.category, each.cause == "late result"].append(each)
+    groups = [group for group in grouped.values() if abs(sum(each.change for each in group)) >= LEAST_MARKED]
+    if not groups:
+        return None
+    standing = profile.standing and (profile.standing.pool, profile.standing.category)
+    own = next((group for group in groups if (group[0].pool, group[0].category) == standing), None)
+    main = own or groups[0]
+    marks = [mark for mark in account.marks if mark.point.at >= main[-1].known] if own and account else []
+    line = marks[0].line if marks and marks[0].point.at.date() == main[-1].known.date() else None
+    return Announcement(main, [group for group in groups if group is not main], line)
 
 
 async def versus(visit: Visit) -> Response:

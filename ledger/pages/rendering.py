@@ -1,7 +1,7 @@
 """The templates, and the words and numbers that they share."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
 from typing import Any
 
@@ -38,13 +38,6 @@ def ordinal(number: int) -> str:
     return f"{number:,}{suffix}"
 
 
-def scoreline(scores: Sequence[float] | None) -> str:
-    """Such as "11-7". It is empty where the scores say no more than who won."""
-    if not scores or sorted(scores) in ([0, 1], [0.5, 0.5]):
-        return ""
-    return ("-" if min(scores) >= 0 else " to ").join(map(plain, scores))
-
-
 def season(name: str) -> str:
     return "First season" if name == FIRST_SEASON else name
 
@@ -56,11 +49,6 @@ def needs(unlisted: str) -> str:
 
 def sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
-
-
-def plain(value: float) -> str:
-    """A parameter, in full and with no exponent."""
-    return f"{value:.12f}".rstrip("0").rstrip(".")
 
 
 def excerpt(event: Mapping[str, Any], most: int = 4_000) -> str:
@@ -79,13 +67,9 @@ templates = Environment(
 )
 templates.globals |= {"charts": charts, "asset_version": assets.VERSION, "closed_account": CLOSED_ACCOUNT}
 templates.globals["lowest_rating"] = -math.inf  # where a tier begins that has no lower end
-_FILTERS: list[Callable[..., str]] = [day, moment, change, score, ordinal, scoreline, season, needs, sentence, plain]
-_FILTERS += [
-    excerpt,
-    wording.whole,
-    wording.decimal,
-    wording.counted,
-    wording.protection_in_words,
-    wording.reason_in_words,
+_FILTERS: list[Callable[..., str]] = [
+    *(day, moment, change, score, ordinal, season, needs, sentence, excerpt),
+    *(wording.whole, wording.decimal, wording.plain, wording.scoreline, wording.counted),
+    *(wording.protection_in_words, wording.reason_in_words),
 ]
 templates.filters |= {function.__name__: function for function in _FILTERS} | {"commas": "{:,}".format}

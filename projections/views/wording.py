@@ -36,6 +36,18 @@ def decimal(value: float | None, places: int = 1) -> str:
     return "" if value is None else str(value) if isinstance(value, int) else f"{value:.{places}f}"
 
 
+def plain(value: float) -> str:
+    """A score or a parameter, in full and with no exponent."""
+    return f"{value:.12f}".rstrip("0").rstrip(".")
+
+
+def scoreline(scores: Sequence[float] | None) -> str:
+    """Such as "11-7". It is empty where the scores say no more than who won."""
+    if not scores or sorted(scores) in ([0, 1], [0.5, 0.5]):
+        return ""
+    return ("-" if min(scores) >= 0 else " to ").join(map(plain, scores))
+
+
 def signed(change: float | None, places: int = 1) -> str:
     if change is None:
         return ""
@@ -123,14 +135,13 @@ def game_in_words(sides: Sequence[tuple[float, Sequence[str]]], *, has_scores: b
     """From each side's score, of which the higher is the better, and its members."""
     ranked = sorted(sides, key=lambda side: -side[0])
     scores, names = [score for score, _ in ranked], [_side_in_words(members) for _, members in ranked]
-    has_scores = has_scores and scores not in ([1, 0], [0.5, 0.5])
     if len(ranked) > 2:
-        named = [f"{name} ({score:g})" for name, score in zip(names, scores, strict=True)] if has_scores else names
+        named = [f"{name} ({plain(score)})" for name, score in zip(names, scores, strict=True)] if has_scores else names
         if scores[0] == scores[1]:
             return f"{listed(named[:_MOST_NAMED], len(named))}, with a tie for first place"
         return f"{named[0]} won, ahead of {listed(named[1:_MOST_NAMED], len(named) - 1)}"
     words = f"{names[0]} {'drew with' if scores[0] == scores[1] else 'beat'} {names[1]}"
-    return f"{words} {scores[0]:g}{'-' if scores[1] >= 0 else ' to '}{scores[1]:g}" if has_scores else words
+    return f"{words} {scoreline(scores)}" if has_scores and scoreline(scores) else words
 
 
 def _side_in_words(members: Sequence[str]) -> str:

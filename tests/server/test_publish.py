@@ -35,7 +35,7 @@ def test_the_command_writes_boards_and_players_whose_links_are_all_relative_and_
     site = files()
     assert (done["position"], done["players"], done["pages"]) == (ledger.position, 3, len(site) - 2)
     assert "1 ana 1516 W 2 bo 1484 L" in text(site["index.html"])
-    assert "3 players, from A to Z. A B C A Top ana p · 1 game 1516 B Top bo" in text(site["players.html"])
+    assert "3 players, from A to Z. A B C A ana p · 1 game 1516 B bo" in text(site["players.html"])
     assert "ana L 1 Mar 2024 Their page 0–0–1 −16.0" in page_of("bo", site)
     follow_every_link(site)
 
@@ -173,7 +173,7 @@ def test_it_has_seasons_and_display_names(ledger):
     ledger.append([pool(), win("u1", "u2"), season, {"type": "name", "player": "u2", "name": "Ana"}])
     ledger.publish("site")
     pages = " ".join(map(text, files().values()))
-    assert "A Top Ana p · 1 game 1492 U Top u1" in pages
+    assert "A Ana p · 1 game 1492 U u1" in pages
     assert re.search(r"The final table of “ First season ”[^Z]*? 1 u1 1516 W 1 1 Mar 2024 2 Ana 1484", pages)
     assert re.search(r"Season Champion Games Spring .*? u1 1516", pages)
 

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Unpack
 
-from ledger.queries.boards.counting import played_among
+import numpy as np
+
 from ledger.queries.question import TableColumn, question
 from ledger.snapshots import AsOf, Snapshots
+from projections.recorded import segments
+from projections.recorded.timeline import PLAYED, Timeline
+from projections.recorded.verdicts import Verdicts
+from projections.records import Array
 from projections.systems import SYSTEMS
 from projections.systems.params import Param
 from projections.views.standings import Standings
@@ -58,8 +63,32 @@ def pools_with_guests(snapshots: Snapshots) -> set[str]:
 
 def _info(standings: Standings) -> PoolInfo:
     pool, snapshot = standings.pool, standings.snapshot
-    count, ends = played_among(pool.timeline, standings.result_count, snapshot.state.verdicts)
+    count, ends = _played_among(pool.timeline, standings.result_count, snapshot.state.verdicts)
     first, last = (snapshot.time(ends[end]) if ends else None for end in (0, -1))
     players = standings.count_players()
     unavailable = pool.rulebook.why_unavailable(pool.name)
     return PoolInfo(pool.name, pool.system.name, list(pool.system.categories), players, count, first, last, unavailable)
+
+
+def _played_among(timeline: Timeline, count: int, verdicts: Verdicts) -> tuple[int, list[int]]:
+    """How many of the first `count` results are games or tournaments that stand, and the moments of the first and last.
+
+    Most pages ask, so it goes by the summaries of sealed segments.
+    """
+
+    def moments_in(segment: int) -> Array:
+        start = segment * segments.SEGMENT_ROWS
+        results = timeline.results.slice(start, min(start + segments.SEGMENT_ROWS, count))
+        moments: Array = results["at"][np.isin(results["kind"], PLAYED) & ~verdicts.are_struck(results["position"])]
+        return moments
+
+    whole = timeline.summaries[: count // segments.SEGMENT_ROWS]
+    is_touched = np.zeros(len(whole), bool)
+    for struck in (verdicts.void, verdicts.replaced):
+        is_touched |= struck.has_any_of_each(whole["lowest"], whole["highest"])
+    counts = np.append(whole["played"], 0)
+    for segment in (*np.flatnonzero(is_touched), len(whole)):
+        counts[segment] = len(moments_in(segment))
+    if not len(filled := np.flatnonzero(counts)):
+        return 0, []
+    return int(counts.sum()), [int(moments_in(filled[end])[end]) for end in (0, -1)]

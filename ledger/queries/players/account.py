@@ -11,6 +11,7 @@ from ledger.arguments import check_page, pool_name
 from ledger.queries.players.bookkeeping import StatementRow
 from ledger.queries.players.curve import Point, spread, thinned
 from ledger.queries.players.history import MAX_OPPONENTS_NAMED
+from ledger.queries.players.recent_corrections import RecentCorrection
 from ledger.queries.players.statement import statement_of
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, number_of
@@ -42,6 +43,7 @@ class Line:
     partners: list[PlayerId] = field(default_factory=list)
     context: str | None = None
     struck: bool = False  # a later verdict took the result away from this player
+    is_for_late_results: bool = False  # of a correction
     touched: list[StatementRow] = field(default_factory=list)  # the latest results that a correction removed or added
     folded: list[Folded] = field(default_factory=list)  # the latest first
 
@@ -60,6 +62,7 @@ class Account:
     folded: bool  # some corrections are included in the results' own lines
     shown: list[Point]  # the rating as people saw it, up to the last correction that is marked
     marks: list[Mark]  # the largest corrections
+    late: list[RecentCorrection]  # those of a point or more that late results caused, oldest first
 
 
 @question("public", lane="costly")
@@ -93,7 +96,22 @@ def _account(
     if lines:
         _name_players(snapshot, player, lines)
         _find_touched(lines, rows)
-    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), *_course(snapshot, rows, every))
+    shown, marks = _course(snapshot, rows, every)
+    late = _note_late_results(snapshot, every)
+    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), shown, marks, late)
+
+
+def _note_late_results(snapshot: Snapshot, latest_first: list[Line]) -> list[RecentCorrection]:
+    """Marks the corrections that no decision caused, and returns the larger ones. The feed has none of them."""
+    decisions = {decision.position for decision in snapshot.state.decisions.all}
+    late = []
+    for line in reversed(latest_first):
+        row = line.row
+        if row.kind == "correction" and row.known and row.position and row.position not in decisions:
+            line.is_for_late_results = True
+            if abs(row.change) >= SMALL_POINTS:
+                late.append(RecentCorrection(row.pool, row.category, row.known, row.before, row.after, "late result"))
+    return late
 
 
 def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:

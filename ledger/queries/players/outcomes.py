@@ -14,7 +14,7 @@ OUTCOME = record_type(
     [
         ("own_score", "f8"),
         ("other_score", "f8"),  # the best of the other sides'
-        ("has_scores", "?"),  # and not places
+        ("has_scores", "?"),  # it has two sides, and was not sent with places
         ("place", "i4"),
         ("side_count", "i4"),
         ("is_first_side", "?"),
@@ -46,9 +46,9 @@ def outcomes_of(timeline: Timeline, results: Array, postings: Array) -> Array:
 
     outcomes["own_score"][games] = scores[own]
     outcomes["other_score"][games] = np.maximum.reduceat(of_others, firsts)
-    outcomes["has_scores"][games] = sent_places == 0
     outcomes["place"][games] = np.where(sent_places, sent_places, 1 + np.add.reduceat(is_ahead, firsts))
     outcomes["side_count"][games] = np.maximum.reduceat(sides, firsts)
+    outcomes["has_scores"][games] = (sent_places == 0) & (outcomes["side_count"][games] == 2)
     outcomes["is_first_side"][games] = sides[own] == 1
     outcomes["left"][games] = seats["left"][own]
     return outcomes
@@ -56,7 +56,7 @@ def outcomes_of(timeline: Timeline, results: Array, postings: Array) -> Array:
 
 def note_outcome(row: HasOutcome, ratings: Ratings, posting: Record, outcome: Record) -> None:
     own_score, other_score, has_scores, row.place, row.side_count, _, left = outcome.item()
-    if has_scores and row.side_count == 2:
+    if has_scores:
         row.scores = [own_score, other_score]
     if left or posting["spared_for"]:
         note_protection(row, ratings, posting, left=left)

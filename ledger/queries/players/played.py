@@ -33,7 +33,7 @@ def played_in(ratings: Ratings, postings: Array) -> list[PlayedGame]:
         ["own_score", "other_score", "has_scores", "place", "side_count"]
     ]
     return [
-        PlayedGame(date_of(day), score, [own, other] if has_scores and side_count == 2 else None, place, side_count)
+        PlayedGame(date_of(day), score, [own, other] if has_scores else None, place, side_count)
         for day, score, (own, other, has_scores, place, side_count) in zip(
             results["day"].tolist(), postings["score"].tolist(), outcomes.tolist(), strict=True
         )

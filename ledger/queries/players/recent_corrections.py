@@ -7,6 +7,7 @@ once for everyone, so it also serves a busy pool and a published site.
 import time
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,8 +38,7 @@ class RecentCorrection:
     known: datetime
     before: float
     after: float
-    is_direct: bool  # it changed one of the player's own results
-    is_rerating: bool
+    cause: Literal["own result", "opponent", "rerating", "late result"]
 
     @property
     def change(self) -> float:
@@ -47,6 +47,8 @@ class RecentCorrection:
 
 @dataclass
 class _Recent:
+    """The feed's entries of the last weeks. All visitors share it until the next decision or day."""
+
     since: int  # a moment
     entries: list[tuple[FeedEntry, int]]  # oldest first, each with the moment at which it was recorded
     moves: dict[int, Moves] = field(default_factory=dict)  # by position, as far as they have been needed
@@ -77,7 +79,7 @@ def recent_corrections(
             for entry, recorded in recent.entries
             for pool in (recent.moves[entry.position].pools if entry.position in recent.moves else ())
             if pool.pool in seen.state.pools
-            for correction in _own(pool, person, entry, seen.time(recorded))
+            for correction in _corrections_of(pool, person, entry, seen.time(recorded))
         ]
 
 
@@ -127,18 +129,20 @@ def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[in
 
 def _bears_on(entry: FeedEntry, results: Array, met: set[int]) -> bool:
     """An undo or a re-rating may bear on anyone."""
-    struck = Positions()
+    struck, named = Positions(), set[int]()
     for decision in entry.decisions:
         if isinstance(decision, events.Strike):
             struck.add(decision.first, decision.last)
         elif isinstance(decision, Replacement):
             struck.add(decision.target, decision.target)
             struck.add(decision.position, decision.position)
+        else:
+            named.update(events.players_in(decision))
     is_for_anyone = entry.cause.type in ("undo", "rerate")
-    return is_for_anyone or not met.isdisjoint(entry.accused) or bool(struck.has_each(results).any())
+    return is_for_anyone or not met.isdisjoint(named) or bool(struck.has_each(results).any())
 
 
-def _own(pool: PoolMoves, person: int, entry: FeedEntry, known: datetime) -> list[RecentCorrection]:
+def _corrections_of(pool: PoolMoves, person: int, entry: FeedEntry, known: datetime) -> list[RecentCorrection]:
     return [
         RecentCorrection(
             pool.pool,
@@ -146,8 +150,7 @@ def _own(pool: PoolMoves, person: int, entry: FeedEntry, known: datetime) -> lis
             known,
             pool.system_before.shown(before),
             pool.system.shown(after),
-            is_direct,
-            entry.cause.type == "rerate",
+            "rerating" if entry.cause.type == "rerate" else "own result" if is_direct else "opponent",
         )
         for _, category, before, after, is_direct in pool.rows[pool.rows["player"] == person].tolist()
     ]

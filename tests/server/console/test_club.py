@@ -270,7 +270,9 @@ def test_a_clubs_evening_on_postgres_across_two_servers_and_a_midnight(two_serve
     setup = {"timezone": "Asia/Tokyo", "kind": "singles", "pool": "Club"}
     assert "unknown time zone" in words(send(one, form, "/welcome", **setup | {"timezone": "Mars"}), 422)
     click = one.build_request("POST", "/welcome", data=hidden_fields(form) | setup)
-    keys = {re.search(r"rl_\w+", one.send(click).text)[0] for _ in range(2)}  # a double click
+    answers = [one.send(click).text for _ in range(2)]  # a double click
+    assert all("pool%3DClub%26mode%3Dsingles" in answer for answer in answers)
+    keys = {re.search(r"rl_\w+", answer)[0] for answer in answers}
     assert [ledger.api_keys.authenticate(key).name for key in keys] == ["organiser"]
     assert len(ledger.keys()) == 1
     assert "no longer works" in words(send(stranger, strangers_form, "/welcome", **setup), 403)

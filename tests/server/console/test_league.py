@@ -108,6 +108,12 @@ def test_results_have_the_stored_score_or_the_place(site, tab):
     assert not re.search(r"Score|Draw| D ", page)
 
 
+def test_a_large_score_is_shown_in_full_everywhere(site):
+    add(site, "pinball", [match({"pi-a": 12_345_678, "pi-b": 7_000_000})])
+    assert site.ledger.games("pinball").rows[0].result == "pi-a beat pi-b 12345678-7000000"
+    assert "W 12345678-7000000 pi-b" in text(site, "/player?id=pi-a")
+
+
 def test_ordinals():
     assert [ordinal(number) for number in (1, 2, 3, 4, 11, 12, 13, 21, 112, 1003)] == [
         *("1st", "2nd", "3rd", "4th", "11th", "12th", "13th", "21st", "112th", "1,003rd")
@@ -119,7 +125,7 @@ def test_an_opponent_leads_to_the_games_against_them_and_not_those_beside_them(s
     add(site, "rivals", games)
     opponents = site.nobody.get("/player?id=α").text.partition('id="opponents"')[2]
     page = text(site, html.unescape(re.search('href="([^"]*)"><bdi>β', opponents)[1]))
-    assert "α against β Won 1 Level 0 Lost 1 2 games since 1 Mar 2024" in page
+    assert "α against β Won 1 Drawn 0 Lost 1 2 games since 1 Mar 2024" in page
     assert re.findall(r"([WL] \S+ β) 1 Mar", page) == ["L 0-3 β", "W 2-1 β"]
     assert "γ" not in page
 
@@ -155,6 +161,22 @@ def test_a_recent_correction_is_announced_and_its_ring_leads_to_its_line(site):
     site.ledger.unban("ro-cheat")
     site.ledger.ban("ro-cheat", reason="cheating")
     assert "corrected by +15.3" in text(site, "/player?id=ro-victim")
+
+
+def test_a_late_result_is_announced_too_and_the_link_leads_to_the_announced_line(site):
+    add(site, "late", [win("la-a", "la-b", "2024-03-05"), draw("la-b", "la-c", "2024-03-06")])
+    site.ledger.append(opening("la-b", 1900, pool="late"))
+    page = text(site, "/player?id=la-a")  # whose win is now worth 32 × 10/11, and not 16
+    assert re.match(r"Rating corrected by \+13\.1 on [^.]*\. A result was recorded late", page)
+    assert "Correction after a late result" in page
+
+    add(site, "later", [win("lb-a", "lb-b", "2024-03-05"), loss("lb-a", "lb-cheat", "2024-03-06")])
+    site.ledger.ban("lb-cheat", reason="cheating")
+    site.ledger.append(draw("lb-a", "lb-c", "2024-03-07", pool="later"))
+    site.ledger.append(opening("lb-b", 1900, pool="later"))
+    response = site.nobody.get("/player?id=lb-a")
+    assert re.match(r"Rating corrected by \+16\.7 .* Also corrected: later by \+\S+ for late results", words(response))
+    assert link(response, "See the correction").endswith("#line-2")  # under the late correction and the draw
 
 
 def test_on_a_busy_pool_a_victim_is_told_although_there_is_no_time_for_other_verdicts(ledger, monkeypatch):
