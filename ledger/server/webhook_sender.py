@@ -107,6 +107,8 @@ class WebhookSender:
             self._failures[id] += 1
             if not self._stopping.is_set():
                 self._note_failure(webhook, error, pause_after(self._failures[id]))
+        else:
+            del self._failures[id]
         finally:
             self._with_job.discard(id)
 
