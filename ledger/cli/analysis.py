@@ -79,6 +79,7 @@ def what_if(asked: Asked["Report"]) -> None:
     def tables() -> None:
         terms = [asked.arguments["system"]] if "system" in asked.arguments else []
         terms += [f"{name}={value:g}" for name, value in found.about["params"].items()]
+        terms += [f"a rating for {context}" for context in found.about["contexts"] or ()]
         terms += [f"without {player.in_full}" for player in found.about["without"]]
         call.out.line(f"{found.heading}; what if: {', '.join(terms)}")
         for (name,), part in rows.partition_by("category", as_dict=True).items():
@@ -122,7 +123,7 @@ def strengths(asked: Asked["Report"]) -> None:
     def table() -> None:
         if not len(asked.answer):  # its notes say why
             return
-        asked.table()
+        asked.table(title=_hindsight_title(asked))
         others = [name for name in about["categories"] if name != about["category"]]
         if others and "category" not in asked.arguments:
             asked.call.out.line(f"These are the {about['category']} games. --category picks {' or '.join(others)}.")
@@ -132,3 +133,15 @@ def strengths(asked: Asked["Report"]) -> None:
             )
 
     asked.show(table)
+
+
+def _hindsight_title(asked: Asked["Report"]) -> str:
+    """It leaves out the pool's system, which plays no part."""
+    about = asked.answer.about
+    if about["player"]:
+        whose = about["player"].in_full
+    elif not about["drift"]:
+        whose = "constant strengths"
+    else:
+        whose = "each player's best day" if asked.arguments["peaks"] else "each player at their last game"
+    return f"{about['pool']} with hindsight, as of {short_time(about['as_of'])}: {whose}"

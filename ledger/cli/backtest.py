@@ -113,14 +113,15 @@ def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
     learnt, tested = counted(rows[0]["train_games"], "game"), counted(rows[0]["games"], "game")
     call.out.line(f"{about['pool']} as of {short_time(about['as_of'])}")
     tuned = "each system" if is_ranking else about["system"]
-    call.out.line(f"Tuned {tuned} on {learnt} before {short_time(about['split'])}.\n")
+    call.out.line(f"Tuned {tuned} on the first {learnt}. Those held out are from {short_time(about['split'])} on.\n")
     if is_ranking:
         cells = ((row["system"], row["rules"], *_measures(row)) for row in rows)
         call.out.table(("System", "Rules", *_MEASURES.values()), cells, f"On the {tested} held out, the best first")
     else:
         _before_and_after(call, rows, list(about["params"]), f"On the {tested} held out")
-    if about["gain"] is not None:
-        call.out.line(f"\n{_conclusion(about['gain'], about['gain_error'])}")
+    call.out.line()
+    if about["gain"] is not None and about["gain"] > 0:  # if not, `why_not_adopt` says so
+        call.out.line(_conclusion(about["gain"], about["gain_error"]))
 
 
 def _how_to_adopt(call: Call, about: Mapping[str, Any]) -> None:
@@ -141,8 +142,6 @@ def _before_and_after(call: Call, rows: Sequence[dict[str, Any]], params: Sequen
 
 
 def _conclusion(gain: float, error: float | None) -> str:
-    if gain <= 0:
-        return "The tuned rules did no better on the games held out."
     if error is None or gain < 2 * error:
         return f"The tuned rules did better by {gain:.5f}, which could be luck."
     return f"The tuned rules did better by {gain:.5f}, with a standard error of {error:.5f}."

@@ -1,16 +1,24 @@
-"""An analyst's questions. Each takes a snapshot and hands it to the module that answers, so that Polars is imported
-only once one is asked. None of them writes to the log."""
+"""The calls that draw, and the numbers that they draw. plots.py has the pictures, and imports Matplotlib."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from ledger.arguments import pool_name
-from ledger.queries.frames import pl
+from ledger.queries.frames import categories_of, frame_of, pl, report, times_of
 from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.parameters import OneOrSeveral, listed
+from ledger.queries.players.curve import course
+from ledger.queries.players.tracks import tracks_of
 from ledger.snapshots import AsOf, Snapshots, person_of
 from projections.errors import NotFound, Problem, Refused
+from projections.state.pool import Pool
+from projections.views.ratings import Track
+from projections.views.snapshot import Snapshot
+from projections.views.standings import Standings
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
@@ -26,12 +34,12 @@ def plot_rating(
     **when: Unpack[AsOf],
 ) -> "Report":
     """Draws ratings over time, with their deviation bands, into an .svg or .png file. Returns the points."""
-    from ledger.exports import plots, series
+    from ledger.exports import plots
 
     with snapshots.take(**when) as snapshot:
         if not (persons := [person_of(snapshot, player) for player in listed(players)]):
             raise Refused(Problem("name at least one", "players"))
-        rows = series.ratings_over_time(snapshot, snapshot.state.pool(pool_name(pool)), persons, category)
+        rows = _ratings_over_time(snapshot, snapshot.state.pool(pool_name(pool)), persons, category)
     plots.save(plots.rating, rows, _picture(snapshots, into))
     return rows
 
@@ -45,10 +53,10 @@ def plot_distribution(
     **when: Unpack[AsOf],
 ) -> "Report":
     """Draws a histogram of each category's ratings, and returns the ratings."""
-    from ledger.exports import plots, series
+    from ledger.exports import plots
 
     with snapshots.take(**when) as snapshot:
-        rows = series.distribution(snapshot, snapshot.state.pool(pool_name(pool)), category)
+        rows = _distribution(snapshot, snapshot.state.pool(pool_name(pool)), category)
     plots.save(plots.distribution, rows, _picture(snapshots, into))
     return rows
 
@@ -110,3 +118,40 @@ def _picture(snapshots: Snapshots, into: str | os.PathLike[str]) -> Path:
 
     spare_ledger(path := path_of(into), snapshots.database)
     return path
+
+
+def _ratings_over_time(snapshot: Snapshot, pool: Pool, persons: Sequence[int], category: str | None) -> "Report":
+    players = snapshot.players(persons)
+    lines = []
+    for person in dict.fromkeys(persons):
+        player = players[person]
+        if not (tracks := tracks_of(snapshot, person, pool.name, category)):
+            raise NotFound(f"{player.shown!r} has no rated results in {category or pool.name}")
+        lines += [_line(track).select(pl.lit(str(player)).alias("player"), pl.all()) for track in tracks]
+    rows = report(pl.concat(lines), snapshot, pool)
+    rows.players = {"player": {player: player for player in players.values()}}
+    return rows
+
+
+def _line(track: Track) -> "pl.DataFrame":
+    points, system = course(track), track.ratings.system
+    return pl.DataFrame(
+        {
+            "category": categories_of(system, np.full(len(points), track.category)),
+            "at": times_of(points["at"].copy(), track.ratings.snapshot.state.timezone),
+            "rating": points["rating"].copy(),
+            "deviation": points["deviation"].copy() if system.has_deviation else None,
+        },
+        schema_overrides={"deviation": pl.Float64},
+    )
+
+
+def _distribution(snapshot: Snapshot, pool: Pool, category: str | None) -> "Report":
+    """The ratings of `leaderboard --all`."""
+    standings = Standings(snapshot, pool)
+    wanted = standings.shown & np.isin(standings.rows["category"], standings.categories(category))
+    if not wanted.any():
+        raise NotFound(f"nobody has a rating in {category or pool.name} yet")
+    rows = frame_of(standings.rows, "category", "rating").with_columns(listed=standings.listed).filter(wanted)
+    rows = rows.sort("category", "rating")
+    return report(rows.with_columns(category=categories_of(pool.system, rows["category"])), snapshot, pool)

@@ -24,6 +24,7 @@ from projections.views.wording import counted, percent
 MAX_LINES = 10  # as many as there are colours
 MAX_INTERVALS = 200
 _BAND_POINTS = 2_000  # more than a picture can show
+_DOT_AT_THE_END: Any = {"marker": "o", "markersize": 4, "markevery": [-1]}
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is a name
     "svg.fonttype": "none",
@@ -94,9 +95,8 @@ def _rating_line(axes: Axes, line: pl.DataFrame, colour: str) -> Line2D:
         some = np.unique(np.linspace(0, len(line) - 1, _BAND_POINTS).round().astype(int))
         low, high = (ratings[some] + side * deviations[some] for side in (-2, 2))
         axes.fill_between(at[some], low, high, step="post", color=colour, alpha=0.18, linewidth=0)
-    return axes.step(at, ratings, where="post", color=colour, linewidth=1.2, marker="o", markersize=4, markevery=[-1])[
-        0
-    ]
+    (steps,) = axes.step(at, ratings, where="post", color=colour, linewidth=1.2, **_DOT_AT_THE_END)
+    return steps
 
 
 def distribution(figure: Figure, rows: Report) -> str:
@@ -144,7 +144,7 @@ def hindsight_curves(figure: Figure, rows: Report) -> str:
         days, ratings, low, high = rows.filter(player=player).select("date", "rating", "low", "high")
         colour = f"C{number}"
         axes.fill_between(days, low, high, color=colour, alpha=0.18, linewidth=0 if len(days) > 1 else 6)
-        (lines[player],) = axes.plot(days, ratings, color=colour, marker="o", markersize=4, markevery=[-1])
+        (lines[player],) = axes.plot(days, ratings, color=colour, **_DOT_AT_THE_END)
     axes.set_ylabel("Rating")
     _mark_dates(axes)
     names = [for_terminal(rows.players["player"][player].shown) for player in lines]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ledger.exports.periods import period_ends
 from ledger.queries.boards.seasons import seasons_of
 from ledger.queries.fair_play.verdicts import describe
 from ledger.queries.frames import categories_of, frame_of, names_of
 from ledger.queries.hindsight.answers import DRIFT, SPREAD, fits_of, is_shown
 from ledger.snapshots import names_in
 from ledger.store.pages import lines_as_frame
+from projections.days import date_of, day_of, end_of
 from projections.errors import Problem, Refused, suggest
 from projections.events.fields import Field
 from projections.recorded.timeline import GAME, KINDS, PLAYED, side_numbers
@@ -26,6 +26,8 @@ from projections.views.snapshot import Snapshot
 from projections.views.standings import UNRANKED, ContextStandings, Standings
 
 CHUNK = 200_000  # rows in memory at a time, roughly
+MAX_BOARDS = 100_000
+_INTERVALS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 _CONTEXT = next(field for field in SHOWN_FIELDS if field.name == "context")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(
@@ -139,7 +141,7 @@ class Tables:
 
     def _standings(self, pool: Pool, context: str | None = None) -> Iterator[pl.DataFrame]:
         snapshot = self.snapshot
-        moments = [snapshot.moment] if self.every is None else period_ends(snapshot, pool, self.every, self.since)
+        moments = [snapshot.moment] if self.every is None else _period_ends(snapshot, pool, self.every, self.since)
         boards: list[dict[str, Array]] = []
         size = 0
         for number, overall in enumerate(Standings(snapshot, pool).at_each(moments), 1):
@@ -251,6 +253,23 @@ class Tables:
             if self.only is None or row.pool in (None, self.only)
         ]
         return _frame_from(rows, "verdicts")
+
+
+def _period_ends(snapshot: Snapshot, pool: Pool, every: str, since: int | None) -> list[int]:
+    """The last moment of each period from the pool's first result on. The snapshot's own moment ends the last."""
+    if every not in _INTERVALS:
+        raise Refused(Problem(f"unknown period {every!r}{suggest(every, _INTERVALS)}", "every"))
+    if since is not None and since > snapshot.moment:
+        raise Refused(Problem(f"is after the last board's date, {date_of(snapshot.day)}", "from"))
+    if not len(pool.timeline):
+        return []
+    first, zone = int(pool.timeline.results[0]["day"]), snapshot.state.zone
+    first = first if since is None else max(first, day_of(since, zone))
+    days = pl.date_range(date_of(first), date_of(snapshot.day), eager=True)
+    starts = days.filter(days.dt.truncate(_INTERVALS[every]) == days).cast(pl.Int32)
+    if len(starts) > MAX_BOARDS:
+        raise Refused(Problem(f"that is {len(starts):,} boards, and the most is {MAX_BOARDS:,}", "every"))
+    return [*(end_of(start - 1, zone) for start in starts if start > first), snapshot.moment]
 
 
 def _frame_from(rows: list[dict[str, Any]], table: str) -> pl.DataFrame:

@@ -39,6 +39,7 @@ from ledger.writer import Writer
 from projections import events
 from projections.errors import Problem, Refused
 from projections.events.pools import MAX_CONTEXTS
+from projections.systems import system_named
 
 DEFAULT_CATEGORY = "classical"
 MAX_ATTEMPTS = 200  # the ledger names only the first row that it refuses
@@ -99,7 +100,7 @@ class ImportAttempt:
         seen = self.stored.state.position
         trial = send(writer.snapshot_after, [[self.new_pool()], *parts], target.pool, seen, self.options)
         pool = trial.state.pool(target.pool)
-        usual = rulebook_for(pool, DEFAULT_SYSTEM, {})
+        usual = rulebook_for(pool, DEFAULT_SYSTEM, system_named(DEFAULT_SYSTEM).defaults)
         return choose_rules(trial, pool, usual, f"the default {DEFAULT_SYSTEM}", self.stored.progress)
 
     def run(self, writer: Writer, choice: Choice | None) -> ImportSummary:

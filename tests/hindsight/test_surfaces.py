@@ -29,9 +29,16 @@ def test_the_command(ladder):
     assert [(row["games"], row["date"]) for row in found["rows"] if row["rating"] == 2000] == [(6, "2024-01-02")]
     assert found["advantage"] > 0
     table = run("hindsight", "--player", "ana").stdout.splitlines()
+    assert table[0] == f"p with hindsight, as of 2024-01-02: {NAME} (ana)"
     assert table[1].split() == ["Date", "Rating", "Low", "High"]
     assert [line.split()[0] for line in table[3:5]] == ["2023-01-01", "2024-01-01"]
     assert table[5].startswith("The side that is listed first has an advantage of")
+
+
+@pytest.mark.parametrize("neutral", [False, True])
+def test_winners_who_are_always_listed_first_get_a_note(ledger, neutral):
+    ledger.append([pool(), *(win(*("ab" if number % 3 else "ba"), neutral=neutral) for number in range(30))])
+    assert ("record such games as neutral" in str(ledger.hindsight().about["notes"])) is not neutral
 
 
 def test_rebuild_writes_every_curve_when_it_is_asked_to(ladder):

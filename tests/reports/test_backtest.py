@@ -1,3 +1,4 @@
+from datetime import date, timedelta
 from math import log
 from pathlib import Path
 from random import Random
@@ -98,6 +99,22 @@ def test_tune_does_not_see_the_games_that_it_holds_out():
     assert found[0]["gain"] > 0 > found[1]["gain"]
 
 
+def test_games_that_are_all_of_one_moment_are_held_out_in_their_order(ledger):
+    ledger.append([pool(), *(win("a", "b") for _ in range(8)), *(win(f"c{n}", f"d{n}") for n in range(2))])
+    current, tuned = ledger.tune().to_dicts()
+    assert (tuned["train_games"], tuned["games"], tuned["log_loss"]) == (8, 2, pytest.approx(log(2)))
+    assert tuned["k"] > current["k"]
+
+
+def test_rules_that_would_hide_a_leader_are_not_adopted(ledger):
+    # Who wins changes every twelve games. Only a rating that stays unsure, and so provisional, can follow that.
+    days = [str(date(2020, 1, 1) + timedelta(10 * number)) for number in range(240)]
+    ledger.append([pool(), *(win(*("ab" if n // 12 % 2 else "ba"), day) for n, day in enumerate(days))])
+    about = ledger.tune(system="glicko2").about
+    assert about["why_not_adopt"] == "the tuned rules would take a off the board"
+    assert ledger.what_if(system="glicko2", params=about["params"])["what_if_rank"].to_list() == [None, None]
+
+
 def test_tune_finds_no_advantage_in_listing_the_winner_first(ledger):
     ledger.append([pool(), *(win(*("ab" if day % 2 else "ba"), f"2024-03-{day}") for day in range(10, 30))])
     assert list(ledger.tune().about["params"]) == ["k"]
@@ -111,7 +128,7 @@ def test_tune_keeps_parameters_within_each_other_s_bounds(ledger):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"at": "2024-03-01"}, "two different times"),
+        ({"at": "2024-03-01"}, "two rated games at least"),
         ({"split": "2024-01-01"}, "no rated games before"),
         ({"split": "2024-06-01"}, "no rated games from"),
         ({"holdout": 20}, "between 0 and 1"),

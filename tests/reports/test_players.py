@@ -27,6 +27,23 @@ def test_the_stakes_are_what_the_game_then_pays(ledger, system):
     assert (first["expected"] is None) == (system == "linear")
 
 
+def test_a_margin_in_a_prediction_is_the_winners(ledger):
+    # A newcomer's variance, 200², is a quarter of c². So a lead that suggests 300 points pays 75.
+    ledger.append(pool("bayes", margin_points=100, margin_power=1))
+    rows = ledger.predict("a", "b", margin=3, newcomers=True).select("win", "draw", "loss").rows()
+    assert rows == [pytest.approx((75, 0, -75))] * 2
+
+
+@pytest.mark.parametrize(
+    ("system", "sides", "terms", "cause"),
+    [("bayes", "abc", {"margin": 3}, "two sides, and this has 3"), ("weng-lin", "ab", {"weight": 2}, "no weights")],
+)
+def test_a_game_that_would_be_refused_is_not_predicted(ledger, system, sides, terms, cause):
+    ledger.append(pool(system))
+    with pytest.raises(Refused, match=cause):
+        ledger.predict(*sides, newcomers=True, **terms)
+
+
 def test_predict_shows_the_categories_that_either_has_played(ledger):
     ledger.append([pool("csr"), win("a", "c", category="rapid"), win("b", "c", category="bullet")])
     assert ledger.predict("a", "b")["category"].to_list() == ["bullet", "bullet", "rapid", "rapid"]

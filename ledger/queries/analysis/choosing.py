@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from ledger.queries.analysis.best_rules import best_rules
-from ledger.queries.analysis.scoring import Trial
-from ledger.queries.analysis.tuning import HOLDOUT, fit_systems, gain_of, split_of
+from ledger.queries.analysis.optimising import best_rules
+from ledger.queries.analysis.scoring import Split, Trial
+from ledger.queries.analysis.tuning import HOLDOUT, fit_systems, hidden_leader
 from ledger.snapshots import Snapshots
-from projections.errors import NotFound
 from projections.progress import Progress
 from projections.recorded.timeline import ADJUSTMENT, OPENING
 from projections.state.compatibility import why_uncategorised
@@ -14,7 +13,6 @@ from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems.base import System
 from projections.views.snapshot import Snapshot
-from projections.views.standings import UNRANKED, Standings
 from projections.views.wording import counted
 
 LEAST_GAMES = 200  # with fewer, the best of several searches is mostly the luckiest
@@ -46,34 +44,28 @@ def better_rules(snapshots: Snapshots, pool: str) -> Choice:
 
 
 def choose_rules(snapshot: Snapshot, pool: Pool, to_beat: Rulebook, called: str, progress: Progress) -> Choice:
-    """Tunes each system as `tune` does. The best on the games held out has to gain more than its standard error."""
-    everything = Trial.of(snapshot, pool)
+    """Tunes each system as `tune` does, and takes the best on the games held out.
+
+    That has to gain more than the standard error of its gain, and to keep the leaders on the board.
+    """
     kept = to_beat.system.name
-    if everything.games < LEAST_GAMES:
-        games = counted(everything.games, "rated game")
-        return Choice(
-            kept, reason=f"There are too few games to tell which rules are best: {games}, and it takes {LEAST_GAMES}."
-        )
-    try:
-        split = split_of(everything, HOLDOUT)
-    except NotFound:
-        return Choice(kept, reason="There are too few games to tell which rules are best: all are of one date.")
-    earlier = Trial.of(snapshot, pool.until(split - 1))
-    later = Trial.of(snapshot, pool, split)
-    found = {system: best_rules(snapshot, pool, earlier, system, (), split, progress) for system in _candidates(pool)}
+    if (games := Trial.of(snapshot, pool).games) < LEAST_GAMES:
+        too_few = f"{counted(games, 'rated game')}, and it takes {LEAST_GAMES}"
+        return Choice(kept, reason=f"There are too few games to tell which rules are best: {too_few}.")
+    split = Split.holding_out(snapshot, pool, HOLDOUT)
+    found = {system: best_rules(snapshot, split, system, (), progress) for system in _candidates(pool)}
     books = [tuned.rulebook(pool) for tuned in found.values()]
-    usual, *scores = later.scores([to_beat, *books])
+    usual, *scores = split.later.scores([to_beat, *books])
+    held_out = f"the last {counted(usual.games, 'game')}"
     for score, book in sorted(zip(scores, books, strict=True), key=lambda pair: pair[0].log_loss):
-        gain, error = gain_of(later, to_beat, book)
-        if error is not None and gain > error and _lists_someone(snapshot, pool, book):
+        gain, error = split.later.gain(to_beat, book)
+        if error is not None and gain > error and not hidden_leader(snapshot, pool, to_beat, book):
             losses = f"{score.log_loss:.4f}, against {usual.log_loss:.4f} for {called}"
-            reason = (
-                f"On the last {counted(score.games, 'game')}, which the search never saw, its log loss is {losses}."
-            )
+            reason = f"On {held_out}, which the search never saw, its log loss is {losses}."
             tuned = found[book.system]
             return Choice(book.system.name, tuned.params, True, reason, tuned.contexts)
-    outcome = f"none did clearly better on the last {counted(usual.games, 'game')}"
-    return Choice(kept, reason=f"There are too few games to tell other rules from {called}: {outcome}.")
+    outcome = f"No other rules did clearly better than {called} on {held_out}."
+    return Choice(kept, reason=f"{outcome} Either none are better, or there are too few games to tell.")
 
 
 def _candidates(pool: Pool) -> list[System]:
@@ -81,8 +73,3 @@ def _candidates(pool: Pool) -> list[System]:
     if len(pool.last_standing(pool.inputs.verdicts, OPENING, ADJUSTMENT)):
         return [pool.system]
     return [system for system in fit_systems(pool) if not why_uncategorised(pool, system)]
-
-
-def _lists_someone(snapshot: Snapshot, pool: Pool, rulebook: Rulebook) -> bool:
-    """Rules may forecast well and still leave everyone provisional, and so the board empty."""
-    return bool((Standings(snapshot, pool.rated_by(rulebook)).ranks != UNRANKED).any())

@@ -76,6 +76,7 @@ class WhatIf:
     system: str
     what_if_system: str
     params: dict[str, float]
+    contexts: list[str] | None  # None if they are the pool's own
     without: list[PlayerId]
     notes: list[str]
     names: dict[str, str]  # the display names, by id
@@ -146,6 +147,7 @@ def what_if(
             order=["order", "what_if_rank", -pl.col("what_if_rating"), -pl.col("rating"), "player"],
             what_if_system=other.system.name,
             params=params,
+            contexts=None if contexts is None else list(contexts),
             without=list(map(snapshot.player, absent)),
             notes=notes,
         )

@@ -1,30 +1,102 @@
-"""The search for the parameters with the least log loss on some games."""
+"""The search for one system's best rules for a pool: its parameters, and whether it should rate by context."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from ledger.queries.analysis.rerating import rulebook_for
-from ledger.queries.analysis.scoring import Trial
+from ledger.queries.analysis.scoring import Split, Trial
 from projections.errors import Refused
-from projections.recorded.timeline import NO_TEAM
+from projections.events.columns import NO_TEXT
+from projections.events.pools import MAX_CONTEXTS
+from projections.progress import Progress
+from projections.recorded.timeline import GAME, NO_TEAM
 from projections.records import Array
-from projections.state.rulebook import tidy
+from projections.state.pool import Pool
+from projections.state.rulebook import Rulebook, tidy
 from projections.systems.base import System
 from projections.systems.params import LISTING_PARAMS, Param
+from projections.views.snapshot import Snapshot
+from projections.views.wording import counted
 
 Values = dict[str, float]
 
 _MARGINS = ("margin_points", "margin_power")
+_CONTEXT_DEVIATION = "context_deviation"
+_WORTH_RELISTING = 1.0  # in log-likelihood: what one more parameter gains by luck, by Akaike's criterion
 _USUAL_GAP = 200  # the points that a typical winning margin is first taken to suggest
 _PULL = 1 / 8  # in log-likelihood, for each squared step from the start: a few games cannot drive a value far
 _LEAST_GAIN = 0.5  # in log-likelihood; a parameter that does less is left as it was
 _LEAST_UPSETS = 0.1  # the share of games that the first-listed must lose, for the listing to be no giveaway
 _SHORTEST_HALF_LIFE = 20  # days, of those that are tried first
 _REFUSED = 10.0  # the loss of parameters that do not agree with one another
+
+
+class Tuned(NamedTuple):
+    system: System
+    params: Values
+    contexts: list[str] | None = None  # as a re-rating takes them: None leaves the pool's as they are
+    note: str | None = None  # what the contexts gained
+
+    def rulebook(self, pool: Pool) -> Rulebook:
+        return rulebook_for(pool, self.system.name, self.params, self.contexts)
+
+
+def best_rules(snapshot: Snapshot, split: Split, system: System, names: Sequence[str], progress: Progress) -> Tuned:
+    """Searches the named parameters, or else the usual ones, on the earlier games.
+
+    Where that includes `context_deviation`, it searches once with contexts and once without.
+    """
+    earlier = split.earlier
+    # From the values in force before the split: later ones were chosen by people who had seen the test's games.
+    rulebook = rulebook_for(earlier.pool, system.name, {})
+    current = rulebook.values(rulebook.at(split.moment - 1))
+    system.check_each({name: current.get(name, 0) for name in names})
+    tries = count(1)
+
+    def search_with(contexts: Sequence[str]) -> _Search:
+        return _Search(earlier, system, contexts, lambda: progress(f"Tuning {system.name}", next(tries), None))
+
+    as_it_is = search_with(rulebook.contexts)
+    searched = list(dict.fromkeys(names)) or as_it_is.habits.worth_searching(system)
+    if not system.has_contexts or _CONTEXT_DEVIATION not in searched:
+        return Tuned(system, as_it_is.best(searched, current))
+    others = [name for name in searched if name != _CONTEXT_DEVIATION]
+    if not (contexts := list(rulebook.contexts) or _contexts_played(snapshot, split.later.pool)):
+        return Tuned(system, as_it_is.best(searched if names else others, current))
+
+    with_them, without = search_with(contexts), search_with(())
+    params_with, params_without = with_them.best(searched, current), without.best(others, current)
+    cost_with, cost_without = with_them.cost(params_with), without.cost(params_without)
+    note = (
+        f"With {counted(len(contexts), 'context')}, the log loss of {system.name} in tuning is "
+        f"{cost_with / earlier.games:.5f}, and without, {cost_without / earlier.games:.5f}."
+    )
+    if rulebook.contexts:
+        if cost_without < cost_with - _WORTH_RELISTING:
+            return Tuned(system, params_without, [], f"{note} The tuned rules list none.")
+        return Tuned(system, params_with, None, note)
+    if cost_with < cost_without - _WORTH_RELISTING:
+        return Tuned(system, params_with, contexts, f"{note} The tuned rules list them: {', '.join(contexts)}.")
+    return Tuned(system, params_without, None, note)
+
+
+def _contexts_played(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """The most frequent first, and as many as a pool can list. One that every game has tells nothing."""
+    results = pool.timeline.results
+    positions = results.column("position")
+    stands = (results.column("kind") == GAME) & ~snapshot.state.verdicts.are_struck(positions)
+    codes, firsts, counts = np.unique(results.column("context")[stands], return_index=True, return_counts=True)
+    if len(codes) < 2:
+        return []
+    order = np.lexsort([firsts, -counts])
+    examples = positions[stands][firsts[order[codes[order] != NO_TEXT][:MAX_CONTEXTS]]].tolist()
+    games = snapshot.labels.games(examples)
+    return [str(games[position].context) for position in examples]
 
 
 class _Effort(NamedTuple):
@@ -36,7 +108,7 @@ _ROUGH, _FINE = _Effort(7, 0.1), _Effort(16, 0.02)
 
 
 @dataclass(frozen=True)
-class Habits:
+class _Habits:
     """What a pool's games are like, which decides what is worth searching, and from where."""
 
     days: int
@@ -46,7 +118,7 @@ class Habits:
     lists_winner_first: bool  # then an advantage would only read the result off the listing
 
     @staticmethod
-    def of(trial: Trial) -> "Habits":
+    def of(trial: Trial) -> "_Habits":
         games, seats = trial.pool.timeline.results.slice(), trial.pool.timeline.seats.slice()
         firsts, scores, teams = games["first"], seats["score"], seats["team"]
         best, worst = np.maximum.reduceat(scores, firsts), np.minimum.reduceat(scores, firsts)
@@ -59,7 +131,7 @@ class Habits:
         first_side, everyone = (np.add.reduceat(seats["share"] * mask, firsts) for mask in (with_first, 1))
         first_side += seats["share"][firsts] * (teams[firsts] == NO_TEAM)
         is_uneven = np.logical_or.reduceat(teams != NO_TEAM, firsts) & (2 * first_side != everyone)
-        return Habits(
+        return _Habits(
             days=int(np.ptp(games["day"][trial.scored])) + 1,
             margin=float(np.median(margins)) if len(margins) and np.ptp(margins) else None,
             has_uneven_sides=bool(is_uneven[trial.scored].any()),
@@ -102,12 +174,15 @@ def _step_of(param: Param) -> float | None:
     return param.step or ((param.high - param.low) / 40 if param.low < 0 else None)
 
 
-class Search:
+class _Search:
     """It is given only the games to learn from, so it cannot see those that are held out."""
 
     def __init__(self, trial: Trial, system: System, contexts: Sequence[str], tried: Callable[[], None]) -> None:
-        self.trial, self.system, self.habits, self._tried = trial, system, Habits.of(trial), tried
+        self.trial = trial
+        self.system = system
         self.contexts = contexts
+        self.habits = _Habits.of(trial)
+        self._tried = tried
         self._costs: dict[frozenset[tuple[str, float]], float] = {}
 
     def best(self, names: Sequence[str], current: Values) -> Values:

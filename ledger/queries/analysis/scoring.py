@@ -85,6 +85,13 @@ class Trial:
                 progress("Replaying", done, len(rulebooks))
         return scores if len(scores) == len(rulebooks) else replace(self, scored=common).scores(rulebooks, progress)
 
+    def gain(self, old: Rulebook, new: Rulebook) -> tuple[float, float | None]:
+        """By how much the new rules have the lower log loss, and the standard error of that, paired game by game."""
+        gains = self.log_losses(old) - self.log_losses(new)
+        gains = gains[~np.isnan(gains)]
+        error = float(gains.std(ddof=1) / np.sqrt(len(gains))) if len(gains) > 1 else None
+        return float(gains.mean()), error
+
     def _pool_under(self, rulebook: Rulebook) -> Pool:
         if rulebook.system.expect is None:
             cause = f"{rulebook.system.name} has no expected score, so it predicts nothing; name another system"
@@ -127,6 +134,38 @@ class Trial:
         first_draws = np.flatnonzero((rates == 0) & (scores == 0.5))
         chance[first_draws] = 1 / (first_draws + 2)  # rare, but not impossible
         return float(-np.log(np.maximum(chance[scored], _SUREST)).mean())
+
+
+class Split(NamedTuple):
+    """A pool's games in two parts: those to learn from, and those that are held out to test what was learnt."""
+
+    earlier: Trial
+    later: Trial
+    moment: int  # at which the later ones begin
+
+    @staticmethod
+    def at(snapshot: Snapshot, pool: Pool, moment: int) -> "Split":
+        split = Split(Trial.of(snapshot, pool.until(moment - 1)), Trial.of(snapshot, pool, moment), moment)
+        for trial, side in ((split.earlier, "before"), (split.later, "from")):
+            if not trial.games:
+                when = f"{side} {snapshot.time(moment):%Y-%m-%d %H:%M}"
+                raise NotFound(f"there are no rated games {when}; tune needs both")
+        return split
+
+    @staticmethod
+    def holding_out(snapshot: Snapshot, pool: Pool, share: float) -> "Split":
+        """Games of one moment stay in one part, unless all are of one moment, as in a match between engines."""
+        if not 0 < share < 1:
+            raise Refused(Problem("must be a share between 0 and 1, such as 0.2", "holdout"))
+        scored = Trial.of(snapshot, pool).scored
+        moments = pool.timeline.results.column("at")[scored]
+        if len(moments) < 2:
+            raise NotFound("tune needs two rated games at least: earlier ones to learn from, and later ones to test")
+        first_held = min(max(len(moments) - round(len(moments) * share), 1), len(moments) - 1)
+        if moments[0] < moments[-1]:
+            return Split.at(snapshot, pool, int(moments[max(first_held, moments.searchsorted(moments[0], "right"))]))
+        is_held = scored.cumsum() > first_held
+        return Split(Trial(pool, scored & ~is_held), Trial(pool, scored & is_held), int(moments[0]))
 
 
 def _thread_count() -> int:

@@ -11,22 +11,22 @@ from ledger.admission.commands import refuse
 from ledger.admission.text import When
 from ledger.arguments import pool_name, start_moment
 from ledger.queries.analysis.backtest import MAY_BE_NULL, Measures, measures
-from ledger.queries.analysis.best_rules import best_rules
-from ledger.queries.analysis.optimising import Values
+from ledger.queries.analysis.optimising import Values, best_rules
 from ledger.queries.analysis.rerating import check_fit, rulebook_for
-from ledger.queries.analysis.scoring import Trial
+from ledger.queries.analysis.scoring import Split, Trial
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import OneOrSeveral, OnePool, listed, names_from
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots
-from projections.errors import NotFound, Problem, Refused
+from projections.errors import Problem, Refused
 from projections.progress import Progress
 from projections.state.compatibility import why_unfit
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.systems import SYSTEMS
 from projections.systems.base import System
-from projections.views.snapshot import Snapshot
+from projections.views.snapshot import PlayerId, Snapshot
+from projections.views.standings import Standings
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 HOLDOUT = 0.2
 ALL = "all"
+_LEADERS = 10  # the ranks at the top of a board
+_REGULAR = 30  # games
 Searched = Annotated[
     OneOrSeveral,
     Input("What to search, such as k,advantage.", "A,B", flags=("--param",), query="param", read=names_from),
@@ -88,37 +90,39 @@ def tune(
         found = snapshot.state.pool(pool_name(pool)).until(snapshot.moment)
         moment = start_moment(snapshot, "split", split)
         if moment is None:
-            moment = split_of(Trial.of(snapshot, found), HOLDOUT if holdout is None else holdout)
-        return _tuning(snapshot, found, system, listed(params), moment, snapshots.progress)
+            games = Split.holding_out(snapshot, found, HOLDOUT if holdout is None else holdout)
+        else:
+            games = Split.at(snapshot, found, moment)
+        return _tuning(snapshot, games, system, listed(params), snapshots.progress)
 
 
-def _tuning(
-    snapshot: Snapshot, pool: Pool, system: str | None, names: Sequence[str], split: int, progress: Progress
-) -> "Report":
-    earlier = Trial.of(snapshot, pool.until(split - 1))
-    later = Trial.of(snapshot, pool, split)
-    for trial, side in ((earlier, "before"), (later, "from")):
-        if not trial.games:
-            raise NotFound(f"there are no rated games {side} {snapshot.time(split):%Y-%m-%d %H:%M}; tune needs both")
+def _tuning(snapshot: Snapshot, split: Split, system: str | None, names: Sequence[str], progress: Progress) -> "Report":
+    pool = split.later.pool
     if system == ALL and names:
         raise Refused(Problem("cannot be named for all systems at once; tune one system", "params"))
     systems = fit_systems(pool) if system == ALL else [rulebook_for(pool, system, {}).system]
     notes = check_fit(pool, systems)
-    found = {each: best_rules(snapshot, pool, earlier, each, names, split, progress) for each in systems}
+    found = {each: best_rules(snapshot, split, each, names, progress) for each in systems}
     current = rulebook_for(pool, systems[0].name, {})
     books = [current, *(tuned.rulebook(pool) for tuned in found.values())]
     notes += [tuned.note for tuned in found.values() if tuned.note]
-    rows = _rows(snapshot, earlier, later, books, {each: tuned.params for each, tuned in found.items()})
-    best = min(range(1, len(books)), key=lambda index: rows[index]["log_loss"])
-    gain, error = gain_of(later, current, books[best])
+    rows = _rows(snapshot, split, books, {each: tuned.params for each, tuned in found.items()})
+    hidden = {index: hidden_leader(snapshot, pool, pool.rulebook, books[index]) for index in range(1, len(books))}
+    best = min(hidden, key=lambda index: (hidden[index] is not None, rows[index]["log_loss"]))
+    notes += [
+        f"The tuned {books[index].system.name} is passed over, since it would take {leader.shown} off the board."
+        for index, leader in hidden.items()
+        if leader and index != best
+    ]
+    gain, error = split.later.gain(current, books[best])
     about: dict[str, Any] = {
         "system": books[best].system.name,
         "params": found[books[best].system].params,
         "contexts": found[books[best].system].contexts,
-        "split": snapshot.time(split),
+        "split": snapshot.time(split.moment),
         "gain": gain,
         "gain_error": error,
-        "why_not_adopt": _why_not_adopt(later, current, books[best]),
+        "why_not_adopt": _why_not_adopt(split.later, current, books[best], hidden[best]),
     }
     if system == ALL:
         if not pool.system.expect:  # so there are no current rules to compare with
@@ -136,12 +140,12 @@ def fit_systems(pool: Pool) -> list[System]:
 
 
 def _rows(
-    snapshot: Snapshot, earlier: Trial, later: Trial, books: Sequence[Rulebook], found: dict[System, Values]
+    snapshot: Snapshot, split: Split, books: Sequence[Rulebook], found: dict[System, Values]
 ) -> list[dict[str, Any]]:
     """The current rules, and then each system's tuned ones."""
     rows: list[dict[str, Any]] = []
     names = dict.fromkeys(name for values in found.values() for name in values)
-    for book, train, test in zip(books, earlier.scores(books), later.scores(books), strict=True):
+    for book, train, test in zip(books, split.earlier.scores(books), split.later.scores(books), strict=True):
         values = book.values(book.at(snapshot.moment))
         row: dict[str, Any] = {"rules": "tuned" if rows else "current", "system": book.system.name}
         row |= {name: float(values[name]) if name in found[book.system] else None for name in names}
@@ -149,28 +153,26 @@ def _rows(
     return rows
 
 
-def split_of(trial: Trial, holdout: float) -> int:
-    """The moment from which this share of the games was played. Games of one moment stay on one side."""
-    if not 0 < holdout < 1:
-        raise Refused(Problem(f"must be a share between 0 and 1, such as {HOLDOUT}", "holdout"))
-    moments = trial.pool.timeline.results.column("at")[trial.scored]
-    if not len(moments) or moments[0] == moments[-1]:
-        raise NotFound("tune needs rated games at two different times at least: earlier to learn, later to test")
-    first_held = max(len(moments) - max(round(len(moments) * holdout), 1), moments.searchsorted(moments[0], "right"))
-    return int(moments[first_held])
+def hidden_leader(snapshot: Snapshot, pool: Pool, old: Rulebook, new: Rulebook) -> PlayerId | None:
+    """A regular player near the top of the old rules' board, whom the new rules would not list.
+
+    Rules may forecast well and still spoil the board: in Glicko-2, the strongest are the first to turn provisional.
+    """
+    before = Standings(snapshot, pool.rated_by(old))
+    ranks = before.ranks
+    rows = np.flatnonzero(before.listed & (ranks <= _LEADERS))
+    if not len(rows):
+        return None
+    leaders = before.take(rows[np.argsort(ranks[rows], kind="stable")])
+    regulars = leaders["player"][leaders["games"] >= min(np.median(leaders["games"]), _REGULAR)]
+    after = Standings(snapshot, pool.rated_by(new))
+    hidden = regulars[~np.isin(regulars, after.column("player")[after.listed])]
+    return snapshot.player(int(hidden[0])) if len(hidden) else None
 
 
-def gain_of(trial: Trial, current: Rulebook, tuned: Rulebook) -> tuple[float, float | None]:
-    """By how much the tuned rules did better, and the standard error of that, paired game by game."""
-    gains = trial.log_losses(current) - trial.log_losses(tuned)
-    gains = gains[~np.isnan(gains)]
-    error = float(gains.std(ddof=1) / np.sqrt(len(gains))) if len(gains) > 1 else None
-    return float(gains.mean()), error
-
-
-def _why_not_adopt(trial: Trial, current: Rulebook, tuned: Rulebook) -> str | None:
+def _why_not_adopt(trial: Trial, current: Rulebook, tuned: Rulebook, hidden: PlayerId | None) -> str | None:
     """The tuned rules have to beat the pool's own on the games held out, and to be no worse than `current`, which
-    are the defaults if the system is another."""
+    are the defaults if the system is another. They also have to keep the leaders on the board."""
     pool = trial.pool
     if pool.system.expect:
         own, new = (score.log_loss for score in trial.scores([pool.rulebook, tuned]))
@@ -187,4 +189,4 @@ def _why_not_adopt(trial: Trial, current: Rulebook, tuned: Rulebook) -> str | No
                 f"the tuned rules forecast the games held out worse than {name} as it comes, with a log loss of "
                 f"{new:.5f} against {usual:.5f}; `rerate --system {name}` adopts that"
             )
-    return None
+    return f"the tuned rules would take {hidden.shown} off the board" if hidden else None

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 
 MAX_SIDES = 50
-_BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one."
+_BY_ONE = "Margins count in this pool. The points shown are for winning or losing by one, unless you give a `margin`."
 _BY_PLACE = "A win is first place and a loss is last place, with the other sides in the order that is expected of them."
 First = Annotated[
     OneOrSeveral, Input('Who moves first, or is at home: Ana, or "Ana & Bo".', "A", example="ana", given_as=str)
@@ -77,6 +77,8 @@ class Prediction:
     as_of: datetime | None
     position: int
     pool: str
+    system: str
+    neutral: bool
     advantage: float  # in rating points, which the first side has in this game
     newcomers: list[str]
     closed: list[str]
@@ -139,7 +141,7 @@ def _prediction(pool: Pool, typed: Entrants, sizes: Sequence[int], category: str
     lineup = Lineups.of(np.split(np.arange(len(typed.ids)), np.cumsum(sizes)[:-1]), terms)
     if fault := lineup.first_fault(pool.system, typed.numbers, typed.ids):
         raise Refused(Problem(fault[1]))
-    _check_rated(pool, typed, lineup)
+    _check_rated(pool, typed, lineup, terms)
     known = snapshot.players(set(typed.persons.tolist()) - {NOBODY})
     players = [known.get(person, PlayerId(id)) for person, id in zip(typed.persons.tolist(), typed.ids, strict=True)]
     entrants = replace(typed, ids=players)
@@ -174,7 +176,11 @@ def _notes(ratings: Ratings, sides: int, terms: Game) -> list[str]:
     return notes
 
 
-def _check_rated(pool: Pool, entrants: Entrants, lineup: Lineups) -> None:
+def _check_rated(pool: Pool, entrants: Entrants, lineup: Lineups, terms: Game) -> None:
+    if terms.margin is not None and len(lineup.sizes) > 2:
+        refuse("margin", f"is for a game of two sides, and this has {len(lineup.sizes)}")
+    if terms.weight != 1 and not pool.system.rates_shares:
+        refuse("weight", f"{pool.system.name} has no weights: each game counts the same")
     if entrants.closed:
         raise Refused(Problem(f"the account of {entrants.closed[0]!r} is closed", "player"))
     is_known = entrants.persons != NOBODY
@@ -259,6 +265,7 @@ class _Match:
         new = numbers[self.entrants.persons == NOBODY].tolist()
         ahead = (results > results[:, None]).sum(axis=1)[self.side_of]  # how many sides beat each seat's
         is_duel = len(results) == 2
+        winners_margin = self.terms.margin
         game = msgspec.structs.replace(
             self.terms,
             position=first + len(new),
@@ -268,6 +275,7 @@ class _Match:
             players=tuple(numbers.tolist()),
             scores=tuple((1.0 - ahead).tolist()) if is_duel else None,
             places=None if is_duel else tuple((1 + ahead).tolist()),
+            margin=None if winners_margin is None else winners_margin * float(np.sign(results[0] - results[1])),
             teams=tuple(map(str, self.side_of)) if len(numbers) > len(results) else None,
             category=pool.system.category_name(self.category),
         )

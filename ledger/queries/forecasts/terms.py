@@ -14,7 +14,11 @@ from projections.events import Game, plain_fields
 
 # The category is not among them, since it is given for a whole question.
 TERMS = {field.name: field for field in plain_fields() if field.name != "category"}
-_HELP = {"neutral": "The first side has no advantage.", "context": "Such as a map or a surface."}
+_HELP = {
+    "neutral": "The first side has no advantage.",
+    "context": "Such as a map or a surface.",
+    "margin": "The winner's lead, in a finer unit than the score.",
+}
 TERM_OPTIONS = tuple(
     Parameter(
         name,

@@ -32,6 +32,7 @@ SPREAD = 400.0
 _MOST_DRIFT = 1_000
 _MOST_SPREAD = 100_000
 _MOST_ANCHOR = 1_000_000
+_DOUBTFUL_ADVANTAGE = 200  # points; playing at home or moving first is seldom worth half of that
 _QUICK_BYTES = 64 * 2**20  # a fit that needs no more takes about a second
 _PUBLIC_BYTES = 2 * 2**30
 _SCHEMA: dict[str, Any] = {
@@ -67,9 +68,8 @@ class StrengthRow:
 
 @dataclass
 class ConstantStrengthRow(StrengthRow):
-    ahead: Annotated[
-        float | None, TableColumn("Ahead", percent)
-    ]  # the chance of being stronger than the next row's player
+    # The chance of being stronger than the next row's player.
+    ahead: Annotated[float | None, TableColumn("Ahead", percent)]
 
 
 @dataclass
@@ -251,6 +251,11 @@ def _notes(about: Mapping[str, Any], fit: "Fit | None", person: int | None, cate
         notes.append(
             f"The players are in {about['groups']:,} groups that never met. "
             "Ratings of different groups cannot be compared."
+        )
+    if (fit.advantage or 0) > _DOUBTFUL_ADVANTAGE:
+        notes.append(
+            "The side that is listed first wins most games, and the fit puts that down to an advantage. "
+            "If winners were simply listed first, the ratings are too close together: record such games as neutral."
         )
     if fit.has_teams and fit.covariance is None:
         notes.append("The intervals are too narrow for players who are mostly in the same team.")
