@@ -17,8 +17,9 @@ from ledger.store.chain import Head
 from ledger.store.database import Database
 from ledger.store.errors import Damaged
 from ledger.store.follower import Follower, advanced
+from ledger.store.inserts import columns_of
 from ledger.store.names import LabelRow, NameRow, Names
-from ledger.store.recorder import PAGE, Recorder
+from ledger.store.recorder import PAGE, LogRun, Recorder
 from projections.days import end_of
 from projections.errors import LedgerError, NotFound, Problem, Refused
 from projections.progress import Progress, silent
@@ -244,9 +245,9 @@ class Custody:
                     schema.clear_log(session)
                     Names(session).upgrade_tables()
                 while chunk := list(islice(rows, _CHUNK)):
-                    log.insert_events(chunk)
+                    log.insert_events(LogRun.of(chunk))
                     self.progress("Restoring", chunk[-1].position, total)
-                Names(session).add(names)
+                Names(session).add(columns_of(names))
                 Names(session).add_labels(labels)
                 try:  # a log that cannot be replayed is refused too
                     state = advanced(self.follower.empty, log, total, self.progress)

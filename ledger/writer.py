@@ -13,11 +13,14 @@ from typing import IO, Any
 from ledger.admission.admitted import Admitted
 from ledger.admission.batch import Batch, ImportBatch, held_if_few
 from ledger.admission.batch_state import BatchState
-from ledger.admission.lookups import SharedLookups
+from ledger.admission.commands import Clock
+from ledger.admission.lookups import Lookups
 from ledger.admission.pipeline import Admission
+from ledger.admission.reading import Reading, begin_reading
 from ledger.admission.text import id_for
 from ledger.arguments import pool_name
 from ledger.receipts import DryRunNames, Receipt, receipts_for
+from ledger.store import batch_writer
 from ledger.store.database import Database
 from ledger.store.follower import Follower
 from ledger.store.forking import no_fork
@@ -207,19 +210,27 @@ class Writer:
     ) -> tuple[list[Admitted | Refused], BatchState]:
         outcomes: list[Admitted | Refused] = []
         current = BatchState(transaction.lagging_state)
-        held = (batch.events for batch in batches if len(batches) > 1 and isinstance(batch.events, Sequence))
-        shared = SharedLookups(transaction.names, chain.from_iterable(held), current)
-        for batch in batches:
+        lookups = Lookups(transaction.names, current)
+        readings = [begin_reading(batch, Clock(batch_writer.now(), current.state.zone)) for batch in batches]
+        if len(readings) > 1:  # a commit may hold dozens of senders' games, and one query then serves them all
+            chunks = (reading.first_chunk for reading in readings if isinstance(reading, Reading))
+            lookups.fetch(chain.from_iterable(chunks), current)
+        for reading in readings:
+            if isinstance(reading, Refused):
+                outcomes.append(reading)
+                continue
+            batch = reading.batch
             try:
                 if isinstance(batch, ImportBatch):
                     batch.check(transaction.log)
                 batch.check_preview(current.state.decisions)
-                with transaction.batch(self.author(batch.by)) as writer:
-                    admission = Admission(transaction, writer, current, batch, shared)
+                with transaction.batch(self.author(batch.by), reading.now) as writer:
+                    admission = Admission(transaction, writer, current, lookups, reading)
                     admitted = admission.run()
             except Refused as refusal:
                 outcomes.append(without_frames(refusal))
                 current = BatchState(transaction.state())
+                lookups = Lookups(transaction.names, current)
             else:
                 outcomes.append(admitted)
                 current = admission.current

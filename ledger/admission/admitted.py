@@ -1,12 +1,12 @@
 """What a batch did, noted event by event for its receipt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ledger.admission.batch import CORRECTIONS
 from ledger.admission.decide.verdicts import UNDOABLE
 from ledger.admission.outliers import DaysPlayed, Outlier
-from ledger.store.recorder import LogRow
+from ledger.store.recorder import LogRow, LogRun
 from projections import events
 from projections.events.runs import Games
 from projections.recorded.timeline import Turn
@@ -42,13 +42,13 @@ class Admitted:
         if isinstance(event, _ON_TIMELINE):
             self._note_results([row], [event.at], order=None)
 
-    def note_games(self, games: Games, rows: Sequence[LogRow]) -> None:
+    def note_games(self, games: Games, rows: LogRun) -> None:
         """A game that replaces another is alone in its run."""
         self.appended += len(games)
         self.corrects |= games.terms[0].replaces is not None
         self.days.add_games(games)
         if self.lists_results and not self.lists_changes and len(games) > MOST_LISTED:
-            self.runs.append(SentRun(games.pool, rows[0].position, games.ids))
+            self.runs.append(SentRun(games.pool, rows.positions[0], games.ids))
         else:
             self._note_results(rows, games.moments, games.terms[0].order)
 
@@ -62,7 +62,7 @@ class Admitted:
         self.duplicates += 1
         self.repeats = in_force.position if in_force else None
 
-    def _note_results(self, rows: Sequence[LogRow], moments: Sequence[int], order: int | None) -> None:
+    def _note_results(self, rows: Iterable[LogRow], moments: Sequence[int], order: int | None) -> None:
         if self.lists_results:
             for row, at in zip(rows, moments, strict=True):
                 self.results.append(SentResult(row.pool, str(row.id), Turn(at, order or row.position, row.position)))

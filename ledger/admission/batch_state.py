@@ -1,8 +1,8 @@
 """What a command is decided against: a state of the ledger, and what the events admitted since have changed."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from datetime import tzinfo
+from itertools import compress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from projections import events
 from projections.days import MINUTE, datetime_of
 from projections.errors import suggest
 from projections.events.codec import E
-from projections.events.runs import Games
+from projections.events.runs import Games, Newcomers
 from projections.recorded.decisions import Decision, Replacement
 from projections.recorded.positions import Positions
 from projections.recorded.timeline import PLAYED
@@ -91,9 +91,9 @@ class BatchState:
     def time(self, moment: int) -> str:
         return datetime_of(int(moment), self.state.zone).isoformat(" ", "seconds")
 
-    def enter_players(self, players: Sequence[events.Player]) -> None:
-        self.players = players[-1].player
-        self._new_guests.update(player.player for player in players if player.guest)
+    def enter_players(self, players: Newcomers) -> None:
+        self.players = players.numbers[-1]
+        self._new_guests.update(compress(players.numbers, players.guests))
 
     def enter_games(self, games: Games, position: int) -> None:
         """Takes note of games that have been admitted, from this position on. A replacement comes alone."""

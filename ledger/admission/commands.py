@@ -22,7 +22,7 @@ from projections.events.codec import command_from
 from projections.events.fields import FILLED_IN, ID, TIME, Field, Ref, fields_of
 
 SENDABLE = {topic: kind for topic, kind in events.TOPICS.items() if kind.sender != "ledger"}
-_OBJECT = (dict, Mapping)  # the test for a Mapping alone is slow
+JSON_OBJECT = (dict, Mapping)  # the test for a Mapping alone is slow
 _PLACE_OF_ERROR = re.compile(r"at `\$\.(\w+)(?:\[(\d+)\])?")
 
 
@@ -39,7 +39,7 @@ class Clock:
 
 
 def read_command(sent: Any, clock: Clock) -> events.Event:
-    if not isinstance(sent, _OBJECT):
+    if not isinstance(sent, JSON_OBJECT):
         refuse(None, "an event must be a JSON object, and each must be on a line of its own")
     if (topic := sent.get("type")) is None:
         refuse("type", "is missing")
@@ -213,7 +213,7 @@ def _moment(place: str, value: object, clock: Clock) -> int:
 
 
 def _object(place: str, value: Any) -> Mapping[Any, Any]:
-    if not isinstance(value, _OBJECT):
+    if not isinstance(value, JSON_OBJECT):
         refuse(place, "must be a JSON object")
     return value
 

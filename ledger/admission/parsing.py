@@ -1,6 +1,8 @@
 """From bytes to JSON, with refusals that name the line."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import IO, Any
 
 import msgspec
@@ -29,10 +31,10 @@ class JsonLines(Iterable[Any]):
         self._blank_lines: list[int] = []
 
     def __iter__(self) -> Iterator[Any]:
-        for number, line in enumerate(iter(lambda: self._file.readline(MAX_LINE_BYTES + 1), b""), 1):
+        for number, line in enumerate(iter(partial(self._file.readline, MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
                 raise UnreadableLine(Problem(f"longer than {MAX_LINE_BYTES >> 20} MiB", line=number))
-            if not (text := (line.removeprefix(b"\xef\xbb\xbf")).strip()):
+            if not (text := line.removeprefix(BOM_UTF8).strip()):
                 self._blank_lines.append(number)
                 continue
             try:

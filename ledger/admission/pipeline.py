@@ -6,19 +6,19 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from ledger.admission.admitted import Admitted
-from ledger.admission.batch import Batch, ImportBatch, WellFormed, chunks_of, read_chunk
+from ledger.admission.batch import ImportBatch
 from ledger.admission.batch_state import BatchState, Origin
-from ledger.admission.commands import Clock
 from ledger.admission.decide import check_ids, decide, needs_whole_state
 from ledger.admission.decide.verdicts import in_force_already
-from ledger.admission.lookups import Lookups, SharedLookups
-from ledger.admission.resolve import Command, Resolver, needs_its_own_turn, no_pool_key
+from ledger.admission.lookups import Lookups
+from ledger.admission.reading import Reading, WellFormed
+from ledger.admission.resolve import Command, Decided, Resolver, needs_its_own_turn, no_pool_key
 from ledger.admission.retries import check_retry
 from ledger.admission.review import EventAtLine, calls_for_review, reads_ratings, review, review_with_ratings
 from ledger.store.batch_writer import BatchWriter
@@ -27,7 +27,7 @@ from ledger.store.recorder import LogRow
 from ledger.store.transaction import Transaction
 from projections import events
 from projections.errors import Refused
-from projections.events.runs import Games
+from projections.events.runs import Games, Newcomers
 from projections.views.snapshot import Snapshot
 
 _BULK_GAMES = 1_000
@@ -37,13 +37,14 @@ class Admission:
     """Admits one batch. Afterwards, `current` is what the next batch of the commit begins with."""
 
     def __init__(
-        self, transaction: Transaction, writer: BatchWriter, current: BatchState, batch: Batch, shared: SharedLookups
+        self, transaction: Transaction, writer: BatchWriter, current: BatchState, lookups: Lookups, reading: Reading
     ) -> None:
         self.transaction = transaction
         self.writer = writer
         self.current = current
-        self.batch = batch
-        self.lookups = Lookups(transaction.names, shared, no_pool_key(batch.pools), has_players=current.players > 0)
+        self.lookups = lookups
+        self.batch = batch = reading.batch
+        self._chunks = chain([reading.first_chunk], reading.later_chunks)
         self.resolver = Resolver(self.lookups, Origin(writer.now, writer.last_recorded, tuple(batch.pools)))
         self.admitted = Admitted(lists_results=not isinstance(batch, ImportBatch), lists_changes=batch.changes)
         self._line = 1  # of the command whose turn it is
@@ -51,8 +52,8 @@ class Admission:
 
     def run(self) -> Admitted:
         earlier = self.current.state
-        for chunk in chunks_of(self.batch.events):
-            commands = self._read(chunk)
+        for commands in self._chunks:
+            self._look_up(commands)
             try:
                 for sent in commands:
                     if isinstance(sent, Games) and len(sent) > 1:
@@ -68,14 +69,12 @@ class Admission:
         self.admitted.outliers = self.admitted.days.outliers(earlier, self.current.verdicts)
         return self.admitted
 
-    def _read(self, chunk: list[Any]) -> list[WellFormed]:
-        """The chunk's commands, with the ids and the players that they name looked up."""
-        commands = read_chunk(chunk, self._line, Clock(self.writer.now, self.current.state.zone), self.batch)
-        self.lookups.fetch(commands, self.current)
-        if self._line > 1:
+    def _look_up(self, commands: list[WellFormed]) -> None:
+        is_later_chunk = self._line > 1
+        self.lookups.fetch(commands, self.current, no_pool_key(self.batch.pools), forget_others=is_later_chunk)
+        if is_later_chunk:
             self.writer.flush()  # after the queries, so that the database inserts while this chunk is decided
             self.transaction.progress("Storing events", self._line - 1, self.batch.total)
-        return commands
 
     def _admit(self, sent: WellFormed) -> None:
         """If it refuses, it has changed nothing."""
@@ -97,7 +96,7 @@ class Admission:
                 self._admit(run)
                 return
         for game in run.each():
-            self._admit(Games.of([game]))
+            self._admit(Games.of(game))
 
     def _can_go_together(self, run: Games[str]) -> bool:
         if self.current.is_outdated:
@@ -108,8 +107,7 @@ class Admission:
         is_bulk = isinstance(self.batch, ImportBatch) or len(run) >= _BULK_GAMES
         if not is_bulk and not all(name in self.lookups.numbers for name in run.players):
             return False
-        new_ids = set(run.ids).difference(self.lookups.rows[self.current.pool(run.pool).key])
-        return len(new_ids) == len(run)
+        return self.lookups.are_free(self.current.pool(run.pool).key, run.ids)
 
     def _resolve(self, sent: WellFormed) -> Command:
         if isinstance(sent, events.Undo):
@@ -121,13 +119,13 @@ class Admission:
 
     def _recognise_retry(self, command: Command, row: LogRow) -> None:
         if isinstance(command.event, Games):
-            command.event = command.event.game()
+            command.event = command.event.first()
         stored = event_of(row)
         self.writer.flush_names()
         check_retry(command, stored, self.transaction.names)
         self.admitted.note_retry(stored, row)
 
-    def _decide(self, command: Command) -> Sequence[events.Event | Games]:
+    def _decide(self, command: Command) -> Sequence[Decided]:
         if needs_whole_state(self.current, command):
             self._catch_up()
         return decide(self.current, command)
@@ -135,14 +133,13 @@ class Admission:
     def _store(self, command: Command, decided: Sequence[Any]) -> None:
         """The command's own event comes last, after such as enrol its players."""
         *others, own = decided
-        for kind, alike in groupby(others, type):
-            if kind is events.Player:
-                self._store_players(list(alike))
+        for other in others:
+            if isinstance(other, Newcomers):
+                self._store_players(other)
             else:
-                for event in alike:
-                    self._store_event(event)
+                self._store_event(other)
         if isinstance(own, Games):
-            self.admitted.note_games(own, self._store_games(own))
+            self._store_games(own)
             return
         row = self._store_event(own)
         self.admitted.note_event(own, row)
@@ -159,16 +156,16 @@ class Admission:
         self.lookups.note(event, row)
         return row
 
-    def _store_players(self, players: list[events.Player]) -> None:
+    def _store_players(self, players: Newcomers) -> None:
         self.writer.add_players(players)
         self.current.enter_players(players)
-        self.lookups.numbers.update((player.name, player.player) for player in players)
+        self.lookups.numbers.update(zip(players.names, players.numbers, strict=True))
 
-    def _store_games(self, games: Games) -> list[LogRow]:
+    def _store_games(self, games: Games) -> None:
         rows = self.writer.add_games(games)
-        self.current.enter_games(games, rows[0].position)
+        self.current.enter_games(games, rows.positions[0])
         self.lookups.note_games(games, rows)
-        return rows
+        self.admitted.note_games(games, rows)
 
     def _catch_up(self) -> None:
         """Makes a whole state of the ledger with all that is admitted so far, which is slow."""

@@ -1,8 +1,6 @@
 """Step one: from the ids in a command to the log's numbers. It looks things up, and changes nothing."""
 
 from collections.abc import Sequence
-from itertools import compress, count, repeat
-from operator import not_
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,9 +12,10 @@ from ledger.admission.lookups import POOL_ID, Lookups
 from ledger.store.mapper import event_of
 from projections import events
 from projections.events.codec import player_fields
-from projections.events.runs import Games
+from projections.events.runs import Games, Newcomers
 
 VOIDABLE = ("game", "tally", "tournament", "opening", "adjustment")
+Decided = events.Event | Games | Newcomers  # what a command leads to
 
 
 class Claim(NamedTuple):
@@ -33,7 +32,7 @@ class Command(msgspec.Struct, gc=False):
     sent: Any  # with ids, for messages
     event: Any  # with numbers, as it would be stored
     origin: Origin
-    newcomers: Sequence[str] = ()  # ids that nobody has yet. The event has the next free numbers for them, in order
+    newcomers: dict[str, int]  # the ids that nobody has yet, with the next free numbers, which the event uses
     target: Any = None  # the stored event that it replaces, strikes or takes back
     label: str | None = None  # the display name that the player has now
     claims: Sequence[Claim] = ()
@@ -60,7 +59,7 @@ class Resolver:
     def resolve(self, sent: Any, current: BatchState) -> Command:
         if type(sent) is Games:
             return self._games(sent, current)
-        newcomers: list[str] = []
+        newcomers: dict[str, int] = {}
         changes: dict[str, Any] = {"pool": self._key(sent, current)}
         for field, is_many in player_fields(sent.__class__):
             named = getattr(sent, field)
@@ -82,7 +81,7 @@ class Resolver:
         return command
 
     def _games(self, sent: Games[str], current: BatchState) -> Command:
-        newcomers: list[str] = []
+        newcomers: dict[str, int] = {}
         games = sent.numbered(current.pool(sent.pool).key, self._numbered(sent.players, newcomers, current))
         command = Command(sent, games, self.origin, newcomers)
         if needs_its_own_turn(sent.terms[0]):
@@ -91,8 +90,8 @@ class Resolver:
 
     def _resolve_terms(self, command: Command) -> None:
         """For a game that replaces another, or says who is a guest. It is alone in its run."""
-        sent, games = command.sent.game(), command.event
-        seats = zip(sent.players, games.lineups[0], sent.guests or (), strict=False)
+        sent, games = command.sent.first(), command.event
+        seats = zip(sent.players, games.first().players, sent.guests or (), strict=False)
         command.claims = [Claim(*seat) for seat in seats if seat[-1] is not None]
         terms = replace(sent, guests=None)
         if sent.replaces is not None:
@@ -104,17 +103,11 @@ class Resolver:
                 games.moments, games.days = [old.at], [old.day]
         games.terms = [terms]
 
-    def _numbered(self, names: Sequence[str], newcomers: list[str], current: BatchState) -> tuple[int, ...]:
+    def _numbered(self, names: Sequence[str], newcomers: dict[str, int], current: BatchState) -> tuple[int, ...]:
         """Adds those that have no number to the newcomers."""
-        numbers = list(map(self.lookups.numbers.get, names, repeat(0)))
-        if 0 in numbers:
-            unknown = list(map(not_, numbers))
-            strangers = list(compress(names, unknown))
-            newcomers[:] = dict.fromkeys([*newcomers, *strangers])
-            free = dict(zip(newcomers, count(current.players + 1)))
-            for index, name in zip(compress(count(), unknown), strangers, strict=True):
-                numbers[index] = free[name]
-        return tuple(numbers)
+        first_free = current.players + 1
+        known = zip(names, map(self.lookups.numbers.get, names), strict=True)
+        return tuple([number or newcomers.setdefault(name, first_free + len(newcomers)) for name, number in known])
 
     def _key(self, sent: events.Event, current: BatchState) -> str:
         if not sent.pool:

@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from itertools import count, repeat
 
 from msgspec.structs import replace
 
 from ledger.store.chain import Head, commitment, links, salts
+from ledger.store.inserts import Columns, columns_of
 from ledger.store.names import LabelRow, NameRow, Names
 from ledger.store.pages import BULK_FROM
-from ledger.store.recorder import LogRow
+from ledger.store.recorder import LogRow, LogRun
 from ledger.store.upgrading import upgrade_of
 from projections import events
 from projections.events.codec import state_text
-from projections.events.runs import Games
+from projections.events.runs import Games, Newcomers
 from projections.state.ledger_state import LedgerState
 
 
@@ -24,17 +24,19 @@ def now() -> int:
 class BatchWriter:
     """Writes one batch. Its events share a recording time, later than any before, and that marks them as a batch."""
 
-    def __init__(self, names: Names, head: Head, state: LedgerState, by: str) -> None:
-        self.names, self.by, self._state = names, by, state
+    def __init__(self, names: Names, head: Head, state: LedgerState, by: str, came: int | None) -> None:
+        self.names = names
+        self.by = by
+        self._state = state
         self.position, self.hash, self.last_recorded = head
-        self.now = now()
+        self.now = came or now()
         self.recorded = max(self.now, head.recorded + 1)
         self.format = state.format
         self.written: list[events.Event] | None = []  # as they would be read back; None once they are many
-        self._rows: list[LogRow] = []
-        self._names: list[NameRow] = []
+        self._runs: list[LogRun] = []
+        self._names: list[Columns] = []
         self._labels: list[LabelRow] = []
-        self._has_savepoint, self._salts = False, salts()
+        self._has_savepoint = False
 
     @property
     def head(self) -> Head:
@@ -46,24 +48,20 @@ class BatchWriter:
         if isinstance(event, events.Naming):
             event = self._committed_to_name(event)
         id = event.id or (None if event.sender == "ledger" else f"@{self.position + 1}")
-        (row,) = rows = self._chained(event.topic, event.pool, [id], [state_text(event)])
-        self._remember([event], rows)
+        (row,) = self._chained([event], event.topic, event.pool, [id], [state_text(event)])
         return row
 
-    def add_players(self, players: Sequence[events.Player]) -> None:
+    def add_players(self, players: Newcomers) -> None:
         self._upgrade(needs_event=True)
-        committed = []
-        for position, player, salt in zip(count(self.position + 1), players, self._salts):
-            self._names.append(NameRow(position, player.player, player.name, salt, player.guest))
-            committed.append(replace(player, name="", commitment=commitment(salt, player.name)))
-        states = list(map(state_text, committed))
-        self._remember(committed, self._chained(events.Player.topic, "", [None] * len(players), states))
+        own_salts = salts(len(players))
+        commitments = list(map(commitment, own_salts, players.names))
+        states = players.state_texts(commitments)
+        run = self._chained(players.each(commitments), events.Player.topic, "", [None] * len(players), states)
+        self._names.append([run.positions, players.numbers, players.names, own_salts, players.guests])
 
-    def add_games(self, games: Games) -> list[LogRow]:
+    def add_games(self, games: Games) -> LogRun:
         self._upgrade(needs_event=True)
-        rows = self._chained(events.Game.topic, games.pool, games.ids, games.state_texts())
-        self._remember(map(games.game, range(len(games))), rows)
-        return rows
+        return self._chained(games.each(), events.Game.topic, games.pool, games.ids, games.state_texts())
 
     def fall_back_to_now(self) -> None:
         """For a repair of the clock, which is the one event at which the recording time may fall."""
@@ -89,21 +87,23 @@ class BatchWriter:
         if self._has_savepoint:
             self.names.session.release_savepoint()
 
-    def _chained(self, topic: str, pool: str, ids: Sequence[str | None], states: Sequence[str]) -> list[LogRow]:
-        first, recorded, by = self.position + 1, self.recorded, self.by
-        hashes = links(self.hash, first, topic, pool, ids, recorded, by, states)
-        columns = count(first), repeat(topic), repeat(pool), ids, repeat(recorded), repeat(by), states, hashes
-        rows = list(map(LogRow, *columns))
-        self.position, self.hash = rows[-1].position, rows[-1].hash
-        self._rows += rows
-        return rows
-
-    def _remember(self, added: Iterable[events.Event], rows: list[LogRow]) -> None:
-        if self.written is None or len(self.written) + len(rows) >= BULK_FROM:
+    def _chained(
+        self, added: Iterable[events.Event], topic: str, pool: str, ids: Sequence[str | None], states: Sequence[str]
+    ) -> LogRun:
+        first, size = self.position + 1, len(ids)
+        hashes = links(self.hash, first, topic, pool, ids, self.recorded, self.by, states)
+        positions = range(first, first + size)
+        run = LogRun(
+            [positions, [topic] * size, [pool] * size, ids, [self.recorded] * size, [self.by] * size, states, hashes]
+        )
+        self._runs.append(run)
+        self.position, self.hash = positions[-1], hashes[-1]
+        if self.written is not None and len(self.written) + size < BULK_FROM:
+            for event, position, id in zip(added, positions, ids, strict=True):
+                self.written.append(replace(event, position=position, recorded=self.recorded, by=self.by, id=id))
+        else:
             self.written = None
-            return
-        for event, row in zip(added, rows, strict=True):
-            self.written.append(replace(event, position=row.position, recorded=row.recorded, by=row.by, id=row.id))
+        return run
 
     def _upgrade(self, *, needs_event: bool) -> None:
         """A ledger's first event, and its first in a new format, says so."""
@@ -117,10 +117,11 @@ class BatchWriter:
                 self.add(event)
 
     def _committed_to_name(self, event: events.Naming) -> events.Event:
-        position, salt = self.position + 1, next(self._salts)
+        position = self.position + 1
+        (salt,) = salts(1)
         if isinstance(event, events.Rename):
             guest = bool(self._state.players[event.player - 1]["guest"])
-            self._names.append(NameRow(position, event.player, event.name, salt, guest))
+            self._names.append(columns_of([NameRow(position, event.player, event.name, salt, guest)]))
         else:
             self._labels.append(LabelRow(position, getattr(event, "player", None), event.name, salt))
         return replace(event, name="", commitment=commitment(salt, event.name))
@@ -131,7 +132,9 @@ class BatchWriter:
             self._has_savepoint = True
 
     def _insert(self) -> None:
-        self.names.add(self._names)
+        for columns in self._names:
+            self.names.add(columns)
         self.names.add_labels(self._labels)
-        self.names.log.insert_events(self._rows)
-        self._rows, self._names, self._labels = [], [], []
+        for run in self._runs:
+            self.names.log.insert_events(run)
+        self._runs, self._names, self._labels = [], [], []

@@ -1,12 +1,13 @@
 """The hash chain, and the commitments to names. docs/format.md specifies both."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from hashlib import sha256
 from itertools import count
-from secrets import token_hex
+from secrets import token_bytes
 from typing import NamedTuple
 
 FIRST_PREVIOUS_HASH = "0" * 64
+_SALT_BYTES = 16
 
 
 class Head(NamedTuple):
@@ -38,11 +39,9 @@ def links(
     return hashes
 
 
-def salts() -> Iterator[str]:
-    """Each is 32 random hexadecimal digits. Asking the system for each would slow an import of many players."""
-    while True:
-        digits = token_hex(16 * 64)
-        yield from (digits[start : start + 32] for start in range(0, len(digits), 32))
+def salts(count: int) -> list[str]:
+    """Each is 32 random hexadecimal digits."""
+    return token_bytes(_SALT_BYTES * count).hex(" ", _SALT_BYTES).split()
 
 
 def commitment(salt: str, name: str) -> str:

@@ -9,6 +9,7 @@ import orjson
 from sqlalchemy import Table, bindparam, delete, select
 
 from ledger.store import schema
+from ledger.store.inserts import Columns, columns_of
 from ledger.store.mapper import event_of
 from ledger.store.recorder import Recorder
 from ledger.store.schema import LABELS, LIKENESSES, NAMES
@@ -163,9 +164,10 @@ class Names:
         checked = typed(rows, tuple[int, int, str, str, bool | int], NAMES)
         return [NameRow(position, player, name, salt, bool(guest)) for position, player, name, salt, guest in checked]
 
-    def add(self, rows: Sequence[NameRow]) -> None:
-        self.session.insert(NAMES, rows)
-        self._add_likenesses((row.player, row.name) for row in rows)
+    def add(self, columns: Columns) -> None:
+        """The columns are those of a NameRow."""
+        self.session.insert(NAMES, columns)
+        self._add_likenesses(columns[1:3])
 
     def label_rows(self) -> list[LabelRow]:
         """Like those of the next two methods, they come oldest first."""
@@ -178,7 +180,7 @@ class Names:
         return self._labels(_LABELS_AT, positions=list(positions))
 
     def add_labels(self, rows: Sequence[LabelRow]) -> None:
-        self.session.insert(LABELS, rows)
+        self.session.insert(LABELS, columns_of(rows))
 
     def upgrade_tables(self) -> None:
         """Inside a write transaction. Format 1 has no table of labels, and format 2 no index of names or labels."""
@@ -189,7 +191,7 @@ class Names:
         if not self.session.has_table(LIKENESSES):
             schema.create(self.session, LIKENESSES)
         self.session.run(_FORGET_LIKENESSES)  # those of a restored ledger, to which an older release may have added
-        self._add_likenesses(self.everyone())
+        self._add_likenesses(columns_of(self.everyone()))
 
     def forget(self, players: Collection[int]) -> None:
         """Deletes their names and labels. The bytes stay in the database's files until `scrub`."""
@@ -207,8 +209,10 @@ class Names:
     def _tables(self) -> list[Table]:
         return list(filter(self.session.has_table, _ERASABLE))
 
-    def _add_likenesses(self, named: Iterable[tuple[int, str]]) -> None:
-        self.session.insert(LIKENESSES, [(player, likeness_key(name)) for player, name in named])
+    def _add_likenesses(self, named: Columns) -> None:
+        if named:
+            players, names = named
+            self.session.insert(LIKENESSES, [players, list(map(likeness_key, names))])
 
     def _by_player(self, statement: PreparedSql, **values: object) -> dict[int, str]:
         return dict(typed(self.session.run(statement, **values), tuple[int, str], NAMES))

@@ -18,6 +18,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, DatabaseFault
+from ledger.store.inserts import Columns
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, ProcessLock, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -142,10 +143,11 @@ class Postgres(Driver):
         cursor = connection.execute(sql, values)
         return list(cursor.fetchall()) if cursor.description else []
 
-    def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
-        if len(rows) < _COPY_FROM:
-            marks = f"({','.join(['%s'] * len(rows[0]))})"
-            connection.execute(f"INSERT INTO {table.name} VALUES {','.join([marks] * len(rows))}", tuple(chain(*rows)))
+    def insert(self, connection: Any, table: Table, columns: Columns) -> None:
+        rows = zip(*columns, strict=True)
+        if (size := len(columns[0])) < _COPY_FROM:
+            marks = f"({','.join(['%s'] * len(columns))})"
+            connection.execute(f"INSERT INTO {table.name} VALUES {','.join([marks] * size)}", tuple(chain(*rows)))
             return
         with connection.cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT binary)") as copy:
             copy.set_types([column.type.compile(self.dialect).lower() for column in table.columns])

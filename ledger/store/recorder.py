@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, starmap
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 import msgspec
@@ -23,6 +23,7 @@ from sqlalchemy import bindparam, func, not_, select
 
 from ledger.store.chain import Head
 from ledger.store.errors import REPLACED, Damaged, DatabaseFault
+from ledger.store.inserts import Columns, columns_of
 from ledger.store.schema import EVENTS
 from ledger.store.session import Row, Session
 from ledger.store.statements import Lines, OneOf, PreparedSql
@@ -52,6 +53,24 @@ class LogRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     by: str
     state: str
     hash: str
+
+
+@dataclass(frozen=True, slots=True)
+class LogRun:
+    """Rows that follow one another in the chain. They are held as columns, which is how a database takes them."""
+
+    columns: Columns  # those of a LogRow
+
+    @staticmethod
+    def of(rows: Sequence[LogRow]) -> "LogRun":
+        return LogRun(columns_of(list(map(astuple, rows))))
+
+    @property
+    def positions(self) -> Sequence[int]:
+        return self.columns[0]
+
+    def __iter__(self) -> Iterator[LogRow]:
+        return map(LogRow, *self.columns)
 
 
 class _HeadRow(msgspec.Struct, array_like=True):
@@ -248,13 +267,12 @@ class Recorder(ApplicationRecorder):
 
     # The rest is the interface that `eventsourcing` asks of a recorder.
 
-    def insert_events(self, stored_events: Sequence[StoredEvent | LogRow], **kwargs: Any) -> Sequence[int]:
+    def insert_events(self, stored_events: Sequence[StoredEvent] | LogRun, **kwargs: Any) -> Sequence[int]:
         """It takes only rows of the chain, from a transaction that holds the write lock."""
-        if not set(map(type, stored_events)) <= {LogRow} or not self.session.in_transaction:
+        if not isinstance(stored_events, LogRun) or not self.session.in_transaction:
             raise LedgerError("an event must be checked and chained before it is stored; use Ledger.append")
-        rows = cast(Sequence[LogRow], stored_events)
-        self.session.insert(EVENTS, list(map(astuple, rows)))
-        return range(rows[0].position, rows[-1].position + 1) if rows else ()
+        self.session.insert(EVENTS, stored_events.columns)
+        return stored_events.positions
 
     def select_events(
         self,

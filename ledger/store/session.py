@@ -12,7 +12,7 @@ from sqlalchemy import Dialect, Table
 
 from ledger.store.connections import Connections
 from ledger.store.errors import Damaged
-from ledger.store.inserts import Inserts
+from ledger.store.inserts import Columns, Inserts
 from ledger.store.statements import PreparedSql
 from projections.errors import LedgerError
 
@@ -39,7 +39,7 @@ class Driver(ABC):
     def execute(self, connection: Any, sql: str, values: dict[str, Any] | None) -> list[Row]: ...
 
     @abstractmethod
-    def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None: ...
+    def insert(self, connection: Any, table: Table, columns: Columns) -> None: ...
 
     @abstractmethod
     def has_table(self, session: "Session", table: Table) -> bool: ...
@@ -97,10 +97,10 @@ class Session:
         with self.driver.connections.borrowed() as connection:
             return self.driver.execute(connection, sql, values)
 
-    def insert(self, table: Table, rows: Sequence[Row]) -> None:
-        """The bulk path, for a transaction. Each row has all of the columns. Its error may come from a later call."""
-        if rows:
-            self.inserts.add(table, rows)
+    def insert(self, table: Table, columns: Columns) -> None:
+        """The bulk path, for a transaction. It needs all the columns. Its error may come from a later call."""
+        if columns and columns[0]:
+            self.inserts.add(table, columns)
 
     def has_table(self, table: Table) -> bool:
         return self.driver.has_table(self, table)

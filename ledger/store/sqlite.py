@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
-from itertools import chain, count
+from itertools import chain, compress, count
+from operator import not_
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +22,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from ledger.store.connections import Connections
 from ledger.store.errors import DOWN, FAILING, FULL, LOCKED, REPLACED, Damaged, DatabaseFault
 from ledger.store.file_access import PRIVATE, FileAccess, create_private
+from ledger.store.inserts import Columns
 from ledger.store.schema import EVENTS
 from ledger.store.session import Driver, ProcessLock, Row, Session
 from ledger.store.statements import Lines, OneOf
@@ -28,7 +30,7 @@ from projections.errors import LedgerError, NotFound, Unavailable
 
 _CACHE_KIB = 32_768
 # Rows in one INSERT. A thread has to win back the interpreter's lock after each statement, so the fewer the better.
-_GROUP_SIZES = (4_000, 1_000, 200, 40, 8)
+_GROUP_SIZES = (4_000, 1_000, 200, 40, 8, 1)
 _RETRY_SECONDS = 0.01
 _CAUSES = {sqlite3.SQLITE_BUSY: LOCKED, sqlite3.SQLITE_FULL: FULL, sqlite3.SQLITE_IOERR: FAILING}
 _Identity = tuple[int, int] | None  # a file's device and inode, if there is such a file
@@ -149,13 +151,12 @@ class SQLite(Driver):
         rows: list[Row] = connection.execute(sql, bound).fetchall()
         return rows
 
-    def insert(self, connection: Any, table: Table, rows: Sequence[Row]) -> None:
+    def insert(self, connection: Any, table: Table, columns: Columns) -> None:
         done = 0
         for size in _GROUP_SIZES:
-            while len(rows) - done >= size:
-                _insert_group(connection, table, rows[done : done + size])
+            while len(columns[0]) - done >= size:
+                _insert_group(connection, table, [column[done : done + size] for column in columns])
                 done += size
-        connection.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows[done:])
 
     def has_table(self, session: Session, table: Table) -> bool:
         return bool(session.execute("SELECT 1 FROM sqlite_master WHERE name = :name", {"name": table.name}))
@@ -284,26 +285,25 @@ class _FirstWrite(Session):
             raise _cannot_create(self._path, error) from error
 
 
-def _insert_group(connection: sqlite3.Connection, table: Table, rows: Sequence[Row]) -> None:
+def _insert_group(connection: sqlite3.Connection, table: Table, columns: Columns) -> None:
     """Binding is much of an insert's cost, so a value that all the rows share is bound once."""
-    values, width = list(chain.from_iterable(rows)), len(rows[0])
-    shared: dict[int, Any] = {}
-    for index in reversed(range(width)):
-        if rows[0][index] == rows[-1][index] and values[index::width].count(rows[0][index]) == len(rows):
-            shared[index] = rows[0][index]
-            del values[index::width]
-            width -= 1
-    is_shared = tuple(index in shared for index in range(len(rows[0])))
-    connection.execute(_group_sql(table.name, is_shared, len(rows)), [*reversed(shared.values()), *values])
+    rows = len(columns[0])
+    is_shared = tuple(rows > 1 and each[0] == each[-1] and each.count(each[0]) == rows for each in columns)
+    shared = [column[0] for column in compress(columns, is_shared)]
+    others = zip(*compress(columns, map(not_, is_shared)), strict=True)
+    connection.execute(_group_sql(table.name, is_shared, rows), [*shared, *chain.from_iterable(others)])
 
 
 @cache
 def _group_sql(table: str, is_shared: tuple[bool, ...], rows: int) -> str:
-    """Such as: INSERT INTO t SELECT column1, ?, column2 FROM (VALUES (?,?), (?,?), …)"""
+    """Such as: INSERT OR FAIL INTO t SELECT column1, ?, column2 FROM (VALUES (?,?), (?,?), …)
+
+    An error ends the whole transaction, so OR FAIL spares SQLite a journal with which to take back the one statement.
+    """
     numbers = count(1)
     columns = ", ".join("?" if shared else f"column{next(numbers)}" for shared in is_shared)
     marks = f"({','.join('?' * is_shared.count(False))})"
-    return f"INSERT INTO {table} SELECT {columns} FROM (VALUES {','.join([marks] * rows)})"
+    return f"INSERT OR FAIL INTO {table} SELECT {columns} FROM (VALUES {','.join([marks] * rows)})"
 
 
 def _bindable(value: Any) -> Any:

@@ -66,10 +66,10 @@ class Transaction:
         return state
 
     @contextmanager
-    def batch(self, by: str) -> Iterator[BatchWriter]:
-        """All or nothing."""
+    def batch(self, by: str, came: int | None = None) -> Iterator[BatchWriter]:
+        """All or nothing. `came` is the moment at which it did, by default now."""
         self._with_open_batch = None
-        writer = BatchWriter(self.names, self.head, self.lagging_state, by)
+        writer = BatchWriter(self.names, self.head, self.lagging_state, by, came)
         writer.format = self._format
         try:
             yield writer

@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, delete, select, update
 
 from ledger.store import schema
 from ledger.store.errors import Damaged
+from ledger.store.inserts import columns_of
 from ledger.store.recorder import Recorded
 from ledger.store.schema import WEBHOOKS
 from ledger.store.session import Session, typed
@@ -74,7 +75,7 @@ class WebhookRecorder(TrackingRecorder):
         """Inside a write transaction."""
         if not self._session.has_table(WEBHOOKS):
             schema.create(self._session, WEBHOOKS)
-        self._session.insert(WEBHOOKS, [astuple(webhook)])
+        self._session.insert(WEBHOOKS, columns_of([astuple(webhook)]))
 
     def remove(self, id: str) -> None:
         self._session.run(_REMOVE, webhook=id)

@@ -1,6 +1,6 @@
 """From an event to its stored state, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,12 +13,17 @@ from projections.events.fields import Position, Ref, fields_of
 E = TypeVar("E", bound=Event)
 ROW_FIELDS = Event.__struct_fields__
 
-_encode = msgspec.json.Encoder().encode
+_ENCODER = msgspec.json.Encoder()
 
 
 def state_text(event: Event) -> str:
     """As JSON, all that the event's row does not have in a column. Fields that have their default are left out."""
-    return _encode(replace(event, position=0, recorded=0, by="", pool="", id=None)).decode()
+    return _ENCODER.encode(replace(event, position=0, recorded=0, by="", pool="", id=None)).decode()
+
+
+def state_texts(events: Iterable[Event]) -> list[str]:
+    """The same for many events that have nothing in a row's columns yet."""
+    return _ENCODER.encode_lines(events).decode().split("\n")[:-1]
 
 
 def event_from(topic: str, values: Mapping[str, Any]) -> Event:

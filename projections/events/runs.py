@@ -1,20 +1,18 @@
-"""A run of games as columns, so that one piece of code checks and stores a single game or a million."""
+"""Runs of games and of new players, as columns, so that one piece of code checks and stores one or a million."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from operator import attrgetter
 from typing import Any, Generic
 
 import msgspec
 from msgspec.structs import replace
 
-from projections.events.codec import state_text
+from projections.events.codec import state_text, state_texts
 from projections.events.fields import Ref
 from projections.events.results import Game
-from projections.lazy import lazy
+from projections.events.upkeep import Player
 
-_OWN_FIELDS = attrgetter("id", "at", "day")
 _BLANK = msgspec.Raw(b"\0")  # a marker that cannot occur elsewhere in JSON
 
 
@@ -35,11 +33,10 @@ class Games(Generic[Ref]):
     terms_of: Sequence[int]  # for each game, an index among `terms`
 
     @staticmethod
-    def of(games: Sequence[Game[str]]) -> "Games[str]":
+    def of(game: Game[str]) -> "Games[str]":
         players: dict[str, int] = {}
-        seats = [players.setdefault(player, len(players)) for game in games for player in game.players]
-        ids, moments, days = zip(*map(_OWN_FIELDS, games), strict=True)
-        return Games(games[0].pool, ids, moments, days, list(players), seats, games, range(len(games)))
+        seats = [players.setdefault(player, len(players)) for player in game.players]
+        return Games(game.pool, [str(game.id)], [game.at], [game.day], list(players), seats, [game], [0])
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -48,29 +45,26 @@ class Games(Generic[Ref]):
         """With the pool's key for its name, and numbers for the players' ids."""
         return Games(key, self.ids, self.moments, self.days, numbers, self.seats, self.terms, self.terms_of)
 
-    @lazy
-    def lineups(self) -> list[tuple[Ref, ...]]:
+    def lineups(self) -> Iterator[tuple[Ref, ...]]:
         """Each game's players."""
         seated = map(self.players.__getitem__, self.seats)
         sizes = [len(terms.players) for terms in self.terms]
         if max(sizes) == 2:  # a quicker way to the same tuples
-            return list(zip(seated, seated, strict=True))
-        return [tuple(islice(seated, sizes[terms])) for terms in self.terms_of]
+            return zip(seated, seated, strict=True)
+        return (tuple(islice(seated, sizes[terms])) for terms in self.terms_of)
 
-    def game(self, index: int = 0) -> Game[Ref]:
-        terms = self.terms[self.terms_of[index]]
-        id = self.ids[index]
-        at = self.moments[index]
-        day = self.days[index]
-        return replace(terms, pool=self.pool, id=id, at=at, day=day, players=self.lineups[index])
+    def each(self) -> Iterator[Game[Ref]]:
+        columns = zip(self.terms_of, self.ids, self.moments, self.days, self.lineups(), strict=True)
+        for terms, id, at, day, players in columns:
+            yield replace(self.terms[terms], pool=self.pool, id=id, at=at, day=day, players=players)
 
-    def each(self) -> list[Game[Ref]]:
-        return list(map(self.game, range(len(self))))
+    def first(self) -> Game[Ref]:
+        return next(self.each())
 
     def state_texts(self) -> list[str]:
         """The stored JSON of each game, exactly as `state_text` would give it."""
         forms = list(map(_form_of, self.terms))
-        columns = zip(self.terms_of, self.moments, self.days, self.lineups, strict=True)
+        columns = zip(self.terms_of, self.moments, self.days, self.lineups(), strict=True)
         return [forms[terms] % (at, day, *players) for terms, at, day, players in columns]
 
 
@@ -78,3 +72,24 @@ def _form_of(terms: Game[Any]) -> str:
     """The state of a game with these terms, with `%d` for its moment, its day and each of its players."""
     text = state_text(replace(terms, at=_BLANK, day=_BLANK, players=(_BLANK,) * len(terms.players)))
     return text.replace("%", "%%").replace("\0", "%d")
+
+
+@dataclass
+class Newcomers:
+    """A run of `Player` events."""
+
+    numbers: Sequence[int]
+    names: Sequence[str]
+    guests: Sequence[bool]
+    per_pool: bool
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def each(self, commitments: Iterable[str]) -> Iterator[Player[int]]:
+        """As the log has them, with a commitment in place of each name."""
+        for number, commitment, guest in zip(self.numbers, commitments, self.guests, strict=True):
+            yield Player(player=number, commitment=commitment, guest=guest, per_pool=self.per_pool)
+
+    def state_texts(self, commitments: Iterable[str]) -> list[str]:
+        return state_texts(self.each(commitments))

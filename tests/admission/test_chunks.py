@@ -3,7 +3,8 @@
 import pytest
 
 from ledger import Conflict, Ledger, Refused, Unavailable
-from ledger.admission import batch
+from ledger.admission import reading
+from ledger.store.session import Session
 from ledger.writer import Batch
 from tests.postgres import execute
 from tests.support import loss, pool, win
@@ -15,7 +16,7 @@ def games(count):
 
 @pytest.mark.parametrize("pool_is_new", [True, False])
 def test_a_retry_is_known_however_many_chunks_lie_between(ledger, monkeypatch, pool_is_new):
-    monkeypatch.setattr(batch, "CHUNK", 3)
+    monkeypatch.setattr(reading, "CHUNK", 3)
     if not pool_is_new:
         ledger.append(pool())
     name = {"type": "name", "player": "p0", "name": "Pat"}
@@ -36,9 +37,19 @@ def test_batches_of_one_commit_see_each_others_players_and_ids(ledger):
     assert sorted(row.player for row in ledger.leaderboard().rows) == ["a", "b", "c", "e"]
 
 
+def test_a_commit_asks_for_its_batches_ids_and_players_once(ledger, monkeypatch):
+    ledger.append([pool(), win("a", "b", id="g")])
+    asked, plain = [], Session.execute
+    monkeypatch.setattr(Session, "execute", lambda self, sql, *values: asked.append(sql) or plain(self, sql, *values))
+    sent = [win("a", "b", id=7), win("a", "b", id="g"), {"type": "game", "id": "\0"}]
+    new, retry, unsound = ledger.writer.append_each([Batch([event]) for event in sent])
+    assert (new.appended, retry.duplicates, type(unsound)) == (1, 1, Refused)
+    assert [sum(column in sql for sql in asked) for column in ("ledger_events.id IN", "ledger_names.name IN")] == [1, 1]
+
+
 def test_what_another_thread_has_inserted_is_taken_back_with_its_batch(db):
     with Ledger(db) as ledger:
-        position, many = ledger.append(pool()).position, games(2 * batch.CHUNK + 115)
+        position, many = ledger.append(pool()).position, games(2 * reading.CHUNK + 115)
         with pytest.raises(Refused, match="no pool"):
             ledger.append([*many, win("a", "b", pool="other")])
         assert ledger.position == position
@@ -52,7 +63,7 @@ def test_an_insert_that_fails_on_another_thread_fails_its_batch(tmp_path):
         failing = "WHEN new.id = 'g7' BEGIN SELECT RAISE(ABORT, 'no room'); END"
         execute(db, f"CREATE TRIGGER failing BEFORE INSERT ON ledger_events {failing}")
         with pytest.raises(Unavailable, match="no room"):
-            ledger.append(games(batch.CHUNK + 1))
+            ledger.append(games(reading.CHUNK + 1))
         assert ledger.position == position
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ledger import Refused
 from ledger.admission.commands import Clock, read_command
-from ledger.admission.game_runs import read_run
+from ledger.admission.reading import read_run
 from tests.support import pool, ratings, win
 
 CLOCK = Clock(1_700_000_000_000_000, ZoneInfo("Europe/Oslo"))
@@ -29,7 +29,7 @@ def games(count):
 
 def test_a_run_has_the_games_that_were_sent():
     sent = [game | other for game, other in zip(games(20), [{}, *UNUSUAL, {}] * 2, strict=True)]
-    assert read_run(sent, CLOCK).each() == [read_command(game, CLOCK) for game in sent]
+    assert list(read_run(sent, CLOCK).each()) == [read_command(game, CLOCK) for game in sent]
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from ledger.admission.batch_state import MAX_MINUTES_AHEAD, BatchState, clock_fault
 from ledger.admission.commands import refuse
 from ledger.admission.decide import club, players, pools, results, verdicts
-from ledger.admission.resolve import Command
+from ledger.admission.resolve import Command, Decided
 from projections import events
 from projections.days import MINUTE, date_of, day_of, start_of
 from projections.events.runs import Games
 
 _MOST_DAYS_AHEAD = 366  # of a season
 _LEDGERS_OWN_ID = re.compile(r"@([0-9]+|pool|seal-[0-9-]+)")
-_HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Games]]] = {
+_HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[Decided]]] = {
     Games: results.games,
     events.Tally: results.tally,
     events.Tournament: results.tournament,
@@ -39,7 +39,7 @@ _HANDLERS: dict[type, Callable[[BatchState, Command], Sequence[events.Event | Ga
 }
 
 
-def decide(current: BatchState, command: Command) -> Sequence[events.Event | Games]:
+def decide(current: BatchState, command: Command) -> Sequence[Decided]:
     """The command's own event comes last. There is none if all that it asks for is already so."""
     event = command.event
     if isinstance(event, Games):

@@ -4,30 +4,26 @@ import numpy as np
 
 from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
-from ledger.admission.resolve import Claim, Command
+from ledger.admission.resolve import Claim, Command, Decided
 from ledger.store.names import PLACEHOLDER
 from projections import events
+from projections.events.runs import Newcomers
 
 
-def enrol(current: BatchState, command: Command, field: str) -> list[events.Event]:
+def enrol(current: BatchState, command: Command, field: str) -> list[Decided]:
     """Players need no signing up. A limited key cannot speak for other pools, so its guests are guests in its own."""
-    if not command.newcomers:
+    if not (newcomers := command.newcomers):
         return []
-    sent, own_pools = command.sent, command.origin.pools
-    guests = {claim.name for claim in command.claims if claim.is_guest}
-    per_pool = bool(own_pools) or isinstance(sent, events.DisplayName | events.Adjustment)
-    enrolled: list[events.Event] = []
-    for number, name in enumerate(command.newcomers, current.players + 1):
-        if PLACEHOLDER.fullmatch(name):
-            refuse(field, f"{name!r} has the form that is kept for erased players")
-        enrolled.append(
-            events.Player(player=number, name=name, guest=name in guests and not per_pool, per_pool=per_pool)
-        )
-        if name in guests:
-            enrolled += [
-                events.Guest(pool=pool.key, player=number) for pool in filter(None, map(current.find_pool, own_pools))
-            ]
-    return enrolled
+    for name in filter(PLACEHOLDER.fullmatch, newcomers):
+        refuse(field, f"{name!r} has the form that is kept for erased players")
+    guests = [claim.name for claim in command.claims if claim.is_guest and claim.name in newcomers]
+    per_pool = bool(command.origin.pools) or isinstance(command.sent, events.DisplayName | events.Adjustment)
+    are_guests = [name in guests and not per_pool for name in newcomers]
+    own_pools = list(filter(None, map(current.find_pool, command.origin.pools)))
+    return [
+        Newcomers(list(newcomers.values()), list(newcomers), are_guests, per_pool),
+        *(events.Guest(pool=pool.key, player=newcomers[name]) for name in guests for pool in own_pools),
+    ]
 
 
 def contradictions(current: BatchState, command: Command) -> list[Claim]:
@@ -66,7 +62,7 @@ def guest_left(current: BatchState, command: Command) -> list[events.Event]:
     return [command.event]
 
 
-def display_name(current: BatchState, command: Command) -> list[events.Event]:
+def display_name(current: BatchState, command: Command) -> list[Decided]:
     if PLACEHOLDER.fullmatch(command.sent.player):
         refuse("player", "an erased player cannot be given a name")
     if command.label == command.event.name:

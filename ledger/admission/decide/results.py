@@ -7,7 +7,7 @@ from typing import NoReturn
 from ledger.admission.batch_state import BatchState
 from ledger.admission.commands import refuse
 from ledger.admission.decide.players import enrol, new_guests
-from ledger.admission.resolve import Command
+from ledger.admission.resolve import Command, Decided
 from projections import events
 from projections.events.runs import Games
 from projections.state.rulebook import Rulebook
@@ -15,7 +15,7 @@ from projections.systems import all_categories
 from projections.systems.base import System
 
 
-def games(current: BatchState, command: Command) -> list[events.Event | Games]:
+def games(current: BatchState, command: Command) -> list[Decided]:
     games: Games = command.event
     system = _rulebook_for(current, command, events.Game).system
     for terms in games.terms:
@@ -27,8 +27,8 @@ def games(current: BatchState, command: Command) -> list[events.Event | Games]:
             refuse("players[0].score", "give every seat a `score`, or else every seat a `place`")
         _check_clock(terms, system)
         _check_margin(terms)
-    if sum(map(len, map(set, games.lineups))) < len(games.seats):
-        _refuse_twice(command.sent.game().players, "players", "cannot play against themselves")
+    if sum(map(len, map(set, games.lineups()))) < len(games.seats):
+        _refuse_twice(command.sent.first().players, "players", "cannot play against themselves")
     if (old := command.target) and current.verdicts.is_struck(old.position):
         refuse("replaces", f"the game {old.id!r} is void or already replaced, so it cannot be replaced")
     return [*enrol(current, command, "players"), *new_guests(current, command), games]
@@ -97,13 +97,13 @@ def _check_category(category: str, system: System) -> None:
         refuse("category", f"must be {', '.join(others)} or {last}" if others else f"must be {last}")
 
 
-def tally(current: BatchState, command: Command) -> list[events.Event]:
+def tally(current: BatchState, command: Command) -> list[Decided]:
     _rulebook_for(current, command, events.Tally)
     _check_each_once(command, "votes", "votes twice")
     return [*enrol(current, command, "votes"), command.event]
 
 
-def tournament(current: BatchState, command: Command) -> list[events.Event]:
+def tournament(current: BatchState, command: Command) -> list[Decided]:
     tournament: events.Tournament = command.event
     most = _rulebook_for(current, command, events.Tournament).at(tournament.at).max_top_ups
     entrants = zip(tournament.top_ups, tournament.votes, tournament.agreements, strict=True)
@@ -116,7 +116,7 @@ def tournament(current: BatchState, command: Command) -> list[events.Event]:
     return [*enrol(current, command, "players"), tournament]
 
 
-def opening(current: BatchState, command: Command) -> list[events.Event]:
+def opening(current: BatchState, command: Command) -> list[Decided]:
     """Whether it would wipe out a result takes a replay to tell, so `review` checks that."""
     opening: events.Opening = command.event
     system, name = current.pool(command.sent.pool).rulebook.system, command.sent.player
@@ -130,7 +130,7 @@ def opening(current: BatchState, command: Command) -> list[events.Event]:
     return [*enrol(current, command, "player"), opening]
 
 
-def adjustment(current: BatchState, command: Command) -> list[events.Event]:
+def adjustment(current: BatchState, command: Command) -> list[Decided]:
     """One for a player who has no standing is stored all the same, since an earlier game may yet arrive."""
     adjustment: events.Adjustment = command.event
     system = current.pool(command.sent.pool).rulebook.system
