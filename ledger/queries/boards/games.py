@@ -15,7 +15,7 @@ from ledger.queries.parameters import Limit, Offset, OnePool, OnlyContext
 from ledger.queries.question import Input, question
 from ledger.snapshots import AsOf, Snapshots, names_in, person_of
 from projections.errors import NotFound, Problem, Refused
-from projections.recorded.timeline import GAME, NO_TEAM, Turn
+from projections.recorded.timeline import GAME, Timeline, Turn, side_numbers
 from projections.records import Array, joined, spans, starts, union
 from projections.views.changes import Change, SentResult, changes_by
 from projections.views.printing import Printed
@@ -130,7 +130,7 @@ def _matching(ratings: Ratings, persons: list[int], context: int | None, *, with
         if context is not None:
             found = found[found["context"] == context]
         if len(found) and len(accounts) == 2:
-            found = found[_are_opponents(ratings, found, *accounts)]
+            found = found[are_opponents(ratings.pool.timeline, found, *accounts)]
         if len(found) and snapshot.closed_accounts:
             found = found[~_have_closed_accounts(ratings, found)]
         if len(found) and not with_struck:
@@ -162,13 +162,14 @@ def _in_any_seat(games: Array, of_seats: Array) -> Array:
     return of_games
 
 
-def _are_opponents(ratings: Ratings, games: Array, accounts: Array, others: Array) -> Array:
-    """Each of the games has one of `accounts`."""
-    seats = _seats(ratings, games)
-    own = np.flatnonzero(np.isin(seats["player"], accounts))
-    teams = np.repeat(seats["team"][own[own.searchsorted(starts(games["count"]))]], games["count"])
-    is_against = (teams == NO_TEAM) | (seats["team"] != teams)
-    return _in_any_seat(games, is_against & np.isin(seats["player"], others))
+def are_opponents(timeline: Timeline, games: Array, accounts: Array, others: Array) -> Array:
+    """For each game, whether one of `accounts` and one of `others` are on different sides."""
+    seats = timeline.seats.take(spans(games["first"], games["count"]))
+    is_own, is_other = np.isin(seats["player"], accounts), np.isin(seats["player"], others)
+    sides = np.where(is_own | is_other, side_numbers(seats, games["count"]), np.nan)
+    are_apart = np.fmin.reduceat(sides, starts(games["count"])) < np.fmax.reduceat(sides, starts(games["count"]))
+    found: Array = are_apart & _in_any_seat(games, is_own) & _in_any_seat(games, is_other)
+    return found
 
 
 def _have_closed_accounts(ratings: Ratings, games: Array) -> Array:

@@ -6,11 +6,12 @@ import numpy as np
 
 from ledger.admission.text import When, moment_to_read
 from ledger.arguments import pool_name
+from ledger.queries.boards.games import are_opponents
 from ledger.queries.question import question
 from ledger.snapshots import Snapshots, person_of
 from projections.errors import Problem, Refused
-from projections.recorded.timeline import GAME, NO_TEAM
-from projections.records import Array
+from projections.recorded.timeline import GAME
+from projections.records import Array, union
 from projections.state.pool import Pool
 
 
@@ -44,11 +45,6 @@ def games_between(
 
 def _as_opponents(pool: Pool, one: Array, other: Array) -> Array:
     timeline = pool.timeline
-    seats = [pool.seats_of(accounts) for accounts in (one, other)]
-    shared, own, theirs = np.intersect1d(
-        timeline.results_with(seats[0]), timeline.results_with(seats[1]), return_indices=True
-    )
-    own_team, their_team = timeline.seats.take(seats[0][own])["team"], timeline.seats.take(seats[1][theirs])["team"]
-    results = timeline.results.take(shared[(own_team != their_team) | (own_team == NO_TEAM)])
+    results = timeline.results.take(union(timeline.results_with(pool.seats_of(one))))
     games: Array = results[results["kind"] == GAME]
-    return games
+    return games[are_opponents(timeline, games, one, other)] if len(games) else games

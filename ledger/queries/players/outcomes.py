@@ -54,9 +54,14 @@ def outcomes_of(timeline: Timeline, results: Array, postings: Array) -> Array:
     return outcomes
 
 
+def scores_in(outcome: Record) -> list[float] | None:
+    """The player's own score comes first."""
+    return [float(outcome["own_score"]), float(outcome["other_score"])] if outcome["has_scores"] else None
+
+
 def note_outcome(row: HasOutcome, ratings: Ratings, posting: Record, outcome: Record) -> None:
-    own_score, other_score, has_scores, row.place, row.side_count, _, left = outcome.item()
-    if has_scores:
-        row.scores = [own_score, other_score]
-    if left or posting["spared_for"]:
+    row.scores = scores_in(outcome)
+    row.place = int(outcome["place"])
+    row.side_count = int(outcome["side_count"])
+    if (left := bool(outcome["left"])) or posting["spared_for"]:
         note_protection(row, ratings, posting, left=left)

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from ledger.arguments import pool_name
-from ledger.queries.players.outcomes import outcomes_of
+from ledger.queries.players.outcomes import outcomes_of, scores_in
 from ledger.queries.players.tracks import meetings, tracks_of
 from ledger.queries.question import question
 from ledger.snapshots import Snapshots, number_of
@@ -29,14 +29,10 @@ def played_in(ratings: Ratings, postings: Array) -> list[PlayedGame]:
     """For postings of games."""
     timeline = ratings.pool.timeline
     results = timeline.results.take(postings["result"])
-    outcomes = outcomes_of(timeline, results, postings)[
-        ["own_score", "other_score", "has_scores", "place", "side_count"]
-    ]
+    outcomes = outcomes_of(timeline, results, postings)
     return [
-        PlayedGame(date_of(day), score, [own, other] if has_scores else None, place, side_count)
-        for day, score, (own, other, has_scores, place, side_count) in zip(
-            results["day"].tolist(), postings["score"].tolist(), outcomes.tolist(), strict=True
-        )
+        PlayedGame(date_of(day), score, scores_in(outcome), int(outcome["place"]), int(outcome["side_count"]))
+        for day, score, outcome in zip(results["day"].tolist(), postings["score"].tolist(), outcomes, strict=True)
     ]
 
 
