@@ -68,6 +68,12 @@ def starts(counts: Array) -> Array:
     return firsts
 
 
+def runs(ordered: Array) -> tuple[Array, Array]:
+    """Where each run of equal numbers begins, and how long it is. No number is negative."""
+    firsts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    return firsts, np.diff(firsts, append=len(ordered))
+
+
 def union(*numbers: Array) -> Array:
     """The distinct numbers, in order. It is several times quicker than np.unique."""
     ordered = np.sort(np.concatenate(numbers))

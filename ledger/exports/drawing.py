@@ -134,7 +134,8 @@ def _ratings_over_time(snapshot: Snapshot, pool: Pool, persons: Sequence[int], c
 
 
 def _line(track: Track) -> "pl.DataFrame":
-    points, system = course(track), track.ratings.system
+    points = course(track)
+    system = track.ratings.system
     return pl.DataFrame(
         {
             "category": categories_of(system, np.full(len(points), track.category)),

@@ -27,7 +27,9 @@ _STAGE_PREFIX = f"{CHECKSUMS}-"
 
 class FileTarget:
     def __init__(self, paths: Mapping[str, Path], beside: Iterable[Path], stage: Path) -> None:
-        self.paths, self.stage, self.folder = paths, stage, stage.parent
+        self.paths = paths
+        self.stage = stage
+        self.folder = stage.parent
         self._listed = _listed(self.folder)
         self._own = {path: own for path in (*paths.values(), *beside) if (own := self._own_checksum(path))}
         self._check(paths.values())
@@ -35,7 +37,8 @@ class FileTarget:
         self._removed: list[Path] = []
 
     def held(self) -> list[HeldTable]:
-        written, found = set(self.paths.values()), []
+        written = set(self.paths.values())
+        found = []
         for path, checksum in self._own.items():
             columns = _scan(path).collect_schema().names()
             for table in (table for table in SCHEMAS if could_be(table, columns)):

@@ -43,7 +43,8 @@ def check_nothing_is_lost(held: Sequence[HeldTable], tables: Collection[str], po
         if each.overwritten:
             _refuse(f"{each.place} has the table {each.table}, which would be lost", f"add {each.table} to --tables")
     if stale := [each for each in others_held if each.state != state]:
-        places, names = dict.fromkeys(each.place for each in stale), [each.table for each in stale]
+        places = dict.fromkeys(each.place for each in stale)
+        names = [each.table for each in stale]
         cause = f"{', '.join(names)} in {', '.join(places)} would be left as of another date or position"
         _refuse(cause, f"add {','.join(names)} to --tables")
 

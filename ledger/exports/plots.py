@@ -45,7 +45,8 @@ def save(draw: Callable[[Figure, Report], str], rows: Report, path: Path) -> Non
         raise Refused(Problem(f"{path} must end in .svg or .png", "into"))
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG leaves its text to the viewer's fonts
-        figure, picture = Figure((9, 5), dpi=130, layout="constrained"), BytesIO()
+        figure = Figure((9, 5), dpi=130, layout="constrained")
+        picture = BytesIO()
         figure.suptitle(for_terminal(f"{draw(figure, rows)}\n{rows.heading}"))
         figure.savefig(picture, format=format, metadata={"Date": None})
     path.write_bytes(picture.getvalue())
@@ -90,7 +91,8 @@ def _panels(figure: Figure, count: int, *, sharey: bool = False) -> list[Axes]:
 
 def _rating_line(axes: Axes, line: pl.DataFrame, colour: str) -> Line2D:
     at = line["at"].dt.replace_time_zone(None).to_numpy()
-    ratings, deviations = line["rating"].to_numpy(), line["deviation"].to_numpy()
+    ratings = line["rating"].to_numpy()
+    deviations = line["deviation"].to_numpy()
     if not line["deviation"].has_nulls():
         some = np.unique(np.linspace(0, len(line) - 1, _BAND_POINTS).round().astype(int))
         low, high = (ratings[some] + side * deviations[some] for side in (-2, 2))

@@ -60,7 +60,8 @@ def rebuild(
         snapshots.take(from_log=True, **when) as snapshot,
     ):
         source = Tables(snapshot, pool_name(pool), every, start_moment(snapshot, "from", since))
-        held, state = target.held(), holdings.state_of(snapshot)
+        held = target.held()
+        state = holdings.state_of(snapshot)
         if not replace:
             holdings.check_nothing_is_lost(held, names, pool_name(pool), state)
         for earlier in held:

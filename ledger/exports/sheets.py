@@ -67,14 +67,17 @@ def _as_csv(header: SheetRow, pages: Iterable[Iterable[SheetRow]]) -> Iterator[b
 
 
 def _seats_by_page(snapshot: Snapshot, pool: Pool) -> Iterator[list[SheetRow]]:
-    names, verdicts, results = names_in(snapshot), snapshot.state.verdicts, pool.timeline.results
+    names = names_in(snapshot)
+    verdicts = snapshot.state.verdicts
+    results = pool.timeline.results
     for start in range(0, len(results), _GAMES_AT_A_TIME):
         page = results.slice(start, min(start + _GAMES_AT_A_TIME, len(results)))
         positions = page["position"][(page["kind"] == GAME) & ~verdicts.are_struck(page["position"])].tolist()
         games = names.games(positions)
         seated = {position: _people_in(snapshot, game) for position, game in games.items()}
         players = list(set(chain.from_iterable(seated.values())))
-        ids, display_names = names.names(players), names.display_names(players)
+        ids = names.names(players)
+        display_names = names.display_names(players)
         guests = set(compress(players, pool.players.are_guests(np.array(players, int))))
         cells = {
             player: (as_cell(ids[player]), _cell(display_names.get(player)), "yes" if player in guests else "")
@@ -105,7 +108,8 @@ def _date_and_time(moment: datetime) -> tuple[str, str]:
 
 def _column(game: Game[int], field: Field) -> list[str]:
     """A cell for each seat. It is empty where the field has its usual value."""
-    value, seats = getattr(game, field.name), len(game.players)
+    value = getattr(game, field.name)
+    seats = len(game.players)
     if value == field.default:
         return [""] * seats
     if field.container:

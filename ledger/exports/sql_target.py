@@ -55,7 +55,9 @@ def _is_own(found: sql.Inspector, table: str) -> bool:
 
 class DatabaseTarget:
     def __init__(self, connection: sql.Connection, place: str, tables: Sequence[str]) -> None:
-        self.connection, self.place, self.tables = connection, place, tables
+        self.connection = connection
+        self.place = place
+        self.tables = tables
         if connection.dialect.name == "sqlite":  # its driver would leave CREATE TABLE outside the transaction
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         elif connection.dialect.name == "postgresql":
@@ -115,7 +117,8 @@ class DatabaseTarget:
                 pl.col(pl.Date).cast(pl.String),
                 pl.col(pl.Datetime).dt.to_string("%F %T%.6f"),
             )
-            names, marks = '", "'.join(plain.columns), ", ".join("?" * plain.width)
+            names = '", "'.join(plain.columns)
+            marks = ", ".join("?" * plain.width)
             driver.executemany(f'INSERT INTO {table.name} ("{names}") VALUES ({marks})', plain.iter_rows())
         elif self.connection.dialect.driver == "psycopg":
             names = '", "'.join(frame.columns)

@@ -87,7 +87,10 @@ class Tables:
     def __init__(
         self, snapshot: Snapshot, pool: str | None, every: str | None = None, since: int | None = None
     ) -> None:
-        self.snapshot, self.only, self.every, self.since = snapshot, pool, every, since
+        self.snapshot = snapshot
+        self.only = pool
+        self.every = every
+        self.since = since
         self.pools = [snapshot.state.pool(name) for name in (snapshot.state.pools if pool is None else [pool])]
 
     def frames(self, table: str) -> Iterator[pl.DataFrame]:
@@ -127,7 +130,8 @@ class Tables:
     @cached_property
     def _ids(self) -> pl.Series:
         """By position."""
-        log, last = names_in(self.snapshot).log, self.snapshot.state.position
+        log = names_in(self.snapshot).log
+        last = self.snapshot.state.position
         parts = [pl.Series([""])]
         for start in range(0, last, CHUNK):
             lines = log.lines(["id"], start, min(start + CHUNK, last))
@@ -160,7 +164,8 @@ class Tables:
                 )
                 frame = frame.sort("as_of", "category", -pl.col("rating"), "player")
                 yield frame.with_columns(category=categories_of(pool.system, frame["category"]))
-                boards, size = [], 0
+                boards = []
+                size = 0
 
     def _hindsight(self, pool: Pool) -> Iterator[pl.DataFrame]:
         from ledger.queries.hindsight.strengths import Strengths
@@ -210,7 +215,8 @@ class Tables:
         verdicts = self.snapshot.state.verdicts
         for results in self._results(pool):
             games = results[results["kind"] == GAME]
-            seats, postings = _seats(pool, games), Ratings(self.snapshot, pool).postings_of(games)
+            seats = _seats(pool, games)
+            postings = Ratings(self.snapshot, pool).postings_of(games)
             firsts = np.cumsum(games["count"]) - games["count"]
             rated = np.add.reduceat(postings["player"] != 0, firsts) > 0
             replaced, void = (struck.has_each(games["position"]) for struck in (verdicts.replaced, verdicts.void))
@@ -263,7 +269,8 @@ def _period_ends(snapshot: Snapshot, pool: Pool, every: str, since: int | None) 
         raise Refused(Problem(f"is after the last board's date, {date_of(snapshot.day)}", "from"))
     if not len(pool.timeline):
         return []
-    first, zone = int(pool.timeline.results[0]["day"]), snapshot.state.zone
+    first = int(pool.timeline.results[0]["day"])
+    zone = snapshot.state.zone
     first = first if since is None else max(first, day_of(since, zone))
     days = pl.date_range(date_of(first), date_of(snapshot.day), eager=True)
     starts = days.filter(days.dt.truncate(_INTERVALS[every]) == days).cast(pl.Int32)
@@ -287,7 +294,8 @@ def _seats(pool: Pool, results: Array) -> pl.DataFrame:
 
 def _context_ratings(pool: Pool, results: Array, postings: Array) -> pl.Series:
     """Each posting's rating in the context of its game, if the pool lists that."""
-    ratings, codes = np.full(len(postings), np.nan), np.repeat(results["context"], results["count"])
+    ratings = np.full(len(postings), np.nan)
+    codes = np.repeat(results["context"], results["count"])
     for index, code in enumerate(pool.rulebook.context_codes):
         ratings = np.where(codes == code, postings["rating"] + postings["offsets"][:, index], ratings)
     return pl.Series("context_rating", ratings, nan_to_null=True)

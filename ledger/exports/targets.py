@@ -35,13 +35,15 @@ def opened(
     into: str | os.PathLike[str], tables: Sequence[str], files: str | None, ledger: Database
 ) -> AbstractContextManager[Target]:
     """Nothing shows at the target until the block has ended without an error."""
-    text, path = os.fspath(into), path_of(into)
+    text = os.fspath(into)
+    path = path_of(into)
     suffix = path.suffix.lower()
     is_folder = "://" not in text and (text.endswith(("/", os.sep)) or path.is_dir() or not suffix)
     if files is not None and (files not in FORMATS or not (is_folder or suffix == f".{files}")):
         raise Refused(Problem(f"must be {' or '.join(FORMATS)}, and is for a folder", "files"))
     if "://" in text or (suffix in _DATABASE_SUFFIXES and not is_folder):
-        url, file = url_of(text), None
+        url = url_of(text)
+        file = None
         if url.get_backend_name() == "sqlite":
             name = url.database or ""
             name = unquote(urlsplit(name).path) if "uri" in url.query and name.startswith("file:") else name

@@ -104,7 +104,8 @@ class _Effort(NamedTuple):
     precision: float  # in steps
 
 
-_ROUGH, _FINE = _Effort(7, 0.1), _Effort(16, 0.02)
+_ROUGH = _Effort(7, 0.1)
+_FINE = _Effort(16, 0.02)
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,11 @@ class _Habits:
 
     @staticmethod
     def of(trial: Trial) -> "_Habits":
-        games, seats = trial.pool.timeline.results.slice(), trial.pool.timeline.seats.slice()
-        firsts, scores, teams = games["first"], seats["score"], seats["team"]
+        games = trial.pool.timeline.results.slice()
+        seats = trial.pool.timeline.seats.slice()
+        firsts = games["first"]
+        scores = seats["score"]
+        teams = seats["team"]
         best, worst = np.maximum.reduceat(scores, firsts), np.minimum.reduceat(scores, firsts)
         decided = trial.scored & (best > worst)
         leads = np.where(seats["place"][firsts] == 0, best - worst, np.nan)

@@ -16,7 +16,7 @@ from projections.errors import NotFound, Problem, Refused
 from projections.progress import Progress, silent
 from projections.recorded.timeline import GAME
 from projections.recorded.verdicts import ALWAYS
-from projections.records import Array, joined
+from projections.records import Array, joined, runs
 from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook
 from projections.views.draws import draw_chance, draw_rates_before
@@ -49,8 +49,10 @@ class Trial:
     def of(snapshot: Snapshot, pool: Pool, since: int | None = None, category: str | None = None) -> "Trial":
         """The games that the pool itself rates, from a moment on."""
         require_games(pool)
-        ratings, results = Ratings(snapshot, pool), pool.timeline.results
-        scored, is_wanted = np.zeros(len(results), bool), np.zeros(MAX_CATEGORIES, bool)
+        ratings = Ratings(snapshot, pool)
+        results = pool.timeline.results
+        scored = np.zeros(len(results), bool)
+        is_wanted = np.zeros(MAX_CATEGORIES, bool)
         first = ALWAYS if since is None else since
         is_wanted[ratings.categories(category)] = True
         for postings in ratings.postings_in_parts():
@@ -66,7 +68,7 @@ class Trial:
         """One for each game that is scored. It is NaN if these rules do not rate the game."""
         losses = np.full(len(self.scored), np.nan)
         for pairs in self._pool_under(rulebook).pairs():
-            firsts, counts = _games_among(pairs)
+            firsts, counts = runs(pairs["result"])
             sums = np.add.reduceat(_log_losses(*_predictions(pairs)).sum(axis=0), firsts)
             losses[pairs["result"][firsts]] = sums / (2 * counts)
         return losses[self.scored]
@@ -75,7 +77,8 @@ class Trial:
         """One for each rulebook, all on the same games: those that every one of them rates."""
         if not self.games:
             raise NotFound("there are no rated games to score in that time")
-        scores, common = [], self.scored.copy()
+        scores = []
+        common = self.scored.copy()
         with ThreadPoolExecutor(_thread_count()) as threads:
             for done, found in enumerate(threads.map(self._score_or_rated, rulebooks), 1):
                 if isinstance(found, Score):
@@ -100,10 +103,13 @@ class Trial:
 
     def _score_or_rated(self, rulebook: Rulebook) -> Score | Array:
         """The score, if these rules rate every game that is scored; or else which results they do rate."""
-        rated, totals, bins, duels = np.zeros(len(self.scored), bool), np.zeros(4), np.zeros((3, BINS)), []
+        rated = np.zeros(len(self.scored), bool)
+        totals = np.zeros(4)
+        bins = np.zeros((3, BINS))
+        duels = []
         for pairs in self._pool_under(rulebook).pairs():
             rated[pairs["result"]] = True
-            _, counts = _games_among(pairs)
+            _, counts = runs(pairs["result"])
             duels.append(_picked(pairs, np.repeat(counts == 1, counts)))
             is_scored = self.scored[pairs["result"]]
             expected, scores = _predictions(_picked(pairs, is_scored))
@@ -176,12 +182,6 @@ def _thread_count() -> int:
 def _predictions(pairs: Array) -> tuple[Array, Array]:
     """The expected scores and the scores, with a row for the first sides and a row for the second."""
     return np.array([pairs["expected"], pairs["expected_back"]]), np.array([pairs["score"], 1 - pairs["score"]])
-
-
-def _games_among(pairs: Array) -> tuple[Array, Array]:
-    """Where each game's pairs begin, and how many it has."""
-    firsts = np.flatnonzero(np.diff(pairs["result"], prepend=-1))
-    return firsts, np.diff(firsts, append=len(pairs))
 
 
 def _picked(pairs: Array, wanted: Array) -> Array:

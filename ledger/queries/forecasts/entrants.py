@@ -110,7 +110,8 @@ def members_of(standings: Array) -> Array:
 
 
 def forecaster_of(ratings: Ratings) -> Forecaster:
-    system, rulebook = ratings.system, ratings.pool.rulebook
+    system = ratings.system
+    rulebook = ratings.pool.rulebook
     if system.expect is None:
         raise Refused(Problem(f"{system.name} has no expected score for a game, so it forecasts nothing", "pool"))
     epoch = rulebook.epoch_at(ratings.snapshot.moment)

@@ -49,7 +49,8 @@ class Lineups(NamedTuple):
             return int(has_teams.argmax()), f"{system.name} rates no teams, so each side must be one player"
         if (is_crowded := players > system.max_seats).any():
             return int(is_crowded.argmax()), f"a game in {system.name} has at most {system.max_seats:,} players"
-        games, persons = np.repeat(np.arange(len(players)), players), identities[self.seats]
+        games = np.repeat(np.arange(len(players)), players)
+        persons = identities[self.seats]
         order = np.lexsort((persons, games))
         if len(twice := np.flatnonzero((np.diff(games) == 0) & (np.diff(persons[order]) == 0))):
             one, other = (names[member] for member in self.seats[order[twice[0] : twice[0] + 2]])

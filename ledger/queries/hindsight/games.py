@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from projections.recorded.timeline import GAME, side_numbers
-from projections.records import Array, starts
+from projections.records import Array, runs, starts, union
 from projections.views.ratings import NOBODY, Ratings
 
 _SEATS_AT_A_TIME = 262_144
@@ -45,7 +45,7 @@ def games_by_category(ratings: Ratings) -> dict[int, FittedGames]:
 
 
 def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[int, FittedGames]]:
-    """The journal says who was rated, and in which category. Only a `refund` ban counts otherwise here."""
+    """The journal says who was rated, and in which category. Only a `refund` ban is_fitted otherwise here."""
     results, seats = ratings.pool.timeline.slice(start, stop)
     postings = ratings.postings(start, stop)
     result_of = np.repeat(np.arange(len(results)), results["count"])
@@ -55,22 +55,27 @@ def _games_between(ratings: Ratings, start: int, stop: int) -> Iterator[tuple[in
 
     accounts = ratings.snapshot.state.verdicts.accounts(seats["player"])
     is_refunded = accounts["refund"] & (results["at"][result_of] >= accounts["dropped_since"])
-    counts = (postings["player"] != NOBODY) & (results["kind"] == GAME)[result_of]
-    counts &= ~np.isin(side_of, side_of[is_refunded])
-    counts &= np.bincount(result_of[_runs(np.sort(side_of[counts]))[0]], minlength=len(results))[result_of] > 1
+    is_fitted = (postings["player"] != NOBODY) & (results["kind"] == GAME)[result_of]
+    is_fitted &= ~np.isin(side_of, side_of[is_refunded])
+    sides_left = np.bincount(result_of[union(side_of[is_fitted])], minlength=len(results))
+    is_fitted &= sides_left[result_of] > 1
 
     for category in ratings.categories():
-        chosen = np.flatnonzero(counts & (postings["category"] == category))
+        chosen = np.flatnonzero(is_fitted & (postings["category"] == category))
         chosen = chosen[np.argsort(side_of[chosen], kind="stable")]
         if len(chosen):
-            side_names, members = _runs(side_of[chosen])
-            indices, sides = _runs(result_of[side_names])
-            own = (results[name][indices] for name in ("day", "weight", "neutral"))
-            score = seats["score"][chosen[starts(members)]]
-            yield category, FittedGames._make([*own, sides, score, members, postings["player"][chosen], part[chosen]])
-
-
-def _runs(ordered: Array) -> tuple[Array, Array]:
-    """The distinct numbers among some that are in order, and how often each is there."""
-    firsts = np.flatnonzero(np.diff(ordered, prepend=-1))
-    return ordered[firsts], np.diff(firsts, append=len(ordered))
+            first_members, members = runs(side_of[chosen])
+            first_seats = chosen[first_members]  # of each side
+            first_sides, sides = runs(result_of[first_seats])
+            games = result_of[first_seats[first_sides]]
+            fitted = FittedGames(
+                day=results["day"][games],
+                weight=results["weight"][games],
+                neutral=results["neutral"][games],
+                sides=sides,
+                score=seats["score"][first_seats],
+                members=members,
+                person=postings["player"][chosen],
+                part=part[chosen],
+            )
+            yield category, fitted

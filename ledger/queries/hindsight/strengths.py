@@ -65,7 +65,8 @@ class Strengths:
 
     def _variances(self) -> Array:
         """Where they are exact, of the difference from the group's anchor, or else from its mean."""
-        covariance, groups = self.fit.covariance, self.fit.group
+        covariance = self.fit.covariance
+        groups = self.fit.group
         if covariance is None:
             return self.fit.variance
         weights = 1 / np.bincount(groups)[groups]  # of each player, in the level of their group
