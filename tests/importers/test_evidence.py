@@ -94,8 +94,9 @@ def test_scores_that_fit_the_places_are_kept_and_others_are_counted(read):
 
 
 def test_where_only_some_scores_run_the_other_way_those_rows_are_bad(read):
-    found = read(table("P1,P2,Score 1,Score 2,Winner", "A,B,3,1,A", "A,B,3,1,B", "A,B,0,2,B", "A,B,2,1,draw"))
-    assert found.lines == [2, 4]
+    sound = ["A,B,3,0,A"] * 8
+    found = read(table("P1,P2,Score 1,Score 2,Winner", "A,B,3,1,A", "A,B,3,1,B", "A,B,0,2,B", "A,B,2,1,draw", *sound))
+    assert found.lines == [2, 4, *range(6, 14)]
     assert found.problems[0].startswith("r.csv: line 3: Winner: says the opposite of the scores")
     assert "line 5: Winner: the scores differ" in found.problems[1]
     rows = ["1,A,9,Win", "1,B,2,Loss", "2,A,1,Win", "2,B,2,Loss", "3,A,1,Loss", "3,B,2,Win"]
@@ -209,6 +210,19 @@ def test_games_that_are_listed_from_both_sides_count_once(read):
         read(partly := "\n".join(BOTH_SIDES[:-1]))
     once, twice = (read(partly, answer=answer).games for answer in asked.value.answers)
     assert (once, len(twice)) == (games, 5)
+
+
+def test_two_sides_that_mirror_each_other_in_every_row_are_a_question(read):
+    text = table("P1,P2,Result", "A,B,W", "B,A,L", "C,A,W", "A,C,L")
+    with pytest.raises(Question, match="every game seems to be listed from both sides") as asked:
+        read(text)
+    assert [len(read(text, answer=answer).games) for answer in asked.value.answers] == [2, 4]
+    assert len(read(text.replace("A,C,L", "A,C,W")).games) == 4
+
+
+def test_a_joined_name_that_meets_no_other_in_its_games_is_one_name(read):
+    found = read(table("Game,Team,Score", "1,Salt & Pepper,4", "1,Owls,3", "2,Salt & Pepper,1", "2,Owls,2"))
+    assert found.games[0] == ("Salt & Pepper", 4, "Owls", 3)
 
 
 def test_marks_and_scores_are_no_names(read):

@@ -65,7 +65,41 @@ def outcomes(*arguments):
         ),
         (f"{TWO}|Ivy,Jon,0,-1|Jon,Ivy,2,1", DAY, [JON, IVY]),
         (f"{TWO},Sieger|Ivy,Jon,1,1,Jon" + "|Kit,Lou,2,0,Kit|Kit,Lou,0,2,Lou" * 4, DAY, [JON, "Ivy = Jon"]),
+        ("P1,P2,Sets 1,Sets 2,Points 1,Points 2|Ivy,Jon,3,2,45,50|Kit,Lou,3,0,33,9", DAY, [IVY, JON]),
+        ("P1,P2,Result,Set 1,Set 2|Ivy,Jon,2-0,4-11,5-11|Kit,Lou,2-0,4-11,5-11", DAY, [JON, IVY]),
+        ("P1,P2,Time 1,Time 2|Ivy,Jon,12.5,11.9", DAY, [IVY, JON]),
+        ("Team 1,Team 2,Winner|Ivy,Jon,Blue", DAY, [JON, IVY]),
+        ("Player,Opponent,Colour,Result|Ivy,Jon,Black,0-1", DAY, [JON, IVY]),
+        ("Winner,Loser,Notes|Ivy,Jon,Draw", DAY, ["Ivy = Jon", IVY]),
+        (f"{TWO},Status|Ivy,Jon,0,0,cancelled|Ivy,Jon,2,1,over", DAY, [IVY, "Ivy = Jon"]),
+        ("Game,Player,Rank,Score|1,Ivy,9,2|1,Jon,30,3|2,Kit,7,1|2,Jon,30,0|3,Lou,1,2|3,Jon,30,0", DAY, [IVY, JON]),
+        (
+            "Race,Name,Platz,Score" + "".join(f"|{race},Ivy,1,70|{race},Jon,2,7{race}" for race in range(1, 9)),
+            DAY,
+            [IVY, JON],
+        ),
+        (
+            "P1,P1 score,P1 win,P2,P2 score,P2 win,P3,P3 score,P3 win|Ivy,1,yes,Jon,7,no,Kit,5,no",
+            DAY,
+            ["Ivy > Kit > Jon", "Jon > Kit > Ivy"],
+        ),
         # Who played
+        (
+            'Winners,Losers|"Ivy, Jon","Kit, Lou"|"Jon, Kit","Lou, Ivy"',
+            DAY,
+            ["Ivy & Jon > Kit & Lou", "Ivy, Jon > Kit, Lou"],
+        ),
+        (
+            "t1_front,t1_back,t2_front,t2_back,t1_score,t2_score|Ivy,Kit,Jon,Lou,10,6",
+            DAY,
+            ["Ivy & Kit > Jon & Lou", IVY],
+        ),
+        (
+            "Game,Table,Player,Score|1,A,Ivy,9|1,A,Jon,7|1,B,Kit,4|1,B,Lou,2",
+            DAY,
+            [IVY, "Ivy > Jon > Kit > Lou"],
+        ),
+        ("Race,Class,Driver,Pos|1,A,Ivy,1|1,A,Jon,2|1,B,Kit,1|1,B,Lou,2", DAY, [IVY, "Ivy = Kit > Jon = Lou"]),
         ("Winner,Loser,Loser_B2|Ivy,Jon,Ivy2|Ivy2,Ivy,Jon", DAY, ["Ivy > Jon & Ivy2", "Ivy > Jon > Ivy2", IVY]),
         (
             "red_1,red_2,teal_1,teal_2,Result|Ivy,Kit,Jon,Lou,1-3|Kit,Lou,Ivy,Jon,2-0",
@@ -84,11 +118,16 @@ def outcomes(*arguments):
             ["Ivy & Kit > Jon", "Ivy = Kit > Jon"],
         ),
         # When
+        ("Date,Winner,Loser|01-02-24,Ivy,Jon", (), [IVY, IVY]),
         ("Date,Winner,Loser|2026-03-14,Ivy,Jon|,Jon,Ivy", (), [IVY, IVY]),
         ("Evening,Winner,Loser|2026-03-14,Ivy,Jon", (), [IVY]),
         # What the columns are
         ("Tag,Heim,Gast,Tore H,Tore G|14.03.2026,Ivy,Jon,0,1|15.03.2026,Jon,Kit,0,0", (), [JON]),
-        ("2026-03-14,Ivy & Kit,Jon & Lou,3,1|2026-03-14,Jon & Lou,Ivy & Kit,0,3", (), ["Ivy & Kit > Jon & Lou"]),
+        (
+            "2026-03-14,Ivy & Kit,Jon & Lou,3,1|2026-03-14,Jon & Lou,Ivy & Kit,1,3",
+            (),
+            ["Ivy & Kit > Jon & Lou", "Jon & Lou > Ivy & Kit"],
+        ),
         (",1/20/2026,Ivy,Jon,Kit|,1/27/2026,Kit,Ivy,", (), ["Ivy > Jon > Kit"]),
         ('Date,Ivy,"Jon, Jr.",Total|2026-03-01,1,2,3|2026-03-02,2,1,3', (), ["Ivy > Jon, Jr.", "Jon, Jr. > Ivy"]),
         ("Date,Player,Score|2026-03-14,Ivy,5|2026-03-14,Jon,7|2026-03-21,Ivy,3|2026-03-21,Jon,2", (), [JON]),
@@ -124,7 +163,7 @@ def test_the_columns_that_a_refusal_names_mend_it(write, text):
 def test_a_terminal_shows_the_rows_and_the_example_follows_the_choice(ledger, write):
     arguments = ["import", write("r.csv", "Tag,Eins,Zwei\n2026-03-14,Ivy,Jon\n2026-03-15,Jon,Kit"), "--pool", "p"]
     keyboard, terminal = os.openpty()
-    os.write(keyboard, b"2\n3\n19\n2\n21\n\n")  # choose the columns; the third is the winner, and the second the loser
+    os.write(keyboard, b"3\n3\n19\n2\n21\n\n")  # choose the columns; the third is the winner, and the second the loser
     done = subprocess.check_output([sys.executable, "-m", "ledger", *arguments], stdin=terminal, stderr=terminal)
     os.close(terminal)
     shown = ""

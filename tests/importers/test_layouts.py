@@ -30,6 +30,13 @@ def sheet(read):
         ("Home,Away,Result,Time|Ivy,Jon,0-2,19", ["Jon > Ivy"]),
         ("Game,Team,Player,Result|1,x,Ivy,W|1,x,Jon,W|1,x,,W|1,y,Kit,L|1,y,,L", ["Ivy & Jon > Kit"]),
         ("Game,Player,Score|1,Ivy,3|1,Jon,4|1,Total,7", ["Jon > Ivy"]),
+        ("Game,Player,Score|Rummy,Ivy,3|Rummy,Jon,4|Rummy,Ivy,9|Rummy,Jon,4", ["Jon > Ivy", "Ivy > Jon"]),
+        ("Race,Driver,Time|1,Ivy,+2.5|1,Jon,31:44.7|1,Kit,+1:02.0", ["Jon > Ivy > Kit"]),
+        ("P1,P2,P3,Winner|Ivy,Jon,Kit,Jon", ["Jon > Ivy = Kit"]),
+        ("Player 1,Player 2,Opponent 1,Opponent 2,Result|Ivy,Jon,Kit,Lou,L", ["Kit & Lou > Ivy & Jon"]),
+        ("Winner,Score,Second,Score,Third,Score|Ivy,9,Jon,8,Kit,7", ["Ivy > Jon > Kit"]),
+        ("Match,Home score,Away score|Ivy - Jon,0,1", ["Jon > Ivy"]),
+        (",Ivy,Jon|Ivy,**,01|Jon,10,**", ["Jon > Ivy", "Ivy > Jon"]),
     ],
 )
 def test_layouts(sheet, text, orders):
@@ -50,6 +57,43 @@ def test_layouts(sheet, text, orders):
 def test_cross_tables(sheet, text):
     found = sheet(text)
     assert (found.orders, found.problems) == (["Ivy > Jon", "Kit > Ivy", "Jon > Kit"], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Blue,Red,Result|Ivy,Jon,10-4|Kit,Lou,3-10",
+        "Blue,Red,Score 1,Score 2|Ivy,Jon,10,4|Kit,Lou,3,10",
+        "Blue,Red,Winner|Ivy,Jon,1|Kit,Lou,2",
+        "Blue,Red,Winner|Ivy,Jon,B|Kit,Lou,R",
+        "Black,White,Score|Ivy,Jon,40-24|Kit,Lou,20-44",
+        "Black,White,Result|Ivy,Jon,0-1|Kit,Lou,1-0",
+        "Black,White,Result|Ivy,Jon,B+R|Kit,Lou,W+3.5",
+        "Red,White,Winner|Ivy,Jon,Red|Kit,Lou,White",
+        "Stripes,Solids,Winner|Ivy,Jon,Stripes|Kit,Lou,Solids",
+        "Player 1,Player 2,Winner|Ivy,Jon,A|Kit,Lou,B",
+        "Player 1,Player 2,Result|Ivy,Jon,1|Kit,Lou,-1",
+        "Player 1,Player 2,Result 1,Result 2|Ivy,Jon,W,L|Kit,Lou,L,W",
+        "Player,Opponent,Result|Ivy,Jon,W 3-1|Kit,Lou,lost to",
+        "Player,Opponent,Colour,Winner|Ivy,Jon,black,black|Kit,Lou,black,white",
+        "Team,Opponent,Venue,Result|Ivy,Jon,Away,A|Kit,Lou,Away,H",
+    ],
+)
+def test_a_mark_means_the_side_that_the_table_gives_it(sheet, text):
+    found = sheet(text)
+    assert (found.orders, found.problems) == (["Ivy > Jon", "Lou > Kit"], [])
+
+
+@pytest.mark.parametrize(
+    "written", ["14 mars 2026", "14. März 2026", "14 de marzo de 2026", "Sat Mar 14 2026 01:00:00 GMT+0100 (CET)"]
+)
+def test_dates_in_other_words(read, written):
+    assert read(f"Date,Winner,Loser\n{written},Ivy,Jon").times == ["2026-03-14"]
+
+
+def test_a_date_and_a_game_that_are_written_once_for_their_seats(sheet):
+    found = sheet("Date,Game,Player,Score|2026-03-07,Rummy,Ivy,5|,,Jon,7|2026-03-14,Go,Ivy,2|,,Kit,1", fill_dates=True)
+    assert (found.orders, found.times) == (["Jon > Ivy", "Ivy > Kit"], ["2026-03-07", "2026-03-14"])
 
 
 def test_a_player_whose_column_holds_remarks_is_not_dropped(sheet):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ledger.importers.files.rows import FileRows
+from ledger.importers.files.rows import FileRows, most
 from ledger.importers.options import DateOrder, ImportOptions
 from ledger.importers.questions import Answer
 from projections.errors import Problem, Refused
@@ -17,6 +17,21 @@ NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 SPREADSHEET_EPOCH = NAIVE_EPOCH.replace(1899, 12, 30)
 MICROSECOND = timedelta(microseconds=1)
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+# The same in German, French, Spanish, Italian, Dutch and Portuguese, where English does not begin with it.
+OTHER_MONTHS = (
+    "jänner janvier enero gennaio januari janeiro",
+    "février fevrier febrero febbraio februari fevereiro",
+    "märz maerz mrz mars marzo maart mrt março",
+    "avril abril aprile",
+    "mai mayo maggio mei maio",
+    "juni juin junio giugno junho",
+    "juli juillet julio luglio julho",
+    "août aout agosto augustus",
+    "septembre septiembre settembre setembro",
+    "oktober octobre octubre ottobre outubro",
+    "novembre noviembre novembro",
+    "dezember décembre decembre diciembre dicembre dezembro",
+)
 
 TIME_OF_DAY = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])(?:\.?m\.?)?)?"
@@ -26,7 +41,10 @@ WITH_TIME = re.compile(rf"(?P<day>.+?)(?:t|,?\s+(?:at\s+)?){TIME_OF_DAY}")
 YEAR_FIRST = re.compile(r"(\d{4})(?:[-./ ] ?(\d\d?|\?\?)(?:[-./ ] ?(\d\d?|\?\?)\.?)?)?")
 COMPACT = re.compile(r"((?:18|19|20)\d\d)(\d\d)(\d\d)(?:\.0)?")
 YEAR_LAST = re.compile(r"(\d\d?)[-./ ] ?(\d\d?)(?:[-./ ] ?(\d{4})|[./](\d\d))(?!\d)\.?")
+DASHED = r"^(\d\d?)-(\d\d?)-(\d\d)\b"  # any of these could be the year
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}(\.0)?|1\.\d+e\+(09|12)")  # in seconds or milliseconds
+ZONE_IN_WORDS = re.compile(r"(?<=[+-]\d{4}) \([^()]*\)$")  # as JavaScript adds it
 # Spellings that Polars reads without Python, by their shape, in which each digit is 0. Those with a zone give UTC.
 MACHINE_FORMATS = {
     "0000-00-00": "%Y-%m-%d",
@@ -60,6 +78,11 @@ def read_dates(rows: FileRows) -> pl.DataFrame:
     texts = rows["date"]
     written, in_utc = machine_dates(texts)
     rest = rows.evaluate(pl.when(written.is_null()).then(texts))
+    if most(rest.str.contains(DASHED)) and not written.count():
+        if not options.date_order:
+            text = f"is {rest.drop_nulls()[0]!r} day-first or month-first? If the year comes first, write it in full."
+            raise rows.question(text, "date", rest.is_not_null(), *DATE_ORDERS)
+        rest = rest.str.replace(DASHED, "$1/$2/$3")
     order = options.date_order or date_order(rows, rest)
 
     def parse(text: str) -> dict[str, int]:
@@ -124,8 +147,8 @@ def date_order(rows: FileRows, texts: pl.Series) -> DateOrder:
 
 
 def parse_moment(text: str, order: DateOrder | None) -> WrittenDate:
-    text = WEEKDAY.sub("", text[:100].lower())
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}(\.0)?", text):  # Unix time, in seconds or milliseconds
+    text = ZONE_IN_WORDS.sub("", WEEKDAY.sub("", text[:100].lower()))
+    if UNIX_TIME.fullmatch(text):
         return WrittenDate(EPOCH + timedelta(seconds=float(text) / (1000 if float(text) > 1e11 else 1)))
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         return WrittenDate(SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
@@ -160,15 +183,23 @@ def parse_day(text: str, order: DateOrder | None) -> tuple[int, int, int]:
         if not order and first != second and max(first, second) <= 12:
             raise ValueError("could be day-first or month-first; write it as year-month-day")
         return (year, first, second) if order == "month-first" or (not order and second > 12) else (year, second, first)
-    words, numbers = re.findall(r"[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)), re.findall(r"\d+", text)
+    words = re.findall(r"[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th|er)\b| de ", " ", text))
+    numbers = re.findall(r"\d+", text)
     with suppress(ValueError):
-        (month,) = (n for n, name in enumerate(MONTHS, 1) if len(words) == 1 and name.startswith(words[0]))
+        (word,) = words
+        (month,) = months_named(word)
         if len(numbers) == 1 and len(numbers[0]) == 4:
             return int(numbers[0]), month, 0
         day_text, year_text = sorted(numbers, key=len)
         if len(year_text) in (2, 4):
             return full_year(year_text), month, int(day_text)
     raise ValueError("is not a date; write it as 2024-03-31, or 2024-03-31 18:30")
+
+
+def months_named(word: str) -> list[int]:
+    """Those whose names begin with the word."""
+    names = [f"{english} {others}" for english, others in zip(MONTHS, OTHER_MONTHS, strict=True)]
+    return [month for month, own in enumerate(names if len(word) > 2 else MONTHS, 1) if f" {word}" in f" {own}"]
 
 
 def full_year(digits: str) -> int:

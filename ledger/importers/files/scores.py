@@ -8,20 +8,28 @@ from ledger.importers.files.rows import Skip
 WIN, DRAW, LOSS = "1 0", "0.5 0.5", "0 1"
 WORDS = {
     **dict.fromkeys(("1", "w", "win", "wins", "won", "white", "h", "home", "first", "p1", "red", "w/l"), WIN),
+    **dict.fromkeys(("beat", "beats"), WIN),
     **dict.fromkeys(("0", "l", "loss", "lost", "lose", "b", "black", "a", "away", "second", "p2", "blue", "l/w"), LOSS),
     **dict.fromkeys(("0.5", "d", "draw", "drawn", "drew", "t", "tie", "tied", "x", "=", "=-=", "=/=", "remis"), DRAW),
     **dict.fromkeys(("d/d", "both bad", "both_bad"), DRAW),
 }
-UNFINISHED = re.compile(
-    r"[-*?]*|\?[-:]\?|p-p|vs?|n/?a|nan|null|none|tb[ad]|postponed|cancell?ed|adjourned|aborted|unplayed|not played"
+# What one player's own result is worth.
+POINTS = {
+    **dict.fromkeys(("w", "win", "won", "winner", "victory", "true", "yes"), "1"),
+    **dict.fromkeys(("l", "loss", "lost", "lose", "loser", "defeat", "false", "no"), "0"),
+    **dict.fromkeys(("d", "draw", "drawn", "t", "tie", "="), "0.5"),
+}
+UNFINISHED = re.compile(r"[-*?]*|\?[-:]\?|p-p|vs?|n/?a|nan|null|none|tb[ad]|adjourned|aborted|unplayed")
+CALLED_OFF = re.compile(
+    r"(match )?(no result|abandoned|no contest|nc|nc/nc|n/r|postponed|cancell?ed|scheduled|not played)"
 )
-CALLED_OFF = re.compile(r"(match )?(no result|abandoned|no contest|nc|nc/nc|n/r)")
 FORFEIT = re.compile(r"[-+] ?[-/:]? ?[-+]|\+|[01]f ?[-:] ?[01]f?|[01] ?[-:] ?[01] ?\(?f{1,2}\)?|w[/.]?o")
 FORFEIT_WORD = re.compile(r"\b(forfeit(ed)?|walkover|w/o|default(ed)?)\b")
-TWO_SCORES = re.compile(r"(?:\(\d+\) )?(-?[\d.,/ ]+?) ?[-:] ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
-TWO_NUMBERS = r"[\d½]\s*[-:‐‑‒–—−]\s*[-−]?[\d½.]"
+TWO_SCORES = re.compile(r"(?:\(\d+\) )?(-?[\d.,/ ]+?) ?(?:[-:]| x ) ?(-?[\d.,/ ]+?)(?: ?\([^()]*\)| a\.?e\.?t| ot)?")
+TWO_NUMBERS = r"[\d½](?:\s*[-:‐‑‒–—−]\s*| x )[-−]?[\d½.]"
 SETS = re.compile(r"(?:[(\[]?\d{1,2}[-:]\d{1,2}[)\]]?(?:[ ,;/]+|$)){2,}")
 REMARK = re.compile(r"(?<=[^\s(]) ?\([^()]*\)$")
+AFTER_A_WORD = re.compile(r"(?<=[a-z])(,? \d+ ?[-:] ?\d.*|\+.+| to| with| against)$")  # as in W 3-1, B+R and lost to
 SIDES = {"white": 1, "w": 1, "home": 1, "h": 1, "first": 1, "black": 2, "b": 2, "away": 2, "a": 2, "second": 2}
 YES, NO = ("true", "t", "yes", "y", "1", "1.0", "x", "✓"), ("false", "f", "no", "n", "0", "0.0", "-")
 
@@ -39,14 +47,14 @@ def parse_score(text: str) -> str | None:
     """One player's score, or None where the cell says that there is none yet."""
     check_played(plain(text))
     text = REMARK.sub("", plain(text))  # as the penalties in 2 (4)
-    return None if UNFINISHED.fullmatch(text) else spelled([parse_number(text)])
+    return None if UNFINISHED.fullmatch(text) else POINTS.get(text) or spelled([parse_number(text)])
 
 
 def parse_result(text: str, words: dict[str, str] = WORDS, *, chess: bool = False) -> str | None:
     """Both scores, or None where there are none yet. In chess, 0-0 says that neither player came."""
     text = re.sub(r" (wins?|won)$", "", plain(text))
     check_played(text)
-    if result := words.get(text) or words.get(REMARK.sub("", text)):
+    if result := words.get(text) or words.get(REMARK.sub("", text)) or words.get(AFTER_A_WORD.sub("", text)):
         return result
     if UNFINISHED.fullmatch(text):
         return None

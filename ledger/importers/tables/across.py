@@ -8,7 +8,7 @@ import polars as pl
 
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import can_parse
-from ledger.importers.files.scores import TWO_NUMBERS
+from ledger.importers.files.scores import POINTS, TWO_NUMBERS
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.columns import (
     ABSENT,
@@ -21,7 +21,6 @@ from ledger.importers.tables.columns import (
 )
 from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.notes import NOTE, skip_notes
-from ledger.importers.tables.places import OUTCOMES
 from ledger.importers.tables.seats import gather_seats
 from ledger.importers.tables.table_rows import TableRows
 from ledger.text import folded
@@ -140,6 +139,8 @@ def opponents_in(rows: TableRows, columns: Sequence[FileColumn], names: Sequence
 
 def games_in(cells: dict[tuple[str, str], str]) -> Iterator[tuple[str, str, str, str | None]]:
     """Each game's two players, its result and its fault. A cell has whole results, or only its own player's scores."""
+    if any(re.match("0[01½]|½[01½]", cell) for cell in cells.values()):  # as in 1½, 01 and 11: a sign for each game
+        cells = {pair: " ".join(cell) if re.fullmatch("[01½]+", cell) else cell for pair, cell in cells.items()}
     halves = {pair: scores_in(cell) for pair, cell in cells.items() if not re.search(TWO_NUMBERS, cell)}
     shares_a_point = all(score in ("0", "0.5", "1") for scores in halves.values() for score in scores if score != "+")
     done = set()
@@ -165,5 +166,5 @@ def scores_in(cell: str) -> list[str]:
     """`1 ½` is two games."""
     parts = [plain(part) for part in cell.split()[:100]]
     return [
-        OUTCOMES.get(part) or (f"{parse_number(part):g}" if can_parse(parse_number, part) else part) for part in parts
+        POINTS.get(part) or (f"{parse_number(part):g}" if can_parse(parse_number, part) else part) for part in parts
     ]

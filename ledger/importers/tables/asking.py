@@ -48,8 +48,11 @@ def view_of(table: FoundTable, fields: Mapping[str, int], example: str = "") -> 
 def trial(grid: pl.DataFrame, table: FoundTable, settings: ReadSettings) -> TableView:
     """Reads the first rows, taking the first answer to each question that leaves the fields as they are."""
     options = replace(settings.options, date=settings.options.date or "2000-01-01")
+    # Dates that cannot be read would make every row bad, and the example needs none.
+    bad_dates = {table.fields.get("date")} - {column.index for column in table.columns if column.kind == "date"}
+    readable = {field: index for field, index in table.fields.items() if index not in bad_dates}
     for _ in range(0 if options.openings else MOST_QUESTIONS):
-        tried = replace(table, said=resolve(table.header, vocabulary_for(options)[1]) or {})
+        tried = replace(table, fields=readable, said=resolve(table.header, vocabulary_for(options)[1]) or {})
         try:
             rows = rows_in("", replace(settings, options=options), tried, {}, grid.slice(table.above, SAMPLE))
             parsed = read_table_games(rows)
@@ -60,7 +63,7 @@ def trial(grid: pl.DataFrame, table: FoundTable, settings: ReadSettings) -> Tabl
         except Refused:
             break
         else:
-            used = {column.index for column in rows.used.values()}
+            used = {column.index for column in rows.used.values()} | bad_dates
             fields = {field: index for field, index in table.fields.items() if index in used}
             return view_of(table, fields, example_of(parsed, parsed.rows))
     return view_of(table, table.fields)

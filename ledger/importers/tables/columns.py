@@ -29,7 +29,8 @@ ORDINALS = {
 }
 PLACE_WORDS = words("place placement placing position pos rank finish finisher")
 SCORE_WORDS = words("score points pts goals total")
-COUNTED = {*SCORE_WORDS, *words("games sets wins won legs frames racks rounds maps runs")}
+PARTS_OF_A_MATCH = words("games sets legs frames racks maps")
+COUNTED = {*SCORE_WORDS, *PARTS_OF_A_MATCH, *words("wins won rounds runs tore goles buts punkte puntos")}
 NO_SCORES = {*words("elo rating rtg mmr rank ranking seed id no number age odds handicap hcp prob diff change")}
 WINNING = r"win|winners?|winning|won|victors?|victory|champ(ion)?|\w+winner"
 LOSING = r"losers?|losing|lost|loss|defeated|beaten"
@@ -133,8 +134,10 @@ def repeats_row(column: FileColumn, others: Sequence[FileColumn]) -> bool:
 def place_in_header(column: FileColumn) -> int | None:
     """Of `2nd`, `Runner-up` or `Place 2`."""
     own = [word for word in column.words if word not in (*PLACE_WORDS, "name", "player", "up")]
+    if "player" in column.words and set(PLACE_WORDS).isdisjoint(column.words):  # `2nd player` only sits there
+        return None
     if own and own[0].isdecimal() and own[1:] in ([], ["st"], ["nd"], ["rd"], ["th"]):
-        return int(own[0][:9]) if own[1:] or "player" not in column.words else None
+        return int(own[0][:9])
     return ORDINALS.get(own[0]) if len(own) == 1 else None
 
 
@@ -166,6 +169,12 @@ def pairs_among(
     ]
 
 
+def one_for_each(players: Sequence[FileColumn], columns: Sequence[FileColumn]) -> list[list[FileColumn]]:
+    """The groups of columns whose headers differ as the players' do: `Rank 1` to `Rank 3`, for `P1` to `P3`."""
+    others = [dict(pairs_among(columns, marks_of(players[0], player))) for player in players[1:]]
+    return [[first, *(each[first] for each in others)] for first in columns if all(first in each for each in others)]
+
+
 def score_pairs(
     columns: Sequence[FileColumn], first: FileColumn, second: FileColumn
 ) -> list[tuple[FileColumn, FileColumn]]:
@@ -176,7 +185,7 @@ def score_pairs(
 
 def counts_wins(column: FileColumn) -> bool:
     """Whether the header says no more than that it counts something of which more is better, and for whom."""
-    others = [word for word in column.words if word not in (*COUNTED, "team", "player", "p")]
+    others = [word for word in column.words if word not in (*COUNTED, "team", "t", "player", "p")]
     return not COUNTED.isdisjoint(column.words) and len(others) <= 1
 
 

@@ -6,16 +6,27 @@ for neither.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import SupportsInt
 
 import polars as pl
 
 from ledger.importers.files.rows import SAMPLE
-from ledger.importers.files.scores import NO, WORDS, YES
+from ledger.importers.files.scores import CALLED_OFF, FORFEIT_WORD, NO, WORDS, YES
 from ledger.importers.questions import Answer, Question
 from ledger.importers.table_view import base_of
-from ledger.importers.tables.columns import LOSING, WINNING, FileColumn, counts_wins, marks_of, repeats_row, score_pairs
+from ledger.importers.tables.columns import (
+    LOSING,
+    PARTS_OF_A_MATCH,
+    WINNING,
+    FileColumn,
+    counts_wins,
+    marks_of,
+    of_kind,
+    one_for_each,
+    repeats_row,
+    score_pairs,
+)
 from ledger.importers.tables.fields import words
 from ledger.importers.tables.flags import (
     FLAGS,
@@ -30,23 +41,30 @@ from ledger.importers.tables.flags import (
     says_yes_or_no,
     side_in_header,
 )
+from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.table_rows import TableRows
 
 SCORES = r".*score\d?|each_set"  # as patterns of fields
 OUTCOMES = rf"{SCORES}|result|winner|.*place\d?"
 OUTCOME = f"{WINNING}|{LOSING}|result|outcome"
+REMARKS = "status|comments?|notes?|remarks?|method"
 FILLERS = words("set match game is has was did who the of side team player p name flag index id code final overall")
 ANOTHER_MATTER = (
     r"\b(toss|first|half|ht|htr|streak|last|prev\w*|pred\w*|expected|pick|bet|odds|prob\w*|favou?rite|seed|score|goals"
     r"|points|margin|(set|game|leg|map|round|period) \d)"
 )
-FEWEST_STEADY = 8  # games that must point one way before a column with any header is taken to say who won
+FEWEST_STEADY = 8  # games
 WON = (*YES, "w", "win", "won", "winner")
 
 
 def are_many(against: SupportsInt, along: SupportsInt) -> bool:
     """Whether so many games disagree that a column may be misread."""
     return int(against) >= 2 and 5 * int(against) > int(along)
+
+
+def is_steady(along: int, against: int) -> bool:
+    """Whether so many games point one way that a column says who won, whatever its header."""
+    return along + against >= FEWEST_STEADY and 10 * min(along, against) <= max(along, against)
 
 
 def columns_for(rows: TableRows, fields: str) -> list[FileColumn]:
@@ -111,14 +129,13 @@ class Hearing:
             if not column.sample or is_about_another_matter(column) or (says := self.testimony(column, won)) is None:
                 continue
             along, against = int((says * won > 0).sum()), int((says * won < 0).sum())
-            is_steady = along + against >= FEWEST_STEADY and 10 * min(along, against) <= max(along, against)
-            if not (column.has_word(OUTCOME) or (is_steady and says.drop_nulls().n_unique() > 1)):
+            if not (column.has_word(OUTCOME) or (is_steady(along, against) and says.drop_nulls().n_unique() > 1)):
                 continue
             if are_many(against, along) or against > along:
                 field = "result" if column.kind == "scores" else "winner"
-                raise contradiction(rows, {field: column}, says * won < 0, along)
+                raise contradiction(rows, [column], [field], says * won < 0, along)
             if plainly_says_who_won(column, self.names):
-                object_to_witness(rows, column, says * won < 0)
+                object_to_witness(rows, [column], says * won < 0)
             if "winner" not in rows.used and "winner" not in rows.declined:
                 settled = says.zip_with(self.tie_breaks(column, says, is_level & rows.skips.is_null()), settled)
         return settled
@@ -133,10 +150,8 @@ class Hearing:
         if repeats_row(column, self.players) and (column.has_word(OUTCOME) or self.leans(column, won)):
             return self.side_named(self.rows.cells_of(column)) * (-1 if column.has_word(LOSING) else 1)
         if column.has_word(OUTCOME) and column.kind == "scores":
-            cells = self.rows.cells_of(column)
-            leads = {text: lead_in(text) for text in cells.unique().drop_nulls()}
-            if -1 in leads.values():  # or the winner's score comes first
-                return cells.replace_strict(leads, default=None, return_dtype=pl.Int8)
+            leads = leads_in(self.rows.cells_of(column))
+            return leads if (leads < 0).any() else None  # or else the winner's score comes first
         return None
 
     def leans(self, column: FileColumn, won: pl.Series) -> bool:
@@ -191,39 +206,109 @@ class Hearing:
         return decides
 
 
-def lead_in(result: str) -> int | None:
-    both = re.fullmatch(r"(\d{1,9}) ?[-–:] ?(\d{1,9})", result)
-    return (int(both[1]) > int(both[2])) - (int(both[1]) < int(both[2])) if both else None
+def leads_in(results: pl.Series) -> pl.Series:
+    """Who won, by cells such as `3-1`."""
+    ours, theirs = results.str.extract_groups(r"^([0-9]{1,9}) ?[-–:] ?([0-9]{1,9})$").struct.unnest().cast(pl.Int64)
+    return (ours - theirs).sign().cast(pl.Int8)
+
+
+def counts_beside(rows: TableRows, sides: Sequence[str]) -> Iterator[tuple[Sequence[FileColumn], pl.Series]]:
+    """Each unused pair such as `Games A` and `Games B`, with who won by it."""
+    if not rows.options.low_wins and set(sides) <= rows.used.keys():
+        for pair in score_pairs(rows.spare(), *(rows.used[side] for side in sides)):
+            if counts_wins(pair[0]):
+                yield pair, ahead_in(rows, pair)
+
+
+def ahead_in(rows: TableRows, pair: Sequence[FileColumn]) -> pl.Series:
+    ours, theirs = (rows.cells_of(column).cast(pl.Float64, strict=False).fill_nan(None) for column in pair)
+    return (ours - theirs).sign()
 
 
 def check_counts(rows: TableRows, score_of: dict[str, str], won: pl.Series) -> None:
-    """Where only a word says who won, a spare pair such as `Games A` and `Games B` must bear it out.
+    """Where only a word says who won. `score_of` has the two fields of names, each with that of its score."""
+    for pair, ahead in counts_beside(rows, list(score_of)):
+        against, along = ahead * won < 0, (ahead * won > 0).sum()
+        if are_many(against.sum(), along):
+            raise contradiction(rows, pair, list(score_of.values()), against, along)
+        rows.note(f"Won by the side that has less in {titles(pair)}", against.sum())
 
-    `score_of` has the two fields of names, each with that of its score.
-    """
-    if rows.options.low_wins or not score_of.keys() <= rows.used.keys():
+
+def check_other_scores(rows: TableRows, score_of: dict[str, str]) -> None:
+    """Where each side has a score. A match is won by sets, so one in which the points went the other way is enough."""
+    fields = list(score_of.values())
+    if not set(fields) <= rows.used.keys() - rows.named:
         return
-    for pair in score_pairs(rows.spare(), *(rows.used[side] for side in score_of)):
-        if counts_wins(pair[0]):
-            ours, theirs = (rows.cells_of(column).cast(pl.Float64, strict=False).fill_nan(None) for column in pair)
-            agreement = (ours - theirs).sign() * won
-            if are_many((agreement < 0).sum(), along := (agreement > 0).sum()):
-                raise contradiction(rows, dict(zip(score_of.values(), pair, strict=True)), agreement < 0, along)
-            rows.note(f"Won by the side that has less in {titles(pair)}", (agreement < 0).sum())
+    scores = [rows.used[field] for field in fields]
+    for pair, ahead in counts_beside(rows, list(score_of)):
+        agreement = (ahead * ahead_in(rows, scores)).set(rows.skips.is_not_null(), None)
+        against, along = agreement < 0, (agreement > 0).sum()
+        outranks = scores[0].has_word("points|pts|goals") and pair[0].has_word("|".join(PARTS_OF_A_MATCH))
+        if are_many(against.sum(), along) or (outranks and against.any()):
+            by_pair = Answer(f"By {titles(pair)}", rows.dismissing(*scores, **dict(zip(fields, pair, strict=True))))
+            by_scores = Answer(f"By {titles(scores)}", rows.dismissing(*pair), is_as_before=True)
+            raise disagreement_question(rows, pair, scores, against, along, by_pair, by_scores)
+
+
+def check_sets(rows: TableRows, won: pl.Series) -> None:
+    """Unused columns such as `Set 1` and `Set 2`, each with both scores."""
+    sets = of_kind((column for column in rows.spare() if set_number(column)), "scores")
+    if len(sets) > 1 and not rows.options.low_wins:
+        ahead = pl.select(pl.sum_horizontal(leads_in(rows.cells_of(column)) for column in sets).sign()).to_series()
+        against, along = ahead * won < 0, (ahead * won > 0).sum()
+        if are_many(against.sum(), along) and (ahead < 0).any():  # or the winner's points come first
+            used = columns_for(rows, OUTCOMES)
+            by_sets = rows.dismissing(*used)["columns"] | {"each_set": ",".join(column.label for column in sets)}
+            as_read = Answer(f"By {titles(used)}", rows.dismissing(*sets), is_as_before=True)
+            answers = [Answer("By the sets", {"columns": by_sets}), as_read]
+            raise disagreement_question(rows, sets, used, against, along, *answers)
+
+
+def check_remarks(rows: TableRows, won: pl.Series) -> None:
+    """An unused column such as `Status` may say that a game was drawn, or never played."""
+    for column in [] if "result" in rows or "result" in rows.declined else rows.spare():
+        if not column.has_word(REMARKS):
+            continue
+        cells = rows.cells_of(column).str.to_lowercase()
+        is_drawn = cells.is_in(["draw", "drawn", "tie", "tied"]) & (won != 0) & ("loser" in rows)
+        is_forfeit = cells.str.contains(FORFEIT_WORD.pattern) & ~cells.str.contains("time")
+        marked = is_drawn | is_forfeit | cells.str.contains(f"^(?:{CALLED_OFF.pattern})$")
+        if (marked := marked & won.is_not_null() & rows.skips.is_null()).any():
+            raise rows.question(
+                f"says {cells.filter(marked)[0][:60]!r} here. Does this column count?",
+                column.title,
+                marked,
+                Answer("Yes: a draw is a draw, and what was not played is left out", rows.dismissing(result=column)),
+                Answer("No", rows.dismissing(column), is_as_before=True),
+            )
+
+
+def witnesses_of_seats(rows: TableRows) -> Iterator[tuple[Sequence[FileColumn], pl.Series]]:
+    """The unused columns that name or mark a game's winner, with a cell for each seat."""
+
+    def holds_marks(column: FileColumn) -> bool:
+        return all(text.lower() in (*WON, *NO, *WORDS, "loser") for text in set(column.sample))
+
+    players = columns_for(rows, r"player\d")
+    spare = [each for each in rows.spare() if plainly_says_who_won(each, players) and not each.has_word(LOSING)]
+    groups = one_for_each(players, list(filter(holds_marks, spare))) if players else []
+    for group in groups:  # such as `Player 1 win` to `Player 4 win`
+        cells = (pl.when(pl.col("side") == str(seat)).then(rows.cells_of(each)) for seat, each in enumerate(group, 1))
+        yield group, rows.evaluate(pl.coalesce(cells))
+    for column in spare:
+        is_alone = not any(column in group for group in groups)
+        if is_alone and column.sample and (holds_marks(column) or column.kind == "name"):
+            yield [column], rows.cells_of(column)
 
 
 def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
-    """For a row for each seat. Returns verdicts for the games in which a column settles a tie for first place."""
+    """Returns verdicts for the games in which a column settles a tie for first place."""
     verdicts = rows.blank.cast(pl.Float64)
     own = [pl.col(field).str.to_lowercase() for field in ("player", "name of player", "team", "side") if field in rows]
-    for column in rows.spare():
-        is_mark = all(text.lower() in (*WON, *NO, *WORDS, "loser") for text in set(column.sample))
-        if not (plainly_says_who_won(column) and (is_mark or column.kind == "name")):
-            continue
-        if column.has_word(LOSING) or not column.sample:
-            continue
-        rows["witness"] = rows.cells_of(column).str.to_lowercase()
+    for columns, cells in witnesses_of_seats(rows):
+        rows["witness"] = cells.str.to_lowercase()
         is_named = pl.any_horizontal(pl.col("witness").first(ignore_nulls=True).over("start") == each for each in own)
+        is_named &= len(columns) == 1  # the 1 of a seat's own column is no side's number
         seats = rows.cells.select(
             "start", marked=(is_named | pl.col("witness").is_in(WON)).fill_null(False), best=is_best
         )
@@ -235,30 +320,30 @@ def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
         )
         against, along = seats["against"] & is_first_seat, (seats["along"] & is_first_seat).sum()
         if are_many(against.sum(), along) or against.sum() > along:
-            raise contradiction(rows, {"winner": column}, against, along)
-        object_to_witness(rows, column, against)
+            raise contradiction(rows, columns, ["winner"], against, along)
+        object_to_witness(rows, columns, against)
         if seats["verdict"].count() and not rows["verdict"].count() and "winner" not in rows.declined:
-            rows.use("tie-break", column)
+            rows.use("tie-break", columns[0])
             verdicts = seats["verdict"].cast(pl.Float64)
     return verdicts
 
 
-def object_to_witness(rows: TableRows, column: FileColumn, against: pl.Series) -> None:
-    ignore = Answer("", rows.dismissing(column))
-    rows.object_to(
-        against, column.title, f"says that another side won; if it is about something else, give {ignore.line}"
-    )
+def object_to_witness(rows: TableRows, columns: Sequence[FileColumn], against: pl.Series) -> None:
+    advice = f"if it is about something else, give {Answer('', rows.dismissing(*columns)).line}"
+    rows.object_to(against, titles(columns), f"says that another side won; {advice}")
 
 
-def contradiction(rows: TableRows, spare: dict[str, FileColumn], against: pl.Series, along: SupportsInt) -> Question:
-    """The question for spare columns that often disagree with the result. Each could be read as its field."""
-    columns = list(spare.values())
+def contradiction(
+    rows: TableRows, columns: Sequence[FileColumn], fields: Sequence[str], against: pl.Series, along: SupportsInt
+) -> Question:
+    """The question for unused columns that often disagree with the result, and that could be read as these fields."""
     has_named_winner = "loser" in rows.used
     used = columns_for(rows, "winner" if has_named_winner else OUTCOMES)
     answers = []
-    if not along and not rows.options.low_wins and (len(columns) == 2 or used == columns_for(rows, SCORES)):
+    if not along and not rows.options.low_wins and (len(fields) == 2 or used == columns_for(rows, SCORES)):
         answers.append(Answer("Both are right, since the lowest score wins", {"low_wins": True}))
-    if not (columns[0].has_word(LOSING) or has_named_winner):
-        answers.append(Answer(f"By {titles(columns)}", rows.dismissing(*used, **spare)))
+    if len(fields) == len(columns) and not (columns[0].has_word(LOSING) or has_named_winner):
+        instead = dict(zip(fields, columns, strict=True))
+        answers.append(Answer(f"By {titles(columns)}", rows.dismissing(*used, **instead)))
     answers.append(Answer(f"By {titles(used)}", rows.dismissing(*columns), is_as_before=True))
     return disagreement_question(rows, columns, used, against, along, *answers)

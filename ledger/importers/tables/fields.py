@@ -96,7 +96,8 @@ GAME_FIELDS |= seat_fields(1, "fthg", "hg", "winnermodela") | seat_fields(2, "ft
 for later_seat in range(3, MAX_SEATS + 1):
     GAME_FIELDS |= seat_fields(later_seat)
 GAME_FIELDS |= name_fields("winner") | name_fields("loser") | name_fields("opponent")
-GAME_FIELDS["winner"] += words("wonby won win iswinner")
+GAME_FIELDS["winner"] += words("wonby won win iswinner wteamid")
+GAME_FIELDS["loser"] += ["lteamid"]
 GAME_FIELDS["opponent"] += words("opp versus")
 GAME_FIELDS |= {
     "winner_score": scores("winner", "winning", "w"),

@@ -141,7 +141,8 @@ def likely_header(rows: list[list[str]]) -> Header:
     row = max(range(first_game), key=sizes.__getitem__, default=0)
     later = {cell for cells in rows[row + 1 :] for cell in cells}
     recurs = first_game == len(rows) and 2 * sum(cell in later for cell in rows[row] if cell) >= sizes[row]
-    recurs = recurs and later.isdisjoint("WLD")  # as they do in a cross-table of those letters
+    # A header's words recur too: in a cross-table of W, L and D, and in a column that says which side won.
+    recurs = recurs and later.isdisjoint("WLD") and "winner" not in map(str.lower, rows[row])
     if holds_figures(rows[row]) or recurs or sizes[row] < 2 or 2 * sizes[row] < fullest:
         return Header(next((row for row, size in enumerate(sizes) if size > 1), 0), [""] * len(rows[0]))
     return Header(row + 1, rows[row], first_game < len(rows) or "1st" in map(str.lower, rows[row]))

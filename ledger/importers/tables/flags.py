@@ -14,6 +14,7 @@ from ledger.importers.tables.table_rows import TableRows
 RAISED = ("1", "true", "yes", "y")
 LOWERED = ("0", "false", "no", "n")
 FLAGS = (*RAISED, *LOWERED, "2", "-1")
+COLOURS = ("red", "blue")  # flags too, unless the headers say which side has which
 RESULTS = {1: WIN, 0: DRAW, -1: LOSS}
 LEADS = {result: lead for lead, result in RESULTS.items()}
 MOST_SPELLINGS = 12  # a column with more different cells holds no flags
@@ -62,17 +63,18 @@ def says_yes_or_no(rows: TableRows, column: FileColumn, sides: Sequence[str]) ->
 
 
 def flag_words(
-    rows: TableRows, field: str, usual: Mapping[str, str], sides: Sequence[str], ahead: pl.Series
+    rows: TableRows, field: str, flags: Sequence[str], usual: Mapping[str, str], sides: Sequence[str], ahead: pl.Series
 ) -> dict[str, str]:
-    """The result that each flag in the column stands for. `usual` is what the flags mean if nothing else is known."""
-    marks = marks_in(rows[field], FLAGS)
+    """The result that each of these flags stands for. `usual` is what they mean if nothing else is known."""
+    marks = marks_in(rows[field], flags)
+    raised, lowered = (RAISED, LOWERED) if flags == FLAGS else (flags[:1], flags[1:])
     if not marks.count() or field not in rows.used:
         return {}
     column, present = rows.used[field], set(marks.drop_nulls())
-    is_two_way = present <= {*RAISED, *LOWERED}
+    is_two_way = present <= {*raised, *lowered}
     side = {"first": 1, "second": -1}.get(rows.options.flag_means or "") or side_in_header(rows, column, sides)
     if side and is_two_way:
-        usual = dict.fromkeys(RAISED, RESULTS[side]) | dict.fromkeys(LOWERED, RESULTS[-side])
+        usual = dict.fromkeys(raised, RESULTS[side]) | dict.fromkeys(lowered, RESULTS[-side])
     agreement = leads_by({mark: LEADS[usual[mark]] for mark in present & usual.keys()}, marks) * ahead
     is_known = present <= usual.keys()
     if is_known and agreement.sum() >= 0:
@@ -81,7 +83,7 @@ def flag_words(
     if is_known and (side or code.get("2") == 1 or "player" in sides or column.has_word("won|win|is")):
         raise lower_score_question(rows, field)  # the flag can hardly be read the other way
     if not code and is_two_way:
-        raise which_side_question(rows, field, sides, next((mark for mark in RAISED if mark in present), "1"))
+        raise which_side_question(rows, field, sides, next((mark for mark in raised if mark in present), raised[0]))
     if first := next((mark for mark, lead in code.items() if lead == 1), None):
         rows.about["flags"] = f"{first} is a win for {rows.headers[sides[0]]}, as the scores show"
     return {mark: RESULTS[lead] for mark, lead in code.items()}
@@ -89,7 +91,7 @@ def flag_words(
 
 def which_side_question(rows: TableRows, field: str, sides: Sequence[str], mark: str) -> Question:
     answers = (
-        Answer(f"{rows.headers[side]} won", {"flag_means": order})
+        Answer(f"{rows.headers[side]} won", {"flag_means": order}, is_as_before=(mark, order) == ("red", "first"))
         for side, order in zip(sides, ("first", "second"), strict=True)
     )
     return rows.question(

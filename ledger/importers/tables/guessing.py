@@ -3,25 +3,32 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby, pairwise
 
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.columns import (
+    LOSING,
     NO_SCORES,
+    PLACE_WORDS,
     TOTAL,
     FileColumn,
     are_siblings,
+    counts_wins,
     holds_rankings,
     of_kind,
+    one_for_each,
     repeats_row,
     score_pairs,
     share_among,
 )
 from ledger.importers.tables.evidence import titles
+from ledger.importers.tables.fields import MAX_SEATS
 from ledger.importers.tables.headers import fields_of, layout_of
-from ledger.importers.tables.inferring import FieldColumns, Shape, each_of, first_as, team_of
+from ledger.importers.tables.inferring import FieldColumns, Shape, each_for_themselves, each_of, first_as, team_of
 
 Guesses = Iterator[tuple[str, FieldColumns]]  # the likeliest first, each with a few words for it
 MOST_OUTCOMES = 4
+BEST = {"place": "lowest", "score": "highest"}
 
 
 def guesses(shape: Shape) -> Guesses:
@@ -39,8 +46,10 @@ def guesses(shape: Shape) -> Guesses:
 
 def _layouts(shape: Shape) -> Guesses:
     names = [column for column in shape.names if column.index != shape.found.get("game")]
+    names = [column for column in names if not column.has_word("id")] or names
     winners = [column for place, column in enumerate(names) if place > 1 and repeats_row(column, names[:place])]
     names = [column for column in names if column not in winners]
+    winners = [column for column in winners if not column.has_word(LOSING)]
     recurring = [column for column in names if share_among(column, names)]
     recurring = [each for each in names if each in recurring or any(map(partial(are_siblings, each), recurring))]
     untitled = [column for column in names if recurring and column.index >= recurring[0].index and not column.header]
@@ -51,7 +60,7 @@ def _layouts(shape: Shape) -> Guesses:
         yield from _games_in_rows(shape, players, winners)
         return
     yield from seats
-    if not seats or len(of_kind(shape.spare, "number")) > 2:
+    if "player" not in shape.found and (not seats or len(of_kind(shape.spare, "number")) > 2):
         own = [column for column in shape.spare if could_be_a_player(column)]
         if len(own) > 1:
             if holds_rankings(own):
@@ -63,28 +72,37 @@ def _seats(shape: Shape, names: list[FileColumn]) -> Guesses:
     """A game's rows stand together, so its column repeats itself, and that of the players does not."""
     known = shape.found.keys()
     dates = [shape.columns[shape.found["date"]]] if "date" in known else []
-    games = [column for column in (*shape.spare, *dates) if len(column.sample) > 1 and column.head[0] == column.head[1]]
+    games = [column for column in (*shape.spare, *dates) if stands_in_runs(column)]
     games.sort(key=lambda column: (column.kind == "date", -len(set(column.sample))))
-    game = {} if known & {"game", "id"} else first_as("game", games)
+    games = [] if known & {"game", "id"} else games
+    game = first_as("game", games)
     if not (game or known & {"game", "id"}):
         return
     outcomes: list[FieldColumns] = [{}] if known & {"place", "score", "result"} else []
-    for column in [] if outcomes else of_kind((each for each in shape.spare if each not in games[:1]), "number"):
-        outcomes += [{"place": column.index}] if "1" in column.sample else []
-        outcomes += [{"score": column.index}]
+    numbers = [] if outcomes else of_kind((each for each in shape.spare if each not in games[:1]), "number")
+    for column in sorted(numbers, key=lambda column: not counts_wins(column)):
+        fields = ["place", "score"] if "1" in column.sample else ["score"] + ["place"] * (not counts_wins(column))
+        outcomes += [{field: column.index} for field in fields]
+    names = sorted(names, key=lambda column: column.index != shape.found.get("player"))
     for player in [column for column in names if column not in games][:2]:
         for outcome in outcomes[:MOST_OUTCOMES]:
-            own = "".join(f", with their {field} in {shape.columns[index].title}" for field, index in outcome.items())
+            own = "".join(f", by the {BEST[field]} {shape.columns[index].title}" for field, index in outcome.items())
             yield f"A row for each player, who is in {player.title}{own}", game | {"player": player.index} | outcome
+
+
+def stands_in_runs(column: FileColumn) -> bool:
+    lengths = [len(list(run)) for _, run in groupby(column.head)]
+    return len(column.sample) > 1 and 2 * sum(length > 1 for length in lengths) > len(lengths)
 
 
 def _games_in_rows(shape: Shape, players: list[FileColumn], winners: list[FileColumn]) -> Guesses:
     half = len(players) // 2
     numbers = [column for column in of_kind(shape.open, "number") if NO_SCORES.isdisjoint(column.words)]
     numbers = [column for column in numbers if column.index > players[0].index]
-    if len(numbers) == len(players) > 2:
-        seats = {f"player{seat}": column.index for seat, column in enumerate(players, 1)}
-        yield "Each with a score", seats | {f"score{seat}": column.index for seat, column in enumerate(numbers, 1)}
+    groups = one_for_each(players, of_kind(shape.open, "number")) or [numbers]
+    for own in groups[:MOST_OUTCOMES] if len(players) <= MAX_SEATS else []:
+        if len(own) == len(players) and (len(own) > 2 or own[0].has_word("|".join(PLACE_WORDS))):
+            yield f"Each for themselves, by {titles(own)}", each_for_themselves(players, own)
     outcomes = _outcomes(shape, score_pairs(numbers, players[0], players[half]), numbers, winners)
     if len(players) % 2 == 0:
         sides = team_of("player1", players[:half], all_play=True) | team_of("player2", players[half:], all_play=True)
@@ -92,10 +110,14 @@ def _games_in_rows(shape: Shape, players: list[FileColumn], winners: list[FileCo
         for outcome in outcomes[:MOST_OUTCOMES]:
             by = titles([shape.columns[index] for index in outcome.values()])
             yield f"{against}, by {by}" if by else against, sides | outcome
+            if half == 1 and "score1" in outcome and not counts_wins(shape.columns[outcome["score1"]]):
+                places = {field.replace("score", "place"): index for field, index in outcome.items()}
+                yield f"{against}, by the lower of {by}", sides | places
     if len(players) > 2:
         yield "The names are in order of finish", each_of("finishers", players)
     elif len(numbers) != 2 and not of_kind(shape.open, "scores", "word") and "place" not in shape.found:
-        yield f"{players[0].title} beat {players[1].title}", {"winner": players[0].index, "loser": players[1].index}
+        for winner, loser in (players, players[::-1]):
+            yield f"{winner.title} beat {loser.title}", {"winner": winner.index, "loser": loser.index}
 
 
 def _outcomes(
@@ -103,7 +125,9 @@ def _outcomes(
 ) -> list[FieldColumns]:
     """The columns that could say which of two sides won."""
     outcomes: list[FieldColumns] = [{}] if shape.found.keys() & {"result", "score", "score1", "winner"} else []
-    pairs = pairs or ([(numbers[0], numbers[1])] if len(numbers) > 1 else [])
+    if not pairs and len(numbers) > 2 and len(numbers) % 2 == 0:
+        outcomes.append(each_of("each_set", numbers))
+    pairs = sorted(pairs, key=lambda pair: not counts_wins(pair[0])) or list(pairwise(numbers[:2]))
     outcomes += [{"score1": ours.index, "score2": theirs.index} for ours, theirs in pairs]
     results = of_kind(shape.spare, "scores", "word")
     if len(sets := of_kind(results, "scores")) > 1:
@@ -115,4 +139,4 @@ def _outcomes(
 
 def could_be_a_player(column: FileColumn) -> bool:
     is_name = re.search(r"[^\W\d]", column.header) and not re.match(TOTAL, column.header)
-    return bool(is_name) and column.kind in ("number", "nothing")
+    return bool(is_name) and column.kind in ("number", "word", "nothing")

@@ -23,7 +23,7 @@ UNIT = re.compile(r"(?:in)?(min(?:ute)?s?|sec(?:ond)?s?)$")
 SIDES, WINNERS, OPPONENTS = "sides", "winner and loser", "player and opponent"
 SEATS, PAIRINGS = "a row for each seat", "both names in one cell"
 FINISH, PLAYER_COLUMNS, CROSS_TABLE = "names in order of finish", "a column for each player", "cross-table"
-VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus)\s(.+)$"
+VERSUS = r"(?i)^(.+?)\s(?:vs?\.?|versus|[-–])\s(.+)$"
 # The columns of names in each layout that has a game a row, each with that of its score.
 SCORE_OF = {
     SIDES: {f"player{seat}": f"score{seat}" for seat in range(1, MAX_SEATS + 1)},
@@ -130,6 +130,10 @@ def by_position(header: Sequence[str], found: dict[str, int], named: Collection[
     if 2 <= len(names := repeats("player")) <= MAX_SEATS and found.keys().isdisjoint(["player1", "opponent"]):
         del found["player"]
         found |= dict(zip(SCORE_OF[SIDES], names, strict=False))
+    pair = {"player1", "player2"}
+    if pair | {"opponent", "opponent_partner"} <= found.keys() and pair.isdisjoint(named):  # they play together
+        found["player"] = found.pop("player1")
+        found["player_partner"] = found.pop("player2")
     score_of = next((fields for fields in SCORE_OF.values() if len(fields.keys() & found.keys()) >= 2), {})
     seats = sorted(score_of.keys() & found.keys(), key=found.__getitem__)
     for field in ("score", "result"):
@@ -171,7 +175,7 @@ def layout_of(found: Collection[str]) -> str | None:
         return OPPONENTS
     if "player" in fields and fields & {"id", "game"} and (outcome or fields & {"place", "time"}):
         return SEATS
-    return PAIRINGS if "game" in fields and outcome else None
+    return PAIRINGS if "game" in fields and (outcome or "score1" in fields) else None
 
 
 def fields_of(layout: str) -> set[str]:

@@ -68,7 +68,7 @@ class Shape:
             names = {folded(column.head[row]) for row in rows}
             later = self.columns[column.index + 1 :]
             run = [other for other in self.columns if other is not column and folded(other.header) in names]
-            if not 2 * len(run) > len(rows) > 1:
+            if not (2 * len(run) > len(rows) > 1 and could_cross(column, run, rows)):
                 runs = (later[start : start + len(rows)] for start in range(len(later) - len(rows) + 1))
                 run = next((list(each) for each in runs if has_empty_diagonal(each, rows)), [])
             if run:
@@ -89,8 +89,7 @@ class Shape:
         if not (winners and losers) or repeats_row(winners[0], self.names):
             return {}
         fields = team_of("winner", winners) | team_of("loser", losers)
-        pairs = score_pairs(self.spare, winners[0], losers[0])
-        return fields | scores_in([pair for pair in pairs if counts_wins(pair[0])], "winner", "loser")
+        return fields | scores_in(score_pairs(self.spare, winners[0], losers[0]), "winner", "loser")
 
     def sides(self) -> FieldColumns:
         """Two sides, and columns whose headers tell them apart by the same words: `red_1`, `red_score`."""
@@ -152,6 +151,12 @@ def each_of(field: str, columns: Sequence[FileColumn]) -> FieldColumns:
     return listed_as(field, (column.index for column in columns))
 
 
+def could_cross(names: FileColumn, run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
+    """A column of winners has the headers' names too, but there a player's own cell holds a score."""
+    own = {each.head[row] for each in run for row in rows if folded(each.header) == folded(names.head[row])}
+    return not names.has_word(WINNING) and sum(kind_of_cell(cell) in ("number", "scores") for cell in own) <= 1
+
+
 def has_empty_diagonal(run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
     if len(rows) < 3 or any(kind_of_cell(column.head[row]) != "nothing" for column, row in zip(run, rows, strict=True)):
         return False
@@ -165,12 +170,19 @@ def team_of(side: str, columns: Sequence[FileColumn], all_play: bool = False) ->
 
 
 def scores_in(pairs: Sequence[tuple[FileColumn, FileColumn]], first: str, second: str) -> FieldColumns:
-    """Only if there is one pair to choose."""
-    pairs = [pair for pair in pairs if counts_wins(pair[0])] or pairs
+    """Only if just one pair counts something of which more is better. Other numbers may be times, or fouls."""
+    pairs = [pair for pair in pairs if counts_wins(pair[0])]
     if len(pairs) != 1:
         return {}
     score_of = next(layout for layout in SCORE_OF.values() if first in layout)
     return {score_of[first]: pairs[0][0].index, score_of[second]: pairs[0][1].index}
+
+
+def each_for_themselves(players: Sequence[FileColumn], numbers: Sequence[FileColumn]) -> FieldColumns:
+    """A seat for each player, with the number that is their place, or else their score."""
+    kind = "place" if numbers[0].has_word("|".join(PLACE_WORDS)) or holds_rankings(numbers) else "score"
+    columns = {"player": players, kind: numbers}
+    return {f"{field}{seat}": column.index for field, own in columns.items() for seat, column in enumerate(own, 1)}
 
 
 def set_number(column: FileColumn) -> str | None:

@@ -51,6 +51,8 @@ def fill_dates(rows: TableRows) -> None:
     if dates or (rows.options.fill_dates and "date" in rows):
         rows.needs_whole_table = True
         rows["date"] = pl.col("date").forward_fill()
+    if rows.options.fill_dates and "game" in rows and "player" in rows:  # a game's seats have it once, like the date
+        rows["game"] = pl.col("game").forward_fill()
 
 
 def ask_about_blank_dates(rows: TableRows) -> None:

@@ -12,7 +12,7 @@ from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import ParsedFile, Skip
 from ledger.importers.files.scores import UNFINISHED
 from ledger.importers.tables.notes import skip_notes
-from ledger.importers.tables.table_rows import TableRows
+from ledger.importers.tables.table_rows import TableRows, check_twins
 from projections.systems.csr import CATEGORIES
 
 DETAILS = ("deviation", "volatility", "games", "peak")
@@ -20,6 +20,7 @@ DETAILS = ("deviation", "volatility", "games", "peak")
 
 def read_openings(rows: TableRows) -> ParsedFile:
     rows.needs_whole_table = True
+    check_twins(rows)
     if "date" not in rows and not rows.options.date:
         raise rows.refused("ratings need the date on which they stood; give --date, or a date column")
     if "rating" not in rows:

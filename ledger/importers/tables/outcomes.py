@@ -11,6 +11,7 @@ from ledger.importers.files.rows import most
 from ledger.importers.files.scores import (
     DRAW,
     LOSS,
+    SIDES,
     TWO_NUMBERS,
     WIN,
     WORDS,
@@ -19,10 +20,12 @@ from ledger.importers.files.scores import (
     parse_result,
     parse_score,
     parse_sets,
+    parse_side,
 )
 from ledger.importers.questions import Answer
+from ledger.importers.tables.columns import marks_of
 from ledger.importers.tables.evidence import SCORES, check_agreement
-from ledger.importers.tables.flags import FLAGS, LOWERED, flag_words, marks_in, says_yes_or_no
+from ledger.importers.tables.flags import COLOURS, FLAGS, LOWERED, flag_words, marks_in, says_yes_or_no
 from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT
 
@@ -57,7 +60,7 @@ def read_outcome(rows: TableRows, sides: SideColumns, score_fields: list[str]) -
     check_agreement(rows, "winner", "result", disagree, (lead(result) == lead(winner)).sum())
     rows.reject(disagree, "winner", f"disagrees with {rows.headers.get('result')}")
     in_score, in_result = (rows[field].str.contains(TWO_NUMBERS).fill_null(False) for field in ("score", "result"))
-    result_is_points = in_result & ((points.is_null() & ~in_score) | (lead(result) == 0))
+    result_is_points = in_result & ((points.is_null() & ~in_score) | ((lead(result) == 0) & (result != DRAW)))
     verdict = winner.fill_null(rows.blank.zip_with(result_is_points, result))
     is_sets = rows.attempt(rows["score"], parse_sets)[0].is_not_null()
     second_won = (lead(verdict) < 0).fill_null(False)
@@ -92,7 +95,7 @@ def margins_of_sets(rows: TableRows, scores: pl.Series) -> pl.Series:
         if sets.count():
             written = rows.attempt(rows[field], parse_margin_of_sets, pl.Float64)[0]
             ways = [pl.when(scores == sets).then(written), pl.when(scores == turned(sets)).then(0 - written)]
-            if rows.options.score_order == "away-first":  # level sets fit both ways
+            if seated_first_but_named_second(rows) and rows.options.score_order != "home-first":  # level sets fit both
                 ways.reverse()
             margins = rows.evaluate(pl.coalesce(margins, *ways))
     return rows.evaluate(pl.when(~pl.col("has_no_score")).then(margins)) if "has_no_score" in rows else margins
@@ -131,9 +134,10 @@ def decide(
         ahead = -ahead
         rows.note(LOW_WINS, (ahead != 0).sum())
     scores = f"{SCORES}|result" if field == "winner" else SCORES
-    check_agreement(rows, field, scores, ahead * won < 0, (ahead * won > 0).sum())
+    is_no_draw = (won == 0) & (ahead != 0)
+    check_agreement(rows, field, scores, (ahead * won < 0) | is_no_draw, (ahead == won).sum())
     rows.reject(ahead * won < 0, field, disagreement(rows, low_wins))
-    rows.reject((won == 0) & (ahead != 0), field, "the scores differ, but the game is marked as a draw")
+    rows.reject(is_no_draw, field, "the scores differ, but the game is marked as a draw" + how_to_ignore_scores(rows))
     rows.note(LEVEL, ((ahead == 0) & (won != 0)).sum())
     won = won.fill_null(ahead)
     by_place = (won != lead(stored)).fill_null(False)
@@ -141,9 +145,13 @@ def decide(
 
 
 def disagreement(rows: TableRows, low_wins: bool) -> str:
-    ignore = " ".join(f"--column {field}=" for field in rows.headers if "score" in field)
     cause = f"says the opposite of the scores, where the {'lower' if low_wins else 'higher'} one wins"
-    return f"{cause}; if they are not this game's scores, give {ignore}" if ignore else cause
+    return cause + how_to_ignore_scores(rows)
+
+
+def how_to_ignore_scores(rows: TableRows) -> str:
+    ignore = " ".join(f"--column {field}=" for field in rows.headers if "score" in field)
+    return f"; if they are not this game's scores, give {ignore}" if ignore else ""
 
 
 def read_scores(rows: TableRows, first: str, second: str) -> pl.Series:
@@ -153,20 +161,36 @@ def read_scores(rows: TableRows, first: str, second: str) -> pl.Series:
     return ours + " " + theirs
 
 
+def seated_first_but_named_second(rows: TableRows) -> str:
+    """`home`, `white` or `red`, if that side's column comes after the other's, as in `Blue, Red`. Otherwise empty."""
+    if [name for name in rows.cells.columns if name in ("player1", "player2")] != ["player2", "player1"]:
+        return ""
+    return next((side for side in ("home", "white", "red") if side in simplified(rows.headers["player1"])), "")
+
+
+def is_chess(rows: TableRows, scores: pl.Series) -> bool:
+    is_black = "black" in simplified(rows.headers["player2"])
+    return is_black and rows.decide("chess results", scores.is_in([WIN, DRAW, LOSS]).all())
+
+
 def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str) -> pl.Series:
-    """Where the away side's name comes first, `80-101`, or `Score 1`, may be in either order."""
-    order = [name for name in rows.cells.columns if name in ("player1", "player2")]
-    if order != ["player2", "player1"] or "home" not in simplified(rows.headers["player1"]):
+    """After `Away, Home`, `80-101` or `Score 1` may be in either order. After two colours it is in the file's, but for
+    a result of chess, which is always White's first."""
+    side = seated_first_but_named_second(rows)
+    if not side or (side == "white" and is_chess(rows, scores)):
         return scores
     if field == "score1":
         doubtful = scores.is_not_null() & (rows.headers[field] != rows.headers["score2"])
         doubtful &= simplified(rows.headers[field]) in ("score1", "scorea", "points1", "goals1")
     else:
         doubtful = rows[field].str.contains(TWO_NUMBERS).fill_null(False)
-    if doubtful.any() and not rows.options.score_order:
-        answers = (Answer(f"The {side} side's", {"score_order": f"{side}-first"}) for side in ("away", "home"))
-        raise rows.question("the away side is named first. Whose score comes first?", field, doubtful, *answers)
-    return turned(scores).zip_with(doubtful, scores) if rows.options.score_order == "away-first" else scores
+    if doubtful.any() and not rows.options.score_order and (side == "home" or "player1" in rows.named):
+        first, second = rows.headers["player1"], rows.headers["player2"]
+        as_named = Answer(f"That of {second}", {"score_order": "away-first"})
+        as_seated = Answer(f"That of {first}", {"score_order": "home-first"}, is_as_before=side != "home")
+        text = f"{second} is named before {first}. Whose score comes first?"
+        raise rows.question(text, field, doubtful, as_named, as_seated)
+    return scores if rows.options.score_order == "home-first" else turned(scores).zip_with(doubtful, scores)
 
 
 def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points: pl.Series) -> dict[str, pl.Series]:
@@ -179,24 +203,41 @@ def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points:
             rows.reject(needed & causes.is_not_null(), field, causes)
             remark = f"With a {rows.headers[field]} that names no winner, and decided by the other columns"
             rows.note(remark, causes.filter(~needed).count())
+    if "opponent" in sides and "side" in rows:
+        is_alone = len(fields) == 1 and not points.count()
+        return {field: for_the_player(rows, results, field, is_alone) for field, (results, _) in attempts.items()}
     return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
+
+
+def for_the_player(rows: TableRows, results: pl.Series, field: str, is_alone: bool) -> pl.Series:
+    """In a player's own list, `black` or `away` is a win if the player was that side, and so may `0-1` be."""
+    cells, is_second = rows[field].str.to_lowercase(), rows.attempt(rows["side"], parse_side, pl.Int64)[0] == 2
+    by_seat = cells.is_in([word for word in SIDES if word != "w" or "b" in cells])
+    has_two = cells.str.contains(TWO_NUMBERS) & rows.attempt(cells, parse_sets)[0].is_null()  # sets are one's own
+    if is_alone and not rows.options.score_order and (doubtful := has_two & is_second & (lead(results) != 0)).any():
+        own = Answer(f"That of {rows.headers['player']}", {"score_order": "player-first"}, is_as_before=True)
+        seated = Answer("That of White, or of the home side", {"score_order": "home-first"})
+        raise rows.question("the player is Black or away here. Whose score comes first?", field, doubtful, own, seated)
+    by_seat |= has_two & (rows.options.score_order == "home-first")
+    return turned(results).zip_with((by_seat & is_second).fill_null(False), results)
 
 
 def read_result(rows: TableRows, field: str, sides: SideColumns, points: pl.Series) -> tuple[pl.Series, pl.Series]:
     texts, words = rows[field], result_words(rows, field, *sides)
-    is_chess = "white" in simplified(rows.headers[next(iter(sides))])
+    has_white = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
         words = {}
-    if field != "score" and marks_in(texts, FLAGS).count():
-        words |= flag_words(rows, field, words, list(sides), ahead_by_scores(rows, points))
-    rows.decide(f"the words of the {field}", words)
     named = rows.blank
     if field == "winner" or texts.str.contains(r"\p{L}").any():
         named = side_named(rows, sides, texts).replace_strict({1: WIN, -1: LOSS}, default=None, return_dtype=pl.String)
+    for flags in (FLAGS,) if "red" in words or named.count() else (FLAGS, COLOURS):
+        if field != "score" and marks_in(texts, flags).count():
+            words |= flag_words(rows, field, flags, words, list(sides), ahead_by_scores(rows, points))
+    rows.decide(f"the words of the {field}", words)
 
     def parse(text: str) -> str | None:
         try:
-            return parse_result(text, words, chess=is_chess)
+            return parse_result(text, words, chess=has_white)
         except ValueError:
             if sets := parse_sets(text):
                 return sets
@@ -238,22 +279,40 @@ def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Serie
 
 def result_words(rows: TableRows, field: str, first: str, second: str) -> dict[str, str]:
     """What single words and digits mean in this column: `A` is away, or player A; `0` a loss, or beside 2 a draw."""
-    words = dict(WORDS)
+    cells = {text.lower().removesuffix(".0") for text in rows[field].unique().drop_nulls()}
+    words = {word: result for word, result in WORDS.items() if word not in COLOURS}
+    if field != "winner":
+        words |= {"-1": LOSS, "0": DRAW} if "-1" in cells and "2" not in cells else {}
+        words |= {} if "0" in cells else {"2": LOSS}
+    elif simplified(rows.headers[field]) in ("won", "win", "iswinner"):  # said of the first side
+        words |= {"true": WIN, "yes": WIN, "y": WIN, "false": LOSS, "no": LOSS, "n": LOSS}
+    else:
+        del words["0"]
+        words |= {"2": LOSS, "none": DRAW, "nobody": DRAW} | ({"0": DRAW} if "2" in cells else {})
+    if ("b" in cells or field == "winner") and "h" not in cells and "home" not in simplified(rows.headers[first]):
+        words["a"] = WIN
+    if seated_first_but_named_second(rows) == "red" and first not in rows.named:
+        words = {word: " ".join(reversed(result.split())) for word, result in words.items()}
+    return words | words_for_sides(rows, field, cells, first, second)
+
+
+def words_for_sides(rows: TableRows, field: str, cells: set[str], first: str, second: str) -> dict[str, str]:
+    """What the two headers call the sides: `Team A`, `A`, `Blue`, and perhaps `B` for Blue."""
+    words: dict[str, str] = {}
     for side, result in ((first, WIN), (second, LOSS)):
         header = plain(rows.headers[side])
         words |= dict.fromkeys((header, header.replace("_", " "), header.replace(" ", "")), result)
         if marked := re.match(r"(player|team|model|side|fighter)[ _]?([12]|[ab](?![a-z]))", header):
-            spelt = [f"{word}{gap}{marked[2]}" for word in (marked[1], "team") for gap in ("", " ", "_")]
-            words |= dict.fromkeys([*spelt, marked[2]] if marked[2].isalpha() else spelt, result)
-        elif colour := re.match("red|blue", header):
-            words[colour[0]] = result
-    digits = {text.removesuffix(".0") for text in rows[field].unique().drop_nulls()}
-    if field != "winner":
-        return words if "0" in digits else words | {"2": LOSS}
-    if simplified(rows.headers[field]) in ("won", "win", "iswinner"):  # said of the first side
-        return words | {"true": WIN, "yes": WIN, "y": WIN, "false": LOSS, "no": LOSS, "n": LOSS}
-    del words["0"]
-    return words | {"2": LOSS, "none": DRAW, "nobody": DRAW} | ({"0": DRAW} if "2" in digits else {})
+            words |= {f"{word}{gap}{marked[2]}": result for word in (marked[1], "team") for gap in ("", " ", "_")}
+    marks = marks_of(rows.used[first], rows.used[second]) if {first, second} <= rows.used.keys() else []
+    for ours, theirs in (mark for mark in marks[:1] if "".join(mark).isalpha()):
+        words |= {ours: WIN, theirs: LOSS}
+        if ours[0] != theirs[0] and (field == "winner" or {ours[0], theirs[0]} <= cells):
+            words |= {ours[0]: WIN, theirs[0]: LOSS}
+    for colour, other in (COLOURS, COLOURS[::-1]):
+        if own := words.get(colour) or (words.get(colour[0]) if {"r", "b"} <= words.keys() else None):
+            words = {colour: own, other: LOSS if own == WIN else WIN} | words
+    return words
 
 
 def lead(scores: pl.Series) -> pl.Series:

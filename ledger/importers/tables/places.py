@@ -8,7 +8,7 @@ import polars as pl
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import most
-from ledger.importers.files.scores import NO, YES, parse_score
+from ledger.importers.files.scores import NO, POINTS, YES, parse_score
 from ledger.importers.questions import Answer
 from ledger.importers.tables.evidence import (
     SCORES,
@@ -17,6 +17,7 @@ from ledger.importers.tables.evidence import (
     columns_for,
     disagreement_question,
     hear_witnesses_of_seats,
+    is_steady,
     titles,
 )
 from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
@@ -25,12 +26,7 @@ from ledger.importers.tables.table_rows import TableRows
 
 DID_NOT_FINISH = r"(?i)^(dn[fsqc]|dnpq|dsq|dq|disq(ualified)?|ret(ired)?|nc|wd|withdrawn|cut|mc|otl|did not \w+)\.?$"
 NO_PLACE = ("r", "d", "w", "f", "n", "e", "\\n", "-", "pu", "ur")  # how tables of races say the same
-DURATION = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
-OUTCOMES = {
-    **dict.fromkeys(("w", "win", "won", "winner", "victory", "true", "yes"), "1"),
-    **dict.fromkeys(("l", "loss", "lost", "lose", "loser", "defeat", "false", "no"), "0"),
-    **dict.fromkeys(("d", "draw", "drawn", "t", "tie", "="), "0.5"),
-}
+DURATION = r"^\+?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 PLACES = r".*place\d?"  # as a pattern of fields
 LAST = math.inf
 UNPLACED = 1e15  # after all who have a place, and before those who did not finish
@@ -49,10 +45,37 @@ def read_evidence(rows: TableRows) -> None:
     is_time = "time" in simplified(rows.headers.get("score", "")) or most(rows["score"].str.contains(DURATION))
     if is_time:
         rows.about["scores"] = "times"
+        is_gap = rows["score"].str.starts_with("+").fill_null(False)  # to the winner
+        if is_gap.any():
+            rows["best"] = pl.when(~is_gap).then("points")
+            rows["points"] = pl.col("points") + pl.when(is_gap).then(
+                pl.min("best").over("start").fill_null(0)
+            ).otherwise(0)
     places = read_places(rows)
     rows["place"] = pl.when(rows["score"].str.contains(DID_NOT_FINISH) & places.is_null()).then(LAST).otherwise(places)
     if rows.spare():
+        check_no_places_are_unused(rows)
         rows["verdict"] = rows["verdict"].fill_null(hear_witnesses_of_seats(rows, is_best(rows)))
+
+
+def check_no_places_are_unused(rows: TableRows) -> None:
+    """Whatever its header, a column that ranks each game steadily by its scores may reverse them, or break ties."""
+    if rows["place"].count() or "place" in rows.declined or not rows["points"].count():
+        return
+    place, merit = pl.col("place"), -pl.col("points") if lower_wins(rows) else pl.col("points")
+    for column in (each for each in rows.spare() if "1" in each.sample and "0" not in each.sample):
+        seats = rows.cells.select("start", merit=merit, place=rows.cells_of(column).cast(pl.Float64, strict=False))
+        seats = seats.drop_nulls().filter((place.min() == 1).over("start"), (place.max() <= pl.len()).over("start"))
+        steps = seats.sort("start", "place").select(pl.all().diff()).filter(pl.col("start") == 0, place > 0)["merit"]
+        along, against = int((steps < 0).sum()), int((steps > 0).sum())
+        if is_steady(along, against) and (against > along or (steps == 0).any()):
+            raise rows.question(
+                "seems to rank each game's players, and not just as the scores do. Are these their places?",
+                column.title,
+                None,
+                Answer("Places, which decide", rows.dismissing(place=column)),
+                Answer("Something else", rows.dismissing(column), is_as_before=True),
+            )
 
 
 def is_best(rows: TableRows) -> pl.Expr:
@@ -83,7 +106,7 @@ def settle_result_column(rows: TableRows) -> None:
             Answer("Points: the highest wins", {"columns": {"score": header, "result": ""}}),
         )
     if "score" not in rows:
-        is_words = rows["result"].str.to_lowercase().is_in(list(OUTCOMES)).any()
+        is_words = rows["result"].str.to_lowercase().is_in(list(POINTS)).any()
         if not is_words:
             rows.rename("result", "score")
 
@@ -101,7 +124,7 @@ def read_verdicts(rows: TableRows) -> pl.Series:
     ]
     won = pl.any_horizontal(winner.drop_nulls().first().over("start") == name for name in names).fill_null(False)
     numbers_a_team = rows.evaluate(winner.str.contains(r"^\d$") & (winner.n_unique().over("start") == 1)).all()
-    if rows.evaluate(winner.is_in([*YES, *NO, *OUTCOMES])).all() and "player1" not in rows and not numbers_a_team:
+    if rows.evaluate(winner.is_in([*YES, *NO, *POINTS])).all() and "player1" not in rows and not numbers_a_team:
         won = winner.is_in([*YES, "w", "win", "won", "winner"]).fill_null(False)
     else:
         nobody = ~won.any().over("start") & ~winner.is_in(["draw", "tie"])
@@ -123,9 +146,10 @@ def read_places(rows: TableRows) -> pl.Series:
             raise rows.question("who has the place 0?", "place", zero, first, last)
         places = places.replace(0, LAST) if rows.options.zero_place == "last" else places
     elif "place" in rows and "place" not in rows.named and (rows["points"].count() or rows["verdict"].count()):
-        has_no_first = rows.evaluate(pl.lit(places).fill_null(1).min().over("start") > 1)
+        rows["ranked"] = places
+        has_no_first = rows.evaluate(pl.col("ranked").fill_null(1).min().over("start") > 1)
         if most(has_no_first):  # as with world rankings
-            use = Answer("Places, which decide", {"columns": {"place": rows.headers["place"]}})
+            use = Answer("Places, which decide", {"columns": {"place": rows.headers["place"]}}, is_as_before=True)
             ignore = Answer("Something else", {"columns": {"place": ""}})
             raise rows.question(
                 "most games have no 1 here. What are these numbers?", "place", has_no_first, use, ignore
@@ -238,7 +262,7 @@ def parse_seat_score(text: str) -> str | None:
         return None
     if time := re.match(DURATION, text[:30]):
         return spelled([3600 * int(time[1] or 0) + 60 * int(time[2]) + float(time[3].replace(",", "."))])
-    return OUTCOMES.get(plain(text)) or parse_score(text)
+    return parse_score(text)
 
 
 def parse_verdict(text: str) -> float | None:

@@ -1,18 +1,32 @@
 """Whether the columns that are read as players name all who played, and whether ids are needed to tell them apart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import polars as pl
 
 from ledger.importers.files.names import NOBODY, parse_label, read_names, simplified
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of, listing
-from ledger.importers.tables.columns import FileColumn, are_siblings, place_in_header, repeats_row, share_among
+from ledger.importers.tables.columns import (
+    FileColumn,
+    are_siblings,
+    counts_wins,
+    holds_rankings,
+    marks_of,
+    of_kind,
+    one_for_each,
+    pairs_among,
+    place_in_header,
+    repeats_row,
+    share_among,
+)
 from ledger.importers.tables.evidence import titles
-from ledger.importers.tables.fields import partners_of, words
+from ledger.importers.tables.fields import GAME_FIELDS, MAX_SEATS, partners_of, words
 from ledger.importers.tables.headers import FINISH, WINNERS, fields_of
+from ledger.importers.tables.inferring import each_for_themselves
 from ledger.importers.tables.table_rows import TableRows
 
 MOST_ASKED_ABOUT = 40  # columns, at a time
@@ -35,13 +49,21 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     for column in rows.spare() if players else []:
         if len(strays) < MOST_ASKED_ABOUT and names_players(rows, column, players, strays):
             strays.append(column)
+    sides = [column for field, column in used.items() if "partner" not in field]
+    pairs = counterparts(rows, sides)
+    if pairs and not is_known_by_header(rows, used):  # nothing says that these two are the players, and not the others
+        strays += [first for first, _ in pairs if len(first.words) == len(sides[0].words)]
+    pairs = [pair for pair in pairs if pair[0] in strays or pair[1] in strays]
+    strays = sorted({*strays, *chain.from_iterable(pairs)}, key=lambda column: column.index)
     if not strays:
         return
-    answers = []
-    if partners := as_partners(used, strays, layout):
+    answers = list(as_seats(rows, sorted([*players, *strays], key=lambda column: column.index)))
+    if partners := as_partners(used, strays, pairs, layout):
         with_whom = (f"{column.title} plays with {used[side_of(field)].title}" for field, column in partners.items())
         answers.append(Answer(", and ".join(with_whom), rows.dismissing(**partners)))
-    has_twin = any(is_partner(stray) or are_siblings(stray, each) for stray in strays for each in players)
+    has_twin = bool(pairs) or any(
+        is_partner(stray) or are_siblings(stray, each) for stray in strays for each in players
+    )
     if layout == FINISH or (layout == WINNERS and len(players) == 2):
         finishers = listing([column.label for column in rows.table], (each.index for each in (*players, *strays)))
         columns = {field: "" for field in rows.named if field not in fields_of(FINISH) or field in used}
@@ -51,8 +73,27 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
         )
     is_aside = not has_twin and all(stray.header and not place_in_header(stray) for stray in strays)
     answers.append(Answer("They did not play", rows.dismissing(*strays), is_as_before=is_aside))
+    answers.append(Answer("Something else", {"choose_columns": True}))
     what = "partners" if is_partner(strays[0]) else "players"
     raise rows.question(f"seems to name {what} too, and is not used. Who are they?", titles(strays), None, *answers)
+
+
+def counterparts(rows: TableRows, sides: Sequence[FileColumn]) -> list[tuple[FileColumn, FileColumn]]:
+    """Unused columns of names whose headers differ as the two sides' do: `red_back` and `blue_back`."""
+    marks = marks_of(*sides) if len(sides) == 2 else []
+    pairs = pairs_among(of_kind(rows.spare() if marks else [], "name"), marks)
+    return [pair for pair in pairs if not (pair[0].has_word(NOT_A_PLAYER) or repeats_row(pair[0], sides))]
+
+
+def is_known_by_header(rows: TableRows, used: dict[str, FileColumn]) -> bool:
+    return any(field in rows.named or simplified(used[field].header) in GAME_FIELDS[base_of(field)] for field in used)
+
+
+def as_seats(rows: TableRows, players: Sequence[FileColumn]) -> Iterator[Answer]:
+    for own in one_for_each(players, of_kind(rows.table, "number")) if len(players) <= MAX_SEATS else []:
+        if counts_wins(own[0]) or holds_rankings(own):
+            columns = {field: rows.table[index] for field, index in each_for_themselves(players, own).items()}
+            yield Answer(f"Each plays for themselves, by {titles(own)}", rows.dismissing(**columns))
 
 
 def is_partner(column: FileColumn) -> bool:
@@ -85,8 +126,12 @@ def side_of(field: str) -> str:
     return field.partition("_partner")[0]
 
 
-def as_partners(used: dict[str, FileColumn], strays: Sequence[FileColumn], layout: str) -> dict[str, FileColumn]:
-    """Each goes with the side whose header is most like its own, or else with the nearest on its left."""
+def as_partners(
+    used: dict[str, FileColumn], strays: Sequence[FileColumn], pairs: Sequence[tuple[FileColumn, ...]], layout: str
+) -> dict[str, FileColumn]:
+    """Each of a pair goes with its own side. Others go with the likest header, or else the nearest on their left."""
+    sides = [field for field in used if "partner" not in field]
+    own_side = {column: side for pair in pairs for column, side in zip(pair, sides, strict=True)}
     partners: dict[str, FileColumn] = {}
     for stray in strays:
         likeness = {
@@ -98,7 +143,7 @@ def as_partners(used: dict[str, FileColumn], strays: Sequence[FileColumn], layou
             )
             for field, column in used.items()
         }
-        fields = partners_of(side_of(max(likeness, key=likeness.__getitem__)))
+        fields = partners_of(own_side.get(stray) or side_of(max(likeness, key=likeness.__getitem__)))
         free = [field for field in fields if field in fields_of(layout) and field not in (*used, *partners)]
         if not free:
             return {}

@@ -3,6 +3,8 @@
 While the rows are seats, the column `start` tells their games apart: it is the line of the game's first seat.
 """
 
+import re
+
 import polars as pl
 
 from ledger.importers.files.fields import SEAT_DETAILS
@@ -26,17 +28,20 @@ from ledger.importers.tables.teams import (
     split,
 )
 
+TABLE = r"(table|board|heat|pod|lobby|play|match|game|session)(id|no|nr|num|number)?"
 BY_SEAT = ("scores", "places", "teams")
 
 
 def read_seat_rows(rows: TableRows) -> None:
     if "game" in rows and ("id" not in rows or rows["id"].is_unique().all()):  # then `id` numbers the rows
         rows.rename("game", "id")
-    rows.ignore("game")
+    if not {"game", "id"} <= rows.named:
+        rows.ignore("game")
     skip_notes(rows, ["player"])
     rows.drop_skipped(NOTE)
     rows.reject(rows["id"].is_null(), "id", "is empty")
     find_games(rows)
+    ask_about_tables(rows)
     if "date" not in rows and not rows.options.date and "id" in rows.used and rows.used["id"].kind == "date":
         rows.rename("id", "date")  # there is one game a day
     skip_totals_of_teams(rows)
@@ -57,7 +62,7 @@ def read_wide_rows(rows: TableRows) -> None:
     skip_notes(rows, ["player1", "player2"])
     seats = [seat for seat in range(1, MAX_SEATS + 1) if rows[f"player{seat}"].count() or seat <= 2]
     has_own = [f"score{seat}" in rows or f"place{seat}" in rows for seat in seats]
-    if not all(has_own) and (any(has_own) or not rows["winner"].is_in(rows["player3"].implode()).any()):
+    if not all(has_own) and (any(has_own) or not has_one_winner(rows, len(seats))):
         raise who_plays_whom(rows, len(seats))
     if partner := next((field for field in rows.headers if "partner" in field), None):
         raise rows.refused("partners in a game of over two sides need a row for each seat, and a team column", partner)
@@ -71,6 +76,13 @@ def read_wide_rows(rows: TableRows) -> None:
     rows.refill(pl.concat(parts).sort("line", maintain_order=True))
     rows.reject(rows["player"].is_null(), "player", "names no player")
     gather_seats(rows)
+
+
+def has_one_winner(rows: TableRows, count: int) -> bool:
+    """Whether one player is named as the winner, of a game that can hardly be two teams'."""
+    if count % 2 or rows[f"player{count}"].has_nulls():
+        return most(rows.evaluate(pl.any_horizontal(pl.col(r"^player\d$") == rows["winner"])))
+    return rows["winner"].is_in(rows["player3"].implode()).any()
 
 
 def who_plays_whom(rows: TableRows, count: int) -> Exception:
@@ -93,15 +105,18 @@ def find_games(rows: TableRows) -> None:
     def number_games(key: list[str]) -> None:
         rows["start"] = pl.when(pl.col("id").is_null()).then("line").otherwise(pl.col("line").min().over(key))
 
+    def has_repeats() -> bool:
+        return rows.cells.select("start", "player").is_duplicated().any()
+
     def count_tables() -> int:
         return int((rows["start"].unique_counts() > 1).sum())
 
-    key = ["id"]
+    key = [field for field in ("id", "game") if field in rows]
     number_games(key)
     for field in [field for field in ("date", "round", "time") if field in rows]:
         if not in_games(rows, differs(field)).any():
             continue
-        if field == "date" or rows.cells.select(pl.struct("start", "player").is_duplicated().any()).item():
+        if field == "date" or has_repeats():
             before = count_tables()
             rows[field] = pl.col(field).forward_fill().backward_fill().over("start")
             number_games([*key, field])
@@ -109,9 +124,40 @@ def find_games(rows: TableRows) -> None:
                 key.append(field)
             else:
                 number_games(key)
+    if (len(key) > 1 or not rows["id"].str.contains(r"\d").any()) and has_repeats():
+        rows["rematch"] = rematches()
+        if rows["rematch"].max():
+            key.append("rematch")
+            number_games(key)
     if len(key) > 1:
         rows["id"] = rows.blank
-        rows.headers["game"] = rows.headers.pop("id")
+        rows.headers["game"] = " and ".join(rows.headers.pop(field) for field in key if field in ("id", "game"))
+
+
+def rematches() -> pl.Expr:
+    """Counts the games that the same players have played in a row, where nothing else tells those apart."""
+    nth, times = pl.int_range(pl.len()).over("start", "player"), pl.len().over("start", "player")
+    are_whole_games = (nth.diff().fill_null(0) >= 0) & (times == times.max())
+    return pl.when(are_whole_games.all().over("start")).then(nth)
+
+
+def ask_about_tables(rows: TableRows) -> None:
+    """An unused column may divide what is read as one game: `Table`, or any whose groups each have a first place."""
+    seats = rows.cells.select("start", is_first=rows["place"].eq_missing("1"))
+    has_many_firsts = "team" not in rows and seats.filter("is_first")["start"].is_duplicated().any()
+    for column in rows.spare() if "id" in rows.used and "game" not in rows.used else []:
+        if (is_table := re.fullmatch(TABLE, "".join(column.words))) or has_many_firsts:
+            seats = seats.with_columns(table=rows.cells_of(column))
+            tables = seats.group_by("start", "table").agg(pl.len(), pl.any("is_first"))
+            are_games = (tables["len"] > 1).all() and (is_table or tables["is_first"].all())
+            if are_games and tables["start"].is_duplicated().any():
+                raise rows.question(
+                    "divides the players of a game into groups. Did each group play a game of its own?",
+                    column.title,
+                    seats.select(pl.col("table").n_unique().over("start") > 1).to_series(),
+                    Answer("Yes", rows.dismissing(id=rows.used["id"], game=column)),
+                    Answer("No, all played one game", rows.dismissing(column), is_as_before=True),
+                )
 
 
 def differs(field: str) -> pl.Expr:
@@ -182,8 +228,9 @@ def join_sides(rows: TableRows, shared: list[str]) -> None:
 
 def read_members(rows: TableRows) -> pl.Series:
     names = read_names(rows, "player")
-    if joined := joined_names(names):
-        meets_team = rows.evaluate(pl.lit(names.is_in(list(joined))).sum().over("start") > 1)
+    if joined := joined_names(rows, ["player"], names):
+        rows["is_joined"] = names.is_in(list(joined))
+        meets_team = rows.evaluate(pl.col("is_joined").sum().over("start") > 1)
         if are_teams(rows, ["player"], joined, names, meets_team):
             names = split(rows, "player", names, joined)
     if "player_partner" in rows:

@@ -103,7 +103,6 @@ def rows_in(
         usual = vocabulary_for(settings.options)[0].assign(header, {})
         rows.dismissed |= {usual[field] for field in rows.declined & usual.keys()} - set(fields.values())
     rows.reject(rows[OVERFLOW].is_not_null(), None, "more cells than the header has; is a separator not in quotes?")
-    check_twins(rows)
     return rows
 
 

@@ -1,19 +1,20 @@
 """Teams: partners in columns of their own or joined in one cell, and the labels of a `Team` column."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import polars as pl
 
 from ledger.importers.files.games import SEPARATOR
 from ledger.importers.files.names import parse_name, read_names
 from ledger.importers.files.rows import most
-from ledger.importers.questions import Answer
+from ledger.importers.questions import Answer, Question
 from ledger.importers.tables.fields import partners_of
 from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT, folded
 
 COUNTRY = re.compile(r".*(and|&)(tobago|herzegovina|barbuda|nevis|thegrenadines|principe|caicos|miquelon|futuna).*")
+LIST_JOINT = r"[,;|]| (?:und|et|en|e|y|og|och|i) "  # between teammates, but also within a name
 PATH = re.compile(r"\S/\S*\d")  # as maker/model-7b
 MARKUP = re.compile(r"<[^<>]*>|\[\w?\d*\]|\[/\w+\]|\{\{[^{}]*\}\}|&#?\w+;|\([^()]*\)|[\W_]")
 
@@ -21,7 +22,7 @@ MARKUP = re.compile(r"<[^<>]*>|\[\w?\d*\]|\[/\w+\]|\{\{[^{}]*\}\}|&#?\w+;|\([^()
 def read_sides(rows: TableRows, first: str, second: str) -> tuple[pl.Series, pl.Series]:
     """Each side's members, with SEPARATOR between them."""
     names = [read_names(rows, first), read_names(rows, second)]
-    if joined := joined_names(pl.concat(names)):
+    if joined := joined_names(rows, [first, second], pl.concat(names)):
         meets_team = pl.concat(name.is_in(list(joined)) for name in reversed(names))
         if rows.decide("teams", are_teams(rows, [first, second], joined, pl.concat(names), meets_team)):
             names = [split(rows, field, name, joined) for field, name in zip((first, second), names, strict=True)]
@@ -31,23 +32,49 @@ def read_sides(rows: TableRows, first: str, second: str) -> tuple[pl.Series, pl.
     return names[0], names[1]
 
 
-def joined_names(names: pl.Series) -> dict[str, list[str]]:
+def joined_names(rows: TableRows, fields: list[str], names: pl.Series) -> dict[str, list[str]]:
     """Those that could be several players, with those players."""
-    found = {}
-    for name in names.filter(names.str.contains(r"[&+/]| (and|And|AND) ")).unique().sort():
+    found, lists = {}, {}
+    for name in names.filter(names.str.contains(rf"[&+/]| (and|And|AND) |{LIST_JOINT}")).unique().sort():
         if len(parts := JOINT.split(name)) > 1 and not COUNTRY.fullmatch(folded(name)):
             if " and " in name or " & " in name:  # Ana, Bo and Cy; but not Lee, Ana & Ray, Bo
                 parts = parts if "," in parts[-1] else ",".join(parts).split(",")
             found[name] = [part.strip() for part in parts]
-    return found
+        elif len(parts := re.split(LIST_JOINT, name)) > 1:
+            lists[name] = [part.strip(" []'\"") for part in parts]
+    if lists and rows.options.joined_names in (None, "auto"):
+        ask_about_lists(rows, fields, lists, set(names.unique()))
+    return found | lists if rows.options.joined_names == "list" else found
+
+
+def ask_about_lists(rows: TableRows, fields: list[str], lists: dict[str, list[str]], names: set[str]) -> None:
+    """The parts of `Lee, Ana` keep their places. Those of `Ana, Bo` change them, or also stand alone."""
+    places = defaultdict[str, set[int]](set)
+    for parts in lists.values():
+        for place, part in enumerate(parts):
+            places[part] |= {place, -1} if part in names else {place}
+    moving = sum(len(own) > 1 for own in places.values())
+    is_marked = 2 * sum(";" in name or name.startswith("[") for name in lists) > len(names)
+    if is_marked or (moving > 1 and 2 * moving >= len(places)):
+        raise team_or_name(rows, fields, min(lists), lists, "list")
+
+
+def team_or_name(rows: TableRows, fields: list[str], name: str, joined: dict[str, list[str]], how: str) -> Question:
+    return rows.question(
+        f"is {name!r} a team, or one name?",
+        None,
+        rows.evaluate(pl.any_horizontal(pl.col(fields) == name)),
+        Answer(f"A team of {len(joined[name])} players, each with a rating", {"joined_names": how}),
+        Answer("One name, with one rating", {"joined_names": "whole"}, is_as_before=how == "list"),
+    )
 
 
 def are_teams(
     rows: TableRows, fields: list[str], joined: dict[str, list[str]], names: pl.Series, meets_team: pl.Series
 ) -> bool:
     """Teams meet other teams, and their members turn up elsewhere. `Brighton & Hove` does neither."""
-    if rows.options.joined_names in ("split", "whole"):
-        return rows.options.joined_names == "split"
+    if rows.options.joined_names not in (None, "auto"):
+        return rows.options.joined_names != "whole"
     whole = set(names.unique())
     seen = Counter(whole)
     for parts in joined.values():
@@ -66,14 +93,7 @@ def are_teams(
     has_known_member = any(seen[part] > 1 for name in among_teams for part in joined[name])
     if (has_known_member or most(is_joined & meets_team)) and not any(map(PATH.search, joined)):
         return True
-    name = min(among_teams or regrouped)
-    raise rows.question(
-        f"is {name!r} a team, or one name?",
-        None,
-        rows.evaluate(pl.any_horizontal(pl.col(fields) == name)),
-        Answer(f"A team of {len(joined[name])} players, each with a rating", {"joined_names": "split"}),
-        Answer("One name, with one rating", {"joined_names": "whole"}),
-    )
+    raise team_or_name(rows, fields, min(among_teams or regrouped), joined, "split")
 
 
 def split(rows: TableRows, field: str, names: pl.Series, joined: dict[str, list[str]]) -> pl.Series:
