@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 # What stands between teammates' names.
@@ -12,6 +12,7 @@ _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066
 _NUMBER = re.compile("[0-9]+")
 _NEAR = 0.72  # the share of letters that two spellings have in common: one slip in four letters is still near
 _MOST_NEAR = 8
+_MOST_PARTS = 3  # of one teammate's name, as in Tom & Ann & Co
 _UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 
 
@@ -56,6 +57,24 @@ def spelt_like(text: str, names: Iterable[str]) -> list[str]:
             owners.setdefault(folded(spelling), []).append(name)
     nearest = get_close_matches(folded(text), owners, n=_MOST_NEAR, cutoff=_NEAR)
     return list(dict.fromkeys(name for spelling in nearest for name in owners[spelling]))[:_MOST_NEAR]
+
+
+def teammates_in(typed: str, is_known: Callable[[str], bool], joint: re.Pattern[str] = JOINT) -> list[str]:
+    """The names in "Ana & Bo". A known name stays whole, even if it has a joint in it, as Brighton & Hove has."""
+    joints = list(joint.finditer(typed))
+    starts = [0, *(each.end() for each in joints)]
+    ends = [*(each.start() for each in joints), len(typed)]
+    names = []
+    first = 0
+    while first < len(starts):
+        left = len(starts) - first
+        for size in (left, *range(min(left - 1, _MOST_PARTS), 0, -1)):
+            name = typed[starts[first] : ends[first + size - 1]]
+            if size == 1 or is_known(name.strip()):
+                break
+        names.append(name)
+        first += size
+    return names
 
 
 def mentions(text: str, name: str) -> bool:

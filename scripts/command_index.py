@@ -5,13 +5,13 @@ import json
 from typing import Any, get_args
 
 from ledger.cli.call import Panel, registry
-from ledger.cli.index import INDEX_FILE, Entry, import_every_command
+from ledger.cli.index import INDEX_FILE, IndexEntry, import_every_command
 from ledger.cli.questions import add_commands
 
 
-def _entry(panel: Any, help: Any, commands: list[Any]) -> Entry:
+def _entry(panel: Any, help: Any, commands: list[Any]) -> IndexEntry:
     summary = " ".join(help.partition("\n\n")[0].split())
-    return Entry(panel=panel, help=summary, modules=sorted({command.callback.__module__ for command in commands}))
+    return IndexEntry(panel=panel, help=summary, modules=sorted({command.callback.__module__ for command in commands}))
 
 
 def text() -> str:

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -53,6 +54,14 @@ def test_the_files_that_the_manual_names_exist():
     paths = re.findall(r"`((?:ledger|projections|scripts|tests)/[\w/.]*)`", manual)
     assert len(paths) > 20
     assert {path for path in paths if not (ROOT / path).exists()} == {"ledger/queries/boards/busiest.py"}  # an example
+
+
+def test_no_two_classes_have_one_name():
+    files = {*ROOT.glob("ledger/**/*.py"), *ROOT.glob("projections/**/*.py")}
+    files.remove(ROOT / "ledger/inputs.py")  # the events again, as they are sent
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    counts = Counter(re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE))
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_the_systems_page_is_made_by_the_product():

@@ -14,7 +14,7 @@ from ledger.queries.players.card import Card, CardRow, card
 from ledger.queries.players.history import History, history
 from ledger.queries.players.statement import Statement, statement
 from projections.views.snapshot import PlayerId
-from projections.views.wording import counted, decimal, listed, protection_in_words, short_time, signed, whole
+from projections.views.wording import as_of, counted, decimal, listed, protection_in_words, short_time, signed, whole
 
 _LONG_BEFORE = timedelta(days=30)
 _MOST_OPPONENTS_SHOWN = 3
@@ -28,7 +28,7 @@ def show_leaderboard(asked: Asked[Leaderboard]) -> None:
 
 def _board(out: Output, board: Leaderboard, everyone: bool, at_latest: bool) -> None:
     season = f", season {board.season}," if board.season else ""
-    when = f"as of {short_time(board.as_of) or 'the start'}, position {board.position}"
+    when = f"{as_of(board.as_of)}, position {board.position}"
     context = f" in {board.context}" if board.context else ""
     out.line(f"{board.pool} ({board.system}){context}{season} {when}")
     for size in (size for size in board.categories if size.listed or size.unlisted):
@@ -71,7 +71,7 @@ def show_card(out: Output, card: Card) -> None:
     status = f"{card.status} for {card.reason}" if card.reason else card.status
     status += f", into {card.merged_into.in_full}" if card.merged_into else ""
     who = f"{card.name} ({card.player}, {status})" if card.name else f"{card.player} ({status})"
-    out.line(f"{who} as of {short_time(card.as_of) or 'the start'}\n")
+    out.line(f"{who} {as_of(card.as_of)}\n")
     out.table(
         ("Pool", "Category", "Rating>", "RD>", "Games>", "Rank>", "Peak>", "Floor>", "Level", "Not listed"),
         (
@@ -167,7 +167,7 @@ def _history(out: Output, found: History, ids: bool) -> None:
         "Remark",
         "Event",
     )
-    out.table(headers, cells, f"{found.player.in_full} as of {short_time(found.as_of) or 'the start'}")
+    out.table(headers, cells, f"{found.player.in_full} {as_of(found.as_of)}")
     if found.total > len(found.rows):
         out.line(f"The latest {len(found.rows)} of {found.total:,}; --limit shows more.")
     elif not found.total:
@@ -176,7 +176,7 @@ def _history(out: Output, found: History, ids: bool) -> None:
 
 @table_for(statement)
 def show_statement(out: Output, statement: Statement) -> None:
-    out.line(f"Statement for {statement.player.in_full} as of {short_time(statement.as_of) or 'the start'}")
+    out.line(f"Statement for {statement.player.in_full} {as_of(statement.as_of)}")
     for total in statement.totals:
         out.line()
         out.table(

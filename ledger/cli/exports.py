@@ -9,7 +9,7 @@ from ledger.cli.questions import show_report
 from ledger.queries.analysis.backtest import grid_from
 from ledger.queries.hindsight.answers import DRIFT, SPREAD
 from ledger.queries.parameters import names_from
-from projections.views.wording import counted, short_time
+from projections.views.wording import as_of, counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,7 +50,7 @@ def rebuild(
     done = call.ledger.rebuild(
         into, tables=tables, pool=pool, every=every, since=since, files=files, replace=replace, **call.when
     )
-    title = f"Replayed {counted(done.events, 'event')}, as of {short_time(done.as_of) or 'the start'}"
+    title = f"Replayed {counted(done.events, 'event')}, {as_of(done.as_of)}"
     cells = [(each.table, f"{each.rows:,}", each.into) for each in done.tables]
     call.out.show(done, lambda: call.out.table(("Table", "Rows>", "Into"), cells, title), done.tables)
 

@@ -19,7 +19,7 @@ from ledger.writes.fair_play import VerdictOptions
 from projections.events import Reason
 from projections.views.wording import counted, decimal
 
-PlayerIds = Annotated[
+PlayerArguments = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
 ]
 Targets = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="One event's id, or several.")]
@@ -43,7 +43,7 @@ def _verdict(give: Callable[Concatenate[Call, ...], Correction]) -> None:
 @_verdict
 def ban(
     call: Call,
-    players: PlayerIds,
+    players: PlayerArguments,
     reason: Annotated[Reason, typer.Option(help="Only cheating changes ratings.")],
     since: Annotated[str | None, typer.Option(metavar="T", help="Spare what was played before then.")] = None,
     keep_wins: Annotated[bool, typer.Option("--keep-wins", help="Keep the games that the cheater lost.")] = False,
@@ -82,7 +82,7 @@ def adjust(
 @_verdict
 def unban(
     call: Call,
-    players: PlayerIds,
+    players: PlayerArguments,
     reason: Annotated[Reason | None, typer.Option(help="Which bans to lift, if there are several.")] = None,
     all: Annotated[bool, typer.Option("--all", help="Lift every ban, whatever its reason.")] = False,
     **options: Unpack[VerdictOptions],
@@ -98,7 +98,7 @@ def unban(
 
 
 @command("Fair play", writes=True)
-def clear(call: Call, players: PlayerIds, note: Note = None, dry_run: DryRun = False) -> None:
+def clear(call: Call, players: PlayerArguments, note: Note = None, dry_run: DryRun = False) -> None:
     """Record that you have looked and found nothing. Only games played from now on are evidence against them."""
     show_receipt(call, call.ledger.clear(*players, note=note, dry_run=dry_run), dry_run=dry_run)
 

@@ -7,7 +7,7 @@ from ledger.cli.output import Output
 from ledger.cli.questions import Asked, layout
 from ledger.queries.boards.game_rows import GameRow, SeatRow, SideRow
 from ledger.queries.boards.games import GameList, OneGame, game, games
-from projections.views.wording import decimal, protection_in_words, short_time, signed
+from projections.views.wording import as_of, decimal, protection_in_words, short_time, signed
 
 _MOST_CHANGES_SHOWN = 4
 _OF_THE_GAME = [each.name for each in fields(GameRow) if each.name not in ("result", "sides")]
@@ -43,7 +43,7 @@ def _games(out: Output, found: GameList) -> None:
         (short_time(row.at), row.category, row.context, row.result, _changes(row), _remarks(row), row.id)
         for row in found.rows
     )
-    title = f"{found.pool} as of {short_time(found.as_of) or 'the start'}"
+    title = f"{found.pool} {as_of(found.as_of)}"
     out.table(("When", "Category", "Context", "Result", "Changes", "Remarks", "Id"), cells, title)
     if found.next_offset is not None:
         out.line(f"There are earlier games: --offset {found.next_offset} shows the next, and --limit more at once.")

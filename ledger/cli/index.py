@@ -15,7 +15,7 @@ from typer.core import TyperCommand, TyperGroup
 INDEX_FILE = Path(__file__).with_suffix(".json")
 
 
-class Entry(TypedDict):
+class IndexEntry(TypedDict):
     panel: str
     help: str
     modules: list[str]  # that declare it
@@ -42,8 +42,8 @@ def import_every_command() -> None:
 
 
 @cache
-def _index() -> dict[str, Entry]:
-    entries: dict[str, Entry] = json.loads(INDEX_FILE.read_bytes())
+def _index() -> dict[str, IndexEntry]:
+    entries: dict[str, IndexEntry] = json.loads(INDEX_FILE.read_bytes())
     return entries
 
 

@@ -24,7 +24,7 @@ from ledger.cli.questions import Asked, layout, table_for
 from ledger.queries.boards.club import ClubDetails, club
 from ledger.queries.boards.seasons import SeasonList, SeasonRow, seasons
 from ledger.queries.players.search import player_meant
-from projections.views.wording import listed, short_time, whole
+from projections.views.wording import as_of, listed, short_time, whole
 
 _season = subcommands("Setup", "season", "Start a season, name the first, or list them.")
 _club = subcommands("Setup", "club", "The name, the line of text and the colour that the pages have.")
@@ -78,7 +78,7 @@ def show_seasons(out: Output, found: SeasonList) -> None:
             (row.season, row.category, *dates, f"{row.games:,}", _champion(row), whole(row.rating), row.position)
         )
     headers = ("Season", "Category", "Began", "Ended", "Games>", "Champion", "Rating>", "Position>")
-    out.table(headers, cells, f"Seasons of {found.pool} as of {short_time(found.as_of) or 'the start'}")
+    out.table(headers, cells, f"Seasons of {found.pool} {as_of(found.as_of)}")
 
 
 def _champion(row: SeasonRow) -> str:

@@ -1,5 +1,6 @@
 """How `predict` and `balance` show their answers."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,13 +11,14 @@ from ledger.cli.call import Call
 from ledger.cli.questions import Asked, layout
 from ledger.queries.forecasts.balance import Balance, balance
 from ledger.queries.forecasts.predict import predict
-from ledger.text import JOINT
+from ledger.text import JOINT, teammates_in
 from projections.views.wording import decimal, percent, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
 
 _OUTCOMES = ("win", "draw", "loss")
+_JOINT_OR_COMMA = re.compile(f"{JOINT.pattern}|,")
 
 
 @layout(predict)
@@ -95,8 +97,4 @@ def _say_who(call: Call, newcomers: list[str], closed: list[Any]) -> None:
 
 
 def _party(text: str, players: list[str]) -> list[str]:
-    """The names in "Ana & Bo" or "Ana, Bo". A player's own name may hold either sign."""
-    for names in (text.split(" & "), text.split(","), JOINT.split(text)):
-        if set(party := [name.strip() for name in names]) <= set(players):
-            break
-    return party
+    return [name.strip() for name in teammates_in(text, players.__contains__, _JOINT_OR_COMMA)]

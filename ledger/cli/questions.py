@@ -21,7 +21,7 @@ from ledger.queries.question import (
     set_parameters,
     types_in,
 )
-from projections.views.wording import decimal, short_time
+from projections.views.wording import as_of, decimal, short_time
 
 A = TypeVar("A")
 L = TypeVar("L", bound=Callable[..., None])
@@ -100,7 +100,7 @@ def _title(about: dict[str, Any]) -> str | None:
         return None
     pool = f"{about['pool']} ({about['system']})" if "system" in about else about.get("pool")
     whose = about["player"].in_full if about.get("player") else pool
-    return " ".join(filter(None, [whose, f"as of {short_time(about['as_of']) or 'the start'}"]))
+    return " ".join(filter(None, [whose, as_of(about["as_of"])]))
 
 
 def _columns(row_type: type, rows: Sequence[dict[str, Any]]) -> tuple[list[str], list[list[object]]]:

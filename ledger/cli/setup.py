@@ -12,7 +12,7 @@ from ledger.cli.questions import Asked, layout, table_for
 from ledger.queries.boards.pools import PoolInfo, pools
 from ledger.queries.boards.rules import PoolRules, rules
 from projections.systems import system_named
-from projections.views.wording import short_time
+from projections.views.wording import as_of, short_time
 
 _pool = subcommands("Setup", "pool", "Create a pool.")
 _rules = subcommands("Setup", "rules", "Show or change a pool's rules.")
@@ -74,7 +74,7 @@ def systems(call: Call, name: Annotated[str | None, typer.Argument(help="Only th
 
 @table_for(rules)
 def show_rules(out: Output, rules: PoolRules) -> None:
-    title = f"{rules.pool} ({rules.system}) as of {short_time(rules.as_of) or 'the start'}"
+    title = f"{rules.pool} ({rules.system}) {as_of(rules.as_of)}"
     out.table(("Parameter", "Value>"), ((name, f"{value:.10g}") for name, value in rules.params.items()), title)
     if rules.tiers:
         out.line(f"\nTiers: {_tiers_in_words(rules.tiers)}")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from projections.views.snapshot import PlayerId
-from projections.views.wording import short_time
+from projections.views.wording import as_of
 
 
 class Report(pl.DataFrame):
@@ -19,7 +19,7 @@ class Report(pl.DataFrame):
     @property
     def heading(self) -> str:
         """Of a report on one pool."""
-        return f"{self.about['pool']} ({self.about['system']}) as of {short_time(self.about['as_of']) or 'the start'}"
+        return f"{self.about['pool']} ({self.about['system']}) {as_of(self.about['as_of'])}"
 
     def with_rows(self, rows: pl.DataFrame) -> "Report":
         """Other rows, with the same `about` and players. Polars' own methods would lose those."""

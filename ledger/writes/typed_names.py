@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ledger.admission.text import id_for
 from ledger.store.names import Names
-from ledger.text import folded, spelt_like
+from ledger.text import folded, spelt_like, teammates_in
 from ledger.writer import Writer
 from ledger.writes import upkeep
 from projections.errors import SharedName
@@ -18,7 +18,6 @@ Side = str | Sequence[str]
 _DIGITS = re.compile(r"\d+")
 _JOINT = re.compile(r"\s&\s")
 _MOST_NEAR = 3
-_MOST_PARTS = 3  # of one player's name, as in Tom & Ann & Co
 
 
 def ledger_now(writer: Writer) -> tuple[LedgerState, Names]:
@@ -65,13 +64,7 @@ class Spelling:
 
     def split(self, typed: str) -> list[str]:
         """Only a lone `&` parts names, and not even that in a known one, such as Brighton & Hove."""
-        parts, names = _JOINT.split(typed), []
-        while parts:
-            sizes = (len(parts), *range(min(len(parts) - 1, _MOST_PARTS), 1, -1))
-            size = next((size for size in sizes if size > 1 and self._is_a_name(" & ".join(parts[:size]))), 1)
-            names.append(" & ".join(parts[:size]))
-            del parts[:size]
-        return names
+        return teammates_in(typed, self._is_a_name, _JOINT)
 
     def _is_a_name(self, typed: str) -> bool:
         try:

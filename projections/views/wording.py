@@ -61,6 +61,10 @@ def short_time(when: datetime | None) -> str:
     )
 
 
+def as_of(when: datetime | None) -> str:
+    return f"as of {short_time(when) or 'the start'}"
+
+
 def percent(chance: float) -> str:
     return f"{chance:.1%}"
 

@@ -80,6 +80,13 @@ def test_a_command_takes_a_name_and_offers_a_near_one(named):
     assert "there is no player 'Zoe'; did you mean 'Zoë'?" in run("player", "Zoe", status=1).stderr
 
 
+def test_a_teammates_name_may_have_an_ampersand(named):
+    named.set_name("u2", "Tom & Jerry")
+    assert named.predict("Ben & Tom & Jerry", "u3 and u4")["player"].to_list() == ["u1", "u2", "u3", "u4"]
+    split = command("balance", "Ben", "Tom & Jerry", "u3", "u4", "--together", "Tom & Jerry & u4", "--format", "json")
+    assert sorted(json.loads(split)["sides"]) == [["u1", "u3"], ["u2", "u4"]]
+
+
 def test_the_log_a_plot_and_an_analysis_have_the_names(named):
     assert "Ben (u1) 1, Zoë (u2) 0" in command("log")
     assert json.loads(command("partners", "Ben", "--format", "json"))["names"] == {"u1": "Ben", "u2": "Zoë"}

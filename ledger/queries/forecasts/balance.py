@@ -32,7 +32,7 @@ from projections.errors import suggest
 from projections.views.ratings import NOBODY, Ratings
 
 MAX_BALANCED = 100
-Everyone = Annotated[Sequence[str], Input("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
+ToBeSplit = Annotated[Sequence[str], Input("Everyone who is to play.", "PLAYER...", example=["ana", "bo"])]
 Parties = Annotated[Sequence[Sequence[str]], Input("Parties, each of which stays on one side.")]
 
 
@@ -53,7 +53,7 @@ class Balance:
 def balance(
     snapshots: Snapshots,
     /,
-    players: Everyone,
+    players: ToBeSplit,
     *,
     sides: Annotated[int, Input("How many sides.")] = 2,
     together: Parties = (),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -29,7 +30,7 @@ from ledger.queries.frames import categories_of, pl, report
 from ledger.queries.parameters import Category, OneOrSeveral, OnePool
 from ledger.queries.question import Input, question
 from ledger.snapshots import Snapshots, number_of
-from ledger.text import JOINT
+from ledger.text import JOINT, teammates_in
 from projections.errors import NotFound, Problem, Refused, UnknownPlayer
 from projections.events import Game, Player
 from projections.events.fields import MAX_ID_LENGTH, MAX_SEATS
@@ -126,12 +127,18 @@ def predict(
 
 def _members(snapshot: Snapshot, field: str, side: OneOrSeveral) -> list[str]:
     """A name that is known is one player, even "Trinidad and Tobago"."""
-    if isinstance(side, str) and len(side) <= MAX_ID_LENGTH:
-        with suppress(NotFound):
-            number_of(snapshot, side)
-            return [side]
-    names = [name.strip() for name in JOINT.split(side)] if isinstance(side, str) else side
-    return ids_in(field, names, 1, MAX_SEATS)
+    if isinstance(side, str) and _is_known(snapshot, side):
+        return [side]
+    if isinstance(side, str):
+        ids_in(field, [name.strip() for name in JOINT.split(side)], 1, MAX_SEATS)  # which bounds the look-ups
+        side = [name.strip() for name in teammates_in(side, partial(_is_known, snapshot))]
+    return ids_in(field, side, 1, MAX_SEATS)
+
+
+def _is_known(snapshot: Snapshot, name: str) -> bool:
+    with suppress(NotFound):
+        return len(name) <= MAX_ID_LENGTH and bool(number_of(snapshot, name))
+    return False
 
 
 def _prediction(pool: Pool, typed: Entrants, sizes: Sequence[int], category: str | None, terms: Game) -> "Report":

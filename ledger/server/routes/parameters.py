@@ -14,7 +14,7 @@ _LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d)([:.\d]*) (?=\d\d(:?\d\d)?$)")
 Limit = Annotated[int, Query(ge=0, le=limits.PAGE, description="The most rows.")]
 Offset = Annotated[int, Query(ge=0, le=MAX_POSITION, description="How many rows to pass over.")]
 Position = Annotated[int | None, Query(ge=1, le=MAX_POSITION, description="With only the events up to this one.")]
-Pool = Annotated[str, Path(description="The pool's name, percent-encoded.", examples=["chess"])]
+PoolInPath = Annotated[str, Path(description="The pool's name, percent-encoded.", examples=["chess"])]
 
 
 async def _when(
@@ -42,5 +42,5 @@ async def _player(
     return id if player is None else player
 
 
-When = Annotated[AsOf, Depends(_when)]
-Player = Annotated[str, Depends(_player)]
+AsOfInQuery = Annotated[AsOf, Depends(_when)]
+PlayerInPath = Annotated[str, Depends(_player)]

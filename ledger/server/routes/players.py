@@ -12,7 +12,7 @@ from ledger.server import limits
 from ledger.server.auth import caller_of, needs, new_router
 from ledger.server.bodies import body_of
 from ledger.server.problems import answer
-from ledger.server.routes.parameters import Limit, Offset, Player, with_plus
+from ledger.server.routes.parameters import Limit, Offset, PlayerInPath, with_plus
 from ledger.writes.upkeep import Erased, Renamed
 from projections.errors import Problem, Refused
 from projections.events.fields import MAX_POSITION
@@ -52,7 +52,7 @@ async def search(
 @router.post("/v1/players/{id}/rename", **needs("admin", Renamed))
 async def rename(
     request: Request,
-    player: Player,
+    player: PlayerInPath,
     to: Annotated[str, Query(description="The new id.", examples=["ana"])],
     dry_run: DryRun = False,
 ) -> Response:
@@ -61,7 +61,7 @@ async def rename(
 
 
 @router.post("/v1/players/{id}/erase", **needs("admin", Erased))
-async def erase(request: Request, player: Player, dry_run: DryRun = False) -> Response:
+async def erase(request: Request, player: PlayerInPath, dry_run: DryRun = False) -> Response:
     """Removes a person's ids and display names for good, with those of merged accounts. It cannot be undone.
 
     A banned player's id is then free to play again. To look first, read a dry run's `other_accounts` and `banned_for`.
@@ -72,7 +72,7 @@ async def erase(request: Request, player: Player, dry_run: DryRun = False) -> Re
 @router.post("/v1/players/{id}/void", **needs("admin", Correction))
 async def void_between(
     request: Request,
-    player: Player,
+    player: PlayerInPath,
     opponent: Annotated[str, Query(description="The other player.", examples=["bo"])],
     since: Annotated[str | None, Query(description="Spare the games before then.")] = None,
     pool: Annotated[str | None, Query(description="Only in this pool.")] = None,

@@ -14,7 +14,7 @@ from ledger.server import limits
 from ledger.server.auth import GuardedRoute, caller_of, needs
 from ledger.server.bodies import body_of, json_in
 from ledger.server.problems import answer
-from ledger.server.routes.parameters import Limit, Offset, Player, Pool, When
+from ledger.server.routes.parameters import AsOfInQuery, Limit, Offset, PlayerInPath, PoolInPath
 
 _PLAYERS = "/v1/players/{id}"
 
@@ -57,7 +57,7 @@ def _endpoint(question: DeclaredQuestion) -> Any:
     if _is_cut(question) or question.pages_itself:
         taken["limit"] = Limit, limits.DEFAULT_PAGE
     if question.is_timed:
-        taken["when"] = When, REQUIRED
+        taken["when"] = AsOfInQuery, REQUIRED
     set_parameters(endpoint, taken)
     return endpoint
 
@@ -67,11 +67,11 @@ def _declared(question: DeclaredQuestion, parameter: Parameter) -> tuple[Any, An
     name, kind, default, about = parameter
     assert question.route
     if name == "player" and question.route.startswith(_PLAYERS):
-        return Player, REQUIRED
+        return PlayerInPath, REQUIRED
     examples = None if about.example is None else [about.example]
     terms: dict[str, Any] = {"description": about.help, "examples": examples, "ge": about.least, "le": about.most}
     if f"{{{name}}}" in question.route:
-        return Pool if name == "pool" else Annotated[kind, Path(**terms)], REQUIRED
+        return PoolInPath if name == "pool" else Annotated[kind, Path(**terms)], REQUIRED
     return Annotated[kind, Query(alias=about.query, **terms)], default
 
 
