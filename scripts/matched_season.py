@@ -74,12 +74,11 @@ class MatchedSeason:
             self._arrange(one, other, int(random.integers(5, 41)), (0.0, 1.0), is_thrown=False)
 
     def _take(self, count: int) -> list[int]:
-        """Players who have no part yet. They play from the start, and no less than is usual."""
+        """Players who have no part yet. They play from the start."""
         if count > len(self._unused):
             raise ValueError(f"{len(self.strength):,} players are too few for all that is planted")
         taken = [self._unused.pop() for _ in range(count)]
         self.joins[taken] = 0.0
-        self.activity[taken] = np.maximum(self.activity[taken], 1.0)
         return taken
 
     def _plant(self, kind: str) -> None:

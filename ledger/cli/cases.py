@@ -1,5 +1,6 @@
 """The tables of fair play: suspects and their cases, verdicts, and the feed of corrections."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from ledger.cli.corrections import show_effect
@@ -28,6 +29,7 @@ def show_suspects(asked: Asked["Report"]) -> None:
             cells.append((row["player"], signal, decimal(row["surprise"]), new, row["evidence"]))
         out.table(("Player", "Signal", "Surprise>", "New", "Evidence"), cells, found.heading)
         note_the_rest(asked.call, len(cells), len(found))
+        _note_what_was_left_out(out, found.about["pool"], found.about["since"])
         out.line("Results alone prove nothing: look at the games." if len(found) else "Nobody stands out.")
 
     asked.show(table)
@@ -43,6 +45,7 @@ def show_cases(out: Output, found: Cases) -> None:
     out.table(("Player", "Pool", "New", "Closed", "Surprise>", "Evidence"), cells)
     for pool in found.pools:
         out.line(f"{pool.pool}: {counted(pool.suspects, 'suspect')}, {pool.new:,} with new evidence.")
+        _note_what_was_left_out(out, pool.pool, pool.since)
     for clearing in found.cleared:
         out.line(_clearing_in_words(clearing))
     out.line("`rating-ledger case PLAYER` shows the games." if found.rows else "Nobody stands out.")
@@ -62,6 +65,11 @@ def show_case(out: Output, found: Case) -> None:
         out.table(("When", "Id", "Against", "Score>", "Expected>", "Change>"), cells)
         out.line()
     out.line("Results alone prove nothing." if found.rows else f"There is no evidence against {found.player.in_full}.")
+
+
+def _note_what_was_left_out(out: Output, pool: str, since: datetime | None) -> None:
+    if since:
+        out.line(f"In {pool}, only the results since {short_time(since)} were looked at. --at looks at earlier ones.")
 
 
 def _clearing_in_words(clearing: Clearing) -> str:

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -152,6 +152,28 @@ def test_a_ring_is_named_whole_with_the_games_that_were_thrown(crowd):
     assert (row["player"], row["ring"][0], sorted(row["ring"][1:])) == ("p0", "p0", members)
     assert {game["id"] for game in thrown} <= set(row["events"])
     assert "They also met each other" in row["evidence"]
+
+
+def test_a_ring_is_named_whole_although_its_members_play_mostly_each_other(crowd):
+    members = ["m1", "m2", "m3", "m4"]
+    strangers = [(member, f"p{10 * place + each}") for place, member in enumerate(members) for each in range(1, 11)]
+    crowd.append(honest_games([*strangers, *list(combinations(members, 2)) * 5], {}))
+    crowd.append(win("p0", member) for member in members * 5)
+    (ring,) = crowd.suspects().filter(signal="ring")["ring"].to_list()
+    assert sorted(ring) == [*members, "p0"]
+
+
+def test_only_the_latest_results_of_a_large_pool_are_looked_at_and_its_old_players_are_not_new(ledger, monkeypatch):
+    monkeypatch.setattr("ledger.queries.fair_play.signals.finding.LATEST_SEATS", 2 * 60)
+    ledger.append(
+        [pool(), *(win("booster", "feeder", "2024-03-01") for _ in range(12)), draw("old", "p0", "2024-03-01")]
+    )
+    ledger.append(draw(one, other, "2024-03-01") for one, other in pairwise(FIELD))
+    ledger.append(win(one, name, "2024-03-02") for one in ("new", "old") for name in FIELD[:30])
+    found = ledger.suspects()
+    assert found.about["since"].day == ledger.cases().pools[0].since.day == 2
+    assert found.filter(signal="new_account")["player"].to_list() == ["new"]
+    assert "booster" not in found["player"]
 
 
 def test_friends_who_meet_as_often_and_play_honestly_are_no_ring(crowd):

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Unpack
 
 from ledger.arguments import pool_name
-from ledger.queries.fair_play.evidence import Suspicion, findings_of, suspicions
+from ledger.queries.fair_play.evidence import Suspicion, findings_of, looked_at_since, suspicions
 from ledger.queries.fair_play.signals.finding import Finding
 from ledger.queries.parameters import OnePlayer, OnlyPool
 from ledger.queries.players.history import MAX_OPPONENTS_NAMED
@@ -37,6 +37,7 @@ class PoolCount:
     pool: str
     suspects: int
     new: int
+    since: datetime | None  # set if the pool is so large that earlier results were left out
 
 
 @dataclass(slots=True)
@@ -107,7 +108,8 @@ def cases(snapshots: Snapshots, **when: Unpack[AsOf]) -> Cases:
                 suspect.new |= row.new
                 suspect.evidence.append(row)
             rows += found.values()
-            counts.append(PoolCount(pool.name, len(found), sum(each.new for each in found.values())))
+            new = sum(each.new for each in found.values())
+            counts.append(PoolCount(pool.name, len(found), new, looked_at_since(snapshot, pool)))
         rows.sort(key=lambda row: (not row.new, -row.surprise, row.player, row.pool))
         cleared = _cleared(snapshot, _clearings(snapshot), suspected)
         return Cases(snapshot.state.position, len(rows), counts, rows, cleared)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal
+from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal, first_looked_at
 from ledger.snapshots import AsOf, Snapshots
 from projections import events
 from projections.state.ledger_state import LedgerState
@@ -61,6 +61,12 @@ def findings_of(
 
     terms = None if threshold == THRESHOLD else threshold
     return snapshots.once(snapshot, ("suspects", pool.key), work, when, terms=terms).result
+
+
+def looked_at_since(snapshot: Snapshot, pool: Pool) -> datetime | None:
+    """None unless the pool is so large that its earlier results were left out."""
+    first = first_looked_at(Ratings(snapshot, pool))
+    return snapshot.time(pool.timeline.results[first]["at"]) if first else None
 
 
 def suspicions(snapshot: Snapshot, pool: Pool, findings: Sequence[Finding]) -> list[Suspicion]:

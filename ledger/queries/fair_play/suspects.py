@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from ledger.arguments import pool_name
-from ledger.queries.fair_play.evidence import THRESHOLD, Suspicion, findings_of, suspicions
+from ledger.queries.fair_play.evidence import THRESHOLD, Suspicion, findings_of, looked_at_since, suspicions
 from ledger.queries.frames import pl, report
 from ledger.queries.parameters import OnePool
 from ledger.queries.question import Input, question
@@ -26,6 +26,7 @@ class Suspects:
     pool: str
     system: str
     threshold: float
+    since: datetime | None  # set if the pool is so large that earlier results were left out
     total: int
     rows: list[Suspicion]
 
@@ -42,7 +43,8 @@ def suspects(
         found = snapshot.state.pool(pool_name(pool))
         rows = suspicions(snapshot, found, findings_of(snapshots, snapshot, found, when, threshold))
         order = [-pl.col("surprise"), pl.col("player"), pl.col("signal"), pl.col("opponent")]
-        made = report(_frame(rows, snapshot.state.timezone), snapshot, found, order=order, threshold=threshold)
+        frame, since = _frame(rows, snapshot.state.timezone), looked_at_since(snapshot, found)
+        made = report(frame, snapshot, found, order=order, threshold=threshold, since=since)
         players = {str(player): player for row in rows for player in (row.player, *row.feeders)}
         made.players = dict.fromkeys(("player", "opponent", "feeders", "ring"), players)
         return made

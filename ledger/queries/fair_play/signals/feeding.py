@@ -1,7 +1,7 @@
 """Players who are thrown games: by one opponent, by accounts that play nobody else, or by a ring."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -22,12 +22,12 @@ _A_CROWD = 20  # among fewer players, it is no news that two of them keep meetin
 _ANY_NUMBER_OF_THROWAWAYS = 1.5  # powers of ten that the choice of their number costs
 _THROWN_BY_EACH = np.array([3.0, 6.0, 12.0])  # about how many games each member of a ring may throw
 _AMONG_THEMSELVES = np.array([1.5, 3.0, 6.0, 12.0])  # and play with each other member
-_ANY_SHAPE_OF_RING = 2.0  # powers of ten that the choice of those two, and of its size, costs
+_EACH_MORE_MEMBER = 0.5  # powers of ten by which a ring is rarer for each member that it has
 _SHORTLIST, _SEARCHED = 32, 8  # of a player's opponents: all subsets of the most telling few are tried
-_FROM_A_CLOSER_LOOK = 3.0  # powers of ten that completing a set may yet add
-_A_CLUB = 2 / 3  # of their meetings: players who keep so much to themselves
+_FROM_COMPLETING = 3.0  # powers of ten that completing a set may yet add
 _HEADS_AT_A_TIME = 2_000
-_RAREST_CIRCLES = 1.5  # powers of ten: at least this share of players are taken to have a circle of honest friends
+_A_CIRCLE = 2.0  # powers of ten: players whose meetings weigh so much are not meeting by chance
+_RAREST_CIRCLES = 1.7  # powers of ten: at least one player in 50 is taken to be the best of an honest circle
 _PAIRS = np.array(list(combinations(range(_SEARCHED), 2))).T
 _SUBSETS = np.array([[bits >> each & 1 for each in range(_SEARCHED)] for bits in range(2**_SEARCHED)], float)
 _SUBSETS = _SUBSETS[_SUBSETS.sum(axis=1) >= 2]
@@ -73,7 +73,7 @@ def throwaways(meetings: Meetings, threshold: float) -> Iterator[Finding]:
     """Many people try one game and leave, so a player's count of such accounts is held against everyone else's."""
     seats = meetings.seats
     player, opponent, games = pairs_in(meetings.games)
-    is_devoted = (games >= DEVOTED * seats.games[opponent]) & ~seats.has_opening[opponent]
+    is_devoted = (games >= DEVOTED * seats.games[opponent]) & ~seats.has_past[opponent]
     player, opponent = player[is_devoted], opponent[is_devoted]
     has_lost = cells_of(meetings.scored, player, opponent) >= DEVOTED * seats.games[opponent]
     # A club's trainer or a site's bot also has many opponents who play nobody else, but those do not all lose.
@@ -105,24 +105,24 @@ class _Rings:
         self.choice = math.log10(meetings.players)  # what it costs to pick one member
         self.as_friends = self.choice + habits.rarity_of_friends  # the most that one pair's meetings can say
 
-    def with_head(self, head: Array, member: Array, ring: Sequence[int] = ()) -> Array:
+    def with_head(self, head: Array, member: Array) -> Array:
         meetings = self.meetings
         wins, games = cells_of(meetings.scored, head, member), cells_of(meetings.games, head, member)
-        arranged = self.habits.arranged(wins, meetings.wins_by_chance(head, member, ring), _THROWN_BY_EACH)
+        arranged = self.habits.arranged(wins, meetings.wins_by_chance(head, member), _THROWN_BY_EACH)
         honest = meetings.chance(head, member)
         results = wins * np.log10((3 + honest) / 4 / honest) - (games - wins) * math.log10(4)
         powers: Array = np.minimum(arranged, (self.as_friends + results)[:, None])
         return powers
 
-    def among(self, one: Array, other: Array, ring: Sequence[int] = ()) -> Array:
-        counts, expected = cells_of(self.meetings.met, one, other), self.meetings.by_chance(one, other, ring)
+    def among(self, one: Array, other: Array) -> Array:
+        counts, expected = cells_of(self.meetings.met, one, other), self.meetings.by_chance(one, other)
         powers: Array = np.minimum(self.habits.arranged(counts, expected, _AMONG_THEMSELVES), self.as_friends)
         return powers
 
     def weight(self, with_head: Array, among: Array, size: Array | int) -> Array:
         """From the sums over a set's members, and over its pairs."""
         together = among.max(axis=-1)
-        picking = size * self.choice - gammaln(size + 1) / math.log(10) + _ANY_SHAPE_OF_RING
+        picking = size * (self.choice + _EACH_MORE_MEMBER) - gammaln(size + 1) / math.log(10)
         return np.where(together >= 1, with_head.max(axis=-1) + together - picking, -np.inf)
 
     def seeds(self, least: float) -> Iterator[tuple[int, Array]]:
@@ -154,7 +154,8 @@ class _Rings:
 
     def completed(self, head: int, members: Array) -> tuple[float, Array]:
         """Adds whoever makes the set weigh more, such as a member who threw few games. Returns its weight too."""
-        with_head, among = self._sums(head, members)
+        with_head = self.with_head(np.full(len(members), head), members).sum(axis=0)
+        among = self.among(*np.array(list(combinations(members, 2))).T).sum(axis=0)
         weight = float(self.weight(with_head, among, len(members)))
         beaten = self.meetings.scored[[head]].indices
         while len(members) < MOST_FEEDERS:
@@ -170,30 +171,23 @@ class _Rings:
                 break
             weight, with_head, among = float(weights[best]), heads[best], pairs[best]
             members = np.append(members, others[best])
-        ring = [head, *members.tolist()]
-        # Members are each other's common opponents, which makes their meetings look usual. In a small club they are.
-        if self.meetings.share_within(ring) < _A_CLUB:
-            weight = float(self.weight(*self._sums(head, members, ring), len(members)))
         return weight, members
-
-    def _sums(self, head: int, members: Array, ring: Sequence[int] = ()) -> tuple[Array, Array]:
-        one, other = np.array(list(combinations(members, 2))).T
-        with_head = self.with_head(np.full(len(members), head), members, ring)
-        return with_head.sum(axis=0), self.among(one, other, ring).sum(axis=0)
 
 
 def rings(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterator[Finding]:
-    """Friends meet too often as well, so the head's results must also be unlikely. A ring has only one head."""
-    search, found = _Rings(meetings, habits), []
-    for head, seed in search.seeds(min(threshold, 0) - _FROM_A_CLOSER_LOOK):
+    """Friends meet too often as well. So the more such circles a pool has, the more a head's results must surprise."""
+    search, seats, circles = _Rings(meetings, habits), meetings.seats, []
+    for head, seed in search.seeds(min(threshold, _A_CIRCLE) - _FROM_COMPLETING):
         weight, members = search.completed(head, seed)
-        support, own, expected = meetings.thrown_to(head, members)
-        surprise = min(weight, support + min(habits.rarity_of_friends, _RAREST_CIRCLES))
-        if surprise >= threshold and len(own) >= MIN_GAMES and meetings.seats.score[own].mean() >= MOSTLY:
-            finding = meetings.seats.finding("ring", surprise, own, expected, meetings.records(head, members))
-            found.append(replace(finding, meetings=meetings.among(members.tolist())))
-    named: set[int] = set()
+        if weight >= min(threshold, _A_CIRCLE):
+            support, own, expected = meetings.thrown_to(head, members)
+            if len(own) >= MIN_GAMES and seats.score[own].mean() >= MOSTLY:
+                finding = seats.finding("ring", support, own, expected, meetings.records(head, members))
+                circles.append((weight, replace(finding, meetings=meetings.among(members.tolist()))))
+    rarity = min(meetings.rarity(sum(weight >= _A_CIRCLE for weight, _ in circles)), _RAREST_CIRCLES)
+    found = (replace(finding, surprise=min(weight, finding.surprise + rarity)) for weight, finding in circles)
+    named: set[int] = set()  # a ring has only one head
     for finding in sorted(found, key=lambda finding: -finding.surprise):
-        if finding.person not in named:
+        if finding.surprise >= threshold and finding.person not in named:
             named.update(feeder.person for feeder in finding.feeders)
             yield finding

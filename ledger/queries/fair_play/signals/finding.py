@@ -1,11 +1,13 @@
-"""One piece of evidence, with players as numbers."""
+"""One piece of evidence, with players as numbers; and which results are looked at."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from projections.records import Array
+from projections.views.ratings import Ratings
 
 Signal = Literal["above_expectation", "new_account", "near_perfect", "fed", "throwaways", "ring", "losing_run"]
+LATEST_SEATS = 2_000_000  # of a pool are looked at, which bounds time and memory
 MIN_GAMES = 6  # in any piece of evidence
 THROWN = 0.97  # how surely a game that is thrown is lost
 FLOOR_RUN, FLOOR_FALL = 10, 100  # losses and points: a run down to the floor that needs no surprise
@@ -38,3 +40,9 @@ class Finding:
     possible_feeders: tuple[Feeder, ...] = ()  # others who nearly always lose to the suspect
     meetings: Excess | None = None  # of the suspect and one feeder, or among the feeders of a ring
     at_floor: bool = False
+
+
+def first_looked_at(ratings: Ratings) -> int:
+    """The index of the earliest result that can be evidence."""
+    timeline = ratings.pool.timeline
+    return timeline.results.count_up_to("first", timeline.first_seat(ratings.result_count) - LATEST_SEATS - 1)

@@ -16,6 +16,7 @@ MOST_SEATS = 22  # in a larger game, no one player can throw it
 ONE_SIDED = 0.85
 _AT_RANDOM = 0.1  # the share of meetings that are taken to follow no pattern
 _MOST_OPPONENTS = 2_000  # of one player that are looked at. A bot may have met everyone
+_FAVOURITES = 5
 _CELLS_AT_A_TIME = 2_000_000
 _SAMPLE = 3_000  # meetings
 _SHARPNESSES = (1.0, 1.25, 1.5, 1.75, 2.0)
@@ -46,9 +47,10 @@ class Meetings:
         self.scored = self.table(seats.is_evidence * seats.score)
         self._chances = self.table(expit(seats.odds.gap))
         self._precision = np.append(0.0, np.cumsum(seats.odds.fitted * (1 - seats.odds.fitted)))  # summed up to a seat
-        self._share_in_evidence = np.bincount(seats.player, seats.is_evidence) / seats.games
-        self._totals = self.met.sum(axis=1, dtype=float)
-        self._opponents = _thinned(self.met)
+        self._share_in_evidence = seats.evidence_games / seats.games
+        usual = _without_favourites(self.met)
+        self._totals = usual.sum(axis=1, dtype=float)
+        self._opponents = _thinned(usual)
         self._shares = self._opponents @ sparse.diags_array(1 / np.maximum(self._totals, 1))
         self._shares.sort_indices()
         self._sharpness, self._scale = self._fitted_sharpness() if self.met.nnz else (1.0, 1.0)
@@ -62,20 +64,20 @@ class Meetings:
         sums.sort_indices()
         return sums
 
-    def by_chance(self, one: Array, other: Array, apart_from: Sequence[int] = ()) -> Array:
+    def by_chance(self, one: Array, other: Array) -> Array:
         """How often each pair would meet, going by how often each of the two meets the other's opponents.
 
         That follows whatever brings players together: their ratings, their region or club, and when they play.
-        Opponents who are under the same suspicion can be left out.
         """
-        affinity = self._affinity(one, other, apart_from)
+        affinity = self._affinity(one, other)
         expected: Array = self._at_random(one, other) * self._scale * affinity**self._sharpness
         return expected
 
     def sample(self) -> tuple[Array, Array, Array]:
         """Meetings, evenly spaced among all: the two players of each, and how often those met."""
         met = self.met
-        picked = np.cumsum(met.data, dtype=float).searchsorted(np.linspace(1, self._totals.sum(), _SAMPLE))
+        so_far = np.cumsum(met.data, dtype=float)
+        picked = so_far.searchsorted(np.linspace(1, so_far[-1], _SAMPLE))
         return met.indptr.searchsorted(picked, "right") - 1, met.indices[picked], met.data[picked]
 
     def _fitted_sharpness(self) -> tuple[float, float]:
@@ -92,30 +94,27 @@ class Meetings:
         meetings: Array = self._totals[one] * self._totals[other] / self._totals.sum()
         return meetings
 
-    def _affinity(self, one: Array, other: Array, apart_from: Sequence[int] = ()) -> Array:
+    def _affinity(self, one: Array, other: Array) -> Array:
         """How many times as much as a random pair these have of opponents in common."""
         through_others = np.zeros(len(one))
         sizes = np.diff(self._opponents.indptr)
         batches = np.cumsum(sizes[one] + sizes[other]) // _CELLS_AT_A_TIME
         for some in np.split(np.arange(len(one)), np.flatnonzero(np.diff(batches)) + 1) if len(one) else ():
             through_others[some] = self._opponents[one[some]].multiply(self._shares[other[some]]).sum(axis=1)
-        for opponent in apart_from:
-            column = np.full(len(one), opponent)
-            through_others -= cells_of(self._opponents, one, column) * cells_of(self._shares, other, column)
         affinity: Array = (1 - _AT_RANDOM) * through_others / self._at_random(one, other) + _AT_RANDOM
         return affinity
 
-    def share_within(self, players: Sequence[int]) -> float:
-        """How much of these players' meetings are with each other."""
-        return 2 * self.among(players).times / float(self._totals[list(players)].sum())
+    def rarity(self, count: int) -> float:
+        """In powers of ten, of something that so many of the players have."""
+        return math.log10(self.players / (count + 1))
 
     def among(self, players: Sequence[int]) -> Excess:
         one, other = np.array(list(combinations(players, 2))).T
         return Excess(int(cells_of(self.met, one, other).sum()), float(self.by_chance(one, other).sum()))
 
-    def wins_by_chance(self, player: Array, opponent: Array, apart_from: Sequence[int] = ()) -> Array:
+    def wins_by_chance(self, player: Array, opponent: Array) -> Array:
         """How many wins chance would bring, among the games that are evidence. The pairs must have met."""
-        meetings = self.by_chance(player, opponent, apart_from)
+        meetings = self.by_chance(player, opponent)
         wins: Array = meetings * self.chance(player, opponent) * self._share_in_evidence[player]
         return wins
 
@@ -190,8 +189,7 @@ class MeetingHabits:
         is_contested = (counts >= MIN_GAMES) & (abs(share - 0.5) < ONE_SIDED - 0.5)
         closest = np.flatnonzero(is_contested)[highest(one[is_contested], counts[is_contested], 3)]
         excess = self.arranged_at_all(counts[closest], meetings.by_chance(one[closest], other[closest]))
-        friends = int((excess >= math.log10(meetings.players)).sum())
-        self.rarity_of_friends = -math.log10((friends + 1) / meetings.players)  # in powers of ten, for each player
+        self.rarity_of_friends = meetings.rarity(int((excess >= math.log10(meetings.players)).sum()))
 
     def arranged(self, counts: Array, expected: Array, further: Array) -> Array:
         """The powers of ten by which each count is likelier with about so many `further` games, in a last axis."""
@@ -214,8 +212,18 @@ def _log_chance(counts: Array, mean: Array, unevenness: float) -> Array:
     return logs
 
 
+def _without_favourites(met: sparse.csr_array) -> sparse.csr_array:
+    """A player's few favourite opponents count no more than the next one. Otherwise the members of a ring, who are each
+    other's common opponents, would make their own meetings look like chance. In a club, the next is met as often."""
+    one, other, counts = pairs_in(met)
+    top = highest(one, counts, _FAVOURITES + 1)
+    most = np.full(met.shape[0], np.inf, counts.dtype)
+    np.minimum.at(most, one[top], counts[top])
+    return sparse.csr_array((np.minimum(counts, np.maximum(most[one], most[other])), other, met.indptr), met.shape)
+
+
 def _thinned(met: sparse.csr_array) -> sparse.csr_array:
-    """Of a row with too many opponents, every so manyth stands for the rest."""
+    """Of a row with too many opponents, an evenly spaced sample stands for the rest."""
     if np.diff(met.indptr).max() <= _MOST_OPPONENTS:
         return met
     one, other, counts = pairs_in(met)

@@ -33,9 +33,9 @@ def findings_in(ratings: Ratings, threshold: float) -> list[Finding]:
 
 def _near_perfect(seats: Seats) -> Iterator[Finding]:
     """It needs no surprise, so it also serves a pool that is too small to say what is usual."""
-    games, score, expected = (
-        np.bincount(seats.player, seats.is_evidence * values) for values in (1, seats.score, seats.live_expected)
-    )
+    games = seats.evidence_games
+    score = np.bincount(seats.player, seats.is_evidence * seats.score)
+    expected = np.bincount(seats.player, seats.is_evidence * seats.live_expected)
     is_perfect = (games >= PERFECT_GAMES) & (score >= PERFECT_SCORE * games) & (score >= expected + PERFECT_SURPLUS)
     for player in np.flatnonzero(is_perfect).tolist():
         own = seats.of(player)

@@ -6,15 +6,17 @@ each game is then taken back out of them, so that no result is held against itse
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal
+from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal, first_looked_at
 from ledger.queries.hindsight.fitting import Fit, fit
 from ledger.queries.hindsight.games import FittedGames
 from projections.days import day_of, start_of
+from projections.engine.journal import NONE
 from projections.recorded.timeline import GAME, OPENING, PLAYED, side_numbers
 from projections.records import Array, starts
 from projections.state.ledger_state import LedgerState
@@ -28,6 +30,8 @@ _DAYS_A_STRENGTH = 60  # the fit gives a player one strength for so many days
 _USUAL_SPREAD, _LEAST_SPREAD, _MOST_SPREAD = 250.0, 120.0, 450.0
 _PLAYERS_FOR_A_SPREAD = 30  # the usual spread counts as much as this many players do
 _SPREAD_FITS = 4
+# The fit's prior is so many times as wide as the spread. Or players who are matched by rating come out too alike.
+_WIDER_PRIOR = 1.2
 _RESULTS_AT_A_TIME = 50_000
 
 
@@ -50,7 +54,7 @@ class Seats:
     first: Array  # their first seat
     games: Array
     head_start: Array  # how far above the usual their rating began
-    has_opening: Array
+    has_past: Array  # an opening, or results that are too old to be looked at
     # For each seat:
     player: Array
     posting: Array
@@ -63,6 +67,11 @@ class Seats:
     odds: Odds
 
     spread: float  # of the players' strengths
+
+    @cached_property
+    def evidence_games(self) -> Array:
+        """For each player."""
+        return np.bincount(self.player, self.is_evidence)
 
     def of(self, player: int) -> Array:
         return np.arange(self.first[player], self.first[player] + self.games[player])
@@ -98,7 +107,7 @@ class _Rated(NamedTuple):
 
 def seats_of(ratings: Ratings) -> Seats | None:
     """None if nothing has been rated."""
-    rated, opened = _rated(ratings)
+    rated, with_past = _rated(ratings)
     if not len(rated.person):
         return None
     person, firsts, player, games = np.unique(rated.person, return_index=True, return_inverse=True, return_counts=True)
@@ -110,7 +119,7 @@ def seats_of(ratings: Ratings) -> Seats | None:
         first=starts(games),
         games=games,
         head_start=head_start[firsts],
-        has_opening=np.isin(person, opened),
+        has_past=np.isin(person, with_past),
         player=player[order],
         posting=rated.posting[order],
         day=rated.day[order],
@@ -125,13 +134,15 @@ def seats_of(ratings: Ratings) -> Seats | None:
 
 
 def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
-    """Also the persons who have an opening. Whole rows are large, so they are read some at a time."""
-    parts, opened = [], []
+    """Also the persons who have a past. Whole rows are large, so they are read some at a time."""
+    parts, with_past = [], []
+    first = first_looked_at(ratings)
+    first_seat = ratings.pool.timeline.first_seat(first)
     sides_so_far = 0
     verdicts = ratings.snapshot.state.verdicts
     cheaters = [closed for closed in verdicts.closed.tolist() if verdicts.governing(closed)]
     clearings = _Clearings(ratings.snapshot.state)
-    for start in range(0, max(ratings.result_count, 1), _RESULTS_AT_A_TIME):
+    for start in range(first, max(ratings.result_count, first + 1), _RESULTS_AT_A_TIME):
         stop = min(start + _RESULTS_AT_A_TIME, ratings.result_count)
         (results, recorded), postings = ratings.pool.timeline.slice(start, stop), ratings.postings(start, stop)
         result = np.repeat(np.arange(len(results)), results["count"])
@@ -139,7 +150,8 @@ def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
         # Luck grows with the root of a side's size, so that is how much less each member matters.
         part = recorded["share"] / np.sqrt(np.bincount(team, recorded["share"] ** 2))[team]
         is_rated = postings["player"] != NOBODY
-        opened.append(postings["player"][is_rated & (results["kind"] == OPENING)[result]])
+        follows_older = (postings["previous"] != NONE) & (postings["previous"] < first_seat)
+        with_past.append(postings["player"][is_rated & (follows_older | (results["kind"] == OPENING)[result])])
         own = np.flatnonzero(is_rated & np.isin(results["kind"], PLAYED)[result])
         result, person, before = result[own], postings["player"][own], postings["before"][own]
         side = _sides(result, team[own], results["kind"] == GAME)
@@ -161,7 +173,7 @@ def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
             )
         )
         sides_so_far += int(side.max(initial=NO_SIDE)) + 1
-    return _Rated(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(opened)
+    return _Rated(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(with_past)
 
 
 def _all_odds(rated: _Rated, player: Array, head_start: Array, advantage: float) -> tuple[Odds, float]:
@@ -237,7 +249,7 @@ def _odds(duels: FittedGames, spread: float, advantage: Array) -> Odds:
     """For each member of the duels. A game is taken out of a strength by one step of Newton's method."""
     side = np.repeat(np.arange(len(duels.members)), duels.members)
     game, sign = side // 2, 1 - 2 * (side % 2)
-    fitted = fit(duels, DRIFT, spread)
+    fitted = fit(duels, DRIFT, min(_WIDER_PRIOR * spread, _MOST_SPREAD))
     own = _strength_indices(fitted, duels.person, duels.day[game])
     slope = PER_POINT * duels.part
     strength = slope * fitted.strength[own]

@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ledger.queries.fair_play.signals.finding import FLOOR_FALL, FLOOR_RUN, MIN_GAMES, THROWN, Finding
-from ledger.queries.fair_play.signals.seats import DRIFT, SUREST, Seats
+from ledger.queries.fair_play.signals.seats import DRIFT, PER_POINT, SUREST, Seats
 from projections.records import Array, spans, starts
 
 HELP = (400, 800)  # in points: what misconduct may add to a strength
 FAR_ABOVE = (3.0, 6.0)  # in spreads above the mean: where a strong player's new account lies
 FIRST_GAMES = 100  # those of a new account that are shown
 _FEWEST_LATE = 0.1  # the share of the players who are taken to have joined late, at least
-_HELP_GOES_ON = 0.997  # the chance, after each game
 _HAS_ENDED = 0.1  # a stretch that is over had its choice of ends, and counts only so much
+_LEAST_PART = 0.1  # that a player is taken to have in their side's result
 _DRIFT_A_GAME = 3.0  # in points, beside that of the days
-_PACES = (0.25, 0.5, 1.0, 2.0)  # how many times as fast as is usual a pool's strengths may wander
+_PACES = (0.5, 1.0, 2.0)  # how many times as fast as is usual a pool's strengths may wander
 _DOUBT_OF_A_PACE = 2.0  # what each doubling or halving must add to the log-likelihood
 _MOST_SAY = 2.0  # the most that one player counts against a pace
 _JUMP = 70.0  # a strength wanders by occasional jumps of about this size
@@ -53,7 +53,7 @@ class _Endings(NamedTuple):
 def stretches(seats: Seats, threshold: float) -> Iterator[Finding]:
     endings = _Endings(*np.zeros((4, len(seats.score))))
     far_above = np.zeros(len(seats.games))
-    players = np.flatnonzero(np.add.reduceat(seats.is_evidence, seats.first, dtype=int) >= MIN_GAMES)
+    players = np.flatnonzero(seats.evidence_games >= MIN_GAMES)
     players = players[np.argsort(-seats.games[players], kind="stable")]
     if not len(players):
         return
@@ -131,9 +131,11 @@ class _Careers:
         player = seats.player[own]
         helped = np.stack([self._likelihood(help) for help in HELP], axis=1)
         # Help is as likely to begin at any game, once there is something to hold it against.
-        has_past = (own - seats.first[player] >= MIN_GAMES) | seats.has_opening[player]
-        begins = (seats.is_evidence[own] & has_past) / np.bincount(seats.player, seats.is_evidence)[player]
-        goes_on = seats.is_evidence[own] * _HELP_GOES_ON
+        has_baseline = (own - seats.first[player] >= MIN_GAMES) | seats.has_past[player]
+        is_evidence = seats.is_evidence[own]
+        begins = (is_evidence & has_baseline) / seats.evidence_games[player]
+        part = (seats.odds.slope[own] / PER_POINT).clip(min=_LEAST_PART)
+        thrown = THROWN ** (1 / part)  # one member of a team cannot lose as surely
         is_lost = _are_lost(seats)
         continues_run = is_lost[own] & is_lost[own - 1] & (own > seats.first[player])
         found = np.zeros((len(own), 2 + len(HELP), 2))
@@ -145,8 +147,9 @@ class _Careers:
             if number:
                 layers = _wandered(layers[: turn.stop - turn.start], self.jumps[turn], _AFTER_A_JUMP)
             honest = layers[:, _HONEST]
-            layers[:, _THROWING] = THROWN * np.where(continues_run[turn, None], layers[:, _THROWING], honest)
-            layers[:, _HELPED] *= goes_on[turn, None, None]
+            layers[:, _THROWING] = np.where(continues_run[turn, None], layers[:, _THROWING], honest)
+            layers[:, _THROWING] *= thrown[turn, None]
+            layers[:, _HELPED] *= is_evidence[turn, None, None]
             layers[:, _HELPED] += (begins[turn, None] * honest)[:, None]
             layers[:, _HELPED] *= helped[turn]
             honest *= self.likelihood[turn]
@@ -219,7 +222,7 @@ def _new_accounts(seats: Seats, far_above: Array, threshold: float) -> Iterator[
     joined = seats.posting[seats.first]
     as_late = 1 - np.sort(joined).searchsorted(joined // 2) / len(joined)
     surprises = _powers_of_ten(far_above / np.maximum(as_late, _FEWEST_LATE))
-    is_new = ~seats.has_opening & seats.is_evidence[seats.first] & (seats.games >= MIN_GAMES)
+    is_new = ~seats.has_past & seats.is_evidence[seats.first] & (seats.games >= MIN_GAMES)
     for player in np.flatnonzero(is_new & (surprises >= threshold)).tolist():
         own = seats.of(player)[:FIRST_GAMES]
         own = own[seats.is_evidence[own]]
@@ -236,10 +239,9 @@ def _runs_of_losses(seats: Seats) -> tuple[Array, Array]:
 def _losing_runs(seats: Seats, endings: _Endings, threshold: float) -> Iterator[Finding]:
     """Long runs that cost much are given even if they are no surprise, since they may end at a floor."""
     firsts, lasts = _runs_of_losses(seats)
-    player = seats.player[firsts]
     # A run can begin after any game that was not lost, and each is a chance to be unlucky.
     chances = np.bincount(seats.player, seats.is_evidence & (seats.score > 0)) + 1
-    surprises = _powers_of_ten(endings.thrown[lasts] / chances[player])
+    surprises = _powers_of_ten(endings.thrown[lasts] / chances[seats.player[firsts]])
     lengths = lasts - firsts + 1
     changes = np.append(0.0, np.cumsum(seats.change))
     is_deep = (lengths >= FLOOR_RUN) & (changes[lasts + 1] - changes[firsts] <= -FLOOR_FALL)
