@@ -34,14 +34,13 @@ class JsonLines(Iterable[Any]):
         for number, line in enumerate(iter(partial(self._file.readline, MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
                 raise UnreadableLine(Problem(f"longer than {MAX_LINE_BYTES >> 20} MiB", line=number))
-            if not (text := line.removeprefix(BOM_UTF8).strip()):
-                self._blank_lines.append(number)
-                continue
             try:
-                event = _decode(text)
+                yield _decode(line)
             except (ValueError, RecursionError):
-                event = _with_explanation(text, number)
-            yield event
+                if text := line.removeprefix(BOM_UTF8).strip():
+                    yield _with_explanation(text, number)
+                else:
+                    self._blank_lines.append(number)
 
     def line_of(self, event: int) -> int:
         for blank in self._blank_lines:

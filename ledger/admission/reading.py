@@ -18,7 +18,6 @@ from projections.events.runs import Games
 CHUNK = 8_000
 MAX_PROBLEMS = 20
 WellFormed = events.Event | Games[str]  # a command whose form is checked
-_as_bytes = msgspec.msgpack.Encoder().encode
 
 
 class Reading(NamedTuple):
@@ -40,17 +39,23 @@ def begin_reading(batch: Batch, clock: Clock) -> Reading | Refused:
 
 def _read_chunks(batch: Batch, clock: Clock) -> Iterator[list[WellFormed]]:
     line = 1
-    for chunk in _chunks_of(batch.events):
-        commands = _read_chunk(chunk, line, clock, is_import=isinstance(batch, ImportBatch))
+    is_import = isinstance(batch, ImportBatch)
+    for chunk in _chunks_of_import(batch.events) if is_import else _chunks_of(batch.events, CHUNK):
+        commands = _read_chunk(chunk, line, clock, is_import=is_import)
         line += sum(len(each) if isinstance(each, Games) else 1 for each in commands)
         yield commands
 
 
-def _chunks_of(sent: Iterable[Any]) -> Iterator[list[Any]]:
-    """An import's games come in runs already, and each is a chunk."""
-    for kind, own in groupby(sent, lambda each: Games if type(each) is Games else None):
-        while chunk := list(islice(own, 1 if kind else CHUNK)):
-            yield chunk
+def _chunks_of(sent: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    remaining = iter(sent)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def _chunks_of_import(sent: Iterable[Any]) -> Iterator[list[Any]]:
+    """Its games come in runs already, and each is a chunk."""
+    for are_runs, own in groupby(sent, lambda each: isinstance(each, Games)):
+        yield from _chunks_of(own, 1 if are_runs else CHUNK)
 
 
 def _read_chunk(chunk: list[Any], first_line: int, clock: Clock, *, is_import: bool) -> list[WellFormed]:
@@ -96,6 +101,7 @@ def _run_of(sent: Sequence[Mapping[str, Any]], clock: Clock) -> Games[str]:
     terms_of = []
     known: dict[bytes, int] = {}
     names = []
+    as_bytes = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number").encode
     for game in sent:
         if type(game["players"]) not in (list, tuple):
             raise TypeError
@@ -105,14 +111,21 @@ def _run_of(sent: Sequence[Mapping[str, Any]], clock: Clock) -> Games[str]:
             nameless.append({**seat, "id": None})
         shape = {**game, "id": None, "at": game.get("at") is None, "players": nameless}
         # Unlike a comparison, the bytes tell 1 from true.
-        terms_of.append(index := known.setdefault(_as_bytes(shape), len(terms)))
+        terms_of.append(index := known.setdefault(as_bytes(shape), len(terms)))
         if index == len(terms):
             terms.append(read_command(game, clock))
-    players: dict[str, int] = {}
-    seats = [players.setdefault(name, len(players)) for name in clean_ids(names)]
     ids = clean_ids([game["id"] for game in sent])
     moments = [clock.now if (at := game.get("at")) is None else moment_from(at, clock) for game in sent]
-    return Games(terms[0].pool, ids, moments, _days_of(moments, clock), list(players), seats, terms, terms_of)
+    return Games(terms[0].pool, ids, moments, _days_of(moments, clock), clean_ids(names), terms, terms_of)
+
+
+def _plain(value: object) -> str | dict[Any, Any]:
+    """For what a Python caller may send in place of text or a dict."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str(value)
+    raise TypeError
 
 
 def _days_of(moments: list[int], clock: Clock) -> list[int]:

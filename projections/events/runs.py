@@ -18,7 +18,7 @@ _BLANK = msgspec.Raw(b"\0")  # a marker that cannot occur elsewhere in JSON
 
 @dataclass
 class Games(Generic[Ref]):
-    """A run of one game or more, in one pool. What several of them share is listed once, and so is checked once.
+    """A run of one game or more, in one pool. Terms that several of them share are listed once, and so checked once.
 
     A game's **terms** are all but its id, its time and who played it: "two players, 1-0, at five minutes".
     """
@@ -27,27 +27,24 @@ class Games(Generic[Ref]):
     ids: Sequence[str]
     moments: Sequence[int]
     days: Sequence[int]
-    players: Sequence[Ref]  # in order of first appearance
-    seats: Sequence[int]  # game after game, each an index among `players`
+    players: Sequence[Ref]  # one for each seat, game after game
     terms: Sequence[Game[Any]]  # a game to stand for all that have its terms
     terms_of: Sequence[int]  # for each game, an index among `terms`
 
     @staticmethod
     def of(game: Game[str]) -> "Games[str]":
-        players: dict[str, int] = {}
-        seats = [players.setdefault(player, len(players)) for player in game.players]
-        return Games(game.pool, [str(game.id)], [game.at], [game.day], list(players), seats, [game], [0])
+        return Games(game.pool, [str(game.id)], [game.at], [game.day], game.players, [game], [0])
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def numbered(self, key: str, numbers: Sequence[int]) -> "Games[int]":
         """With the pool's key for its name, and numbers for the players' ids."""
-        return Games(key, self.ids, self.moments, self.days, numbers, self.seats, self.terms, self.terms_of)
+        return Games(key, self.ids, self.moments, self.days, numbers, self.terms, self.terms_of)
 
     def lineups(self) -> Iterator[tuple[Ref, ...]]:
         """Each game's players."""
-        seated = map(self.players.__getitem__, self.seats)
+        seated = iter(self.players)
         sizes = [len(terms.players) for terms in self.terms]
         if max(sizes) == 2:  # a quicker way to the same tuples
             return zip(seated, seated, strict=True)

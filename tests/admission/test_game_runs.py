@@ -1,8 +1,11 @@
 """Many games in a row are read as one run. They must come out as they would one by one."""
 
 from datetime import date
+from decimal import Decimal
+from types import MappingProxyType
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from ledger import Refused
@@ -17,6 +20,7 @@ UNUSUAL = [
     {"at": "2024-10-27T02:30"},
     {"at": date(2024, 3, 1)},
     {"id": 7},
+    {"context": np.str_("clay"), "clock": MappingProxyType({"days": 3})},
     {"clock": {"base": 300}},
     {"rated": False, "variant": "Standard"},
     {"players": [{"id": 5, "place": 2}, {"id": "Zoe\u0308", "place": 1}, {"id": "a", "place": 3, "guest": True}]},
@@ -28,7 +32,7 @@ def games(count):
 
 
 def test_a_run_has_the_games_that_were_sent():
-    sent = [game | other for game, other in zip(games(20), [{}, *UNUSUAL, {}] * 2, strict=True)]
+    sent = [game | other for game, other in zip(games(22), [{}, *UNUSUAL, {}] * 2, strict=True)]
     assert list(read_run(sent, CLOCK).each()) == [read_command(game, CLOCK) for game in sent]
 
 
@@ -39,6 +43,8 @@ def test_a_run_has_the_games_that_were_sent():
         ({"id": " "}, "id"),
         ({"id": True}, "id"),
         ({"weight": float("nan")}, "weight"),
+        ({"weight": "1"}, "weight"),
+        ({"weight": 10**30}, "weight"),
         ({"players": [{"id": "a", "score": True}, {"id": "b", "score": 0}]}, "players[0].score"),
         ({"players": [{"id": "a", "score": 1}, {"score": 0}]}, "players[1].id"),
         ({"players": [{"id": "a", "score": 1}, {"id": "a", "score": 0}]}, "players"),
@@ -47,6 +53,7 @@ def test_a_run_has_the_games_that_were_sent():
 )
 def test_a_fault_within_a_run_is_refused_at_its_line(ledger, fault, field):
     sent = games(20)
+    sent[16]["weight"] = Decimal(1)
     sent[17] |= fault
     with pytest.raises(Refused) as refusal:
         ledger.append([pool(), *sent])
