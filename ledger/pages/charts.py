@@ -18,7 +18,7 @@ from projections.days import moment_of
 
 _PROBES = 48
 _LABEL_WIDTH = 12  # percent
-_MOST_REACH = 150  # points either side of the hindsight curve, for which its band is given room
+_MOST_REACH = 100  # points either side of the hindsight curve, for which its band is given room
 _MARGIN = 0.06  # of the ratings' range, above and below
 
 
