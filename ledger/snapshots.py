@@ -129,7 +129,6 @@ class Snapshots:
                         Forecaster(pool.system, np.asarray(pool.rulebook.records.epochs)).load()
                     Ratings(snapshot, pool).latest(np.array([NOBODY]))  # replays, and loads a small pool's standings
         self.follower.save()
-        forget_recent_reads()
         release_memory()
 
     @no_fork
@@ -156,9 +155,10 @@ class Snapshots:
 
 
 def release_memory() -> None:
-    """The GNU C library keeps what is freed for itself, unless it is asked to give it back."""
+    """Forgets the segments that were read. The GNU C library keeps what is freed, unless it is asked for it back."""
     import ctypes
 
+    forget_recent_reads()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

@@ -11,6 +11,7 @@ from ledger.application import Ledger
 from ledger.server.app import create_app
 from ledger.server.connection import Connection
 from ledger.server.logs import json_logs, log
+from ledger.snapshots import release_memory
 from projections.errors import LedgerError, Unavailable
 
 _M_ARENA_MAX = -8  # from malloc.h
@@ -41,6 +42,7 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         gc.collect()  # compiling leaves cycles, whose frames hold the first state
         gc.freeze()  # what is loaded by now stays, and the collector need never look at it again
+        release_memory()  # of those cycles, and of the first seal
         for listener in sockets or ():
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}{self._service.prefix}"

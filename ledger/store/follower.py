@@ -10,7 +10,7 @@ from ledger.store.database import Database
 from ledger.store.log_validation import check_coherence
 from ledger.store.pages import read_page
 from ledger.store.recorder import Recorder
-from ledger.store.segments import Shelves, forget_recent_reads, kept
+from ledger.store.segments import Shelves, kept
 from projections.background import made_ahead
 from projections.errors import LedgerError, Unavailable
 from projections.progress import Progress
@@ -101,7 +101,6 @@ class Follower:
         if is_quiet and made - self._made_at_last_rest > _UNSAVED_BYTES:
             self._made_at_last_rest = made
             self.save()
-            forget_recent_reads()
             self._database.driver.connections.shrink()
             return True
         before = self._shelves.unsaved

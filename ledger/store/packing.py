@@ -3,7 +3,8 @@
 A head comes first, with where each block starts, its size and its checksum.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from struct import Struct
 
 import lz4.block
@@ -36,26 +37,32 @@ def packed(rows: Array, name: str) -> bytes:
     return b"".join([head, *blocks])
 
 
-def unpacked(data: bytes, name: str) -> bytes:
+def unpacked(data: bytes, name: str) -> memoryview:
     """Raises OSError unless these are the rows that have this name."""
     view = memoryview(data)
-    return b"".join(_blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS)))
+    blocks = _blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS))
+    # One block at a time. If all were freed together, the system would take their pages back, which doubles the time.
+    first = next(blocks)
+    whole, size = np.empty(_BLOCKS * len(first), np.uint8).data, 0
+    for block in chain([first], blocks):
+        whole[size : size + len(block)] = block
+        size += len(block)
+    return whole[:size].toreadonly()
 
 
 def unpacked_block(read: ReadBytes, name: str, number: int) -> bytes:
     """The same for one block, which is all that it reads."""
-    return _blocks(read, name, [number])[0]
+    return next(_blocks(read, name, [number]))
 
 
-def _blocks(read: ReadBytes, name: str, numbers: Iterable[int]) -> list[bytes]:
-    head, blocks = bytes(read(_HEAD_BYTES, 0)).ljust(_HEAD_BYTES), []
+def _blocks(read: ReadBytes, name: str, numbers: Iterable[int]) -> Iterator[bytes]:
+    head = bytes(read(_HEAD_BYTES, 0)).ljust(_HEAD_BYTES)
     for number in numbers:
         start, size, checksum = _ENTRY.unpack_from(head, number * _ENTRY.size)
         block = read(min(size, _MOST_BYTES), start)
         if _checksum(block, name, number) != checksum:
             raise OSError(f"the segment {name} is damaged")
-        blocks.append(lz4.block.decompress(block))
-    return blocks
+        yield lz4.block.decompress(block)
 
 
 def _checksum(block: bytes | memoryview, name: str, number: int) -> int:

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
+from io import FileIO
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from threading import RLock
@@ -88,16 +89,21 @@ def _few_rows(read_block: Callable[[int], bytes], dtype: np.dtype[Any], offsets:
     return np.frombuffer(b"".join(read_block(number)[row * size : (row + 1) * size] for number, row in places), dtype)
 
 
+def _opened(folder: Path, name: str) -> FileIO:
+    return FileIO(f"{folder}/{name}")  # which is several times quicker than by a Path
+
+
 @lru_cache(_RECENT_BLOCKS)
 def _read_block(folder: Path, name: str, number: int) -> bytes:
-    with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow)
+    with _opened(folder, name) as file:
         return unpacked_block(partial(os.pread, file.fileno()), name, number)
 
 
 @lru_cache(_RECENTLY_READ)
-def _read(folder: Path, name: str) -> bytes:
+def _read(folder: Path, name: str) -> memoryview:
     try:
-        return unpacked((folder / name).read_bytes(), name)
+        with _opened(folder, name) as file:
+            return unpacked(file.read(), name)
     except OSError:
         (folder / name).unlink(missing_ok=True)  # so that the next save writes it again
         raise
@@ -144,7 +150,7 @@ class _InScratch(NamedTuple):
 
 
 @lru_cache(_RECENTLY_READ // 4)
-def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name: str) -> bytes:
+def _read_scratch(reference: weakref.ref[_Scratch], size: int, start: int, name: str) -> memoryview:
     """It takes a weak reference, so that remembering the rows does not keep the file."""
     scratch = reference()
     assert scratch

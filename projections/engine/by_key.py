@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from projections.lazy import lazy
-from projections.records import Array, as_bytes, copied, find, read_only
+from projections.records import Array, as_bytes, find, read_only
 
 NONE = -1
 NOBODY = 0  # players are numbered from 1
@@ -56,10 +56,13 @@ class ByKey:
             is_known, known_at = find(keys, self.keys)
             as_bytes(found)[is_known if places is None else places[is_known]] = as_bytes(self.rows)[known_at]
 
+    @property
+    def cancels(self) -> bool:
+        return bool((self.rows["index"] == NONE).any())
+
     def present(self) -> "ByKey":
         """Without those that only cancel."""
-        is_present = self.rows["index"] != NONE
-        return self if is_present.all() else ByKey(read_only(self.rows.take(np.flatnonzero(is_present))))
+        return ByKey(read_only(self.rows.take(np.flatnonzero(self.rows["index"] != NONE)))) if self.cancels else self
 
     def split_after(self, key: int) -> tuple["ByKey", "ByKey"]:
         count = self.keys.searchsorted(key, "right")
@@ -68,16 +71,16 @@ class ByKey:
     def overlaid(self, newer: "ByKey") -> "ByKey":
         if not len(newer) or not len(self):
             return newer if len(newer) else self
-        is_known, known_at = find(newer.keys, self.keys)
-        if is_known.all():
-            rows = copied(self.rows)
-            keys = self.keys
-        else:
-            places = self.keys.searchsorted(added := newer.keys[~is_known])
-            keys = np.insert(self.keys, places, added)
-            rows = self.rows.take(np.insert(np.arange(len(self)), places, 0))
-            known_at = keys.searchsorted(newer.keys)
-        as_bytes(rows)[known_at] = as_bytes(newer.rows)
+        places = self.keys.searchsorted(newer.keys)
+        is_added = self.keys.take(places, mode="clip") != newer.keys
+        places += is_added.cumsum() - is_added
+        is_old = np.ones(len(self) + np.count_nonzero(is_added), bool)
+        is_old[places[is_added]] = False
+        rows = np.empty(len(is_old), self.rows.dtype)
+        keys = np.empty(len(is_old), self.keys.dtype)
+        for source, where in ((self, is_old), (newer, places)):
+            as_bytes(rows)[where] = as_bytes(source.rows)
+            keys[where] = source.keys
         return _with_keys(rows, keys)
 
 

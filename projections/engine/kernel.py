@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from projections.engine.by_key import NOBODY, NONE
 from projections.engine.compiling import compiled, compiled_for, prefetch
 from projections.engine.contexts import context_of
 from projections.engine.forecasting import note_pairs_in
 from projections.engine.forward import Calendar, forward_in
-from projections.engine.latest import NOBODY, NONE
 from projections.engine.leavers import Trials, has_leavers, rate_leavers_in, settle_leavers
 from projections.engine.protection import NOT_SPARED, may_need_protection, protect_in
 from projections.engine.seating import (

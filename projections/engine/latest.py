@@ -7,13 +7,11 @@ from itertools import chain
 
 import numpy as np
 
-from projections.engine.by_key import MAX_CATEGORIES, NOBODY, NONE, ByKey, key_of, keys_of
+from projections.engine.by_key import NOBODY, NONE, ByKey
 from projections.engine.settled import Settled
 from projections.lazy import lazy
 from projections.recorded.segments import Rows
 from projections.records import Array, as_bytes, find, joined, read_only, union
-
-__all__ = ["MAX_CATEGORIES", "NOBODY", "NONE", "Latest", "key_of", "keys_of"]
 
 FEW_POSTINGS = 256  # for each append to copy
 
@@ -51,9 +49,6 @@ class Latest:
     def parts(self) -> Iterator[Array]:
         """Every standing's latest posting, in order of key: in a large pool, a few thousand at a time."""
         return chain([self._newest.rows[:0]], self._parts()) if self.is_large else iter([self._whole])
-
-    def all(self) -> Array:
-        return read_only(joined(list(self.parts())))
 
     def get(self, keys: Array) -> Array:
         """Copies the postings of these keys. A key that has no standing gets a blank one."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from projections.background import made_ahead
 from projections.engine.by_key import ByKey, keys_of
 from projections.lazy import lazy
 from projections.recorded.segments import BLOCK_ROWS, SEGMENT_ROWS, Rows
@@ -106,7 +107,8 @@ class Settled:
         """Its standings with these laid over them, in order of key, a segment or two at a time."""
         stored, levels = self._levels()
         changes = reduce(ByKey.overlaid, [*levels, *newer], ByKey(stored.rows.tail[:0]))
-        return _overlaid(map(ByKey, stored.rows.parts(start)), changes)
+        parts = stored.rows.parts(start)
+        return _overlaid(map(ByKey, made_ahead(parts) if stored.is_large else parts), changes)
 
     @lazy
     def players(self) -> Array:
@@ -131,6 +133,7 @@ def _overlaid(parts: Iterable[ByKey], changes: ByKey) -> Iterator[ByKey]:
                 last_key = min(last_key, changes.keys[SEGMENT_ROWS])
             old, part = part.split_after(last_key)
             new, changes = changes.split_after(last_key)
-            yield old.overlaid(new).present() if len(new) else old
+            merged = old.overlaid(new)
+            yield merged.present() if new.cancels else merged
     for start in range(0, len(changes), SEGMENT_ROWS):
         yield ByKey(changes.rows[start : start + SEGMENT_ROWS]).present()

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from projections.engine.by_key import MAX_CATEGORIES
 from projections.engine.compiling import compiled, compiled_for, is_compiled
 from projections.engine.contexts import context_fields, room_for
 from projections.engine.journal import POSTING_FIELDS
-from projections.engine.latest import MAX_CATEGORIES
 from projections.engine.source_code import values_digest
 from projections.errors import Problem, Refused, suggest
 from projections.events import Event, Game

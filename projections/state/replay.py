@@ -143,9 +143,11 @@ class _Run:
         return Journal(self._postings, self._latest.updated(self._posted()), self.closings, self._unrated)
 
     def _posted(self) -> ByKey:
-        postings, slots, *_ = self._standings
+        """The standings that this run has posted to since it last settled."""
+        postings, slots, (used,), _ = self._standings
+        is_posted = postings["index"][:used] >= self._first_seat
         in_order = slots[slots != 0]
-        return ByKey(read_only(postings.take(in_order[postings["index"][in_order] >= self._first_seat])))
+        return ByKey(read_only(postings.take(in_order[is_posted[in_order]])))
 
 
 def _held(journal: Journal, persons: Array, categories: int) -> Held:

@@ -4,8 +4,8 @@ import math
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from projections.engine.by_key import NOBODY
 from projections.engine.compiling import compiled
-from projections.engine.latest import NOBODY
 from projections.events.columns import code_of
 from projections.records import Array, Record
 from projections.systems import glicko, glicko2

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from projections.days import MINUTE
+from projections.engine.by_key import NONE
 from projections.engine.compiling import compiled
-from projections.engine.latest import NONE
 from projections.records import Array, Record
 from projections.systems.base import Past, Rules, System, Table, elo_expected, outcome, rounded
 from projections.systems.params import Param, listing, points

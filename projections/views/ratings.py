@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from projections.days import start_of
+from projections.engine.by_key import MAX_CATEGORIES, NOBODY, NONE, key_of, keys_of
 from projections.engine.forward import forward_in
 from projections.engine.journal import Journal
-from projections.engine.latest import MAX_CATEGORIES, NOBODY, NONE, Latest, key_of, keys_of
+from projections.engine.latest import Latest
 from projections.engine.protection import SPARED_FOR
 from projections.errors import NotFound, suggest
 from projections.lazy import lazy
@@ -93,28 +94,28 @@ class Ratings:
             raise NotFound(f"the pool {self.pool.name!r} has no category {name!r}{hint}")
         return [self.system.categories.index(name)]
 
-    def latest(self, keys: Array | None = None) -> Array:
-        """The last posting of every standing, in order of key; or of these, with a blank one where there is none."""
-        return self._journal.latest.all() if keys is None else self._journal.latest.get(keys)
+    def latest(self, keys: Array) -> Array:
+        """The last posting of each of these standings, or a blank one where there is none."""
+        return self._journal.latest.get(keys)
 
     @property
     def is_large(self) -> bool:
         """Whether the standings are too many to copy at once."""
         return self._journal.latest.is_large
 
-    def latest_in_parts(self) -> Iterator[Array]:
-        """The same for every standing, a few thousand at a time."""
-        return self._journal.latest.parts()
+    def in_parts(self) -> Iterator[Array]:
+        """Every standing as it is at the moment, in order of key: in a large pool, a few thousand at a time."""
+        return map(self.brought_forward, self._journal.latest.parts())
 
     def count_players(self) -> int:
         """How many have a standing, apart from the accounts that the snapshot withholds."""
         return self._journal.latest.count_players(but=np.array(list(self.snapshot.withheld), np.int32))
 
     def latest_in_season(self) -> Array:
-        """The same for only the standings that have a posting in the season."""
+        """The last posting of each standing that has one in the season."""
         if self._is_at_a_closing:
             return self.pool.journal.closings_of(self.season, self.season)
-        return joined([part[part["season"] == self.season] for part in self.latest_in_parts()])
+        return joined([part[part["season"] == self.season] for part in self._journal.latest.parts()])
 
     def track(self, person: int, category: int, since: int = 0) -> Track:
         """From the result with the index `since` on."""

@@ -1,24 +1,27 @@
 """A pool's standings at a snapshot's moment, as columns: who is listed, and at what rank."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from projections.background import made_ahead
 from projections.events.fields import FIRST_DAY
 from projections.lazy import lazy
 from projections.recorded.timeline import PLAYED
 from projections.records import Array, Record, joined, union
 from projections.state.pool import Pool
-from projections.systems.base import Rules, rounded
+from projections.systems.base import ListingRule, Rules, rounded
 from projections.systems.listing import RETIRED, listing_rules, retire_days
 from projections.views.ratings import NOBODY, Ratings, key_of, keys_of
 from projections.views.snapshot import Snapshot
 
 UNRANKED = 0
 _RESULTS_AT_A_TIME = 256
+_OVERVIEW = ("player", "category", "rating", "day")  # the fields that every board reads
 
 
 class _Overview(NamedTuple):
@@ -31,6 +34,7 @@ class Standings(Ratings):
         """With `only` some keys, the other standings are left out, and so ranks mean nothing."""
         super().__init__(snapshot, pool)
         self._only = only
+        self._listed_in_categories: dict[int, Array] = {}
         self._listed_in_contexts: dict[int, Array] = {}
 
     @property
@@ -44,13 +48,13 @@ class Standings(Ratings):
         In a large pool this is a gigabyte. `column` and `take` give what most questions need.
         """
         if self._only is None:
-            return joined([self.brought_forward(part) for part in self.latest_in_parts()])
+            return joined(list(self.in_parts()))
         postings = self.latest(self._only)
         return self.brought_forward(postings[postings["player"] != NOBODY])
 
-    def column(self, name: Literal["player", "category", "rating", "day"]) -> Array:
-        """One field of all `rows`."""
-        return self._overview.columns[name]
+    def column(self, name: str) -> Array:
+        """One field of all `rows`. Any that is not in the overview takes a pass of its own."""
+        return self._overview.columns[name] if name in _OVERVIEW else self._gathered([itemgetter(name)])[0]
 
     def take(self, rows: Sequence[int] | Array) -> Array:
         """Some of the `rows`."""
@@ -60,17 +64,27 @@ class Standings(Ratings):
 
     @lazy
     def _overview(self) -> _Overview:
-        """One pass over the standings. Those of a large pool are read a part at a time, on another core."""
-        parts = map(self.brought_forward, made_ahead(self.latest_in_parts())) if self.is_large else [self.rows]
         rules = listing_rules(self.system)[:-1]
-        columns: dict[str, list[Array]] = {name: [] for name in ("player", "category", "rating", "day")}
-        failed: list[list[Array]] = [[] for _ in rules]
-        for part in parts:
-            for name, values in columns.items():
-                values.append(part[name].copy())
-            for rule, values in zip(rules, failed, strict=True):
-                values.append(rule.fails(part, self._listing_day, self.rules))
-        return _Overview({name: np.concatenate(columns[name]) for name in columns}, list(map(np.concatenate, failed)))
+        tests = [partial(self._fails, rule) for rule in rules]
+        found = self._gathered([*map(itemgetter, _OVERVIEW), *tests])
+        return _Overview(dict(zip(_OVERVIEW, found, strict=False)), found[len(_OVERVIEW) :])
+
+    def _fails(self, rule: ListingRule, rows: Array) -> Array:
+        return rule.fails(rows, self._listing_day, self.rules)
+
+    def _gathered(self, readers: Sequence[Callable[[Array], Array]]) -> list[Array]:
+        """What each reader makes of all `rows`, in one pass. A large pool's are never all in memory."""
+        if not self.is_large:
+            return [np.array(read(self.rows)) for read in readers]
+        most = min(len(self.pool.timeline.seats), len(self.pool.players.everyone) * len(self.categories()))
+        none = np.zeros(0, self.pool.rulebook.posting)
+        columns = [np.empty(most, read(none).dtype) for read in readers]  # room costs no memory until it is used
+        size = 0
+        for part in self.in_parts():
+            for column, read in zip(columns, readers, strict=True):
+                column[size : size + len(part)] = read(part)
+            size += len(part)
+        return [column[:size] for column in columns]
 
     @lazy
     def keys(self) -> Array:
@@ -80,6 +94,9 @@ class Standings(Ratings):
 
     def in_category(self, category: int, among: Array) -> Array:
         return np.flatnonzero(among & (self.column("category") == category))
+
+    def count_in(self, category: int, among: Array) -> int:
+        return int(np.count_nonzero(among & (self.column("category") == category)))
 
     @lazy
     def guests(self) -> Array:
@@ -140,16 +157,25 @@ class Standings(Ratings):
         """Each row's rank in its category, or UNRANKED. Equal ratings share a rank."""
         ranks = np.full(len(self.listed), UNRANKED, np.int32)
         for category in self.categories():
-            rows = self.by_rating(category, self.listed)
-            falling = -self.column("rating")[rows]
-            ranks[rows] = falling.searchsorted(falling) + 1
+            rows = self.in_category(category, self.listed)
+            rows = rows[np.argsort(self.column("rating")[rows])]
+            rising = self.column("rating")[rows]
+            ranks[rows] = rank_among(rising, rising)
         return ranks
 
-    @lazy
-    def listed_ratings(self) -> list[Array]:
-        """For each category, the lowest first."""
-        ratings, categories = self.column("rating")[self.listed], self.column("category")[self.listed]
-        return [np.sort(ratings[categories == category]) for category in self.categories()]
+    def ranks_of(self, rows: Sequence[int]) -> list[int | None]:
+        """Those of some rows of one category, with None for the unlisted. It takes a fraction of the time."""
+        if not (is_listed := self.listed[rows]).any():
+            return [None] * len(rows)
+        ranks = rank_among(self.listed_ratings(self.column("category")[rows[0]]), self.column("rating")[rows])
+        return [rank or None for rank in (ranks * is_listed).tolist()]
+
+    def listed_ratings(self, category: int) -> Array:
+        """Those of a category's board, the lowest first."""
+        if category not in self._listed_in_categories:
+            ratings = self.column("rating")[self.in_category(category, self.listed)]
+            self._listed_in_categories[category] = np.sort(ratings)
+        return self._listed_in_categories[category]
 
     def listed_ratings_in(self, context: int) -> Array:
         """Those of a context's board, the lowest first."""
@@ -158,10 +184,6 @@ class Standings(Ratings):
             ratings = self.rows["rating"] + self.rows["offsets"][:, context]
             self._listed_in_contexts[context] = np.sort(ratings[is_on_it])
         return self._listed_in_contexts[context]
-
-    def by_rating(self, category: int, among: Array) -> Array:
-        rows = self.in_category(category, among)
-        return rows[np.argsort(-self.column("rating")[rows])]
 
     def rows_of(self, player: int) -> dict[int, int]:
         """The player's row in each category that has one."""
@@ -183,7 +205,7 @@ class Standings(Ratings):
 
     def why_empty(self, categories: list[int]) -> str | None:
         """Why nobody is listed in these categories, or None if someone is."""
-        if any(len(self.in_category(category, self.listed)) for category in categories):
+        if any(self.count_in(category, self.listed) for category in categories):
             return None
         among = self.shown & np.isin(self.column("category"), categories)
         if not among.any():
@@ -192,7 +214,8 @@ class Standings(Ratings):
         for rule, failed in zip(listing_rules(self.system), self.failed, strict=True):
             if count := int((failed & among).sum()):
                 have = f"{count:,} of {among.sum():,} {'has' if count == 1 else 'have'}"
-                causes.append(f"{have} {rule.summary(self.rows[failed & among], self.rules)}")
+                those: Any = _Fields(self, failed & among)
+                causes.append(f"{have} {rule.summary(those, self.rules)}")
         return f"Nobody is listed: {', and '.join(causes)}."
 
     @property
@@ -209,6 +232,18 @@ class Standings(Ratings):
         """The name of the tier of each of these standings, if it has one."""
         names = [None, *self.tiers]
         return [names[count] for count in tiers_reached(self.pool, self.rules, rows)]
+
+
+@dataclass
+class _Fields:
+    """Some rows of a board, for a rule's summary. Only the fields that it reads are fetched."""
+
+    standings: Standings
+    among: Array
+
+    def __getitem__(self, name: str) -> Array:
+        values: Array = self.standings.column(name)[self.among]
+        return values
 
 
 class ContextStandings(Standings):
@@ -253,6 +288,12 @@ class ContextStandings(Standings):
             return None
         name = self.pool.rulebook.contexts[self._context]
         return self.overall.why_empty(categories) or f"Nobody who is listed has played in {name}."
+
+
+def rank_among(rising: Array, ratings: Array | float) -> Array:
+    """The rank that a rating has among those of a board, or that each of several has."""
+    ranks: Array = len(rising) + 1 - rising.searchsorted(ratings, "right")
+    return ranks
 
 
 def tiers_reached(pool: Pool, rules: Rules, standings: Array) -> Array:

@@ -8,7 +8,7 @@ import pytest
 from projections.engine.by_key import NONE, key_of
 from projections.engine.journal import POSTING_FIELDS, Journal
 from projections.recorded import segments
-from projections.records import record_type
+from projections.records import joined, record_type
 from tests.machine.tiny import make_segments_tiny
 
 POSTING = record_type(POSTING_FIELDS)
@@ -67,7 +67,7 @@ def test_any_mix_of_posting_settling_and_winding_back_leaves_each_standings_last
         postings.settle_all_but(int(dice.integers(0, 30)))
         postings.take_away(int(dice.integers(1, 30)))
         latest, expected = postings.journal.latest, postings.last_of_each()
-        assert latest.all()[["player", "index"]].tolist() == sorted(expected.items())
+        assert joined(list(latest.parts()))[["player", "index"]].tolist() == sorted(expected.items())
         assert postings.indices_of(range(1, 121)) == expected
         assert latest.count_players(but=np.array([7, 500])) == len(expected.keys() - {7})
 

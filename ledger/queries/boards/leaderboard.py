@@ -16,7 +16,7 @@ from projections.days import date_of
 from projections.records import Array
 from projections.views.printing import Printed
 from projections.views.snapshot import PlayerId, Snapshot
-from projections.views.standings import UNRANKED, ContextStandings, Standings
+from projections.views.standings import ContextStandings, Standings
 
 
 @dataclass(slots=True)
@@ -114,17 +114,16 @@ def board_at(
     for index in standings.categories(category):
         sizes.append(size_of(standings, index))
         among = standings.shown if everyone else standings.listed
-        if around is not None:
-            if (centre := standings.rows_of(around).get(index)) is None or not standings.shown[centre]:
-                continue
+        if around is None:
+            order = _Order(standings, index, among)
+        elif (centre := standings.rows_of(around).get(index)) is not None and standings.shown[centre]:
             among = among.copy()
             among[centre] = True
-        order = standings.by_rating(index, among)
-        if around is not None:
-            place = int(np.flatnonzero(order == centre)[0])
-            tied, start = _with_ties(standings, order, place, place + 1)
-            offset = max(0, start + tied.index(int(order[place])) - (limit or len(order) * 2) // 2)
-        rows += _page(standings, order, offset, len(order) if limit is None else min(offset + limit, len(order)))
+            order = _Order(standings, index, among)
+            offset = max(0, order.place_of(centre) - (limit or len(order) * 2) // 2)
+        else:
+            continue
+        rows += board_rows(standings, order.page(offset, len(order) if limit is None else offset + limit))
     last = _last_result(standings)
     return Leaderboard(
         snapshot.as_of,
@@ -160,38 +159,51 @@ def _last_result(standings: Standings) -> int | None:
 
 
 def size_of(standings: Standings, category: int) -> BoardSize:
-    listed, shown = (len(standings.in_category(category, among)) for among in (standings.listed, standings.shown))
+    listed, shown = (standings.count_in(category, among) for among in (standings.listed, standings.shown))
     return BoardSize(standings.system.category_name(category), listed, shown - listed)
 
 
-def _with_ties(standings: Standings, order: Array, start: int, stop: int) -> tuple[list[int], int]:
-    """The rows from `start` to `stop`, widened to whole ties and with those in order of id; and the new start."""
-    falling = -standings.column("rating")[order]
-    start, stop = int(falling.searchsorted(falling[start])), int(falling.searchsorted(falling[stop - 1], "right"))
-    players = standings.column("player")[order[start:stop]].tolist()
-    names = standings.snapshot.labels.names(players)
-    ranked = sorted(zip(falling[start:stop].tolist(), map(names.get, players), order[start:stop].tolist(), strict=True))
-    return [row for *_, row in ranked], start
+class _Order:
+    """Some rows of one category, by rating and then by id. It looks up the ids of only those that are asked for."""
+
+    def __init__(self, standings: Standings, category: int, among: Array) -> None:
+        self._standings = standings
+        self._rows = standings.in_category(category, among)
+        self._keys = -standings.column("rating")[self._rows]
+        self._sorted_keys = np.sort(self._keys)  # several times quicker than sorting the rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def page(self, start: int, stop: int) -> list[int]:
+        if not len(keys := self._sorted_keys[start:stop]):
+            return []
+        first, rows = self._between(keys[0], keys[-1])
+        return rows[start - first : stop - first]
+
+    def place_of(self, row: int) -> int:
+        key = -self._standings.column("rating")[row]
+        first, tied = self._between(key, key)
+        return first + tied.index(row)
+
+    def _between(self, lowest: float, highest: float) -> tuple[int, list[int]]:
+        """The place of the first row with such a key, and all those rows in order."""
+        is_between = (lowest <= self._keys) & (self._keys <= highest)
+        rows = self._rows[is_between]
+        players = self._standings.column("player")[rows].tolist()
+        ids = self._standings.snapshot.labels.names(players)
+        ranked = sorted(zip(self._keys[is_between].tolist(), map(ids.get, players), rows.tolist(), strict=True))
+        return int(self._sorted_keys.searchsorted(lowest)), [row for *_, row in ranked]
 
 
-def _page(standings: Standings, order: Array, start: int, stop: int) -> list[BoardRow]:
-    if start >= stop:
-        return []
-    widened, first = _with_ties(standings, order, start, stop)
-    page = widened[start - first : stop - first]
-    listed = -standings.column("rating")[order[standings.listed[order]]]
-    ranks = (listed.searchsorted(-standings.column("rating")[page]) + 1) * standings.listed[page]
-    return board_rows(standings, page, ranks)
-
-
-def board_rows(standings: Standings, page: list[int], ranks: Array) -> list[BoardRow]:
+def board_rows(standings: Standings, page: list[int]) -> list[BoardRow]:
     system = standings.system
     taken = standings.take(page)
     values = taken[["player", "category", "rating", "deviation", "games", "day"]].tolist()
     players = standings.snapshot.players(player for player, *_ in values)
     return [
         BoardRow(
-            rank or None,
+            rank,
             players[player],
             system.category_name(category),
             system.shown(rating),
@@ -199,11 +211,11 @@ def board_rows(standings: Standings, page: list[int], ranks: Array) -> list[Boar
             games,
             deviation > standings.provisional_above,
             level,
-            standings.why_unlisted(row, standing) if rank == UNRANKED else None,
+            standings.why_unlisted(row, standing) if rank is None else None,
             players[player].name,
             date_of(day),
         )
         for row, standing, rank, level, (player, category, rating, deviation, games, day) in zip(
-            page, taken, ranks.tolist(), standings.levels(taken), values, strict=True
+            page, taken, standings.ranks_of(page), standings.levels(taken), values, strict=True
         )
     ]

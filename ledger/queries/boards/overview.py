@@ -125,5 +125,5 @@ def _rows_of(standings: Standings, category: int, players: Collection[int], limi
     """The rows of the first of these players who are on the board, listed or not, by rating."""
     found = (standings.rows_of(player).get(category) for player in players)
     rows = [row for row in found if row is not None and standings.shown[row]][:limit]
-    picked = board_rows(standings, rows, standings.ranks[rows])
+    picked = board_rows(standings, rows)
     return sorted(picked, key=lambda row: (-row.rating, row.player))

@@ -12,14 +12,14 @@ from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, number_of
 from projections.days import date_of
 from projections.recorded.timeline import PLAYED
-from projections.records import Array, Record
+from projections.records import Record
 from projections.state.pool import Pool
 from projections.views.contexts import ContextRating, context_ratings
 from projections.views.printing import Printed
 from projections.views.ratings import NONE, key_of
 from projections.views.seasons import last_boards
 from projections.views.snapshot import PlayerId, Snapshot
-from projections.views.standings import Standings
+from projections.views.standings import Standings, rank_among
 
 Status = Literal["active", "guest", "closed", "merged"]
 
@@ -142,7 +142,7 @@ def _rows(standings: Standings, person: int) -> list[CardRow]:
     for category in standings.categories():
         if (row := own.get(category)) is not None:
             (standing,) = standings.take([row])
-            rank, unlisted = int(standings.ranks[row]) or None, standings.why_unlisted(row, standing)
+            rank, unlisted = standings.ranks_of([row])[0], standings.why_unlisted(row, standing)
             rows.append(_row(standings, standing, rank, unlisted, seeded=False))
             rows[-1].contexts = _contexts(standings, row)
             if standings.season:
@@ -181,13 +181,9 @@ def _contexts(standings: Standings, row: int) -> list[ContextRow]:
     found = []
     for each in context_ratings(standings, standings.take([row]))[0]:
         rivals = standings.listed_ratings_in(standings.context(each.context))
-        rank = _rank_among(rivals, each.rating) if standings.listed[row] else None
+        rank = int(rank_among(rivals, each.rating)) if standings.listed[row] else None
         found.append(ContextRow(**asdict(each), rank=rank, listed=len(rivals)))
     return found
-
-
-def _rank_among(rising: Array, rating: float) -> int:
-    return len(rising) - int(rising.searchsorted(rating, "right")) + 1
 
 
 def _add_season(row: CardRow, standings: Standings, person: int, category: int) -> None:
@@ -205,7 +201,7 @@ def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
     found, system = [], standings.system
     for board in standings.snapshot.shared(_last_boards, standings.pool):
         for category, row in board.rows_of(person).items():
-            standing, rivals = board.take([row])[0], board.listed_ratings[category]
+            (standing,) = board.take([row])
             if not board.listed[row] and not standing["season_games"]:
                 continue
             found.append(
@@ -213,8 +209,8 @@ def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
                     standings.pool.name,
                     system.category_name(category),
                     board.season_name,
-                    _rank_among(rivals, standing["rating"]) if board.listed[row] else None,
-                    len(rivals),
+                    board.ranks_of([row])[0],
+                    len(board.listed_ratings(category)),
                     system.shown(standing["rating"]),
                     int(standing["season_games"]),
                     board.levels(np.array([standing]))[0],

@@ -102,7 +102,7 @@ def _place(track: Track, own: CardRow) -> PlaceInPool:
     standings = track.ratings.snapshot.shared(Standings, track.ratings.pool)
     row = standings.rows_of(int(track.postings["player"][-1]))[track.category]
     (trend,) = trends_of(standings, [row], [own.rank])
-    listed = len(standings.listed_ratings[track.category])
+    listed = len(standings.listed_ratings(track.category))
     # A tier has to be earned, so to someone who still lacks games, points would promise too much.
     next_tier = _next_tier(standings.tiers, own.rating) if own.rank or own.level else None
     return PlaceInPool(listed, trend, standings.tiers, next_tier)

@@ -1,8 +1,10 @@
 from datetime import UTC, datetime
+from hashlib import sha256
 
 import pytest
 
 from ledger import Ledger, NotFound, Refused
+from projections.views.standings import Standings
 from tests.machine.tiny import make_segments_tiny
 from tests.support import opening, pool, ratings, win
 
@@ -95,3 +97,31 @@ def test_a_pools_count_and_span_leave_out_what_is_struck_in_any_segment(ledger, 
     ledger.void("g2", "g7", "g14")
     assert count_and_days() == (10, 3, 13)
     assert count_and_days(at="2024-03-07") == (4, 3, 6)
+
+
+@pytest.fixture
+def large(ledger, monkeypatch):
+    """Forty players, with ratings from 1001 to 1040. No read may have all of their standings in memory."""
+    make_segments_tiny(monkeypatch)
+    ledger.append([pool("glicko2"), *(opening(f"p{number}", 1000 + number, 50) for number in range(1, 41))])
+    monkeypatch.setattr(Standings, "rows", property(lambda _: pytest.fail("it copied every standing")))
+    return ledger
+
+
+def test_a_large_pool_is_ranked_a_part_at_a_time(large):
+    large.append(opening("p3", 1039, 50, reset=True))
+    assert ranking(large, limit=3, offset=1) == [(2, "p3"), (2, "p39"), (4, "p38")]
+    assert ranking(large, around="p2", limit=3) == [(38, "p4"), (39, "p2"), (40, "p1")]
+    assert large.player("p20").rows[0].rank == 22
+
+
+def test_a_large_pools_empty_board_says_why(large):
+    large.set_rules(params={"provisional_above": 40})
+    assert (
+        "40 of 40 have a deviation above ±40 (`provisional_above`; the lowest is ±50)" in large.leaderboard().why_empty
+    )
+
+
+def test_a_large_pool_is_sealed_a_part_at_a_time(large):
+    lines = "".join(f"p\t{number}\t\t{1000 + number}\n" for number in range(1, 41))
+    assert large.seal().digest == sha256(lines.encode()).hexdigest()
