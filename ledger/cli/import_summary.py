@@ -101,15 +101,15 @@ def _remarks(summary: ImportSummary) -> Iterator[str]:
     if summary.worth_tuning:
         command = shlex.join(["rating-ledger", "tune", "--adopt", "--pool", summary.pool])
         yield f"{summary.why_tune()}. To fit them to its games: {command}"
-    if summary.joined:
-        yield "These spellings are joined as one player (--exact-names keeps them apart):"
-    for new, known in summary.joined[:_MOST_NAMES]:
-        yield f"  {new!r} is {known!r}"
-    if len(summary.joined) > _MOST_NAMES:
-        yield f"  … and {len(summary.joined) - _MOST_NAMES:,} more, which --format json lists"
-    if summary.look_alikes:
-        yield "Some new names look like others. If they are one person, merge them:"
-    for new, known in summary.look_alikes[:_MOST_NAMES]:
-        yield f"  rating-ledger merge {shlex.quote(new)} --into {shlex.quote(known)}"
-    if len(summary.look_alikes) > _MOST_NAMES:
-        yield f"  … and {len(summary.look_alikes) - _MOST_NAMES:,} more, which --format json lists"
+    joined = [f"{new!r} is {known!r}" for new, known in summary.joined]
+    yield from _listed("These spellings are joined as one player (--exact-names keeps them apart):", joined)
+    merges = [shlex.join(["rating-ledger", "merge", new, "--into", known]) for new, known in summary.look_alikes]
+    yield from _listed("Some new names look like others. If they are one person, merge them:", merges)
+
+
+def _listed(heading: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield heading
+        yield from (f"  {line}" for line in lines[:_MOST_NAMES])
+    if len(lines) > _MOST_NAMES:
+        yield f"  … and {len(lines) - _MOST_NAMES:,} more, which --format json lists"

@@ -1,6 +1,7 @@
 """The `import` command."""
 
 import sys
+from dataclasses import fields
 from functools import partial
 from typing import Annotated, Any
 
@@ -76,7 +77,7 @@ def import_files(
     input_format: Annotated[InputFormat | None, _option("If the file's name does not say.", _READING)] = None,
     date_order: Annotated[DateOrder | None, _option("How to read 01/02/2026.", _ANSWERS)] = None,
     clock_unit: Annotated[ClockUnit | None, _option("How to read the 10 of 10+5.", _ANSWERS)] = None,
-    score_order: Annotated[ScoreOrder | None, _option("Where the away side is named first.", _ANSWERS)] = None,
+    score_order: Annotated[ScoreOrder | None, _option("Whose score comes first in 3-1.", _ANSWERS)] = None,
     zero_place: Annotated[ZeroPlace | None, _option("What a place of 0 means.", _ANSWERS)] = None,
     mirrored_rows: Annotated[
         MirroredRows | None, _option("How 'Ana beat Bo' and 'Bo lost to Ana' count.", _ANSWERS)
@@ -117,46 +118,9 @@ def import_files(
     """Import results files: all that is new in them, or nothing."""
     if reset and not openings:
         raise typer.BadParameter("--reset goes with --openings")
-    options = ImportOptions(
-        pool=pool,
-        system=system,
-        openings=openings,
-        reset=reset,
-        input_format=input_format,
-        encoding=encoding,
-        sheets=sheet or (),
-        columns=_columns_from(column or []),
-        date=date,
-        date_order=date_order,
-        category=category and category.lower(),
-        clock_unit=clock_unit,
-        timezone=timezone,
-        low_wins=low_wins,
-        variant=variant,
-        score_order=score_order,
-        zero_place=zero_place,
-        mirrored_rows=mirrored_rows,
-        joined_names=joined_names,
-        choose_columns=choose_columns,
-        forget_reading=forget_reading,
-        fill_dates=fill_dates,
-        flag_means=flag_means,
-        negative_scores=negative_scores,
-        player_ids=player_ids,
-        odd_teams=odd_teams,
-        uneven_sides=uneven_sides,
-        new_pool=new_pool,
-        id_prefix=id_prefix,
-        dry_run=dry_run,
-        skip_invalid=skip_invalid,
-        overlap=overlap,
-        join_closed=join_closed,
-        exact_names=exact_names,
-        source=source,
-        amend=amend,
-        keep_missing=keep_missing,
-        keep_void=keep_void,
-    )
+    given: dict[str, Any] = locals() | {"columns": _columns_from(column or []), "sheets": sheet or ()}
+    given["category"] = category and category.lower()
+    options = ImportOptions(**{field.name: given[field.name] for field in fields(ImportOptions)})
     while True:
         try:
             summary = call.ledger.import_files(files, options)
@@ -180,7 +144,7 @@ def _ask(call: Call, question: Question, files: list[str], options: ImportOption
     table = question.table if isinstance(question, ColumnsQuestion) else None
     if not (table and options.choose_columns):
         call.out.say(question.text)
-        answers = [f"{answer.words} ({answer.line})" for answer in question.answers]
+        answers = [answer.words if table else f"{answer.words} ({answer.line})" for answer in question.answers]
         answers += ["Show the first rows, and say what each column is"] if table else []
         for number, words in enumerate(answers, 1):
             call.out.say(f"  {number}. {words}")

@@ -12,14 +12,13 @@ from typing import Any
 import polars as pl
 
 from ledger.admission.text import id_for
-from ledger.importers import advice, own_sheet, remarks
+from ledger.importers import own_sheet, remarks
 from ledger.importers.batch import FromRows, ImportOvertaken, Part, RowsLeftOut, send
 from ledger.importers.files.rows import MAX_PROBLEMS, EarlierImport, ParsedFile, listed
 from ledger.importers.files.spilling import reordered
 from ledger.importers.options import AUTO, File, ImportOptions
 from ledger.importers.reading import read_files, read_frame
 from ledger.importers.reconcile.commands import game_commands, with_ids
-from ledger.importers.reconcile.contexts import most_frequent, with_one_spelling
 from ledger.importers.reconcile.destination import DEFAULT_SYSTEM, target_of
 from ledger.importers.reconcile.difference import Difference, objectionable
 from ledger.importers.reconcile.fingerprints import HAS_CLOCK, names_of, without
@@ -27,7 +26,13 @@ from ledger.importers.reconcile.openings import as_recorded, opening_events
 from ledger.importers.reconcile.reconcile import differences, rows_of, rows_with_ids, with_default_clock
 from ledger.importers.reconcile.recorded import GONE_NOTE
 from ledger.importers.reconcile.sources import source_name
-from ledger.importers.reconcile.spellings import Spellings, join_spellings, look_alikes
+from ledger.importers.reconcile.spellings import (
+    Spellings,
+    join_spellings,
+    look_alikes,
+    most_frequent,
+    with_one_spelling,
+)
 from ledger.importers.stored import StoredLedger
 from ledger.importers.summary import ImportSummary
 from ledger.queries.analysis.choosing import Choice, choose_rules
@@ -119,7 +124,7 @@ class ImportAttempt:
         summary.choice = choice
         if not (self.options.dry_run or (choice and target.is_new)):
             added = 0 if self.options.openings else summary.appended - 2 * summary.voided - summary.replaced
-            summary.worth_tuning = advice.is_worth_tuning(
+            summary.worth_tuning = remarks.is_worth_tuning(
                 target.system, self.stored.state.pools.get(target.pool), added
             )
         skipped = sum((file.skipped + Counter(invalid=file.invalid) for file in self.files), Counter[str]())
@@ -183,7 +188,7 @@ class ImportAttempt:
         spellings = join_spellings(names_of(counting), every_row, stored, self.options)
         self.note_names(spellings)
         summary.unrated = games["unrated"].count()
-        summary.first_side_score = advice.uneven_first_score(games)
+        summary.first_side_score = remarks.uneven_first_score(games)
         summary.partial_dates = int(games["partial"].sum())
         summary.before_opening = remarks.before_openings(games, stored, target.pool)
 
@@ -235,10 +240,8 @@ class ImportAttempt:
 
     def note_names(self, spellings: Spellings) -> None:
         self.summary.new_players = len(set(spellings.new) - spellings.joined.keys())
-        self.summary.joined, self.summary.look_alikes = (
-            list(spellings.joined.items()),
-            look_alikes(spellings, self.stored),
-        )
+        self.summary.joined = list(spellings.joined.items())
+        self.summary.look_alikes = self.stored.shown_as(spellings.new) + look_alikes(spellings, self.stored)
 
     def refuse_crowds(self, file: ParsedFile) -> None:
         system = self.target.system

@@ -1,6 +1,6 @@
 """What an import reads from a ledger."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -75,6 +75,11 @@ class StoredLedger:
         else:
             found = {name: player for player, name in chain(self._everyone, self._all_names.items())}
         return {name: found[name] for name in names if found.get(name, 0) in players} if found else {}
+
+    def shown_as(self, names: Sequence[str]) -> list[tuple[str, str]]:
+        """Those among the first of these that are a player's display name, each with that player's id."""
+        bearers = self._names.bearers(names[:_ALWAYS_LOOKED_UP]) if self._names else {}
+        return [(name, id) for name, own in bearers.items() for id in own.values() if id != name]
 
     def people(self, names: Collection[str]) -> dict[str, str]:
         """For each known name, the present name of the account that is rated for it."""

@@ -50,6 +50,9 @@ GAME_CHOICES = {
         "place": "Place",
         "opponent": "Opponent",
         "opponent_score": "Opponent's score",
+        "player_partner": "Player's partner",
+        "opponent_partner": "Opponent's partner",
+        "side": "Colour, or home or away",
     },
     "Many players in a row": {
         "finishers": "Next to finish",
@@ -57,6 +60,10 @@ GAME_CHOICES = {
         "score3": "Third player's score",
         "player4": "Fourth player",
         "score4": "Fourth player's score",
+        "place1": "First side's place",
+        "place2": "Second side's place",
+        "place3": "Third player's place",
+        "place4": "Fourth player's place",
     },
     "A column for each player": {
         "each_place": "This player's place",

@@ -57,6 +57,12 @@ def test_a_few_new_names_are_compared_without_reading_every_name(ledger, load, m
     assert summary.look_alikes == [("Lee, Anna", "Ana Lee"), ("zoe12", "Zoë 12")]
 
 
+def test_a_new_name_that_is_a_display_name_is_pointed_out(ledger, load):
+    load(wins("u17"))
+    ledger.append({"type": "name", "player": "u17", "name": "Ana Lee"})
+    assert load(wins("Ana Lee", day="06"), "later.csv").look_alikes == [("Ana Lee", "u17")]
+
+
 def test_an_erasure_leaves_no_key_of_the_name(ledger, load):
     load(wins("Ana Lee"))
     ledger.erase("Ana Lee")

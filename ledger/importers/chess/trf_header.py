@@ -19,8 +19,9 @@ POSTPONED = timedelta(days=31)  # a round may be played this far outside the tou
 
 HOURS = re.compile(rf"({NUMBER}) ?(?:h|hrs?|hours?|heures?|horas?|std|stunden?)(?![a-z])\.?")
 MINUTES = rf"({NUMBER}) ?(?:min|mn|m(?![a-z])|'(?!'))"
-MINUTES_AFTER_HOURS = re.compile(rf" ?(?:and )?{MINUTES}|([0-5]\d)(?! ?(?:\d|moves?|s))")  # `1h 30min`, `1h30`
+MINUTES_AFTER_HOURS = re.compile(rf" ?(?:(?:and|und|et|y|e) )?{MINUTES}|([0-5]\d)(?! ?(?:\d|moves?|s))")
 CLOCK_FACE = re.compile(r"(?<![\d:/])([0-4]):([0-5]\d)(?::00)?(?!\d)")
+FORTY_MOVES = re.compile(r"(\d{2,3})/40\b|40/([12]?\d\d)(?=,)")  # in minutes: `90/40 + 30`, `40/120, 20/60`
 SECONDS = re.compile(r"(\d+) ?(?:se[ckg]|s\b|''|\")")
 
 
@@ -82,13 +83,15 @@ def parse_encoded_clock(text: str) -> str | None:
 
 def parse_allotted_time(text: str) -> str | None:
     """Line 122 is free text, such as `2 hours/40 moves + 15 min`. A bare number is minutes, or seconds from 300 up."""
-    text = CLOCK_FACE.sub(r"\1h\2", plain(text))
+    text = CLOCK_FACE.sub(r"\1h\2", plain(text).replace(" 1/2", ".5"))
     hours, minutes, seconds = HOURS.search(text), re.search(MINUTES, text), SECONDS.search(text)
     if hours and not (minutes and minutes.start() < hours.start()):
         more = MINUTES_AFTER_HOURS.match(text, hours.end())
         base = 60 * number(hours[1]) + (number(more[1] or more[2]) if more else 0)
     elif minutes:
         base = number(minutes[1])
+    elif first := FORTY_MOVES.match(text):
+        base = number(first[1] or first[2])
     else:
         return parse_clock(text, "seconds" if re.match(r"(\d+/)?([3-9]\d\d|\d{4})", text) else "minutes")
     return spelled([60 * base, float(seconds[1]) if seconds else 0])

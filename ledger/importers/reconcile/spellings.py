@@ -1,14 +1,16 @@
-"""New names that are other spellings of a player's."""
+"""Other spellings of a player's name, or of a context such as a surface or a map."""
 
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
 import polars as pl
 
 from ledger.admission.batch_state import BatchState
+from ledger.importers.files.names import likeness
 from ledger.importers.options import ImportOptions
 from ledger.importers.questions import Answer, Question
 from ledger.importers.stored import StoredLedger
@@ -104,12 +106,12 @@ def look_alikes(found: Spellings, stored: StoredLedger) -> list[tuple[str, str]]
     if not known and len(first) == sum(map(len, new.values())):
         return []
     for name in chain(known, new):
-        for likeness in new.get(name) or likenesses(name):
-            if first.get(likeness) == "":
-                first[likeness] = name
+        for key in new.get(name) or likenesses(name):
+            if first.get(key) == "":
+                first[key] = name
     pairs = []
     for name, own in new.items():
-        pairs += [(name, first[likeness]) for likeness in own if first[likeness] != name][:1]
+        pairs += [(name, first[key]) for key in own if first[key] != name][:1]
     return pairs
 
 
@@ -118,3 +120,21 @@ def likenesses(name: str) -> tuple[str, ...]:
         return (DOUBLED.sub("", name.lower()),)
     words = [DOUBLED.sub("", folded(word)) for word in name.replace(",", " ").split()]
     return ("".join(words), " ".join(sorted(words))) if len(words) > 1 else tuple(words)
+
+
+def most_frequent(frames: Sequence[pl.DataFrame]) -> list[str]:
+    """All the contexts of these games, the most frequent first."""
+    contexts = pl.concat(frame.select("context").drop_nulls() for frame in frames if frame.width)
+    return contexts.group_by("context").len().sort(-pl.col("len").cast(pl.Int64), "context")["context"].to_list()
+
+
+def with_one_spelling(frames: list[pl.DataFrame], known: Iterable[str]) -> list[pl.DataFrame]:
+    """`Clay` and `clay` are one context. It is spelt as the pool knows it, or else as most rows have it."""
+    written, known = most_frequent(frames), list(known)
+    usual: dict[str, str] = {}
+    for context in (*known, *written):
+        usual.setdefault(likeness(context), context)
+    others = {context: usual[likeness(context)] for context in set(written).difference(known)}
+    if all(context == into for context, into in others.items()):
+        return frames
+    return [frame.with_columns(pl.col("context").replace(others)) for frame in frames]
