@@ -91,7 +91,7 @@ class Lookups:
 
     def _fetch_numbers(self, players: list[str], current: BatchState) -> None:
         wanted = set(filterfalse(self.numbers.__contains__, players))
-        for name, (player, guest) in self.names.find(wanted).items():
+        for name, (player, guest) in self.names.find(wanted).items() if wanted else ():
             if 1 <= player <= current.players:
                 self.numbers[name] = player
             elif guest is not None:  # an event that named such a number would stay for good

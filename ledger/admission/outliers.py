@@ -78,8 +78,10 @@ class DaysPlayed:
     def outliers(self, state: LedgerState, verdicts: Verdicts) -> list[Outlier]:
         """`state` has the earlier results, and `verdicts` are as the batch leaves them."""
         found = []
-        today = day_of(now(), state.zone)
         for key, ids in self._pools.items():
+            if _goes_on_from(state.pool_with_key(key), verdicts, min(ids), max(ids)):
+                continue
+            today = day_of(now(), state.zone)
             clusters = _clusters({day: len(own) for day, own in ids.items()})
             for cluster in clusters:
                 if _is_odd(cluster, clusters, state.pool_with_key(key), verdicts, today):
@@ -87,6 +89,13 @@ class DaysPlayed:
                     own = [Outlier(id, events.pool_name(key), date_of(day)) for day, id in results if id]
                     found += own[:_MOST_LISTED]
         return found
+
+
+def _goes_on_from(pool: Pool | None, verdicts: Verdicts, first: int, last: int) -> bool:
+    """Whether all these days are near the pool's latest results, as nearly all are. It spares a closer look."""
+    if pool is None or pool.inputs.verdicts is not verdicts or len(days := pool.latest_days) < _ESTABLISHED:
+        return False
+    return last - YEAR <= days[-_ESTABLISHED] and days[-1] <= first + YEAR
 
 
 def _clusters(counts: Mapping[int, int]) -> list[_Cluster]:

@@ -9,13 +9,16 @@ import numpy as np
 from projections import events
 from projections.engine.journal import Journal
 from projections.events.columns import Layout
+from projections.lazy import lazy
 from projections.recorded.players import GUEST, Players
 from projections.recorded.segments import BLOCK_ROWS, Rows, Shelf
 from projections.recorded.timeline import (
     ADJUSTMENT,
+    GAME,
     GUEST_LEFT,
     OPENING,
     PLAYED,
+    TOURNAMENT,
     Results,
     Timeline,
     new_results,
@@ -29,6 +32,7 @@ from projections.state.revision import Revision
 from projections.state.rulebook import Rulebook
 from projections.systems.base import Intake, System
 
+_LATEST_RESULTS = 32
 _OPENINGS = Layout(events.Opening)
 _ADJUSTMENTS = Layout(events.Adjustment)
 OPENING_TERMS = record_type([("position", "i8"), *_OPENINGS.fields])
@@ -192,6 +196,14 @@ class Pool:
             stop = stop - len(rows)
             size = min(size * 8, 100_000)
         return results.tail[:0]
+
+    @lazy
+    def latest_days(self) -> list[int]:
+        """Those of the last few games and tournaments that stand, in order."""
+        rows = self.timeline.results.slice(max(len(self.timeline) - _LATEST_RESULTS, 0))
+        is_played = (rows["kind"] == GAME) | (rows["kind"] == TOURNAMENT)
+        days: list[int] = rows["day"][is_played & ~self.inputs.verdicts.are_struck(rows["position"])].tolist()
+        return days
 
     def has_standing_results(self) -> bool:
         verdicts = self.inputs.verdicts

@@ -41,3 +41,11 @@ def test_a_yearly_match_and_play_that_resumes_today_are_not_odd(ledger):
     ledger.append(pool())
     assert [years(ledger.append(game)) for game in games("2001-06-01", 6, days_apart=365)] == [[]] * 6
     assert years(ledger.append(win("a", "b", None))) == []
+
+
+def test_only_results_that_stand_and_are_near_vouch_for_a_new_one(ledger):
+    ledger.append([pool(), *games("2004-03-01", 30), *(mistakes := games("2014-03-01", 10))])
+    assert years(ledger.append(win("a", "b", "2015-02-01"))) == []
+    assert years(ledger.append(win("a", "b", "2016-03-01"))) == [2016]
+    ledger.void(*(game["id"] for game in mistakes))
+    assert years(ledger.append(win("a", "b", "2014-04-01"))) == [2014]
