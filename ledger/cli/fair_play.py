@@ -17,7 +17,7 @@ from ledger.queries.players.search import player_meant
 from ledger.queries.question import REQUIRED, further_parameters, set_parameters
 from ledger.writes.fair_play import VerdictOptions
 from projections.events import Reason
-from projections.views.wording import counted, decimal
+from projections.views.wording import counted, decimal, listed
 
 PlayerArguments = Annotated[
     list[str], typer.Argument(metavar="PLAYER...", help="One player or several, by id or display name.")
@@ -101,6 +101,7 @@ def unban(
 def clear(call: Call, players: PlayerArguments, note: Note = None, dry_run: DryRun = False) -> None:
     """Record that you have looked and found nothing. Only games played from now on are evidence against them."""
     show_receipt(call, call.ledger.clear(*players, note=note, dry_run=dry_run), dry_run=dry_run)
+    call.out.say(f"{'This would clear' if dry_run else 'Cleared'} {listed(players)}. No rating moves.")
 
 
 @_verdict

@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 from ledger.admission.text import When
 from ledger.arguments import check_page
 from ledger.corrections.correction import Correction
-from ledger.queries.fair_play.between import games_between
+from ledger.queries.fair_play.between import voids_between
 from ledger.queries.fair_play.verdicts import given_together
 from ledger.snapshots import Snapshots, number_of
 from ledger.store.names import Names
@@ -96,10 +96,7 @@ def void(
         raise Refused(Problem("cannot go with ids or a batch", "between"))
     if isinstance(between, str) or len(between) != 2:
         raise Refused(Problem("needs two players", "between"))
-    if not (games := games_between(_reads(writer), *between, since=since, pool=pool)):
-        which = "".join([f" in {pool}" if pool else "", f" since {since}" if since else ""])
-        raise Refused(Problem(f"no game stands in which {between[0]!r} faced {between[1]!r}{which}", "between"))
-    return _judge(writer, [{"type": "void", "pool": game.pool, "target": game.event} for game in games], options)
+    return _judge(writer, voids_between(_reads(writer), *between, since=since, pool=pool), options)
 
 
 def unvoid(

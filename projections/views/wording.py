@@ -73,6 +73,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
+def an_event(topic: str) -> str:
+    return f"{'an' if topic[0] in 'aeiou' else 'a'} {topic} event"
+
+
 def listed(words: Sequence[str], total: int = 0) -> str:
     """Such as "Ana, Bo and Cy", or "Ana, Bo and 7 more" where these are the first of a greater `total`."""
     words = [*words, f"{total - len(words):,} more"] if total > len(words) else words

@@ -288,6 +288,8 @@ def test_what_cannot_be_undone_says_what_to_do_instead(ledger):
         ledger.undo(game)
     with pytest.raises(Refused, match="is a ledger event; only a verdict"):
         ledger.undo(1)
+    with pytest.raises(Refused, match="is an adjustment event"):
+        ledger.undo(ledger.adjust("a", 5).position)
 
 
 def test_a_result_that_is_over_a_year_from_all_others_is_pointed_out(ledger):

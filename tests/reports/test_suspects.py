@@ -92,6 +92,11 @@ def test_the_later_feeders_of_a_boosted_account_are_named_beside_it(ledger):
     assert row["evidence"].endswith("Possible feeders: second (0-21), third (0-12).")
 
 
+def test_a_player_who_beats_everyone_has_no_possible_feeders(ledger):
+    ledger.append([*club("elo"), *(win("cheat", name) for name in [*FIELD[:30], *["p0"] * 6])])
+    assert ledger.suspects().filter(player="cheat", signal="near_perfect")["feeders"].to_list() == [[]]
+
+
 def test_in_team_games_a_feeder_is_on_the_other_side_and_a_teammate_is_none(ledger):
     ledger.append([pool(), *(teams("bt", f"f{filler}") for filler in "ghijklmnopqr")])
     fed = ledger.suspects().filter(signal="fed")

@@ -9,6 +9,7 @@ from ledger.admission.resolve import VOIDABLE, Command
 from projections import events
 from projections.recorded.decisions import PoolRule, Replacement
 from projections.state.compatibility import first_spared
+from projections.views.wording import an_event
 
 UNDOABLE = events.Verdict | PoolRule | events.Tick
 _TERMS = ("since", "keep_wins", "refund")  # of a ban for cheating
@@ -130,7 +131,7 @@ def unvoid(current: BatchState, command: Command) -> list[events.Event]:
 def _check_target(current: BatchState, command: Command, *, must_be_void: bool) -> None:
     name, target = command.sent.target, command.target
     if target.topic not in VOIDABLE:
-        refuse("target", f"{name!r} is a {target.topic} event; only a {', '.join(VOIDABLE)} can be void")
+        refuse("target", f"{name!r} is {an_event(target.topic)}; only a {', '.join(VOIDABLE)} can be void")
     if target.position in current.verdicts.replaced:
         refuse("target", f"{name!r} was replaced, which strikes it for good")
     if (target.position in current.verdicts.void) != must_be_void:
@@ -154,7 +155,7 @@ def undo(current: BatchState, command: Command) -> list[events.Event]:
     if target is None:
         refuse("target", f"the log ends at position {state.position}")
     if not isinstance(target, UNDOABLE):
-        refuse("target", f"position {target.position} is a {target.topic} event{_advice(target)}")
+        refuse("target", f"position {target.position} is {an_event(target.topic)}{_advice(target)}")
     is_taken_back = target.position in state.decisions.taken_back
     if is_taken_back or (isinstance(target, events.Tick) and target.position not in state.standing_ticks()["position"]):
         refuse("target", f"the {target.topic} at position {target.position} has already been taken back")

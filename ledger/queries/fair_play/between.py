@@ -1,6 +1,6 @@
-"""The games in which two players were opponents, for a void of them all."""
+"""Voiding the games in which two players were opponents."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,32 +15,28 @@ from projections.records import Array, union
 from projections.state.pool import Pool
 
 
-@dataclass(slots=True)
-class Meeting:
-    pool: str
-    event: str | None
-    position: int
-
-
 @question("admin")
-def games_between(
+def voids_between(
     snapshots: Snapshots, player: str, opponent: str, *, since: When | None = None, pool: str | None = None
-) -> list[Meeting]:
-    """The games in which any accounts of these two were on different sides, but for those that are void or replaced."""
+) -> list[dict[str, Any]]:
+    """The events that would strike each standing game in which any accounts of these two were on different sides."""
     with snapshots.take() as snapshot:
         state = snapshot.state
         one, other = (np.array(state.verdicts.accounts_of(person_of(snapshot, name))) for name in (player, opponent))
         if one[0] == other[0]:
             raise Refused(Problem(f"needs two players, and {player!r} and {opponent!r} are one", "between"))
         start = None if since is None else moment_to_read("since", since, state.zone, end_of_day=False)
-        found = []
+        voids = []
         for each in state.pools.values() if pool is None else [state.recorded_pool(pool_name(pool))]:
             games = _as_opponents(each, one, other)
             games = games if start is None else games[games["at"] >= start]
             positions = games["position"][~state.verdicts.are_struck(games["position"])].tolist()
             stamps = snapshot.labels.stamps(positions)
-            found += [Meeting(each.name, stamps[position].id, position) for position in positions]
-        return found
+            voids += [{"type": "void", "pool": each.name, "target": stamps[position].id} for position in positions]
+    if not voids:
+        which = "".join([f" in {pool}" if pool else "", f" since {since}" if since else ""])
+        raise Refused(Problem(f"no game stands in which {player!r} faced {opponent!r}{which}", "between"))
+    return voids
 
 
 def _as_opponents(pool: Pool, one: Array, other: Array) -> Array:

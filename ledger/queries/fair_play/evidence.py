@@ -120,7 +120,7 @@ def _in_words(row: Suspicion, finding: Finding, players: Mapping[int, PlayerId])
     scored = f"Scored {round(row.score, 1):g} of {row.games}"
     names = [players[each.person].shown for each in finding.feeders]
     against = listed(names[:_MOST_NAMED], len(names))
-    measure = "the other games suggest"
+    measure = "the other games suggest a score of"
     match row.signal:
         case "losing_run":
             what = f"Lost {row.games} in a row"

@@ -1,21 +1,24 @@
 """The log itself. Its route is a feed and its command shows the latest events, so both are written by hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
 
 from ledger.admission.text import When, id_for, moment_to_read
 from ledger.arguments import check_page
-from ledger.queries.fair_play.log_subjects import about_accounts, about_pool
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, names_in, number_of
 from ledger.store.mapper import event_of
 from ledger.store.recorder import LogRow, Recorder
 from projections import events
 from projections.errors import Problem, Refused, suggest
+from projections.recorded.decisions import Replacement
+from projections.records import union
 from projections.views.printing import Printed
 from projections.views.readable import readable
 from projections.views.snapshot import Snapshot
@@ -59,10 +62,10 @@ def log(
         state, recorder = snapshot.state, names_in(snapshot).log
         filters: dict[str, Any] = {name: id_for(name, value) for name, value in (("pool", pool), ("id", id)) if value}
         accounts = [] if player is None else state.verdicts.accounts_of(number_of(snapshot, player))
-        subjects = [about_accounts(snapshot, accounts)] if accounts else []
+        subjects = [_about_accounts(snapshot, accounts)] if accounts else []
         if pool:
             filters["pool"] = state.pools[filters["pool"]].key if filters["pool"] in state.pools else filters["pool"]
-            subjects.append(about_pool(snapshot, filters["pool"]))
+            subjects.append(_about_pool(snapshot, filters["pool"]))
         low = -(2**63) if since is None else moment_to_read("since", since, state.zone, end_of_day=False)
         high = 2**63 if until is None else moment_to_read("until", until, state.zone)
         high = high if snapshot.at is None else min(high, snapshot.at)
@@ -88,11 +91,11 @@ def log(
         chosen = sorted(islice(found, limit and min(limit, last)), key=lambda pair: pair[0].position)
         stored = [event for event, _ in chosen]
         rows = [row | {"hash": hash} for row, (_, hash) in zip(readable(snapshot, stored), chosen, strict=True)]
-        _add_subjects(snapshot, stored, rows)
+        _spell_out_positions(snapshot, stored, rows)
         return LogPage(state.position, rows)
 
 
-def _add_subjects(snapshot: Snapshot, stored: Sequence[events.Event], rows: Sequence[dict[str, Any]]) -> None:
+def _spell_out_positions(snapshot: Snapshot, stored: Sequence[events.Event], rows: Sequence[dict[str, Any]]) -> None:
     """An undo and the void of a batch have only a position, which tells people little."""
     indirect = [
         (event, row)
@@ -124,3 +127,64 @@ def _rows(
             last = rows[-1].position - 1
         else:
             after = rows[-1].position
+
+
+class _Subject(NamedTuple):
+    """A player or a pool. A verdict may be about it, although the verdict holds only the position of another event."""
+
+    is_named_by: Callable[[events.Event], bool]
+    verdicts: set[int]  # the positions of the decisions that name it, or strike or take back an event about it
+
+    def has(self, event: events.Event) -> bool:
+        return event.position in self.verdicts or self.is_named_by(event)
+
+
+def _about_accounts(snapshot: Snapshot, accounts: Collection[int]) -> _Subject:
+    def is_named_by(event: events.Event) -> bool:
+        return any(player in accounts for player in events.players_in(event))
+
+    pools, decisions = snapshot.state.every_pool(), snapshot.state.decisions.all
+    results = np.zeros(0, int)
+    if any(isinstance(each, events.Strike | Replacement) for each in decisions):
+        # A tally is on no timeline, so those that were struck are read from the log.
+        with_tallies = {pool.key for pool in pools if not pool.system.rates_games}
+        struck = [each.first for each in decisions if isinstance(each, events.Strike) and each.pool in with_tallies]
+        tallies = [row.position for row in names_in(snapshot).log.at_positions(struck) if is_named_by(event_of(row))]
+        played = (pool.positions_with(np.array(list(accounts))) for pool in pools)
+        results = union(np.array(tallies, int), *played)
+
+    def has_result(first: int, last: int) -> bool:
+        return bool(results.searchsorted(first) < results.searchsorted(last, "right"))
+
+    return _subject(snapshot, is_named_by, has_result)
+
+
+def _about_pool(snapshot: Snapshot, key: str) -> _Subject:
+    def has_event(first: int, last: int) -> bool:
+        return bool(names_in(snapshot).log.rows(first - 1, last, pool=key, limit=1))
+
+    return _subject(snapshot, lambda event: event.pool == key, has_event, are_in_one_pool=True)
+
+
+def _subject(
+    snapshot: Snapshot,
+    is_named_by: Callable[[events.Event], bool],
+    has_any_between: Callable[[int, int], bool],
+    *,
+    are_in_one_pool: bool = False,
+) -> _Subject:
+    """With `are_in_one_pool`, a verdict on a single result names the subject itself, and needs no looking up."""
+    verdicts = set[int]()
+    for decision in snapshot.state.decisions.all:
+        match decision:
+            case Replacement():
+                is_about = not are_in_one_pool and has_any_between(decision.target, decision.target)
+            case events.Strike() if not (are_in_one_pool and decision.pool):
+                is_about = has_any_between(decision.first, decision.last)
+            case events.Undo():
+                is_about = decision.target in verdicts
+            case _:
+                is_about = is_named_by(decision)
+        if is_about:
+            verdicts.add(decision.position)
+    return _Subject(is_named_by, verdicts)

@@ -16,7 +16,7 @@ from projections import events
 from projections.errors import NotFound
 from projections.recorded.decisions import Decision, PoolRule, Replacement, Ruling
 from projections.views.snapshot import PlayerId, Snapshot
-from projections.views.wording import NOUNS, decisions_in_words, undo_chains, undone
+from projections.views.wording import NOUNS, an_event, decisions_in_words, undo_chains, undone
 
 
 @dataclass(slots=True)
@@ -103,7 +103,7 @@ def _given_with(snapshot: Snapshot, position: int) -> range:
     decisions = {each.position: each for each in state.decisions.all if isinstance(each, Ruling | PoolRule)}
     if position not in decisions:
         stamp = snapshot.labels.stamps([position]).get(position) if 0 < position <= state.position else None
-        what = f"that is a {stamp.type} event" if stamp else f"the log ends at {state.position}"
+        what = f"that is {an_event(stamp.type)}" if stamp else f"the log ends at {state.position}"
         raise NotFound(f"there is no verdict at position {position}; {what}")
     first = last = position
     while _are_given_together(decisions.get(first - 1), decisions[first]):

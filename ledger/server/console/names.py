@@ -1,9 +1,7 @@
 """Renaming a player, and erasing one. Each preview is a GET, so that Back and a new sign-in return to it."""
 
-from hashlib import sha256
 from typing import Any
 
-import orjson
 from starlette.responses import Response
 
 from ledger.admission.text import id_for
@@ -11,6 +9,7 @@ from ledger.application import Ledger
 from ledger.queries.players.search import player_meant, typed_player
 from ledger.server.console.desk import desk_page
 from ledger.server.console.pages import page
+from ledger.server.console.proposals import digest
 from ledger.server.console.visit import LiveVisit
 from ledger.writer import Batch
 from ledger.writes.upkeep import Erased
@@ -69,7 +68,7 @@ async def rename(visit: LiveVisit) -> Response:
 
 def _digest_of(plan: Erased) -> str:
     """The placeholder is in it, so a new player who has taken the id since is not erased unseen."""
-    return sha256(orjson.dumps([plan.player, plan.names, plan.other_accounts, plan.banned_for])).hexdigest()
+    return digest([plan.player, plan.names, plan.other_accounts, plan.banned_for])
 
 
 async def preview_erase(visit: LiveVisit) -> Response:

@@ -10,7 +10,7 @@ import orjson
 
 from ledger.admission.batch import EVERY_MOVE, MoveFilter, Overtaken
 from ledger.application import Ledger
-from ledger.queries.fair_play.between import games_between
+from ledger.queries.fair_play.between import voids_between
 from ledger.queries.fair_play.verdicts import given_together
 from ledger.queries.players.search import player_meant
 from ledger.writer import Batch, Receipt
@@ -83,7 +83,7 @@ class Proposal:
 
         If something was decided since, and the preview is no longer the same, it stores nothing and gives None.
         """
-        id = f"{self._stem}-{_digest([self.note, after])}"
+        id = f"{self._stem}-{digest([self.note, after])}"
         previewed_at = after
         for _ in range(_MOST_TRIES):
             if earlier := self.stored_after(ledger, after):
@@ -106,7 +106,7 @@ class Proposal:
     @property
     def _stem(self) -> str:
         """How the ids of its events begin."""
-        return f"desk-{_digest(sorted(self.terms.items()))}"
+        return f"desk-{digest(sorted(self.terms.items()))}"
 
     def _events(self, ledger: Ledger) -> list[dict[str, Any]]:
         try:
@@ -121,15 +121,16 @@ class Proposal:
                 if (games := event.pop("games", "exact")) not in KINDS_OF_BAN:
                     raise Refused(Problem(f"must be one of {', '.join(KINDS_OF_BAN)}", "games"))
                 event |= {} if games == "exact" else {games: True}
-                players = dict.fromkeys([self._need("player"), *accomplices_in(self.terms).values()])
-                return [event | {"player": player} for player in players]
+                players = [self._need("player"), *accomplices_in(self.terms).values()]
+                return [event | {"player": player} for player in dict.fromkeys(players)]
             case "unban" if event.get("reason") == "all":
                 event["all"] = bool(event.pop("reason"))
             case "void" | "unvoid" if "batch" in event:
                 event["batch"] = self._position("batch")
                 event |= {"with_edits": True} if "with_edits" in event else {}
             case "between":
-                return self._voids_between(ledger)
+                players = [self._need("player"), self._need("opponent")]
+                return ledger.ask(voids_between, *players, since=event.get("since"), pool=event.get("pool"))
             case "undo":
                 target = self._position("target")
                 together = ledger.ask(given_together, target) if "together" in event else []
@@ -137,12 +138,6 @@ class Proposal:
             case "adjustment":  # which would enrol a player who is not known
                 event |= {"player": str(ledger.ask(player_meant, self._need("player"))), "points": self._points()}
         return [event]
-
-    def _voids_between(self, ledger: Ledger) -> list[dict[str, Any]]:
-        players, within = (self._need("player"), self._need("opponent")), self.terms.get
-        if not (games := ledger.ask(games_between, *players, since=within("since"), pool=within("pool"))):
-            raise Refused(Problem(f"no such game stands in which {players[0]!r} faced {players[1]!r}"))
-        return [{"type": "void", "pool": game.pool, "target": game.event} for game in games]
 
     def _need(self, name: str) -> str:
         if name not in self.terms:
@@ -164,10 +159,10 @@ class Proposal:
 def digest_of(preview: Receipt) -> str:
     """Of what an admin goes by in a preview, whichever page of its moves they are on."""
     if (done := preview.correction) is None:
-        return _digest([[change.player, change.before, change.after] for change in preview.changes])
+        return digest([[change.player, change.before, change.after] for change in preview.changes])
     counts = done.moved, done.gained, done.lost, done.lost_a_point
-    return _digest([done.subject, [each.text for each in done.consequences], counts])
+    return digest([done.subject, [each.text for each in done.consequences], counts])
 
 
-def _digest(content: object) -> str:
+def digest(content: object) -> str:
     return sha256(orjson.dumps(content)).hexdigest()[:12]

@@ -34,10 +34,15 @@ _SUBSETS = _SUBSETS[_SUBSETS.sum(axis=1) >= 2]
 
 
 def nearly_always_lose_to(meetings: Meetings, player: int) -> tuple[Feeder, ...]:
-    """A later feeder is no surprise, since by then the wins are expected. So these are named beside other evidence."""
+    """A later feeder is no surprise, since by then the wins are expected. So these are named beside other evidence,
+    unless the player beats everyone else too."""
     _, opponents, games = pairs_in(meetings.games[[player]])
-    records = meetings.records(player, opponents[games >= MIN_GAMES])
-    return tuple(each for each in records if each.score >= ONE_SIDED * each.games)[:MOST_FEEDERS]
+    scored = cells_of(meetings.scored, np.full(len(opponents), player), opponents)
+    are_beaten = (games >= MIN_GAMES) & (scored >= ONE_SIDED * games)
+    other_games = games[~are_beaten].sum()
+    if other_games >= MIN_GAMES and scored[~are_beaten].sum() >= ONE_SIDED * other_games:
+        return ()
+    return meetings.records(player, opponents[are_beaten])[:MOST_FEEDERS]
 
 
 def fed(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterator[Finding]:

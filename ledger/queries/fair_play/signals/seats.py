@@ -16,11 +16,10 @@ from ledger.queries.fair_play.signals.finding import Feeder, Finding, Signal, fi
 from ledger.queries.hindsight.fitting import Fit, fit
 from ledger.queries.hindsight.games import FittedGames
 from projections.days import day_of, start_of
-from projections.engine.journal import NONE
 from projections.recorded.timeline import GAME, OPENING, PLAYED, side_numbers
 from projections.records import Array, starts
 from projections.state.ledger_state import LedgerState
-from projections.views.ratings import NOBODY, Ratings
+from projections.views.ratings import NOBODY, NONE, Ratings
 
 PER_POINT = math.log(10) / 400  # a gap in points, times this, is the log of the odds
 DRIFT = 4.0  # of an honest player's strength: points, times the root of the days
