@@ -76,7 +76,7 @@ class ImportSummary:
             yield self.choice.reason
         for file in self.files:
             if remembered := file.understood.get("remembered"):
-                yield f"Remembered from an earlier file: {remembered}. --forget-reading reads it afresh."
+                yield f"Remembered from an earlier file: {remembered}. --forget-reading sets that aside."
             if flags := file.understood.get("flags"):
                 yield f"The flag {flags}."
         for problem in self.invalid:

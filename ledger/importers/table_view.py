@@ -50,6 +50,7 @@ GAME_CHOICES = {
         "place": "Place",
         "opponent": "Opponent",
         "opponent_score": "Opponent's score",
+        "surname": "Player's surname",
         "player_partner": "Player's partner",
         "opponent_partner": "Opponent's partner",
         "side": "Colour, or home or away",

@@ -74,7 +74,7 @@ def outcomes(*arguments):
         (f"{TWO},Status|Ivy,Jon,0,0,cancelled|Ivy,Jon,2,1,over", DAY, [IVY, "Ivy = Jon"]),
         ("Game,Player,Rank,Score|1,Ivy,9,2|1,Jon,30,3|2,Kit,7,1|2,Jon,30,0|3,Lou,1,2|3,Jon,30,0", DAY, [IVY, JON]),
         (
-            "Race,Name,Platz,Score" + "".join(f"|{race},Ivy,1,70|{race},Jon,2,7{race}" for race in range(1, 9)),
+            "Race,Name,Platz,Score" + "".join(f"|{race},Ivy,1,70|{race},Jon,2,7{race}" for race in range(1, 5)),
             DAY,
             [IVY, JON],
         ),
@@ -117,6 +117,7 @@ def outcomes(*arguments):
             DAY,
             ["Ivy & Kit > Jon", "Ivy = Kit > Jon"],
         ),
+        ("Race,Name,Surname,Place|1,Ivy,Lee,1|1,Jon,Ray,2", DAY, ["Ivy Lee > Jon Ray", IVY]),
         # When
         ("Date,Winner,Loser|01-02-24,Ivy,Jon", (), [IVY, IVY]),
         ("Date,Winner,Loser|2026-03-14,Ivy,Jon|,Jon,Ivy", (), [IVY, IVY]),

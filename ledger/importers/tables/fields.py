@@ -105,6 +105,7 @@ GAME_FIELDS |= {
     "draw": words("draw isdraw drawn tie tied"),
     "player": [*PLAYER, "owner"],
     "player_partner": words("partner teammate partnername"),
+    "surname": [],  # only by --column, since it changes who the players are
     "opponent_score": scores("opponent", "opp") + words("ga goalsagainst pointsagainst against"),
     "result": words("result outcome res ftr gameresult ergebnis wl"),
     "score": words("score finalscore ft playerscore gf goalsfor pointsfor for teamscore points pts goals sets g"),

@@ -42,7 +42,12 @@ from ledger.importers.tables.headers import (
 )
 from ledger.importers.tables.notes import ask_about_blank_dates, fill_dates
 from ledger.importers.tables.plain_fields import read_plain_fields
-from ledger.importers.tables.players import check_no_names_are_unused, check_sides_are_even, settle_player_ids
+from ledger.importers.tables.players import (
+    check_no_names_are_unused,
+    check_sides_are_even,
+    join_surnames,
+    settle_player_ids,
+)
 from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
 from ledger.importers.tables.table_rows import TableRows, check_twins
 from ledger.importers.tables.two_sides import read_two_sides
@@ -56,6 +61,8 @@ def read_table_games(rows: TableRows) -> ParsedFile:
     layout = settle_layout(rows)
     rows.ignore(*(field for field in rows.headers if base_of(field) not in fields_of(layout)))
     check_twins(rows)
+    if layout == SEATS:
+        join_surnames(rows)
     check_no_names_are_unused(rows, layout)
     fill_dates(rows)
     settle_player_ids(rows, layout)

@@ -189,7 +189,7 @@ def fields_of(layout: str) -> set[str]:
         return {*OF_THE_GAME, *across[layout]}
     fields = {*OF_THE_GAME, "result", "score", "winner"}
     if layout == SEATS:
-        return fields | {"game", "player", "player_partner", "place", "side", "team", "share", *SEAT_DETAILS}
+        return fields | {"game", "player", "surname", "player_partner", "place", "side", "team", "share", *SEAT_DETAILS}
     for name, score in SCORE_OF.get(layout, SCORE_OF[SIDES]).items():
         fields |= {name, score, score.replace("score", "place") if layout == SIDES else name, *partners_of(name)}
     return fields | {"draw", "each_set"} | {OPPONENTS: {"side"}, PAIRINGS: {"game"}}.get(layout, set())

@@ -68,7 +68,8 @@ def check_no_places_are_unused(rows: TableRows) -> None:
         seats = seats.drop_nulls().filter((place.min() == 1).over("start"), (place.max() <= pl.len()).over("start"))
         steps = seats.sort("start", "place").select(pl.all().diff()).filter(pl.col("start") == 0, place > 0)["merit"]
         along, against = int((steps < 0).sum()), int((steps > 0).sum())
-        if is_steady(along, against) and (against > along or (steps == 0).any()):
+        is_unanimous = not (along and against) and along + against >= 4  # enough to ask
+        if (is_unanimous or is_steady(along, against)) and (against > along or (steps == 0).any()):
             raise rows.question(
                 "seems to rank each game's players, and not just as the scores do. Are these their places?",
                 column.title,

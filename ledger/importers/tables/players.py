@@ -8,6 +8,7 @@ from itertools import chain
 import polars as pl
 
 from ledger.importers.files.names import NOBODY, parse_label, read_names, simplified
+from ledger.importers.files.rows import trimmed
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of, listing
 from ledger.importers.tables.columns import (
@@ -32,6 +33,7 @@ from ledger.importers.tables.table_rows import TableRows
 MOST_ASKED_ABOUT = 40  # columns, at a time
 NAME_FIELD = r"(player\d?|opponent|loser)(_partner\d*)?|winner_partner\d*|finishers"
 PARTNER = r"(partner|teammate)\d*(name)?$"
+FIRST_NAME, SURNAME = "(first|given|fore|vor)?name", "(sur|last|family|nach)name"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
 ID_WORDS = {*words("id uid uuid licence license")}
 OF_ANY_PLAYER = {*ID_WORDS, *words("name player p user username member fide uscf ecf account full")}
@@ -40,6 +42,20 @@ OF_ANY_PLAYER = {*ID_WORDS, *words("name player p user username member fide uscf
 def name_columns(rows: TableRows, layout: str) -> dict[str, FileColumn]:
     fields = NAME_FIELD + ("|winner" if layout == WINNERS else "")
     return {field: column for field, column in rows.used.items() if re.fullmatch(fields, base_of(field))}
+
+
+def join_surnames(rows: TableRows) -> None:
+    """Half of a name would make one player of namesakes."""
+    if "surname" in rows:
+        rows["player"] = trimmed(pl.concat_str("player", "surname", separator=" ", ignore_nulls=True))
+        return
+    player = rows.used["player"]
+    for other in [] if "surname" in rows.declined else rows.spare():
+        for first, last in ((player, other), (other, player)):
+            if re.fullmatch(FIRST_NAME, simplified(first.header)) and re.fullmatch(SURNAME, simplified(last.header)):
+                both = Answer("Both", rows.dismissing(player=first, surname=last))
+                one = Answer(f"Only {player.title}", rows.dismissing(other), is_as_before=True)
+                raise rows.question("which is the player's name?", titles([first, last]), None, both, one)
 
 
 def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
