@@ -14,7 +14,8 @@ from projections import events
 from projections.events.runs import Games
 
 POOL_ID = "@pool"
-RowsById = dict[str | None, LogRow | None]  # an id that is known to be free has None
+# For each id: its row, or the new run of games that has the row, or None if the id is known to be free.
+RowsById = dict[str | None, LogRow | LogRun | None]
 
 
 class Lookups:
@@ -68,20 +69,24 @@ class Lookups:
             self.labels[event.player] = event.name
 
     def note_games(self, games: Games, rows: LogRun) -> None:
-        self.rows[games.pool].update(zip(games.ids, rows, strict=True))
+        self.rows[games.pool].update(zip(games.ids, repeat(rows)))
 
     def row_with_id_of(self, event: events.Event | Games) -> LogRow | None:
         """The stored event that has this one's id. The games of a longer run are known to be new."""
         id = event.ids[0] if isinstance(event, Games) else event.id
-        return self.rows[event.pool].get(id) if id else None
+        return self._row(event.pool, id) if id else None
 
     def are_free(self, key: str, ids: Sequence[str]) -> bool:
         """Whether they all differ, and no event has any of them."""
         return len(set(ids)) == len(ids) and not any(map(self.rows[key].get, ids))
 
     def stored(self, key: str, id: str) -> events.Event | None:
-        row = self.rows[key].get(id) or self.log.with_id(key, id)
+        row = self._row(key, id) or self.log.with_id(key, id)
         return event_of(row) if row else None
+
+    def _row(self, key: str, id: str) -> LogRow | None:
+        found = self.rows[key].get(id)
+        return found.by_id[id] if isinstance(found, LogRun) else found
 
     def _fetch_rows(self, key: str, ids: list[str]) -> None:
         rows = self.rows[key]

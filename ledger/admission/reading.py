@@ -116,7 +116,8 @@ def _run_of(sent: Sequence[Mapping[str, Any]], clock: Clock) -> Games[str]:
             terms.append(read_command(game, clock))
     ids = clean_ids([game["id"] for game in sent])
     moments = [clock.now if (at := game.get("at")) is None else moment_from(at, clock) for game in sent]
-    return Games(terms[0].pool, ids, moments, _days_of(moments, clock), clean_ids(names), terms, terms_of)
+    days = _days_of(moments, clock)
+    return Games(terms[0].pool, ids, moments, days, clean_ids(names), range(len(names)), terms, terms_of)
 
 
 def _plain(value: object) -> str | dict[Any, Any]:

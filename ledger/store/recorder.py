@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain, starmap
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
@@ -55,7 +55,7 @@ class LogRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     hash: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LogRun:
     """Rows that follow one another in the chain. They are held as columns, which is how a database takes them."""
 
@@ -68,6 +68,10 @@ class LogRun:
     @property
     def positions(self) -> Sequence[int]:
         return self.columns[0]
+
+    @cached_property
+    def by_id(self) -> dict[str | None, LogRow]:
+        return {row.id: row for row in self}
 
     def __iter__(self) -> Iterator[LogRow]:
         return map(LogRow, *self.columns)

@@ -27,24 +27,26 @@ class Games(Generic[Ref]):
     ids: Sequence[str]
     moments: Sequence[int]
     days: Sequence[int]
-    players: Sequence[Ref]  # one for each seat, game after game
+    players: Sequence[Ref]  # an import lists each once, which spares looking them up again
+    seats: Sequence[int]  # game after game, each an index among `players`
     terms: Sequence[Game[Any]]  # a game to stand for all that have its terms
     terms_of: Sequence[int]  # for each game, an index among `terms`
 
     @staticmethod
     def of(game: Game[str]) -> "Games[str]":
-        return Games(game.pool, [str(game.id)], [game.at], [game.day], game.players, [game], [0])
+        seats = range(len(game.players))
+        return Games(game.pool, [str(game.id)], [game.at], [game.day], game.players, seats, [game], [0])
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def numbered(self, key: str, numbers: Sequence[int]) -> "Games[int]":
         """With the pool's key for its name, and numbers for the players' ids."""
-        return Games(key, self.ids, self.moments, self.days, numbers, self.terms, self.terms_of)
+        return Games(key, self.ids, self.moments, self.days, numbers, self.seats, self.terms, self.terms_of)
 
     def lineups(self) -> Iterator[tuple[Ref, ...]]:
         """Each game's players."""
-        seated = iter(self.players)
+        seated = map(self.players.__getitem__, self.seats)
         sizes = [len(terms.players) for terms in self.terms]
         if max(sizes) == 2:  # a quicker way to the same tuples
             return zip(seated, seated, strict=True)

@@ -27,7 +27,7 @@ def games(current: BatchState, command: Command) -> list[Decided]:
             refuse("players[0].score", "give every seat a `score`, or else every seat a `place`")
         _check_clock(terms, system)
         _check_margin(terms)
-    if sum(map(len, map(set, games.lineups()))) < len(games.players):
+    if sum(map(len, map(set, games.lineups()))) < len(games.seats):
         _refuse_twice(command.sent.first().players, "players", "cannot play against themselves")
     if (old := command.target) and current.verdicts.is_struck(old.position):
         refuse("replaces", f"the game {old.id!r} is void or already replaced, so it cannot be replaced")

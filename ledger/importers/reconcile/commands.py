@@ -48,7 +48,7 @@ def game_commands(
 def run_of(games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str], first_line: int) -> Games[str]:
     games = games.with_columns(day=days_of(games["at"], zone), pool=pl.lit(pool), guests=guest_flags(guests))
     given = [name for name in (*FIELDS, "guests") if games[name].count()]
-    players = games["players"].explode().to_list()
+    players, seats = factorised(games["players"].explode())
     ids = games["id"].to_list()
     terms = [name for name in given if name != "players"]
     try:
@@ -64,7 +64,7 @@ def run_of(games: pl.DataFrame, pool: str, zone: tzinfo, guests: frozenset[str],
             read.append(read_declared(events.Game, {name: value for name, value in row.items() if value is not None}))
         except Refused as refusal:
             raise Refused(*(replace(problem, line=first_line + index) for problem in refusal.problems)) from None
-    return Games(pool, ids, games["at"].to_list(), games["day"].to_list(), players, read, terms_of)
+    return Games(pool, ids, games["at"].to_list(), games["day"].to_list(), players, seats, read, terms_of)
 
 
 def factorised(values: pl.Series) -> tuple[list[Any], list[int]]:
