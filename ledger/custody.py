@@ -62,7 +62,8 @@ class _Unchecked:
         lines = [f"Not checked: the ratings of {pool!r}, since {cause}." for pool, cause in self.pools.items()]
         if self.seals:
             pools = ", ".join(map(repr, dict.fromkeys(chain.from_iterable(self.seals.values()))))
-            first, last = min(self.seals), max(self.seals)
+            first = min(self.seals)
+            last = max(self.seals)
             where = f"at position {first}" if first == last else f"from position {first} to {last}"
             lines.append(
                 f"Not checked: {counted(len(self.seals), 'seal')}, {where}. "
@@ -101,7 +102,8 @@ class Custody:
             verifier.fail(damage.position, damage.what)
         head = verifier.head
         faults = sorted(verifier.faults, key=lambda fault: (fault.position is None, fault.position))
-        first, problems = faults[0].position if faults else None, [str(fault) for fault in faults]
+        first = faults[0].position if faults else None
+        problems = [str(fault) for fault in faults]
         kept = int(expected[1]) if expected else None
         return Audit(
             not faults,
@@ -160,7 +162,8 @@ class Custody:
         head: Head,
         rebuilding: Future[dict[str, bytes]],
     ) -> None:
-        state, names = self.follower.empty, Names(log.session)
+        state = self.follower.empty
+        names = Names(log.session)
         try:
             for count, seal in enumerate(verifier.seals):
                 self.progress("Checking seals", count, len(verifier.seals))

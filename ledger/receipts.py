@@ -94,7 +94,8 @@ class DryRunNames:
     """The Labels of a dry run, which outlive its transaction, so that its replay need not hold the write lock."""
 
     def __init__(self, database: Database, transaction: Transaction, newcomers: range) -> None:
-        self._database, self._names = database, transaction.names.names(newcomers)
+        self._database = database
+        self._names = transaction.names.names(newcomers)
 
     def names(self, players: Iterable[int]) -> Mapping[int, str]:
         old = [player for player in players if player not in self._names]

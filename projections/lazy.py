@@ -10,7 +10,8 @@ class lazy(Generic[T]):  # noqa: N801
     """Like `cached_property`, whose one lock in Python 3.11 makes every object's readers wait for a slow one."""
 
     def __init__(self, work_out: Callable[[Any], T]) -> None:
-        self._work_out, self.__doc__ = work_out, work_out.__doc__
+        self._work_out = work_out
+        self.__doc__ = work_out.__doc__
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:

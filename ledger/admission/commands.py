@@ -97,8 +97,10 @@ class Form:
         found = _PLACE_OF_ERROR.search(str(error))
         if not found or found[1] not in self.fields:
             refuse(None, str(error))
-        field, index = self.fields[found[1]], int(found[2] or 0)
-        place, value = _path(field, index), values[field.name]
+        field = self.fields[found[1]]
+        index = int(found[2] or 0)
+        place = _path(field, index)
+        value = values[field.name]
         if field.container is tuple:
             value = value[index]
         elif field.container is dict:

@@ -124,7 +124,8 @@ def _is_odd(cluster: _Cluster, clusters: list[_Cluster], pool: Pool | None, verd
         days = [*stored, joined[0].first, joined[-1].last]
         if (min(days), max(days)) == (first, last):
             break
-        first, last = min(days), max(days)
+        first = min(days)
+        last = max(days)
     latest = _stored_days(pool, verdicts, -_FAR, _FAR, _ROWS_AT_ONCE)
     stored_elsewhere = _clusters(Counter(day for day in latest if not first <= day <= last))
     if any(each.size > len(stored) for each in stored_elsewhere):

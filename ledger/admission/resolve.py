@@ -90,7 +90,8 @@ class Resolver:
 
     def _resolve_terms(self, command: Command) -> None:
         """For a game that replaces another, or says who is a guest. It is alone in its run."""
-        sent, games = command.sent.first(), command.event
+        sent = command.sent.first()
+        games = command.event
         seats = zip(sent.players, games.first().players, sent.guests or (), strict=False)
         command.claims = [Claim(*seat) for seat in seats if seat[-1] is not None]
         terms = replace(sent, guests=None)
@@ -120,7 +121,8 @@ class Resolver:
         return current.pool(sent.pool).key
 
     def _find_struck(self, command: Command, current: BatchState) -> None:
-        sent, strike = command.sent, replace(command.event, target=None, batch=None)
+        sent = command.sent
+        strike = replace(command.event, target=None, batch=None)
         if sent.batch:
             if sent.pool or sent.target:
                 refuse("batch", "give either `batch`, or `pool` and `target`")

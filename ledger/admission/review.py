@@ -100,7 +100,8 @@ def _check_opening(snapshot: Snapshot, opening: events.Opening, line: int) -> No
     """Refuses an opening that wipes out a result which was recorded before it."""
     pool = snapshot.state.pool_with_key(opening.pool)
     assert pool
-    ratings, result = Ratings(snapshot, pool), pool.timeline.find(Turn(opening.at, opening.position, opening.position))
+    ratings = Ratings(snapshot, pool)
+    result = pool.timeline.find(Turn(opening.at, opening.position, opening.position))
     assert result is not None
     if (earlier := wiped_out_by(ratings, result)) is not None:
         when = datetime_of(int(earlier["at"]), snapshot.state.zone).isoformat()

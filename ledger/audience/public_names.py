@@ -42,7 +42,8 @@ class PublicNames(Names):
 
     def __init__(self, snapshot: Snapshot, today: Verdicts) -> None:
         self._whole = names_without_generated_ids(snapshot)
-        self._then, self._today = snapshot.state.verdicts, today
+        self._then = snapshot.state.verdicts
+        self._today = today
         self._closed = {*self._then.closed.tolist(), *today.closed.tolist()}
         self.withheld = frozenset({*self._closed, *self._then.merges, *today.merges})
 

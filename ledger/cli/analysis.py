@@ -106,7 +106,8 @@ def versus(asked: Asked["Report"], struck: Struck = False) -> None:
     def tables() -> None:
         asked.table("No rated games.")
         if len(asked.answer) and "latest" in asked.answer.about:
-            several, games = len(asked.answer) > 1, []
+            several = len(asked.answer) > 1
+            games = []
             for pool, category, at, event, _, score, expected, points in asked.answer.about["latest"].iter_rows():
                 amounts = f"{score:g}", decimal(expected, 2), signed(points)
                 games.append((short_time(at), pool if several else None, category, *amounts, event))

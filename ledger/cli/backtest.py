@@ -109,7 +109,8 @@ def show_tuning(
 
 
 def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
-    about, rows = found.about, found.to_dicts()
+    about = found.about
+    rows = found.to_dicts()
     learnt, tested = counted(rows[0]["train_games"], "game"), counted(rows[0]["games"], "game")
     call.out.line(f"{about['pool']} as of {short_time(about['as_of'])}")
     tuned = "each system" if is_ranking else about["system"]

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
 @layout(suspects)
 def show_suspects(asked: Asked["Report"]) -> None:
-    out, found = asked.call.out, asked.answer
+    out = asked.call.out
+    found = asked.answer
 
     def table() -> None:
         cells = []
         for row in found.records(found[: asked.limit]):
-            signal, new = row["signal"].replace("_", " "), "yes" if row["new"] else None
+            signal = row["signal"].replace("_", " ")
+            new = "yes" if row["new"] else None
             cells.append((row["player"], signal, decimal(row["surprise"]), new, row["evidence"]))
         out.table(("Player", "Signal", "Surprise>", "New", "Evidence"), cells, found.heading)
         note_the_rest(asked.call, len(cells), len(found))

@@ -17,13 +17,15 @@ _CSV_COLUMNS = [*_OF_THE_GAME, "side", *_OF_THE_SIDE, *(each.name for each in fi
 
 @layout(games)
 def show_games(asked: Asked[GameList]) -> None:
-    out, found = asked.call.out, asked.answer
+    out = asked.call.out
+    found = asked.answer
     out.show(found, lambda: _games(out, found), _for_csv(out, found.rows), _CSV_COLUMNS)
 
 
 @layout(game)
 def show_game(asked: Asked[OneGame]) -> None:
-    out, found = asked.call.out, asked.answer
+    out = asked.call.out
+    found = asked.answer
     out.show(found, lambda: _game(out, found), _for_csv(out, [found]), _CSV_COLUMNS)
 
 

@@ -134,7 +134,8 @@ def import_files(
 
 @layout(imports)
 def show_imports(asked: Asked[Imports]) -> None:
-    out, rows = asked.call.out, asked.answer.rows
+    out = asked.call.out
+    rows = asked.answer.rows
     headers = ("Position>", "Recorded", "Pool", "Source", "Played", "Did", "To take it back")
     asked.show(lambda: out.table(headers, map(import_cells, rows)) if rows else out.line("No imports."))
 

@@ -102,7 +102,8 @@ def rerate(
     """Rate a pool's whole history anew, under other parameters or another system. `undo` takes it back."""
     if contexts and no_contexts:
         raise typer.BadParameter("give either --context or --no-contexts")
-    params, contexts = parameters_from(param), [] if no_contexts else contexts or None
+    params = parameters_from(param)
+    contexts = [] if no_contexts else contexts or None
     show_correction(
         call,
         call.ledger.rerate(

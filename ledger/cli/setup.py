@@ -43,7 +43,8 @@ def create_pool(
     contexts: Contexts = None,
 ) -> None:
     """Create a pool: players who are rated against each other, under one system."""
-    params, tiers = parameters_from(param), _tiers_from(tier)
+    params = parameters_from(param)
+    tiers = _tiers_from(tier)
     show_receipt(call, call.ledger.create_pool(name, system, params, tiers=tiers, contexts=contexts))
 
 
@@ -119,7 +120,8 @@ def set_rules(
     """Change parameters or tiers from a moment on. Earlier results keep their rules; `rerate` changes those too."""
     if tier and no_tiers:
         raise typer.BadParameter("give either --tier or --no-tiers")
-    params, tiers = parameters_from([*(pairs or ()), *(param or ())]), {} if no_tiers else _tiers_from(tier)
+    params = parameters_from([*(pairs or ()), *(param or ())])
+    tiers = {} if no_tiers else _tiers_from(tier)
     if not params and tiers is None:
         raise typer.BadParameter("give at least one NAME=NUMBER, or --tier")
     show_receipt(call, call.ledger.set_rules(params, tiers=tiers, pool=pool, at=at, note=note))

@@ -79,7 +79,8 @@ def consequences(
         found += _of_champions(pool)
         found += [*_of_the_board(pool, "leaves", most), *_of_the_board(pool, "joins", most)]
         if len(pool.lost.struck) and not pool.pool.has_standing_results():
-            name, created = pool.pool.name, pool.pool.created.position
+            name = pool.pool.name
+            created = pool.pool.created.position
             text = f"The pool {name} is left with no results. If it was a mistake, undo it, at position {created}."
             found.append(Consequence("empties", text, position=created))
     return found
@@ -99,7 +100,8 @@ def _of_results(pool: Comparison, most: int | None) -> Iterator[Consequence]:
 
 
 def _of_whole_results(kind: ConsequenceKind, surplus: Surplus) -> Iterator[Consequence]:
-    verb, pool = kind.capitalize(), surplus.own.pool
+    verb = kind.capitalize()
+    pool = surplus.own.pool
     yield from _results(kind, verb, surplus, surplus.struck, source=_sources(surplus))
     yield from _results(kind, verb, surplus, surplus.banned[~surplus.are_partly_banned])
     if count := int(surplus.are_struck_only_there(pool.intake.positions()).sum()):
@@ -228,7 +230,9 @@ def _of_unavailable_pools(old: LedgerState, new: LedgerState) -> Iterator[Conseq
 
 
 def _of_champions(pool: Comparison) -> Iterator[Consequence]:
-    was, now, snapshot = champions(pool.was), champions(pool.now), pool.now.snapshot
+    was = champions(pool.was)
+    now = champions(pool.now)
+    snapshot = pool.now.snapshot
     for (season, category), winners in now.items():
         if winners != (earlier := was.get((season, category), [])):
             names, who = _named(snapshot, winners, _FEW)
@@ -243,7 +247,8 @@ def _of_the_board(pool: Comparison, kind: Literal["leaves", "joins"], most: int 
     """Those at the top of the board are named first."""
     on, off = ("rank_before", "rank_after") if kind == "leaves" else ("rank_after", "rank_before")
     pairs: Array = pool.pairs[(pool.pairs[on] != UNRANKED) & (pool.pairs[off] == UNRANKED)]
-    named, groups = pairs[np.argsort(pairs[on], kind="stable")[:most]], defaultdict(list)
+    named = pairs[np.argsort(pairs[on], kind="stable")[:most]]
+    groups = defaultdict(list)
     for player, category in named[["player", "category"]].tolist():
         groups[category, _why_off(pool.now if kind == "leaves" else pool.was, player, category)].append(player)
     for (category, why), players in groups.items():

@@ -77,7 +77,8 @@ def traced(refusal: Refused, parts: list[Part], options: ImportOptions) -> Excep
         first, part = next(((first, part) for first, part in numbered(parts) if line < first + len(part)), (0, []))
         if not (line and isinstance(part, FromRows)):
             return type(refusal)(replace(problem, line=None))
-        cause, file = problem.cause.replace("say `reset`", "give --reset"), part.file
+        cause = problem.cause.replace("say `reset`", "give --reset")
+        file = part.file
         problems.append(Problem(cause, problem.field, part.lines[line - first], file.name))
         file.reject(problems[-1])
         file.rows = file.rows.filter(pl.col("line") != problems[-1].line)

@@ -91,7 +91,10 @@ def import_parsed(
 
 class ImportAttempt:
     def __init__(self, stored: StoredLedger, files: list[ParsedFile], options: ImportOptions) -> None:
-        self.stored, self.files, self.options, self.zone = stored, files, options, stored.state.zone
+        self.stored = stored
+        self.files = files
+        self.options = options
+        self.zone = stored.state.zone
         self.target = target = target_of(stored.state, options)
         self.summary = ImportSummary(pool=target.pool, system=target.system.name, dry_run=options.dry_run)
 
@@ -138,8 +141,11 @@ class ImportAttempt:
     def opening_parts(self) -> list[Part]:
         """Openings that are recorded go to the ledger too, which refuses those that differ."""
         check_rows(self.files, self.options)
-        recorded, parts, names = self.stored.openings(self.target.pool), list[Part](), list[str]()
-        taken, of_erased = recorded["id"], recorded.filter(pl.col("player").str.contains(PLACEHOLDER.pattern))
+        recorded = self.stored.openings(self.target.pool)
+        parts = list[Part]()
+        names = list[str]()
+        taken = recorded["id"]
+        of_erased = recorded.filter(pl.col("player").str.contains(PLACEHOLDER.pattern))
         for file in self.files:
             rows = as_recorded(file.rows, recorded, self.stored, self.options.amend).sort("at", maintain_order=True)
             if added := without(rows, "id", taken)["id"].n_unique():
@@ -147,7 +153,8 @@ class ImportAttempt:
                 parts.append([self.beginning(file, erased, added=added)])
             commands = partial(opening_events, rows, self.target.pool, self.zone, self.options.reset)
             parts.append(FromRows(file, rows["line"], commands))
-            taken, names = pl.concat([taken, rows["id"]]), names + rows["player"].to_list()
+            taken = pl.concat([taken, rows["id"]])
+            names = names + rows["player"].to_list()
             self.summary.appended += added
             self.summary.duplicates += rows.height - added
             self.summary.files.append(remarks.file_summary(file, rows, self.zone))
@@ -205,8 +212,10 @@ class ImportAttempt:
 
     def parts_of(self, found: Difference, games: pl.DataFrame, guests: frozenset[str]) -> list[Part]:
         """The unvoids go before the games, since a void game cannot be replaced."""
-        pool, summary = self.target.pool, self.summary
-        restored, gone = found.restored_ids, found.gone["id"].to_list() if found.gone.height else []
+        pool = self.target.pool
+        summary = self.summary
+        restored = found.restored_ids
+        gone = found.gone["id"].to_list() if found.gone.height else []
         summary.appended += games.height + len(gone) + len(restored)
         summary.duplicates += found.file.rows.height - games.height - found.restored_as_they_were
         summary.replaced += found.changed.height

@@ -44,7 +44,8 @@ class Question(Refused):
 
     def __init__(self, question: Problem, *answers: Answer) -> None:
         super().__init__(question, *(Problem(f"  {each.words}: {each.line}") for each in answers))
-        self.text, self.answers = str(question), answers
+        self.text = str(question)
+        self.answers = answers
 
 
 class ColumnsQuestion(Question):

@@ -34,9 +34,11 @@ def file_summary(file: ParsedFile, rows: pl.DataFrame, zone: tzinfo) -> FileSumm
     span = rows.select(first=pl.min("at"), last=pl.max("at")).row(0)
     first, last = (None if at is None else datetime_of(at, zone) for at in span)
     heads = pl.concat(piece.bottom_k(SAMPLE_ROWS, by="line") for piece in pieces_of(rows))
-    head, example = heads.sort("line").head(SAMPLE_ROWS), ""
+    head = heads.sort("line").head(SAMPLE_ROWS)
+    example = ""
     if "players" in head:
-        contents, example = list(map(as_sent, head.to_dicts())), example_of(file, head, zone)
+        contents = list(map(as_sent, head.to_dicts()))
+        example = example_of(file, head, zone)
     else:
         contents = list(map(given, head.select("player", "category", "rating", *DETAILS).iter_rows(named=True)))
     sample = [

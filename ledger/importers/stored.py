@@ -32,12 +32,14 @@ class StoredLedger:
     """The ledger as it was when an import began to compare. There may be no ledger yet."""
 
     def __init__(self, snapshots: Snapshots) -> None:
-        self.state, self.progress = snapshots.follower.empty, snapshots.progress
+        self.state = snapshots.follower.empty
+        self.progress = snapshots.progress
         self._names: Names | None = None
         self._looked_up = 0
         if snapshots.database.exists():
             with snapshots.take() as snapshot:
-                self.state, self._names = snapshot.state, names_in(snapshot)
+                self.state = snapshot.state
+                self._names = names_in(snapshot)
 
     @cached_property
     def _everyone(self) -> list[tuple[int, str]]:
@@ -133,7 +135,8 @@ class StoredLedger:
     @staticmethod
     def _positions_near(moments: Array, pool: Pool) -> Array:
         """Of the results that may be on the same days as these moments, which are in order."""
-        results, days = pool.timeline.results, union(moments // DAY)
+        results = pool.timeline.results
+        days = union(moments // DAY)
         days = union(days - 1, days, days + 1)
         span = (results.count_up_to("at", at) for at in (moments[0] - DAY, moments[-1] + DAY)) if len(days) else (0, 0)
         found = (part["position"][find(part["at"] // DAY, days)[0]] for part in results.parts(*span))
@@ -159,7 +162,8 @@ class StoredLedger:
             return pl.DataFrame(schema=OPENINGS)
         results = found.timeline.results.take((found.timeline.results.column("kind") == OPENING).nonzero()[0])
         positions = results["position"].tolist()
-        stamps, categories = self._names.stamps(positions), {code_of(name): name for name in found.system.categories}
+        stamps = self._names.stamps(positions)
+        categories = {code_of(name): name for name in found.system.categories}
         players = found.timeline.seats.take(results["first"])["player"].tolist()
         names = self.names(players)
         columns = {

@@ -53,7 +53,8 @@ def _card(ledger: Reader, info: PoolInfo, when: AsOf) -> PoolCard:
 
 
 async def leaderboard(visit: Visit) -> Response:
-    around, matching = visit.get("around"), (visit.get("q") or "").strip() or None
+    around = visit.get("around")
+    matching = (visit.get("q") or "").strip() or None
     size = visit.page_size(ROWS)
     offset = visit.offset(size)
     found = await visit.ask(

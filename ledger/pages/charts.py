@@ -95,8 +95,10 @@ def rating_chart(
     ring_ends = [mark.point._replace(rating=mark.point.rating - back) for mark in marks for back in (0, mark.change)]
     if marks and curve[-1].place < (latest := marks[-1].point).place:
         curve = [*curve, curve[-1]._replace(place=latest.place, at=latest.at)]
-    first, last = min([*curve, *shown, *ring_ends], key=lambda point: point.place), curve[-1]
-    x, y = Scale(first.place, last.place), _heights(curve, [*shown, *ring_ends], hindsight)
+    first = min([*curve, *shown, *ring_ends], key=lambda point: point.place)
+    last = curve[-1]
+    x = Scale(first.place, last.place)
+    y = _heights(curve, [*shown, *ring_ends], hindsight)
 
     def spot(point: Point) -> Spot:
         return Spot(x(point.place), y(point.rating), point)
@@ -196,7 +198,9 @@ def _dates(first: Point, last: Point) -> list[tuple[datetime, str]]:
 
 
 def histogram(spread: Distribution) -> tuple[list[Bar], list[AxisTick]]:
-    low, width, high = spread.low, spread.width, spread.low + spread.width * len(spread.counts)
+    low = spread.low
+    width = spread.width
+    high = spread.low + spread.width * len(spread.counts)
     x, y = Scale(low, high), Scale(0, max(spread.counts))
     bars = [
         Bar(x(start), x(low + width), max(y(count), 1.5 * bool(count)), start, start + width - 1, count)

@@ -37,7 +37,8 @@ class EvidenceChart(NamedTuple):
 
 
 def evidence_chart(career: Career, games: Sequence[EvidenceGame]) -> EvidenceChart:
-    ratings, steps = career.ratings.tolist(), np.arange(len(career.ratings))
+    ratings = career.ratings.tolist()
+    steps = np.arange(len(career.ratings))
     margin = max((max(ratings) - min(ratings)) * _MARGIN, 5)
     x, y = Scale(0, len(ratings) - 1), Scale(max(ratings) + margin, min(ratings) - margin)
     by_position = {game.position: game for game in games}

@@ -24,7 +24,8 @@ def _mark(path: str) -> bytes:
 
 
 def _is_ours(folder: Path, path: str) -> bool:
-    file, mark = folder / path, _mark(path).rstrip()
+    file = folder / path
+    mark = _mark(path).rstrip()
     if file.is_symlink() or not file.is_file():
         return False
     with file.open("rb") as opened:
@@ -53,7 +54,8 @@ def replace_site(folder: Path, files: Iterable[SiteFile]) -> int:
 @contextmanager
 def _draft_in(folder: Path) -> Iterator[Path]:
     """Under a lock, so that two runs take turns. The draft of a run that was killed is cleared by the next."""
-    draft, descriptor = folder / _DRAFT, os.open(folder, os.O_RDONLY)
+    draft = folder / _DRAFT
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         shutil.rmtree(draft, ignore_errors=True)

@@ -50,7 +50,8 @@ class Announcement(NamedTuple):
 
 
 async def search(visit: Visit) -> Response:
-    text, offset = (visit.get("q") or "").strip(), visit.offset(_MATCHES)
+    text = (visit.get("q") or "").strip()
+    offset = visit.offset(_MATCHES)
     names = await _search(visit, text, limit=offset + _MATCHES + 1)
     if len(names) == 1:
         return visit.redirect(visit.link("/player", id=names[0]))
@@ -65,8 +66,11 @@ async def _search(visit: Visit, text: str, **options: Any) -> list[PlayerId]:
 
 
 async def player(visit: Visit) -> Response:
-    name, size = visit.need("id"), LINES if visit.is_live else _PUBLISHED_LINES
-    pool, category, offset = visit.get("pool"), visit.get("category"), visit.offset(size)
+    name = visit.need("id")
+    size = LINES if visit.is_live else _PUBLISHED_LINES
+    pool = visit.get("pool")
+    category = visit.get("category")
+    offset = visit.offset(size)
     try:
         profile = await visit.ask(
             profile_of, name, pool=pool, category=category, limit=size, offset=offset, **visit.when
@@ -77,7 +81,9 @@ async def player(visit: Visit) -> Response:
         if isinstance(error, Withheld) or not visit.is_live or name in (near := await _search(visit, name, near=True)):
             raise
         return visit.render("error", 404, title="Not found", cause=str(error), status=404, near=near)
-    account, lost, tab = None, [], visit.get("tab")
+    account = None
+    lost = []
+    tab = visit.get("tab")
     if visit.is_live:  # these two go through the whole pool, which is too much to do for each player in turn
         lost = await _ask_cheaply(visit, lost_standings, profile.card.player, **visit.when)
         if tab == "statement":
@@ -133,7 +139,8 @@ async def _announcement(visit: Visit, profile: Profile, account: Account | None)
 
 
 async def versus(visit: Visit) -> Response:
-    names, offset = (visit.need("id"), visit.need("opponent")), visit.offset(LINES)
+    names = (visit.need("id"), visit.need("opponent"))
+    offset = visit.offset(LINES)
     where: dict[str, Any] = {"pool": visit.need("pool"), "category": visit.get("category")}
 
     def read(ledger: Reader) -> dict[str, Any]:
@@ -145,7 +152,8 @@ async def versus(visit: Visit) -> Response:
 
 
 async def _account(visit: Visit, profile: Profile, offset: int) -> Account:
-    row, when = profile.standing, visit.when_at(profile.card.position)
+    row = profile.standing
+    when = visit.when_at(profile.card.position)
     pool, category = (row.pool, row.category) if row else (visit.get("pool"), visit.get("category"))
     return await visit.ask(
         account_of, profile.card.player, pool=pool, category=category, limit=LINES, offset=offset, **when

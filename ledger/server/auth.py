@@ -78,7 +78,8 @@ def caller_of(request: Request) -> Caller:
 class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         described = self.openapi_extra or {}
-        handle, access = super().get_route_handler(), described["x-role"]
+        handle = super().get_route_handler()
+        access = described["x-role"]
         if get_type_hints(self.endpoint) == {"request": Request, "return": Response} and iscoroutinefunction(
             self.endpoint
         ):

@@ -47,7 +47,8 @@ class Connection(HttpToolsProtocol):
                 self.parser.feed_data(data)
                 return
             except httptools.HttpParserUpgrade as upgrade:
-                data, head = data[upgrade.args[0] :], self._head_without_upgrade()
+                data = data[upgrade.args[0] :]
+                head = self._head_without_upgrade()
             self.parser = httptools.HttpRequestParser(self)
             self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's own has
             self.parser.feed_data(head)

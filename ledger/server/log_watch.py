@@ -84,7 +84,8 @@ class LogWatch:
         return None
 
     async def _watch_position(self) -> None:
-        loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1, "news")
+        loop = asyncio.get_running_loop()
+        thread = ThreadPoolExecutor(1, "news")
         try:
             while True:
                 try:

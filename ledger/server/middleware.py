@@ -42,7 +42,8 @@ class Prefix:
         if any(route.startswith(f"/{first}/") for route in routes):
             # With /desk, nothing would say whether /desk/log had lost its prefix already.
             raise Refused(Problem(f"cannot start with /{first}, as some of the server's own addresses do", "prefix"))
-        self._path, self._is_a_route = path, path in routes
+        self._path = path
+        self._is_a_route = path in routes
 
     def take_off(self, scope: Scope) -> None:
         if not self._path:
@@ -55,8 +56,11 @@ class Prefix:
 class Middleware:
     def __init__(self, app: ASGIApp, metrics: Metrics, prefix: Prefix, busiest: APIRoute) -> None:
         """The `busiest` route answers its own errors, so it can go past FastAPI's layers, a sixth of its cost."""
-        self._prefix, self._busiest, self._busiest_handler = prefix, busiest, busiest.get_route_handler()
-        self._api, self._console = app, RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
+        self._prefix = prefix
+        self._busiest = busiest
+        self._busiest_handler = busiest.get_route_handler()
+        self._api = app
+        self._console = RequestBodyLimitMiddleware(app, limits.FORM_BYTES)
         self._histogram_for = cache(metrics.requests.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,7 +69,8 @@ class Middleware:
         self._prefix.take_off(scope)
         has_own_limit = scope["path"] in (limits.UPLOAD_PATH, limits.RESTORE_PATH)
         app: ASGIApp = self._api if has_own_limit else self._console
-        began, status = time.perf_counter(), 500
+        began = time.perf_counter()
+        status = 500
         if is_api(scope["path"]):
             # Routed as it was sent, or the player `x/history` would be the history of `x`. The route decodes its ids.
             app, scope["path"] = self._api, scope["raw_path"].decode("ascii")
@@ -89,7 +94,8 @@ class Middleware:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, never the URL: that may hold a name that is later erased, or a key put there by mistake.
-        method, route = scope["method"], getattr(scope.get("route"), "path", "other")
+        method = scope["method"]
+        route = getattr(scope.get("route"), "path", "other")
         self._histogram_for(method, route, status).observe(seconds)
         if status != 200 or route not in _PROBES:
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}

@@ -57,7 +57,8 @@ def complete(app: FastAPI) -> None:
     document = app.openapi()
     components = document["components"]
     schemas = components["schemas"]
-    details, sendable = TypeAdapter(ProblemDetails).json_schema(ref_template=_SCHEMAS + "{model}"), event_schemas()
+    details = TypeAdapter(ProblemDetails).json_schema(ref_template=_SCHEMAS + "{model}")
+    sendable = event_schemas()
     added = details.pop("$defs") | {"ProblemDetails": details} | sendable
     assert not added.keys() & schemas.keys(), "two classes have one name, so one's schema would replace the other's"
     schemas |= added

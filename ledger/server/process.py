@@ -60,7 +60,8 @@ def run(ledger: Ledger, host: str, port: int, *, public: bool, prefix: str, crea
     """Serves until SIGTERM, Ctrl-C or the close of its terminal, and then finishes the requests under way."""
     _use_one_heap()
     with _listener(host, port) as listener, json_logs():
-        keys, code = [], ledger.api_keys.invite(_LINK_MINUTES * 60) if create else None
+        keys = []
+        code = ledger.api_keys.invite(_LINK_MINUTES * 60) if create else None
         if ledger.exists():
             ledger.snapshots.warm()
             keys = ledger.keys()

@@ -160,7 +160,8 @@ class WriteQueues:
     def _next_group(self) -> list[Write]:
         """Keys take turns, so a long queue of one does not hold up another. Each key's writes keep their order."""
         group: list[Write] = []
-        events, overdue = 0, time.monotonic() - limits.QUEUE_SECONDS
+        events = 0
+        overdue = time.monotonic() - limits.QUEUE_SECONDS
         while self._waiting:
             secret, queue = next(iter(self._waiting.items()))
             if group and events + queue[0].events > limits.EVENTS:

@@ -21,7 +21,8 @@ class Export:
         self._database = database
         with database.frozen() as session:
             self.head = Recorder(session).head()
-            self.names, self.labels = Names(session).rows(), Names(session).label_rows()
+            self.names = Names(session).rows()
+            self.labels = Names(session).label_rows()
 
     def lines(self) -> Iterator[bytes]:
         named: dict[int, NameRow | LabelRow] = {row.position: row for row in self.names}
@@ -36,7 +37,10 @@ class Export:
 
 def verified(lines: Iterable[bytes], names: list[NameRow], labels: list[LabelRow]) -> Iterator[LogRow]:
     """An export's rows. Its names go into `names` and `labels`. Only at the end is the export known to be whole."""
-    verifier, end, number, blanks = Verifier(), None, 0, 0
+    verifier = Verifier()
+    end = None
+    number = 0
+    blanks = 0
     for number, line in enumerate(lines, 1):
         blanks = 0 if line.strip() else blanks + 1
         if 0 < blanks <= _MOST_BLANK_LINES:

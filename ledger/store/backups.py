@@ -18,7 +18,8 @@ from projections.errors import LedgerError, Problem, Refused
 
 MAX_LINE = 64 << 20  # far more than the largest event
 # Each line has a hash, so an export packs to a fifth or so. A file that unpacks to far more only costs time.
-FREE_BYTES, MAX_EXPANSION = 4 << 20, 300
+FREE_BYTES = 4 << 20
+MAX_EXPANSION = 300
 _PIECE = 1 << 18
 _GZIP, _SQLITE = b"\x1f\x8b", b"SQLite format 3\0"
 _JOURNAL_MODE, _WRITE_AHEAD = 18, b"\2"  # the place in a SQLite file's header, and what a ledger in use has there

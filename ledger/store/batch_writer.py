@@ -90,7 +90,8 @@ class BatchWriter:
     def _chained(
         self, added: Iterable[events.Event], topic: str, pool: str, ids: Sequence[str | None], states: Sequence[str]
     ) -> LogRun:
-        first, size = self.position + 1, len(ids)
+        first = self.position + 1
+        size = len(ids)
         hashes = links(self.hash, first, topic, pool, ids, self.recorded, self.by, states)
         positions = range(first, first + size)
         run = LogRun(

@@ -98,7 +98,8 @@ class Cache:
             return None
         if header["code"] != _code_digest() or header["plugins"] != _plugins(header["plugins"]):
             return None
-        parts, remake = iter(header["parts"]), partial(self._remake, header["position"])
+        parts = iter(header["parts"])
+        remake = partial(self._remake, header["position"])
 
         def take(dtype: np.dtype[Any]) -> Rows:
             nonlocal offset
@@ -159,7 +160,8 @@ class Cache:
             os.close(descriptor)
 
     def _write_segments(self, state: LedgerState, access: FileAccess, *, is_committed: bool) -> list[Rows]:
-        parts, remake = list(rows_in(state)), partial(self._remake, state.position)
+        parts = list(rows_in(state))
+        remake = partial(self._remake, state.position)
         for rows in parts:
             for segment in map(kept, rows.sealed):
                 write_segment(self._folder, segment, access)

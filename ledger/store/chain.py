@@ -32,7 +32,9 @@ def links(
 
     No field holds a line feed, so the joined text can be read in one way only.
     """
-    hashes, before_id, after_id = [], f"\n{topic}\n{pool}\n", f"\n{recorded}\n{by}\n"
+    hashes = []
+    before_id = f"\n{topic}\n{pool}\n"
+    after_id = f"\n{recorded}\n{by}\n"
     for position, id, state in zip(count(first), ids, states):
         previous = sha256(f"{previous}\n{position}{before_id}{id or ''}{after_id}{state}".encode()).hexdigest()
         hashes.append(previous)

@@ -34,7 +34,8 @@ def _driver_for(url: URL, lock_timeout: float) -> Driver:
 class Database:
     def __init__(self, target: str | os.PathLike[str] | None = None, lock_timeout: float = LOCK_TIMEOUT) -> None:
         self.driver = _driver_for(url_of(target or os.environ.get("RATING_LEDGER_DB") or DEFAULT_PATH), lock_timeout)
-        self.path, self.lock_timeout = self.driver.path, lock_timeout
+        self.path = self.driver.path
+        self.lock_timeout = lock_timeout
         self._has_ledger = False
 
     def __str__(self) -> str:

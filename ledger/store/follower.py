@@ -63,7 +63,8 @@ class Follower:
 
     def current(self, log: Recorder) -> tuple[LedgerState, Head]:
         """A state that includes every event committed before the call, and the end of the log that it stands for."""
-        published, head = self._published, log.head()
+        published = self._published
+        head = log.head()
         if published.hash == head.hash:
             return published.state, head
         with self._lock:

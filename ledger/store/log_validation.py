@@ -46,7 +46,8 @@ class _Known:
     """The players and pools that an event may refer to."""
 
     def __init__(self, state: LedgerState, page: Page) -> None:
-        self.state, self.old_players = state, len(state.players)
+        self.state = state
+        self.old_players = len(state.players)
         self.enrolled = [player.position for player in page.players]
         self._created: dict[str, events.NewPool] = {}
         self._systems: dict[str, set[System]] = {}
@@ -123,7 +124,9 @@ class _Known:
 
     def unfit(self, key: str, games: Results, enrolled: Array) -> Array:
         """The positions of the games that cannot be as they are."""
-        rows, players, positions = games.rows, games.seats["player"], games.rows["position"]
+        rows = games.rows
+        players = games.seats["player"]
+        positions = games.rows["position"]
         if (created := self.created(key)) is None or not system_recorded_in(created).rates_games:
             return positions
         bad = (positions < created.position) | (rows["count"] < 2) | (abs(rows["day"] - rows["at"] // DAY) > 1)

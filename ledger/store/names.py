@@ -73,7 +73,8 @@ class Names:
     """What a Snapshot has as its Labels. A player's name is their latest; the others are aliases."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.log = session, Recorder(session)
+        self.session = session
+        self.log = Recorder(session)
 
     def find(self, names: Collection[str]) -> dict[str, Known]:
         """Those of the names that are known, as names, aliases or the placeholders of erased players."""

@@ -27,7 +27,9 @@ def name_of(rows: Array) -> str:
 
 
 def packed(rows: Array, name: str) -> bytes:
-    head, blocks, start = b"", [], _HEAD_BYTES
+    head = b""
+    blocks = []
+    start = _HEAD_BYTES
     for number in range(_BLOCKS):
         own = rows[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
         block = lz4.block.compress(own.view(np.uint8), mode="fast", acceleration=4)
@@ -43,7 +45,8 @@ def unpacked(data: bytes, name: str) -> memoryview:
     blocks = _blocks(lambda size, start: view[start : start + size], name, range(_BLOCKS))
     # One block at a time. If all were freed together, the system would take their pages back, which doubles the time.
     first = next(blocks)
-    whole, size = np.empty(_BLOCKS * len(first), np.uint8).data, 0
+    whole = np.empty(_BLOCKS * len(first), np.uint8).data
+    size = 0
     for block in chain([first], blocks):
         whole[size : size + len(block)] = block
         size += len(block)

@@ -27,7 +27,8 @@ Chunks = list[tuple[int, int]]  # each is the position before its first, and its
 
 
 def read_page(log: Recorder, after: int, last: int) -> Page:
-    page, chunks = Page(last), [(start, min(start + _CHUNK, last)) for start in range(after, last, _CHUNK)]
+    page = Page(last)
+    chunks = [(start, min(start + _CHUNK, last)) for start in range(after, last, _CHUNK)]
     read = _read_many if last - after >= BULK_FROM and not no_fork.lost_polars else _read_few
     try:
         read(log, page, chunks)
@@ -89,7 +90,8 @@ def _games_in(lines: Mapping[str, bytes]) -> dict[str, Results]:
         frame = lines_as_frame(lines).with_columns(state).unnest("state")
         if frame["pool"].ne(frame["pool"][0]).any():
             frame = frame.sort("pool", maintain_order=True)
-        games, runs = games_from(*GAMES.of_frame(frame)), frame["pool"].rle().struct.unnest()
+        games = games_from(*GAMES.of_frame(frame))
+        runs = frame["pool"].rle().struct.unnest()
     except pl.exceptions.PolarsError as error:
         raise ValueError(error) from error
     firsts = starts(runs["len"].to_numpy().astype(np.int64))[1:]

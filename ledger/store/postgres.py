@@ -129,7 +129,8 @@ class Postgres(Driver):
     connections: PostgresConnections
 
     def __init__(self, url: URL, lock_timeout: float) -> None:
-        self.name, self.lock_timeout = shown(url), lock_timeout
+        self.name = shown(url)
+        self.lock_timeout = lock_timeout
         try:
             _, given = PGDialect_psycopg().create_connect_args(url)  # type: ignore[no-untyped-call]
         except ArgumentError:
@@ -188,7 +189,8 @@ class Postgres(Driver):
 
     def scrub(self, tables: Sequence[Table]) -> None:
         for table in tables:
-            deadline, pause = time.monotonic() + min(self.lock_timeout, _SCRUB_SECONDS), 0.05
+            deadline = time.monotonic() + min(self.lock_timeout, _SCRUB_SECONDS)
+            pause = 0.05
             while self._rewrite(table):
                 if time.monotonic() > deadline:
                     raise Unavailable(

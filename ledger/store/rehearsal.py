@@ -112,7 +112,8 @@ class Attempt:
     def _take_over_journals(self, later: LedgerState, head_starts: Mapping[str, HeadStart]) -> None:
         """Offers each pool its draft's journal. A draft is dropped once all its results have arrived."""
         for key, head_start in head_starts.items():
-            pool, draft = later.pool_with_key(key), head_start.draft
+            pool = later.pool_with_key(key)
+            draft = head_start.draft
             if pool and pool.rulebook.has_postings_like(draft.pool.rulebook):
                 if self.rehearsal.rated:
                     head_start.offer_journal(pool)

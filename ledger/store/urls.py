@@ -45,7 +45,8 @@ def shown(url: URL) -> str:
 
 def sqlite_file(url: URL) -> tuple[Path, str]:
     """The file that a SQLite URL names, and the options to open it with, as the query of a `file:` URI."""
-    name, options = url.database or "", {}
+    name = url.database or ""
+    options = {}
     if "uri" in url.query and name.startswith("file:"):
         name = unquote(urlsplit(name).path)
         options = {key: value for key, value in url.query.items() if key != "uri"}

@@ -62,8 +62,11 @@ class Verifier:
                     self.check([row])
 
     def _fault_in(self, run: list[LogRow]) -> tuple[int, str] | None:
-        row, previous = run[0], self._last
-        position, ids, states = row.position, [each.id for each in run], [each.state for each in run]
+        row = run[0]
+        previous = self._last
+        position = row.position
+        ids = [each.id for each in run]
+        states = [each.state for each in run]
         if [each.position for each in run] != list(range(previous.position + 1, previous.position + 1 + len(run))):
             return previous.position + 1, f"the event is missing: the next one is at {position}"
         hashes = links(previous.hash, position, row.topic, row.pool, ids, row.recorded, row.by, states)

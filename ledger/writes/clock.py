@@ -138,10 +138,8 @@ def repair_clock(writer: Writer, *, dry_run: bool = False, by: str | None = None
         dated = map(event_of, transaction.log.rows(first - 1, before.position, topics=_DATED))
         misdated = [event for event in dated if _is_misdated(event, after, batch.now)]
         rows = readable(Snapshot(after, transaction.names), misdated)
-    ticks, day = (
-        len(before.standing_ticks()) - len(after.standing_ticks()),
-        None if after.day is None else date_of(after.day),
-    )
+    ticks = len(before.standing_ticks()) - len(after.standing_ticks())
+    day = None if after.day is None else date_of(after.day)
     return ClockRepaired((before if dry_run else after).position, dry_run, first, ticks, day, rows)
 
 

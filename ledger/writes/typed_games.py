@@ -221,7 +221,8 @@ def _time_played(at: When | None, state: LedgerState) -> datetime | None:
     """None for now. A bare date is now if it is today, and else the end of that day: after its other games."""
     if at is None:
         return None
-    moment, now = moment_to_read("date", at, state.zone), batch_writer.now()
+    moment = moment_to_read("date", at, state.zone)
+    now = batch_writer.now()
     day, today = day_of(moment, state.zone), day_of(now, state.zone)
     if day > today:
         raise Refused(Problem(f"that day has not begun in {state.timezone}", "date"))

@@ -62,7 +62,8 @@ def rename(writer: Writer, player: str, to: str, *, by: str | None = None, dry_r
     writer.database.require()
     with writer.transaction() as transaction:
         snapshot = Snapshot(transaction.state(), transaction.names)
-        number, holder = number_with_id(snapshot, player), transaction.names.find([name]).get(name)
+        number = number_with_id(snapshot, player)
+        holder = transaction.names.find([name]).get(name)
         if PLACEHOLDER.fullmatch(name) or transaction.names.erased([number]):
             raise Refused(Problem("an erased player keeps their placeholder, and nobody else can have one", "to"))
         if holder and holder.player != number:

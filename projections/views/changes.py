@@ -69,9 +69,11 @@ class Unrated:
 
 def changes_by(snapshot: Snapshot, sent: Sequence[SentResult]) -> dict[int, list[Change]]:
     """The postings of each result, by its position."""
-    ids, changes = {each.turn.position: each.id for each in sent}, defaultdict(list)
+    ids = {each.turn.position: each.id for each in sent}
+    changes = defaultdict(list)
     for pool, results in _found(snapshot.state, sent):
-        ratings, shown = Ratings(snapshot, pool), pool.system.shown
+        ratings = Ratings(snapshot, pool)
+        shown = pool.system.shown
         postings = ratings.postings_of(results)
         is_rated = postings["player"] != NOBODY
         positions, postings = np.repeat(results["position"], results["count"])[is_rated], postings[is_rated]
@@ -124,7 +126,8 @@ def _brought_to(then: Ratings, postings: Array) -> Array:
 
 def unrated_among(state: LedgerState, sent: Sequence[SentResult]) -> dict[int, Unrated]:
     """The games that are not rated, by position. It takes no replay."""
-    ids, unrated = {each.turn.position: each.id for each in sent}, {}
+    ids = {each.turn.position: each.id for each in sent}
+    unrated = {}
     for pool, results in _found(state, sent):
         for game in _doubtful(pool, results[results["kind"] == GAME]):
             if reason := why_unrated(pool, game):
@@ -177,7 +180,8 @@ def _doubtful(pool: Pool, games: Array) -> Array:
     """The games about which there is anything unusual. Looking closely at each would be slow."""
     if not len(games):
         return games
-    verdicts, seats = pool.inputs.verdicts, pool.timeline.seats.take(spans(games["first"], games["count"]))
+    verdicts = pool.inputs.verdicts
+    seats = pool.timeline.seats.take(spans(games["first"], games["count"]))
     accounts = verdicts.accounts(seats["player"])
     odd = seats["computer"] | pool.players.are_guests(accounts["person"])
     odd |= (accounts["person"] != accounts["player"]) | (accounts["dropped_since"] != NEVER)
@@ -194,7 +198,8 @@ def _found(state: LedgerState, sent: Sequence[SentResult]) -> Iterator[tuple[Poo
         for reached in [pool] if pool else state.pools.values():
             turns[reached].add(each.turn)
     for pool, own in turns.items():
-        timeline, positions = pool.timeline, np.array(sorted(turn.position for turn in own))
+        timeline = pool.timeline
+        positions = np.array(sorted(turn.position for turn in own))
         recent = timeline.first_recorded_after(positions[0] - 1)
         if len(timeline) - recent <= _SCANNED_FOR_EACH * len(own):
             parts = timeline.results.parts(recent)

@@ -31,7 +31,8 @@ class Printed:
 def _parts(answer: Any) -> tuple[str, list[list[str]], list[str]]:
     """The title; the header and the first rows, without the empty columns; and a line on the rows left out."""
     facts = [f"{name}={_text(value)}" for name, value in _values(answer).items() if _is_plain(value)]
-    rows, kept = [_values(row) for row in answer.rows[:MOST_ROWS]], []
+    rows = [_values(row) for row in answer.rows[:MOST_ROWS]]
+    kept = []
     for name in dict.fromkeys(chain.from_iterable(rows)):
         if any(cells := [_cell(row.get(name)) for row in rows]):
             kept.append([name, *cells])

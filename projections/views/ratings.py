@@ -67,7 +67,9 @@ class Ratings:
     """A posting is a standing as a result left it. `brought_forward` gives it as it is at the moment."""
 
     def __init__(self, snapshot: Snapshot, pool: Pool) -> None:
-        self.snapshot, self.pool, self.system = snapshot, pool, pool.system
+        self.snapshot = snapshot
+        self.pool = pool
+        self.system = pool.system
         self.season = pool.rulebook.season_at(snapshot.moment)
         self.result_count = pool.timeline.results.count_up_to("at", snapshot.moment)
 
@@ -147,7 +149,8 @@ class Ratings:
         if self.system.age is None and not self.season:
             return postings
         bring_forward = forward_in(self.system, self.system.age_board or self.system.age)
-        rows, calendar = copied(postings), self.pool.rulebook.calendar
+        rows = copied(postings)
+        calendar = self.pool.rulebook.calendar
         for season in union(postings["season"]).tolist():
             own = postings["season"] == season
             columns: Record = _Columns(rows, own)
@@ -168,7 +171,8 @@ class Ratings:
 
         Whoever has not played in it has their own rating, and is less sure by `context_deviation`.
         """
-        rows, games = copied(standings), standings["context_games"][:, context]
+        rows = copied(standings)
+        games = standings["context_games"][:, context]
         variances = np.where(games, standings["offset_variances"][:, context], self.rules.context_deviation**2)
         rows["rating"] += standings["offsets"][:, context]
         rows["deviation"] = np.sqrt(standings["deviation"] ** 2 + variances)
@@ -198,13 +202,15 @@ class Ratings:
 
     def at_each(self, moments: Sequence[int]) -> Iterator[Self]:
         """The ratings at each of these rising moments, from one pass over the journal."""
-        latest, done = Journal.empty(self.pool.rulebook.posting).latest, 0
+        latest = Journal.empty(self.pool.rulebook.posting).latest
+        done = 0
         for moment in moments:
             then = type(self)(replace(self.snapshot, at=moment), self.pool)
             if then.result_count == len(self.pool.timeline):
                 yield then
                 continue
-            latest, done = latest.after(self.postings(done, then.result_count)), then.result_count
+            latest = latest.after(self.postings(done, then.result_count))
+            done = then.result_count
             vars(then)["_journal"] = replace(self.pool.journal, latest=latest)
             yield then
 
@@ -247,8 +253,10 @@ def drifts(
         until = day if number is None else rulebook.seasons[number].from_day
         if (decayed := carried(rulebook, rating, since, 0, until, 0)) != rating:
             found.append(Drift(start_of(until, snapshot.state.zone), rating, decayed, days=until - since))
-        rating, since = decayed, max(since, until)
+        rating = decayed
+        since = max(since, until)
         if number is not None:
-            rating, season = carried(rulebook, decayed, since, number - 1, since, number), rulebook.seasons[number]
+            rating = carried(rulebook, decayed, since, number - 1, since, number)
+            season = rulebook.seasons[number]
             found.append(Drift(season.from_at, decayed, rating, season=season))
     return found

@@ -18,7 +18,8 @@ def readable(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[dict[st
     for event in stored:
         players.update(events.players_in(event))
         targets.add(event.first if isinstance(event, events.Strike) else getattr(event, "replaces", None))
-    names, stamps = snapshot.labels.names(players), snapshot.labels.stamps(filter(None, targets))
+    names = snapshot.labels.names(players)
+    stamps = snapshot.labels.stamps(filter(None, targets))
     return [_row(snapshot, event, names, stamps) for event in stored]
 
 

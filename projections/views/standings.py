@@ -256,7 +256,8 @@ class ContextStandings(Standings):
 
     def __init__(self, overall: Standings, context: str) -> None:
         super().__init__(overall.snapshot, overall.pool)
-        self.overall, self._context = overall, overall.context(context)
+        self.overall = overall
+        self._context = overall.context(context)
 
     @lazy
     def overall_rows(self) -> Array:

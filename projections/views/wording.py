@@ -168,7 +168,8 @@ def decisions_in_words(snapshot: Snapshot, decisions: Sequence[Decision]) -> lis
             targets.add(decision.first)
         else:
             players.update(events.players_in(decision))
-    names, described = snapshot.shown(players), _targets_in_words(snapshot, targets)
+    names = snapshot.shown(players)
+    described = _targets_in_words(snapshot, targets)
     return [undone(_decision_in_words(snapshot, first, names, described), undos) for undos, first in chains]
 
 

@@ -74,7 +74,8 @@ def needs_whole_state(current: BatchState, command: Command) -> bool:
 
 def _check_schedule(current: BatchState, command: Command) -> None:
     """Reads go by whole days, so a season that is to come has to begin with one."""
-    season, zone = command.event, current.state.zone
+    season = command.event
+    zone = current.state.zone
     if season.day > day_of(command.origin.now, zone) + _MOST_DAYS_AHEAD:
         refuse("at", f"{date_of(season.day)} is more than a year ahead")
     if season.at != start_of(season.day, zone):
@@ -83,7 +84,8 @@ def _check_schedule(current: BatchState, command: Command) -> None:
 
 
 def _check_time(current: BatchState, command: Command, field: str, moment: int, *, is_given: bool) -> None:
-    now, zone = command.origin.now, current.state.zone
+    now = command.origin.now
+    zone = current.state.zone
     if is_given and moment <= now:
         return
     fault = clock_fault(now, command.origin.last_recorded, zone)

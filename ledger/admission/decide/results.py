@@ -119,7 +119,8 @@ def tournament(current: BatchState, command: Command) -> list[Decided]:
 def opening(current: BatchState, command: Command) -> list[Decided]:
     """Whether it would wipe out a result takes a replay to tell, so `review` checks that."""
     opening: events.Opening = command.event
-    system, name = current.pool(command.sent.pool).rulebook.system, command.sent.player
+    system = current.pool(command.sent.pool).rulebook.system
+    name = command.sent.player
     _check_standings_category(opening.category, system)
     if (system.whole and opening.rating % 1) or opening.rating < system.lowest:
         refuse("rating", f"must be a whole number from {system.lowest} in {system.name}")

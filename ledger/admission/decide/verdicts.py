@@ -53,7 +53,8 @@ def in_force_already(current: BatchState, verdict: events.Event) -> events.Event
 def unban(current: BatchState, command: Command) -> list[events.Event]:
     require_known(command, "player")
     unban: events.Unban = command.event
-    name, reasons = command.sent.player, sorted({ban.reason for ban in current.verdicts.bans_of(unban.player)})
+    name = command.sent.player
+    reasons = sorted({ban.reason for ban in current.verdicts.bans_of(unban.player)})
     if unban.all and unban.reason:
         refuse("all", "give either `reason` or `all`")
     if not reasons:
@@ -151,7 +152,8 @@ def _void_of_batch(current: BatchState, batch: events.Strike) -> events.Void | N
 
 def undo(current: BatchState, command: Command) -> list[events.Event]:
     """Whether later events still fit afterwards is for `review` to say."""
-    target, state = command.target, current.state
+    target = command.target
+    state = current.state
     if target is None:
         refuse("target", f"the log ends at position {state.position}")
     if not isinstance(target, UNDOABLE):

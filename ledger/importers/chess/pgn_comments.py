@@ -28,7 +28,9 @@ def without_long_comments(lines: pl.Series, first_line: int, open_since: int | N
     reopeners = set(suspects.filter(leaves_open(texts.str.replace(COMMENT_END, ""))))
     closers = lines.str.contains("}", literal=True).arg_true().to_list()
     game_starts = lines.str.starts_with("[Event ").arg_true().to_list()
-    covered, ends, index = np.zeros(len(lines), bool), [], 0
+    covered = np.zeros(len(lines), bool)
+    ends = []
+    index = 0
     while True:
         if not open_since:
             if (found := bisect_left(openers, index)) == len(openers):
@@ -43,7 +45,8 @@ def without_long_comments(lines: pl.Series, first_line: int, open_since: int | N
             raise Unclosed(open_since)
         covered[index:end] = True
         ends.append(end)
-        open_since, index = first_line + end if end in reopeners else None, end + 1
+        open_since = first_line + end if end in reopeners else None
+        index = end + 1
     if ends:
         lines = lines.scatter(ends, lines.gather(ends).str.replace(COMMENT_END, ""))
     return lines.set(pl.Series(covered), ""), open_since

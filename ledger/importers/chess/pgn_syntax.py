@@ -158,7 +158,8 @@ def game_starts(keys: NDArray[np.uint64]) -> NDArray[Any]:
 
 
 def gather(items: pl.DataFrame, starts: NDArray[Any], wanted: Sequence[str]) -> PgnGames:
-    items, starts = items.slice(int(starts[0])), starts - starts[0]
+    items = items.slice(int(starts[0]))
+    starts = starts - starts[0]
     keys = items["key"].to_numpy()
     game = np.repeat(np.arange(len(starts)), np.diff(starts, append=items.height))
     tags = [items["line"].gather(starts)]

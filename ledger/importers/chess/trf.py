@@ -16,7 +16,10 @@ from ledger.importers.files.scores import DRAW, LOSS, WIN
 from ledger.importers.files.sources import Source
 
 PLAYER, START_DATE, END_DATE, ALLOTTED_TIME, ROUND_DATES, ENCODED_CLOCK = "001", "042", "052", "122", "132", "222"
-NUMBER, NAME, FIRST_ROUND, ROUND_WIDTH = slice(4, 8), slice(14, 47), 91, 10
+NUMBER = slice(4, 8)
+NAME = slice(14, 47)
+FIRST_ROUND = 91
+ROUND_WIDTH = 10
 PAIRING = re.compile(r"(?P<opponent>[ \d]{4}) (?P<colour>[-WB ]) (?P<result>[-+WDL1=0HFUZ ])  ")
 # White's code and Black's. W, D and L mark a game that was played but is not rated.
 SCORES = {"10": WIN, "==": DRAW, "01": LOSS, "WL": WIN, "DD": DRAW, "LW": LOSS}
@@ -89,7 +92,9 @@ def rounds_in(line: str) -> list[str]:
 
 def pairings_in(source: Source, lines: list[str]) -> dict[tuple[int, int], RoundPairing]:
     """By player and round."""
-    pairings, numbers, names = {}, set(), set()
+    pairings = {}
+    numbers = set()
+    names = set()
     for line, text in enumerate(lines, 1):
         if not text.startswith(PLAYER):
             continue

@@ -71,7 +71,8 @@ class WrittenDate(NamedTuple):
 
 def read_dates(rows: FileRows) -> pl.DataFrame:
     """Microseconds since 1970: `at`, and `written`, which is the wall clock's where the cell has no offset."""
-    options, zone = rows.options, rows.settings.zone
+    options = rows.options
+    zone = rows.settings.zone
     if options.date:
         rows["date"] = rows["date"].fill_null(checked_date_option(options))
     rows.reject(rows["date"].is_null(), "date", "no date; give one to such rows with --date")
@@ -96,7 +97,8 @@ def read_dates(rows: FileRows) -> pl.DataFrame:
         walls = written.filter(local).unique()
         instants = [microseconds((NAIVE_EPOCH + wall * MICROSECOND).replace(tzinfo=zone)) for wall in walls]
         at = written.replace(walls, pl.Series(instants, dtype=pl.Int64)).zip_with(local, written)
-    earliest, latest = datetime(1800, 1, 1, tzinfo=zone), datetime.now(UTC) + timedelta(minutes=5)
+    earliest = datetime(1800, 1, 1, tzinfo=zone)
+    latest = datetime.now(UTC) + timedelta(minutes=5)
     rows.reject(at < microseconds(earliest), "date", pl.format("'{}' is before the year 1800", "date"))
     advice = pl.lit(f"in {zone}; if the file's times are in another zone, give --timezone")
     rows.reject(at > microseconds(latest), "date", pl.format("'{}' is in the future {}", "date", advice))
@@ -179,7 +181,9 @@ def parse_day(text: str, order: DateOrder | None) -> tuple[int, int, int]:
     if re.fullmatch(r"[1-6]\d{4}", text):  # a spreadsheet's count of days, with a time from another column
         return (SPREADSHEET_EPOCH + timedelta(days=int(text))).timetuple()[:3]
     if match := YEAR_LAST.fullmatch(text):
-        first, second, year = int(match[1]), int(match[2]), full_year(match[3] or match[4])
+        first = int(match[1])
+        second = int(match[2])
+        year = full_year(match[3] or match[4])
         if not order and first != second and max(first, second) <= 12:
             raise ValueError("could be day-first or month-first; write it as year-month-day")
         return (year, first, second) if order == "month-first" or (not order and second > 12) else (year, second, first)

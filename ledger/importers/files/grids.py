@@ -84,7 +84,8 @@ def quoted_rows(
     lines = (line.rstrip(" ") + "\n" for text in texts for line in text.split("\n"))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     schema = {"line": pl.UInt32} | dict.fromkeys(names, pl.String)
-    width, line = len(names) - 1, first_line
+    width = len(names) - 1
+    line = first_line
     rows: list[tuple[int | str, ...]] = []
     try:
         for cells in reader:

@@ -56,7 +56,8 @@ def repeats(keys: pl.Series) -> pl.Series:
 
 def occurrences(keys: pl.Series) -> pl.Series:
     """For each key, how often it stood before."""
-    counts, repeated = pl.zeros(len(keys), pl.UInt32, eager=True), repeats(keys)
+    counts = pl.zeros(len(keys), pl.UInt32, eager=True)
+    repeated = repeats(keys)
     before = keys.gather(repeated).to_frame("key").select(pl.int_range(pl.len()).over("key")).to_series()
     return counts.scatter(repeated, before) if len(repeated) else counts
 

@@ -98,7 +98,9 @@ class FileRows:
     """A frame of trimmed text, null where blank, with a `line` column. The first verdict on a row stands."""
 
     def __init__(self, name: str, cells: pl.DataFrame, settings: ReadSettings, headers: Mapping[str, str]) -> None:
-        self.name, self.settings, self.options = name, settings, settings.options
+        self.name = name
+        self.settings = settings
+        self.options = settings.options
         self.headers = dict(headers)  # of each field's column, as the file spells them
         self.named: set[str] = set()  # the fields that `--column` gave
         self.unused: list[str] = []
@@ -202,7 +204,9 @@ class FileRows:
             nulls = self.blank if dtype == pl.String else pl.repeat(None, len(texts), dtype=dtype, eager=True)
             return nulls, self.blank
         distinct = texts.unique().drop_nulls()
-        values, skips, faults = [], {}, {}
+        values = []
+        skips = {}
+        faults = {}
         for text in distinct.to_list():
             value = None
             try:

@@ -25,7 +25,8 @@ BLOCK_BYTES = 8 << 20
 MAX_LINE = 16 << 20
 MAX_TABLE_BYTES = 2 << 30  # a table is held whole; PGN and NDJSON are streamed
 # Results pack to a tenth or so of their size. A small file that unpacks to far more only costs memory and time.
-FREE_BYTES, MAX_EXPANSION = 4 << 20, 300
+FREE_BYTES = 4 << 20
+MAX_EXPANSION = 300
 
 SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "pgn": (".pgn",),
@@ -106,7 +107,8 @@ class Source:
         return Refused(Problem(cause, line=line, file=self.name))
 
     def blocks(self) -> Iterator[bytes]:
-        size, block = 0, self.beginning
+        size = 0
+        block = self.beginning
         while block:
             size += len(block)
             if size > MAX_TABLE_BYTES and self.format not in ("pgn", "ndjson"):
@@ -120,7 +122,9 @@ class Source:
     def texts(self) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, without the last line end, each with the number of its first line."""
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
-        line, rest, blocks = 1, "", self.blocks()
+        line = 1
+        rest = ""
+        blocks = self.blocks()
         block = next(blocks, b"")
         while block:
             following = next(blocks, b"")

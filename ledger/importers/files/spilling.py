@@ -15,7 +15,8 @@ _ALIGNMENT = 64  # bytes, as Arrow asks
 
 def gathered(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The parts as one frame. Whenever MEMORY_ROWS of them have come together, they go to disk."""
-    spilled, held = [], list[pl.DataFrame]()
+    spilled = []
+    held = list[pl.DataFrame]()
     for part in parts:
         held.append(part)
         if sum(map(len, held)) > MEMORY_ROWS:

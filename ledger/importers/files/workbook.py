@@ -15,7 +15,8 @@ from typing import Any
 import orjson
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
-FREE_BYTES, MAX_EXPANSION = 384 << 20, 500
+FREE_BYTES = 384 << 20
+MAX_EXPANSION = 500
 
 
 def read_workbook(data: bytes, wanted: list[str]) -> dict[str, Any]:
@@ -50,7 +51,8 @@ def as_text(cell: object) -> str:
 
 
 if __name__ == "__main__":
-    sheets, workbook = orjson.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
+    sheets = orjson.loads(sys.stdin.buffer.readline())
+    workbook = sys.stdin.buffer.read()
     with suppress(ImportError, ValueError):  # not every system has such a limit, and a lower one may be in force
         import resource
 

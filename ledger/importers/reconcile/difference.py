@@ -48,7 +48,8 @@ class Difference:
 
 
 def difference_of(found: Pairing, accounted: pl.Series, stored: StoredLedger) -> Difference:
-    versions, options = found.recorded.versions, found.options
+    versions = found.recorded.versions
+    options = found.options
     both = beside(found.rows.join(found.pairs.drop("line"), "index", maintain_order="left"), versions, found.unread)
     stays_void = pl.col("void_was") & (~pl.col("taken_back_was") | options.keep_void)
     # It is a line's latest version that is replaced, and a correction by other means may have made that right.

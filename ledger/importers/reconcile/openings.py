@@ -19,7 +19,8 @@ def as_recorded(openings: pl.DataFrame, recorded: pl.DataFrame, stored: StoredLe
     """
     players = dict(recorded.select("id", "player").iter_rows())
     standing = {(player, category, at): id for id, player, category, at, void in recorded.iter_rows() if not void}
-    numbers, seats = stored.numbers(openings["player"].to_list()), []
+    numbers = stored.numbers(openings["player"].to_list())
+    seats = []
     present = stored.names(numbers.values())
     for id, name, category, at in openings.select("id", "player", "category", "at").iter_rows():
         player = players.get(id) or (present[numbers[name]] if name in numbers else name)

@@ -65,7 +65,9 @@ class Pairing:
         """A row whose game was recorded without its score takes that game's `result`, and so is found again."""
         if not rows["bare_result"].count():
             return rows
-        left, games, bare = rows, self.sources.lines, []
+        left = rows
+        games = self.sources.lines
+        bare = []
         namesakes = self.sources.games.filter(pl.col("of").is_in(list(self.sources.named)))["position"]
         for on in (["at", "result"], ["result"]):
             for result in ("result", "bare_result"):

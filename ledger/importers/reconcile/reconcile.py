@@ -36,14 +36,16 @@ SEPARATE = Answer("Other games, which count too", {"overlap": "separate"})
 
 def rows_of(files: Sequence[ParsedFile], options: ImportOptions, zone: tzinfo) -> list[pl.DataFrame]:
     """Each file's games, with the `kind` of `key` that finds them again, and an `index` that runs through all files."""
-    frames, count = [], 0
+    frames = []
+    count = 0
     for file in files:
         rows = oldest_first(file.rows).with_row_index(offset=count)
         count += rows.height
         kind = pl.when(pl.col("tags_and_moves").is_null()).then(BY_ID).otherwise(BY_MOVES).cast(pl.Int8)
         if rows["id"].has_nulls():
             keys = by_pieces(rows, lambda piece: options.id_prefix + ids.game_keys(piece, "keyed_scores"))
-            rows, kind = rows.with_columns(id=keys), pl.lit(BY_CONTENT, pl.Int8)
+            rows = rows.with_columns(id=keys)
+            kind = pl.lit(BY_CONTENT, pl.Int8)
         if options.category:
             rows = with_default_clock(rows, options.category)
         frames.append(rows.with_columns(kind=kind, key="id"))
@@ -93,7 +95,8 @@ def differences(
     options: ImportOptions,
 ) -> tuple[list[Difference], int]:
     """Also returns how many rows were taken as the same games as another file's."""
-    zone, shared = stored.state.zone, 0
+    zone = stored.state.zone
+    shared = 0
     if recorded is None:
         found = [Difference(file, rows, new=rows) for file, rows in zip(files, frames, strict=True)]
     else:
@@ -115,7 +118,8 @@ def differences(
 
 def settle_overlap(found: Pairing, zone: tzinfo) -> int:
     """A file may share games with another source, or only look as if it did. No row is dropped on a guess."""
-    file, answer = found.file, found.options.overlap
+    file = found.file
+    answer = found.options.overlap
     of_files, typed = found.overlap()
     overlap = pl.concat([of_files, typed])
     is_known = any(each.digest == file.digest for each in found.recorded.standing_imports)

@@ -22,7 +22,8 @@ def games_from(rows: pl.DataFrame, persons_of: Callable[[list[int]], dict[int, s
     """`rows` has the log's `position`, `state`, `id` and `recorded`."""
     state = pl.col("state").str.json_decode(pl.Struct(STATE))
     states = rows.select("id", "position", state, batch=pl.col("recorded").cast(pl.Int64))
-    states, id = states.unnest("state"), pl.col("id")
+    states = states.unnest("state")
+    id = pl.col("id")
     people = persons_of(states["players"].explode().unique().to_list())
     kind = pl.when(id.str.contains(ROW_ID)).then(BY_CONTENT).when(id.str.contains(MOVES_ID)).then(BY_MOVES)
     correction = pl.when(pl.col("replaces").is_not_null()).then(id.str.replace(r"~\d+$", "")).otherwise(id)

@@ -40,7 +40,8 @@ class Sources:
     """A pool's sources as one file sees them. Each is known by its first position."""
 
     def __init__(self, recorded: RecordedGames, file: ParsedFile, options: ImportOptions) -> None:
-        self.recorded, self.given = recorded, options.source
+        self.recorded = recorded
+        self.given = options.source
         self.has_dates = "date" in file.understood or not options.date
         # Another prefix makes another table.
         is_in_view = (pl.col("kind") != BY_CONTENT) | (pl.col("key").str.head(-KEY_LENGTH) == options.id_prefix)
@@ -55,7 +56,8 @@ class Sources:
 
     def _named(self, file: ParsedFile) -> dict[int, int]:
         """The sources that have had the file's name or its bytes, each with the last position at which they had."""
-        recorded, name = self.recorded, source_name(file, self.given)
+        recorded = self.recorded
+        name = source_name(file, self.given)
         if (position := position_in(self.given)) is not None:
             known = {each.position: source_of(each) for each in recorded.imports}
             if position not in known and position not in recorded.members["source"]:
@@ -71,7 +73,8 @@ class Sources:
 
     def find(self, rows: pl.DataFrame) -> tuple[dict[int, int], list[int]]:
         """The file's own sources, each with the position up to which it must have their rows, and those like it."""
-        own, resembled = {}, []
+        own = {}
+        resembled = []
         for tally in self._tallies(rows).iter_rows(named=True):
             source, size = tally["of"], tally["size"]
             if tally["has_ids"]:  # its games with other ids were not read

@@ -38,7 +38,8 @@ def spelling(name: str) -> str:
 
 def join_spellings(names: list[str], games: pl.DataFrame, stored: StoredLedger, options: ImportOptions) -> Spellings:
     """`names` are those of the games to add or restore, in order of first appearance. `games` are all the files'."""
-    known, verdicts = stored.numbers(names), stored.state.verdicts
+    known = stored.numbers(names)
+    verdicts = stored.state.verdicts
     found = Spellings(known, [name for name in names if name not in known])
     # A spelling that was taken back with its import is as new as it was before.
     merges = (each for each in stored.state.decisions.all if isinstance(each, events.Merge))
@@ -82,7 +83,9 @@ def without_opponents(joined: dict[str, str], games: pl.DataFrame, stored: Store
 
 def guests_among(joined: dict[str, str], stored: StoredLedger, options: ImportOptions) -> frozenset[str]:
     """Asks before it puts games under a closed account or a guest's."""
-    numbers, facts, guests = stored.numbers(set(joined.values())), BatchState(stored.state), set()
+    numbers = stored.numbers(set(joined.values()))
+    facts = BatchState(stored.state)
+    guests = set()
     for name, into in joined.items():
         if into not in numbers:
             continue
@@ -130,7 +133,8 @@ def most_frequent(frames: Sequence[pl.DataFrame]) -> list[str]:
 
 def with_one_spelling(frames: list[pl.DataFrame], known: Iterable[str]) -> list[pl.DataFrame]:
     """`Clay` and `clay` are one context. It is spelt as the pool knows it, or else as most rows have it."""
-    written, known = most_frequent(frames), list(known)
+    written = most_frequent(frames)
+    known = list(known)
     usual: dict[str, str] = {}
     for context in (*known, *written):
         usual.setdefault(likeness(context), context)

@@ -109,7 +109,8 @@ def uncross(rows: TableRows) -> None:
     lines = rows.cells.filter(pl.col("player").is_not_null(), ~pl.col("player").str.contains(TOTAL))
     names = lines["player"].to_list()
     opponents = opponents_in(rows, list(columns.values()), names)
-    cells, line_of = {}, dict(zip(names, lines["line"], strict=True))
+    cells = {}
+    line_of = dict(zip(names, lines["line"], strict=True))
     for name, row in zip(names, lines.select(list(columns)).iter_rows(), strict=True):
         for opponent, cell in zip(opponents, row, strict=True):
             if cell and name != opponent and not re.match(ABSENT, cell):

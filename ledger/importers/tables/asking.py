@@ -111,7 +111,8 @@ def not_found(file: str, grid: pl.DataFrame, settings: ReadSettings) -> Refused:
     found_cells = ", ".join(repr(cell[:30]) for cell in (table.header if any(table.header) else rows[table.above])[:20])
     text = f"its columns ({found_cells}) are not recognised. "
     if vocabulary is GAMES and any(OPENINGS.match(row, {}) for row in rows) and not holds_games(readings):
-        text, readings = "holds ratings, not results; import it with --openings", []
+        text = "holds ratings, not results; import it with --openings"
+        readings = []
     elif readings:
         text += "Choose a reading, or edit its line"
     else:

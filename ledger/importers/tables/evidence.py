@@ -123,7 +123,8 @@ class Hearing:
 
     def settle(self, won: pl.Series, is_level: pl.Series) -> pl.Series:
         """Who won. That differs from `won` only where the scores are level, and no word says that it is a draw."""
-        rows, settled = self.rows, won
+        rows = self.rows
+        settled = won
         won = won.set(rows.skips.is_not_null(), None)  # a row of totals is no evidence
         for column in rows.spare():
             if not column.sample or is_about_another_matter(column) or (says := self.testimony(column, won)) is None:
@@ -228,7 +229,8 @@ def ahead_in(rows: TableRows, pair: Sequence[FileColumn]) -> pl.Series:
 def check_counts(rows: TableRows, score_of: dict[str, str], won: pl.Series) -> None:
     """Where only a word says who won. `score_of` has the two fields of names, each with that of its score."""
     for pair, ahead in counts_beside(rows, list(score_of)):
-        against, along = ahead * won < 0, (ahead * won > 0).sum()
+        against = ahead * won < 0
+        along = (ahead * won > 0).sum()
         if are_many(against.sum(), along):
             raise contradiction(rows, pair, list(score_of.values()), against, along)
         rows.note(f"Won by the side that has less in {titles(pair)}", against.sum())
@@ -242,7 +244,8 @@ def check_other_scores(rows: TableRows, score_of: dict[str, str]) -> None:
     scores = [rows.used[field] for field in fields]
     for pair, ahead in counts_beside(rows, list(score_of)):
         agreement = (ahead * ahead_in(rows, scores)).set(rows.skips.is_not_null(), None)
-        against, along = agreement < 0, (agreement > 0).sum()
+        against = agreement < 0
+        along = (agreement > 0).sum()
         outranks = scores[0].has_word("points|pts|goals") and pair[0].has_word("|".join(PARTS_OF_A_MATCH))
         if are_many(against.sum(), along) or (outranks and against.any()):
             by_pair = Answer(f"By {titles(pair)}", rows.dismissing(*scores, **dict(zip(fields, pair, strict=True))))
@@ -255,7 +258,8 @@ def check_sets(rows: TableRows, won: pl.Series) -> None:
     sets = of_kind((column for column in rows.spare() if set_number(column)), "scores")
     if len(sets) > 1 and not rows.options.low_wins:
         ahead = pl.select(pl.sum_horizontal(leads_in(rows.cells_of(column)) for column in sets).sign()).to_series()
-        against, along = ahead * won < 0, (ahead * won > 0).sum()
+        against = ahead * won < 0
+        along = (ahead * won > 0).sum()
         if are_many(against.sum(), along) and (ahead < 0).any():  # or the winner's points come first
             used = columns_for(rows, OUTCOMES)
             by_sets = rows.dismissing(*used)["columns"] | {"each_set": ",".join(column.label for column in sets)}
@@ -312,13 +316,16 @@ def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
         seats = rows.cells.select(
             "start", marked=(is_named | pl.col("witness").is_in(WON)).fill_null(False), best=is_best
         )
-        marked, best, is_first_seat = pl.col("marked"), pl.col("best"), seats["start"].is_first_distinct()
+        marked = pl.col("marked")
+        best = pl.col("best")
+        is_first_seat = seats["start"].is_first_distinct()
         speaks, agrees = (marked.any() & ~marked.all()).over("start"), (marked & best).any().over("start")
         settles_a_tie = speaks & agrees & (best & ~marked).any().over("start")
         seats = seats.select(
             against=speaks & ~agrees, along=speaks & agrees, verdict=pl.when(settles_a_tie).then(marked)
         )
-        against, along = seats["against"] & is_first_seat, (seats["along"] & is_first_seat).sum()
+        against = seats["against"] & is_first_seat
+        along = (seats["along"] & is_first_seat).sum()
         if are_many(against.sum(), along) or against.sum() > along:
             raise contradiction(rows, columns, ["winner"], against, along)
         object_to_witness(rows, columns, against)

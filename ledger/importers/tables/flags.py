@@ -70,7 +70,8 @@ def flag_words(
     raised, lowered = (RAISED, LOWERED) if flags == FLAGS else (flags[:1], flags[1:])
     if not marks.count() or field not in rows.used:
         return {}
-    column, present = rows.used[field], set(marks.drop_nulls())
+    column = rows.used[field]
+    present = set(marks.drop_nulls())
     is_two_way = present <= {*raised, *lowered}
     side = {"first": 1, "second": -1}.get(rows.options.flag_means or "") or side_in_header(rows, column, sides)
     if side and is_two_way:

@@ -114,7 +114,8 @@ def columns_in_list(wanted: str, header: Sequence[str]) -> list[int]:
 
 def without_copy_marks(header: Sequence[str]) -> list[str]:
     """pandas saves a second `PTS` as `PTS.1`, and Polars as `PTS_duplicated_0`."""
-    originals, present = [re.sub(r"(\.|_duplicated_)\d$", "", text) for text in header], set(header)
+    originals = [re.sub(r"(\.|_duplicated_)\d$", "", text) for text in header]
+    present = set(header)
     return [original if original in present else text for original, text in zip(originals, header, strict=True)]
 
 

@@ -211,7 +211,8 @@ def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points:
 
 def for_the_player(rows: TableRows, results: pl.Series, field: str, is_alone: bool) -> pl.Series:
     """In a player's own list, `black` or `away` is a win if the player was that side, and so may `0-1` be."""
-    cells, is_second = rows[field].str.to_lowercase(), rows.attempt(rows["side"], parse_side, pl.Int64)[0] == 2
+    cells = rows[field].str.to_lowercase()
+    is_second = rows.attempt(rows["side"], parse_side, pl.Int64)[0] == 2
     by_seat = cells.is_in([word for word in SIDES if word != "w" or "b" in cells])
     has_two = cells.str.contains(TWO_NUMBERS) & rows.attempt(cells, parse_sets)[0].is_null()  # sets are one's own
     if is_alone and not rows.options.score_order and (doubtful := has_two & is_second & (lead(results) != 0)).any():
@@ -223,7 +224,8 @@ def for_the_player(rows: TableRows, results: pl.Series, field: str, is_alone: bo
 
 
 def read_result(rows: TableRows, field: str, sides: SideColumns, points: pl.Series) -> tuple[pl.Series, pl.Series]:
-    texts, words = rows[field], result_words(rows, field, *sides)
+    texts = rows[field]
+    words = result_words(rows, field, *sides)
     has_white = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
         words = {}

@@ -62,7 +62,8 @@ def check_no_places_are_unused(rows: TableRows) -> None:
     """Whatever its header, a column that ranks each game steadily by its scores may reverse them, or break ties."""
     if rows["place"].count() or "place" in rows.declined or not rows["points"].count():
         return
-    place, merit = pl.col("place"), -pl.col("points") if lower_wins(rows) else pl.col("points")
+    place = pl.col("place")
+    merit = -pl.col("points") if lower_wins(rows) else pl.col("points")
     for column in (each for each in rows.spare() if "1" in each.sample and "0" not in each.sample):
         seats = rows.cells.select("start", merit=merit, place=rows.cells_of(column).cast(pl.Float64, strict=False))
         seats = seats.drop_nulls().filter((place.min() == 1).over("start"), (place.max() <= pl.len()).over("start"))

@@ -26,7 +26,9 @@ class TableRows(FileRows):
         said: Mapping[str, int | None],
     ) -> None:
         super().__init__(name, cells, settings, {})
-        self.table, self.said, self._lines = table, said, cells["line"]
+        self.table = table
+        self.said = said
+        self._lines = cells["line"]
         self.used: dict[str, FileColumn] = {}
         self.declined = {field for field, index in said.items() if index is None}
         self.dismissed = {index for field, index in said.items() if base_of(field) == UNUSED and index is not None}

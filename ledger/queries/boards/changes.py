@@ -92,7 +92,8 @@ def changes(
 
 
 def _feed(old: Snapshot, new: Snapshot, changes: NameChanges, *, limit: int | None, offset: int) -> Feed:
-    rows, total = list[FeedRow](), 0
+    rows = list[FeedRow]()
+    total = 0
     for was, now in _pairs(old, new):
         if now.system.fault:
             continue
@@ -117,7 +118,8 @@ def _pairs(old: Snapshot, new: Snapshot) -> Iterator[tuple[Pool, Pool]]:
 
 def _part(old: Snapshot, was: Pool, new: Snapshot, now: Pool, changes: NameChanges) -> _Part:
     """A removal for each standing under a former id, and then each standing that differs."""
-    only, relabelled = None, [*changes.renamed, *changes.named]
+    only = None
+    relabelled = [*changes.renamed, *changes.named]
     is_ruled_alike = (old.day, old.state.verdicts, was.rulebook) == (new.day, new.state.verdicts, now.rulebook)
     if is_ruled_alike and now.system.rates_games and len(now.timeline) >= len(was.timeline) > 0:
         # The usual case, in which only a posting or a name changes a row.
@@ -150,7 +152,8 @@ def _reposted(snapshot: Snapshot, pool: Pool, position: int) -> Array:
 
 
 def _states(standings: Standings, keys: Array, levels: list[str | None]) -> Array:
-    states, is_open = np.zeros(len(keys), _ENTRY), ~standings.closed
+    states = np.zeros(len(keys), _ENTRY)
+    is_open = ~standings.closed
     states["player"], states["category"] = np.divmod(keys, MAX_CATEGORIES)
     present = keys.searchsorted(standings.keys[is_open])
     for name in ("rating", "deviation", "games"):
@@ -165,7 +168,8 @@ def _states_in(context: str, standings: Standings, keys: Array) -> Array:
     """A corrected game may differ only in its context, and leave the player's own rating as it was."""
     states = np.zeros(len(keys), record_type([("offset", "f8"), ("variance", "f8"), ("games", "i4")]))
     if context in standings.pool.rulebook.contexts:
-        index, rows = standings.context(context), standings.rows
+        index = standings.context(context)
+        rows = standings.rows
         has_played = ~standings.closed & (rows["context_games"][:, index] > 0)
         present = keys.searchsorted(standings.keys[has_played])
         for name, column in (("offset", "offsets"), ("variance", "offset_variances"), ("games", "context_games")):
@@ -174,7 +178,8 @@ def _states_in(context: str, standings: Standings, keys: Array) -> Array:
 
 
 def _rows(snapshot: Snapshot, part: _Part, changes: NameChanges) -> list[FeedRow]:
-    standings, system = part.standings, part.standings.system
+    standings = part.standings
+    system = part.standings.system
     players = union(part.entries["player"]).tolist()
     ids = snapshot.labels.names(players)
     names = snapshot.labels.display_names(players)

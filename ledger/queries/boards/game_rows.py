@@ -59,10 +59,12 @@ def game_rows(ratings: Ratings, games: Array) -> list[GameRow]:
     """From these rows of the pool's timeline. The log is read too, since a timeline has no text."""
     snapshot = ratings.snapshot
     positions = games["position"].tolist()
-    stored, stamps = snapshot.labels.games(positions), snapshot.labels.stamps(positions)
+    stored = snapshot.labels.games(positions)
+    stamps = snapshot.labels.stamps(positions)
     postings = ratings.postings_of(games)
     seats = _seats(ratings, [stored[position] for position in positions], postings)
-    rows, first = [], 0
+    rows = []
+    first = 0
     for game in games:
         own = slice(first, first + game["count"])
         position = int(game["position"])
@@ -73,7 +75,8 @@ def game_rows(ratings: Ratings, games: Array) -> list[GameRow]:
 
 def _seats(ratings: Ratings, games: list[Game], postings: Array) -> list[SeatRow]:
     """Those of all the games, in the order of the postings."""
-    person_of, shown = ratings.snapshot.state.verdicts.person_of, ratings.system.shown
+    person_of = ratings.snapshot.state.verdicts.person_of
+    shown = ratings.system.shown
     players = ratings.snapshot.players(person_of(player) for game in games for player in game.players)
     seats = [
         SeatRow(
@@ -87,7 +90,8 @@ def _seats(ratings: Ratings, games: list[Game], postings: Array) -> list[SeatRow
         for seat, player in enumerate(game.players)
     ]
     indices = np.flatnonzero(postings["player"] != NOBODY)
-    rated, postings = [seats[index] for index in indices.tolist()], postings.take(indices)
+    rated = [seats[index] for index in indices.tolist()]
+    postings = postings.take(indices)
     for seat, (before, after) in zip(rated, postings[["before", "rating"]].tolist(), strict=True):
         seat.before = shown(before)
         seat.after = shown(after)

@@ -85,14 +85,16 @@ def game(
         rows = game_rows(ratings, found)
         if not rows or rows[0].id is None:
             raise NotFound(f"there is no game {id!r} in {ratings.pool.name!r}")
-        row, sent = rows[0], SentResult(ratings.pool.key, rows[0].id, Turn.of(found[0]))
+        row = rows[0]
+        sent = SentResult(ratings.pool.key, rows[0].id, Turn.of(found[0]))
         changes = changes_by(snapshot, [sent]).get(row.position, [])
         return OneGame(**{each.name: getattr(row, each.name) for each in fields(row)}, rows=changes, names=_names(rows))
 
 
 def _with_id(ratings: Ratings, id: str) -> Array:
     """The game's row of the timeline, or no row if it has not been recorded or played by the snapshot's moment."""
-    snapshot, timeline = ratings.snapshot, ratings.pool.timeline
+    snapshot = ratings.snapshot
+    timeline = ratings.pool.timeline
     position = names_in(snapshot).position_of(ratings.pool.key, id)
     if position is None or (sent := snapshot.labels.games([position]).get(position)) is None:
         return timeline.results.tail[:0]
@@ -109,7 +111,8 @@ def _names(rows: list[GameRow]) -> dict[str, str]:
 
 def _page(ratings: Ratings, found: Iterator[Array], limit: int | None, offset: int) -> tuple[Array, bool]:
     """The games of one page, and whether more follow. It reads no further than it must."""
-    parts, count = [ratings.pool.timeline.results.tail[:0]], 0
+    parts = [ratings.pool.timeline.results.tail[:0]]
+    count = 0
     for part in found:
         parts.append(part[max(offset - count, 0) :].copy())
         count += len(part)
@@ -145,7 +148,8 @@ def _results(ratings: Ratings) -> Iterator[Array]:
 
 def _results_of(ratings: Ratings, accounts: Array) -> Iterator[Array]:
     """From the recorded seats, since a game that rates nobody has no postings to follow."""
-    timeline, done = ratings.pool.timeline, ratings.result_count
+    timeline = ratings.pool.timeline
+    done = ratings.result_count
     for first, seats in timeline.seats.parts_backwards(timeline.first_seat(done)):
         if len(own := first + np.flatnonzero(np.isin(seats["player"], accounts))):
             indices = union(timeline.results_with(own))
@@ -177,7 +181,8 @@ def _have_closed_accounts(ratings: Ratings, games: Array) -> Array:
 
 
 def _stand(ratings: Ratings, games: Array) -> Array:
-    snapshot, verdicts = ratings.snapshot, ratings.snapshot.state.verdicts
+    snapshot = ratings.snapshot
+    verdicts = ratings.snapshot.state.verdicts
     stand: Array = ~verdicts.are_struck(games["position"])
     if len(verdicts.touched_players):
         is_touched = _in_any_seat(games, np.isin(_seats(ratings, games)["player"], verdicts.touched_players))

@@ -85,7 +85,8 @@ def _overview(
     standings = board_standings(snapshot, pool, context)
     sizes = [size_of(standings, index) for index in standings.categories()]
     index = max(standings.categories(category), key=lambda index: (sizes[index].listed, sizes[index].unlisted))
-    size, everyone = sizes[index], everyone or not sizes[index].listed
+    size = sizes[index]
+    everyone = everyone or not sizes[index].listed
     board = board_at(
         snapshot, pool, size.category, context=context, everyone=everyone, limit=limit, offset=offset, around=around
     )
@@ -109,7 +110,8 @@ def _why_unranked(standings: Standings, category: int) -> str:
             return "Nobody who has a rank has played here yet."
         standings = standings.overall
     rows = standings.in_category(category, standings.shown)
-    rules, noun = standings.rules, standings.system.intake.result
+    rules = standings.rules
+    noun = standings.system.intake.result
     all_lack_games, all_lack_placements, *_ = (failed[rows].all() for failed in standings.failed)
     if all_lack_placements:
         began = standings.pool.rulebook.seasons[standings.season].from_at

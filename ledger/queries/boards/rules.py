@@ -67,7 +67,8 @@ def _rules(snapshot: Snapshot, pool: Pool) -> PoolRules:
     for change, earlier in zip(book.dated, book.epochs, strict=False):
         if change.at <= snapshot.moment and (change.params or change.tiers is not None):
             previous = {name: getattr(earlier, name) for name in change.params}
-            at, tiers = snapshot.time(change.at), _set_tiers(change.tiers)
+            at = snapshot.time(change.at)
+            tiers = _set_tiers(change.tiers)
             rows.append(RulesRow(at, change.position, tidy(change.params), previous, snapshot.note(change), tiers))
     in_force = book.at(snapshot.moment)
     return PoolRules(
@@ -94,7 +95,8 @@ def _shown_tiers(tiers: Mapping[str, float]) -> dict[str, float | None]:
 
 
 def _reratings(snapshot: Snapshot, pool: Pool) -> list[Rerating]:
-    found, previous = [], pool.created.system
+    found = []
+    previous = pool.created.system
     for event in snapshot.state.decisions.standing:
         if isinstance(event, Rerate) and event.pool == pool.key:
             system = event.system or previous

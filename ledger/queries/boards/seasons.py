@@ -136,7 +136,8 @@ def number_of_season(snapshot: Snapshot, pool: Pool, name: str) -> int:
 
 
 def seasons_of(snapshot: Snapshot, pool: Pool) -> SeasonList:
-    rows, first_result = [], 0
+    rows = []
+    first_result = 0
     for number in range(pool.rulebook.season_at(snapshot.moment) + 1):
         board = last_board(snapshot, pool, number)
         games = _rated_games(board, first_result)
@@ -174,7 +175,8 @@ def _rated_games(ratings: Ratings, first_result: int) -> Array:
     counts = np.zeros(MAX_CATEGORIES, int)
     for start in range(first_result, ratings.result_count, _RESULTS_AT_A_TIME):
         stop = min(start + _RESULTS_AT_A_TIME, ratings.result_count)
-        results, postings = ratings.pool.timeline.results.slice(start, stop), ratings.postings(start, stop)
+        results = ratings.pool.timeline.results.slice(start, stop)
+        postings = ratings.postings(start, stop)
         rated = np.flatnonzero(postings["player"] != NOBODY)
         firsts = rated[np.diff(postings["result"][rated], prepend=-1) > 0]  # one seat of each rated result
         is_played = np.isin(results["kind"][postings["result"][firsts] - start], PLAYED)
@@ -184,7 +186,8 @@ def _rated_games(ratings: Ratings, first_result: int) -> Array:
 
 def _row(snapshot: Snapshot, board: Standings, category: int, games: int) -> SeasonRow:
     book = board.pool.rulebook
-    season, has_ended = book.seasons[board.season], board.season < book.season_at(snapshot.moment)
+    season = book.seasons[board.season]
+    has_ended = board.season < book.season_at(snapshot.moment)
     event = next((each for each in book.season_starts if each.position == season.position), None)
     winners = winners_of(board, category) if has_ended else board.take([])
     champions = sorted(snapshot.players(winners["player"].tolist()).values())

@@ -62,7 +62,8 @@ def _forms(board: Standings, standings: Array, context: str | None) -> list[list
     forms: list[list[PlayedGame]] = [[] for _ in standings]
     if not board.system.rates_games or not forms:
         return forms
-    owners, indices = np.arange(len(standings)), standings["index"]
+    owners = np.arange(len(standings))
+    indices = standings["index"]
     counts = np.zeros(len(standings), int)
     found, found_for = [], []
     for _ in range(_MOST_STEPS):

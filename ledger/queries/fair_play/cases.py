@@ -119,7 +119,8 @@ def cases(snapshots: Snapshots, **when: Unpack[AsOf]) -> Cases:
 def case(snapshots: Snapshots, player: OnePlayer, *, pool: OnlyPool = None, **when: Unpack[AsOf]) -> Case:
     """The evidence against one player, with the very games of each piece."""
     with snapshots.take(**when) as snapshot:
-        person, rows = person_of(snapshot, player), []
+        person = person_of(snapshot, player)
+        rows = []
         for each in _pools(snapshot) if pool is None else [snapshot.state.pool(pool_name(pool))]:
             own = [finding for finding in findings_of(snapshots, snapshot, each, when) if finding.person == person]
             for finding, row in zip(own, suspicions(snapshot, each, own), strict=True):
@@ -149,9 +150,11 @@ def _clearings(snapshot: Snapshot) -> dict[int, events.Clear[int]]:
 
 
 def _cleared(snapshot: Snapshot, clearings: dict[int, events.Clear[int]], suspected: set[int]) -> list[Clearing]:
-    players, rows = snapshot.players(clearings), []
+    players = snapshot.players(clearings)
+    rows = []
     for person, each in clearings.items():
-        recorded, note = snapshot.time(each.recorded), snapshot.note(each)
+        recorded = snapshot.time(each.recorded)
+        note = snapshot.note(each)
         rows.append(Clearing(players[person], each.position, recorded, each.by, note, person in suspected))
     return sorted(rows, key=lambda row: -row.position)
 

@@ -71,7 +71,8 @@ def looked_at_since(snapshot: Snapshot, pool: Pool) -> datetime | None:
 
 def suspicions(snapshot: Snapshot, pool: Pool, findings: Sequence[Finding]) -> list[Suspicion]:
     """One for each finding, in the same order."""
-    ratings, last_judged = Ratings(snapshot, pool), _last_judged(snapshot.state)
+    ratings = Ratings(snapshot, pool)
+    last_judged = _last_judged(snapshot.state)
     feeders = (each.person for finding in findings for each in (*finding.feeders, *finding.possible_feeders))
     players = snapshot.players([*feeders, *(finding.person for finding in findings)])
     rows = []
@@ -79,7 +80,8 @@ def suspicions(snapshot: Snapshot, pool: Pool, findings: Sequence[Finding]) -> l
         postings = ratings.postings_at(finding.postings)
         results = pool.timeline.results.take(postings["result"])
         stamps = snapshot.labels.stamps(positions := results["position"].tolist())
-        player, own_feeders = players[finding.person], [players[each.person] for each in finding.feeders]
+        player = players[finding.person]
+        own_feeders = [players[each.person] for each in finding.feeders]
         row = Suspicion(
             player=player,
             signal=finding.signal,
@@ -128,7 +130,8 @@ def _in_words(row: Suspicion, finding: Finding, players: Mapping[int, PlayerId])
             what = f"New, and far above the field: scored {round(row.score, 1):g} of the first {row.games}"
             measure = "an average player would score"
         case "near_perfect":
-            what, measure = scored, "the ratings expected"
+            what = scored
+            measure = "the ratings expected"
         case "throwaways":
             what = f"{scored} against {len(names)} accounts that play hardly anyone else ({against})"
         case _:

@@ -59,7 +59,8 @@ def log(
     for kind in set(types) - events.TOPICS.keys():
         raise Refused(Problem(f"unknown type {kind!r}{suggest(kind, events.TOPICS)}", "type"))
     with snapshots.take(**when) as snapshot:
-        state, recorder = snapshot.state, names_in(snapshot).log
+        state = snapshot.state
+        recorder = names_in(snapshot).log
         filters: dict[str, Any] = {name: id_for(name, value) for name, value in (("pool", pool), ("id", id)) if value}
         accounts = [] if player is None else state.verdicts.accounts_of(number_of(snapshot, player))
         subjects = [_about_accounts(snapshot, accounts)] if accounts else []
@@ -143,7 +144,8 @@ def _about_accounts(snapshot: Snapshot, accounts: Collection[int]) -> _Subject:
     def is_named_by(event: events.Event) -> bool:
         return any(player in accounts for player in events.players_in(event))
 
-    pools, decisions = snapshot.state.every_pool(), snapshot.state.decisions.all
+    pools = snapshot.state.every_pool()
+    decisions = snapshot.state.decisions.all
     results = np.zeros(0, int)
     if any(isinstance(each, events.Strike | Replacement) for each in decisions):
         # A tally is on no timeline, so those that were struck are read from the log.

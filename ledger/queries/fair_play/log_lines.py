@@ -32,10 +32,13 @@ class LogLine:
 def log_lines(snapshots: Snapshots, positions: Collection[int]) -> list[LogLine]:
     """The events at these positions in words, in order of position, and whether each still stands."""
     with snapshots.take() as snapshot:
-        state, log = snapshot.state, names_in(snapshot).log
+        state = snapshot.state
+        log = names_in(snapshot).log
         rows = log.at_positions([position for position in positions if position <= state.position])
         stored = sorted(map(event_of, rows), key=lambda event: event.position)
-        lines, first, last = _lines(snapshot, stored), 0, 0
+        lines = _lines(snapshot, stored)
+        first = 0
+        last = 0
         for event, line in zip(stored, lines, strict=True):
             if isinstance(event, RESULTS | events.Import):
                 if event.position > last:
@@ -49,7 +52,8 @@ def _lines(snapshot: Snapshot, stored: Sequence[events.Event]) -> list[LogLine]:
     decided = dict(zip((each.position for each in decisions), decisions_in_words(snapshot, decisions), strict=True))
     names = snapshot.shown(player for event in stored for player in events.players_in(event))
     sources = snapshot.labels.sources(event.position for event in stored if isinstance(event, events.Import))
-    holding, lines = in_force(snapshot.state), []
+    holding = in_force(snapshot.state)
+    lines = []
     for event in stored:
         words = decided.get(event.position) or _in_words(snapshot, event, names, sources)
         status = _status(snapshot.state, event, holding)

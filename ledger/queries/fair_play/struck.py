@@ -98,7 +98,8 @@ def _struck_games(
             scores[game.pool, other][game.scores[other]] += 1
     met = {other for game in page for other in (*game.partners, *game.scores)}
     names = snapshot.players(met | {other for _, other in scores})
-    stamps, rows = snapshot.labels.stamps(game.position for game in page), []
+    stamps = snapshot.labels.stamps(game.position for game in page)
+    rows = []
     for at, position, where, why, partners, against in page:
         others = ([names[other] for other in side[:MAX_OPPONENTS_NAMED]] for side in (partners, list(against)))
         score = sum(against.values()) / len(against)
@@ -114,7 +115,8 @@ def _struck_games(
 
 
 def _games(snapshot: Snapshot, pool: Pool, person: int) -> Iterator[_Game]:
-    timeline, verdicts = pool.timeline, snapshot.state.verdicts
+    timeline = pool.timeline
+    verdicts = snapshot.state.verdicts
     own_seats = pool.seats_of(np.array(verdicts.accounts_of(person)))
     own_seats = own_seats[Ratings(snapshot, pool).postings_at(own_seats)["player"] == NOBODY]
     indices, firsts = np.unique(timeline.results_with(own_seats), return_index=True)
@@ -122,12 +124,14 @@ def _games(snapshot: Snapshot, pool: Pool, person: int) -> Iterator[_Game]:
         if result["kind"] != GAME or result["at"] > snapshot.moment:
             continue
         seats = timeline.seats_at(result)
-        accounts, own = verdicts.accounts(seats["player"]), int(seat - result["first"])
+        accounts = verdicts.accounts(seats["player"])
+        own = int(seat - result["first"])
         if why := why_struck(snapshot, result, accounts):
             is_beside = (seats["team"] == seats[own]["team"]) & (seats["team"] != NO_TEAM)
             is_other = np.arange(len(seats)) != own
             scores = (np.sign(seats[own]["score"] - seats["score"]) + 1) / 2
-            persons, is_against = accounts["person"], is_other & ~is_beside
+            persons = accounts["person"]
+            is_against = is_other & ~is_beside
             against = dict(zip(persons[is_against].tolist(), scores[is_against].tolist(), strict=True))
             partners = persons[is_other & is_beside].tolist()
             yield _Game(int(result["at"]), int(result["position"]), pool.name, why, partners, against)

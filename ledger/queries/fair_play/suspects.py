@@ -27,6 +27,7 @@ class Suspects:
     system: str
     threshold: float
     since: datetime | None  # set if the pool is so large that earlier results were left out
+    names: dict[str, str]  # the display names, by id
     total: int
     rows: list[Suspicion]
 
@@ -43,7 +44,8 @@ def suspects(
         found = snapshot.state.pool(pool_name(pool))
         rows = suspicions(snapshot, found, findings_of(snapshots, snapshot, found, when, threshold))
         order = [-pl.col("surprise"), pl.col("player"), pl.col("signal"), pl.col("opponent")]
-        frame, since = _frame(rows, snapshot.state.timezone), looked_at_since(snapshot, found)
+        frame = _frame(rows, snapshot.state.timezone)
+        since = looked_at_since(snapshot, found)
         made = report(frame, snapshot, found, order=order, threshold=threshold, since=since)
         players = {str(player): player for row in rows for player in (row.player, *row.feeders)}
         made.players = dict.fromkeys(("player", "opponent", "feeders", "ring"), players)

@@ -87,7 +87,8 @@ def verdict(
     with snapshots.take() as snapshot:
         together = _given_with(snapshot, position)
         new = snapshot.state.known_at(together[-1])
-        old, among = new.known_at(together[0] - 1), MoveFilter(name, relation, offset)
+        old = new.known_at(together[0] - 1)
+        among = MoveFilter(name, relation, offset)
         return correction(old, new, snapshot.labels, dry_run=False, limit=limit, among=among)
 
 
@@ -126,14 +127,17 @@ def _are_given_together(one: Decision | None, other: Decision | None) -> bool:
 
 
 def describe(snapshot: Snapshot, rulings: Sequence[Ruling]) -> list[VerdictRow]:
-    players, positions = set(), {ruling.position for ruling in rulings}
+    players = set()
+    positions = {ruling.position for ruling in rulings}
     for ruling in rulings:
         if isinstance(ruling, Replacement | events.Strike):
             positions.add(ruling.target if isinstance(ruling, Replacement) else ruling.first)
         else:
             players.update(events.players_in(ruling))
-    names, stamps = snapshot.players(players), snapshot.labels.stamps(positions)
-    holding, rows = in_force(snapshot.state), []
+    names = snapshot.players(players)
+    stamps = snapshot.labels.stamps(positions)
+    holding = in_force(snapshot.state)
+    rows = []
     for ruling in rulings:
         stamp = stamps[ruling.position]
         row = VerdictRow(ruling.position, stamp.type, stamp.id, snapshot.time(stamp.recorded), stamp.by, False)

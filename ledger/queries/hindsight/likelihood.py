@@ -29,7 +29,8 @@ class Likelihood:
         firsts = starts(games.sides)
 
         duels = np.flatnonzero(games.sides == 2)
-        one, other = firsts[duels], firsts[duels] + 1
+        one = firsts[duels]
+        other = firsts[duels] + 1
         at_home = np.flatnonzero(~games.neutral[duels])
         cells = at_home, np.full(len(at_home), unknowns - 1)
         advantage = sparse.csr_array((np.ones(len(at_home)), cells), (len(duels), unknowns))

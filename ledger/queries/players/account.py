@@ -131,7 +131,8 @@ def _folded(corrections: list[StatementRow]) -> list[Line]:
         if through is None or len(rows) == 1:
             lines += map(Line, rows)
             continue
-        latest, before = rows[0], rows[-1].before
+        latest = rows[0]
+        before = rows[-1].before
         total = StatementRow(latest.pool, latest.category, "correction", before, latest.after, latest.after - before)
         total.known, total.through = latest.known, through
         folded = [Folded(row.known, row.change, row.position if row.verdict else None) for row in rows]
@@ -148,16 +149,20 @@ def _find_touched(lines: list[Line], rows: list[StatementRow]) -> None:
 
 def _name_players(snapshot: Snapshot, player: int, lines: list[Line]) -> None:
     """From the seats as they were recorded, since a result that no longer counts has no postings."""
-    pool, accounts = snapshot.state.pool(lines[0].row.pool), snapshot.state.verdicts.accounts_of(player)
+    pool = snapshot.state.pool(lines[0].row.pool)
+    accounts = snapshot.state.verdicts.accounts_of(player)
     played = {line.row.position or 0: line for line in lines if line.row.kind in ("game", "tournament")}
     ratings = Ratings(snapshot, pool)
     games = snapshot.labels.games(position for position, line in played.items() if line.row.kind == "game")
     for position, game in games.items():
         played[position].context = game.context
     for result in pool.timeline.at_positions(np.array(list(played), int)):
-        line, seats = played[result.position], pool.timeline.seats_at(result)
-        sides, is_own = side_numbers(seats, np.array([len(seats)])), np.isin(seats["player"], accounts)
-        beside, people = np.isin(sides, sides[is_own]), ~is_own & ~seats["computer"]
+        line = played[result.position]
+        seats = pool.timeline.seats_at(result)
+        sides = side_numbers(seats, np.array([len(seats)]))
+        is_own = np.isin(seats["player"], accounts)
+        beside = np.isin(sides, sides[is_own])
+        people = ~is_own & ~seats["computer"]
         line.opponents = _names(snapshot, seats["player"][people & ~beside].tolist())
         line.partners = _names(snapshot, seats["player"][people & beside].tolist())
         line.opponent_count = int((people & ~beside).sum())
@@ -180,7 +185,8 @@ def _course(snapshot: Snapshot, rows: list[StatementRow], lines: list[Line]) -> 
         return [], []
     times = [row.known if index in marked else row.at for index, row in enumerate(rows)]
     moments = np.array(list(accumulate((moment_of(time) if time else first for time in times), max)))
-    places, ratings = spread(moments), np.array([row.after for row in rows])
+    places = spread(moments)
+    ratings = np.array([row.after for row in rows])
 
     def point(index: int) -> Point:
         return Point(int(places[index]), snapshot.time(moments[index]), rows[index].after)

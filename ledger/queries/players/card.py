@@ -106,9 +106,14 @@ def card(snapshots: Snapshots, player: OnePlayer, *, pool: OnlyPool = None, **wh
 
 
 def card_of(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
-    state, verdicts = snapshot.state, snapshot.state.verdicts
-    person, bans = verdicts.person_of(player), verdicts.bans_of(player)
-    rows, past, not_yet_rated, is_guest_in = [], [], [], set()
+    state = snapshot.state
+    verdicts = snapshot.state.verdicts
+    person = verdicts.person_of(player)
+    bans = verdicts.bans_of(player)
+    rows = []
+    past = []
+    not_yet_rated = []
+    is_guest_in = set()
     for each in state.pools.values() if pool is None else [state.pool(pool)]:
         guest = person <= len(each.players.everyone) and each.players.is_guest(person)
         standings = snapshot.shared(Standings, each)
@@ -138,11 +143,13 @@ def card_of(snapshot: Snapshot, player: int, pool: str | None = None) -> Card:
 def _rows(standings: Standings, person: int) -> list[CardRow]:
     if not standings.latest(key_of(person, np.array(standings.categories())))["player"].any():
         return []  # with no pass over a pool in which they have not played
-    own, rows = standings.rows_of(person), []
+    own = standings.rows_of(person)
+    rows = []
     for category in standings.categories():
         if (row := own.get(category)) is not None:
             (standing,) = standings.take([row])
-            rank, unlisted = standings.ranks_of([row])[0], standings.why_unlisted(row, standing)
+            rank = standings.ranks_of([row])[0]
+            unlisted = standings.why_unlisted(row, standing)
             rows.append(_row(standings, standing, rank, unlisted, seeded=False))
             rows[-1].contexts = _contexts(standings, row)
             if standings.season:
@@ -198,7 +205,8 @@ def _add_season(row: CardRow, standings: Standings, person: int, category: int) 
 
 
 def _past_seasons(standings: Standings, person: int) -> list[PastSeason]:
-    found, system = [], standings.system
+    found = []
+    system = standings.system
     for board in standings.snapshot.shared(_last_boards, standings.pool):
         for category, row in board.rows_of(person).items():
             (standing,) = board.take([row])

@@ -49,7 +49,8 @@ def course(track: Track) -> Array:
 
 def _start(track: Track) -> Record:
     """What the player brought to the first result. Their other categories, as they were then, may have seeded it."""
-    ratings, first = track.ratings, track.postings[0]
+    ratings = track.ratings
+    first = track.postings[0]
     others = np.zeros(len(ratings.categories()), ratings.pool.rulebook.posting)
     for category in ratings.categories():
         if category != track.category:
@@ -61,7 +62,8 @@ def _start(track: Track) -> Record:
 
 def _drifting_moments(track: Track) -> list[int]:
     """Since the first result: both sides of each season's start and, if ratings decay, the starts of some days."""
-    snapshot, book = track.ratings.snapshot, track.ratings.pool.rulebook
+    snapshot = track.ratings.snapshot
+    book = track.ratings.pool.rulebook
     moments = set()
     for season in book.seasons[1:]:
         moments |= {season.from_at - 1, season.from_at}
@@ -83,10 +85,12 @@ def _at(track: Track, moment: int) -> Ratings:
 
 def curve(track: Track) -> list[Point]:
     """The course, thinned. It ends where the rating last moved, so that years away do not squeeze a career."""
-    ratings, whole = track.ratings, course(track)
+    ratings = track.ratings
+    whole = course(track)
     moved = np.flatnonzero((np.diff(whole["rating"]) != 0) | (np.diff(whole["step"]) != 0))
     whole = whole[: moved[-1] + 2 if len(moved) else 1]
-    places, floor = spread(whole["at"]), ratings.system.extras.get("floor")
+    places = spread(whole["at"])
+    floor = ratings.system.extras.get("floor")
     points = []
     for index in thinned(places, whole["rating"]).tolist():
         at, rating, deviation, step = whole[index].item()

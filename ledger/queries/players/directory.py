@@ -68,7 +68,8 @@ def _main_ratings(snapshot: Snapshot, persons: Array | None) -> dict[int, MainRa
     for pool in _usable_pools(snapshot):
         categories = np.array(Ratings(snapshot, pool).categories())
         keys = None if persons is None else key_of(persons[:, None], categories).ravel()
-        standings, system = Standings(snapshot, pool, keys), pool.system
+        standings = Standings(snapshot, pool, keys)
+        system = pool.system
         columns = standings.rows[["player", "category", "rating", "deviation", "games"]]
         for person, category, rating, deviation, games in columns.tolist():
             if person not in found or games > found[person].games:

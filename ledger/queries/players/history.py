@@ -70,8 +70,10 @@ class History(Printed):
 
 def drifts_after(track: Track, step: int) -> list[Drift]:
     """The decay and the seasons between one posting and the next, or the moment."""
-    ratings, posting = track.ratings, track.postings[step]
-    day, season = ratings.snapshot.day, ratings.season
+    ratings = track.ratings
+    posting = track.postings[step]
+    day = ratings.snapshot.day
+    season = ratings.season
     if step + 1 < len(track.postings):
         day, season = track.postings[step + 1][["as_of", "season"]].item()
     seasons = range(posting["season"] + 1, season + 1)
@@ -176,7 +178,8 @@ def _name_players(
         steps = np.array([step for own, step in rows if own == number], int)
         for met in np.split(found := meetings(track, steps), np.flatnonzero(np.diff(found["step"])) + 1):
             if len(met):
-                row, is_partner = rows[number, met["step"][0]], met["is_partner"]
+                row = rows[number, met["step"][0]]
+                is_partner = met["is_partner"]
                 row.opponent_count = int((~is_partner).sum())
                 for names, persons in (
                     (row.opponents, met["person"][~is_partner]),
@@ -217,7 +220,8 @@ def _add_notes(snapshot: Snapshot, rows: list[HistoryRow]) -> None:
 
 
 def _result_row(track: Track, step: int) -> HistoryRow:
-    standings, system = track.ratings, track.ratings.system
+    standings = track.ratings
+    system = track.ratings.system
     posting, result = track.postings[step], track.results[step]
     played = result["kind"] in PLAYED
     return HistoryRow(
@@ -237,7 +241,8 @@ def _result_row(track: Track, step: int) -> HistoryRow:
 
 
 def _drift_row(track: Track, drift: Drift) -> HistoryRow:
-    ratings, system = track.ratings, track.ratings.system
+    ratings = track.ratings
+    system = track.ratings.system
     return HistoryRow(
         at=ratings.snapshot.time(drift.at),
         event=None,

@@ -36,7 +36,8 @@ def lost_standings(
         person = snapshot.state.verdicts.person_of(number_of(snapshot, player))
         lost = []
         for pool in snapshot.state.pools.values() if snapshot.state.decisions.rulings else ():
-            ratings, system = Ratings(snapshot, pool), pool.system
+            ratings = Ratings(snapshot, pool)
+            system = pool.system
             is_empty = ratings.latest(key_of(person, np.array(ratings.categories())))["player"] == NOBODY
             judged = _judged_results(ratings, person) if is_empty.any() else {}
             for category in sorted(category for category in judged if is_empty[category]):
@@ -63,7 +64,9 @@ def _had_a_rating(snapshot: Snapshot, pool: Pool, person: int, category: int, po
 
 def _judged_results(ratings: Ratings, person: int) -> dict[int, list[int]]:
     """By category, the positions of the results that are struck, or have a seat that a ban or a merge may drop."""
-    verdicts, timeline, book = ratings.snapshot.state.verdicts, ratings.pool.timeline, ratings.pool.rulebook
+    verdicts = ratings.snapshot.state.verdicts
+    timeline = ratings.pool.timeline
+    book = ratings.pool.rulebook
     seats = ratings.pool.seats_of(np.array(verdicts.accounts_of(person)))
     seats = seats[seats < timeline.first_seat(ratings.result_count)]
     unrated = timeline.results.take(timeline.results_with(seats[ratings.postings_at(seats)["player"] == NOBODY]))

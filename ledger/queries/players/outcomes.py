@@ -34,10 +34,12 @@ def outcomes_of(timeline: Timeline, results: Array, postings: Array) -> Array:
     outcomes = np.zeros(len(results), OUTCOME)
     if not len(games := np.flatnonzero(results["kind"] == GAME)):
         return outcomes
-    counts, firsts = results["count"][games], starts(results["count"][games])
+    counts = results["count"][games]
+    firsts = starts(results["count"][games])
     seats = timeline.seats.take(spans(results["first"][games], counts))
     own = firsts + postings["index"][games] - results["first"][games]
-    sides, scores = side_numbers(seats, counts), seats["score"]
+    sides = side_numbers(seats, counts)
+    scores = seats["score"]
     _, one_of_each_side = np.unique(np.repeat(games, counts) * (MAX_SEATS + 1) + sides, return_index=True)
     is_ahead = np.zeros(len(seats), int)
     is_ahead[one_of_each_side] = (scores > np.repeat(scores[own], counts))[one_of_each_side]

@@ -109,7 +109,8 @@ def _place(track: Track, own: CardRow) -> PlaceInPool:
 
 
 def _next_tier(tiers: dict[str, float], rating: float) -> NextTier | None:
-    shown, lower = int(whole(rating)), -math.inf
+    shown = int(whole(rating))
+    lower = -math.inf
     for name, begins in tiers.items():
         if begins > shown:
             percent = None if lower == -math.inf else 100 * (shown - lower) / (begins - lower)

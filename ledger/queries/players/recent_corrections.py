@@ -118,7 +118,8 @@ def _work_out(snapshots: Snapshots, seen: Snapshot, recent: _Recent, person: int
 def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[int]]:
     """The positions of the person's results, struck or not, and everyone who had a seat in one."""
     accounts = np.array(snapshot.state.verdicts.accounts_of(person))
-    positions, met = [np.zeros(0, int)], set[int]()
+    positions = [np.zeros(0, int)]
+    met = set[int]()
     for pool in snapshot.state.pools.values():
         timeline = pool.timeline
         results = timeline.results.take(timeline.results_with(pool.seats_of(accounts)))
@@ -129,7 +130,8 @@ def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[in
 
 def _bears_on(entry: FeedEntry, results: Array, met: set[int]) -> bool:
     """An undo or a re-rating may bear on anyone."""
-    struck, named = Positions(), set[int]()
+    struck = Positions()
+    named = set[int]()
     for decision in entry.decisions:
         if isinstance(decision, events.Strike):
             struck.add(decision.first, decision.last)

@@ -40,7 +40,8 @@ def rewind(
     """Each standing at each stop, oldest first; and the stop at which the replays ran over their limit, or 0."""
     sights: dict[tuple[str, int], list[Sight]] = {}
     counted_later: dict[tuple[str, int], Array] = {}
-    state, replayed = snapshot.state.with_only(*pools), 0
+    state = snapshot.state.with_only(*pools)
+    replayed = 0
     for stop, earlier in pairwise([*sorted(stops, reverse=True), 0]):
         state = state.known_at(stop)
         replayed += sum(pool.seats_to_replay for pool in state.pools.values())
@@ -55,8 +56,10 @@ def rewind(
                 known = pool.until(ALWAYS)  # it did not exist yet, or had other standings before a re-rating
             ratings = Ratings(then, known)
             for category in ratings.categories():
-                track, key = ratings.track(person, category), (pool.name, category)
-                series, counted = sights.setdefault(key, []), track.results["position"]
+                track = ratings.track(person, category)
+                key = (pool.name, category)
+                series = sights.setdefault(key, [])
+                counted = track.results["position"]
                 if series:
                     series[-1] = _compared(series[-1], counted, counted_later[key][counted_later[key] <= stop])
                 series.append(_sight(track, person, 0 if is_last else earlier))
@@ -81,7 +84,8 @@ def _sight(track: Track, person: int, since: int) -> Sight:
         rating = ratings.rating_on(postings[-1], snapshot.day, ratings.season)
     else:
         rating = float(ratings.start(person, category).rating)
-    time, new = (snapshot.state.position, snapshot.day, snapshot.moment), results["position"] > since
+    time = (snapshot.state.position, snapshot.day, snapshot.moment)
+    new = results["position"] > since
     postings, results = postings[new], results[new]
     outcomes = outcomes_of(ratings.pool.timeline, results, postings)
     return Sight(*time, rating, exists, ratings.pool.rulebook, postings, results, outcomes)

@@ -24,7 +24,8 @@ def tracks_of(snapshot: Snapshot, player: int, pool: str | None = None, category
     pools = [state.pool(pool)] if pool is not None else list(state.pools.values())
     if category is not None:
         pools = [each for each in pools if category in each.system.categories] or pools
-    person, tracks = state.verdicts.person_of(player), []
+    person = state.verdicts.person_of(player)
+    tracks = []
     for ratings in (Ratings(snapshot, each) for each in pools):
         tracks += [ratings.track(person, index) for index in ratings.categories(category)]
     return [track for track in tracks if len(track.postings)]
@@ -33,9 +34,12 @@ def tracks_of(snapshot: Snapshot, player: int, pool: str | None = None, category
 def meetings(track: Track, steps: Array) -> Array:
     """A MEETING for each other player who was rated in these results of a track, result by result."""
     results = track.results.take(steps)
-    indices, result_of = spans(results["first"], results["count"]), np.repeat(np.arange(len(steps)), results["count"])
-    seats, persons = track.ratings.pool.timeline.seats.take(indices), track.ratings.postings_at(indices)["player"]
-    sides, is_rated = side_numbers(seats, results["count"]), persons != NOBODY
+    indices = spans(results["first"], results["count"])
+    result_of = np.repeat(np.arange(len(steps)), results["count"])
+    seats = track.ratings.pool.timeline.seats.take(indices)
+    persons = track.ratings.postings_at(indices)["player"]
+    sides = side_numbers(seats, results["count"])
+    is_rated = persons != NOBODY
     own = (starts(results["count"]) + track.postings["index"][steps] - results["first"])[result_of]
     rated_sides = np.unique(np.column_stack([result_of, sides])[is_rated], axis=0)
 

@@ -25,7 +25,9 @@ async def suspects(visit: LiveVisit) -> Response:
 
 async def suspect(visit: LiveVisit) -> Response:
     """One piece of the evidence is shown in full: the one with that number, or else the first in the `pool`."""
-    player, pool, number = visit.need("player"), visit.get("pool"), visit.number("evidence")
+    player = visit.need("player")
+    pool = visit.get("pool")
+    number = visit.number("evidence")
 
     def read(ledger: Ledger) -> dict[str, Any]:
         found = ledger.ask(case, player)

@@ -23,7 +23,9 @@ async def desk_page(visit: LiveVisit, template: str, status: int = 200, /, **val
 
 
 async def struck(visit: LiveVisit) -> Response:
-    player, opponent, offset = visit.need("player"), visit.get("opponent"), visit.offset(ROWS)
+    player = visit.need("player")
+    opponent = visit.get("opponent")
+    offset = visit.offset(ROWS)
     found = await visit.run(lambda ledger: ledger.struck_games(player, opponent, limit=ROWS, offset=offset), "desk")
     return await desk_page(visit, "struck", found=found, offset=offset, size=ROWS)
 
@@ -64,7 +66,8 @@ async def audit(visit: LiveVisit) -> Response:
 
 async def clock(visit: LiveVisit) -> Response:
     """It shows what a repair would do, and its form makes one."""
-    by, dry_run = visit.key.name if visit.key else None, visit.request.method == "GET"
+    by = visit.key.name if visit.key else None
+    dry_run = visit.request.method == "GET"
 
     def read(ledger: Ledger) -> dict[str, Any]:
         repair = ledger.repair_clock(dry_run=dry_run, by=by) if ledger.clock_fault() else None

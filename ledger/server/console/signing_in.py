@@ -19,7 +19,8 @@ _OWN_ADDRESS = re.compile(r"/([a-z][a-z/-]*)?(\?[!-~]*)?")
 def next_address(visit: LiveVisit) -> str:
     """The page that the request asks to go to next, if it is one of ours."""
     home = visit.url("/")
-    address, prefix = visit.get("next") or home, home.removesuffix("/")
+    address = visit.get("next") or home
+    prefix = home.removesuffix("/")
     return address if address.startswith(home) and _OWN_ADDRESS.fullmatch(address.removeprefix(prefix)) else home
 
 

@@ -137,7 +137,8 @@ async def _preview(visit: LiveVisit, after: int, *, has_changed: bool) -> Respon
         values = await visit.run(rehearse, "desk")
     except Refused as refusal:
         return await _form(visit, refusal, names)
-    proposal, draft = _proposal(visit), drafts.id_of(visit)
+    proposal = _proposal(visit)
+    draft = drafts.id_of(visit)
     if "stored" in values:
         return await desk_page(visit, "confirmed", kind=proposal.kind, **values)
     address = visit.url("/desk/preview", **proposal.terms, after=after, draft=draft)
@@ -159,7 +160,8 @@ def _costs(ledger: Ledger, proposal: Proposal, own: Receipt) -> dict[str, int | 
 
 
 async def confirm(visit: LiveVisit) -> Response:
-    proposal, shown = _proposal(visit), visit.need("shown")
+    proposal = _proposal(visit)
+    shown = visit.need("shown")
     if (after := visit.number("after")) is None:
         raise Refused(Problem("is missing", "after"))
     try:
@@ -183,7 +185,8 @@ async def verdict(visit: LiveVisit) -> Response:
 
     def read(ledger: Ledger) -> dict[str, Any]:
         correction = ledger.verdict(position, name=name, relation=relation, limit=ROWS + 1, offset=offset)
-        (event,), (line,) = ledger.log(after=position - 1, limit=1).rows, ledger.ask(log_lines, [position])
+        (event,) = ledger.log(after=position - 1, limit=1).rows
+        (line,) = ledger.ask(log_lines, [position])
         return {"correction": correction, "event": event, "line": line}
 
     return await desk_page(visit, "verdict", size=ROWS, **await visit.run(read, "desk"))

@@ -92,7 +92,8 @@ class LiveVisit(Visit):
 
     async def settle_date(self) -> str | None:
         """Where to go instead, if one of the date control's arrows was pressed, or the day has not come yet."""
-        asked, step = self.date, self.get("step")
+        asked = self.date
+        step = self.get("step")
         self.today = today = await self.run(lambda ledger: ledger.today(), "quick")
         if not asked or (step is None and asked <= today):
             return None

@@ -77,7 +77,8 @@ async def append(request: Request) -> Response:
     opening and void its key was allowed. Neither may send `replaces`. A retry gets its changes again.
     """
     caller = caller_of(request)
-    key, room = caller.key, caller.service.waiting_room
+    key = caller.key
+    room = caller.service.waiting_room
     assert key
     options = _Options.model_validate(dict(request.query_params)) if request.scope["query_string"] else _NO_OPTIONS
     requester = Requester(key.name, options.dry_run)

@@ -87,9 +87,11 @@ async def changes(
     """The standings that differ from those at position `after`, whatever moved them. Follow `next`."""
 
     def read(ledger: Ledger) -> ChangesPage:
-        start, feed = offset, ledger.changes(after, position=position, limit=limit, offset=offset)
+        start = offset
+        feed = ledger.changes(after, position=position, limit=limit, offset=offset)
         if total not in (None, feed.total):  # an erasure since the first page took rows away, and shifted the rest
-            start, feed = 0, ledger.changes(after, position=position, limit=limit)
+            start = 0
+            feed = ledger.changes(after, position=position, limit=limit)
         if more := start + limit < feed.total:
             place = {"after": after, "position": feed.position, "offset": start + limit, "total": feed.total}
         else:
@@ -122,7 +124,8 @@ async def corrections(
 
 
 async def _with_news(caller: Caller, read: Callable[[Ledger], Page], wait: float) -> Page:
-    deadline, log_watch = time.monotonic() + wait, caller.service.log_watch
+    deadline = time.monotonic() + wait
+    log_watch = caller.service.log_watch
     while True:
         page = await caller.read("feed", read)
         has_news = page.rows or page.more or getattr(page, "seasons", None)

@@ -120,7 +120,8 @@ class _Rings:
         return powers
 
     def among(self, one: Array, other: Array) -> Array:
-        counts, expected = cells_of(self.meetings.met, one, other), self.meetings.by_chance(one, other)
+        counts = cells_of(self.meetings.met, one, other)
+        expected = self.meetings.by_chance(one, other)
         powers: Array = np.minimum(self.habits.arranged(counts, expected, _AMONG_THEMSELVES), self.as_friends)
         return powers
 
@@ -174,14 +175,18 @@ class _Rings:
             weights = self.weight(heads, pairs, len(members) + 1)
             if weights[best := weights.argmax()] <= weight:
                 break
-            weight, with_head, among = float(weights[best]), heads[best], pairs[best]
+            weight = float(weights[best])
+            with_head = heads[best]
+            among = pairs[best]
             members = np.append(members, others[best])
         return weight, members
 
 
 def rings(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterator[Finding]:
     """Friends meet too often as well. So the more such circles a pool has, the more a head's results must surprise."""
-    search, seats, circles = _Rings(meetings, habits), meetings.seats, []
+    search = _Rings(meetings, habits)
+    seats = meetings.seats
+    circles = []
     for head, seed in search.seeds(min(threshold, _A_CIRCLE) - _FROM_COMPLETING):
         weight, members = search.completed(head, seed)
         if weight >= min(threshold, _A_CIRCLE):

@@ -59,6 +59,7 @@ def _worst_runs(ratings: Ratings, runs: Iterable[Finding], threshold: float) -> 
 
 def _is_at_floor(ratings: Ratings, posting: int) -> bool:
     pool = ratings.pool
-    standing, floor_of = ratings.postings_at(np.array([posting]))[0], pool.system.extras.get("floor")
+    standing = ratings.postings_at(np.array([posting]))[0]
+    floor_of = pool.system.extras.get("floor")
     rules = pool.rulebook.at(int(pool.timeline.results[standing["result"]]["at"]))
     return bool(standing.rating <= (floor_of(standing, rules) if floor_of else pool.system.lowest))

@@ -143,7 +143,8 @@ def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
     clearings = _Clearings(ratings.snapshot.state)
     for start in range(first, max(ratings.result_count, first + 1), _RESULTS_AT_A_TIME):
         stop = min(start + _RESULTS_AT_A_TIME, ratings.result_count)
-        (results, recorded), postings = ratings.pool.timeline.slice(start, stop), ratings.postings(start, stop)
+        (results, recorded) = ratings.pool.timeline.slice(start, stop)
+        postings = ratings.postings(start, stop)
         result = np.repeat(np.arange(len(results)), results["count"])
         team = starts(results["count"])[result] + side_numbers(recorded, results["count"]) - 1
         # Luck grows with the root of a side's size, so that is how much less each member matters.
@@ -177,7 +178,8 @@ def _rated(ratings: Ratings) -> tuple[_Rated, Array]:
 
 def _all_odds(rated: _Rated, player: Array, head_start: Array, advantage: float) -> tuple[Odds, float]:
     """Also the spread. In races and tournaments, the pool's own ratings say how strong the others were."""
-    fitted, spread = [], _USUAL_SPREAD
+    fitted = []
+    spread = _USUAL_SPREAD
     duel = np.flatnonzero(rated.side != NO_SIDE)
     duel = duel[np.argsort(rated.side[duel], kind="stable")]
     if len(duel):

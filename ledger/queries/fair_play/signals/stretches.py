@@ -97,12 +97,14 @@ class _Careers:
 
     def _likelihood(self, help: float) -> Array:
         """Of each seat's result, at each strength. A draw is half a win and half a loss."""
-        odds, score = self.seats.odds, self.seats.score[self.own]
+        odds = self.seats.odds
+        score = self.seats.score[self.own]
         sign = np.where(score == 0, -1.0, 1.0)
         gaps = (sign * odds.others[self.own])[:, None] + np.outer(sign * odds.slope[self.own], _GRID + help)
         likelihood: Array = (1 / (1 + np.exp(-gaps.astype(np.float32)))).clip(1 - SUREST, SUREST)
         partial = np.flatnonzero(score % 1)
-        chances, scores = likelihood[partial], score[partial, None]
+        chances = likelihood[partial]
+        scores = score[partial, None]
         likelihood[partial] = chances**scores * (1 - chances) ** (1 - scores)
         return likelihood
 
@@ -158,7 +160,8 @@ class _Careers:
             found[turn] = (layers * self.later[turn, None]) @ moments
 
         by_luck = found[:, _HONEST, 0]
-        with_help, throwing = found[:, _HELPED].sum(axis=1), found[:, _THROWING]
+        with_help = found[:, _HELPED].sum(axis=1)
+        throwing = found[:, _THROWING]
         is_latest = own == seats.first[player] + seats.games[player] - 1
         endings.helped[own] = np.where(is_latest, 1.0, _HAS_ENDED) * with_help[:, 0] / by_luck
         endings.strength_if_helped[own] = with_help[:, 1] / np.maximum(with_help[:, 0], 1 / _MOST_ODDS)
@@ -196,7 +199,8 @@ def _helped(seats: Seats, endings: _Endings, threshold: float) -> Iterator[Findi
         if len(own) < MIN_GAMES:
             continue
         strength = endings.strength_if_helped[own[endings.helped[own].argmax()]]
-        honest, score = seats.chances(own, strength), seats.score[own]
+        honest = seats.chances(own, strength)
+        score = seats.score[own]
         supports = [support(score, seats.chances(own, strength + help), honest) for help in HELP]
         _, start, stop = max(map(_best_stretch, supports))
         if stop - start >= MIN_GAMES:

@@ -124,7 +124,9 @@ class _Edit:
         return members
 
     def _is_same_player(self, number: int, typed: str) -> bool:
-        shown, id, name = self._shown[number], self._stored[number]["id"], " ".join(typed.split())
+        shown = self._shown[number]
+        id = self._stored[number]["id"]
+        name = " ".join(typed.split())
         if shown in (typed, name):
             return True
         is_anothers = name in self._shown.values()
@@ -171,7 +173,8 @@ def _store(ledger: Ledger, visit: LiveVisit) -> str:
     typed = {"at": visit.get("played"), "category": visit.get("category"), "context": visit.form.get("context")}
     stored = {"at": game["at"].date().isoformat(), "category": game.get("category"), "context": game.get("context", "")}
     changed: dict[str, Any] = {name: value for name, value in typed.items() if value not in (None, stored[name])}
-    id, is_changed = game["id"], bool(changed) or edit.seats != list(map(_given, game["players"]))
+    id = game["id"]
+    is_changed = bool(changed) or edit.seats != list(map(_given, game["players"]))
     if is_changed:
         id = game_id(visit, {name: value for name, value in visit.form.items() if _describes_the_game(name)})
         ledger.edit_game(game["id"], edit.seats, pool=game["pool"], id=id, **changed, **asking.answers(visit))

@@ -31,7 +31,8 @@ def _present(
     respelt = {folded(id): id for id in known}  # a name may be mended while its round lasts
     ticked = visit.request.query_params.getlist("player")
     present = [name if name in known else respelt.get(folded(name), name) for name in ticked]
-    meant, doubts = asking.meant(visit), {}
+    meant = asking.meant(visit)
+    doubts = {}
     for name in typed:
         found = [meant[name]] if name in meant else _bearers(ledger, name)
         if len(found) == 1:
@@ -98,8 +99,10 @@ def _read(ledger: Ledger, visit: LiveVisit) -> dict[str, Any]:
     pools, pool = forms.pools_of_games(ledger, visit.get("pool"))
     if pool is None:
         return {"pool": None}
-    names, has_teams = forms.players_in(ledger, [pool]), SYSTEMS[pool.system].rates_teams
-    present, rules = visit.request.query_params.getlist("player"), ledger.rules(pool.pool)
+    names = forms.players_in(ledger, [pool])
+    has_teams = SYSTEMS[pool.system].rates_teams
+    present = visit.request.query_params.getlist("player")
+    rules = ledger.rules(pool.pool)
     values: dict[str, Any] = {"games": [], "doubts": {}, "address": None, "refusal": None}
     try:
         present, values["doubts"] = _present(ledger, visit, names)
@@ -121,7 +124,8 @@ async def matchups(visit: LiveVisit) -> Response:
     values = await visit.run(lambda ledger: _read(ledger, visit), "costly" if visit.get("round") else "match")
     if values["pool"] is None:
         return visit.render("club/no_pool")
-    kept, pools = drafts.read(visit, _DRAFT), [each.pool for each in values["pools"]]
+    kept = drafts.read(visit, _DRAFT)
+    pools = [each.pool for each in values["pools"]]
     asks_for_nothing = visit.request.query_params.keys() <= {"pool"}
     if asks_for_nothing and kept.get("pool") in pools and visit.get("pool") in (None, kept["pool"]):
         return visit.redirect(f"{visit.url('/matchups')}?{kept.get('query')}")

@@ -68,7 +68,8 @@ def next_page(visit: LiveVisit) -> str:
 
 def choices(ledger: Ledger) -> dict[str, object]:
     """For the form. Only the first pool comes with the question of the time zone."""
-    is_first, zone = not ledger.pools(), ledger.timezone.key
+    is_first = not ledger.pools()
+    zone = ledger.timezone.key
     zones = sorted({zone, *time_zones()}) if is_first else []
     return {"kinds": KINDS, "systems": ledger.systems(), "is_first": is_first, "zones": zones, "zone": zone}
 

@@ -59,7 +59,8 @@ async def form(visit: LiveVisit, refusal: Refused | None = None) -> Response:
         pools, pool = forms.pools_of_games(ledger, visit.get("pool"))
         if pool is None:
             return {"pool": None}
-        game, rules = visit.get("game"), ledger.rules(pool.pool)
+        game = visit.get("game")
+        rules = ledger.rules(pool.pool)
         return {
             "pools": pools,
             "pool": pool,
@@ -119,7 +120,9 @@ def _store(ledger: Ledger, visit: LiveVisit, mode: str) -> str:
 
 
 async def record(visit: LiveVisit) -> Response:
-    key, pool, mode = visit.key, visit.need("pool"), _mode(visit)
+    key = visit.key
+    pool = visit.need("pool")
+    mode = _mode(visit)
     assert key
     await event_permissions.check_events(service_of(visit.request), key, [{"type": "game", "pool": pool}])
     await visit.run(lambda ledger: ledger.rules(pool), "read")  # so that a wrong name shows only the key's own pools
@@ -144,7 +147,8 @@ async def recent_games(visit: LiveVisit) -> Response:
         pools, pool = forms.pools_of_games(ledger, visit.get("pool"))
         if pool is None:
             return {"pool": None}
-        struck, offset = visit.get("game"), visit.offset(forms.ROWS)
+        struck = visit.get("game")
+        offset = visit.offset(forms.ROWS)
         return {
             "pools": pools,
             "pool": pool,

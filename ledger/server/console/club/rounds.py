@@ -40,7 +40,8 @@ class Round:
 
     def singles(self) -> list[NamedSides]:
         """Neighbours in rating play each other. Of those who may sit out, it is the one who leaves the least gaps."""
-        ratings, played = self._ratings(), self._played()
+        ratings = self._ratings()
+        played = self._played()
         choices = [list(ratings)]
         if len(ratings) % 2:
             most = max(played[name] for name in ratings)
