@@ -81,9 +81,8 @@ class Surplus:
         """The results that a void or a replacement strikes in the other."""
         if not self._restruck:
             return self._timeline.results.tail[:0]
-        recorded = self._timeline.results
-        results = recorded.take(recorded.indices_where(lambda part: self.are_struck_only_there(part["position"])))
-        return _without_leavings(results)
+        results = self._timeline.among(self._restruck)
+        return _without_leavings(results[~self.verdicts.are_struck(results["position"])])
 
     @lazy
     def replacing(self) -> Array:

@@ -5,13 +5,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from projections.records import Array
+from projections.records import Array, union
 
 
 class Positions:
     def __init__(self, edges: Iterable[int] = ()) -> None:
         self.edges = list(edges)  # rising: where a run begins, where it has ended, where the next begins, and so on
         self._as_array: Array | None = None
+
+    @staticmethod
+    def of(positions: Array) -> "Positions":
+        distinct = union(positions)
+        return Positions(np.setxor1d(distinct, distinct + 1, assume_unique=True).tolist())
 
     def __bool__(self) -> bool:
         return bool(self.edges)

@@ -1,7 +1,7 @@
 """A pool's results as columns, in replay order."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from projections.events import Game
 from projections.events.columns import NO_TEXT, Columns, Layout
 from projections.lazy import lazy
+from projections.recorded.positions import Positions
 from projections.recorded.segments import SEGMENT_ROWS, Rows, Shelf
 from projections.records import Array, Record, copied, find, joined, record_type, spans, starts, union
 
@@ -205,17 +206,19 @@ class Timeline:
         """The indices of all results that have a higher position."""
         return self.results.indices_where(lambda rows: rows["position"] > position, self.first_recorded_after(position))
 
+    def indices_among(self, positions: Positions) -> Iterator[Array]:
+        """Finds the results that have these positions, a segment at a time. It skips those that can have none."""
+        summaries = self.summaries_with_tail()
+        may_have_some = positions.has_any_of_each(summaries["lowest"], summaries["highest"])
+        for start in (np.flatnonzero(may_have_some) * SEGMENT_ROWS).tolist():
+            yield start + np.flatnonzero(positions.has_each(next(self.results.parts(start))["position"]))
+
+    def among(self, positions: Positions) -> Array:
+        """The results that have these positions, in replay order."""
+        return copied(self.results.tail[:0], *map(self.results.take, self.indices_among(positions)))
+
     def at_positions(self, positions: Array) -> Array:
-        """The results that have these positions, in replay order. It reads only the stretch in which they lie."""
-        wanted = union(positions)
-        found = [self.results.tail[:0]]
-        missing = len(wanted)
-        for part in self.results.parts(self.first_recorded_after(wanted[0] - 1)) if missing else ():
-            found.append(part[find(part["position"], wanted)[0]])
-            missing -= len(found[-1])
-            if not missing:
-                break
-        return copied(*found)
+        return self.among(Positions.of(positions))
 
     def positions_at(self, moments: Array) -> Array:
         """The positions of the results that happened at these moments. The moments must be in order."""

@@ -14,7 +14,7 @@ from projections.recorded.decisions import Decision, PoolRule, Replacement
 from projections.recorded.positions import Positions
 from projections.recorded.timeline import GAME, NO_TEAM, PLAYED
 from projections.recorded.verdicts import Verdicts
-from projections.records import Array, Record, joined
+from projections.records import Array, Record
 from projections.state.ledger_state import LedgerState
 from projections.state.pool import Pool
 from projections.state.replay import accounts_of
@@ -218,8 +218,7 @@ def _restored(before: LedgerState, after: LedgerState) -> Iterator[tuple[Pool, A
     """Each pool's results that were struck, and now stand again."""
     restruck = after.verdicts.positions_treated_otherwise(before.verdicts)
     for pool in after.pools.values() if restruck else ():
-        results = pool.timeline.results
-        changed = joined([results.tail[:0], *(rows[restruck.has_each(rows["position"])] for rows in results.parts())])
+        changed = pool.timeline.among(restruck)
         yield pool, changed[~after.verdicts.are_struck(changed["position"])]
 
 

@@ -36,7 +36,7 @@ class PendingJournal:
     def start_for(self, inputs: Inputs) -> int:
         """The index of the first result that is still to be rated."""
         _, made_from, same = self._known
-        return first_difference(made_from, inputs, same)
+        return self.first_difference(made_from, inputs, same)
 
     @property
     def settled(self) -> Settled:
@@ -44,16 +44,26 @@ class PendingJournal:
         return self._known[0].latest.settled
 
     def seats_of(self, players: Array, timeline: Timeline) -> Array:
-        """By the postings of what is rated so far, and a scan of the rest. For many seats it scans them all."""
+        seats = self._few_seats_of(players, timeline)
+        return timeline.seats_of(players) if seats is None else seats
+
+    def first_with(self, players: Array, timeline: Timeline) -> int:
+        """The index of the first result in which one of these players has a seat, or else the timeline's length."""
+        if (seats := self._few_seats_of(players, timeline)) is None:
+            return timeline.first_with(players)
+        return int(timeline.results_with(seats[:1]).min(initial=len(timeline)))
+
+    def _few_seats_of(self, players: Array, timeline: Timeline) -> Array | None:
+        """By the postings of what is rated so far, and a scan of the rest. None if a scan of them all is quicker."""
         journal, made_from, same_results = self._known
         segments = len(timeline.seats.sealed)
         if len(players) > segments:
-            return timeline.seats_of(players)
+            return None
         categories = len(made_from.rulebook.system.categories) or 1
         persons = union(made_from.verdicts.accounts(players)["person"])
         standings = journal.latest.get(key_of(persons[:, None], np.arange(categories)).ravel())
         if standings["games"].sum() > _POSTINGS_A_SEGMENT * segments:
-            return timeline.seats_of(players)
+            return None
         unrated = (part["index"][np.isin(part["player"], players)] for part in journal.unrated.parts())
         seats = union(*(journal.chain(standing)["index"] for standing in standings), *unrated, np.zeros(0, int))
         known = timeline.first_seat(same_results)
@@ -71,20 +81,17 @@ class PendingJournal:
                     self._known = journal, inputs, len(inputs.timeline)
         return self._known[0]
 
-
-def first_difference(old: Inputs, new: Inputs, same_results: int) -> int:
-    """The index of the first result that may be rated otherwise."""
-    start = same_results
-    if new.rulebook is not old.rulebook and (turn := new.rulebook.first_difference(old.rulebook)):
-        start = min(start, new.timeline.index_of(turn))
-    if new.verdicts is old.verdicts:
+    def first_difference(self, old: Inputs, new: Inputs, same_results: int) -> int:
+        """The index of the first result that may be rated otherwise. `new` are the inputs of this journal's pool."""
+        start = same_results
+        if new.rulebook is not old.rulebook and (turn := new.rulebook.first_difference(old.rulebook)):
+            start = min(start, new.timeline.index_of(turn))
+        if new.verdicts is old.verdicts or not start:
+            return start
+        if len(players := new.verdicts.players_treated_otherwise(old.verdicts)):
+            start = min(start, self.first_with(players, new.timeline))
+        if positions := new.verdicts.positions_treated_otherwise(old.verdicts):
+            for found in new.timeline.first(start).indices_among(positions):
+                if len(found):
+                    return int(found[0])
         return start
-    if len(players := new.verdicts.players_treated_otherwise(old.verdicts)):
-        start = new.timeline.first(start).first_with(players)
-    if positions := new.verdicts.positions_treated_otherwise(old.verdicts):
-        results = new.timeline.results.first(start)
-        earliest = new.timeline.first_recorded_after(positions.edges[0] - 1)
-        for found in results.where(lambda rows: positions.has_each(rows["position"]), earliest):
-            if len(found):
-                return int(found[0])
-    return start

@@ -26,7 +26,7 @@ from projections.recorded.timeline import (
 )
 from projections.recorded.verdicts import Verdicts
 from projections.records import Array, record_type, records, union
-from projections.state.pending import PendingJournal, first_difference
+from projections.state.pending import PendingJournal
 from projections.state.replay import Inputs, load_loop, pairs_of
 from projections.state.revision import Revision
 from projections.state.rulebook import Rulebook
@@ -173,7 +173,7 @@ class Pool:
         """Whether the two pools are sure to have the same rules and ratings. It tells without a replay."""
         ours, theirs = self.inputs, other.inputs
         is_alike = ours.timeline is theirs.timeline and ours.rulebook == theirs.rulebook
-        return is_alike and first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
+        return is_alike and self.pending.first_difference(theirs, ours, len(self.timeline)) == len(self.timeline)
 
     def compile(self) -> None:
         """Loads the system's loop, which the first append would otherwise wait for."""
@@ -187,14 +187,9 @@ class Pool:
     def last_standing(self, verdicts: Verdicts, *kinds: int) -> Array:
         """Finds the latest result of these kinds that is not struck. The array is empty if there is none."""
         results = self.timeline.results
-        stop = len(results)
-        size = 16
-        while stop:
-            rows = results.slice(max(stop - size, 0), stop)
+        for _, rows in results.parts_backwards(len(results)):
             if len(found := np.flatnonzero(np.isin(rows["kind"], kinds) & ~verdicts.are_struck(rows["position"]))):
                 return rows[found[-1:]]
-            stop = stop - len(rows)
-            size = min(size * 8, 100_000)
         return results.tail[:0]
 
     @lazy

@@ -213,8 +213,7 @@ def _targets_in_words(snapshot: Snapshot, positions: set[int]) -> dict[int, str]
     wanted = [position for position, noun in words.items() if noun in ("event", *KINDS)]
     words = {position: f"the {noun} at position {position}" for position, noun in words.items()}
     for pool in snapshot.state.every_pool() if wanted else ():
-        results = pool.timeline.results
-        found = results.take(np.flatnonzero(np.isin(results.column("position"), wanted)))
+        found = pool.timeline.at_positions(np.array(wanted))
         for position, result in zip(found["position"].tolist(), each_in_words(snapshot, pool, found), strict=True):
             words[position] = f"“{result}”"
     return words

@@ -209,3 +209,23 @@ def test_a_cache_that_cannot_be_saved_says_so_once(monkeypatch, caplog):
         ledger.append([pool(), *(win("a", "b") for _ in range(9))])
         ledger.snapshots.warm()
     assert caplog.text.count("The cache cannot be saved") == 1
+
+
+def test_verdicts_on_recent_games_read_no_old_results(ledger, monkeypatch):
+    make_segments_tiny(monkeypatch)
+    ledger.append([pool(), *(win("a", "b", "2024-03-01") for _ in range(40))], changes=True)
+    ledger.append(
+        [*(win("a", "b", "2024-03-02") for _ in range(20)), win("new", "b", "2024-03-02", id="last")], changes=True
+    )
+    with ledger.snapshots.take() as snapshot:
+        timeline = snapshot.state.pool("p").timeline
+    fetched = set()
+    fetch = segments.KeptSegment.__call__
+    monkeypatch.setattr(segments.KeptSegment, "__call__", lambda own, *rows: fetched.add(own) or fetch(own, *rows))
+
+    assert {move.player for move in ledger.void("last").rows} == {"new", "b"}
+    assert ledger.leaderboard().last_result.day == 2
+    assert {move.player for move in ledger.unvoid("last").rows} == {"new", "b"}
+    assert [move.player for move in ledger.ban("new", reason="cheating").rows] == ["b"]
+    assert fetched
+    assert fetched.isdisjoint([*timeline.results.sealed[1:10], *timeline.seats.sealed[1:20]])

@@ -39,10 +39,9 @@ def new_guests(current: BatchState, command: Command) -> list[events.Event]:
     """Whether one is a guest is fixed when they first appear; for some, when they first appear in each pool."""
     guests: list[events.Event] = []
     for name, player, is_guest in contradictions(current, command):
-        timeline, accounts = current.state.pools[command.sent.pool].timeline, current.verdicts.accounts_of(player)
-        is_open = current.state.players[player - 1]["per_pool"] and timeline.first_with(np.array(accounts)) == len(
-            timeline
-        )
+        pool = current.state.pools[command.sent.pool]
+        accounts = np.array(current.verdicts.accounts_of(player))
+        is_open = current.state.players[player - 1]["per_pool"] and not len(pool.seats_of(accounts))
         if not (is_guest and is_open):
             refuse("players", f"{name!r} is {'not a guest' if is_guest else 'a guest'}, as when they first appeared")
         guests.append(events.Guest(pool=command.event.pool, player=player))

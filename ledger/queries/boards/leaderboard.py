@@ -150,12 +150,10 @@ def board_standings(snapshot: Snapshot, pool: str | None, context: str | None = 
 
 def _last_result(standings: Standings) -> int | None:
     """The moment of the latest one that is not void."""
-    results, verdicts = standings.pool.timeline.results, standings.snapshot.state.verdicts
-    count = standings.result_count
-    if count and verdicts.is_struck(results[count - 1]["position"]):
-        kept = np.flatnonzero(~verdicts.are_struck(results.column("position")[:count]))
-        count = kept[-1] + 1 if len(kept) else 0
-    return int(results[count - 1]["at"]) if count else None
+    for _, results in standings.pool.timeline.results.parts_backwards(standings.result_count):
+        if len(moments := results["at"][~standings.snapshot.state.verdicts.are_struck(results["position"])]):
+            return int(moments[-1])
+    return None
 
 
 def size_of(standings: Standings, category: int) -> BoardSize:
