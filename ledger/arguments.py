@@ -5,8 +5,9 @@ from typing import Any
 
 from ledger.admission.commands import refuse
 from ledger.admission.text import When, id_for, moment_to_read
-from projections.errors import Problem, Refused, suggest
+from projections.errors import NotFound, Problem, Refused, suggest
 from projections.events.columns import code_of
+from projections.views.contexts import has_context, recent_contexts
 from projections.views.snapshot import Snapshot
 
 
@@ -25,9 +26,17 @@ def pool_names(pools: Iterable[str]) -> list[str]:
     return sorted({id_for("pool", pool) for pool in ([pools] if isinstance(pools, str) else pools)})
 
 
-def context_code(context: str | None) -> int | None:
-    """What a timeline has for the games of this context."""
-    return None if context is None else code_of(id_for("context", context))
+def context_code(snapshot: Snapshot, pool: str | None, context: str | None) -> int | None:
+    """What a timeline has for the games of this context. The pool, or with none any pool, must know it."""
+    if context is None:
+        return None
+    name = id_for("context", context)
+    pools = list(snapshot.state.pools.values()) if pool is None else [snapshot.state.pool(pool_name(pool))]
+    if not any(has_context(each, name) for each in pools):
+        known = {other for each in pools for other in recent_contexts(snapshot, each)}
+        where = "" if pool is None else f" in {pools[0].name!r}"
+        raise NotFound(f"no game{where} has the context {name!r}{suggest(name, sorted(known))}")
+    return code_of(name)
 
 
 def start_moment(snapshot: Snapshot, field: str, when: When | None) -> int | None:

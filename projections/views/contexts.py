@@ -1,11 +1,17 @@
-"""A standing's ratings in the contexts that it has played in, such as surfaces or maps."""
+"""Contexts, such as surfaces or maps: which a pool knows, and a standing's ratings in those that it has played in."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from projections.events.columns import NO_TEXT, code_of
 from projections.records import Array
+from projections.state.pool import Pool
 from projections.views.ratings import Ratings
+from projections.views.snapshot import Snapshot
+
+_RECENT_RESULTS = 100_000
+_MOST_NAMED = 100
 
 
 @dataclass(slots=True)
@@ -27,3 +33,19 @@ def context_ratings(ratings: Ratings, standings: Array) -> list[list[ContextRati
         for row, (rating, deviation, games), offset in zip(rows.tolist(), values, offsets, strict=True):
             found[row].append(ContextRating(name, rating, deviation, games, offset))
     return [sorted(own, key=lambda each: -each.offset) for own in found]
+
+
+def has_context(pool: Pool, name: str) -> bool:
+    """Whether the pool lists it, or any game was sent with it."""
+    code = code_of(name)
+    parts = pool.timeline.results.parts_backwards(len(pool.timeline))
+    return name in pool.rulebook.contexts or any(code in results["context"] for _, results in parts)
+
+
+def recent_contexts(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """Those that the pool lists, and the commonest of its latest games. Only the log has their text."""
+    results = pool.timeline.results.slice(max(len(pool.timeline) - _RECENT_RESULTS, 0))
+    results = results[results["context"] != NO_TEXT]
+    _, firsts, counts = np.unique(results["context"], return_index=True, return_counts=True)
+    games = snapshot.labels.games(results["position"][firsts[np.argsort(-counts)[:_MOST_NAMED]]].tolist())
+    return [*pool.rulebook.contexts, *(game.context for game in games.values() if game.context)]

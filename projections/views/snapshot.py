@@ -70,7 +70,7 @@ class Snapshot:
     is_lasting: bool = False  # it serves many reads
     is_public: bool = False  # it is read for someone who has no key
     shows_notes: bool = True  # false for everyone but admins
-    closed_accounts: frozenset[int] = frozenset()  # those of `withheld` whose games are left out of lists too
+    closed_accounts: frozenset[int] = frozenset()  # those of `withheld` that go by CLOSED_ACCOUNT
 
     @lazy
     def day(self) -> int:

@@ -8,6 +8,7 @@ import pytest
 from ledger import NotFound, Refused
 from ledger.audience import seen_by
 from ledger.queries.boards import games
+from ledger.queries.boards.game_rows import SeatRow
 from tests.machine.tiny import make_segments_tiny
 from tests.support import match, opening, pool, run, teams, win
 
@@ -109,6 +110,24 @@ def test_the_public_sees_no_game_of_a_closed_account_and_no_id_of_a_merged_ones(
                 public.game(id, **when)
     assert public.game("open").result == "a beat b"
     assert ids(seen_by(ledger, "reader")) == ["merged", "twin", "kid", "open"]
+
+
+@pytest.mark.parametrize("reason", ["cheating", "abuse"])
+def test_a_race_stays_public_when_one_entrant_is_closed_and_says_nothing_of_them(ledger, reason):
+    race = teams("a", "x", "b", id="race")
+    race["players"][1] |= {"party": "friends", "share": 0.5}
+    ledger.append([pool(), opening("x", 1700), win("a", "x"), teams("ax", "bc", id="doubles")])
+    before = ledger.append([race, teams("a", "x", "c", id="void")]).position
+    ledger.void("void")
+    ledger.ban("x", reason=reason)
+    public = seen_by(ledger, "public")
+    assert len(public.games(position=before).rows) == 3
+    shown, *others = public.games(all=True).rows
+    assert [row.result for row in others] == (["a & closed account beat b & c 2-1"] if reason == "abuse" else [])
+    assert (shown.id, [(side.place, side.team) for side in shown.sides]) == (None, [(1, None), (2, None), (3, None)])
+    (first,), (closed,), (last,) = (side.players for side in shown.sides)
+    assert (first.player, first.change > 0, last.player, last.change < 0) == ("a", True, "b", True)
+    assert closed == SeatRow("closed account")
 
 
 def test_the_commands(ledger):

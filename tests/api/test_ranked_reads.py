@@ -83,6 +83,19 @@ def test_any_system_filters_by_context_and_only_a_listed_one_has_a_board(ledger)
         ledger.leaderboard(context="clay")
 
 
+def test_a_context_that_no_game_has_is_refused_with_those_that_exist(ledger):
+    ledger.append([pool(), pool("bayes", "q") | {"contexts": ["sand"]}, pool(name="plain")])
+    ledger.append([win("a", "b", context="clay"), win("b", "c", context="ice"), win("a", "b")])
+    for read in (ledger.history, ledger.versus, ledger.partners):
+        with pytest.raises(NotFound, match=r"no game has the context 'Typo'; known: clay, ice, sand$"):
+            read("a", context="Typo")
+    with pytest.raises(NotFound, match="no game in 'p' has the context 'Clay'; did you mean 'clay'"):
+        ledger.games("p", context="Clay")
+    with pytest.raises(NotFound, match=r"no game has the context 'ice'$"):
+        seen_by(ledger, "reader", ["plain"]).history("a", context="ice")
+    assert (ledger.history("a", context="ice").rows, ledger.games("q", context="sand").rows) == ([], [])
+
+
 # One win between newcomers in bayes: c² = 2 × (200² + 60² + 200²), g = q ÷ c and h = q² ÷ c², where q = φ(0) ÷ Φ(0).
 SLOPE = math.sqrt(2 / math.pi) / math.sqrt(2 * (200**2 + 60**2 + 200**2))
 GAIN, OFFSET = 200**2 * SLOPE, 60**2 * SLOPE

@@ -12,7 +12,7 @@ from projections.views.changes import why_unrated
 from projections.views.game_fields import SHOWN_FIELDS, with_game_fields
 from projections.views.protection import SparedFor, add_protection
 from projections.views.ratings import NOBODY, Ratings
-from projections.views.snapshot import PlayerId
+from projections.views.snapshot import CLOSED_ACCOUNT, PlayerId
 from projections.views.wording import game_in_words
 
 
@@ -42,7 +42,7 @@ class SideRow:
 @dataclass(slots=True)
 @with_game_fields
 class GameRow:
-    id: str | None  # None for the public, if a merged account played in it
+    id: str | None  # None for the public, if a closed or merged account played in it
     position: int
     at: datetime
     pool: str
@@ -97,6 +97,8 @@ def _seats(ratings: Ratings, games: list[Game], postings: Array) -> list[SeatRow
         seat.after = shown(after)
         seat.change = seat.after - seat.before
     add_protection(rated, ratings, postings)
+    if ratings.snapshot.closed_accounts:  # a rating would tell who it is
+        return [SeatRow(seat.player) if seat.player == CLOSED_ACCOUNT else seat for seat in seats]
     return seats
 
 

@@ -63,7 +63,7 @@ def games(
         persons = [person_of(snapshot, name) for name in (player, opponent) if name is not None]
         if len(set(persons)) < len(persons):
             raise Refused(Problem(f"{player!r} and {opponent!r} are the same player"))
-        found = _matching(ratings, persons, context_code(context), with_struck=all)
+        found = _matching(ratings, persons, context_code(snapshot, ratings.pool.name, context), with_struck=all)
         page, has_more = _page(ratings, found, limit, offset)
         rows = game_rows(ratings, page)
         next_offset = offset + len(rows) if has_more else None
@@ -135,7 +135,7 @@ def _matching(ratings: Ratings, persons: list[int], context: int | None, *, with
         if len(found) and len(accounts) == 2:
             found = found[are_opponents(ratings.pool.timeline, found, *accounts)]
         if len(found) and snapshot.closed_accounts:
-            found = found[~_have_closed_accounts(ratings, found)]
+            found = found[_are_public(ratings, found)]
         if len(found) and not with_struck:
             found = found[_stand(ratings, found)]
         yield found
@@ -166,18 +166,33 @@ def _in_any_seat(games: Array, of_seats: Array) -> Array:
     return of_games
 
 
+def _on_several_sides(games: Array, seats: Array, is_chosen: Array) -> Array:
+    """For each game, whether its chosen seats are."""
+    sides = np.where(is_chosen, side_numbers(seats, games["count"]), np.nan)
+    firsts = starts(games["count"])
+    found: Array = np.fmin.reduceat(sides, firsts) < np.fmax.reduceat(sides, firsts)
+    return found
+
+
 def are_opponents(timeline: Timeline, games: Array, accounts: Array, others: Array) -> Array:
     """For each game, whether one of `accounts` and one of `others` are on different sides."""
     seats = timeline.seats.take(spans(games["first"], games["count"]))
     is_own, is_other = np.isin(seats["player"], accounts), np.isin(seats["player"], others)
-    sides = np.where(is_own | is_other, side_numbers(seats, games["count"]), np.nan)
-    are_apart = np.fmin.reduceat(sides, starts(games["count"])) < np.fmax.reduceat(sides, starts(games["count"]))
+    are_apart = _on_several_sides(games, seats, is_own | is_other)
     found: Array = are_apart & _in_any_seat(games, is_own) & _in_any_seat(games, is_other)
     return found
 
 
-def _have_closed_accounts(ratings: Ratings, games: Array) -> Array:
-    return _in_any_seat(games, np.isin(_seats(ratings, games)["player"], list(ratings.snapshot.closed_accounts)))
+def _are_public(ratings: Ratings, games: Array) -> Array:
+    """A game with a closed account is, if it stands and others met in it, as in a race."""
+    seats = _seats(ratings, games)
+    is_closed = np.isin(seats["player"], list(ratings.snapshot.closed_accounts))
+    are_public = ~_in_any_seat(games, is_closed)
+    if not are_public.all():
+        others_met = ~are_public & _on_several_sides(games, seats, ~is_closed)
+        if others_met.any():
+            are_public[others_met] = _stand(ratings, games[others_met])
+    return are_public
 
 
 def _stand(ratings: Ratings, games: Array) -> Array:

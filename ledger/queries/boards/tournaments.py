@@ -59,6 +59,7 @@ class TournamentEntry:
     tournament: str | None
     format: str
     at: datetime
+    void: bool
 
 
 @dataclass(slots=True)
@@ -105,7 +106,11 @@ def _list(snapshot: Snapshot, found: Pool, limit: int | None, offset: int) -> To
     latest_first = np.argsort(closings["at"], kind="stable")[::-1]
     page = closings[latest_first[offset:][:limit]][["position", "format", "at"]].tolist()
     stamps = snapshot.labels.stamps(position for position, *_ in page)
-    rows = [TournamentEntry(stamps[position].id, FORMATS[form], snapshot.time(at)) for position, form, at in page]
+    is_void = snapshot.state.verdicts.is_struck
+    rows = [
+        TournamentEntry(stamps[position].id, FORMATS[form], snapshot.time(at), is_void(position))
+        for position, form, at in page
+    ]
     return TournamentList(found.name, len(closings), rows)
 
 

@@ -126,7 +126,7 @@ def history_of(
 ) -> History:
     tracks = tracks_of(snapshot, player, pool, category)
     lines = sorted(line for number, track in enumerate(tracks) for line in _lines(track, number))
-    if (code := context_code(context)) is not None:
+    if (code := context_code(snapshot, pool, context)) is not None:
         is_in_context = [track.results["context"] == code for track in tracks]
         lines = [line for line in lines if line.is_result and is_in_context[line.track][line.step]]
     if opponent is not None:

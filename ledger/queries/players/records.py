@@ -98,7 +98,8 @@ def versus(
     with snapshots.take(**when) as snapshot:
         person = person_of(snapshot, player)
         tracks = tracks_of(snapshot, person, pool_name(pool), category)
-        games = _games(snapshot, [_against(track, context_code(context)) for track in tracks])
+        code = context_code(snapshot, pool, context)
+        games = _games(snapshot, [_against(track, code) for track in tracks])
         about: dict[str, Any] = {"player": snapshot.player(person)}
         if opponent is not None:
             other = person_of(snapshot, opponent)
@@ -124,7 +125,8 @@ def partners(
     with snapshots.take(**when) as snapshot:
         person = person_of(snapshot, player)
         tracks = tracks_of(snapshot, person, pool_name(pool), category)
-        games = _games(snapshot, [_meetings(track, context_code(context), are_partners=True) for track in tracks])
+        code = context_code(snapshot, pool, context)
+        games = _games(snapshot, [_meetings(track, code, are_partners=True) for track in tracks])
         order = [-pl.col("games"), pl.col("partner"), pl.col("pool")]
         return report(
             _tallies(games, "partner"), snapshot, of=PartnerRecord, order=order, player=snapshot.player(person)

@@ -115,6 +115,13 @@ def test_unrated_tournaments(ledger, event, why):
     assert (ratings(ledger), ledger.tournament("t").rows[0].unrated) == ({}, why)
 
 
+def test_the_list_marks_a_void_tournament(ledger):
+    before = ledger.append([pool("tsr"), *(tournament(counted(a=80, b=20), id) for id in "tu")]).position
+    ledger.void("t")
+    assert [(row.tournament, row.void) for row in ledger.tournaments().rows] == [("u", False), ("t", True)]
+    assert not any(row.void for row in ledger.tournaments(position=before).rows)
+
+
 def test_a_large_field_is_sampled_evenly(ledger):
     """Of 400 others, the places 1, 3, 5 … 399 are met: 50 of them are among the 100 below p100."""
     ledger.append([pool("tsr", draw_margin=0), tournament(counted(**{f"p{n}": n / 4 for n in range(401)}))])
