@@ -14,11 +14,12 @@ from ledger.queries.fair_play.verdicts import VerdictRow
 from ledger.queries.players.account import LEAST_MARKED, Account
 from ledger.queries.players.account import account as account_of
 from ledger.queries.players.directory import listings
+from ledger.queries.players.late_corrections import late_corrections
 from ledger.queries.players.lost_standings import lost_standings
 from ledger.queries.players.played import PlayedGame, latest_meetings
 from ledger.queries.players.profile import Profile, head_to_head
 from ledger.queries.players.profile import profile as profile_of
-from ledger.queries.players.recent_corrections import RECENT_DAYS, RecentCorrection, recent_corrections
+from ledger.queries.players.recent_corrections import RecentCorrection, recent_corrections
 from ledger.reader import Reader
 from ledger.text import folded
 from projections.errors import NotFound, SharedName, Unavailable
@@ -122,8 +123,10 @@ async def _announcement(visit: Visit, profile: Profile, account: Account | None)
     if any(value is not None for value in visit.when.values()):
         return None
     recent = await _ask_cheaply(visit, recent_corrections, profile.card.player)
-    if account and visit.today:
-        recent += [each for each in account.late if (visit.today - each.known.date()).days <= RECENT_DAYS]
+    if account:
+        recent += account.late
+    elif not visit.is_live:
+        recent += await visit.ask(late_corrections, profile.card.player)
     grouped = defaultdict(list)
     for each in recent:
         grouped[each.pool, each.category, each.cause == "late result"].append(each)

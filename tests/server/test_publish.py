@@ -13,7 +13,7 @@ from ledger import Ledger, Refused
 from projections.views.standings import Standings
 from tests.server.console.pages import NAMES, hidden_fields, signed_in
 from tests.server.test_audience import FROM_THE_PUBLIC, _write
-from tests.support import DAY, pool, run_json, win
+from tests.support import DAY, opening, pool, run_json, win
 
 
 def files(folder="site"):
@@ -48,6 +48,18 @@ def follow_every_link(site):
             target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file)) if file else path
             assert target in site, (path, address)
             assert not anchor or f'id="{anchor}"' in site[target], (path, address)
+
+
+def test_a_page_announces_what_a_verdict_or_a_late_result_did(ledger):
+    ledger.append([pool(), win("ana", "bo", "2024-03-05"), win("cheat", "cy"), win("di", "ed")])
+    ledger.ban("cheat", reason="cheating")
+    ledger.append(opening("bo", 1900))
+    ledger.publish("site")
+    site = files()
+    late = r"Rating corrected by \+13\.1 on [^.]*\. A result was recorded late"  # 32 × 10/11, where it was 16
+    assert re.search(late, page_of("ana", site))
+    assert "Rating corrected by +16.0" in page_of("cy", site)
+    assert "corrected by" not in page_of("di", site)
 
 
 def test_guests_unrated_voters_and_victims_are_listed_and_have_pages(ledger):

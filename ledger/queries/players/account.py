@@ -11,7 +11,8 @@ from ledger.arguments import check_page, pool_name
 from ledger.queries.players.bookkeeping import StatementRow
 from ledger.queries.players.curve import Point, spread, thinned
 from ledger.queries.players.history import MAX_OPPONENTS_NAMED
-from ledger.queries.players.recent_corrections import RecentCorrection
+from ledger.queries.players.late_corrections import for_late_results, to_announce
+from ledger.queries.players.recent_corrections import RecentCorrection, start_of_recent_days
 from ledger.queries.players.statement import statement_of
 from ledger.queries.question import question
 from ledger.snapshots import AsOf, Snapshots, number_of
@@ -62,7 +63,7 @@ class Account:
     folded: bool  # some corrections are included in the results' own lines
     shown: list[Point]  # the rating as people saw it, up to the last correction that is marked
     marks: list[Mark]  # the largest corrections
-    late: list[RecentCorrection]  # those of a point or more that late results caused, oldest first
+    late: list[RecentCorrection]  # the recent ones that late results caused, oldest first
 
 
 @question("public", lane="costly")
@@ -82,11 +83,12 @@ def account(
     """
     check_page(limit, offset)
     with snapshots.take(**when) as snapshot:
-        return _account(snapshot, number_of(snapshot, player), pool_name(pool), category, limit, offset)
+        since = start_of_recent_days(snapshots, snapshot)
+        return _account(snapshot, number_of(snapshot, player), pool_name(pool), category, limit, offset, since)
 
 
 def _account(
-    snapshot: Snapshot, player: int, pool: str | None, category: str | None, limit: int, offset: int
+    snapshot: Snapshot, player: int, pool: str | None, category: str | None, limit: int, offset: int, recent_since: int
 ) -> Account:
     whole = statement_of(snapshot, player, pool, complete=False, limit=max(LINES_DRAWN, offset + limit))
     chosen = next(((each.pool, each.category) for each in whole.totals if category in (None, each.category)), None)
@@ -97,21 +99,12 @@ def _account(
         _name_players(snapshot, player, lines)
         _find_touched(lines, rows)
     shown, marks = _course(snapshot, rows, every)
-    late = _note_late_results(snapshot, every)
-    return Account(lines, len(every) > offset + limit, bool(whole.folded_up_to), shown, marks, late)
-
-
-def _note_late_results(snapshot: Snapshot, latest_first: list[Line]) -> list[RecentCorrection]:
-    """Marks the corrections that no decision caused, and returns the larger ones. The feed has none of them."""
-    decisions = {decision.position for decision in snapshot.state.decisions.all}
-    late = []
-    for line in reversed(latest_first):
-        row = line.row
-        if row.kind == "correction" and row.known and row.position and row.position not in decisions:
-            line.is_for_late_results = True
-            if abs(row.change) >= SMALL_POINTS:
-                late.append(RecentCorrection(row.pool, row.category, row.known, row.before, row.after, "late result"))
-    return late
+    late = for_late_results(snapshot, rows)
+    late_positions = {row.position for row in late}
+    for line in lines:
+        line.is_for_late_results = line.row.kind == "correction" and line.row.position in late_positions
+    has_more = len(every) > offset + limit
+    return Account(lines, has_more, bool(whole.folded_up_to), shown, marks, to_announce(late, recent_since))
 
 
 def _with_small_ones_folded(latest_first: list[StatementRow]) -> list[Line]:

@@ -4,7 +4,6 @@ A statement replays the pool anew for each player. This uses the moves of the fe
 once for everyone, so it also serves a busy pool and a published site.
 """
 
-import time
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
@@ -28,7 +27,7 @@ from projections.views.snapshot import Snapshot
 
 RECENT_DAYS = 30
 _MOST_BATCHES, _MOST_VERDICTS = 200, 5_000  # the latest
-_SECONDS_FOR_OTHERS = 1  # of one call, on verdicts that touched none of the player's own results
+_BUSY_REPLAYS = 10_000_000  # entries times results. Above it, a visitor waits only for those that bear on the player
 
 
 @dataclass(slots=True)
@@ -51,6 +50,7 @@ class _Recent:
 
     since: int  # a moment
     entries: list[tuple[FeedEntry, int]]  # oldest first, each with the moment at which it was recorded
+    is_busy: bool
     moves: dict[int, Moves] = field(default_factory=dict)  # by position, as far as they have been needed
 
 
@@ -70,26 +70,36 @@ def recent_corrections(
         if not recent.entries:
             return []
         person = person_of(seen, player)
-        if len(recent.moves) < len(recent.entries):
+        entries = recent.entries
+        if recent.is_busy and not seen.is_lasting:
+            results, met = _results_and_players(seen, person)
+            entries = [(entry, recorded) for entry, recorded in entries if _bears_on(entry, results, met)]
+        if missing := [entry for entry, _ in entries if entry.position not in recent.moves]:
             if not may_replay:
                 return None
-            _work_out(snapshots, seen, recent, person)
+            _work_out(snapshots, recent, missing)
         return [
             correction
-            for entry, recorded in recent.entries
-            for pool in (recent.moves[entry.position].pools if entry.position in recent.moves else ())
+            for entry, recorded in entries
+            for pool in recent.moves[entry.position].pools
             if pool.pool in seen.state.pools
             for correction in _corrections_of(pool, person, entry, seen.time(recorded))
         ]
 
 
+def start_of_recent_days(snapshots: Snapshots, snapshot: Snapshot) -> int:
+    return start_of(day_number(snapshots.today()) - RECENT_DAYS, snapshot.state.zone)
+
+
 def _recent(snapshots: Snapshots, seen: Snapshot) -> _Recent:
     state = seen.state
-    since = start_of(day_number(snapshots.today()) - RECENT_DAYS, state.zone)
+    since = start_of_recent_days(snapshots, seen)
     recent = _kept.get(state.decisions)
     if recent is None or recent.since != since:
         with replace(snapshots, lenses=()).take() as whole:
-            _kept[state.decisions] = recent = _Recent(since, _entries_since(state, names_in(whole), since))
+            entries = _entries_since(state, names_in(whole), since)
+            results = sum(len(pool.timeline) for pool in whole.state.pools.values())
+            _kept[state.decisions] = recent = _Recent(since, entries, len(entries) * results > _BUSY_REPLAYS)
     return recent
 
 
@@ -103,23 +113,17 @@ def _entries_since(state: LedgerState, names: Names, since: int) -> list[tuple[F
     return [(entry, recorded[entry.position]) for entry in entries_after(state, names.log, first - 1)]
 
 
-def _work_out(snapshots: Snapshots, seen: Snapshot, recent: _Recent, person: int) -> None:
-    """Each entry costs a replay. A visitor waits for those that bear on the player, and a little for the others."""
-    missing = [entry for entry, _ in reversed(recent.entries) if entry.position not in recent.moves]
-    results, met = _results_and_players(seen, person)
-    deadline = time.monotonic() + _SECONDS_FOR_OTHERS
+def _work_out(snapshots: Snapshots, recent: _Recent, entries: list[FeedEntry]) -> None:
     with replace(snapshots, lenses=()).take() as whole:
-        for entry in missing:
-            if seen.is_lasting or time.monotonic() < deadline or _bears_on(entry, results, met):
-                moves = snapshots.moves.of(entry, whole.state, names_in(whole), snapshots.progress)
-                recent.moves[entry.position] = moves
+        for entry in entries:
+            recent.moves[entry.position] = snapshots.moves.of(entry, whole.state, names_in(whole), snapshots.progress)
 
 
 def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[int]]:
     """The positions of the person's results, struck or not, and everyone who had a seat in one."""
     accounts = np.array(snapshot.state.verdicts.accounts_of(person))
     positions = [np.zeros(0, int)]
-    met = set[int]()
+    met = set(accounts.tolist())
     for pool in snapshot.state.pools.values():
         timeline = pool.timeline
         results = timeline.results.take(timeline.results_with(pool.seats_of(accounts)))
@@ -129,7 +133,7 @@ def _results_and_players(snapshot: Snapshot, person: int) -> tuple[Array, set[in
 
 
 def _bears_on(entry: FeedEntry, results: Array, met: set[int]) -> bool:
-    """An undo or a re-rating may bear on anyone."""
+    """Whether it changes one of these results, or names one of these players. An undo or a re-rating always may."""
     struck = Positions()
     named = set[int]()
     for decision in entry.decisions:

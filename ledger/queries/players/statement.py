@@ -69,8 +69,13 @@ def statement(
         return statement_of(snapshot, number_of(snapshot, player), pool_name(pool), complete=complete, limit=limit)
 
 
-def statement_of(snapshot: Snapshot, player: int, pool: str | None, *, complete: bool, limit: int | None) -> Statement:
-    """`limit` keeps the latest lines of each standing, after one that brings the others forward."""
+def statement_of(
+    snapshot: Snapshot, player: int, pool: str | None, *, complete: bool, limit: int | None, since: int = 0
+) -> Statement:
+    """`limit` keeps the latest lines of each standing, after one that brings the others forward.
+
+    Corrections before the position `since` are included in the results' own lines.
+    """
     state = snapshot.state
     person = state.verdicts.person_of(player)
     accounts = accounts_ever_of(snapshot, person)
@@ -78,6 +83,7 @@ def statement_of(snapshot: Snapshot, player: int, pool: str | None, *, complete:
     seats = {each: own for each in pools if len(own := each.seats_of(accounts))}
 
     found, last_left_out = disturbances(snapshot, seats, complete=complete)
+    found = [each for each in found if each.first >= since]
     ending_at = {each.last: each for each in found}
     stops = {state.position, *ending_at, *(each.first - 1 for each in found)}
     sights, cut_short_at = rewind(snapshot, person, list(seats), stops, complete=complete)

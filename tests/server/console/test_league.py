@@ -179,19 +179,25 @@ def test_a_late_result_is_announced_too_and_the_link_leads_to_the_announced_line
     assert link(response, "See the correction").endswith("#line-2")  # under the late correction and the draw
 
 
-def test_on_a_busy_pool_a_victim_is_told_although_there_is_no_time_for_other_verdicts(ledger, monkeypatch):
+def test_on_a_busy_pool_a_visitor_waits_only_for_the_verdicts_that_bear_on_the_player(ledger, monkeypatch):
     monkeypatch.setattr(profile, "_QUICK_REPLAYS", 0)
-    monkeypatch.setattr(recent_corrections, "_SECONDS_FOR_OTHERS", 0)
-    ledger.append([pool(), loss("victim", "cheat"), loss("other", "crook"), win("lucky", "b", id="g")])
+    monkeypatch.setattr(recent_corrections, "_BUSY_REPLAYS", 0)
+    ledger.append([pool(), loss("victim", "cheat"), loss("other", "crook"), win("lucky", "b", id="g"), win("y", "z")])
+    ledger.append([win("mistyped", "c", id="h"), win("twin", "d"), win("main", "e", id="own")])
     ledger.ban("cheat", reason="cheating")
     ledger.void("g")
     ledger.ban("crook", reason="cheating")
+    ledger.append(win("meant", "c", replaces="h"))
     public, question = seen_by(ledger, "public"), recent_corrections.recent_corrections
     assert not public.ask(profile.profile, "victim").quick_statement
-    for name, change in (("victim", 16), ("lucky", -16), ("other", 16)):
+    assert public.ask(question, "y") == []
+    for name, change in (("victim", 16), ("lucky", -16), ("other", 16), ("mistyped", -16)):
         assert public.ask(question, name) is None
         assert [each.change for each in public.ask(question, name, may_replay=True)] == [change]
-    assert [each.change for each in public.ask(question, "victim")] == [16]
+    assert [[each.change for each in public.ask(question, name)] for name in ("victim", "meant")] == [[16], [16]]
+    ledger.merge("twin", into="main")
+    (merged,) = public.ask(question, "main", may_replay=True)
+    assert merged.change == pytest.approx(15.26, abs=0.01)  # a second win, from 1516: 32 × 0.477
 
 
 def test_someone_who_never_had_a_rating_has_lost_none(ledger):
