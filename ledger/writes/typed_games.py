@@ -130,7 +130,7 @@ def edit_game(
 ) -> GameReceipt:
     """Replaces the game with this id. `seats` are as in an event. What is not given stays as it was.
 
-    An empty `context` removes the one that it had.
+    An empty `context` removes the one that it had. Its `margin` goes if the result changes, or anyone's side.
     """
     state, names = ledger_now(writer)
     found = state.pool(pool if pool is None else id_for("pool", pool))
@@ -141,7 +141,7 @@ def edit_game(
     edited = {field: value for field, value in logged.items() if field not in ("position", "recorded", "by")}
     spelling = Spelling(state, names, meant or {})
     edited["players"] = [{**seat, "id": spelling.of(seat.get("id"))} for seat in seats]
-    if _results_of(edited["players"]) != _results_of(logged["players"]):
+    if not _is_same_result(edited["players"], logged["players"]):
         edited.pop("margin", None)  # it was the lead of another side, or in another result
     edited |= {"id": id or _new_id(), "replaces": game}
     if at is not None:
@@ -154,8 +154,19 @@ def edit_game(
     return _store(writer, batch, spelling, new_players=new_players, odd_date=odd_date or at is None, dry_run=dry_run)
 
 
-def _results_of(seats: Sequence[Mapping[str, Any]]) -> list[tuple[Any, ...]]:
-    return [(seat["id"], seat.get("score"), seat.get("place")) for seat in seats]
+def _is_same_result(seats: Sequence[Mapping[str, Any]], others: Sequence[Mapping[str, Any]]) -> bool:
+    """Each side did as before, and nobody has changed sides. Players may have come and gone."""
+    new, old = _results_of(seats), _results_of(others)
+    return set(new.values()) == set(old.values()) and all(new[id] == old[id] for id in new.keys() & old.keys())
+
+
+def _results_of(seats: Sequence[Mapping[str, Any]]) -> dict[str, tuple[int, Any, Any]]:
+    """Each player's side, as a number, with its score and place."""
+    sides: dict[object, int] = {}
+    return {
+        seat["id"]: (sides.setdefault(seat.get("team") or index, len(sides)), seat.get("score"), seat.get("place"))
+        for index, seat in enumerate(seats)
+    }
 
 
 def _new_id() -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.server.console.pages import signed_in, words
 from tests.server.console.test_club import games, record, send, upload
-from tests.support import opening, pool, ratings, win
+from tests.support import opening, pool, ratings, teams, win
 
 JARGON = re.compile(r"\b(position|batch|Gaussian|seeded start|[a-z]+_[a-z]+)\b")
 
@@ -100,6 +100,25 @@ def test_edit_adds_and_removes_players_and_keeps_what_is_known_of_the_others(sit
     sides = [[(seat.player, seat.left) for seat in side.players] for side in latest(site, own).sides]
     assert sides == [[("ana", False), ("cy", False)], [("bo", True)], [("bea", False)]]
     assert "needs two sides" in words(edit(site, own, player_2="", player_4=""), 422)
+
+
+def test_edit_keeps_the_fields_that_it_has_no_box_for_while_they_make_sense(site, own):
+    game = teams("ab", "cd", pool=own, context="clay", margin=3.5, weight=1.7)
+    game["players"] = [seat | {"party": seat["team"], "left": seat["id"] == "c"} for seat in game["players"]]
+    site.ledger.append(game)
+
+    def stored():
+        game = latest(site, own)
+        seats = [(seat.player, seat.party, seat.left) for side in game.sides for seat in side.players]
+        return game.context, game.margin, game.weight, seats
+
+    edit(site, own, player_1="ana")
+    seats = [("ana", "ab", False), ("b", "ab", False), ("c", "cd", True), ("d", "cd", False)]
+    assert stored() == ("clay", 3.5, 1.7, seats)
+    edit(site, own, player_1="c", player_2="d", player_3="ana", player_4="b")
+    assert stored() == ("clay", None, 1.7, seats[2:] + seats[:2])
+    edit(site, own, player_1="ana", player_3="c")
+    assert stored()[3] == [("ana", None, False), ("d", "cd", False), ("c", None, True), ("b", "ab", False)]
 
 
 def test_doubles_with_a_name_left_out_asks_first_and_record_then_opens_on_doubles(site, own):

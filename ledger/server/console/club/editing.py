@@ -4,8 +4,9 @@ A name whose spelling is mended is mended everywhere.
 """
 
 import secrets
+from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from starlette.responses import Response
@@ -101,6 +102,7 @@ class _Edit:
         sides = {row: pair for row, pair in sides.items() if pair[1]}
         if len(sides) < 2:
             raise Refused(Problem("a game needs two sides, each with a player"))
+        _leave_split_parties(list(sides.values()))
         taken = {seat.get("team") for seat in self._stored.values()}
         spare_teams = (str(number) for number in count(1) if str(number) not in taken)
         seats: dict[int, Seat] = {}
@@ -156,6 +158,17 @@ class _Edit:
         if any(chosen) and forms.ranked([-score for score in given]) != places:
             raise Refused(Problem("the scores and the places disagree: the higher score wins, and equal scores tie"))
         return [{"score": score} for score in given]
+
+
+def _leave_split_parties(sides: list[tuple[_Side, dict[int, Seat]]]) -> None:
+    """A party is on one side, and the form has no box for it. So whoever is moved away from theirs leaves it."""
+    parties = [{seat.get("party") for seat in members.values()} for _, members in sides]
+    split = {party for party, sides_with_it in Counter(chain(*parties)).items() if sides_with_it > 1}
+    for side, members in sides:
+        were_here = {seat.get("party") for seat in side.seats.values()}
+        for seat in members.values():
+            if seat.get("party") in split - were_here:
+                seat["party"] = None
 
 
 def _without_result(seat: Seat) -> Seat:
