@@ -102,9 +102,9 @@ class PublicNames(Names):
         return {p: stamp._replace(by="", id=stamp.id if p in with_id else None) for p, stamp in stamps.items()}
 
     def games(self, positions: Iterable[int]) -> dict[int, Game]:
-        """With no ids and no authors."""
+        """With no ids and no authors. A party is often called after a player, so it gets a number."""
         games = self._whole.games(positions)
-        return {position: structs.replace(game, id=None, by="") for position, game in games.items()}
+        return {at: structs.replace(game, id=None, by="", party=_numbered(game.party)) for at, game in games.items()}
 
     def position_of(self, pool: str, id: str) -> int | None:
         return self._whole.position_of(pool, id)
@@ -121,3 +121,8 @@ class PublicNames(Names):
         if not self.withheld:
             return games
         return [at for at, game in self._whole.games(games).items() if self.withheld.isdisjoint(game.players)]
+
+
+def _numbered(parties: tuple[str | None, ...] | None) -> tuple[str | None, ...] | None:
+    numbers: dict[str, str] = {}
+    return parties and tuple(party and numbers.setdefault(party, str(len(numbers) + 1)) for party in parties)

@@ -130,6 +130,15 @@ def test_a_race_stays_public_when_one_entrant_is_closed_and_says_nothing_of_them
     assert closed == SeatRow("closed account")
 
 
+def test_the_public_cannot_read_an_erased_name_in_a_partys_label(ledger):
+    game = teams("ab", "cde", id="g")
+    game["players"] = [seat | {"party": party} for seat, party in zip(game["players"], [*"aacc", None], strict=True)]
+    ledger.append([pool(), game])
+    ledger.erase("a")
+    sides = seen_by(ledger, "public").game("g").sides
+    assert [seat.party for side in sides for seat in side.players] == ["1", "1", "2", "2", None]
+
+
 def test_the_commands(ledger):
     game = teams("ab", "cd", id="m1", context="harbour")
     game["players"][3]["left"] = True
