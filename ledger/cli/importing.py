@@ -20,10 +20,12 @@ from ledger.importers.options import (
     JoinedNames,
     MirroredRows,
     NegativeScores,
+    NilNil,
     OddTeams,
     Overlap,
     PlayerIds,
     ScoreOrder,
+    Seeds,
     ZeroPlace,
 )
 from ledger.importers.questions import ColumnsQuestion, Question, view_of_table
@@ -84,8 +86,12 @@ def import_files(
     ] = None,
     joined_names: Annotated[JoinedNames | None, _option("Whether 'Ana & Bo' is two players.", _ANSWERS)] = None,
     fill_dates: Annotated[bool, _option("A row with no date has the one above it.", _ANSWERS, "--fill-dates")] = False,
-    flag_means: Annotated[FlagMeans | None, _option("The side that a 1 or a yes says has won.", _ANSWERS)] = None,
+    flag_means: Annotated[
+        FlagMeans | None, _option("Whom a 1, a yes or a letter names as the winner.", _ANSWERS)
+    ] = None,
     negative_scores: Annotated[NegativeScores | None, _option("What a score of -1 means.", _ANSWERS)] = None,
+    nil_nil: Annotated[NilNil | None, _option("What a score of 0-0 means.", _ANSWERS)] = None,
+    seeds: Annotated[Seeds | None, _option("Whether the (1) of 'Ana (1)' stays in the name.", _ANSWERS)] = None,
     player_ids: Annotated[PlayerIds | None, _option("Whether ids tell the players apart.", _ANSWERS)] = None,
     odd_teams: Annotated[OddTeams | None, _option("Whether 'Red' and 'Red*' are one team.", _ANSWERS)] = None,
     uneven_sides: Annotated[

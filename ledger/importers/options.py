@@ -14,8 +14,10 @@ ZeroPlace = Literal["first", "last"]
 MirroredRows = Literal["one-game", "two-games"]
 Overlap = Literal["same", "separate"]
 JoinedNames = Literal["split", "list", "whole", "auto"]
-FlagMeans = Literal["first", "second"]
+FlagMeans = Literal["first", "second", "initials", "sides"]
 NegativeScores = Literal["forfeit", "result"]
+NilNil = Literal["draw", "unplayed", "last-unplayed"]
+Seeds = Literal["drop", "keep"]
 PlayerIds = Literal["use", "ignore"]
 OddTeams = Literal["join", "apart"]
 
@@ -64,6 +66,8 @@ class ImportOptions:
     joined_names: JoinedNames | None = None
     flag_means: FlagMeans | None = None
     negative_scores: NegativeScores | None = None
+    nil_nil: NilNil | None = None
+    seeds: Seeds | None = None
     player_ids: PlayerIds | None = None
     odd_teams: OddTeams | None = None
     uneven_sides: bool = False

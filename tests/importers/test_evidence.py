@@ -275,3 +275,52 @@ def test_a_home_flag_that_cannot_be_read_makes_its_row_bad_and_not_neutral(read)
     rows = ["2024-01-01,Ana,Bo,1,0,W", "2024-01-02,Ana,Cy,#REF!,0,L", "2024-01-03,Ana,Di,0,1,L"]
     found = read("\n".join(["date,team,opponent,home,away,result", *rows]))
     assert found.problems == ["r.csv: line 3: home: '#REF!' is neither yes nor no"]
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "orders"),
+    [
+        ("P1,P2,Winner|Ana,Dee,D|Bo,Ana,B|Bo,Ana,draw", {}, "Dee > Ana; Bo > Ana; Bo = Ana"),
+        ("White,Black,Winner|Ana Lee,Bo Ray,BR|Ana Lee,Cy,A.L.", {}, "Bo Ray > Ana Lee; Ana Lee > Cy"),
+        ("Player A,Player B,Winner|Bo,Ana,B|Cy,Di,A", {}, "Ana > Bo; Cy > Di"),
+        ("Player A,Player B,Score A,Score B,Winner|Bo,Ana,3,1,B", {}, "Bo > Ana"),
+        ("Player A,Player B,Score A,Score B,Winner|Bo,Ana,1,3,B", {}, "Ana > Bo"),
+        ("Away,Home,Away score,Home score,Winner|Ana,Bo,3,1,1|Cy,Di,0,2,2", {}, "Ana > Bo; Di > Cy"),
+        ("Away,Home,Score,Winner|Ana,Bo,3-1,1|Cy,Di,0-2,2", {"score_order": "away-first"}, "Ana > Bo; Di > Cy"),
+        ("Race,Name,Result,Points|1,Ana,12:51,8|1,Bo,11:58,10|1,Cy,DNF,0", {}, "Bo > Ana > Cy"),
+        ("Game,Name,Result|1,Ana,754|1,Bo,700", {}, "Ana > Bo"),
+        ("Date,Home,Away,Score|,Ana,Bo,0-0|2199-01-01,Cy,Ana,0-0", {}, "Ana = Bo"),
+        ("Home,Away,Score|Ana,Bo,2-1|Bo,Cy,3-0|Bo,Ana,4-1|Cy,Ana,0-0", {}, "Ana > Bo; Bo > Cy; Bo > Ana; Cy = Ana"),
+        ("P1,P2,Score,Result|Ana,Bo,11-4,W|Cy,Ana,0-0,draw", {}, "Ana > Bo; Cy = Ana"),
+        ("Winner,Loser|Alex (1),Alex (2)", {}, "Alex (1) > Alex (2)"),
+        ("P1,P2,Winner|Ana (1510),Bo,Ana|Bo,Ana (1520),Ana (1520)", {"seeds": "drop"}, "Ana > Bo; Ana > Bo"),
+        ("Team,Opponent,Venue,Result|Ana,Bo,Away,W 2-1", {}, "Ana > Bo"),
+        ("Race,Name,Position,Score|1,Ana,12,90|1,Bo,40,70", {}, "Ana > Bo"),
+    ],
+)
+def test_a_table_that_can_mean_only_one_thing_raises_no_question(read, text, given, orders):
+    found = read(text.replace("|", "\n"), date="2026-03-01", **given)
+    assert ("; ".join(found.orders), found.problems) == (orders, [])
+
+
+def test_a_letter_that_could_be_an_initial_or_a_draw_makes_its_row_bad(load):
+    with pytest.raises(Refused, match="line 2: Winner: 'D' could mean two things"):
+        load(["Ana,Dee,D", "Ana,Bo,D", "Ana,Bo,B"], header="P1,P2,Winner", date="2026-03-01")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Prize won", ["1", "1", "0", "0"]),
+        ("Cup winner", ["no"] * 4),
+        ("Winning colour", ["red", "red", "blue", "blue"]),
+        ("Man of the match", ["Cy", "Ana", "Di", "Bo"]),
+        ("Notes", ["default rules", "", "", ""]),
+        ("Wins 1,Wins 2", ["5,2", "5,2", "1,4", "1,4"]),
+    ],
+)
+def test_a_column_about_something_else_raises_no_question(read, header, cells):
+    games = ["Ana,Bo,3,1", "Cy,Di,0,2", "Ana,Cy,2,1", "Di,Ana,1,3"]
+    rows = [f"{game},{cell}" for game, cell in zip(games, cells, strict=True)] * 2
+    found = read("\n".join([f"P1,P2,Score 1,Score 2,{header}", *rows]), date="2026-03-01")
+    assert found.orders == ["Ana > Bo", "Di > Cy", "Ana > Cy", "Ana > Di"] * 2

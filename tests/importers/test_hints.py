@@ -83,7 +83,16 @@ def outcomes(*arguments):
             DAY,
             ["Ivy > Kit > Jon", "Jon > Kit > Ivy"],
         ),
+        ("Player I,Player J,Winner|Jon,Ivy,I", (*DAY, "--column", "player1=1", "--column", "player2=2"), [JON, IVY]),
+        ("Away,Home,Winner|Ivy,Jon,1|Kit,Lou,2", DAY, [IVY, JON]),
+        ("Black,White,Winner|Ivy,Jon,1|Kit,Lou,2", DAY, [IVY, JON]),
+        ("Race,Athlete,Result|1,Ivy,12.51|1,Jon,11.98", DAY, [JON, IVY]),
+        ("Race,Name,Result,Points|1,Ivy,754,8|1,Jon,700,10", DAY, [JON, IVY]),
+        ("P1,P2,Result 1,Result 2|Ivy,Jon,12.51,11.9", DAY, [JON, IVY]),
+        (f"{TWO}|Ivy,Jon,0,0|Ivy,Jon,11,4", DAY, [IVY, "Ivy = Jon"]),
+        (f"{TWO}|Ivy,Jon,0,0|Ivy,Jon,1,0" + "|Kit,Lou,0,0" * 3, DAY, [IVY, "Ivy = Jon", "Ivy = Jon"]),
         # Who played
+        ("Winner,Loser|Ivy (1),[3] Jon", DAY, [IVY, "Ivy (1) > [3] Jon"]),
         (
             'Winners,Losers|"Ivy, Jon","Kit, Lou"|"Jon, Kit","Lou, Ivy"',
             DAY,

@@ -33,6 +33,7 @@ PARTS_OF_A_MATCH = words("games sets legs frames racks maps")
 COUNTED = {*SCORE_WORDS, *PARTS_OF_A_MATCH, *words("wins won rounds runs tore goles buts punkte puntos")}
 NO_SCORES = {*words("elo rating rtg mmr rank ranking seed id no number age odds handicap hcp prob diff change")}
 WINNING = r"win|winners?|winning|won|victors?|victory|champ(ion)?|\w+winner"
+WINNER = r"\w*winner|victor"
 LOSING = r"losers?|losing|lost|loss|defeated|beaten"
 ANY_NUMBER = re.compile(r"\d+|[a-k]")
 

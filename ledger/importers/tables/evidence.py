@@ -18,6 +18,7 @@ from ledger.importers.table_view import base_of
 from ledger.importers.tables.columns import (
     LOSING,
     PARTS_OF_A_MATCH,
+    WINNER,
     WINNING,
     FileColumn,
     counts_wins,
@@ -29,6 +30,7 @@ from ledger.importers.tables.columns import (
 )
 from ledger.importers.tables.fields import words
 from ledger.importers.tables.flags import (
+    COLOURS,
     FLAGS,
     LEADS,
     LOWERED,
@@ -65,6 +67,16 @@ def are_many(against: SupportsInt, along: SupportsInt) -> bool:
 def is_steady(along: int, against: int) -> bool:
     """Whether so many games point one way that a column says who won, whatever its header."""
     return along + against >= FEWEST_STEADY and 10 * min(along, against) <= max(along, against)
+
+
+def are_unrelated(along: int, against: int) -> bool:
+    """Whether two columns agree about as often as two coins would."""
+    return along + against >= FEWEST_STEADY and 2 * min(along, against) >= max(along, against)
+
+
+def compare(says: pl.Series, won: pl.Series) -> tuple[pl.Series, int]:
+    """The games in which the two name different winners, and the number in which they name the same."""
+    return says * won < 0, int((says * won > 0).sum())
 
 
 def columns_for(rows: TableRows, fields: str) -> list[FileColumn]:
@@ -129,14 +141,19 @@ class Hearing:
         for column in rows.spare():
             if not column.sample or is_about_another_matter(column) or (says := self.testimony(column, won)) is None:
                 continue
-            along, against = int((says * won > 0).sum()), int((says * won < 0).sum())
-            if not (column.has_word(OUTCOME) or (is_steady(along, against) and says.drop_nulls().n_unique() > 1)):
+            against, along = compare(says, won)
+            count = int(against.sum())
+            is_plain = plainly_says_who_won(column, self.names)
+            varies = says.drop_nulls().n_unique() > 1
+            if not (column.has_word(OUTCOME) or (is_steady(along, count) and varies)):
                 continue
-            if are_many(against, along) or against > along:
-                field = "result" if column.kind == "scores" else "winner"
-                raise contradiction(rows, [column], [field], says * won < 0, along)
-            if plainly_says_who_won(column, self.names):
-                object_to_witness(rows, [column], says * won < 0)
+            has_loose_flags = not is_plain and self.flags_in(column) - self.stated_code(column).keys()
+            if has_loose_flags and are_many(count, along) and not (varies and column.has_word(WINNER)):
+                continue  # as under `Prize won`: they fit the winners neither way round
+            if are_many(count, along) or count > along:
+                raise contradiction(rows, [column], ["result" if column.kind == "scores" else "winner"], against, along)
+            if is_plain:
+                object_to_witness(rows, [column], against)
             if "winner" not in rows.used and "winner" not in rows.declined:
                 settled = says.zip_with(self.tie_breaks(column, says, is_level & rows.skips.is_null()), settled)
         return settled
@@ -166,7 +183,7 @@ class Hearing:
         counts = Counter(column.sample)
         if len(counts) > MOST_SPELLINGS:
             return set()
-        known = {*FLAGS, *self.stated_code(column)}
+        known = {*FLAGS, *COLOURS, *self.stated_code(column)}
         flags = set(
             list(dict.fromkeys(mark for text, _ in counts.most_common() if (mark := mark_of(text)) in known))[:3]
         )
@@ -175,7 +192,7 @@ class Hearing:
 
     def stated_code(self, column: FileColumn) -> dict[str, int]:
         """The marks that cannot be read the other way: words such as `home`, and a flag under `home_win`."""
-        code = {word: LEADS[result] for word, result in WORDS.items() if word not in FLAGS}
+        code = {word: LEADS[result] for word, result in WORDS.items() if word not in (*FLAGS, *COLOURS)}
         if len(self.names) == 2:
             for marks in (*marks_of(*self.names), [side.header.lower() for side in self.names]):
                 code |= {mark: lead for mark, lead in zip(marks, (1, -1), strict=True) if mark not in FLAGS}
@@ -213,44 +230,30 @@ def leads_in(results: pl.Series) -> pl.Series:
     return (ours - theirs).sign().cast(pl.Int8)
 
 
-def counts_beside(rows: TableRows, sides: Sequence[str]) -> Iterator[tuple[Sequence[FileColumn], pl.Series]]:
-    """Each unused pair such as `Games A` and `Games B`, with who won by it."""
-    if not rows.options.low_wins and set(sides) <= rows.used.keys():
-        for pair in score_pairs(rows.spare(), *(rows.used[side] for side in sides)):
-            if counts_wins(pair[0]):
-                yield pair, ahead_in(rows, pair)
-
-
 def ahead_in(rows: TableRows, pair: Sequence[FileColumn]) -> pl.Series:
     ours, theirs = (rows.cells_of(column).cast(pl.Float64, strict=False).fill_nan(None) for column in pair)
     return (ours - theirs).sign()
 
 
-def check_counts(rows: TableRows, score_of: dict[str, str], won: pl.Series) -> None:
-    """Where only a word says who won. `score_of` has the two fields of names, each with that of its score."""
-    for pair, ahead in counts_beside(rows, list(score_of)):
-        against = ahead * won < 0
-        along = (ahead * won > 0).sum()
-        if are_many(against.sum(), along):
-            raise contradiction(rows, pair, list(score_of.values()), against, along)
-        rows.note(f"Won by the side that has less in {titles(pair)}", against.sum())
-
-
-def check_other_scores(rows: TableRows, score_of: dict[str, str]) -> None:
-    """Where each side has a score. A match is won by sets, so one in which the points went the other way is enough."""
-    fields = list(score_of.values())
-    if not set(fields) <= rows.used.keys() - rows.named:
+def check_counts(rows: TableRows, score_of: dict[str, str], won: pl.Series, scores: Sequence[FileColumn] = ()) -> None:
+    """Unused pairs such as `Games A` and `Games B`. `score_of` has the two fields of names, each with that of its
+    score. `won` is by the columns `scores`, or else by a word."""
+    if rows.options.low_wins or not score_of.keys() <= rows.used.keys():
         return
-    scores = [rows.used[field] for field in fields]
-    for pair, ahead in counts_beside(rows, list(score_of)):
-        agreement = (ahead * ahead_in(rows, scores)).set(rows.skips.is_not_null(), None)
-        against = agreement < 0
-        along = (agreement > 0).sum()
-        outranks = scores[0].has_word("points|pts|goals") and pair[0].has_word("|".join(PARTS_OF_A_MATCH))
-        if are_many(against.sum(), along) or (outranks and against.any()):
-            by_pair = Answer(f"By {titles(pair)}", rows.dismissing(*scores, **dict(zip(fields, pair, strict=True))))
-            by_scores = Answer(f"By {titles(scores)}", rows.dismissing(*pair), is_as_before=True)
-            raise disagreement_question(rows, pair, scores, against, along, by_pair, by_scores)
+    for pair in score_pairs(rows.spare(), *(rows.used[side] for side in score_of)):
+        if not all(map(counts_wins, pair)):
+            continue
+        against, along = compare(ahead_in(rows, pair), won.set(rows.skips.is_not_null(), None))
+        count = int(against.sum())
+        must_ask = are_many(count, along)
+        if not scores:
+            rows.note(f"Won by the side that has less in {titles(pair)}", count)
+        elif scores[0].has_word("points|pts|goals") and pair[0].has_word("|".join(PARTS_OF_A_MATCH)):
+            must_ask = count > 0  # a match is won by sets, whoever has more points
+        elif scores[0].has_word("score|goals") and are_unrelated(along, count):
+            must_ask = False  # such as each side's wins so far
+        if must_ask:
+            raise contradiction(rows, pair, list(score_of.values()), against, along, scores)
 
 
 def check_sets(rows: TableRows, won: pl.Series) -> None:
@@ -258,8 +261,7 @@ def check_sets(rows: TableRows, won: pl.Series) -> None:
     sets = of_kind((column for column in rows.spare() if set_number(column)), "scores")
     if len(sets) > 1 and not rows.options.low_wins:
         ahead = pl.select(pl.sum_horizontal(leads_in(rows.cells_of(column)) for column in sets).sign()).to_series()
-        against = ahead * won < 0
-        along = (ahead * won > 0).sum()
+        against, along = compare(ahead, won)
         if are_many(against.sum(), along) and (ahead < 0).any():  # or the winner's points come first
             used = columns_for(rows, OUTCOMES)
             by_sets = rows.dismissing(*used)["columns"] | {"each_set": ",".join(column.label for column in sets)}
@@ -275,7 +277,7 @@ def check_remarks(rows: TableRows, won: pl.Series) -> None:
             continue
         cells = rows.cells_of(column).str.to_lowercase()
         is_drawn = cells.is_in(["draw", "drawn", "tie", "tied"]) & (won != 0) & ("loser" in rows)
-        is_forfeit = cells.str.contains(FORFEIT_WORD.pattern) & ~cells.str.contains("time")
+        is_forfeit = cells.str.contains(FORFEIT_WORD.pattern) & ~cells.str.contains(r"time|default \w")
         marked = is_drawn | is_forfeit | cells.str.contains(f"^(?:{CALLED_OFF.pattern})$")
         if (marked := marked & won.is_not_null() & rows.skips.is_null()).any():
             raise rows.question(
@@ -305,14 +307,19 @@ def witnesses_of_seats(rows: TableRows) -> Iterator[tuple[Sequence[FileColumn], 
             yield [column], rows.cells_of(column)
 
 
+def names_the_seat(rows: TableRows, field: str) -> pl.Expr:
+    """Whether a game's first cell of this field has the seat's player, team or side."""
+    first = pl.col(field).str.to_lowercase().first(ignore_nulls=True).over("start")
+    own = (pl.col(each) for each in ("player", "name of player", "team", "side") if each in rows)
+    return pl.any_horizontal(first == each.str.to_lowercase() for each in own).fill_null(False)
+
+
 def hear_witnesses_of_seats(rows: TableRows, is_best: pl.Expr) -> pl.Series:
     """Returns verdicts for the games in which a column settles a tie for first place."""
     verdicts = rows.blank.cast(pl.Float64)
-    own = [pl.col(field).str.to_lowercase() for field in ("player", "name of player", "team", "side") if field in rows]
     for columns, cells in witnesses_of_seats(rows):
         rows["witness"] = cells.str.to_lowercase()
-        is_named = pl.any_horizontal(pl.col("witness").first(ignore_nulls=True).over("start") == each for each in own)
-        is_named &= len(columns) == 1  # the 1 of a seat's own column is no side's number
+        is_named = names_the_seat(rows, "witness") & (len(columns) == 1)  # a seat's own 1 is no side's number
         seats = rows.cells.select(
             "start", marked=(is_named | pl.col("witness").is_in(WON)).fill_null(False), best=is_best
         )
@@ -341,13 +348,20 @@ def object_to_witness(rows: TableRows, columns: Sequence[FileColumn], against: p
 
 
 def contradiction(
-    rows: TableRows, columns: Sequence[FileColumn], fields: Sequence[str], against: pl.Series, along: SupportsInt
+    rows: TableRows,
+    columns: Sequence[FileColumn],
+    fields: Sequence[str],
+    against: pl.Series,
+    along: SupportsInt,
+    scores: Sequence[FileColumn] = (),
 ) -> Question:
-    """The question for unused columns that often disagree with the result, and that could be read as these fields."""
+    """The question for unused columns that could be read as these fields, and that disagree with the `scores`, or
+    else with the result."""
     has_named_winner = "loser" in rows.used
-    used = columns_for(rows, "winner" if has_named_winner else OUTCOMES)
+    used = scores or columns_for(rows, "winner" if has_named_winner else OUTCOMES)
     answers = []
-    if not along and not rows.options.low_wins and (len(fields) == 2 or used == columns_for(rows, SCORES)):
+    only_one_has_scores = not scores and (len(fields) == 2 or used == columns_for(rows, SCORES))
+    if not along and not rows.options.low_wins and only_one_has_scores:
         answers.append(Answer("Both are right, since the lowest score wins", {"low_wins": True}))
     if len(fields) == len(columns) and not (columns[0].has_word(LOSING) or has_named_winner):
         instead = dict(zip(fields, columns, strict=True))

@@ -8,7 +8,7 @@ import polars as pl
 from ledger.importers.files.numbers import plain
 from ledger.importers.files.scores import DRAW, LOSS, WIN, WORDS
 from ledger.importers.questions import Answer, Question
-from ledger.importers.tables.columns import LOSING, FileColumn, marks_of
+from ledger.importers.tables.columns import LOSING, WINNER, FileColumn, marks_of
 from ledger.importers.tables.table_rows import TableRows
 
 RAISED = ("1", "true", "yes", "y")
@@ -59,7 +59,7 @@ def side_in_header(rows: TableRows, column: FileColumn, sides: Sequence[str]) ->
 
 def says_yes_or_no(rows: TableRows, column: FileColumn, sides: Sequence[str]) -> bool:
     """Under `Won` or `home_win`, a 0 only says that one side did not win. Under `Winner`, it may name a side."""
-    return bool(side_in_header(rows, column, sides)) or not column.has_word(r"\w*winner|victor")
+    return bool(side_in_header(rows, column, sides)) or not column.has_word(WINNER)
 
 
 def flag_words(
@@ -81,7 +81,8 @@ def flag_words(
     if is_known and agreement.sum() >= 0:
         return {mark: usual[mark] for mark in present}
     code = code_of(marks, ahead)
-    if is_known and (side or code.get("2") == 1 or "player" in sides or column.has_word("won|win|is")):
+    two_is_first = code.get("2") == 1 and list(sides) == [name for name in rows.cells.columns if name in sides]
+    if is_known and (side or two_is_first or "player" in sides or column.has_word("won|win|is")):
         raise lower_score_question(rows, field)  # the flag can hardly be read the other way
     if not code and is_two_way:
         raise which_side_question(rows, field, sides, next((mark for mark in raised if mark in present), raised[0]))

@@ -25,6 +25,7 @@ from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.across import join_sets, read_players_across, uncross
 from ledger.importers.tables.columns import is_date, of_kind
+from ledger.importers.tables.forfeits import settle_nil_nil
 from ledger.importers.tables.headers import (
     CROSS_TABLE,
     FINISH,
@@ -41,12 +42,14 @@ from ledger.importers.tables.headers import (
     layout_of,
 )
 from ledger.importers.tables.notes import ask_about_blank_dates, fill_dates
+from ledger.importers.tables.places import settle_times
 from ledger.importers.tables.plain_fields import read_plain_fields
 from ledger.importers.tables.players import (
     check_no_names_are_unused,
     check_sides_are_even,
     join_surnames,
     settle_player_ids,
+    settle_seeds,
 )
 from ledger.importers.tables.seats import read_seat_rows, read_wide_rows
 from ledger.importers.tables.table_rows import TableRows, check_twins
@@ -65,13 +68,16 @@ def read_table_games(rows: TableRows) -> ParsedFile:
         join_surnames(rows)
     check_no_names_are_unused(rows, layout)
     fill_dates(rows)
+    settle_seeds(rows, layout)
     settle_player_ids(rows, layout)
+    settle_times(rows, layout)
     read_sides_and_scores(rows, layout)
     skip_unfinished(rows, rows["scores"])
     check_sides_are_even(rows)
     join_date_and_time(rows)
     check_dates_are_given(rows)
     dates = read_dates(rows)
+    settle_nil_nil(rows, dates["at"])
     game_ids, from_site = read_ids(rows)
     given = read_clocks(rows) | read_plain_fields(rows)
     given |= {field: rows[field] for field in ("any_order", "places", "teams", "shares", "bare_scores", "objection")}

@@ -24,14 +24,27 @@ from ledger.importers.files.scores import (
 )
 from ledger.importers.questions import Answer
 from ledger.importers.tables.columns import marks_of
-from ledger.importers.tables.evidence import SCORES, check_agreement
-from ledger.importers.tables.flags import COLOURS, FLAGS, LOWERED, flag_words, marks_in, says_yes_or_no
+from ledger.importers.tables.evidence import SCORES, check_agreement, compare
+from ledger.importers.tables.flags import (
+    COLOURS,
+    FLAGS,
+    LEADS,
+    LOWERED,
+    RESULTS,
+    flag_words,
+    marks_in,
+    says_yes_or_no,
+    side_in_header,
+)
 from ledger.importers.tables.table_rows import TableRows
 from ledger.text import JOINT
 
 LOW_WINS = "Won by the lower score"
 LEVEL = "With level scores, and decided by the winner or the result"
 WITHOUT_SCORE = "With a retirement, or with sets that do not show the winner, and so stored with no score"
+SAID_OF_THE_FIRST = ("won", "win", "iswinner")  # as headers of a winner's column
+INITIALS = r"^(\p{L}\.?|(\p{Lu}\.? ?){2,3})$"
+BY_POSITION = r"(?i)^([012]([.,]0)?|[wl]|win|won|loss|lost)$"  # marks that name no side, but count from the first
 SideColumns = dict[str, pl.Series]  # each of the two fields of names, with its members
 
 
@@ -81,7 +94,7 @@ def read_outcome(rows: TableRows, sides: SideColumns, score_fields: list[str]) -
 def read_points(rows: TableRows, score_fields: list[str]) -> pl.Series:
     """The scores, if each side has a column for its own. One such column alone is taken to hold both."""
     if all(field in rows for field in score_fields):
-        return in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0])
+        return in_order_of_seats(rows, read_scores(rows, *score_fields), score_fields[0], rows.blank)
     if score_fields[0] in rows and score_fields[0] != "score":
         rows.rename(score_fields[0], "score")
     return rows.blank
@@ -128,8 +141,8 @@ def decide(
 ) -> tuple[pl.Series, pl.Series]:
     """The verdict decides. Scores must all agree with it, or all run the other way, as in golf."""
     ahead, won = lead(points), lead(verdict)
-    against, along = ahead * won < 0, ahead * won > 0
-    low_wins = rows.options.low_wins or (against & ~points.is_in([WIN, LOSS])).sum() > along.sum()
+    against, along = compare(ahead, won)
+    low_wins = rows.options.low_wins or (against & ~points.is_in([WIN, LOSS])).sum() > along
     if rows.decide("the low score wins", low_wins):
         ahead = -ahead
         rows.note(LOW_WINS, (ahead != 0).sum())
@@ -141,7 +154,7 @@ def decide(
     rows.note(LEVEL, ((ahead == 0) & (won != 0)).sum())
     won = won.fill_null(ahead)
     by_place = (won != lead(stored)).fill_null(False)
-    return won.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(by_place, stored), by_place
+    return won.replace_strict(RESULTS).zip_with(by_place, stored), by_place
 
 
 def disagreement(rows: TableRows, low_wins: bool) -> str:
@@ -173,24 +186,40 @@ def is_chess(rows: TableRows, scores: pl.Series) -> bool:
     return is_black and rows.decide("chess results", scores.is_in([WIN, DRAW, LOSS]).all())
 
 
-def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str) -> pl.Series:
-    """After `Away, Home`, `80-101` or `Score 1` may be in either order. After two colours it is in the file's, but for
-    a result of chess, which is always White's first."""
+def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str, points: pl.Series) -> pl.Series:
+    """After `Away, Home`, `80-101` or `Score 1` may be in either order, and so may a winner of 1 or 2 with no `points`
+    to settle it. After two colours it is in the file's, but for a result of chess, which is always White's first."""
     side = seated_first_but_named_second(rows)
-    if not side or (side == "white" and is_chess(rows, scores)):
+    if not side:
+        return scores
+    marks = rows.blank.is_not_null()
+    if field in ("result", "winner") and not points.count():
+        marks = marks_by_position(rows, field, side) & (lead(scores) != 0).fill_null(False)
+    if side == "white" and is_chess(rows, scores) and not marks.any():
         return scores
     if field == "score1":
         doubtful = scores.is_not_null() & (rows.headers[field] != rows.headers["score2"])
         doubtful &= simplified(rows.headers[field]) in ("score1", "scorea", "points1", "goals1")
     else:
-        doubtful = rows[field].str.contains(TWO_NUMBERS).fill_null(False)
-    if doubtful.any() and not rows.options.score_order and (side == "home" or "player1" in rows.named):
+        doubtful = rows[field].str.contains(TWO_NUMBERS).fill_null(False) | marks
+    if doubtful.any() and not rows.options.score_order and (side == "home" or "player1" in rows.named or marks.any()):
         first, second = rows.headers["player1"], rows.headers["player2"]
         as_named = Answer(f"That of {second}", {"score_order": "away-first"})
-        as_seated = Answer(f"That of {first}", {"score_order": "home-first"}, is_as_before=side != "home")
-        text = f"{second} is named before {first}. Whose score comes first?"
+        as_seated = Answer(f"That of {first}", {"score_order": "home-first"}, side != "home" or marks.any())
+        doubt = "Whose win is a 1 or a W?" if marks.any() else "Whose score comes first?"
+        text = f"{second} is named before {first}. {doubt}"
         raise rows.question(text, field, doubtful, as_named, as_seated)
     return scores if rows.options.score_order == "home-first" else turned(scores).zip_with(doubtful, scores)
+
+
+def marks_by_position(rows: TableRows, field: str, side: str) -> pl.Series:
+    """The cells such as 1 and 2, unless the header, the user or the custom of chess says whose they are."""
+    is_settled = rows.options.flag_means or side_in_header(rows, rows.used[field], ["player1", "player2"])
+    if side == "red" or is_settled:  # `result_words` has turned those of Blue and Red
+        return rows.blank.is_not_null()
+    if side == "white":
+        return rows[field].is_in(["1", "2"]) & (field == "winner" or "2" in rows[field])
+    return rows[field].str.contains(BY_POSITION).fill_null(False)
 
 
 def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points: pl.Series) -> dict[str, pl.Series]:
@@ -206,7 +235,7 @@ def read_results(rows: TableRows, fields: list[str], sides: SideColumns, points:
     if "opponent" in sides and "side" in rows:
         is_alone = len(fields) == 1 and not points.count()
         return {field: for_the_player(rows, results, field, is_alone) for field, (results, _) in attempts.items()}
-    return {field: in_order_of_seats(rows, results, field) for field, (results, _) in attempts.items()}
+    return {field: in_order_of_seats(rows, results, field, points) for field, (results, _) in attempts.items()}
 
 
 def for_the_player(rows: TableRows, results: pl.Series, field: str, is_alone: bool) -> pl.Series:
@@ -214,7 +243,8 @@ def for_the_player(rows: TableRows, results: pl.Series, field: str, is_alone: bo
     cells = rows[field].str.to_lowercase()
     is_second = rows.attempt(rows["side"], parse_side, pl.Int64)[0] == 2
     by_seat = cells.is_in([word for word in SIDES if word != "w" or "b" in cells])
-    has_two = cells.str.contains(TWO_NUMBERS) & rows.attempt(cells, parse_sets)[0].is_null()  # sets are one's own
+    is_own = cells.str.contains("^[a-z]") | rows.attempt(cells, parse_sets)[0].is_not_null()  # `W 2-1`, or sets
+    has_two = cells.str.contains(TWO_NUMBERS) & ~is_own
     if is_alone and not rows.options.score_order and (doubtful := has_two & is_second & (lead(results) != 0)).any():
         own = Answer(f"That of {rows.headers['player']}", {"score_order": "player-first"}, is_as_before=True)
         seated = Answer("That of White, or of the home side", {"score_order": "home-first"})
@@ -229,9 +259,12 @@ def read_result(rows: TableRows, field: str, sides: SideColumns, points: pl.Seri
     has_white = "white" in simplified(rows.headers[next(iter(sides))])
     if field == "score" and ("result" in rows or points.count()):  # a lone number there may be league points
         words = {}
-    named = rows.blank
+    named = rows.blank.cast(pl.Int8)
     if field == "winner" or texts.str.contains(r"\p{L}").any():
-        named = side_named(rows, sides, texts).replace_strict({1: WIN, -1: LOSS}, default=None, return_dtype=pl.String)
+        named = side_named(rows, sides, texts)
+    if field == "winner" and simplified(rows.headers[field]) not in SAID_OF_THE_FIRST:
+        named = named.fill_null(by_initials(rows, sides, points))
+    winners = named.replace_strict(RESULTS, default=None, return_dtype=pl.String)
     for flags in (FLAGS,) if "red" in words or named.count() else (FLAGS, COLOURS):
         if field != "score" and marks_in(texts, flags).count():
             words |= flag_words(rows, field, flags, words, list(sides), ahead_by_scores(rows, points))
@@ -246,7 +279,7 @@ def read_result(rows: TableRows, field: str, sides: SideColumns, points: pl.Seri
             raise
 
     results, causes = rows.attempt(rows.evaluate(pl.when(named.is_null()).then(texts)), parse)
-    return results.fill_null(named), causes
+    return results.fill_null(winners), causes
 
 
 def ahead_by_scores(rows: TableRows, points: pl.Series) -> pl.Series:
@@ -279,6 +312,38 @@ def is_named(texts: pl.Series, cells: pl.Series, members: pl.Series) -> pl.Serie
     return found
 
 
+def by_initials(rows: TableRows, sides: SideColumns, points: pl.Series) -> pl.Series:
+    """As `side_named`, where each letter in the winner's column is an initial of its own row. `AL` is Ana Lee too."""
+    nobody = rows.blank.cast(pl.Int8)
+    is_short = rows["winner"].str.contains(INITIALS)
+    if not is_short.any() or rows.options.flag_means == "sides":
+        return nobody
+    is_short &= side_named(rows, sides, rows["winner"]).is_null()
+    cells = rows["winner"].str.to_lowercase().str.replace_all(r"[. ]", "").zip_with(is_short, rows.blank)
+    initials = (rows[side].str.to_lowercase().str.replace_all(r"(\w)\w*\W*", "$1") for side in sides)
+    first, second = (((cells == each) | (cells == each.str.head(1))).fill_null(False) for each in initials)
+    fits = first | second
+    proofs = fits.filter(~cells.is_in([word for word in WORDS if WORDS[word] == DRAW]))
+    are_initials = proofs.all() and (len(proofs) > 0 or rows.options.flag_means == "initials")
+    if not rows.decide("initials", are_initials):
+        return nobody
+    says = (first.cast(pl.Int8) - second.cast(pl.Int8)).replace(0, None)
+    agreement = says * ahead_by_scores(rows, points)
+    leads = {word: LEADS[result] for word, result in words_for_sides(rows, "winner", set(), *sides).items()}
+    clashes = fits & says.ne_missing(cells.replace_strict(leads, default=says, return_dtype=pl.Int8))
+    if clashes.any() and not rows.options.flag_means:
+        if (agreement < 0).any():
+            return nobody
+        if not (agreement.filter(clashes) > 0).any():
+            by_side = Answer("A side, as the headers call it", {"flag_means": "sides"}, is_as_before=True)
+            by_name = Answer("The winner's initial", {"flag_means": "initials"})
+            raise rows.question("what does this letter stand for?", "winner", clashes, by_side, by_name)
+    could_be_a_draw = fits & cells.is_in(cells.filter(~fits).implode()) & agreement.ne_missing(1)
+    is_doubtful = ((first & second & ~(lead(points) != 0).fill_null(False)) | could_be_a_draw).fill_null(False)
+    rows.object_to(is_doubtful, "winner", "'" + rows["winner"] + "' could mean two things here; write it in full")
+    return nobody.zip_with(is_doubtful, says)
+
+
 def result_words(rows: TableRows, field: str, first: str, second: str) -> dict[str, str]:
     """What single words and digits mean in this column: `A` is away, or player A; `0` a loss, or beside 2 a draw."""
     cells = {text.lower().removesuffix(".0") for text in rows[field].unique().drop_nulls()}
@@ -286,7 +351,7 @@ def result_words(rows: TableRows, field: str, first: str, second: str) -> dict[s
     if field != "winner":
         words |= {"-1": LOSS, "0": DRAW} if "-1" in cells and "2" not in cells else {}
         words |= {} if "0" in cells else {"2": LOSS}
-    elif simplified(rows.headers[field]) in ("won", "win", "iswinner"):  # said of the first side
+    elif simplified(rows.headers[field]) in SAID_OF_THE_FIRST:
         words |= {"true": WIN, "yes": WIN, "y": WIN, "false": LOSS, "no": LOSS, "n": LOSS}
     else:
         del words["0"]

@@ -7,20 +7,24 @@ import polars as pl
 
 from ledger.importers.files.names import simplified
 from ledger.importers.files.numbers import parse_number, plain, spelled
-from ledger.importers.files.rows import most
+from ledger.importers.files.rows import SAMPLE, most
 from ledger.importers.files.scores import NO, POINTS, YES, parse_score
 from ledger.importers.questions import Answer
+from ledger.importers.tables.columns import FileColumn
 from ledger.importers.tables.evidence import (
     SCORES,
+    WON,
     are_many,
     check_agreement,
     columns_for,
     disagreement_question,
     hear_witnesses_of_seats,
     is_steady,
+    names_the_seat,
     titles,
 )
 from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
+from ledger.importers.tables.headers import SEATS
 from ledger.importers.tables.outcomes import LOW_WINS, disagreement
 from ledger.importers.tables.table_rows import TableRows
 
@@ -28,8 +32,48 @@ DID_NOT_FINISH = r"(?i)^(dn[fsqc]|dnpq|dsq|dq|disq(ualified)?|ret(ired)?|nc|wd|w
 NO_PLACE = ("r", "d", "w", "f", "n", "e", "\\n", "-", "pu", "ur")  # how tables of races say the same
 DURATION = r"^\+?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 PLACES = r".*place\d?"  # as a pattern of fields
+OF_A_RACE = "race|heat|runner|athlete|rider|driver|s|secs?|seconds|ms"  # words in headers
 LAST = math.inf
 UNPLACED = 1e15  # after all who have a place, and before those who did not finish
+
+
+def settle_times(rows: TableRows, layout: str) -> None:
+    """A `Result` of 12:51 is a time. One of 12.51 may be a sprint's time or a jump's length."""
+    fields = "result" if layout == SEATS else r"score\d"
+    results = {field: each for field, each in rows.used.items() if re.fullmatch(fields, field)}
+    if not any(column.has_word("result") for column in results.values()) or rows.named & {"score", "score1"}:
+        return
+    cells = pl.concat(rows[field] for field in results).drop_nulls().head(SAMPLE)
+    cells = cells.filter(~cells.str.contains(DID_NOT_FINISH))
+    if not most(cells.str.contains(DURATION)):
+        if not could_be_seconds(rows, cells) or columns_for(rows, f"{PLACES}|winner"):
+            return
+        if not rows.options.low_wins:
+            ask_about_times(rows, results)
+            return
+    if layout == SEATS:
+        rows.rename("result", "score")  # any other score only follows from the time
+
+
+def ask_about_times(rows: TableRows, results: dict[str, FileColumn]) -> None:
+    """To name them as the scores, or as the result beside other scores, says that the highest wins."""
+    if "score" not in rows:
+        results = {field.replace("result", "score"): column for field, column in results.items()}
+    if not rows.named.issuperset(results):
+        raise rows.question(
+            "are these numbers times, or points?",
+            titles(list(results.values())),
+            None,
+            Answer("Times: the lowest wins", {"low_wins": True}),
+            Answer("Points or distances: the highest wins", rows.dismissing(**results), is_as_before=True),
+        )
+
+
+def could_be_seconds(rows: TableRows, cells: pl.Series) -> bool:
+    """Points come in wholes and halves, and some player has few or none."""
+    numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+    is_race = any(column.has_word(OF_A_RACE) for column in rows.used.values())
+    return most(numbers.is_not_null()) and (numbers > 2).all() and (is_race or (numbers % 0.5 != 0).any())
 
 
 def read_evidence(rows: TableRows) -> None:
@@ -63,7 +107,7 @@ def check_no_places_are_unused(rows: TableRows) -> None:
     if rows["place"].count() or "place" in rows.declined or not rows["points"].count():
         return
     place = pl.col("place")
-    merit = -pl.col("points") if lower_wins(rows) else pl.col("points")
+    merit = merit_by_points(rows)
     for column in (each for each in rows.spare() if "1" in each.sample and "0" not in each.sample):
         seats = rows.cells.select("start", merit=merit, place=rows.cells_of(column).cast(pl.Float64, strict=False))
         seats = seats.drop_nulls().filter((place.min() == 1).over("start"), (place.max() <= pl.len()).over("start"))
@@ -82,7 +126,7 @@ def check_no_places_are_unused(rows: TableRows) -> None:
 
 def is_best(rows: TableRows) -> pl.Expr:
     """Whether a seat is first in its game, alone or not. One that has no result may be."""
-    merit = -pl.col("points") if lower_wins(rows) else pl.col("points")
+    merit = merit_by_points(rows)
     for stronger in (pl.col("verdict"), -pl.col("place")):
         merit = pl.when(stronger.is_not_null().any().over("start")).then(stronger).otherwise(merit)
     rows["merit"] = merit
@@ -121,13 +165,10 @@ def read_verdicts(rows: TableRows) -> pl.Series:
     if "winner" not in rows:
         return verdicts
     winner = pl.col("winner").str.to_lowercase()
-    names = [
-        pl.col(field).str.to_lowercase() for field in ("player", "name of player", "team", "side") if field in rows
-    ]
-    won = pl.any_horizontal(winner.drop_nulls().first().over("start") == name for name in names).fill_null(False)
+    won = names_the_seat(rows, "winner")
     numbers_a_team = rows.evaluate(winner.str.contains(r"^\d$") & (winner.n_unique().over("start") == 1)).all()
     if rows.evaluate(winner.is_in([*YES, *NO, *POINTS])).all() and "player1" not in rows and not numbers_a_team:
-        won = winner.is_in([*YES, "w", "win", "won", "winner"]).fill_null(False)
+        won = winner.is_in(WON).fill_null(False)
     else:
         nobody = ~won.any().over("start") & ~winner.is_in(["draw", "tie"])
         rows.reject(nobody, "winner", pl.format("'{}' is no player of this game", "winner"))
@@ -150,7 +191,9 @@ def read_places(rows: TableRows) -> pl.Series:
     elif "place" in rows and "place" not in rows.named and (rows["points"].count() or rows["verdict"].count()):
         rows["ranked"] = places
         has_no_first = rows.evaluate(pl.col("ranked").fill_null(1).min().over("start") > 1)
-        if most(has_no_first):  # as with world rankings
+        is_borne_out = pl.col("ranked").rank().over("start") == (-merit_by_points(rows)).rank().over("start")
+        # World rankings have no 1 either. A club's places in a large race agree with its times or scores.
+        if most(has_no_first) and not (rows["points"].count() and rows.evaluate(is_borne_out).all()):
             use = Answer("Places, which decide", {"columns": {"place": rows.headers["place"]}}, is_as_before=True)
             ignore = Answer("Something else", {"columns": {"place": ""}})
             raise rows.question(
@@ -203,6 +246,10 @@ def rank_sides(rows: TableRows) -> None:
 
 def lower_wins(rows: TableRows) -> bool:
     return rows.options.low_wins or "scores" in rows.about
+
+
+def merit_by_points(rows: TableRows) -> pl.Expr:
+    return -pl.col("points") if lower_wins(rows) else pl.col("points")
 
 
 def first_rows(rows: TableRows, games: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, combinations
 
 import polars as pl
 
@@ -26,7 +26,7 @@ from ledger.importers.tables.columns import (
 )
 from ledger.importers.tables.evidence import titles
 from ledger.importers.tables.fields import GAME_FIELDS, MAX_SEATS, partners_of, words
-from ledger.importers.tables.headers import FINISH, WINNERS, fields_of
+from ledger.importers.tables.headers import CROSS_TABLE, FINISH, OPPONENTS, SIDES, WINNERS, fields_of
 from ledger.importers.tables.inferring import each_for_themselves
 from ledger.importers.tables.table_rows import TableRows
 
@@ -35,6 +35,9 @@ NAME_FIELD = r"(player\d?|opponent|loser)(_partner\d*)?|winner_partner\d*|finish
 PARTNER = r"(partner|teammate)\d*(name)?$"
 FIRST_NAME, SURNAME = "(first|given|fore|vor)?name", "(sur|last|family|nach)name"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
+NOT_A_PLAYER += "|official|witness|organi[sz]er|dealer"
+TAG = r"[(\[](?:#?\d{1,4}|WC|Q|LL)[)\]]"  # a seed, a rating, or how a player entered the draw
+SEED = r"[(\[]#?\d\d?[)\]]"
 ID_WORDS = {*words("id uid uuid licence license")}
 OF_ANY_PLAYER = {*ID_WORDS, *words("name player p user username member fide uscf ecf account full")}
 
@@ -58,6 +61,37 @@ def join_surnames(rows: TableRows) -> None:
                 raise rows.question("which is the player's name?", titles([first, last]), None, both, one)
 
 
+def settle_seeds(rows: TableRows, layout: str) -> None:
+    """`Ana (1)` and `[3] Ana` would be two more players than Ana. But a number may also tell namesakes apart."""
+    fields = [field for field in rows.headers if re.fullmatch(f"{NAME_FIELD}|winner", base_of(field))]
+    if layout == CROSS_TABLE or rows.options.seeds == "keep":  # a cross-table's names must match its headers
+        return
+    written = pl.concat([rows.blank.clear(), *(rows[field].unique() for field in fields)]).drop_nulls().unique().sort()
+    tagged = written.filter(written.str.contains(TAG) & written.str.contains(r"\p{L}.*[(\[]|[)\]].*\p{L}"))
+    if tagged.is_empty():
+        return
+    bare = dict(zip(tagged, tagged.str.replace_all(rf"^{TAG}\s*|\s*{TAG}", ""), strict=True))
+    if rows.options.seeds:
+        for field in [*fields, *["result"] * ("result" in rows)]:
+            rows[f"name of {field}"], rows[field] = rows[field], rows[field].replace(bare)
+        return
+    rows.needs_whole_table = True  # a name's two spellings may be far apart
+    if "player" not in fields or "opponent" in fields:
+        seats = [rows[field].replace(bare) for field in fields if field != "winner" or layout == WINNERS]
+        if any((ours == theirs).any() for ours, theirs in combinations(seats, 2)):
+            return  # they meet, so they are namesakes
+    has_twin = written.replace(bare).is_duplicated() & written.is_in(list(bare))
+    if len(doubtful := written.filter(has_twin | (written.is_in(list(bare)) & written.str.contains(SEED)))):
+        name = doubtful[0]
+        raise rows.question(
+            f"is {name!r} the player {bare[name]!r}, with a seed or a rating?",
+            None,
+            rows.evaluate(pl.any_horizontal(pl.col(fields) == name)),
+            Answer("Yes: such brackets are no part of any name", {"seeds": "drop"}),
+            Answer("No: they are part of the name", {"seeds": "keep"}, is_as_before=True),
+        )
+
+
 def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     used = name_columns(rows, layout)
     players = list(used.values())
@@ -71,7 +105,7 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
         strays += [first for first, _ in pairs if len(first.words) == len(sides[0].words)]
     pairs = [pair for pair in pairs if pair[0] in strays or pair[1] in strays]
     strays = sorted({*strays, *chain.from_iterable(pairs)}, key=lambda column: column.index)
-    if not strays:
+    if not strays or (layout in (SIDES, OPPONENTS) and len(strays) == 1 and is_bystander(strays[0], players)):
         return
     answers = list(as_seats(rows, sorted([*players, *strays], key=lambda column: column.index)))
     if partners := as_partners(used, strays, pairs, layout):
@@ -92,6 +126,13 @@ def check_no_names_are_unused(rows: TableRows, layout: str) -> None:
     answers.append(Answer("Something else", {"choose_columns": True}))
     what = "partners" if is_partner(strays[0]) else "players"
     raise rows.question(f"seems to name {what} too, and is not used. Who are they?", titles(strays), None, *answers)
+
+
+def is_bystander(column: FileColumn, players: Sequence[FileColumn]) -> bool:
+    """A column such as `Man of the match`, which is like the players' neither in its header nor in where it stands."""
+    is_near = any(abs(column.index - each.index) == 1 or {*column.words} & {*each.words} for each in players)
+    could_play = is_partner(column) or place_in_header(column) or column.has_word(r"player|name|with|\w*mate|\d+")
+    return bool(column.header) and not (is_near or could_play)
 
 
 def counterparts(rows: TableRows, sides: Sequence[FileColumn]) -> list[tuple[FileColumn, FileColumn]]:

@@ -10,7 +10,8 @@ from ledger.importers.files.games import SEPARATOR, seat_players
 from ledger.importers.files.rows import SAMPLE
 from ledger.importers.files.scores import DRAW, LOSS, TWO_NUMBERS, WIN, parse_side
 from ledger.importers.questions import Answer
-from ledger.importers.tables.evidence import Hearing, check_counts, check_other_scores, check_remarks, check_sets
+from ledger.importers.tables.evidence import Hearing, ahead_in, check_counts, check_remarks, check_sets
+from ledger.importers.tables.flags import RESULTS
 from ledger.importers.tables.forfeits import marked_rows, settle_forfeits
 from ledger.importers.tables.headers import OPPONENTS, SCORE_OF, SIDES, WINNERS
 from ledger.importers.tables.named_winner import read_named_winner
@@ -68,8 +69,9 @@ def read_who_won(rows: TableRows, layout: str, sides: SideColumns) -> tuple[pl.S
     marked = marked_rows(rows, dict.fromkeys([*fields, *in_one_cell]))
     rows["is_scoreless"] = marked & rows[fields[0]].eq_missing(rows[fields[1]]) & rows[fields[0]].is_not_null()
     settle_forfeits(rows, marked & ~rows["is_scoreless"])
-    if layout != WINNERS:
-        check_other_scores(rows, score_of)
+    if layout != WINNERS and rows.spare() and set(fields) <= rows.used.keys() - rows.named:
+        columns = [rows.used[field] for field in fields]
+        check_counts(rows, score_of, ahead_in(rows, columns), columns)
     scores, by_place = read_named_winner(rows, fields) if layout == WINNERS else read_outcome(rows, sides, fields)
     if rows.spare():
         won = lead(scores)
@@ -83,7 +85,7 @@ def read_who_won(rows: TableRows, layout: str, sides: SideColumns) -> tuple[pl.S
             settled = Hearing(rows, list(sides), partial(side_named, rows, sides)).settle(won, is_level)
             if (is_settled := settled.ne_missing(won)).any():
                 rows.note(LEVEL, is_settled.sum())
-                scores = settled.replace_strict({1: WIN, 0: DRAW, -1: LOSS}).zip_with(is_settled, scores)
+                scores = settled.replace_strict(RESULTS).zip_with(is_settled, scores)
                 by_place |= is_settled
     if rows["is_scoreless"].any():
         settle_forfeits(rows, rows["is_scoreless"] & (lead(scores) == 0))
