@@ -186,6 +186,15 @@ def test_friends_who_meet_as_often_and_play_honestly_are_no_ring(crowd):
     assert "ring" not in crowd.suspects()["signal"]
 
 
+def test_where_many_have_a_circle_of_friends_under_one_in_a_hundred_seems_to_head_a_ring(ledger):
+    strength = {f"p{number}": 150 * (number % 5) for number in range(300)}
+    names = list(strength)
+    strangers = [(names[one], names[other]) for one, other in np.random.default_rng(1).integers(0, 300, (3_000, 2))]
+    friends = [pair for first in range(0, 200, 5) for pair in combinations(names[first : first + 5], 2)]
+    ledger.append([pool(), *honest_games([pair for pair in strangers + friends * 6 if pair[0] != pair[1]], strength)])
+    assert len(ledger.suspects().filter(signal="ring")) < len(names) / 100
+
+
 def test_accounts_that_play_nobody_else_are_named(crowd):
     throwaways = [f"t{number}" for number in range(10)]
     crowd.append(win("p0", name) for name in throwaways * 2)

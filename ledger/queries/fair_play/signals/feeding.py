@@ -27,7 +27,7 @@ _SHORTLIST, _SEARCHED = 32, 8  # of a player's opponents: all subsets of the mos
 _FROM_COMPLETING = 3.0  # powers of ten that completing a set may yet add
 _HEADS_AT_A_TIME = 2_000
 _A_CIRCLE = 2.0  # powers of ten: players whose meetings weigh so much are not meeting by chance
-_RAREST_CIRCLES = 1.7  # powers of ten: at least one player in 50 is taken to be the best of an honest circle
+_RAREST_CIRCLES = 1.7  # powers of ten: at least one player in 50 is taken to be in an honest circle
 _PAIRS = np.array(list(combinations(range(_SEARCHED), 2))).T
 _SUBSETS = np.array([[bits >> each & 1 for each in range(_SEARCHED)] for bits in range(2**_SEARCHED)], float)
 _SUBSETS = _SUBSETS[_SUBSETS.sum(axis=1) >= 2]
@@ -194,7 +194,10 @@ def rings(meetings: Meetings, habits: MeetingHabits, threshold: float) -> Iterat
             if len(own) >= MIN_GAMES and seats.score[own].mean() >= MOSTLY:
                 finding = seats.finding("ring", support, own, expected, meetings.records(head, members))
                 circles.append((weight, replace(finding, meetings=meetings.among(members.tolist()))))
-    rarity = min(meetings.rarity(sum(weight >= _A_CIRCLE for weight, _ in circles)), _RAREST_CIRCLES)
+    # Any member of a circle might have been the one to beat the others, so all of them count.
+    sure = [finding for weight, finding in circles if weight >= _A_CIRCLE]
+    in_circles = {each.person for each in sure} | {feeder.person for each in sure for feeder in each.feeders}
+    rarity = min(meetings.rarity(len(in_circles)), _RAREST_CIRCLES)
     found = (replace(finding, surprise=min(weight, finding.surprise + rarity)) for weight, finding in circles)
     named: set[int] = set()  # a ring has only one head
     for finding in sorted(found, key=lambda finding: -finding.surprise):

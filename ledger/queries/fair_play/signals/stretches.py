@@ -17,6 +17,7 @@ HELP = (400, 800)  # in points: what misconduct may add to a strength
 FAR_ABOVE = (3.0, 6.0)  # in spreads above the mean: where a strong player's new account lies
 FIRST_GAMES = 100  # those of a new account that are shown
 _FEWEST_LATE = 0.1  # the share of the players who are taken to have joined late, at least
+_MAY_BE_TALENT = 0.5  # a pool's best honest players also start far above it, so such a start counts only so much
 _HAS_ENDED = 0.1  # a stretch that is over had its choice of ends, and counts only so much
 _LEAST_PART = 0.1  # that a player is taken to have in their side's result
 _DRIFT_A_GAME = 3.0  # in points, beside that of the days
@@ -225,7 +226,7 @@ def _new_accounts(seats: Seats, far_above: Array, threshold: float) -> Iterator[
     """Where few players have joined as late, there were few chances for an honest one to be so strong."""
     joined = seats.posting[seats.first]
     as_late = 1 - np.sort(joined).searchsorted(joined // 2) / len(joined)
-    surprises = _powers_of_ten(far_above / np.maximum(as_late, _FEWEST_LATE))
+    surprises = _powers_of_ten(_MAY_BE_TALENT * far_above / np.maximum(as_late, _FEWEST_LATE))
     is_new = ~seats.has_past & seats.is_evidence[seats.first] & (seats.games >= MIN_GAMES)
     for player in np.flatnonzero(is_new & (surprises >= threshold)).tolist():
         own = seats.of(player)[:FIRST_GAMES]
