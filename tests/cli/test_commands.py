@@ -121,6 +121,7 @@ def test_a_table_has_20_rows_a_category_and_says_which_day_it_shows(ledger):
         "systems",
         "rules show --pool p",
         "tournament t",
+        "tournaments --pool turbo",
         "key list",
         "seal",
     ],
