@@ -26,6 +26,7 @@ from ledger.importers.options import (
     PlayerIds,
     ScoreOrder,
     Seeds,
+    ZeroMeans,
     ZeroPlace,
 )
 from ledger.importers.questions import ColumnsQuestion, Question, view_of_table
@@ -81,6 +82,7 @@ def import_files(
     clock_unit: Annotated[ClockUnit | None, _option("How to read the 10 of 10+5.", _ANSWERS)] = None,
     score_order: Annotated[ScoreOrder | None, _option("Whose score comes first in 3-1.", _ANSWERS)] = None,
     zero_place: Annotated[ZeroPlace | None, _option("What a place of 0 means.", _ANSWERS)] = None,
+    zero_means: Annotated[ZeroMeans | None, _option("What 0 means in a player's own column.", _ANSWERS)] = None,
     mirrored_rows: Annotated[
         MirroredRows | None, _option("How 'Ana beat Bo' and 'Bo lost to Ana' count.", _ANSWERS)
     ] = None,

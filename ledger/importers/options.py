@@ -11,6 +11,7 @@ DateOrder = Literal["day-first", "month-first"]
 ClockUnit = Literal["minutes", "seconds"]
 ScoreOrder = Literal["home-first", "away-first", "player-first"]
 ZeroPlace = Literal["first", "last"]
+ZeroMeans = Literal["absent", "played"]
 MirroredRows = Literal["one-game", "two-games"]
 Overlap = Literal["same", "separate"]
 JoinedNames = Literal["split", "list", "whole", "auto"]
@@ -62,6 +63,7 @@ class ImportOptions:
     low_wins: bool = False
     score_order: ScoreOrder | None = None
     zero_place: ZeroPlace | None = None
+    zero_means: ZeroMeans | None = None
     mirrored_rows: MirroredRows | None = None
     joined_names: JoinedNames | None = None
     flag_means: FlagMeans | None = None

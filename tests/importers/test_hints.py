@@ -17,6 +17,7 @@ from tests.importers.conftest import order_of
 
 DAY = ("--date", "2026-03-01")
 TWO = "Home,Away,Home score,Away score"
+FOUR = "P1,P2,P3,P4,Score 1,Score 2,Score 3,Score 4"
 IVY, JON = "Ivy > Jon", "Jon > Ivy"
 
 
@@ -91,7 +92,20 @@ def outcomes(*arguments):
         ("P1,P2,Result 1,Result 2|Ivy,Jon,12.51,11.9", DAY, [JON, IVY]),
         (f"{TWO}|Ivy,Jon,0,0|Ivy,Jon,11,4", DAY, [IVY, "Ivy = Jon"]),
         (f"{TWO}|Ivy,Jon,0,0|Ivy,Jon,1,0" + "|Kit,Lou,0,0" * 3, DAY, [IVY, "Ivy = Jon", "Ivy = Jon"]),
+        ("Player 2,Player 1,Score|Ivy,Jon,3-1", DAY, [IVY, JON]),
+        ("Team B,Team A,Result|Ivy,Jon,6-1 6-2", DAY, [IVY, JON]),
         # Who played
+        (f"{FOUR}|Ivy,Jon,Kit,Lou,10,10,6,6", DAY, ["Ivy & Jon > Kit & Lou", "Ivy = Jon > Kit = Lou"]),
+        (f"{FOUR}|Ivy,Jon,Kit,Lou,6,10,6,10", DAY, ["Jon & Lou > Ivy & Kit", "Jon = Lou > Ivy = Kit"]),
+        (
+            FOUR.replace("Score", "Place") + "|Ivy,Jon,Kit,Lou,2,2,1,1",
+            DAY,
+            ["Kit & Lou > Ivy & Jon", "Kit = Lou > Ivy = Jon"],
+        ),
+        ("Ivy Score,Jon Score,Kit Score|50,40,0|0,33,45", DAY, [IVY, "Ivy > Jon > Kit"]),
+        ("Ivy Place,Jon Place,Kit Place|1,2,0|0,2,1", DAY, [IVY, "Kit > Ivy > Jon", "Ivy > Jon > Kit"]),
+        (",Ivy (1),Jon (2)|Ivy (1),X,1|Jon (2),0,X", DAY, [IVY, "Ivy (1) > Jon (2)"]),
+        (",Jon,Ivy|[1] Ivy,1,X|[2] Jon,X,0", DAY, [IVY, "[1] Ivy > [2] Jon"]),
         ("Winner,Loser|Ivy (1),[3] Jon", DAY, [IVY, "Ivy (1) > [3] Jon"]),
         (
             'Winners,Losers|"Ivy, Jon","Kit, Lou"|"Jon, Kit","Lou, Ivy"',
@@ -157,6 +171,7 @@ def test_every_answer_works(write, text, given, expected):
     [
         f"{TWO},Winner|Ivy,Jon,1,3,Ivy|Kit,Lou,3,1,Kit",
         f"{TWO},Match winner|Ivy,Jon,3,1,Jon|Kit,Lou,3,1,Kit",
+        f"Map,{TWO},Match winner|Dust,Ivy,Jon,3,1,Jon|Mill,Kit,Lou,3,1,Kit",
         "Winner,Loser,Score|Ivy,Jon,2-3|Kit,Lou,3-1",
         "Player 1,Player 2,Score 1,Score 2,Score 3|Ivy,Jon,11,9,11",
         "Id,Winner,Loser|,Ivy,Jon|g2,Kit,Lou",

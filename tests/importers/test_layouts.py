@@ -36,6 +36,14 @@ def sheet(read):
         ("Player 1,Player 2,Opponent 1,Opponent 2,Result|Ivy,Jon,Kit,Lou,L", ["Kit & Lou > Ivy & Jon"]),
         ("Winner,Score,Second,Score,Third,Score|Ivy,9,Jon,8,Kit,7", ["Ivy > Jon > Kit"]),
         ("Match,Home score,Away score|Ivy - Jon,0,1", ["Jon > Ivy"]),
+        (",Al (1),Al (2)|Al (1),X,0|Al (2),1,X", ["Al (2) > Al (1)"]),
+        ("Ivy Score,Jon Score,Kit Score|2,1,0|0,3,1", ["Ivy > Jon > Kit", "Jon > Kit > Ivy"]),
+        ("Ivy Score,Jon Score,Kit Score|50,40,0|,33,45", ["Ivy > Jon > Kit", "Kit > Jon"]),
+        ("Ivy Score,Jon Score|21,0", ["Ivy > Jon"]),
+        (
+            "P1,P2,P3,P4,Score 1,Score 2,Score 3,Score 4|Ivy,Jon,Kit,Lou,9,9,6,6|Ivy,Jon,Kit,Lou,9,8,6,6",
+            ["Ivy = Jon > Kit = Lou", "Ivy > Jon > Kit = Lou"],
+        ),
         (",Ivy,Jon|Ivy,**,01|Jon,10,**", ["Jon > Ivy", "Ivy > Jon"]),
     ],
 )
@@ -149,6 +157,9 @@ def test_other_json_is_told_which_shapes_can_be_read(read, text):
         ("Game,Player,Rank,Winner|1,Ivy,0,false|1,Jon,0,true|2,Ivy,1,true|2,Jon,0,false", ["Jon > Ivy", "Ivy > Jon"]),
         ("Game,Player,Score,Game winner|1,Ivy,9,Jon|1,Jon,9,Jon", ["Jon > Ivy"]),
         ("Game,Player,Team,Winner|1,Ivy,0,0|1,Jon,1,0|2,Ivy,0,1|2,Jon,1,1", ["Ivy > Jon", "Jon > Ivy"]),
+        ("Player 2,Player 1,Score 1,Score 2|Ivy,Jon,3,1", ["Jon > Ivy"]),
+        ("Player 2,Player 1,Score,Winner|Ivy,Jon,3-1,Jon", ["Jon > Ivy"]),
+        ("Player 2,Player 1,Result|Ivy,Jon,1|Ivy,Jon,2", ["Jon > Ivy", "Ivy > Jon"]),
         ("Winner,Loser,Referee,Note|Ivy,Jon,Kit,close|Kit,Jon,Ivy,", ["Ivy > Jon", "Kit > Jon"]),
     ],
 )
@@ -161,3 +172,10 @@ def test_one_row_that_an_unused_winner_column_contradicts_is_bad(load):
     rows = ["2026-03-01,Ivy,Jon,2,1,Ivy", "2026-03-02,Kit,Jon,2,1,Jon"]
     with pytest.raises(Refused, match="line 3: Match winner: says that another side won"):
         load(rows, header="Date,P1,P2,Score 1,Score 2,Match winner")
+
+
+@pytest.mark.parametrize("winners", [("Ivy", "Ivy", "Ivy", "Kit"), ("1", "2", "1", "2")])
+def test_the_winner_of_a_match_may_lose_one_of_its_maps(load, winners):
+    maps = ["Dust,Ivy,Jon,16,4", "Mill,Jon,Ivy,16,9", "Yard,Ivy,Jon,16,9", "Dust,Jon,Kit,2,16"]
+    rows = [f"2026-03-01,{row},{winner}" for row, winner in zip(maps, winners, strict=True)]
+    assert load(rows, header="date,map,team_1,team_2,score_1,score_2,match_winner").appended == 4

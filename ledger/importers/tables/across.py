@@ -9,6 +9,7 @@ import polars as pl
 from ledger.importers.files.numbers import parse_number, plain
 from ledger.importers.files.rows import can_parse
 from ledger.importers.files.scores import POINTS, TWO_NUMBERS
+from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of
 from ledger.importers.tables.columns import (
     ABSENT,
@@ -16,6 +17,7 @@ from ledger.importers.tables.columns import (
     SCORE_WORDS,
     TOTAL,
     FileColumn,
+    key_for,
     of_kind,
     place_in_header,
 )
@@ -23,7 +25,6 @@ from ledger.importers.tables.inferring import set_number
 from ledger.importers.tables.notes import NOTE, skip_notes
 from ledger.importers.tables.seats import gather_seats
 from ledger.importers.tables.table_rows import TableRows
-from ledger.text import folded
 
 LIST_WORD = "|".join([*PLACE_WORDS, *SCORE_WORDS])
 BEFORE_A_NAME = rf"^(?:{LIST_WORD})[\W_]+(?:of )?"
@@ -70,6 +71,8 @@ def read_players_across(rows: TableRows, field: str) -> None:
     if field == "finishers":
         skip_notes(rows, list(columns))
     rows.skip(rows.cells_of(rows.table[0]).str.contains(TOTAL), NOTE)
+    if field != "finishers":
+        settle_zeros(rows, list(columns), are_places=field == "each_place")
     seats = rows.evaluate(pl.sum_horizontal(pl.col(list(columns)).is_not_null()))
     rows.skip(seats == 0, "unfinished")
     rows.reject(seats == 1, None, "has only one player")
@@ -85,6 +88,27 @@ def read_players_across(rows: TableRows, field: str) -> None:
     rows.refill(cells.with_columns(**own).drop("variable", "value", "is_empty").sort("line", maintain_order=True))
     rows.named.add("place")  # so that nothing is doubted about it
     gather_seats(rows)
+
+
+def settle_zeros(rows: TableRows, names: list[str], *, are_places: bool) -> None:
+    """In a player's column, 0 may stand for a game that they missed."""
+    sizes = [pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).abs() for name in names]
+    if rows.options.zero_means == "absent":
+        for name, size in zip(names, sizes, strict=True):
+            rows[name] = pl.when(size.ne_missing(0)).then(name)
+    if rows.options.zero_means or (are_places and rows.options.zero_place):
+        return
+    zeros = rows.evaluate(pl.sum_horizontal(size == 0 for size in sizes))
+    ones = rows.evaluate(pl.sum_horizontal(size.is_between(0, 1, "right") for size in sizes))
+    filled = rows.evaluate(pl.sum_horizontal(pl.col(names).is_not_null()))
+    stays_a_game = (filled - zeros > 1) & rows.skips.is_null()
+    # A score of 0 is real where absence has another mark, or where 1 is about as common.
+    has_gaps = (stays_a_game & (filled < sum(rows[name].count() > 0 for name in names))).any()
+    are_real = has_gaps or zeros.filter(stays_a_game).sum() <= 2 * ones.filter(stays_a_game).sum()
+    if (doubtful := stays_a_game & (zeros > 0)).any() and (are_places or not are_real):
+        absent = Answer("No: 0 means absent", {"zero_means": "absent"})
+        played = Answer("Yes: 0 is their result", {"zero_means": "played"})
+        raise rows.question("a player has 0 here. Did they play?", None, doubtful, absent, played)
 
 
 def in_order_of_finish(columns: dict[str, FileColumn]) -> list[str]:
@@ -128,8 +152,9 @@ def uncross(rows: TableRows) -> None:
 
 def opponents_in(rows: TableRows, columns: Sequence[FileColumn], names: Sequence[str]) -> list[str]:
     """The headers name the players, or else the columns are in the order of the rows."""
-    by_spelling = {folded(name): name for name in names}
-    spelt = [by_spelling.get(folded(column.header)) for column in columns]
+    key = key_for(names)
+    by_spelling = {key(name): name for name in names}
+    spelt = [by_spelling.get(key(column.header)) for column in columns]
     if all(spelt):
         return list(filter(None, spelt))
     if len(columns) == len(names) and all(own in (None, name) for own, name in zip(spelt, names, strict=True)):

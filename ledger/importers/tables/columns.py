@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
@@ -21,6 +21,7 @@ ContentKind = Literal["nothing", "date", "number", "scores", "word", "name"]
 MOST_LOOKED_AT = 40  # distinct cells
 ABSENT = r"(?i)^([-–—x*./\\]+|n/?a|dn[prs]|abs(ent)?\.?|did not (play|race|start)|none)$"
 TOTAL = r"(?i)^(((grand|sub) ?)?totals?:?|sum|average)$"
+TAG = r"[(\[](?:#?\d{1,4}|WC|Q|LL)[)\]]"  # a seed, a rating, or how a player entered the draw
 ORDINALS = {
     **dict.fromkeys(words("first winner gold champion"), 1),
     **dict.fromkeys(words("second runner silver"), 2),
@@ -114,6 +115,15 @@ def is_date(text: str) -> bool:
     return any(can_parse(partial(parse_moment, order=order), text) for order in ("day-first", "month-first"))
 
 
+def key_for(names: Sequence[str]) -> Callable[[str], str]:
+    """How a cross-table's headers are matched to these names: without seeds, unless those tell namesakes apart."""
+
+    def without_seed(name: str) -> str:
+        return folded(re.sub(TAG, "", name).strip() or name)
+
+    return without_seed if len(set(map(without_seed, names))) == len(set(map(folded, names))) else folded
+
+
 def of_kind(columns: Iterable[FileColumn], *kinds: ContentKind) -> list[FileColumn]:
     return [column for column in columns if column.kind in kinds]
 
@@ -190,9 +200,9 @@ def counts_wins(column: FileColumn) -> bool:
     return not COUNTED.isdisjoint(column.words) and len(others) <= 1
 
 
-def holds_rankings(columns: Sequence[FileColumn]) -> bool:
+def holds_rankings(columns: Sequence[FileColumn], *, but_for_zeros: bool = False) -> bool:
     """Whether most rows have numbers from 1 up to, at most, how many they are."""
     rows = zip(*(column.head for column in columns), strict=True)
     numbers = [[int(found[1]) for cell in row if (found := re.match(r"[T=]?(\d{1,9})", cell))] for row in rows]
-    filled = list(filter(None, numbers))
+    filled = list(filter(None, ([number for number in row if number or not but_for_zeros] for row in numbers)))
     return 2 * sum(min(row) == 1 and max(row) <= len(columns) for row in filled) > len(filled)

@@ -55,6 +55,7 @@ ANOTHER_MATTER = (
     r"\b(toss|first|half|ht|htr|streak|last|prev\w*|pred\w*|expected|pick|bet|odds|prob\w*|favou?rite|seed|score|goals"
     r"|points|margin|(set|game|leg|map|round|period) \d)"
 )
+PART = "map|set|game|leg|frame"  # of a match
 FEWEST_STEADY = 8  # games
 WON = (*YES, "w", "win", "won", "winner")
 
@@ -141,6 +142,7 @@ class Hearing:
         for column in rows.spare():
             if not column.sample or is_about_another_matter(column) or (says := self.testimony(column, won)) is None:
                 continue
+            says = won.zip_with(self.parts_of_matches(column, says, won), says)
             against, along = compare(says, won)
             count = int(against.sum())
             is_plain = plainly_says_who_won(column, self.names)
@@ -157,6 +159,18 @@ class Hearing:
             if "winner" not in rows.used and "winner" not in rows.declined:
                 settled = says.zip_with(self.tie_breaks(column, says, is_level & rows.skips.is_null()), settled)
         return settled
+
+    def parts_of_matches(self, column: FileColumn, says: pl.Series, won: pl.Series) -> pl.Series:
+        """Where each map or set has a row, `match_winner` need only have won most of its match's rows. These are the
+        rows of the matches in which it did."""
+        rows = self.rows
+        if not (column.has_word("match|series") and any(each.has_word(PART) for each in rows.table)):
+            return rows.blank.is_not_null()
+        rows.needs_whole_table |= (says != won).any()
+        ours, theirs = (rows[side] for side in self.sides)
+        parts = pl.DataFrame({"winner": ours.zip_with(says > 0, theirs), "loser": theirs.zip_with(says > 0, ours)})
+        parts = parts.select(match=pl.struct("winner", "loser").rle_id(), lead=says * won)
+        return parts.select(pl.sum("lead").over("match") > 0).to_series()
 
     def testimony(self, column: FileColumn, won: pl.Series) -> pl.Series | None:
         """Who won, by a column of flags, names or results. None for any other."""

@@ -63,7 +63,7 @@ def _layouts(shape: Shape) -> Guesses:
     if "player" not in shape.found and (not seats or len(of_kind(shape.spare, "number")) > 2):
         own = [column for column in shape.spare if could_be_a_player(column)]
         if len(own) > 1:
-            if holds_rankings(own):
+            if holds_rankings(own, but_for_zeros=True):
                 yield "A column for each player, with their places", each_of("each_place", own)
             yield "A column for each player, with their scores", each_of("each_score", own)
 

@@ -16,6 +16,7 @@ from ledger.importers.tables.columns import (
     are_siblings,
     counts_wins,
     holds_rankings,
+    key_for,
     kind_of_cell,
     marks_of,
     of_kind,
@@ -65,9 +66,10 @@ class Shape:
         """Each player has a row and a column, and they cross in a cell that holds no result."""
         for column in self.names:
             rows = [row for row, name in enumerate(column.head) if name and not re.match(TOTAL, name)]
-            names = {folded(column.head[row]) for row in rows}
+            key = key_for([column.head[row] for row in rows])
+            names = {key(column.head[row]) for row in rows}
             later = self.columns[column.index + 1 :]
-            run = [other for other in self.columns if other is not column and folded(other.header) in names]
+            run = [other for other in self.columns if other is not column and key(other.header) in names]
             if not (2 * len(run) > len(rows) > 1 and could_cross(column, run, rows)):
                 runs = (later[start : start + len(rows)] for start in range(len(later) - len(rows) + 1))
                 run = next((list(each) for each in runs if has_empty_diagonal(each, rows)), [])
@@ -137,7 +139,7 @@ class Shape:
         if self.found.keys() & {"player1", "player2", "opponent", "loser"}:
             return {}
         places, scores = (with_a_word_of(self.open, words) for words in (PLACE_WORDS, SCORE_WORDS))
-        if places and holds_rankings(places):
+        if places and holds_rankings(places, but_for_zeros=True):
             return each_of("each_place", places)
         has_other_names = "player" in self.found or any(each not in scores for each in of_kind(self.spare, "name"))
         return {} if has_other_names else each_of("each_score", scores)
@@ -153,7 +155,10 @@ def each_of(field: str, columns: Sequence[FileColumn]) -> FieldColumns:
 
 def could_cross(names: FileColumn, run: Sequence[FileColumn], rows: Sequence[int]) -> bool:
     """A column of winners has the headers' names too, but there a player's own cell holds a score."""
-    own = {each.head[row] for each in run for row in rows if folded(each.header) == folded(names.head[row])}
+    key = key_for([names.head[row] for row in rows])
+    players = [(row, key(names.head[row])) for row in rows]
+    headers = [(each, key(each.header)) for each in run]
+    own = {each.head[row] for each, header in headers for row, player in players if header == player}
     return not names.has_word(WINNING) and sum(kind_of_cell(cell) in ("number", "scores") for cell in own) <= 1
 
 

@@ -175,10 +175,15 @@ def read_scores(rows: TableRows, first: str, second: str) -> pl.Series:
 
 
 def seated_first_but_named_second(rows: TableRows) -> str:
-    """`home`, `white` or `red`, if that side's column comes after the other's, as in `Blue, Red`. Otherwise empty."""
+    """`home`, `white` or `red`, if that side's column comes after the other's, as in `Blue, Red`. It is `numbered` for
+    `Player 2, Player 1`, unless other columns say who won. Otherwise empty."""
     if [name for name in rows.cells.columns if name in ("player1", "player2")] != ["player2", "player1"]:
         return ""
-    return next((side for side in ("home", "white", "red") if side in simplified(rows.headers["player1"])), "")
+    numbers = {"player1": "1|a|one|first", "player2": "2|b|two|second"}
+    is_numbered = all(field in rows.used and rows.used[field].has_word(number) for field, number in numbers.items())
+    is_open = "score2" not in rows and ("winner" not in rows or rows.options.score_order)
+    sides = (side for side in ("home", "white", "red") if side in simplified(rows.headers["player1"]))
+    return next(sides, "numbered" if is_numbered and is_open else "")
 
 
 def is_chess(rows: TableRows, scores: pl.Series) -> bool:
@@ -202,7 +207,8 @@ def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str, points: pl
         doubtful &= simplified(rows.headers[field]) in ("score1", "scorea", "points1", "goals1")
     else:
         doubtful = rows[field].str.contains(TWO_NUMBERS).fill_null(False) | marks
-    if doubtful.any() and not rows.options.score_order and (side == "home" or "player1" in rows.named or marks.any()):
+    must_ask = side in ("home", "numbered") or "player1" in rows.named or marks.any()
+    if doubtful.any() and not rows.options.score_order and must_ask:
         first, second = rows.headers["player1"], rows.headers["player2"]
         as_named = Answer(f"That of {second}", {"score_order": "away-first"})
         as_seated = Answer(f"That of {first}", {"score_order": "home-first"}, side != "home" or marks.any())
@@ -215,7 +221,7 @@ def in_order_of_seats(rows: TableRows, scores: pl.Series, field: str, points: pl
 def marks_by_position(rows: TableRows, field: str, side: str) -> pl.Series:
     """The cells such as 1 and 2, unless the header, the user or the custom of chess says whose they are."""
     is_settled = rows.options.flag_means or side_in_header(rows, rows.used[field], ["player1", "player2"])
-    if side == "red" or is_settled:  # `result_words` has turned those of Blue and Red
+    if side in ("red", "numbered") or is_settled:  # `result_words` has turned those of Blue and Red
         return rows.blank.is_not_null()
     if side == "white":
         return rows[field].is_in(["1", "2"]) & (field == "winner" or "2" in rows[field])

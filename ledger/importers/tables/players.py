@@ -12,6 +12,7 @@ from ledger.importers.files.rows import trimmed
 from ledger.importers.questions import Answer
 from ledger.importers.table_view import base_of, listing
 from ledger.importers.tables.columns import (
+    TAG,
     FileColumn,
     are_siblings,
     counts_wins,
@@ -36,7 +37,6 @@ PARTNER = r"(partner|teammate)\d*(name)?$"
 FIRST_NAME, SURNAME = "(first|given|fore|vor)?name", "(sur|last|family|nach)name"
 NOT_A_PLAYER = r"ref(eree)?|umpire|arbiter|judge|scorer|marker|by|host|country|venue|mvp|coach|captain|next|id"
 NOT_A_PLAYER += "|official|witness|organi[sz]er|dealer"
-TAG = r"[(\[](?:#?\d{1,4}|WC|Q|LL)[)\]]"  # a seed, a rating, or how a player entered the draw
 SEED = r"[(\[]#?\d\d?[)\]]"
 ID_WORDS = {*words("id uid uuid licence license")}
 OF_ANY_PLAYER = {*ID_WORDS, *words("name player p user username member fide uscf ecf account full")}
@@ -64,7 +64,7 @@ def join_surnames(rows: TableRows) -> None:
 def settle_seeds(rows: TableRows, layout: str) -> None:
     """`Ana (1)` and `[3] Ana` would be two more players than Ana. But a number may also tell namesakes apart."""
     fields = [field for field in rows.headers if re.fullmatch(f"{NAME_FIELD}|winner", base_of(field))]
-    if layout == CROSS_TABLE or rows.options.seeds == "keep":  # a cross-table's names must match its headers
+    if rows.options.seeds == "keep":
         return
     written = pl.concat([rows.blank.clear(), *(rows[field].unique() for field in fields)]).drop_nulls().unique().sort()
     tagged = written.filter(written.str.contains(TAG) & written.str.contains(r"\p{L}.*[(\[]|[)\]].*\p{L}"))
@@ -81,6 +81,8 @@ def settle_seeds(rows: TableRows, layout: str) -> None:
         if any((ours == theirs).any() for ours, theirs in combinations(seats, 2)):
             return  # they meet, so they are namesakes
     has_twin = written.replace(bare).is_duplicated() & written.is_in(list(bare))
+    if layout == CROSS_TABLE and has_twin.any():
+        return  # each has a row, so they are namesakes
     if len(doubtful := written.filter(has_twin | (written.is_in(list(bare)) & written.str.contains(SEED)))):
         name = doubtful[0]
         raise rows.question(

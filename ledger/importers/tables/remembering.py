@@ -29,7 +29,7 @@ from ledger.importers.tables.inferring import set_number
 
 # These options hold for any of the pool's tables with the same header.
 OF_THE_HEADER = words("player_ids flag_means score_order zero_place clock_unit negative_scores joined_names")
-OF_THE_HEADER += words("low_wins fill_dates uneven_sides odd_teams mirrored_rows nil_nil seeds")
+OF_THE_HEADER += words("low_wins fill_dates uneven_sides odd_teams mirrored_rows nil_nil seeds zero_means")
 # Another person's file may have the same header, and write its dates otherwise.
 OF_THE_SOURCE = ["timezone"]
 MONTH = "|".join(f"{name}|{name[:3]}" for name in MONTHS)

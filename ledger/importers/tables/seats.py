@@ -14,6 +14,8 @@ from ledger.importers.files.numbers import parse_number, plain, spelled
 from ledger.importers.files.rows import most
 from ledger.importers.files.scores import SIDES
 from ledger.importers.questions import Answer
+from ledger.importers.tables.columns import FileColumn
+from ledger.importers.tables.evidence import columns_for, titles
 from ledger.importers.tables.fields import MAX_SEATS, OF_THE_GAME, partners_of
 from ledger.importers.tables.notes import NOTE, skip_notes, skip_totals_of_teams
 from ledger.importers.tables.places import rank_sides, read_evidence
@@ -66,6 +68,7 @@ def read_wide_rows(rows: TableRows) -> None:
         raise who_plays_whom(rows, len(seats))
     if partner := next((field for field in rows.headers if "partner" in field), None):
         raise rows.refused("partners in a game of over two sides need a row for each seat, and a team column", partner)
+    ask_about_paired_scores(rows, seats)
     rows.ignore("result", "score", "draw")
     kinds = [kind for kind in ("player", "score", "place") if f"{kind}1" in rows]
     parts = []
@@ -87,16 +90,48 @@ def has_one_winner(rows: TableRows, count: int) -> bool:
 
 def who_plays_whom(rows: TableRows, count: int) -> Exception:
     text = f"{count} players share one result"
-    if count % 2:
+    if count % 2 or len(columns_for(rows, r"player\d")) < count:
         return rows.refused(f"{text}; give each a score column, or name partners, as --column player1_partner=HEADER")
-    headers = [rows.headers[f"player{seat}"] for seat in range(1, count + 1)]
-    answers = []
-    for teams in ((headers[: count // 2], headers[count // 2 :]), (headers[::2], headers[1::2])):
-        columns: dict[str, str] = {}
-        for side, team in zip(("player1", "player2"), teams, strict=True):
-            columns |= dict(zip([side, *partners_of(side)], team, strict=False))
-        answers.append(Answer(" against ".join(" and ".join(team) for team in teams), {"columns": columns}))
+    answers = (as_teams(rows, teams) for teams in usual_teams(list(range(1, count + 1))))
     return rows.question(f"{text}. Who plays with whom?", None, None, *answers)
+
+
+def usual_teams(seats: list[int]) -> list[list[list[int]]]:
+    """Teammates stand side by side, or in every other seat."""
+    half = len(seats) // 2
+    return [[seats[:half], seats[half:]], [seats[::2], seats[1::2]]]
+
+
+def as_teams(rows: TableRows, teams: list[list[int]], kind: str | None = None) -> Answer:
+    """If each player has a column of this `kind`, score or place, a team has that of its first player."""
+    names = [[rows.used[f"player{seat}"] for seat in team] for team in teams]
+    columns: dict[str, FileColumn] = {}
+    for side, team in zip(("player1", "player2"), names, strict=True):
+        columns |= dict(zip([side, *partners_of(side)], team, strict=False))
+    if kind:
+        columns |= {f"score{side}": rows.used[f"{kind}{team[0]}"] for side, team in enumerate(teams, 1)}
+    others = [each for each in columns_for(rows, r"(score|place)\d") if kind and each not in columns.values()]
+    options = rows.dismissing(*others, **columns) | ({"low_wins": True} if kind == "place" else {})
+    return Answer(" against ".join(map(titles, names)), options)
+
+
+def ask_about_paired_scores(rows: TableRows, seats: list[int]) -> None:
+    """Scores such as 10, 10, 6, 6 in every game may be those of two teams."""
+    kind = "score" if "score1" in rows else "place"
+    fields = [f"{kind}{seat}" for seat in seats]
+    has_columns = all(f"{field}{seat}" in rows.used for field in ("player", kind) for seat in (3, *seats))
+    if len(seats) % 2 or len(seats) < 4 or not has_columns or "player3" in rows.named:
+        return
+    games = rows.cells.filter(rows.skips.is_null(), pl.col(fields[0]).is_not_null()).select(fields)
+    full = games.drop_nulls()
+    if len(full) < 3 and 2 * len(full) <= len(games):  # among smaller games, one or two such may be chance
+        return
+    for teams in usual_teams(seats):
+        ours, theirs = ([full[f"{kind}{seat}"] for seat in team] for team in teams)
+        if all(each.equals(team[0]) for team in (ours, theirs) for each in team) and not ours[0].equals(theirs[0]):
+            alone = Answer("Each plays alone", rows.dismissing(player3=rows.used["player3"]), is_as_before=True)
+            text = f"the same columns always share a {kind}. Are these games of two teams?"
+            raise rows.question(text, None, None, as_teams(rows, teams, kind), alone)
 
 
 def find_games(rows: TableRows) -> None:
