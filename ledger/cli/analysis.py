@@ -11,7 +11,7 @@ from ledger.queries.analysis import comparing
 from ledger.queries.frames import pl
 from ledger.queries.hindsight.answers import hindsight
 from ledger.queries.players import records
-from projections.views.wording import decimal, short_time, signed, whole
+from projections.views.wording import as_of, decimal, short_time, signed, whole
 
 if TYPE_CHECKING:
     from ledger.queries.report import Report
@@ -145,4 +145,4 @@ def _hindsight_title(asked: Asked["Report"]) -> str:
         whose = "constant strengths"
     else:
         whose = "each player's best day" if asked.arguments["peaks"] else "each player at their last game"
-    return f"{about['pool']} with hindsight, as of {short_time(about['as_of'])}: {whose}"
+    return f"{about['pool']} with hindsight, {as_of(about['as_of'])}: {whose}"

@@ -11,7 +11,7 @@ from ledger.cli.corrections import correction_in_words, say_where_stored
 from ledger.cli.questions import Asked, layout, note_the_rest
 from ledger.queries.analysis.backtest import backtest
 from ledger.queries.analysis.tuning import ALL, tune
-from projections.views.wording import counted, decimal, short_time
+from projections.views.wording import as_of, counted, decimal, short_time
 
 if TYPE_CHECKING:
     import polars as pl
@@ -112,7 +112,7 @@ def _tuning(call: Call, found: "Report", *, is_ranking: bool) -> None:
     about = found.about
     rows = found.to_dicts()
     learnt, tested = counted(rows[0]["train_games"], "game"), counted(rows[0]["games"], "game")
-    call.out.line(f"{about['pool']} as of {short_time(about['as_of'])}")
+    call.out.line(f"{about['pool']} {as_of(about['as_of'])}")
     tuned = "each system" if is_ranking else about["system"]
     call.out.line(f"Tuned {tuned} on the first {learnt}. Those held out are from {short_time(about['split'])} on.\n")
     if is_ranking:

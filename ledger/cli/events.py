@@ -7,6 +7,7 @@ import typer
 
 from ledger.cli.call import Call, DryRun, Limit, command
 from ledger.cli.corrections import how_to_undo
+from projections.views.snapshot import PlayerId
 from projections.views.wording import counted, protection_in_words, short_time
 
 if TYPE_CHECKING:
@@ -138,7 +139,9 @@ def _ids_in(row: dict[str, Any]) -> list[str]:
 
 def _details(row: dict[str, Any], names: dict[str, str]) -> str:
     def in_full(id: str) -> str:
-        return f"{names[id]} ({id})" if names.get(id, id) != id else id
+        player = PlayerId(id)
+        player.name = names.get(id)
+        return player.in_full
 
     parts: list[str] = []
     for name, value in row.items():

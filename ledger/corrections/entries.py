@@ -40,12 +40,6 @@ class FeedEntry:
     def position(self) -> int:
         return self.decisions[-1].position
 
-    @property
-    def accused(self) -> set[int]:
-        """The players whom its verdicts name."""
-        verdicts = (decision for decision in self.decisions if isinstance(decision, events.Verdict))
-        return {player for verdict in verdicts for player in events.players_in(verdict)}
-
 
 def cause_of(decision: Decision) -> CorrectionCause | None:
     """None for a decision that corrects no rating, such as a season, or a ban for abuse."""

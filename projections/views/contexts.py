@@ -43,9 +43,16 @@ def has_context(pool: Pool, name: str) -> bool:
 
 
 def recent_contexts(snapshot: Snapshot, pool: Pool) -> list[str]:
-    """Those that the pool lists, and the commonest of its latest games. Only the log has their text."""
+    """Those that the pool lists, and the commonest of its latest games."""
     results = pool.timeline.results.slice(max(len(pool.timeline) - _RECENT_RESULTS, 0))
-    results = results[results["context"] != NO_TEXT]
-    _, firsts, counts = np.unique(results["context"], return_index=True, return_counts=True)
-    games = snapshot.labels.games(results["position"][firsts[np.argsort(-counts)[:_MOST_NAMED]]].tolist())
-    return [*pool.rulebook.contexts, *(game.context for game in games.values() if game.context)]
+    played = commonest_contexts(snapshot, results["context"], results["position"], _MOST_NAMED)
+    return [*pool.rulebook.contexts, *played]
+
+
+def commonest_contexts(snapshot: Snapshot, codes: Array, positions: Array, most: int) -> list[str]:
+    """Of the games that have these codes and positions, the most frequent first. Only the log has their text."""
+    has_one = codes != NO_TEXT
+    _, firsts, counts = np.unique(codes[has_one], return_index=True, return_counts=True)
+    examples = positions[has_one][firsts[np.lexsort([firsts, -counts])[:most]]].tolist()
+    games = snapshot.labels.games(examples)
+    return [str(games[position].context) for position in examples]

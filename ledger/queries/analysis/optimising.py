@@ -11,7 +11,6 @@ import numpy as np
 from ledger.queries.analysis.rerating import rulebook_for
 from ledger.queries.analysis.scoring import Split, Trial
 from projections.errors import Refused
-from projections.events.columns import NO_TEXT
 from projections.events.pools import MAX_CONTEXTS
 from projections.progress import Progress
 from projections.recorded.timeline import GAME, NO_TEAM
@@ -20,6 +19,7 @@ from projections.state.pool import Pool
 from projections.state.rulebook import Rulebook, tidy
 from projections.systems.base import System
 from projections.systems.params import LISTING_PARAMS, Param
+from projections.views.contexts import commonest_contexts
 from projections.views.snapshot import Snapshot
 from projections.views.wording import counted
 
@@ -90,13 +90,10 @@ def _contexts_played(snapshot: Snapshot, pool: Pool) -> list[str]:
     results = pool.timeline.results
     positions = results.column("position")
     stands = (results.column("kind") == GAME) & ~snapshot.state.verdicts.are_struck(positions)
-    codes, firsts, counts = np.unique(results.column("context")[stands], return_index=True, return_counts=True)
-    if len(codes) < 2:
+    codes = results.column("context")[stands]
+    if (codes == codes[:1]).all():
         return []
-    order = np.lexsort([firsts, -counts])
-    examples = positions[stands][firsts[order[codes[order] != NO_TEXT][:MAX_CONTEXTS]]].tolist()
-    games = snapshot.labels.games(examples)
-    return [str(games[position].context) for position in examples]
+    return commonest_contexts(snapshot, codes, positions[stands], MAX_CONTEXTS)
 
 
 class _Effort(NamedTuple):
